@@ -1,0 +1,160 @@
+"""Real repositories and real processes, for the tests, the demo and the benchmarks."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+CHECKOUT = Path(__file__).parent.parent
+CASES = Path(__file__).parent / "cases"
+CLEAN = (CASES / "reports/clean.json").read_bytes()
+
+ID = "scout-checkout-2026-12-01-a1b2c3"
+RUNTIME = ".aioson/runtime/scouts"
+REGISTRY = ".aioson/context/features.md"
+FEATURE = ".aioson/context/features/checkout"
+DOSSIER = f"{FEATURE}/dossier.md"
+ARCHIVED = f"{FEATURE}/scouts/{ID}.json"
+ENGINE = ".aioson/config/scout-engine.json"
+
+OPEN_REGISTRY = """\
+# Features
+
+| slug | status | started | completed |
+|---|---|---|---|
+| checkout | in_progress | 2026-11-20 | — |
+| search | in_progress | 2026-11-28 | — |
+"""
+# The clean report's finding is on line 42.
+PAY = "".join(f"step_{n} = {n}\n" for n in range(1, 42)) + "key = new_key(order)\nsend(key)\n"
+
+# Installing hook environments needs the machine's route to a package index, and nothing else.
+_KEPT = (
+    "PIP_",
+    "UV_",
+    "SSL_",
+    "NPM_CONFIG_",
+    "NODE_EXTRA_CA",
+    "REQUESTS_CA",
+    "TMPDIR",
+    "SYSTEMROOT",
+)
+
+
+def isolated_environment(home, programs):
+    home.mkdir(parents=True, exist_ok=True)
+    (home / ".gitconfig").write_text(
+        "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n"
+        "[gc]\nauto = 0\n[maintenance]\nauto = false\n"
+    )
+    kept = {k: v for k, v in os.environ.items() if k.startswith(_KEPT) or "PROXY" in k.upper()}
+    return {
+        **kept,
+        "HOME": str(home),
+        "PATH": f"{programs}{os.pathsep}{os.environ['PATH']}",
+        "LANG": "C.UTF-8",
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_EDITOR": "true",
+    }
+
+
+def report(**changes):
+    """The clean report with some keys changed. None removes a key."""
+    changed = {**json.loads(CLEAN), **changes}
+    return {key: value for key, value in changed.items() if value is not None}
+
+
+def finding(**changes):
+    return {**report()["findings"][0], **changes}
+
+
+class Ran(subprocess.CompletedProcess):
+    @property
+    def output(self):
+        return self.stdout + self.stderr
+
+    @property
+    def json(self):
+        return json.loads(self.stdout)
+
+    @property
+    def code(self):
+        """The error code of a refusal."""
+        return self.json["error"]["code"]
+
+
+class Repo:
+    def __init__(self, path, env=None):
+        self.path = Path(path)
+        self.env = env or {}
+
+    @classmethod
+    def empty(cls, path):
+        path.mkdir(parents=True)
+        repo = cls(path)
+        repo.git("init", "-q")
+        return repo
+
+    @classmethod
+    def create(cls, path):
+        repo = cls.empty(path)
+        repo.write(".gitignore", ".aioson/runtime/\n.env\n")
+        repo.write(REGISTRY, OPEN_REGISTRY)
+        repo.write("shop/pay.py", PAY)
+        repo.commit_all("Start")
+        return repo
+
+    def run(self, *command, expect=0, cwd=".", env=None, stdin=""):
+        """Run a program. `expect` is its exit status; None takes any."""
+        done = subprocess.run(
+            [str(word) for word in command],
+            cwd=self.path / cwd,
+            env={**os.environ, **self.env, **(env or {})},
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            errors="surrogateescape",
+            timeout=600,
+        )
+        ran = Ran(done.args, done.returncode, done.stdout, done.stderr)
+        assert "Traceback" not in ran.output, ran.output
+        assert expect in (None, ran.returncode), f"{command} gave {ran.returncode}:\n{ran.output}"
+        return ran
+
+    def scout(self, *arguments, **options):
+        return self.run("scout", *arguments, **options)
+
+    def git(self, *arguments, **options):
+        return self.run("git", *arguments, **options).stdout
+
+    def write(self, name, content):
+        """Write bytes, text, or a value as JSON."""
+        if not isinstance(content, bytes | str):
+            content = json.dumps(content, indent=2, ensure_ascii=False) + "\n"
+        path = self.path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def read(self, name):
+        return (self.path / name).read_bytes().decode()
+
+    def add_scout(self, **changes):
+        """Store a report in the runtime folder."""
+        value = report(**changes)
+        return self.write(f"{RUNTIME}/{value['id']}.json", value)
+
+    def commit_all(self, message="Change", **options):
+        self.git("add", "-A")
+        return self.run("git", "commit", "--allow-empty", "-m", message, **options)
+
+    def status(self):
+        return self.git("-c", "core.quotePath=false", "status", "--porcelain", "-uall").splitlines()
+
+    def tracked(self, revision="HEAD"):
+        return self.git("ls-tree", "-r", "-z", "--name-only", revision).split("\0")[:-1]
+
+    def snapshot(self):
+        """Every file of the work tree, ignored ones too, with its bytes."""
+        paths = (p for p in self.path.rglob("*") if p.is_file() and ".git" not in p.parts)
+        return {p.relative_to(self.path).as_posix(): p.read_bytes() for p in paths}
