@@ -1,0 +1,1 @@
+"""Read a JSON file against a schema, and say where and why it fails."""

@@ -1,0 +1,66 @@
+"""Bounded reads and atomic writes."""
+
+import json
+import os
+import stat
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+# The most that we take from any one file.
+MAX_BYTES = 5 * 1024 * 1024
+SIZE_LIMIT = "the limit of 5 MB"
+
+# Without O_NONBLOCK, opening a named pipe would wait for a writer for ever.
+_READ = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
+
+
+def read(path: str | Path) -> bytes:
+    """A regular file's bytes. A result longer than `MAX_BYTES` was cut, and must be refused."""
+    descriptor = os.open(path, _READ)
+    try:
+        status = os.fstat(descriptor)
+        if not stat.S_ISREG(status.st_mode):
+            raise OSError(0, "Not a regular file", os.fspath(path))
+        return os.read(descriptor, min(status.st_size, MAX_BYTES + 1))
+    finally:
+        os.close(descriptor)
+
+
+def read_if_present(path: str | Path) -> bytes | None:
+    try:
+        return read(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def write(path: Path, content: bytes) -> None:
+    """Replace a file, so that a kill at any moment leaves the old content or the new."""
+    temporary = path.with_name(f".scout-{os.urandom(6).hex()}.tmp")
+    try:
+        if not path.parent.is_dir():
+            path.parent.mkdir(parents=True, exist_ok=True)
+        with open(temporary, "xb") as file:
+            file.write(content)
+        with suppress(FileNotFoundError):
+            os.chmod(temporary, stat.S_IMODE(os.stat(path).st_mode))
+        os.replace(temporary, path)
+    except BaseException as error:
+        with suppress(OSError):
+            temporary.unlink()
+        if isinstance(error, OSError):
+            raise OSError(error.errno, error.strerror, os.fspath(path)) from error
+        raise
+
+
+def json_bytes(value: Any) -> bytes:
+    """The one form in which we write JSON."""
+    text = json.dumps(value, indent=2, ensure_ascii=False) + "\n"
+    # A lone surrogate, as in a file name that is not UTF-8, becomes its JSON escape.
+    return text.encode("utf-8", "backslashreplace")
+
+
+def is_inside(path: str | Path, folder: str | Path) -> bool:
+    """Whether `path` lies in `folder` once every symbolic link is followed."""
+    inside = os.path.join(os.path.realpath(folder), "")
+    return os.path.join(os.path.realpath(path), "").startswith(inside)

@@ -1,0 +1,115 @@
+"""Find the project, and know where its files are."""
+
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from scout_lifecycle import files, settings
+from scout_lifecycle.problems import Problem, Refusal
+from scout_lifecycle.settings import Settings
+from scout_lifecycle.wording import shown
+
+RUNTIME = ".aioson/runtime"
+REGISTRY = ".aioson/context/features.md"
+FEATURES = ".aioson/context/features"
+RETRACTED = ".aioson/context/retracted-scouts"
+# AIOSON's own close moves a feature's folder to one of these, so they come first.
+FEATURE_FOLDERS = (
+    ".aioson/context/done/{}/dossier",
+    ".aioson/context/abandoned/{}/dossier",
+    FEATURES + "/{}",
+)
+
+
+class Project(NamedTuple):
+    """A folder with `.aioson/`. Names in `str` are relative to it and use `/`."""
+
+    root: Path
+    settings: Settings
+
+    @property
+    def runtime_dir(self) -> Path:
+        return self.path(RUNTIME)
+
+    @property
+    def scout_dir(self) -> Path:
+        return self.path(self.settings.scout_dir)
+
+    def runtime_scout(self, scout_id: str) -> Path:
+        return self.scout_dir / f"{scout_id}.json"
+
+    def path(self, name: str) -> Path:
+        """The path of a file that we may write, which no link may lead out of the project."""
+        path = self.root / name
+        if not files.is_inside(path, self.root):
+            raise Refusal(
+                "path_outside_root",
+                f"{shown(path)} leads out of the project through a symbolic link; "
+                "put a real file or folder in the link's place",
+            )
+        return path
+
+    def archive_folder(self, slug: str, feature_folder: str) -> str:
+        """Where a feature's scouts go, given where its dossier is."""
+        if self.settings.archive_root == FEATURES:
+            return f"{feature_folder}/scouts"
+        return f"{self.settings.archive_root}/{slug}/scouts"
+
+    def archive_folders(self, slug: str) -> list[str]:
+        """Every folder that may hold a feature's archived scouts."""
+        folders = [f"{folder.format(slug)}/scouts" for folder in FEATURE_FOLDERS]
+        return list(dict.fromkeys([*folders, f"{self.settings.archive_root}/{slug}/scouts"]))
+
+    def archive_slug(self, folder: str) -> str | None:
+        """The feature whose archive this folder is. Other `scouts/` folders are not ours."""
+        for template in self.archive_folders("\0"):
+            if match := re.fullmatch(re.escape(template).replace("\0", "([^/]+)"), folder):
+                return match[1]
+        return None
+
+
+def open_project(start: str | Path = ".") -> Project:
+    """The project that `start` lies in. Bad settings stop here; they never become defaults."""
+    project, problems = inspect_project(find_root(start))
+    require_good_settings(problems)
+    return project
+
+
+def inspect_project(
+    root: Path, read: Callable[[Path], bytes | None] = files.read_if_present
+) -> tuple[Project, list[Problem]]:
+    """A project and the problems of its settings, for checks that report all in one run."""
+    values, problems = settings.load(root, read)
+    return Project(root, values), problems
+
+
+def require_good_settings(problems: list[Problem]) -> None:
+    """Refuse with all the problems if any of them is in the settings."""
+    for problem in problems:
+        if problem.code == "config_invalid" or problem.path.endswith(_SETTINGS_NAMES):
+            message = f"{shown(problem.path)} is not valid; correct it, then try again"
+            raise Refusal("config_invalid", message, problems=problems)
+
+
+_SETTINGS_NAMES = tuple(os.path.normpath(name) for name in settings.SCHEMA_OF)
+
+
+def find_root(start: str | Path = ".") -> Path:
+    """The nearest folder with `.aioson/` in the work tree, else its top, else `start` itself."""
+    folder = Path(start).resolve()
+    if not folder.is_dir():
+        raise Refusal("input_invalid", f"{start} is not a folder; name the project's folder")
+    home = os.path.realpath(os.path.expanduser("~"))
+    for candidate in (folder, *folder.parents):
+        if (candidate / ".git").exists():
+            return candidate
+        if (candidate / ".aioson").is_dir() and str(candidate) != home:
+            return candidate
+    return folder
+
+
+def work_tree_top(folder: Path) -> Path | None:
+    """The top of the git work tree around a folder, found without starting git."""
+    return next((top for top in (folder, *folder.parents) if (top / ".git").exists()), None)

@@ -1,0 +1,1 @@
+"""Scout reports: check, repair, and find the stored ones."""

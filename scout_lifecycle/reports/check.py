@@ -1,0 +1,70 @@
+"""Is a stored report valid, and where it should be?"""
+
+import os
+import re
+from typing import Any, NamedTuple
+
+from scout_lifecycle import files, schemas
+from scout_lifecycle.documents.check import at_field, check, unreadable
+from scout_lifecycle.problems import Problem
+from scout_lifecycle.project import Project
+
+Report = dict[str, Any]
+
+
+class Place(NamedTuple):
+    """One of a project's folders of scouts: a feature's archive, or with no slug the runtime."""
+
+    project: Project
+    slug: str | None = None
+
+
+class Checked(NamedTuple):
+    path: str
+    value: Any  # a `Report` if there are no problems; else whatever could be parsed
+    problems: list[Problem]
+
+
+def check_file(path: str, place: Place | None) -> Checked:
+    try:
+        if place and os.path.islink(path) and not files.is_inside(path, place.project.root):
+            what = "is a link that leads out of the project"
+            problem = Problem("path_outside_root", path, what, "put the report itself there")
+            return Checked(path, None, [problem])
+        return check_content(files.read(path), path, place)
+    except OSError as error:
+        return Checked(path, None, [unreadable(path, error)])
+
+
+def check_content(content: bytes, path: str, place: Place | None) -> Checked:
+    """Check a report. One that lies in no folder of ours may have any name."""
+    value, problems = check(content, path, schemas.REPORT)
+    if place and isinstance(value, dict) and (misplaced := _misplaced(value, path, place)):
+        faulty = {problem.field for problem in problems}
+        problems += [at_field(p, content) for p in misplaced if p.field not in faulty]
+    return Checked(path, value, problems)
+
+
+def is_valid(field: str, value: object) -> bool:
+    """Whether a value may be a report's `id` or `feature_slug`, and so name a file."""
+    node = schemas.load(schemas.REPORT)["properties"][field]
+    return (
+        isinstance(value, str)
+        and len(value) <= node["maxLength"]
+        and re.fullmatch(node["pattern"], value) is not None
+    )
+
+
+def _misplaced(report: Report, path: str, place: Place) -> list[Problem]:
+    problems = []
+    name = f"{report.get('id')}.json"
+    if "id" in report and not path.endswith(os.sep + name):
+        what = "differs from the file's name"
+        problems.append(Problem("misnamed", path, what, f"name the file {name}", field="id"))
+    slug = report.get("feature_slug")
+    if place.slug is not None and slug != place.slug:
+        found = f'"{slug}"' if slug else "none"
+        what = f'found {found}, but the file is in the folder of "{place.slug}"'
+        remedy = "move the file to its own feature's folder, or correct the slug"
+        problems.append(Problem("misplaced", path, what, remedy, field="feature_slug"))
+    return problems

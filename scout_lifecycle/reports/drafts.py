@@ -1,0 +1,34 @@
+"""Tell drafts from stored reports. Both lie in the runtime folder; only their records differ."""
+
+import json
+import os
+from pathlib import Path
+
+from scout_lifecycle import files
+from scout_lifecycle.project import Project
+
+
+def state_file(project: Project) -> Path:
+    return project.scout_dir / ".state.json"
+
+
+def records_dir(project: Project, *, committed: bool = False) -> Path:
+    """Prep records are files of their own, so that drafts outlive a damaged state file."""
+    return project.runtime_dir / "scout-records" / ("committed" if committed else "open")
+
+
+def draft_ids(project: Project) -> set[str]:
+    """The scouts that we or AIOSON prepared, and that neither has committed."""
+    try:
+        names = os.listdir(records_dir(project))
+    except FileNotFoundError:
+        names = []
+    prepared = {name.removesuffix(".json") for name in names if name.endswith(".json")}
+    committed: set[str] = set()
+    try:
+        for session in json.loads(files.read(state_file(project)))["sessions"].values():
+            prepared.update(session.get("retries_by_id", ()))
+            committed.update(session.get("committed_ids", ()))
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        pass  # no state yet, or a damaged one, which the next verb sets aside with a message
+    return prepared - committed

@@ -1,0 +1,103 @@
+"""Find the reports that a project's work tree holds."""
+
+import os
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from scout_lifecycle import clock
+from scout_lifecycle.problems import Refusal
+from scout_lifecycle.project import Project
+from scout_lifecycle.reports.check import Place, Report, check_file
+from scout_lifecycle.reports.drafts import draft_ids
+from scout_lifecycle.wording import did_you_mean
+
+
+class StoredFile(NamedTuple):
+    path: str
+    place: Place
+
+    @property
+    def id(self) -> str:
+        return self.path.rpartition(os.sep)[2].removesuffix(".json")
+
+
+class Scout(NamedTuple):
+    """A valid, committed report."""
+
+    report: Report
+    path: str
+    archived: bool
+
+
+def is_report_name(name: str) -> bool:
+    return name.endswith(".json") and not name.startswith(".")
+
+
+def reports_in(folder: str | Path) -> list[str]:
+    try:
+        names = os.listdir(folder)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    prefix = os.path.join(folder, "")
+    return [prefix + name for name in sorted(names) if is_report_name(name)]
+
+
+def runtime_files(project: Project) -> tuple[list[StoredFile], list[StoredFile]]:
+    """The runtime folder's stored reports, and apart from them its drafts."""
+    place = Place(project)
+    # Listed first: a prep record is written before its draft, so no draft passes for a report.
+    found = [StoredFile(path, place) for path in reports_in(project.scout_dir)]
+    drafts = draft_ids(project) if found else set()
+    if not drafts:
+        return found, []
+    return [f for f in found if f.id not in drafts], [f for f in found if f.id in drafts]
+
+
+def archived_files(project: Project) -> list[StoredFile]:
+    found = []
+    for template in project.archive_folders("\0"):
+        parent = project.root / template.partition("/\0")[0]
+        for slug in sorted(os.listdir(parent)) if parent.is_dir() else ():
+            place = Place(project, slug)
+            folder = project.root / template.replace("\0", slug)
+            found += [StoredFile(path, place) for path in reports_in(folder)]
+    return found
+
+
+def files_by_id(project: Project) -> dict[str, StoredFile]:
+    """One file a scout. Of two copies the runtime one wins, since nothing is withheld from it."""
+    return {file.id: file for file in (*archived_files(project), *runtime_files(project)[0])}
+
+
+def scouts(project: Project, ids: Collection[str] | None = None) -> Iterator[Scout]:
+    """The valid scouts, each once: all of them, or those with these ids."""
+    archived = {file.id: file for file in archived_files(project)}
+    runtime = {file.id: file for file in runtime_files(project)[0]}
+    for scout_id in {**archived, **runtime} if ids is None else ids:
+        for file in filter(None, (runtime.get(scout_id), archived.get(scout_id))):
+            checked = check_file(*file)
+            if not checked.problems:
+                yield Scout(checked.value, file.path, scout_id in archived)
+                break
+
+
+def resolve_id(given: str, ids: Collection[str], *, by_prefix: bool = False) -> str:
+    """The id that the user means. Only a command that changes nothing may take a prefix."""
+    if given in ids:
+        return given
+    matches = sorted(known for known in ids if by_prefix and known.startswith(given))
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        message = f'"{given}" starts {len(matches)} ids, such as {", ".join(matches[:3])}'
+        raise Refusal("id_ambiguous", f"{message}; type more of it", details=matches)
+    message = f'there is no such scout as "{given}"{did_you_mean(given, ids)}'
+    raise Refusal("scout_not_found", f"{message}; check the id")
+
+
+def completed(report: Report) -> float:
+    """When a valid report was finished, in seconds since the epoch."""
+    seconds = clock.seconds(report["completed_at"])
+    assert seconds is not None  # the schema allows only real times
+    return seconds

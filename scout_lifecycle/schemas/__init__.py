@@ -1,0 +1,51 @@
+"""The JSON Schemas: the only statement of what is valid."""
+
+import json
+import os
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+Schema = dict[str, Any]
+
+REPORT = "report"
+
+
+@cache
+def load(name: str) -> Schema:
+    with open(os.path.join(os.path.dirname(__file__), f"{name}.schema.json"), "rb") as file:
+        schema: Schema = json.load(file)
+    return schema
+
+
+def resolve(node: Schema) -> Schema:
+    """Follow a `$ref`. Only the report's schema has any."""
+    if "$ref" not in node:
+        return node
+    definition: Schema = load(REPORT)["definitions"][node["$ref"].rpartition("/")[2]]
+    return definition
+
+
+@cache
+def acceptor(name: str) -> Callable[[Any], bool]:
+    """The fast engine. It says yes or no; `documents.explain` says why not."""
+    from jsonschema_rs import Draft7Validator
+
+    return Draft7Validator(load(name)).is_valid
+
+
+def allowed(node: Schema) -> str:
+    """What a node of a schema allows, in words. Messages, prompts and docs all use these."""
+    node = resolve(node)
+    if "const" in node or "enum" in node:
+        *others, last = map(json.dumps, node.get("enum") or [node["const"]])
+        return f"{', '.join(others)} or {last}" if others else last
+    if "pattern" in node:
+        return f"{node['description']} ({node['minLength']} to {node['maxLength']} characters)"
+    if "maxLength" in node:
+        return f"text of {node['minLength']} to {node['maxLength']} characters"
+    if "maximum" in node:
+        return f"a whole number from {node['minimum']} to {node['maximum']:,}"
+    if "properties" in node:
+        return "an object with " + ", ".join(node.get("required") or node["properties"])
+    return {"array": "a list", "boolean": "true or false", "string": "text"}[node["type"]]
