@@ -1,0 +1,3 @@
+from scout_lifecycle.cli.main import scout
+
+scout()

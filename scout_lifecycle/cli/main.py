@@ -1,0 +1,107 @@
+"""The entry points: pick a command, run it, print its result, and catch what is expected."""
+
+import gc
+import io
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+from scout_lifecycle import __version__
+from scout_lifecycle.cli.arguments import Parser
+from scout_lifecycle.cli.commands import AIOSON_SPELLINGS, COMMANDS
+from scout_lifecycle.output import console
+from scout_lifecycle.output.result import Result
+from scout_lifecycle.problems import Refusal
+from scout_lifecycle.wording import did_you_mean, shown
+
+FINE, PROBLEMS, REFUSED, INTERRUPTED, PIPE_CLOSED = 0, 1, 2, 130, 141
+
+
+def scout() -> NoReturn:
+    _run_and_exit(sys.argv[1:])
+
+
+def scout_prep() -> NoReturn:
+    _run_and_exit(["prep", *sys.argv[1:]])
+
+
+def scout_commit() -> NoReturn:
+    _run_and_exit(["commit", *sys.argv[1:]])
+
+
+def main(arguments: list[str]) -> int:
+    as_json = "--json" in arguments or "--format=json" in arguments
+    try:
+        return _dispatch(arguments)
+    except BrokenPipeError:
+        return PIPE_CLOSED
+    except KeyboardInterrupt:
+        message = "interrupted; run the command again to finish"
+        console.print_refusal(Refusal("interrupted", message), as_json=as_json)
+        return INTERRUPTED
+    except OSError as error:
+        subject = f"{shown(os.fsdecode(error.filename))}: " if error.filename else ""
+        remedy = "check permissions and free space, then try again"
+        refusal = Refusal("io_error", f"{subject}{error.strerror or error}; {remedy}")
+    except Refusal as expected:
+        refusal = expected
+    console.print_refusal(refusal, as_json=as_json or "--format json" in " ".join(arguments))
+    return REFUSED
+
+
+def parser_for(name: str) -> Parser:
+    parser = Parser(name, COMMANDS[name])
+    module = import_module(f"scout_lifecycle.cli.{name}")
+    module.configure(parser)
+    parser.set_defaults(run=module.run)
+    return parser
+
+
+def _dispatch(arguments: list[str]) -> int:
+    words = [word for word in arguments if word != "--json"]
+    if not words or words[0] in ("-h", "--help", "help", "--version"):
+        wants_version = words == ["--version"]
+        result = Result({"version": __version__}, [__version__] if wants_version else _overview())
+        _print(result, "json" if "--json" in arguments else "text")
+        return FINE
+    name = AIOSON_SPELLINGS.get(words[0], words[0])
+    if name not in COMMANDS:
+        hint = did_you_mean(name, [*COMMANDS, *AIOSON_SPELLINGS])
+        raise Refusal("input_invalid", f'"{name}" is not a command{hint}; see `scout --help`')
+    position = arguments.index(words[0])
+    args = parser_for(name).read(arguments[:position] + arguments[position + 1 :])
+    result = args.run(args)
+    on_github = os.environ.get("GITHUB_ACTIONS") == "true"
+    chosen = getattr(args, "format", "text") or ("github" if on_github else "text")
+    _print(result, "json" if args.json else chosen)
+    return FINE if result.ok else PROBLEMS
+
+
+def _print(result: Result, output_format: str) -> None:
+    if output_format == "text":
+        console.print_text(result)
+    elif output_format == "json":
+        console.print_json(result)
+    else:
+        import_module(f"scout_lifecycle.output.{output_format}").print_result(result)
+    sys.stdout.flush()
+
+
+def _overview() -> list[str]:
+    rows = [f"  {name:<10}{summary}" for name, summary in COMMANDS.items()]
+    return ["usage: scout COMMAND [options]", "", *rows, "", "`scout COMMAND --help` says more."]
+
+
+def _run_and_exit(arguments: list[str]) -> NoReturn:
+    # A short process gains nothing from looking for cycles, or from tearing its modules down.
+    gc.set_threshold(100_000)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    status = main(arguments)
+    try:
+        sys.stdout.flush()
+        sys.stderr.flush()
+    finally:
+        os._exit(status)

@@ -1,0 +1,1 @@
+"""Render results for people, for programs and for CI services."""

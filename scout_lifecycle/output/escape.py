@@ -1,0 +1,36 @@
+"""Keep a report's text as text, wherever it is written."""
+
+import re
+
+# What Unicode does not class as a control or a format, and still draws as nothing.
+_BLANKS = (
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u3164\ufe00-\ufe0d\uffa0\U000e0000-\U000e0fff]"
+)
+
+
+def printable(text: str) -> str:
+    """One line that can neither move a terminal's cursor nor start a CI runner's command."""
+    if not text.isprintable():
+        text = "".join(c if _is_shown(c) else ascii(c)[1:-1] for c in text.replace("\t", "    "))
+    if text.lstrip().startswith("::"):
+        text = text.replace("::", ":\\:", 1)
+    return text.replace("##[", "##\\[").replace("##vso[", "##vso\\[")
+
+
+def markdown(text: str) -> str:
+    """One line of Markdown that shows the text, with no live HTML, link or image."""
+    text = " ".join(text.split())
+    if not (text.isascii() and text.isprintable()):
+        text = " ".join(re.sub(_BLANKS, "", "".join(filter(_is_shown, text))).split())
+    text = text.replace("\\", "\\\\")
+    text = re.sub(r"&(?=#?\w+;)", "&amp;", text).replace("<", "&lt;")
+    # Emphasis, code, tables and links; then the bare addresses that GitHub would link.
+    text = re.sub(r"[\[\]`*|~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
+    return re.sub(r"(?i):(?=//)|(?<=www)\.|(?<=\w)@(?=\w)", r"\\\g<0>", text)
+
+
+def _is_shown(character: str) -> bool:
+    """By category, not `isprintable`, whose answer for a new emoji depends on Python's age."""
+    from unicodedata import category
+
+    return category(character) not in ("Cc", "Cf", "Cs", "Zl", "Zp")

@@ -1,0 +1,1 @@
+"""From prep to commit: the scope, the prompt, the caps and the telemetry."""

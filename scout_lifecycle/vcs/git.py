@@ -1,0 +1,148 @@
+"""Run git. This is on the path of every commit, where importing GitPython would cost too much."""
+
+import os
+import subprocess
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from threading import Thread
+from typing import IO
+
+from scout_lifecycle import files
+from scout_lifecycle.problems import Refusal
+from scout_lifecycle.project import work_tree_top
+from scout_lifecycle.wording import shown
+
+# Variables that change what a pathspec means. Editors set them.
+_PATHSPEC_VARIABLES = {f"GIT_{mode}_PATHSPECS" for mode in ("LITERAL", "GLOB", "NOGLOB", "ICASE")}
+
+
+class Git:
+    """Git at the top of one work tree. Paths in and out are relative to that top."""
+
+    def __init__(self, top: Path, env: Mapping[str, str] | None = None) -> None:
+        self.top = top
+        given = os.environ if env is None else env
+        self.env = {key: given[key] for key in given if key not in _PATHSPEC_VARIABLES}
+
+    @classmethod
+    def around(cls, folder: Path) -> "Git":
+        top = work_tree_top(folder)
+        if top is None:
+            message = f"{shown(folder)} is not in a git repository; run `git init` there first"
+            raise Refusal("not_a_repository", message)
+        return cls(top)
+
+    def with_index(self, index: Path) -> "Git":
+        return Git(self.top, {**self.env, "GIT_INDEX_FILE": str(index)})
+
+    def name_of(self, path: str | Path) -> str:
+        return Path(path).relative_to(self.top).as_posix()
+
+    @cached_property
+    def git_dir(self) -> Path:
+        """This work tree's own git folder."""
+        dot_git = self.top / ".git"
+        return dot_git if dot_git.is_dir() else Path(self.text("rev-parse", "--absolute-git-dir"))
+
+    @cached_property
+    def common_dir(self) -> Path:
+        """The git folder that all work trees of the repository share."""
+        if not (self.git_dir / "commondir").exists():
+            return self.git_dir
+        return Path(self.text("rev-parse", "--path-format=absolute", "--git-common-dir"))
+
+    def run(self, *arguments: str, stdin: bytes = b"", ok: Sequence[int] = (0,)) -> bytes:
+        with self._start(arguments) as process:
+            output, errors = process.communicate(stdin)
+        if process.returncode not in ok:
+            raise _failure(arguments, errors)
+        return output
+
+    def text(self, *arguments: str, stdin: bytes = b"", ok: Sequence[int] = (0,)) -> str:
+        return os.fsdecode(self.run(*arguments, stdin=stdin, ok=ok)).removesuffix("\n")
+
+    def names(self, *arguments: str, stdin: bytes = b"", ok: Sequence[int] = (0,)) -> list[str]:
+        """The records of a command that ends each with NUL."""
+        return os.fsdecode(self.run(*arguments, stdin=stdin, ok=ok)).split("\0")[:-1]
+
+    def succeeds(self, *arguments: str) -> bool:
+        with self._start(arguments) as process:
+            process.communicate()
+        return process.returncode == 0
+
+    def commit_id(self, revision: str) -> str | None:
+        arguments = ("--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+        return self.text("rev-parse", *arguments, ok=(0, 1, 128)) or None
+
+    def blobs(self, specs: Sequence[str]) -> Iterator[bytes | None]:
+        """Many blobs (`OID`, `REV:path` or `:path`) from one process, cut as `files.read` cuts."""
+        if not specs:
+            return
+        # The protocol is a line a request, so a name with a line break counts as missing.
+        requests = b"".join(os.fsencode("" if "\n" in spec else spec) + b"\n" for spec in specs)
+        arguments = ("cat-file", "--batch", "--buffer")
+        with self._start(arguments) as process:
+            assert process.stdin and process.stdout and process.stderr
+            Thread(target=_feed, args=(process.stdin, requests), daemon=True).start()
+            for _ in specs:
+                header = process.stdout.readline()
+                if not header:
+                    raise _failure(arguments, process.stderr.read())
+                yield _read_object(header, process.stdout)
+
+    def ignored(self, names: Iterable[str]) -> set[str]:
+        """Those of the names that git ignores. A tracked file is never ignored."""
+        asked = nul_joined(f"./{name}" for name in names)  # "./" keeps a ":" from being magic
+        if not asked:
+            return set()
+        # With the index, git stops at the first name that lies in a submodule.
+        found = self.names("check-ignore", "--no-index", "-z", "--stdin", stdin=asked, ok=(0, 1))
+        matching = {name.removeprefix("./") for name in found}
+        return matching - set(self.names("ls-files", "-z")) if matching else matching
+
+    def _start(self, arguments: Sequence[str]) -> "subprocess.Popen[bytes]":
+        pipe = subprocess.PIPE
+        try:
+            return subprocess.Popen(
+                ["git", *arguments],
+                cwd=self.top,
+                env=self.env,
+                stdin=pipe,
+                stdout=pipe,
+                stderr=pipe,
+            )
+        except FileNotFoundError:
+            raise Refusal("git_failed", "git is not on the PATH; install git 2.32+") from None
+
+
+def literal(name: str) -> str:
+    """A pathspec that matches this name alone, whatever characters it holds."""
+    return f":(literal){name}"
+
+
+def nul_joined(records: Iterable[str]) -> bytes:
+    return os.fsencode("".join(f"{record}\0" for record in records))
+
+
+def _failure(arguments: Sequence[str], errors: bytes) -> Refusal:
+    verb = next(word for word in arguments if not word.startswith("-") and "=" not in word)
+    said = " ".join(errors.decode(errors="replace").split())
+    return Refusal("git_failed", f"git {verb} failed ({said}); put that right, then try again")
+
+
+def _feed(pipe: IO[bytes], requests: bytes) -> None:
+    with suppress(OSError, ValueError), pipe:  # the reader may stop early
+        pipe.write(requests)
+
+
+def _read_object(header: bytes, stream: IO[bytes]) -> bytes | None:
+    *words, size = header.split()
+    if not size.isdigit():
+        return None
+    content = stream.read(min(int(size), files.MAX_BYTES + 1))
+    left = int(size) - len(content) + 1
+    while left and (skipped := stream.read(min(left, files.MAX_BYTES))):
+        left -= len(skipped)
+    return content if words[-1] == b"blob" else None
