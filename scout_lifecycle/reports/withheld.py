@@ -1,0 +1,37 @@
+"""How withheld text looks in an archived copy, and when that copy is still the same scout."""
+
+import re
+from typing import Any
+
+MARKER = "[withheld]"
+SHORT_MARKER = "[…]"  # where the long one would take a field past its limit
+
+_MARKERS = f"{re.escape(MARKER)}|{re.escape(SHORT_MARKER)}"
+
+
+def has_marker(text: str) -> bool:
+    return MARKER in text or SHORT_MARKER in text
+
+
+def is_copy_of(copy: Any, whole: Any) -> bool:
+    """Whether two parsed reports are equal, apart from what the first withholds."""
+    if copy == whole:
+        return True
+    if isinstance(copy, dict) and isinstance(whole, dict):
+        return copy.keys() == whole.keys() and all(is_copy_of(copy[k], whole[k]) for k in copy)
+    if isinstance(copy, list) and isinstance(whole, list):
+        return len(copy) == len(whole) and all(map(is_copy_of, copy, whole))
+    if isinstance(copy, str) and isinstance(whole, str) and has_marker(copy):
+        return _holds_in_order(re.split(_MARKERS, copy), whole)
+    return False
+
+
+def _holds_in_order(parts: list[str], text: str) -> bool:
+    first, *middle, last = parts
+    position = len(first)
+    for part in middle:
+        position = text.find(part, position)
+        if position < 0:
+            return False
+        position += len(part)
+    return text.startswith(first) and text[position:].endswith(last)
