@@ -23,6 +23,11 @@ class Problem(NamedTuple):
         subject = f"{self.field}: " if self.field else ""
         return f"{subject}{self.what}; {self.remedy}"
 
+    @property
+    def reason(self) -> str:
+        """The message with its place, for a reader who is not shown the path."""
+        return f"{self.message} (line {self.line}, column {self.column})"
+
 
 class Refusal(Exception):
     """An expected failure. `message` names the cause and the remedy; `extra` joins the JSON."""
@@ -41,7 +46,8 @@ class Refusal(Exception):
         self.message = message
         self.problems = problems
         self.extra = extra
-        self.details = details or [{"field": p.field, "reason": p.message} for p in problems]
+        faults = [p for p in problems if p.level == "error"]
+        self.details = details or [{"field": p.field, "reason": p.reason} for p in faults]
 
 
 def has_errors(problems: Iterable[Problem]) -> bool:

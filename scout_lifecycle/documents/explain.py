@@ -10,7 +10,7 @@ from jsonschema import Draft7Validator, ValidationError, validators
 from jsonschema.protocols import Validator
 
 from scout_lifecycle import schemas
-from scout_lifecycle.documents.fields import Pointer, field_name
+from scout_lifecycle.documents.fields import MAX_PROBLEMS, Pointer, field_name
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.wording import count, nearest
 
@@ -19,9 +19,11 @@ _Reason = tuple[Pointer, str, str]
 
 def explain(value: Any, schema: str, path: str) -> Iterator[tuple[Pointer, Problem]]:
     """One problem for each field that misses the schema."""
-    seen = set()
+    seen: set[Pointer] = set()
     for error in _engine(schema).iter_errors(value):
         for pointer, what, remedy in _reasons(error):
+            if len(seen) == MAX_PROBLEMS:
+                return
             if pointer not in seen:
                 seen.add(pointer)
                 field = field_name(pointer)

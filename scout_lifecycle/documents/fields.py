@@ -2,6 +2,9 @@
 
 Pointer = tuple[str | int, ...]
 
+# The most fields of one file that we explain.
+MAX_PROBLEMS = 1000
+
 
 def field_name(pointer: Pointer) -> str:
     """`("findings", 0, "line")` reads `findings[0].line`."""

@@ -3,23 +3,21 @@
 import json
 import re
 from bisect import bisect_right
-from itertools import islice
 from typing import Any
 
-from scout_lifecycle import files, schemas
-from scout_lifecycle.documents.fields import Pointer, field_name
+from scout_lifecycle import files
+from scout_lifecycle.documents.fields import MAX_PROBLEMS, Pointer, field_name
 from scout_lifecycle.problems import Problem
 
 MAX_DEPTH = 64
 MAX_TOKENS = 500_000
-MAX_PROBLEMS = 1000
 
 _STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"?'
 _TOKEN = re.compile(rf'{_STRING}|[{{}}\[\],]|[^\s"{{}}\[\],:]+', re.DOTALL)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _OBJECT_START = re.compile(r'\{\s*"')
+_OPENS_LIKE_JSON = re.compile(r"""\{\s*(["'}/#]|\w+\s*:)|\[\s*[{\["]|"\w+"\s*:""")
 _CONFLICT_MARKER = re.compile(r"^(<{7}|>{7}) ", re.MULTILINE)
-_TEXT_AROUND = "keep the JSON object alone"
 
 
 class _Fault(Exception):
@@ -42,20 +40,6 @@ class Document:
         while pointer and pointer not in self._offsets:
             pointer = pointer[:-1]
         return self._at(self._offsets.get(pointer, 0), problem)
-
-    def violations(self, schema: str, value: Any = None) -> list[Problem]:
-        """Where the value, or a repaired form of it, misses the schema."""
-        value = self.value if value is None else value
-        try:
-            if schemas.acceptor(schema)(value):
-                return []
-        except ValueError:  # half a character, which the fast engine cannot even read
-            pass
-
-        from scout_lifecycle.documents.explain import explain
-
-        found = islice(explain(value, schema, self.path), MAX_PROBLEMS)
-        return [self.place(problem, pointer) for pointer, problem in found]
 
     def _at(self, offset: int, problem: Problem) -> Problem:
         line = bisect_right(self._line_starts, offset)
@@ -139,9 +123,7 @@ def _only_value(text: str) -> tuple[Any, int, int]:
     start = len(text) - len(text.lstrip())
     first_object = _OBJECT_START.search(text)
     # Text that opens like JSON is JSON. Looking further would find a broken report's parts.
-    if first_object and not re.match(
-        r"""\{\s*(["'}/#]|\w+\s*:)|\[\s*[{\["]|"\w+"\s*:""", text[start:]
-    ):
+    if first_object and not _OPENS_LIKE_JSON.match(text, start):
         start = first_object.start()
     value, end = _value_at(text, start)
     if stray := re.compile(r'\s*[,:"}\]]').match(text, end):
@@ -193,4 +175,4 @@ def _text_around(text: str, start: int, end: int) -> _Fault | None:
         return None
     offset = start - len(before) if before else len(text) - len(after)
     what = "a code fence" if text.startswith(("```", "~~~"), offset) else "other text"
-    return _Fault(offset, f"has {what} around the JSON", _TEXT_AROUND, "text_around")
+    return _Fault(offset, f"has {what} around the JSON", "keep the object alone", "text_around")

@@ -1,7 +1,6 @@
 """Is a stored report valid, and where it should be?"""
 
 import os
-import re
 from typing import Any, NamedTuple
 
 from scout_lifecycle import files, schemas
@@ -43,16 +42,6 @@ def check_content(content: bytes, path: str, place: Place | None) -> Checked:
         faulty = {problem.field for problem in problems}
         problems += [at_field(p, content) for p in misplaced if p.field not in faulty]
     return Checked(path, value, problems)
-
-
-def is_valid(field: str, value: object) -> bool:
-    """Whether a value may be a report's `id` or `feature_slug`, and so name a file."""
-    node = schemas.load(schemas.REPORT)["properties"][field]
-    return (
-        isinstance(value, str)
-        and len(value) <= node["maxLength"]
-        and re.fullmatch(node["pattern"], value) is not None
-    )
 
 
 def _misplaced(report: Report, path: str, place: Place) -> list[Problem]:

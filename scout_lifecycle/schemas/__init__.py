@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -26,12 +27,29 @@ def resolve(node: Schema) -> Schema:
     return definition
 
 
+def accepts(name: str, value: Any) -> bool:
+    """The fast engine's answer. `documents.explain` says why not."""
+    try:
+        return _fast_engine(name)(value)
+    except ValueError:  # half of a surrogate pair, or a number past any range
+        return False
+
+
 @cache
-def acceptor(name: str) -> Callable[[Any], bool]:
-    """The fast engine. It says yes or no; `documents.explain` says why not."""
+def _fast_engine(name: str) -> Callable[[Any], bool]:
     from jsonschema_rs import Draft7Validator
 
     return Draft7Validator(load(name)).is_valid
+
+
+def allows(field: str, value: object) -> bool:
+    """Whether a report's text field may hold this value. Starts no engine."""
+    node = load(REPORT)["properties"][field]
+    return (
+        isinstance(value, str)
+        and node["minLength"] <= len(value) <= node["maxLength"]
+        and ("pattern" not in node or re.fullmatch(node["pattern"], value) is not None)
+    )
 
 
 def allowed(node: Schema) -> str:

@@ -1,0 +1,118 @@
+"""Repair what has one meaning in a model's answer. Nothing is cut, dropped or guessed."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from scout_lifecycle import clock, schemas
+from scout_lifecycle.documents.check import load, violations
+from scout_lifecycle.documents.fields import Pointer, field_name
+from scout_lifecycle.problems import Problem
+from scout_lifecycle.schemas import Schema
+
+IDENTITY = (
+    "id",
+    "parent_agent",
+    "parent_session_id",
+    "parent_session_excerpt",
+    "feature_slug",
+    "question",
+    "scope",
+)
+
+
+class Repair(NamedTuple):
+    field: str
+    change: str
+
+    def __str__(self) -> str:
+        return f"{self.field}: {self.change}" if self.field else self.change
+
+
+class Draft:
+    """A model's answer, repaired as far as it can be."""
+
+    def __init__(self, content: bytes, path: str) -> None:
+        self.content = content
+        self.path = path
+        self.repairs: list[Repair] = []
+        value, faults = load(content, path)
+        self._faults = [fault for fault in faults if fault.code != "text_around"]
+        if len(faults) > len(self._faults):
+            self.repairs.append(Repair("", "took the JSON object out of its fence or prose"))
+        self.value = self._repaired(value, schemas.load(schemas.REPORT), ())
+
+    def get(self, key: str) -> Any:
+        return self.value.get(key) if isinstance(self.value, dict) else None
+
+    def problems(self) -> list[Problem]:
+        """What is still wrong."""
+        if self._faults and self.value is None:
+            return self._faults
+        faulty = {fault.field for fault in self._faults}
+        found = violations(self.value, schemas.REPORT, self.content, self.path)
+        return [*self._faults, *(problem for problem in found if problem.field not in faulty)]
+
+    def take_identity(self, identity: Mapping[str, Any], since: float, now: float) -> None:
+        """Let the prep record decide who and when: a model mistypes ids and has no clock."""
+        if not isinstance(self.value, dict):
+            return
+        for key in IDENTITY:
+            if self.value.get(key) == identity.get(key):
+                continue
+            if key in identity:
+                self.value[key] = identity[key]
+            else:
+                del self.value[key]
+            self.repairs.append(Repair(key, "made it as the prep record has it"))
+        stated = self.value.get("completed_at")
+        moment = clock.seconds(stated) if schemas.allows("completed_at", stated) else None
+        # Times are often written to the second.
+        if moment is None or not int(since) <= moment <= now:
+            self.value["completed_at"] = clock.iso(now)
+            self.repairs.append(Repair("completed_at", "was not between the prep and now"))
+        self.value = in_schema_order(self.value)
+
+    def _repaired(self, value: Any, node: Schema, pointer: Pointer) -> Any:
+        node = schemas.resolve(node)
+        if isinstance(value, dict) and "properties" in node:
+            return self._repaired_object(value, node, pointer)
+        if isinstance(value, list) and "items" in node:
+            return [self._repaired(v, node["items"], (*pointer, i)) for i, v in enumerate(value)]
+        if not isinstance(value, str):
+            return value
+        better = _repaired_text(value, node, pointer)
+        if better != value:
+            self.repairs.append(Repair(field_name(pointer), f'"{value}" became {better}'))
+        return better
+
+    def _repaired_object(self, value: dict[str, Any], node: Schema, pointer: Pointer) -> Any:
+        repaired = {}
+        for key, item in value.items():
+            if key not in node["properties"]:
+                repaired[key] = item
+            elif item is None and key not in node.get("required", ()):
+                self.repairs.append(Repair(field_name((*pointer, key)), "removed the null"))
+            else:
+                repaired[key] = self._repaired(item, node["properties"][key], (*pointer, key))
+        return repaired
+
+
+def in_schema_order(report: dict[str, Any]) -> dict[str, Any]:
+    known = schemas.load(schemas.REPORT)["properties"]
+    return {**{key: report[key] for key in known if key in report}, **report}
+
+
+def _repaired_text(text: str, node: Schema, pointer: Pointer) -> str | int:
+    if "enum" in node:
+        plain = text.strip().lower()
+        return plain if plain in node["enum"] else text
+    if pointer[-1:] == ("line",):
+        lines = re.fullmatch(r"\s*([0-9]{1,9})(\s*[-–]\s*[0-9]+)?\s*", text)
+        return int(lines[1]) if lines else text
+    if pointer == ("completed_at",) and not schemas.allows("completed_at", text):
+        time = re.fullmatch(r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d)?(\S*)", text)
+        if time:
+            spelt = f"{time[1]}T{time[2]}{time[3] or ':00'}{time[4] or 'Z'}"
+            return spelt if schemas.allows("completed_at", spelt) else text
+    return text
