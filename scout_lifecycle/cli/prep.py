@@ -1,0 +1,74 @@
+"""`scout prep`"""
+
+import re
+from argparse import Namespace
+
+from scout_lifecycle.cli.arguments import Parser
+from scout_lifecycle.output.result import Result
+from scout_lifecycle.project import open_project
+from scout_lifecycle.scouting import prep
+from scout_lifecycle.scouting.prep import Request
+
+
+def configure(parser: Parser) -> None:
+    add_request(parser)
+    parser.add_argument(
+        "--harness", metavar="NAME", help="the calling agent; opencode gets an inline prompt"
+    )
+
+
+def add_request(parser: Parser) -> None:
+    """The flags that say what a scout is sent to do."""
+    parser.add_project()
+    for flag, metavar, meaning in (
+        ("--question", "TEXT", "what the scout is to find out"),
+        ("--parent-agent", "NAME", "the agent that sends it"),
+        ("--parent-session-id", "ID", "that agent's session, which the cap counts by"),
+        ("--parent-session-excerpt", "TEXT", "why it is sent"),
+        ("--feature-slug", "SLUG", "the feature whose close archives it"),
+        ("--parent-scout", "ID", "make it a sub-scout of this scout"),
+    ):
+        parser.add_argument(flag, metavar=metavar, help=meaning)
+    for flag, meaning in (
+        ("--scope-paths", "files and folders, from the project root"),
+        ("--scope-globs", "patterns such as src/**/*.py"),
+        ("--scope-exclude", "files, folders and patterns to leave out"),
+    ):
+        parser.add_argument(
+            flag, metavar="A,B", type=_comma_list, action="extend", default=[], help=meaning
+        )
+    parser.add_argument(
+        "--max-files-in-scope", metavar="N", type=int, help="the limit for this scout, 1 to 200"
+    )
+
+
+def request_from(args: Namespace) -> Request:
+    return Request(*(getattr(args, field) for field in Request._fields))
+
+
+def run(args: Namespace) -> Result:
+    project = open_project(args.project)
+    if (args.harness or "").strip().lower() in prep.WITHOUT_SUB_AGENTS:
+        prep.fall_back_inline(project, request_from(args), args.harness)
+    prepared = prep.prepare(project, request_from(args))
+    output_path = prepared.output_path.relative_to(project.root).as_posix()
+    data = {
+        "id": prepared.id,
+        "prompt": prepared.prompt,
+        "output_path": output_path,
+        "output_path_abs": str(prepared.output_path),
+        "cap_remaining": prepared.cap_remaining,
+        "files_resolved": prepared.files_resolved,
+    }
+    lines = [
+        *prepared.prompt.splitlines(),
+        "",
+        f"Prepared {prepared.id}; the session may send {prepared.cap_remaining} more.",
+        f"Save the scout's answer as {output_path}",
+    ]
+    return Result(data, lines, prepared.notices)
+
+
+def _comma_list(text: str) -> list[str]:
+    items = re.split(r",(?![^{}]*\})", text)  # not the commas of `*.{js,ts}`
+    return [item.strip() for item in items if item.strip()]
