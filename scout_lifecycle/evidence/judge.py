@@ -1,0 +1,42 @@
+"""Give a claim its state, from what was there when the scout ran and what is there today."""
+
+from itertools import islice
+
+from scout_lifecycle.evidence.claims import Claim, Verdict
+from scout_lifecycle.evidence.quotes import is_vague, readings
+from scout_lifecycle.evidence.sightings import Sighting
+from scout_lifecycle.evidence.source import Source, Unreadable, nearest
+
+_NEVER_SEEN = "the quote is not there, and no record or commit shows that it ever was"
+
+
+def judge(claim: Claim, then: Sighting | None, file: str, today: Source | Unreadable) -> Verdict:
+    """`then` is None where we did not see the file as the scout did."""
+    if claim.is_withheld:
+        return Verdict(claim, "unverified", file, reason="the quote is withheld")
+    if then and then.line is None:
+        if is_vague(claim.quote):
+            return Verdict(claim, "unverified", file, reason="the quote is too short to look for")
+        return Verdict(claim, "unfounded", file)
+    if isinstance(today, Unreadable):
+        return Verdict(claim, "unverified", file, reason=today.reason)
+    if then:
+        line = follow(claim, then, today)
+        return located(claim, file, line) if line else Verdict(claim, "gone", file)
+    if match := today.find(claim.quote, claim.line):
+        return located(claim, file, match.line)
+    return Verdict(claim, "unverified", file, reason=_NEVER_SEEN)
+
+
+def follow(claim: Claim, then: Sighting, today: Source) -> int | None:
+    """Today's line of a quote that was seen. A looser reading than it took then will not do:
+    `def pay(): ...` is gone once the function has a body."""
+    reading = next(islice(readings(claim.quote, claim.line), then.reading, None), None)
+    lines = today.lines_of(reading) if reading else []
+    if len(lines) < 2:
+        return lines[0] if lines else None
+    return today.landmarks.lead_to(then.landmarks, lines) or nearest(lines, claim.line)
+
+
+def located(claim: Claim, file: str, line: int) -> Verdict:
+    return Verdict(claim, "exact" if line == claim.line else "moved", file, line)

@@ -1,0 +1,43 @@
+"""Read the files that findings name, and only inside the project."""
+
+import os
+from pathlib import Path
+
+from scout_lifecycle import files
+from scout_lifecycle.evidence.source import Source, Unreadable, decode
+
+
+class WorkTree:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._inside = os.path.join(os.path.realpath(root), "")
+        self._names: dict[str, str | None] = {}
+        self._last_read: tuple[str, Source | Unreadable] | None = None
+
+    def name(self, cited: str) -> str | None:
+        """A file's plain name in the project, with links followed. None if it lies outside."""
+        if cited not in self._names:
+            spelt = cited.strip().replace("\\", "/")
+            path = "" if "\0" in spelt else os.path.realpath(os.path.join(self._inside, spelt))
+            name = path.removeprefix(self._inside).replace(os.sep, "/")
+            self._names[cited] = name if path.startswith(self._inside) else None
+        return self._names[cited]
+
+    def read(self, cited: str) -> Source | Unreadable:
+        """Only the last file stays in memory, so callers go file by file."""
+        name = self.name(cited)
+        if name is None:
+            return Unreadable("the file is outside the project")
+        if self._last_read is None or self._last_read[0] != name:
+            try:
+                self._last_read = name, decode(files.read_if_present(self._inside + name))
+            except OSError as error:
+                return Unreadable(f"the file cannot be read ({error.strerror})")
+        return self._last_read[1]
+
+    def is_untouched_since(self, name: str, seconds: float) -> bool:
+        try:
+            status = os.stat(self._inside + name)
+        except OSError:
+            return False
+        return max(status.st_mtime, status.st_ctime) < seconds
