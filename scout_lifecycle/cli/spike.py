@@ -1,0 +1,121 @@
+"""`scout spike`"""
+
+from argparse import Namespace
+from contextlib import nullcontext
+
+from scout_lifecycle.agents import cost
+from scout_lifecycle.agents.deadline import Deadline, signals_cancel
+from scout_lifecycle.agents.options import add_agent_flags, chosen_agent
+from scout_lifecycle.cli.arguments import Parser
+from scout_lifecycle.output.result import Result
+from scout_lifecycle.output.terminal import draw_lines, draw_table
+from scout_lifecycle.problems import Problem, Refusal
+from scout_lifecycle.project import Project, open_project
+from scout_lifecycle.spikes import comparison, live, saved
+from scout_lifecycle.spikes.approaches import parse
+from scout_lifecycle.spikes.runner import Options
+from scout_lifecycle.spikes.spike import Spike, run_spike
+from scout_lifecycle.vcs import patches, worktrees
+from scout_lifecycle.vcs.git import Git
+from scout_lifecycle.wording import count, shown
+
+
+def configure(parser: Parser) -> None:
+    parser.add_argument(
+        "approaches",
+        nargs="?",
+        default="",
+        help='"name: what to try | name: what else"; or show, or apply',
+    )
+    parser.add_argument("name", nargs="?", help="the approach of the last spike to show or apply")
+    add_agent_flags(parser, deadline=180)
+    parser.add_argument("--max-parallel", type=int, metavar="N", help="default: all at once")
+    parser.add_argument("--check", metavar="CMD", help="a shell line to run in each finished one")
+    parser.add_argument("--no-save", action="store_true", help="keep no patches or notes")
+    parser.add_dry_run()
+
+
+def run(args: Namespace) -> Result:
+    if args.approaches not in ("show", "apply"):
+        return _spike(args)
+    if args.name is None:
+        raise Refusal("input_invalid", f"name the approach: `scout spike {args.approaches} NAME`")
+    project = open_project()
+    found = saved.load(project, args.name)
+    return _show(found) if args.approaches == "show" else _apply(project, found, args.dry_run)
+
+
+def _spike(args: Namespace) -> Result:
+    deadline = Deadline(args.deadline)
+    approaches = parse(args.approaches)
+    if args.name is not None:
+        raise Refusal("input_invalid", "put all the approaches in one pair of quotes")
+    if args.max_parallel is not None and args.max_parallel < 1:
+        raise Refusal("input_invalid", "--max-parallel is below 1; give 1 or more")
+    project, agent = open_project(), chosen_agent(args)
+    if args.dry_run:
+        lines = [f"Would have {agent.name} try {name}: {task}" for name, task in approaches]
+        return Result({"agent": agent.name, "approaches": [a._asdict() for a in approaches]}, lines)
+
+    warnings: list[str] = []
+
+    def warn(message: str) -> None:
+        warnings.append(message)
+        if not args.json:
+            live.say(message)
+
+    names = [approach.name for approach in approaches]
+    display = nullcontext(lambda _: None) if args.json else live.showing_progress(names, deadline)
+    with signals_cancel(deadline), display as on_progress:
+        options = Options(None, args.max_parallel, args.max_cost, args.check, on_progress)
+        spike = run_spike(
+            project, approaches, agent, deadline, options, save=not args.no_save, warn=warn
+        )
+    return _compared(project, spike, {"agent": agent.name, "warnings": warnings})
+
+
+def _compared(project: Project, spike: Spike, facts: dict[str, object]) -> Result:
+    outcomes = spike.outcomes
+    data = {
+        "results": [outcome.as_json() for outcome in outcomes],
+        "cost_usd": cost.total([outcome.cost_usd for outcome in outcomes if outcome.started]),
+        "base": spike.base,
+        "saved_in": spike.saved_in and spike.saved_in.relative_to(project.root).as_posix(),
+        **facts,
+    }
+    problems = []
+    if all(outcome.status == "error" for outcome in outcomes):
+        remedy = "put right what their errors name, then try again"
+        problems.append(Problem("spike_failed", str(project.root), "every approach failed", remedy))
+    below = list(comparison.below_table(spike))
+
+    def draw() -> None:
+        draw_table(*comparison.table(outcomes))
+        draw_lines(below)
+
+    return Result(data, [*comparison.plain_table(outcomes), *below], problems, draw)
+
+
+def _show(found: saved.Saved) -> Result:
+    data = {**found.outcome.as_json(), "patch_path": str(found.patch_file)}
+    lines = (line.text for line in comparison.in_full(found))
+    return Result(data, lines, draw=lambda: draw_lines(comparison.in_full(found)))
+
+
+def _apply(project: Project, found: saved.Saved, dry_run: bool) -> Result:
+    name, patch = found.outcome.name, found.outcome.patch
+    if not patch:
+        raise Refusal("patch_empty", f"{name} has no changes to apply; pick another approach")
+    git = worktrees.standalone(Git.around(project.root))
+    try:
+        with signals_cancel(Deadline(0)):  # hold Ctrl-C back until the files are whole
+            names = patches.apply(git, patch, dry_run=dry_run)
+    except Refusal as refusal:
+        message = f"{name} does not fit your files, and nothing was changed: {refusal.message}"
+        where = f"The patch is {shown(found.patch_file)}"
+        raise Refusal("patch_conflict", f"{message}. {where}") from None
+    verb = "Would apply" if dry_run else "Applied"
+    lines = [f"{verb} {name} to {count(len(names), 'file')}, unstaged:", *(f"  {n}" for n in names)]
+    if found.outcome.status != "finished":
+        lines.append(f"Its work may be partial: {found.outcome.error}")
+    return Result({"name": name, "applied": not dry_run, "files": names}, lines)

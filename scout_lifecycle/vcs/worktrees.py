@@ -1,0 +1,126 @@
+"""Throwaway worktrees. They create no ref, fire no hook, and can always be removed."""
+
+import os
+import shutil
+import stat
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from scout_lifecycle import files, locks
+from scout_lifecycle.problems import Refusal
+from scout_lifecycle.project import RUNTIME
+from scout_lifecycle.vcs.git import Git
+
+# Neither the user's hooks nor their file monitor has any business in a throwaway worktree.
+_SETTINGS = {"core.hooksPath": os.devnull, "core.fsmonitor": "", "core.ignoreStat": "false"}
+QUIETLY = tuple(word for pair in _SETTINGS.items() for word in ("-c", "=".join(pair)))
+
+
+class Worktree(NamedTuple):
+    path: Path
+    base: str  # the commit that it started from
+    git_dir: Path
+
+    def git(self, env: Mapping[str, str]) -> Git:
+        """Git held to this worktree, whatever has become of its `.git` file."""
+        places = {"GIT_DIR": str(self.git_dir), "GIT_WORK_TREE": str(self.path)}
+        return Git(self.path, {**env, **places})
+
+
+def standalone(git: Git) -> Git:
+    """Git without the variables that tie it to one repository or index, as a hook's do.
+
+    Its `env` is the one to give any program that works in a worktree.
+    """
+    local = git.text("rev-parse", "--local-env-vars").split()
+    return Git(git.top, {name: git.env[name] for name in git.env if name not in local})
+
+
+def head_commit(git: Git) -> str:
+    commit = git.commit_id("HEAD")
+    if commit is None:
+        raise Refusal("no_commit", "the repository has no commit to start from; make one first")
+    return commit
+
+
+@contextmanager
+def worktree(git: Git, parent: Path, base: str | None = None) -> Iterator[Worktree]:
+    """A detached checkout of the commit `base`, or of HEAD, in a new folder in `parent`."""
+    git = standalone(git)
+    base = base or head_commit(git)
+    path = parent.resolve() / f"scout-{os.urandom(6).hex()}"
+    tree = Worktree(path, base, git.common_dir / "worktrees" / path.name)
+    path.mkdir(parents=True)
+    try:
+        with _registry_lock(git):  # a checkout by `add` itself would fire post-checkout
+            git.run(*QUIETLY, "worktree", "add", "--no-checkout", "--detach", str(path), base)
+        checkout = ("read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD")
+        tree.git(git.env).run(*QUIETLY, *checkout)
+        yield tree
+    finally:
+        remove_folder(git, path)
+
+
+def remove_folder(git: Git, folder: Path) -> None:
+    """Delete a folder, and make git forget each worktree in it and no other.
+
+    `git worktree remove` gives up on a damaged one, and `prune` would take the user's too.
+    """
+    with _registry_lock(git):
+        for entry in (git.common_dir / "worktrees").glob("*"):
+            if _lies_in(entry, folder):
+                _delete(entry)
+        with suppress(OSError):
+            (git.common_dir / "worktrees").rmdir()
+    _delete(folder)
+
+
+def has_uncommitted_work(git: Git) -> bool:
+    # Without the first flag, `status` rewrites the user's index.
+    arguments = ("--no-optional-locks", "status", "--porcelain", "--untracked-files=normal")
+    return bool(git.run(*arguments, "--", f":(exclude,glob)**/{RUNTIME}/**"))
+
+
+def shared_refs(git: Git) -> set[str]:
+    """The branches, tags and stashes, in words. A worktree shares these with its repository."""
+    kinds = {"refs/heads": "branch", "refs/tags": "tag", "refs/stash": "stash"}
+    found: set[str] = set()
+    for ref in git.text("for-each-ref", "--format=%(refname)", *kinds).splitlines():
+        if ref == "refs/stash":
+            stashes = git.text("rev-list", "--walk-reflogs", ref, "--").split()
+            found.update(f"stash {commit[:12]}" for commit in stashes)
+        else:
+            _, folder, name = ref.split("/", 2)
+            found.add(f"{kinds[f'refs/{folder}']} {name}")
+    return found
+
+
+def _lies_in(entry: Path, folder: Path) -> bool:
+    """Whether the worktree of an entry in git's registry is the folder, or is inside it."""
+    if pointer := files.read_if_present(entry / "gitdir"):
+        return Path(os.path.normpath(entry / os.fsdecode(pointer).strip())).is_relative_to(folder)
+    # An `add` was killed before it wrote the pointer. The entry has its worktree's name.
+    return entry.name == folder.name or (folder / entry.name).exists()
+
+
+def _registry_lock(git: Git) -> AbstractContextManager[None]:
+    """Git reads every worktree's entry as it adds one, and fails on one that is half there."""
+    return locks.exclusive(git.common_dir / "scout-worktrees.lock")
+
+
+def _delete(path: Path) -> None:
+    """Delete whatever is there, read-only parts too, and follow no link."""
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    shutil.rmtree(path, ignore_errors=True)
+    if path.exists():
+        path.chmod(stat.S_IRWXU)
+        for folder, folders, names in os.walk(path):
+            # Only on Windows does a file's own mode protect it.
+            for name in folders + names if os.name == "nt" else folders:
+                if not Path(folder, name).is_symlink():
+                    Path(folder, name).chmod(stat.S_IRWXU)
+        shutil.rmtree(path)
