@@ -24,9 +24,8 @@ def check_draft(project: Project, report: Mapping[str, Any]) -> list[Row]:
 def remember(project: Project, report: Mapping[str, Any]) -> list[Row]:
     """`check_draft`, and keep what it saw. Without that record, git's history stands in."""
     rows, seen = _look(project, report)
-    if seen:
-        with suppress(OSError, Refusal):
-            sightings.save(project, report["id"], seen)
+    with suppress(OSError, Refusal):
+        sightings.save(project, report, seen)
     return rows
 
 
@@ -53,7 +52,7 @@ def _look(project: Project, report: Mapping[str, Any]) -> tuple[list[Row], dict[
     claims = claims_of(report)
     seen, verdicts = {}, {}
     for claim in sorted(claims, key=lambda claim: claim.file):
-        file, source = tree.name(claim.file) or claim.file, tree.read(claim.file)
+        file, source = tree.shown(claim.file), tree.read(claim.file)
         if isinstance(source, Source) and not claim.is_withheld:
             seen[claim] = sightings.sight(claim, source)
         then = seen.get(claim)

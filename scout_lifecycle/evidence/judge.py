@@ -1,13 +1,23 @@
 """Give a claim its state, from what was there when the scout ran and what is there today."""
 
+from collections.abc import Mapping, Sequence
 from itertools import islice
 
 from scout_lifecycle.evidence.claims import Claim, Verdict
 from scout_lifecycle.evidence.quotes import is_vague, readings
 from scout_lifecycle.evidence.sightings import Sighting
 from scout_lifecycle.evidence.source import Source, Unreadable, nearest
+from scout_lifecycle.evidence.work_tree import WorkTree
+from scout_lifecycle.output.terminal import progress
 
-_NEVER_SEEN = "the quote is not there, and no record or commit shows that it ever was"
+NEVER_SEEN = "the quote is not there, and no record or commit shows that it ever was"
+
+
+def judge_all(
+    claims: Sequence[Claim], then: Mapping[Claim, Sighting], tree: WorkTree
+) -> dict[Claim, Verdict]:
+    by_file = progress(sorted(claims, key=lambda c: c.file), len(claims), "Checking findings")
+    return {c: judge(c, then.get(c), tree.shown(c.file), tree.read(c.file)) for c in by_file}
 
 
 def judge(claim: Claim, then: Sighting | None, file: str, today: Source | Unreadable) -> Verdict:
@@ -21,14 +31,14 @@ def judge(claim: Claim, then: Sighting | None, file: str, today: Source | Unread
     if isinstance(today, Unreadable):
         return Verdict(claim, "unverified", file, reason=today.reason)
     if then:
-        line = follow(claim, then, today)
+        line = _follow(claim, then, today)
         return located(claim, file, line) if line else Verdict(claim, "gone", file)
     if match := today.find(claim.quote, claim.line):
         return located(claim, file, match.line)
-    return Verdict(claim, "unverified", file, reason=_NEVER_SEEN)
+    return Verdict(claim, "unverified", file, reason=NEVER_SEEN)
 
 
-def follow(claim: Claim, then: Sighting, today: Source) -> int | None:
+def _follow(claim: Claim, then: Sighting, today: Source) -> int | None:
     """Today's line of a quote that was seen. A looser reading than it took then will not do:
     `def pay(): ...` is gone once the function has a body."""
     reading = next(islice(readings(claim.quote, claim.line), then.reading, None), None)

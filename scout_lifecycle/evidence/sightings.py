@@ -3,8 +3,9 @@
 import json
 from binascii import crc32
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from scout_lifecycle import files
 from scout_lifecycle.evidence.claims import Claim
@@ -14,6 +15,8 @@ from scout_lifecycle.project import RUNTIME, Project
 
 # Raise it when the order of a quote's readings or the making of landmarks changes.
 _VERSION = 1
+# A record that is missing or damaged counts as none.
+_DAMAGE = (OSError, ValueError, LookupError, TypeError, OverflowError, RecursionError)
 
 
 class Sighting(NamedTuple):
@@ -31,20 +34,35 @@ def record_path(project: Project, scout_id: str) -> Path:
     return project.path(_record_name(scout_id))
 
 
-def save(project: Project, scout_id: str, sightings: Mapping[Claim, Sighting]) -> None:
-    entries = {_key(claim): sighting for claim, sighting in sightings.items()}
-    record = {"version": _VERSION, "sightings": entries}
-    files.write(record_path(project, scout_id), json.dumps(record).encode())
+def save(project: Project, report: Mapping[str, Any], seen: Mapping[Claim, Sighting]) -> None:
+    record = {
+        "version": _VERSION,
+        "report": crc32(files.json_bytes(report)),
+        "sightings": {_key(claim): sighting for claim, sighting in seen.items()},
+    }
+    files.write(record_path(project, report["id"]), json.dumps(record).encode())
 
 
 def load(project: Project, claims: Sequence[Claim]) -> dict[Claim, Sighting]:
-    """The recorded sightings of one scout's claims. A damaged record counts as none."""
-    try:
-        record = json.loads(files.read(f"{project.root}/{_record_name(claims[0].id)}"))
-        entries = record["sightings"] if record["version"] == _VERSION else {}
-        return {claim: _parse(*entries[_key(claim)]) for claim in claims if _key(claim) in entries}
-    except (OSError, ValueError, LookupError, TypeError, OverflowError, RecursionError):
-        return {}
+    """The recorded sightings of one scout's claims."""
+    with suppress(*_DAMAGE):
+        entries = _read(project, claims[0].id)["sightings"]
+        return {claim: _parse(*entries[key]) for claim in claims if (key := _key(claim)) in entries}
+    return {}
+
+
+def as_committed(project: Project, scout_id: str, path: str) -> Any:
+    """The report in a file that is still as `scout commit` wrote it, and so valid. Else None."""
+    with suppress(*_DAMAGE):
+        checksum = _read(project, scout_id)["report"]
+        if crc32(content := files.read(path)) == checksum:
+            return json.loads(content)
+    return None
+
+
+def _read(project: Project, scout_id: str) -> Any:
+    record = json.loads(files.read(f"{project.root}/{_record_name(scout_id)}"))
+    return record if record["version"] == _VERSION else {}
 
 
 def _record_name(scout_id: str) -> str:

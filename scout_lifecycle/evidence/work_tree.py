@@ -9,7 +9,6 @@ from scout_lifecycle.evidence.source import Source, Unreadable, decode
 
 class WorkTree:
     def __init__(self, root: Path) -> None:
-        self.root = root
         self._inside = os.path.join(os.path.realpath(root), "")
         self._names: dict[str, str | None] = {}
         self._last_read: tuple[str, Source | Unreadable] | None = None
@@ -35,9 +34,16 @@ class WorkTree:
                 return Unreadable(f"the file cannot be read ({error.strerror})")
         return self._last_read[1]
 
-    def is_untouched_since(self, name: str, seconds: float) -> bool:
+    def shown(self, cited: str) -> str:
+        return self.name(cited) or cited
+
+    def has(self, cited: str) -> bool:
+        name = self.name(cited)
+        return name is not None and os.path.isfile(self._inside + name)
+
+    def is_untouched_since(self, cited: str, seconds: float) -> bool:
         try:
-            status = os.stat(self._inside + name)
+            status = os.stat(self._inside + self.shown(cited))
         except OSError:
             return False
         return max(status.st_mtime, status.st_ctime) < seconds
