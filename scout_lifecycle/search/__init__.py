@@ -1,0 +1,1 @@
+"""Find scouts again, through a SQLite cache that follows the reports."""
