@@ -1,0 +1,110 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scout_lifecycle.evidence.source import Source, decode
+
+CODE = """\
+def pay(order, retries=3):
+    monkey = 10
+    key = new_key(order)
+    send(
+        key,
+        order.total)
+
+    if order.total <= limit:
+        return None
+ERRORS = {
+    404: "Not found",
+}
+# 支付会被发送两次
+def later(): ...
+"""
+
+
+def line_of(quote, cited=3, text=CODE):
+    match = Source(text).find(quote, cited)
+    return match and match.line
+
+
+@pytest.mark.parametrize(
+    ("quote", "line"),
+    [
+        ("key = new_key(order)", 3),
+        ("\t key=new_key( order ) ", 3),
+        ("new_key(order)", 3),
+        ("`key = new_key(order)`", 3),
+        ("```python\nkey = new_key(order)\n```", 3),
+        ("3: key = new_key(order)", 3),
+        ("3: new_key(order)", 3),
+        ("  3 |     key = new_key(order)", 3),
+        ("3→    key = new_key(order)", 3),
+        ("3\tkey = new_key(order)", 3),
+        ("3  key = new_key(order)", 3),
+        ("L3: `key = new_key(order)`", 3),
+        ("Line 3: key = new_key(order)", 3),
+        ("shop/pay.py:3: key = new_key(order)", 3),
+        ("90: key = new_key(order)", 3),
+        ("2: monkey = 10\n3: key = new_key(order)", 2),
+        ("send(key, order.total)", 4),
+        ("order.total) if order.total <= limit:", 6),
+        ("monkey = 10; key = new_key(order)", 2),
+        ("monkey = 10\\n    key = new_key(order)", 2),
+        ("def pay(order, ...):", 1),
+        ("def pay(order, retr…", 1),
+        ("... new_key(order)", 3),
+        ("key = new_key(order)\n# ...\nreturn None", 3),
+        ('404: "Not found"', 11),
+        ("发送两次", 13),
+        ("def later(): ...", 14),
+    ],
+)
+def test_a_quote_is_found_as_models_write_it(quote, line):
+    assert line_of(quote) == line
+    assert line_of(quote, cited=10_000_000) in (line, None)
+
+
+@pytest.mark.parametrize(
+    "quote",
+    [
+        "key = 10",
+        "monkey = 1",
+        "key = new_key(orders)",
+        "Key = new_key(order)",
+        "if order.total < limit:",
+        "returnNone",
+        "return / None",
+        '405: "Not found"',
+        "return None ... key = new_key(order)",
+        "key = new_key(order) ... refund(order)",
+        "if ... :",
+        "3: ...;",
+        "``",
+        " ",
+    ],
+)
+def test_an_invented_quote_is_not_found(quote):
+    assert line_of(quote) is None
+
+
+def test_a_cut_stands_for_at_most_forty_lines():
+    assert line_of("first_step ... last_step", 1, "first_step" + "\n" * 40 + "last_step") == 1
+    assert line_of("first_step ... last_step", 1, "first_step" + "\n" * 41 + "last_step") is None
+
+
+def test_a_quote_of_the_greatest_length_may_end_within_a_word():
+    line = "value = " + "abcdefg + " * 30
+    assert line_of(line[:200], 1, line) == 1
+    assert line_of(line[:190], 1, line) is None
+
+
+def test_lines_count_as_git_counts_them():
+    source = decode("\ufeffone\r\ntwo\x0c\u2028 still\r\n".encode() + b"caf\xe9\r\nfour")
+    assert [source.find(word, 1).line for word in ("one", "still", "four")] == [1, 2, 4]
+
+
+@given(st.lists(st.text("ab1 .:`;…é\t(", max_size=12), min_size=1, max_size=8), st.data())
+def test_any_line_is_found_on_its_own_line(lines, data):
+    number = data.draw(st.integers(1, len(lines)))
+    quote = lines[number - 1]
+    assert line_of(quote, number, "\n".join(lines)) == (number if quote.strip() else None)

@@ -1,0 +1,66 @@
+import sqlite3
+import sys
+from contextlib import closing
+
+from scout_lifecycle.project import open_project
+from scout_lifecycle.search.cache import CACHE
+from scout_lifecycle.search.related import related
+from tests.evidence.helpers import add_scout
+from tests.support import ID, PAY
+
+QUESTION = "Where can a payment be sent twice?"
+
+
+def ids(repo, question, *files):
+    return [scout["id"] for scout in related(open_project(repo.path), question, files)]
+
+
+def test_it_counts_the_findings_that_still_hold(repo):
+    quotes = "step_1 = 1", "key = new_key(order)", "send(key)", "invented()"
+    value = add_scout(repo, *(("shop/pay.py", 1, quote) for quote in quotes), seen=True)
+    repo.write("shop/pay.py", PAY.replace("send(key)", "invented()"))
+    (scout,) = related(open_project(repo.path), "How is tax rounded?", ["shop/pay.py"])
+    assert (scout["findings_holding"], scout["findings_count"]) == (2, 4)
+    assert scout["recommendation"] == value["recommendation"]
+
+
+def test_a_question_must_share_telling_words(repo):
+    repo.add_scout()
+    assert ids(repo, "Are payments ever sent twice?", "other.py") == [ID]
+    assert ids(repo, "Where can the payment form be found?", "other.py") == []
+    assert ids(repo, '"* OR ( ???', "other.py") == []
+
+
+def test_the_closest_three_come_first_then_the_newest(repo):
+    for day in range(1, 5):
+        date = f"2026-12-0{day}T00:00:00Z"
+        repo.add_scout(id=f"day{day}", question="How is tax rounded?", completed_at=date)
+    repo.add_scout(id="same", completed_at="2020-01-01T00:00:00Z")
+    repo.add_scout(id="failed", status="error")
+    assert ids(repo, QUESTION, "shop/pay.py") == ["same", "day4", "day3"]
+
+
+def test_a_damaged_or_locked_cache_fails_nothing(repo):
+    repo.add_scout()
+    repo.write(CACHE, "not a database" * 99)
+    assert ids(repo, QUESTION) == [ID]
+    with closing(sqlite3.connect(repo.path / CACHE)) as holder:
+        holder.execute("BEGIN EXCLUSIVE")
+        assert ids(repo, QUESTION) == []
+
+
+def test_a_committed_scout_is_indexed_without_the_slow_imports(repo):
+    add_scout(repo, ("shop/pay.py", 43, "send(key)"), seen=True)
+    script = (
+        "import sys; from scout_lifecycle import project\n"
+        "from scout_lifecycle.search import related\n"
+        "found = related.related(project.open_project(), '', ['shop/pay.py'])\n"
+        "print(len(found), {'jsonschema_rs', 'rich', 'subprocess', 'difflib'} & set(sys.modules))"
+    )
+    assert repo.run(sys.executable, "-c", script).stdout == "1 set()\n"
+
+
+def test_a_report_made_invalid_after_its_commit_is_left_out(repo):
+    add_scout(repo, seen=True)
+    add_scout(repo, confidence="total")
+    assert ids(repo, QUESTION) == []

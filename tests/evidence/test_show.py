@@ -1,0 +1,91 @@
+import sys
+
+import pytest
+
+from tests.evidence.helpers import add_scout, at_terminal, rows
+from tests.support import ID, PAY, RUNTIME, Repo
+
+KEY = ("shop/pay.py", 42, "key = new_key(order)")
+
+
+def test_show_gives_each_finding_with_todays_code(repo):
+    add_scout(repo, KEY, seen=True)
+    repo.write("shop/pay.py", "import os\n" + PAY)
+    assert repo.scout("show", ID[:9], cwd="shop").stdout.endswith(
+        "[0] moved  shop/pay.py:43  was shop/pay.py:42\n"
+        "    Each attempt makes a new key, so the provider sees a new payment. (high)\n"
+        "    Quote: key = new_key(order)\n"
+        "       41 | step_40 = 40\n"
+        "       42 | step_41 = 41\n"
+        "  >    43 | key = new_key(order)\n"
+        "       44 | send(key)\n"
+    )
+    shown = repo.scout("show", ID, "--json").json
+    assert shown["report"]["id"] == ID
+    assert shown["findings"][0]["code"][2] == {"line": 43, "text": "key = new_key(order)"}
+
+
+@pytest.mark.parametrize("command", ["show", "evidence"])
+def test_a_bad_id_is_refused(repo, command):
+    repo.add_scout(id="scout-1")
+    repo.add_scout(id="scout-2", confidence="total")
+    codes = [repo.scout(command, i, "--json", expect=2).code for i in ("scout", "../x", "scout-2")]
+    assert codes == ["id_ambiguous", "scout_not_found", "schema_invalid"]
+
+
+@pytest.mark.parametrize("name", [".env", "link", ".git/notes"])
+def test_no_line_of_a_private_file_is_printed(repo, name):
+    (repo.path / "link").symlink_to(".env")
+    repo.write(name, "USER=me\nTOKEN=old\n")
+    add_scout(repo, (name, 1, "USER=me"), (name, 2, "TOKEN=old"), seen=True)
+    repo.write(name, "USER=me\nTOKEN=hunter2\n")
+    assert [row["state"] for row in rows(repo)] == ["exact", "gone"]
+    for command in ("show", "evidence"):
+        assert (
+            "hunter2"
+            not in repo.scout(command, ID).output + repo.scout(command, ID, "--json").output
+        )
+
+
+def test_without_git_hidden_files_are_private(tmp_path):
+    repo = Repo(tmp_path)
+    repo.write(".env", "USER=me\nTOKEN=hunter2\n")
+    repo.write("shop/pay.py", PAY)
+    add_scout(repo, (".env", 1, "USER=me"), KEY)
+    output = repo.scout("show", ID).stdout
+    assert "send(key)" in output
+    assert "hunter2" not in output
+
+
+@pytest.mark.parametrize("command", [["evidence"], ["list"], ["search", "payment"]])
+def test_drafts_are_not_scouts_and_invalid_reports_are_named(repo, command):
+    repo.add_scout(id="draft")
+    repo.write(".aioson/runtime/scout-records/open/draft.json", {})
+    repo.write(f"{RUNTIME}/broken.json", "{")
+    answer = repo.scout(*command, "--json").json
+    assert answer.get("findings", answer.get("scouts")) == []
+    assert [(p["code"], p["path"]) for p in answer["problems"]] == [
+        ("scout_skipped", f"{RUNTIME}/broken.json")
+    ]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+@pytest.mark.parametrize("command", [["evidence"], ["show", ID], ["list"], ["search", "paid"]])
+def test_colour_only_at_a_terminal_and_text_stays_text(repo, command):
+    trick = "[/red]:smile:\x1b[2J"
+    add_scout(repo, (trick, 1, "x = 1"), question=f"Who paid? {trick}")
+    drawn, piped = at_terminal(repo, "scout", *command), repo.scout(*command).stdout
+    assert "\x1b[1m" in drawn
+    assert "\x1b" not in piped
+    assert all("[/red]:smile:\\x1b[2J" in output for output in (drawn, piped))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_long_work_gets_a_bar_and_loses_no_item(repo):
+    script = (
+        "import time; from scout_lifecycle.output.terminal import progress\n"
+        "print([n for n in progress(range(4), 4, 'Waiting') if not time.sleep(0.3)])"
+    )
+    output = at_terminal(repo, sys.executable, "-c", script)
+    assert "Waiting" in output
+    assert "[0, 1, 2, 3]" in output
