@@ -49,6 +49,11 @@ class Refusal(Exception):
         faults = [p for p in problems if p.level == "error"]
         self.details = details or [{"field": p.field, "reason": p.reason} for p in faults]
 
+    def as_problem(self, path: str) -> Problem:
+        """For a check that reports this and goes on."""
+        what, _, remedy = self.message.partition("; ")
+        return Problem(self.code, path, what, remedy or "put that right")
+
 
 def has_errors(problems: Iterable[Problem]) -> bool:
     return any(problem.level == "error" for problem in problems)

@@ -1,7 +1,6 @@
 """Find the project, and know where its files are."""
 
 import os
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -65,9 +64,21 @@ class Project(NamedTuple):
     def archive_slug(self, folder: str) -> str | None:
         """The feature whose archive this folder is. Other `scouts/` folders are not ours."""
         for template in self.archive_folders("\0"):
-            if match := re.fullmatch(re.escape(template).replace("\0", "([^/]+)"), folder):
-                return match[1]
+            before, _, after = template.partition("\0")
+            slug = folder.removeprefix(before).removesuffix(after)
+            if "/" not in slug and folder == before + slug + after:
+                return slug
         return None
+
+    def dossier_slug(self, name: str) -> str | None:
+        """The feature whose dossier this file is."""
+        folder = name.removesuffix("/dossier.md")
+        return self.archive_slug(f"{folder}/scouts") if folder != name else None
+
+
+def retraction(scout_id: str) -> str:
+    """The name of the record that keeps a retracted scout out of the archive."""
+    return f"{RETRACTED}/{scout_id}.md"
 
 
 def open_project(start: str | Path = ".") -> Project:

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from scout_lifecycle.vcs.git import Git, literal
+from scout_lifecycle.vcs.git import Git, literal, nul_joined
 
 _OPERATIONS = ("rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "REVERT_HEAD", "sequencer")
 
@@ -32,6 +32,10 @@ def other_work_trees(git: Git) -> list[Path]:
     return [top for top in tops if top != git.top and f"{os.sep}scout-spike-" not in str(top)]
 
 
+def may_be_sparse(git: Git) -> bool:
+    return (git.git_dir / "info/sparse-checkout").exists()
+
+
 def is_committing(git: Git) -> bool:
     """Whether `git commit` started us for a commit of the user's own making.
 
@@ -58,3 +62,12 @@ def default_branch(git: Git) -> str | None:
 def hooks_dir(git: Git) -> Path:
     """Where git looks for hooks, `core.hooksPath` considered."""
     return git.top / git.text("rev-parse", "--git-path", "hooks")
+
+
+def is_ignored_for_all(git: Git, path: Path) -> bool:
+    """Whether a `.gitignore` covers the path. One person's own excludes protect no teammate."""
+    asked = nul_joined([f"./{git.name_of(path)}"])
+    rule = git.names("check-ignore", "--no-index", "-vz", "--stdin", stdin=asked, ok=(0, 1))
+    source, _, pattern, _ = rule or ("", "", "", "")
+    is_shared = source.endswith(".gitignore") and not os.path.isabs(source)
+    return is_shared and not pattern.startswith("!")

@@ -1,0 +1,80 @@
+"""A project's files as the index or a commit holds them."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from scout_lifecycle.vcs.git import Git, literal
+
+LINK_MODE = "120000"
+_MANY = 20  # past this, one listing of the folder is quicker than matching pathspecs
+
+
+class Entry(NamedTuple):
+    mode: str
+    oid: str
+    sparse: bool = False  # left out of the work tree by a sparse checkout
+
+
+class Snapshot:
+    """Names are relative to `root`. With no revision, this is the index that `git` uses."""
+
+    def __init__(self, git: Git, root: Path, revision: str = "") -> None:
+        self.git = git
+        self.root = root
+        self.revision = revision
+        self.prefix = "" if root == git.top else f"{git.name_of(root)}/"
+
+    def at(self, revision: str) -> "Snapshot":
+        return Snapshot(self.git, self.root, revision)
+
+    def own(self, names: Iterable[str]) -> list[str]:
+        """Of names from the top of the work tree, those below `root`, made relative to it."""
+        return [name.removeprefix(self.prefix) for name in names if name.startswith(self.prefix)]
+
+    def read(self, names: Iterable[str]) -> dict[str, bytes]:
+        """The content of those of the files that are there."""
+        names = list(names)
+        # The stage number keeps a name like "1:a" from being read as one.
+        where = f"{self.revision or ':0'}:{self.prefix}"
+        blobs = self.git.blobs([where + name for name in names])
+        return {name: blob for name, blob in zip(names, blobs, strict=True) if blob is not None}
+
+    def contents(self, entries: dict[str, Entry]) -> Iterator[tuple[str, bytes]]:
+        """The content of listed files, one at a time."""
+        blobs = self.git.blobs([entry.oid for entry in entries.values()])
+        for name, blob in zip(entries, blobs, strict=True):
+            yield name, blob or b""
+
+    def entries(self, names: Iterable[str]) -> dict[str, Entry]:
+        """The files with these names or in these folders."""
+        wanted = set(names)
+        if not wanted:
+            return {}
+        if len(wanted) > _MANY:
+            listed = self._list({name.partition("/")[0] for name in wanted})
+            return {name: entry for name, entry in listed.items() if _is_among(name, wanted)}
+        return self._list(wanted)
+
+    def _list(self, names: set[str]) -> dict[str, Entry]:
+        pathspecs = [literal(self.prefix + name) for name in names]
+        command = ("ls-tree", "-r", self.revision) if self.revision else ("ls-files", "-st")
+        entries = {}
+        for record in self.git.names(*command, "-z", "--", *pathspecs):
+            facts, _, name = record.partition("\t")
+            first, second, oid, *_ = facts.split()
+            entry = Entry(first, oid) if self.revision else Entry(second, oid, first == "S")
+            entries[name.removeprefix(self.prefix)] = entry
+        return entries
+
+
+def staged_names(git: Git, *within: str) -> list[str]:
+    """The files that the next commit adds, changes or removes, from the top of the work tree."""
+    options = ("--name-only", "--no-renames", "--no-relative", "--ignore-submodules", "-z")
+    return git.names("diff", "--cached", *options, "--", *map(literal, within))
+
+
+def _is_among(name: str, wanted: set[str]) -> bool:
+    while name and name not in wanted:
+        name = name.rpartition("/")[0]
+    return bool(name)
