@@ -24,6 +24,12 @@ class Checked(NamedTuple):
     problems: list[Problem]
 
 
+def place_of(project: Project, folder: str) -> Place | None:
+    """What a folder is to the project, by its name from the root. None if it is not ours."""
+    slug = project.archive_slug(folder)
+    return Place(project, slug) if slug or folder == project.settings.scout_dir else None
+
+
 def check_file(path: str, place: Place | None) -> Checked:
     try:
         if place and os.path.islink(path) and not files.is_inside(path, place.project.root):

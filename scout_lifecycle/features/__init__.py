@@ -1,0 +1,1 @@
+"""Features: the registry, the dossier, and the archive that a close fills."""

@@ -1,0 +1,56 @@
+"""The closes that a commit message records."""
+
+import re
+from typing import NamedTuple
+
+from scout_lifecycle import schemas
+from scout_lifecycle.features.registry import Verdict
+
+# What git is asked to look for, to pass over all other commits.
+GREP = "^feature[-:]close"
+
+_VERDICTS: dict[str, Verdict] = {"PASS": "PASS", "FAIL": "FAIL"}
+
+
+class Close(NamedTuple):
+    slug: str
+    verdict: Verdict | None  # None: the line cannot be read, and nothing is guessed
+    line: str
+
+
+def closes_in(message: str) -> list[Close]:
+    """One close for each slug: the last that the message gives."""
+    closes = {}
+    for match in re.finditer(r"(?im)^(feature-close:|feature:close[ \t])(.*)", message):
+        words = match[2].split()
+        slug, verdict = _command(words) if "-" not in match[1] else _trailer(words)
+        slug = slug.strip("`'\"").lower()
+        readable = _VERDICTS.get(verdict.strip("`'\"").upper())
+        if not schemas.allows("feature_slug", slug):
+            readable = None
+        if words:
+            closes[slug] = Close(slug, readable, match[0].strip()[:200])
+    return list(closes.values())
+
+
+def _trailer(words: list[str]) -> tuple[str, str]:
+    slug, *rest = words or [""]
+    return slug, " ".join(rest).removeprefix("--verdict=") or "PASS"
+
+
+def _command(words: list[str]) -> tuple[str, str]:
+    """Other words may follow, as when a server adds "(#12)" to a subject."""
+    options: dict[str, str] = {}
+    plain = []
+    rest = iter(words)
+    for word in rest:
+        name, equals, value = word.partition("=")
+        if name in ("--feature", "--verdict"):
+            options[name] = value if equals else next(rest, "")
+        elif name.startswith("--") and value.upper() in _VERDICTS:
+            options["--verdict"] = word  # a misspelt flag must not turn FAIL into PASS
+        elif word != ".":  # AIOSON's project folder
+            plain.append(word)
+    slug = options.get("--feature") or (plain.pop(0) if plain else "")
+    bare = plain[0] if plain and plain[0] in _VERDICTS else "PASS"
+    return slug, options.get("--verdict", bare)

@@ -1,0 +1,28 @@
+"""Read and write people's Markdown so that every byte we do not change survives."""
+
+import re
+
+from scout_lifecycle import files
+from scout_lifecycle.problems import Refusal
+
+
+def decode(content: bytes, name: str) -> str:
+    if len(content) > files.MAX_BYTES:
+        raise Refusal("too_large", f"{name} is larger than {files.SIZE_LIMIT}; shorten it")
+    if b"\0" in content:
+        raise Refusal("input_not_readable", f"{name} is UTF-16 or binary; save it as UTF-8")
+    return content.decode("utf-8", "surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines with their ends, by Markdown's three line ends alone."""
+    return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)
+
+
+def line_end(text: str) -> str:
+    first = re.search(r"\r\n?|\n", text)
+    return first[0] if first else "\n"

@@ -1,0 +1,131 @@
+"""Make the copy of a report that may enter shared history."""
+
+import os
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from scout_lifecycle import schemas
+from scout_lifecycle.documents.fields import Pointer, field_name
+from scout_lifecycle.features import credentials
+from scout_lifecycle.features.credentials import Span
+from scout_lifecycle.reports.check import Report
+from scout_lifecycle.reports.withheld import MARKER, SHORT_MARKER
+from scout_lifecycle.schemas import Schema
+from scout_lifecycle.vcs.git import Git
+
+
+class Copy(NamedTuple):
+    report: Report
+    withheld: list[str]  # the fields that lost text
+
+
+def shareable(git: Git, root: Path, reports: Sequence[Report]) -> list[Copy]:
+    """The reports without quotes from files that git does not share, and without credentials."""
+    quoted = {finding["file"] for report in reports for finding in report["findings"]}
+    private = _private_files(git, root, quoted)
+    spans = cache(lambda text: list(credentials.spans(text)))  # paths and such repeat
+    return [_copy(report, private, spans) for report in reports]
+
+
+def _copy(report: Report, private: Collection[str], spans: Callable[[str], list[Span]]) -> Copy:
+    quotes = {
+        ("findings", index, "evidence"): finding["evidence"]
+        for index, finding in enumerate(report["findings"])
+        if finding["file"] in private
+    }
+    found = [text[start:end] for text in _texts(report) for start, end in spans(text)]
+    if not quotes and not found:
+        return Copy(report, [])
+    needles = {part for quote in quotes.values() for part in _parts(quote)}
+    needles.update(filter(credentials.looks_random, found))
+    withheld = []
+
+    def without_secrets(text: str, node: Schema, pointer: Pointer) -> str:
+        whole = [(0, len(text))] if pointer in quotes else []
+        secret = whole or [*spans(text), *_occurrences(needles, text)]
+        if secret:
+            withheld.append(field_name(pointer))
+        return _fitted(text, secret, node) if secret else text
+
+    return Copy(_mapped(report, schemas.load(schemas.REPORT), (), without_secrets), withheld)
+
+
+def _private_files(git: Git, root: Path, quoted: Iterable[str]) -> set[str]:
+    """Those that git ignores, or that lie outside the work tree, links followed."""
+    top = os.path.join(git.top, "")
+    private = set()
+    names = {}
+    for given in quoted:
+        # Models also write `.env:3`, and wrap a path in backticks.
+        typed = re.sub(r"(:|#L)\d[\d:L-]*$", "", given.strip("` \t")).replace("\\", "/")
+        path = "" if "\0" in typed or typed.startswith("~") else os.path.realpath(root / typed)
+        name = path.removeprefix(top).replace(os.sep, "/")
+        if not f"{path}{os.sep}".startswith(top) or ".git" in name.split("/"):
+            private.add(given)
+        elif path.startswith(top):
+            names[given] = name
+    ignored = git.ignored(set(names.values()))
+    return private | {given for given, name in names.items() if name in ignored}
+
+
+def _parts(quote: str) -> Iterator[str]:
+    """The forms in which a quote comes back in a report's prose."""
+    for line in (quote, *re.split(r"\n|\.\.\.|…", quote)):
+        line = re.sub(r"^\d+ *[:|→\t] *", "", line.strip("` \t\r\n"))
+        if len(line) >= (4 if line == quote.strip() else 8):
+            yield line
+        name, *value = re.split("[=:]", line, maxsplit=1)
+        bare = value[0].partition(" #")[0].strip("\"' \t,;") if value else ""
+        is_named_secret = re.search("(?i)pass|secret|key|token|pin", name) and len(bare) >= 4
+        if credentials.looks_random(bare) or is_named_secret:
+            yield bare
+
+
+def _occurrences(needles: Iterable[str], text: str) -> Iterator[Span]:
+    for needle in needles:
+        pattern = r"\s+".join(map(re.escape, needle.split()))
+        if len(needle) < 8:  # or it would be found inside ordinary words
+            pattern = rf"(?<!\w){pattern}(?!\w)"
+        if pattern and needle.split()[0] in text:
+            yield from (match.span() for match in re.finditer(pattern, text))
+
+
+def _fitted(text: str, spans: list[Span], node: Schema) -> str:
+    """The text with markers for the spans, and still within the field's limits."""
+    kept = []
+    position = 0
+    for start, end in sorted(spans):
+        if start >= position:
+            kept.append(text[position:start])
+        position = max(position, end)
+    kept.append(text[position:])
+    choices = (MARKER.join(kept), SHORT_MARKER.join(kept), MARKER)
+    fitted = next(choice for choice in choices if len(choice) <= node["maxLength"])
+    while len(fitted) < node["minLength"]:
+        fitted += MARKER
+    return fitted
+
+
+def _texts(value: Any) -> list[str]:
+    if isinstance(value, str):
+        return [value]
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return [text for item in items for text in _texts(item)]
+
+
+def _mapped(
+    value: Any, node: Schema, pointer: Pointer, change: Callable[[str, Schema, Pointer], str]
+) -> Any:
+    """A copy with each free text changed. Ids, times and choices have a form that must stay."""
+    node = schemas.resolve(node)
+    if isinstance(value, dict):
+        return {
+            k: _mapped(v, node["properties"][k], (*pointer, k), change) for k, v in value.items()
+        }
+    if isinstance(value, list):
+        return [_mapped(v, node["items"], (*pointer, i), change) for i, v in enumerate(value)]
+    is_free_text = "maxLength" in node and "pattern" not in node
+    return change(value, node, pointer) if is_free_text else value
