@@ -39,6 +39,11 @@ def print_lines(lines: Iterable[str], stream: TextIO | None = None) -> None:
     (stream or sys.stdout).write("".join(printable(line) + "\n" for line in lines))
 
 
+def print_document(value: Any) -> None:
+    # ASCII, so that it survives any pipe. A CI runner would act on "##[" even inside a string.
+    sys.stdout.write(json.dumps(value).replace("##[", "#\\u0023[") + "\n")
+
+
 def problem_line(problem: Problem) -> str:
     place = f"{shown(problem.path)}:{problem.line}:{problem.column}"
     if problem.level == "error":
@@ -60,5 +65,4 @@ def _print_object(body: dict[str, Any], problems: Sequence[Problem]) -> None:
             }
             for problem in problems
         ]
-    # ASCII, so that it survives any pipe. A CI runner would act on "##[" even inside a string.
-    sys.stdout.write(json.dumps(body).replace("##[", "#\\u0023[") + "\n")
+    print_document(body)

@@ -15,3 +15,13 @@ class Result(NamedTuple):
     @property
     def ok(self) -> bool:
         return not has_errors(self.problems)
+
+
+def combined(results: Sequence[Result]) -> Result:
+    """One result for several projects or steps, whose data are lists."""
+    data: dict[str, list[Any]] = {}
+    for result in results:
+        for key, items in result.data.items():
+            data.setdefault(key, []).extend(items)
+    lines = [line for result in results for line in result.lines]
+    return Result(data, lines, [problem for result in results for problem in result.problems])

@@ -1,0 +1,1 @@
+"""Checks. Each gives `Problem`s, which any output format can render."""

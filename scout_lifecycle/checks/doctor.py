@@ -1,0 +1,56 @@
+"""Every advisory, in two depths: what a commit can afford, and all."""
+
+from collections.abc import Iterator, Sequence
+
+from scout_lifecycle.checks import advisories
+from scout_lifecycle.checks.closes import unrecorded_closes
+from scout_lifecycle.features import gather
+from scout_lifecycle.features.survey import Survey
+from scout_lifecycle.problems import Problem, as_warnings
+from scout_lifecycle.setup.status import missing_hooks
+from scout_lifecycle.wording import scout_command
+
+
+def everyday(surveys: Sequence[Survey], *, recent_only: bool) -> list[Problem]:
+    found = []
+    for survey in surveys:
+        found += [*advisories.old_orphans(survey), *advisories.unknown_features(survey)]
+    if surveys[0].has_git:
+        found += unrecorded_closes(surveys, recent_only=recent_only)
+        found += missing_hooks(surveys[0].git)
+    return as_warnings(found)
+
+
+def pending_archival(survey: Survey) -> Iterator[Problem]:
+    closed = survey.registry.closed
+    if survey.has_git:
+        plans = gather.plans(survey, survey.index, gather.unsettled(survey, closed), closed)
+        yield from advisories.left_to_archive(survey, plans)
+
+
+def thorough(surveys: Sequence[Survey]) -> list[Problem]:
+    from scout_lifecycle.checks.stored import draft_notices
+    from scout_lifecycle.spikes import upkeep
+
+    found = everyday(surveys, recent_only=False)
+    for survey in surveys:
+        found += [problem for scout in survey.runtime for problem in scout.problems]
+        found += draft_notices(draft.path for draft in survey.drafts)
+        found += [*pending_archival(survey), *_runtime_folder(survey)]
+        found += upkeep.advisories(survey.project)
+    return as_warnings(dict.fromkeys(found))
+
+
+def _runtime_folder(survey: Survey) -> Iterator[Problem]:
+    from scout_lifecycle import telemetry
+
+    if fault := telemetry.fault(survey.project):
+        what = f"takes no telemetry ({fault})"
+        remedy = "stop the program that holds it, or move the file away to start a new one"
+        yield Problem("telemetry_unavailable", str(survey.root / telemetry.DATABASE), what, remedy)
+    if survey.has_git and survey.runtime:
+        probe = f"{survey.index.prefix}{survey.project.settings.scout_dir}/.state.json"
+        if not survey.git.ignored([probe]):
+            what = "is not ignored by git, so scouts could be committed with nothing withheld"
+            remedy = f"run {scout_command('init')}"
+            yield Problem("runtime_not_ignored", str(survey.project.scout_dir), what, remedy)

@@ -1,0 +1,73 @@
+"""Change or delete runtime scouts. All of it holds the state lock, so none of it races a verb."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from scout_lifecycle import files, schemas, telemetry
+from scout_lifecycle.evidence import at_source
+from scout_lifecycle.problems import Refusal
+from scout_lifecycle.project import Project
+from scout_lifecycle.reports import store
+from scout_lifecycle.reports.check import Checked, Place, check_file
+from scout_lifecycle.reports.drafts import draft_ids
+from scout_lifecycle.reports.repair import in_schema_order
+from scout_lifecycle.scouting import records
+from scout_lifecycle.scouting.caps import locked_caps
+from scout_lifecycle.scouting.state_lock import state_lock
+from scout_lifecycle.scouting.submit import rejected_text
+from scout_lifecycle.wording import scout_command, shown
+
+
+def attach(project: Project, scout_id: str, slug: str) -> None:
+    path = project.runtime_scout(store.resolve_id(scout_id, known_ids(project)))
+    if scout_id in draft_ids(project):
+        commit = scout_command("commit", "--input", shown(path))
+        raise Refusal("input_invalid", f"{scout_id} is still a draft; run {commit} first")
+    for file in store.archived_files(project):
+        if file.id == scout_id and file.place.slug != slug:
+            message = f'{scout_id} is archived with "{file.place.slug}", and an archive is final'
+            raise Refusal("id_conflict", f"{message}; send a new scout for {slug}")
+    with state_lock(project):
+        scout = check_file(str(path), Place(project))
+        if scout.problems:
+            message = f"{shown(path)} is not valid; correct it, then try again"
+            raise Refusal("schema_invalid", message, problems=scout.problems)
+        if scout.value.get("feature_slug") != slug:
+            files.write(
+                path, files.json_bytes(in_schema_order({**scout.value, "feature_slug": slug}))
+            )
+
+
+def discard(project: Project, scout_id: str, *, dry_run: bool) -> None:
+    store.resolve_id(scout_id, known_ids(project))
+    if not dry_run:
+        with locked_caps(project) as caps:
+            caps.drop(scout_id, ours=records.find(project, scout_id) is not None)
+            _delete(project, scout_id)
+
+
+def prune(project: Project, paths: Sequence[str], is_due: Callable[[Checked], bool]) -> list[str]:
+    """Delete those of the scouts that are still due once we hold the lock; return their ids."""
+    if not paths:
+        return []
+    with state_lock(project):
+        ids = [Path(path).stem for path in paths if is_due(check_file(path, Place(project)))]
+        for scout_id in ids:
+            _delete(project, scout_id)
+    telemetry.record(project, "pruned", ids=ids)
+    return ids
+
+
+def known_ids(project: Project) -> set[str]:
+    """Only names that are really there, so that an id cannot be a path."""
+    names = [os.path.basename(path) for path in store.reports_in(project.scout_dir)]
+    drafts = [draft for draft in draft_ids(project) if schemas.allows("id", draft)]
+    return {*(name.removesuffix(".json") for name in names), *drafts}
+
+
+def _delete(project: Project, scout_id: str) -> None:
+    project.runtime_scout(scout_id).unlink(missing_ok=True)
+    rejected_text(project, scout_id).unlink(missing_ok=True)
+    records.remove(project, scout_id)
+    at_source.forget(project, scout_id)
