@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.draft import describe, read_input
+from scout_lifecycle.evidence import at_source
 from scout_lifecycle.output.result import Result
 from scout_lifecycle.project import open_project
 from scout_lifecycle.scouting import submit
@@ -25,5 +26,6 @@ def run(args: Namespace) -> Result:
     else:
         data["reason"] = "already_committed"
         outcome = f"{path} was already committed"
-    result = describe(project, submission)
+    look = at_source.remember if done.committed else at_source.check_draft
+    result = describe(submission, look(project, submission.report))
     return Result({**data, **result.data}, [*result.lines, outcome], done.notices)

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from scout_lifecycle.evidence import at_source
 from scout_lifecycle.output.result import Result
 from scout_lifecycle.project import Project
 from scout_lifecycle.scouting import submit
@@ -15,6 +16,8 @@ def read_input(project: Project, given: str) -> Submission:
     return submit.read(project, from_root if os.path.exists(from_root) else Path(given))
 
 
-def describe(project: Project, submission: Submission) -> Result:
-    data = {"id": submission.id, "repairs": [repair._asdict() for repair in submission.repairs]}
-    return Result(data, [f"Repaired {repair}" for repair in submission.repairs])
+def describe(submission: Submission, rows: list[at_source.Row]) -> Result:
+    """The repairs, and how each finding holds against the code, before the agent acts on it."""
+    repairs = submission.repairs
+    data = {"id": submission.id, "repairs": [r._asdict() for r in repairs], "evidence": rows}
+    return Result(data, [*(f"Repaired {r}" for r in repairs), *at_source.warning_lines(rows)])

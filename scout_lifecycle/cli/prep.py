@@ -2,12 +2,14 @@
 
 import re
 from argparse import Namespace
+from typing import Any
 
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.output.result import Result
 from scout_lifecycle.project import open_project
 from scout_lifecycle.scouting import prep
 from scout_lifecycle.scouting.prep import Request
+from scout_lifecycle.search.related import related
 
 
 def configure(parser: Parser) -> None:
@@ -52,6 +54,7 @@ def run(args: Namespace) -> Result:
         prep.fall_back_inline(project, request_from(args), args.harness)
     prepared = prep.prepare(project, request_from(args))
     output_path = prepared.output_path.relative_to(project.root).as_posix()
+    earlier = related(project, args.question, prepared.files_resolved)
     data = {
         "id": prepared.id,
         "prompt": prepared.prompt,
@@ -59,14 +62,21 @@ def run(args: Namespace) -> Result:
         "output_path_abs": str(prepared.output_path),
         "cap_remaining": prepared.cap_remaining,
         "files_resolved": prepared.files_resolved,
+        "related": earlier,
     }
     lines = [
         *prepared.prompt.splitlines(),
         "",
+        *map(_related_line, earlier),
         f"Prepared {prepared.id}; the session may send {prepared.cap_remaining} more.",
         f"Save the scout's answer as {output_path}",
     ]
     return Result(data, lines, prepared.notices)
+
+
+def _related_line(scout: dict[str, Any]) -> str:
+    holding = f"{scout['findings_holding']} of {scout['findings_count']} findings still hold"
+    return f"Related: {scout['id']} ({holding}): {scout['recommendation']}"
 
 
 def _comma_list(text: str) -> list[str]:

@@ -1,0 +1,53 @@
+"""`scout summary`"""
+
+from argparse import Namespace
+from typing import Any
+
+from scout_lifecycle.cli.arguments import Parser
+from scout_lifecycle.output.console import print_lines
+from scout_lifecycle.output.result import Result
+from scout_lifecycle.output.terminal import draw_table
+from scout_lifecycle.project import open_project
+from scout_lifecycle.scouting.summary import COUNTS, summarize
+from scout_lifecycle.wording import count
+
+NO_FEATURE = "(no feature)"
+
+
+def configure(parser: Parser) -> None:
+    parser.add_project()
+
+
+def run(args: Namespace) -> Result:
+    summary = summarize(open_project(args.project))
+    totals = [f"In all: {_counts(summary)}", *_cost(summary)]
+    lines = []
+    for feature in summary["features"]:
+        lines.append(f"{feature['feature_slug'] or NO_FEATURE}: {_counts(feature)}")
+        lines += [f"  {question}" for question in feature["latest_questions"]]
+
+    def draw() -> None:
+        rows = [
+            [
+                feature["feature_slug"] or NO_FEATURE,
+                *(str(feature[name]) for name in COUNTS),
+                " · ".join(feature["latest_questions"]),
+            ]
+            for feature in summary["features"]
+        ]
+        draw_table(["feature", *COUNTS, "latest questions"], rows)
+        print_lines(totals)
+
+    return Result(summary, [*lines, *totals], draw=draw if lines else None)
+
+
+def _counts(counted: dict[str, Any]) -> str:
+    return ", ".join(f"{counted[name]} {name}" for name in COUNTS)
+
+
+def _cost(summary: dict[str, Any]) -> list[str]:
+    runs, unknown = summary["agent_runs"], summary["agent_runs_without_cost"]
+    if runs == unknown:
+        return [f"{count(runs, 'agent run')}, at a cost that is not known"] if runs else []
+    rest = f", not counting {unknown} whose cost is not known" if unknown else ""
+    return [f"{count(runs, 'agent run')} cost ${summary['cost_usd']:.2f}{rest}"]
