@@ -1,0 +1,1 @@
+"""`scout init`: wire a project to its hook runner and to its agents."""

@@ -1,0 +1,46 @@
+"""husky: the same lines as plain git, in the tracked `.husky/` folder."""
+
+import os
+from pathlib import Path
+
+from scout_lifecycle.problems import Refusal
+from scout_lifecycle.setup import plain, scripts
+from scout_lifecycle.setup.status import RUNS_HUSKY, is_installed
+from scout_lifecycle.setup.steps import Steps
+from scout_lifecycle.vcs.checkouts import hooks_dir
+from scout_lifecycle.vcs.git import Git
+from scout_lifecycle.wording import shown
+
+
+def folder_of(git: Git) -> Path:
+    """A monorepo may keep it below the top."""
+    active = hooks_dir(git)
+    return next((f for f in (active, active.parent) if f.name == ".husky"), git.top / ".husky")
+
+
+def install(steps: Steps) -> None:
+    git = steps.git
+    folder, active = folder_of(git), hooks_dir(git)
+    plain.install_in(steps, folder, run_by_sh=True)
+    if active == folder or is_installed(active / "pre-commit", RUNS_HUSKY):
+        return
+    if active not in (folder / "_", git.common_dir / "hooks"):
+        message = f"core.hooksPath is {shown(active)}, and husky would take it over"
+        raise Refusal("install_failed", f"{message}; unset it, or use --runner git")
+    if husky := steps.program("husky", folder / "pre-commit", git.top / "node_modules/.bin"):
+        steps.run(husky)
+        _chain_earlier_hooks(steps, folder)
+
+
+def uninstall(steps: Steps) -> None:
+    plain.uninstall_from(steps, folder_of(steps.git))
+
+
+def _chain_earlier_hooks(steps: Steps, folder: Path) -> None:
+    """Once husky is on, git no longer looks in its own hooks folder."""
+    for hook in sorted((steps.git.common_dir / "hooks").glob("*")):
+        if "." not in hook.name and hook.is_file() and os.access(hook, os.X_OK):
+            chain = scripts.run_if_present(f"$(git rev-parse --git-common-dir)/hooks/{hook.name}")
+            script = steps.read(folder / hook.name) or ""
+            if chain not in script:
+                steps.write(folder / hook.name, f"{script.rstrip()}\n{chain}\n".lstrip())

@@ -1,0 +1,30 @@
+"""Plain git: a line in each hook, wherever `core.hooksPath` puts them."""
+
+from pathlib import Path
+
+from scout_lifecycle.setup import scripts
+from scout_lifecycle.setup.status import STAGES
+from scout_lifecycle.setup.steps import Steps
+from scout_lifecycle.vcs.checkouts import hooks_dir
+
+
+def install(steps: Steps) -> None:
+    install_in(steps, hooks_dir(steps.git))
+
+
+def uninstall(steps: Steps) -> None:
+    uninstall_from(steps, hooks_dir(steps.git))
+
+
+def install_in(steps: Steps, folder: Path, *, run_by_sh: bool = False) -> None:
+    for stage in STAGES:
+        script = scripts.copy_thin_script(steps, stage, folder)
+        line = f'sh "$(dirname "$0")/{script.name}"'
+        scripts.add_line(steps, folder / stage, line, run_by_sh=run_by_sh)
+    scripts.note_program(steps)
+
+
+def uninstall_from(steps: Steps, folder: Path) -> None:
+    for stage in STAGES:
+        scripts.remove_lines(steps, folder / stage)
+        steps.delete(scripts.thin_script(stage, folder))

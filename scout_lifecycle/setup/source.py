@@ -1,0 +1,43 @@
+"""Where pre-commit is to get our hooks from."""
+
+import json
+from importlib import metadata
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from scout_lifecycle.problems import Refusal
+from scout_lifecycle.vcs.repository import published_source, without_login
+
+
+class Source(NamedTuple):
+    repo: str | None = None
+    rev: str | None = None
+
+
+def complete(given: Source) -> Source:
+    """Fill in what the user left out, from where this installation came."""
+    if given.repo and given.rev:
+        return given
+    found = published_source(Path(given.repo).resolve()) if given.repo else _installed_from()
+    if found:
+        return Source(given.repo or found[0], given.rev or found[1])
+    if given.repo or given.rev:
+        raise Refusal("input_invalid", "--repo and --rev go together; give both")
+    return Source()
+
+
+def _installed_from() -> tuple[str, str] | None:
+    """pip notes this for a git URL and for a folder. A wheel has no repository to name."""
+    try:
+        origin = json.loads(
+            metadata.distribution("scout-lifecycle").read_text("direct_url.json") or "{}"
+        )
+    except metadata.PackageNotFoundError:
+        return None
+    if "vcs_info" in origin:
+        return without_login(origin["url"]), origin["vcs_info"]["commit_id"]
+    if "dir_info" in origin:
+        return published_source(Path(url2pathname(urlsplit(origin["url"]).path)))
+    return None

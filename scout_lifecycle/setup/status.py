@@ -1,0 +1,65 @@
+"""Which runner a repository configures our hooks for, and whether git will start it."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from scout_lifecycle import files
+from scout_lifecycle.problems import Problem
+from scout_lifecycle.vcs.checkouts import hooks_dir
+from scout_lifecycle.vcs.git import Git
+from scout_lifecycle.wording import scout_command
+
+STAGES = ("pre-commit", "post-commit")
+PRE_COMMIT_CONFIGS = ("prek.toml", ".pre-commit-config.yaml", ".pre-commit-config.yml")
+LEFTHOOK_CONFIGS = tuple(
+    f"{stem}.{suffix}"
+    for suffix in ("yml", "yaml", "toml", "json")
+    for stem in ("lefthook", ".lefthook", ".config/lefthook")
+)
+
+# What a hook file holds when it starts such a config's runner.
+RUNS_PRE_COMMIT = r"hook-impl|(pre-commit|prek)\S* run"
+RUNS_LEFTHOOK = "lefthook"
+RUNS_HUSKY = r"husky|/h\""
+
+_IDS = {"pre-commit": "lifecycle|validate|archive|doctor", "post-commit": "close"}
+
+
+def missing_hooks(git: Git) -> Iterator[Problem]:
+    """A config is shared through git, while the hooks must be installed in every clone."""
+    configs = [
+        *((name, RUNS_PRE_COMMIT) for name in PRE_COMMIT_CONFIGS),
+        *((name, RUNS_LEFTHOOK) for name in LEFTHOOK_CONFIGS),
+        *((f".husky/{stage}", RUNS_HUSKY) for stage in STAGES),
+    ]
+    wanted = [
+        (name, stage, runs)
+        for name, runs in configs
+        if (text := text_of(git.top / name))
+        for stage in STAGES
+        if asks_for(text, stage)
+    ]
+    folder = hooks_dir(git) if wanted else git.top
+    for name, stage, runs in wanted:
+        if not is_installed(folder / stage, runs):
+            what = f"asks for our {stage} hook, which is not installed in this clone"
+            remedy = f"run {scout_command('init')}"
+            yield Problem("hooks_not_installed", str(git.top / name), what, remedy, "warning")
+
+
+def asks_for(config: str, stage: str) -> bool:
+    """Found by pattern, since a YAML parser would be too slow for every commit."""
+    ours = rf"\bid\W+scout-({_IDS[stage]})\b|scout-{stage}\b|scout hook {stage}"
+    return re.search(rf"(?m)^[^#\n]*({ours})", config) is not None
+
+
+def is_installed(hook: Path, runs: str) -> bool:
+    # One runner may start another, as husky does where its script calls pre-commit.
+    scripts = text_of(hook) + text_of(hook.parent.parent / hook.name) * (hook.parent.name == "_")
+    return os.access(hook, os.X_OK) and re.search(runs, scripts) is not None
+
+
+def text_of(path: Path) -> str:
+    return (files.read_if_present(path) or b"").decode("utf-8", "surrogateescape")
