@@ -4,10 +4,10 @@ import os
 import posixpath
 from binascii import crc32
 from collections.abc import Iterator
+from operator import attrgetter
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from scout_lifecycle.evidence.sightings import as_committed
 from scout_lifecycle.output.terminal import progress
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports import store
@@ -27,6 +27,7 @@ _TABLES = (
        tokenize = 'porter unicode61 remove_diacritics 2')""",
     "TABLE stock (stamp INTEGER)",
 )
+_TIMES_AND_SIZE = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size")
 
 
 class Stock(NamedTuple):
@@ -42,7 +43,7 @@ class Stock(NamedTuple):
 def take_stock(project: Project) -> Stock:
     archived, runtime = store.archived_files(project), store.runtime_files(project)[0]
     paths = [file.path for file in archived + runtime]
-    return Stock(project, archived, runtime, paths, list(map(_stamp, paths)))
+    return Stock(project, archived, runtime, paths, _stamps(paths))
 
 
 def refresh(database: Connection, stock: Stock) -> None:
@@ -61,12 +62,16 @@ def refresh(database: Connection, stock: Stock) -> None:
     database.execute("COMMIT")
 
 
-def _stamp(path: str) -> int:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return 0
-    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size))
+def _stamps(paths: list[str]) -> list[int]:
+    """Most of a search's time goes here, so the loop is left to `map`."""
+    stamps: list[int] = []
+    remaining = iter(paths)
+    while len(stamps) < len(paths):
+        try:
+            stamps.extend(map(hash, map(_TIMES_AND_SIZE, map(os.stat, remaining))))
+        except OSError:  # a broken link, or a file that has just been removed
+            stamps.append(0)
+    return stamps
 
 
 def _last_stock(database: Connection) -> int | None:
@@ -102,6 +107,8 @@ def _update(database: Connection, stock: Stock) -> None:
 
 def _read(stock: Stock, paths: dict[str, str]) -> Iterator[Scout]:
     """The valid ones. Loading the schema engine for one new scout would double prep's cost."""
+    from scout_lifecycle.evidence.sightings import as_committed
+
     archived = {file.id for file in stock.archived}
     unchecked = []
     for scout_id, path in paths.items():

@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 from sqlite3 import Connection
 from typing import Any
 
@@ -56,16 +57,19 @@ def akin(database: Connection, question: str, files: Sequence[str], limit: int) 
     on_file = "SELECT number FROM files WHERE name = ?"
     shared_files = _times_found(database, on_file, map(storable, files))
     enough = max(len(words) / 2, min(len(words), 2))
+    per_word, per_file = 1 / (len(words) or 1), 1 / (len(files) or 1)
     scores = {
-        number: shared_words[number] / (len(words) or 1) + shared_files[number] / (len(files) or 1)
+        number: shared_words.get(number, 0) * per_word + shared_files.get(number, 0) * per_file
         for number in {*shared_files, *(n for n, times in shared_words.items() if times >= enough)}
     }
-    if not scores:
-        return []
-    usable = database.execute("SELECT number, seconds FROM scouts WHERE status != 'error'")
-    best = sorted(((scores[n], seconds, n) for n, seconds in usable if n in scores), reverse=True)
-    rows = (database.execute(f"{_SELECT} WHERE number = ?", (n,)) for *_, n in best[:limit])
-    return [entry for row in rows for entry in _entries(row)]
+    entries: list[Entry] = []
+    for _, tied in groupby(sorted(scores, key=scores.__getitem__, reverse=True), scores.get):
+        query = f"""{_SELECT} WHERE number IN ({",".join(map(str, tied))}) AND status != 'error'
+                    ORDER BY {_NEWEST_FIRST} LIMIT ?"""
+        entries += _entries(database.execute(query, (limit - len(entries),)))
+        if len(entries) == limit:
+            break
+    return entries
 
 
 def invalid(database: Connection) -> list[str]:

@@ -108,3 +108,9 @@ def test_any_line_is_found_on_its_own_line(lines, data):
     number = data.draw(st.integers(1, len(lines)))
     quote = lines[number - 1]
     assert line_of(quote, number, "\n".join(lines)) == (number if quote.strip() else None)
+
+
+@given(st.text("ab1 .;é\t\n\xa0\x01", max_size=40), st.text("ab1 .;é", min_size=1, max_size=4))
+def test_a_source_answers_the_same_however_often_it_is_asked(text, quote):
+    source = Source(text)
+    assert len({source.find(quote, 2) for _ in range(60)}) == 1
