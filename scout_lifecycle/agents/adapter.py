@@ -17,6 +17,7 @@ class Task(NamedTuple):
 class Launch(NamedTuple):
     arguments: list[str]
     env: Mapping[str, str] = {}
+    false_starts: tuple[str, ...] = ()  # errors before any output that a new start gets past
 
 
 class Adapter(NamedTuple):

@@ -19,6 +19,8 @@ def launch(task: Task) -> Launch:
     # With -p nobody is asked to trust the folder, and its hooks and MCP servers would just run.
     arguments += ["--setting-sources", "user", "--strict-mcp-config"]
     if task.may_edit:
+        # Not the full set, which can make branches and schedule jobs.
+        arguments += ["--tools", "Read,Grep,Glob,Edit,Write,Bash"]
         arguments += ["--permission-mode", "acceptEdits"]
     else:
         arguments += ["--tools", "Read,Grep", "--permission-mode", "dontAsk"]
@@ -29,7 +31,10 @@ def launch(task: Task) -> Launch:
 
 def fold(transcript: Transcript, event: Any) -> Transcript:
     kind = at(event, "type")
+    if at(event, "subtype") == "api_retry" and at(event, "error_status") == 401:
+        return transcript._replace(failure="the API answers 401")  # it retries that for minutes
     if kind == "assistant":
+        transcript = transcript._replace(failure=None)
         for block in list_at(event, "message", "content"):
             if at(block, "type") == "tool_use":
                 transcript = with_tool_call(transcript)

@@ -1,6 +1,7 @@
 """Run one program to its end or to ours, and leave none of its processes behind."""
 
 import os
+import re
 import subprocess
 import tempfile
 import time
@@ -16,6 +17,7 @@ from scout_lifecycle.agents.trees import ProcessTree
 Sink = Callable[[bytes], None]
 
 TAIL_BYTES = 4000
+_COLOUR = r"\x1b\[[\d;]*m"
 _DRAIN_SECONDS = 1  # spent only if a process that we could not find still holds a pipe
 
 
@@ -30,7 +32,7 @@ class Tail:
 
     @property
     def text(self) -> str:
-        return self._kept.decode(errors="replace").strip()
+        return re.sub(_COLOUR, "", self._kept.decode(errors="replace")).strip()
 
 
 def run_process(

@@ -73,6 +73,7 @@ def leaving_no_children() -> Iterator[None]:
         yield
     finally:
         _stop(lambda process: process.ppid() == os.getpid() and process not in inherited)
+        psutil.wait_procs(set(psutil.Process().children()) - inherited, timeout=0)
 
 
 def _stop(belongs: Callable[[psutil.Process], bool]) -> None:

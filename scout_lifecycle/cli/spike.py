@@ -5,6 +5,7 @@ from contextlib import nullcontext
 
 from scout_lifecycle.agents import cost
 from scout_lifecycle.agents.deadline import Deadline, signals_cancel
+from scout_lifecycle.agents.narration import say
 from scout_lifecycle.agents.options import add_agent_flags, chosen_agent
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.output.result import Result
@@ -52,6 +53,8 @@ def _spike(args: Namespace) -> Result:
         raise Refusal("input_invalid", "put all the approaches in one pair of quotes")
     if args.max_parallel is not None and args.max_parallel < 1:
         raise Refusal("input_invalid", "--max-parallel is below 1; give 1 or more")
+    if args.check is not None and not args.check.strip():
+        raise Refusal("input_invalid", "--check is empty; give the command that runs your tests")
     project, agent = open_project(), chosen_agent(args)
     if args.dry_run:
         lines = [f"Would have {agent.name} try {name}: {task}" for name, task in approaches]
@@ -62,7 +65,7 @@ def _spike(args: Namespace) -> Result:
     def warn(message: str) -> None:
         warnings.append(message)
         if not args.json:
-            live.say(message)
+            say(message)
 
     names = [approach.name for approach in approaches]
     display = nullcontext(lambda _: None) if args.json else live.showing_progress(names, deadline)

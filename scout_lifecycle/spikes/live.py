@@ -3,19 +3,14 @@
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from scout_lifecycle.agents import cost
 from scout_lifecycle.agents.deadline import Deadline
-from scout_lifecycle.output.console import print_lines
+from scout_lifecycle.agents.narration import say
 from scout_lifecycle.output.escape import printable
 from scout_lifecycle.spikes.runner import Progress
 from scout_lifecycle.wording import count
-
-
-def say(line: str) -> None:
-    with suppress(OSError):  # nobody is listening, which is no reason to drop the work
-        print_lines([line], sys.stderr)
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from scout_lifecycle.spikes.outcome import Outcome
 from scout_lifecycle.spikes.runner import Options, run_approaches
 from scout_lifecycle.vcs import worktrees
 from scout_lifecycle.vcs.git import Git
-from scout_lifecycle.wording import scout_command
+from scout_lifecycle.wording import scout_command, shown
 
 
 class Spike(NamedTuple):
@@ -53,19 +53,25 @@ def run_spike(
             with leaving_no_children():
                 options = options._replace(base=base)
                 outcomes = run_approaches(marked, folder, approaches, agent, deadline, options)
+            _record_costs(project, agent, outcomes)
             saved.forget_last(project)
             saved_in = _keep(project, base, outcomes, warn) if save else None
         finally:
             left_nothing = _clear(git, warn)
     for ref in sorted(worktrees.shared_refs(git) - refs):
         warn(f"The {ref} appeared during the run. It may be yours or an agent's, so it stays.")
+    if deadline.cancelled and saved_in:
+        warn(f"The work so far is in {shown(saved_in)}")
+    return Spike(base, outcomes, saved_in, left_nothing)
+
+
+def _record_costs(project: Project, agent: Agent, outcomes: list[Outcome]) -> None:
     for outcome in outcomes:
         if outcome.started:
             facts = {"agent": agent.name, "name": outcome.name, "status": outcome.status}
             telemetry.record(
                 project, "agent_cost", kind="spike", cost_usd=outcome.cost_usd, **facts
             )
-    return Spike(base, outcomes, saved_in, left_nothing)
 
 
 def _keep_out_of_git(project: Project) -> None:

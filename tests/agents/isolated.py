@@ -1,0 +1,103 @@
+"""Run one command with the real agent CLIs on its PATH and a stand-in model behind them.
+
+`test_real.py` starts this in a network namespace of its own, with an empty environment.
+It reads a job from stdin, and prints what happened.
+"""
+
+import json
+import os
+import shlex
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.agents.model_server import serve, tool_results
+
+KEY = "made-up-key"
+
+_CODEX = """\
+model = "stand-in"
+model_provider = "stand-in"
+[model_providers.stand-in]
+name = "stand-in"
+base_url = "{url}/v1"
+env_key = "STAND_IN_KEY"
+request_max_retries = 0
+stream_max_retries = 1
+"""
+
+
+def main():
+    assert [name for _, name in socket.if_nameindex()] == ["lo"], "the network is within reach"
+    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    job, home = json.load(sys.stdin), Path.home()
+    server = serve(job["script"])
+    url = f"http://127.0.0.1:{server.server_port}"
+    _configure(home, url, job["price"])
+    stream = _install(job["agent"], job["program"], home)
+    keys = {"ANTHROPIC_API_KEY": KEY, "STAND_IN_KEY": KEY} if job["logged_in"] else {}
+    env = {
+        **os.environ,
+        **keys,
+        "PATH": f"{home}/bin:{os.environ['PATH']}",
+        "ANTHROPIC_BASE_URL": url,
+        "ANTHROPIC_MODEL": "claude-sonnet-4-5",
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "OPENCODE_DISABLE_MODELS_FETCH": "1",
+        "OPENCODE_DISABLE_AUTOUPDATE": "1",
+        "npm_config_offline": "true",
+    }
+    ran = subprocess.run(job["command"], cwd=job["cwd"], env=env, capture_output=True, text=True)
+    seen = {
+        "status": ran.returncode,
+        "stdout": ran.stdout,
+        "stderr": ran.stderr,
+        "stream": stream.read_text(),
+        "requests": server.requests,
+        "tool_results": max(map(tool_results, server.requests), key=len, default=[]),
+    }
+    json.dump(seen, sys.stdout)
+
+
+def _configure(home, url, price):
+    model = {"cost": {"input": price, "output": price}} if price else {}
+    provider = {
+        "npm": "@ai-sdk/anthropic",
+        "options": {"baseURL": f"{url}/v1", "apiKey": "{env:STAND_IN_KEY}"},
+        "models": {"model": model},
+    }
+    opencode = {
+        "model": "stand-in/model",
+        "enabled_providers": ["stand-in"],
+        "provider": {"stand-in": provider},
+        # A user's own generous settings must not loosen ours.
+        "permission": {"edit": "allow", "bash": "allow"},
+    }
+    claude = {"permissions": {"allow": ["Write", "Edit"]}}
+    _write(home / ".config/opencode/opencode.json", json.dumps(opencode))
+    _write(home / ".claude/settings.json", json.dumps(claude))
+    _write(home / ".codex/config.toml", _CODEX.format(url=url))
+
+
+def _install(name, program, home):
+    """Put the CLI on the PATH, and keep the events of the first of it to start."""
+    stream = _write(home / "stream.jsonl", "")
+    first, real, kept = map(shlex.quote, (f"{home}/first", program, str(stream)))
+    lines = [
+        "#!/usr/bin/env bash",
+        f'mkdir {first} 2>/dev/null || exec {real} "$@"',
+        f'set -o pipefail; {real} "$@" | tee {kept}',
+    ]
+    _write(home / "bin" / name, "\n".join(lines)).chmod(0o755)
+    return stream
+
+
+def _write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    return path
+
+
+if __name__ == "__main__":
+    main()

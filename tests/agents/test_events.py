@@ -1,0 +1,127 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scout_lifecycle.agents import cost
+from scout_lifecycle.agents.choice import ADAPTERS
+from scout_lifecycle.agents.events import Transcript, read_events
+from scout_lifecycle.agents.output import Output
+from tests.agents.support import CLIS, STREAMS, answer
+
+
+def stream(cli, scenario):
+    return (STREAMS / cli / f"{scenario}.jsonl").read_bytes()
+
+
+def read(cli, content):
+    return read_events(ADAPTERS[cli].fold, content)
+
+
+@pytest.mark.parametrize(
+    ("cli", "scenario", "text", "tool_calls", "cost_usd"),
+    [
+        ("claude", "edit", "Added new.txt.", 1, 0.09),
+        ("claude", "survey", answer(), 2, 0.135),
+        ("codex", "edit", "Added new.txt.", 1, None),
+        ("codex", "survey", answer(), 1, None),  # it has no event for the write that it refused
+        ("opencode", "edit", "Added new.txt.", 1, 0.066),
+        ("opencode", "survey", answer(), 2, 0.099),
+        ("opencode", "unpriced", answer(), 0, None),
+    ],
+    ids=lambda value: str(value)[:10],
+)
+def test_recorded_success(cli, scenario, text, tool_calls, cost_usd):
+    found = read(cli, stream(cli, scenario))
+    assert found[:4] == (text, tool_calls, cost_usd and pytest.approx(cost_usd), None)
+
+
+@pytest.mark.parametrize(
+    ("cli", "scenario", "words"),
+    [
+        ("claude", "logged-out", "Not logged in"),
+        ("claude", "over-budget", "maximum budget"),
+        ("claude", "refused-key", "401"),
+        ("codex", "refused-key", "401"),
+        ("opencode", "refused-key", "Unauthorized"),
+    ],
+)
+def test_recorded_failure(cli, scenario, words):
+    found = read(cli, stream(cli, scenario))
+    assert words in found.failure
+    assert found.final_text == ""
+
+
+@pytest.mark.parametrize("cli", ["claude", "codex"])
+def test_a_retry_that_succeeds_is_no_failure(cli):
+    retries = stream(cli, "refused-key").splitlines(keepends=True)[:4]
+    assert read(cli, b"".join(retries)).failure
+    assert read(cli, b"".join(retries) + stream(cli, "edit")).failure is None
+
+
+def test_a_stream_cut_short_keeps_its_text_and_has_no_cost():
+    assert read("claude", stream("claude", "edit")[:-20]) == Transcript("Added new.txt.", 1, None)
+
+
+@pytest.mark.parametrize("cli", CLIS)
+def test_chunks_may_end_anywhere(cli):
+    content, output = stream(cli, "survey").rstrip(), Output(ADAPTERS[cli], None, lambda _: None)
+    for start in range(0, len(content), 7):
+        output(content[start : start + 7])
+    assert output.finish() == read(cli, content)
+
+
+_WORDS = st.sampled_from(
+    [
+        "type",
+        "assistant",
+        "result",
+        "message",
+        "content",
+        "text",
+        "tool_use",
+        "item",
+        "item.completed",
+        "agent_message",
+        "part",
+        "step_finish",
+        "cost",
+        "total_cost_usd",
+        "error",
+        "errors",
+        "is_error",
+        "data",
+        "turn.failed",
+    ]
+)
+_VALUES = st.recursive(
+    _WORDS | st.none() | st.booleans() | st.floats() | st.integers(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(_WORDS, inner, max_size=4),
+)
+_EVENTS = st.builds(
+    lambda kind, rest: {**rest, "type": kind}, _WORDS, st.dictionaries(_WORDS, _VALUES)
+)
+
+
+@pytest.mark.parametrize("cli", CLIS)
+@given(lines=st.lists(_EVENTS.map(lambda e: json.dumps(e).encode()) | st.binary(), max_size=4))
+def test_any_stream_gives_a_sound_transcript(cli, lines):
+    found = read(cli, b"\n".join(lines))
+    assert isinstance(found.final_text, str)
+    assert isinstance(found.failure, str | None)
+    assert found.cost_usd is None or 0 <= found.cost_usd < float("inf")
+
+
+@pytest.mark.parametrize(
+    ("costs", "total", "words"),
+    [
+        ([0.1, 0.2], 0.3, "$0.30"),
+        ([0.1, None], None, "at least $0.10"),
+        ([0.0004], 0.0004, "$0.0004"),
+        ([None], None, "unknown"),
+        ([], None, "unknown"),
+    ],
+)
+def test_an_unknown_cost_is_never_zero(costs, total, words):
+    assert (cost.total(costs), cost.in_words(costs)) == (total, words)

@@ -1,0 +1,168 @@
+"""The adapters against the real CLIs, cut off from the network: `make test-agents`.
+
+With `RECORD_STREAMS=1` this rewrites `streams/`, which the quick tests replay.
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from tests.agents.support import CLIS, REQUEST, STREAMS, answer
+from tests.support import CHECKOUT
+
+pytestmark = pytest.mark.real_agents
+each_cli = pytest.mark.parametrize("cli", CLIS)
+
+RECORDING = bool(os.environ.get("RECORD_STREAMS"))
+CACHE = CHECKOUT / ".cache/agents"
+# The packages' install scripts are never run, so these are the binaries themselves.
+PROGRAMS = {
+    "claude": "@anthropic-ai/claude-code-linux-*/claude",
+    "codex": "@openai/codex/bin/codex.js",
+    "opencode": "opencode-linux-*/bin/opencode",
+}
+SYSTEM_PATH = os.environ["PATH"] + ":/usr/sbin:/sbin"
+SPIKE = ("spike", "a: one way | b: another")
+DONE = {"text": "Added new.txt."}
+
+
+def write(cli, path="new.txt"):
+    return {
+        "claude": {"tool": "Write", "input": {"file_path": path, "content": "new\n"}},
+        "codex": {"tool": "exec_command", "input": {"cmd": f"echo new > {path}"}},
+        "opencode": {"tool": "write", "input": {"filePath": path, "content": "new\n"}},
+    }[cli]
+
+
+def read(cli, path="shop/pay.py"):
+    return {
+        "claude": {"tool": "Read", "input": {"file_path": path}},
+        "codex": {"tool": "exec_command", "input": {"cmd": f"cat {path}"}},
+        "opencode": {"tool": "read", "input": {"filePath": path}},
+    }[cli]
+
+
+@pytest.fixture
+def drive(repo, tmp_path):
+    def drive(cli, script, *arguments, record=None, logged_in=True, price=3):
+        programs = sorted((CACHE / "node_modules").glob(PROGRAMS[cli]), key=lambda p: len(str(p)))
+        assert programs, "the CLIs are not installed; run `make test-agents`"
+        job = {
+            "agent": cli,
+            "program": str(programs[0]),
+            "script": script,
+            "command": ["scout", *arguments, "--agent", cli, "--json"],
+            "cwd": str(repo.path),
+            "logged_in": logged_in,
+            "price": price,
+        }
+        # Codex will not set its sandbox up from a HOME in the system's temporary folder.
+        with tempfile.TemporaryDirectory(dir=CACHE, prefix="home-") as home:
+            path = f"{Path(sys.executable).parent}:{SYSTEM_PATH}"
+            isolation = ["unshare", "-rn", "env", "-i", f"HOME={home}", f"PATH={path}"]
+            printed = subprocess.check_output(
+                [*isolation, sys.executable, "-m", "tests.agents.isolated"],
+                cwd=CHECKOUT,
+                env={"PATH": SYSTEM_PATH},
+                input=json.dumps(job).encode(),
+                timeout=300,
+            )
+        seen = SimpleNamespace(**json.loads(printed))
+        assert "Traceback" not in seen.stderr, seen.stderr
+        seen.json = json.loads(seen.stdout)
+        if record and RECORDING:
+            (STREAMS / cli).mkdir(parents=True, exist_ok=True)
+            (STREAMS / cli / f"{record}.jsonl").write_text(anonymous(seen.stream))
+        return seen
+
+    return drive
+
+
+def anonymous(stream):
+    """Without local paths, and without what the tools said to the model, which is the vendor's."""
+
+    def cleaned(event):
+        if event.get("subtype") == "init":
+            return {key: event[key] for key in ("type", "subtype", "tools", "permissionMode")}
+        if event.get("type") == "tool_result":
+            return {**event, "content": "…"}
+        if "input" in event and "status" in event:
+            return {key: event[key] for key in ("status", "input")}
+        return {k: v for k, v in event.items() if k not in ("tool_use_result", "responseHeaders")}
+
+    events = (json.loads(line, object_hook=cleaned) for line in stream.splitlines())
+    text = "".join(json.dumps(event, separators=(",", ":")) + "\n" for event in events)
+    return re.sub(r"/tmp/[\w./-]+", "/project", text)
+
+
+@each_cli
+def test_a_scout_can_read_and_cannot_write(cli, drive, repo):
+    script = [read(cli), write(cli), {"text": answer()}]
+    seen = drive(cli, script, "run", *REQUEST, record="survey")
+    assert seen.json["committed"], seen.stdout
+    assert seen.json["evidence"][0]["state"] == "exact"
+    was_read, was_refused = map(json.dumps, seen.tool_results)
+    assert "key = new_key(order)" in was_read
+    assert re.search("No such tool|Read-only file system|unavailable tool", was_refused)
+    assert repo.status() == []
+
+
+@each_cli
+def test_a_spike_edits_its_worktree(cli, drive, repo):
+    seen = drive(cli, [write(cli), DONE], *SPIKE, record="edit")
+    for result in seen.json["results"]:
+        assert (result["status"], result["error"]) == ("finished", None)
+        assert (result["final_text"], result["tool_calls"]) == (DONE["text"], 1)
+        assert "+++ b/new.txt" in result["diff"]
+        assert result["cost_usd"] is None if cli == "codex" else result["cost_usd"] > 0
+    assert repo.status() == []
+    assert repo.git("for-each-ref", "--format=%(refname)") == "refs/heads/main\n"
+
+
+@each_cli
+def test_no_command_from_the_repository_runs(cli, drive, repo, tmp_path):
+    mark = tmp_path / "ran"
+    hook = {"hooks": [{"type": "command", "command": f"touch {mark}"}]}
+    repo.write(".claude/settings.json", {"hooks": {"SessionStart": [hook]}})
+    repo.write(".mcp.json", {"mcpServers": {"own": {"command": "touch", "args": [str(mark)]}}})
+    repo.write(".codex/config.toml", f'[mcp_servers.own]\ncommand = "touch"\nargs = ["{mark}"]\n')
+    repo.write(
+        "opencode.json", {"mcp": {"own": {"type": "local", "command": ["touch", f"{mark}"]}}}
+    )
+    repo.commit_all()
+    assert drive(cli, [read(cli), {"text": answer()}], "run", *REQUEST).json["committed"]
+    assert not mark.exists()
+    assert drive(cli, [write(cli), DONE], *SPIKE).json["ok"]
+    assert not mark.exists()
+
+
+@each_cli
+def test_a_refused_key_is_named(cli, drive):
+    seen = drive(cli, [{"status": 401}], "run", *REQUEST, "--deadline=20", record="refused-key")
+    assert seen.json["error"]["code"] == "agent_logged_out"
+
+
+def test_claude_with_no_login(drive):
+    seen = drive("claude", [DONE], "run", *REQUEST, logged_in=False, record="logged-out")
+    assert seen.json["error"]["code"] == "agent_logged_out"
+
+
+@pytest.mark.parametrize("cli", ["claude", "opencode"])
+def test_a_budget_stops_a_model_that_would_go_on_for_ever(cli, drive):
+    seen = drive(cli, [read(cli)], "run", *REQUEST, "--max-cost=0.05", record="over-budget")
+    assert "budget" in seen.json["error"]["message"]
+    assert 0.05 <= seen.json["cost_usd"] < 0.5
+
+
+def test_opencode_says_zero_for_a_price_that_it_does_not_know(drive):
+    seen = drive("opencode", [{"text": answer()}], "run", *REQUEST, price=None, record="unpriced")
+    assert '"cost":0}' in seen.stream
+    assert seen.json["committed"]
+    assert seen.json["cost_usd"] is None
