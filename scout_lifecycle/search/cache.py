@@ -9,7 +9,7 @@ from typing import TypeVar
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import RUNTIME, Project
 from scout_lifecycle.search import index
-from scout_lifecycle.search.index import Stock
+from scout_lifecycle.search.stock import Stock
 
 Answer = TypeVar("Answer")
 Question = Callable[[sqlite3.Connection], Answer]
@@ -25,8 +25,8 @@ class UnavailableError(Exception):
 
 def ask(project: Project, question: Question[Answer]) -> Answer:
     """Answer from the cache, or if that cannot be had, from a copy made in memory."""
-    stock = index.take_stock(project)
-    if stock.paths:
+    stock = Stock(project)
+    if stock:
         with suppress(UnavailableError):
             return ask_on_disk(stock, question, _WAIT_SECONDS)
     try:

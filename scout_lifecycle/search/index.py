@@ -2,17 +2,15 @@
 
 import os
 import posixpath
-from binascii import crc32
 from collections.abc import Iterator
-from operator import attrgetter
 from sqlite3 import Connection
-from typing import NamedTuple
 
 from scout_lifecycle.output.terminal import progress
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports import store
 from scout_lifecycle.reports.check import Report
-from scout_lifecycle.reports.store import Scout, StoredFile
+from scout_lifecycle.reports.store import Scout
+from scout_lifecycle.search.stock import Item, Stock
 from scout_lifecycle.search.words import searchable
 
 _TABLES = (
@@ -27,28 +25,11 @@ _TABLES = (
        tokenize = 'porter unicode61 remove_diacritics 2')""",
     "TABLE stock (stamp INTEGER)",
 )
-_TIMES_AND_SIZE = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size")
-
-
-class Stock(NamedTuple):
-    """The report files on disk. A stamp changes whenever its file does."""
-
-    project: Project
-    archived: list[StoredFile]
-    runtime: list[StoredFile]
-    paths: list[str]
-    stamps: list[int]
-
-
-def take_stock(project: Project) -> Stock:
-    archived, runtime = store.archived_files(project), store.runtime_files(project)[0]
-    paths = [file.path for file in archived + runtime]
-    return Stock(project, archived, runtime, paths, _stamps(paths))
 
 
 def refresh(database: Connection, stock: Stock) -> None:
     """Read only what has changed. With no change this costs one comparison."""
-    whole = hash((crc32(os.fsencode("\0".join(stock.paths))), *stock.stamps))
+    whole = stock.stamp()
     if _last_stock(database) == whole:
         return
     database.execute("BEGIN IMMEDIATE")
@@ -62,18 +43,6 @@ def refresh(database: Connection, stock: Stock) -> None:
     database.execute("COMMIT")
 
 
-def _stamps(paths: list[str]) -> list[int]:
-    """Most of a search's time goes here, so the loop is left to `map`."""
-    stamps: list[int] = []
-    remaining = iter(paths)
-    while len(stamps) < len(paths):
-        try:
-            stamps.extend(map(hash, map(_TIMES_AND_SIZE, map(os.stat, remaining))))
-        except OSError:  # a broken link, or a file that has just been removed
-            stamps.append(0)
-    return stamps
-
-
 def _last_stock(database: Connection) -> int | None:
     if not database.execute("SELECT 1 FROM sqlite_master").fetchall():
         return None
@@ -81,43 +50,38 @@ def _last_stock(database: Connection) -> int | None:
 
 
 def _update(database: Connection, stock: Stock) -> None:
-    # As bytes, since the name of an invalid report may be any.
-    stamps: dict[bytes, int] = {}
-    paths: dict[bytes, bytes] = {}
-    for file, stamp in zip(stock.archived + stock.runtime, stock.stamps, strict=True):
-        key = os.fsencode(file.id)
-        paths[key] = os.fsencode(file.path)
-        stamps[key] = hash((stamps.get(key, 0), crc32(paths[key]), stamp))
+    changed = stock.by_id()
+    # Ids and paths are kept as bytes, since an invalid report may have any name.
     for number, key, stamp in database.execute("SELECT number, id, stamp FROM stamps").fetchall():
-        if stamps.get(key) == stamp:
-            del stamps[key]
+        scout_id = os.fsdecode(key)
+        if scout_id in changed and changed[scout_id].stamp == stamp:
+            del changed[scout_id]
         else:
             for table in ("stamps", "scouts", "files"):
                 database.execute(f"DELETE FROM {table} WHERE number = ?", (number,))
             database.execute("DELETE FROM words WHERE rowid = ?", (number,))
 
     add_stamp = "INSERT INTO stamps (id, stamp, invalid_path) VALUES (?, ?, ?)"
-    changed = {os.fsdecode(key): os.fsdecode(paths[key]) for key in stamps}
-    for scout in progress(_read(stock, changed), len(changed), "Indexing scouts"):
-        key = scout.report["id"].encode()
-        number = database.execute(add_stamp, (key, stamps.pop(key), None)).lastrowid
-        _add(database, number, scout, stock.project)
-    database.executemany(add_stamp, ((key, stamp, paths[key]) for key, stamp in stamps.items()))
+    for scout in progress(_read(stock.project, dict(changed)), len(changed), "Indexing scouts"):
+        scout_id = scout.report["id"]
+        added = database.execute(add_stamp, (scout_id.encode(), changed.pop(scout_id).stamp, None))
+        _add(database, added.lastrowid, scout, stock.project)
+    for scout_id, item in changed.items():
+        database.execute(add_stamp, (os.fsencode(scout_id), item.stamp, os.fsencode(item.path)))
 
 
-def _read(stock: Stock, paths: dict[str, str]) -> Iterator[Scout]:
+def _read(project: Project, items: dict[str, Item]) -> Iterator[Scout]:
     """The valid ones. Loading the schema engine for one new scout would double prep's cost."""
     from scout_lifecycle.evidence.sightings import as_committed
 
-    archived = {file.id for file in stock.archived}
     unchecked = []
-    for scout_id, path in paths.items():
-        if report := as_committed(stock.project, scout_id, path):
-            yield Scout(report, path, scout_id in archived)
+    for scout_id, item in items.items():
+        if report := as_committed(project, scout_id, item.path):
+            yield Scout(report, item.path, item.archived)
         else:
             unchecked.append(scout_id)
     if unchecked:
-        yield from store.scouts(stock.project, unchecked)
+        yield from store.scouts(project, unchecked)
 
 
 def _add(database: Connection, number: int | None, scout: Scout, project: Project) -> None:

@@ -12,8 +12,9 @@ from scout_lifecycle.evidence.work_tree import WorkTree
 from scout_lifecycle.files import read
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project
-from scout_lifecycle.search import cache, index, queries
+from scout_lifecycle.search import cache, queries
 from scout_lifecycle.search.queries import Entry
+from scout_lifecycle.search.stock import Stock
 
 _MOST = 3
 _WAIT_SECONDS = 0.5
@@ -23,8 +24,7 @@ def related(project: Project, question: str, files: Sequence[str]) -> list[dict[
     """Up to three scouts on the same files or question. It is only advice, so it never fails."""
     # The last three are for a report that was rewritten after the cache took stock of it.
     with suppress(cache.UnavailableError, OSError, Refusal, ValueError, LookupError, TypeError):
-        stock = index.take_stock(project)
-        if stock.paths:
+        if stock := Stock(project):
             entries = cache.ask_on_disk(
                 stock, lambda db: queries.akin(db, question, files, _MOST), _WAIT_SECONDS
             )

@@ -1,12 +1,13 @@
 import sqlite3
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from scout_lifecycle.project import open_project
 from scout_lifecycle.search.cache import CACHE
 from scout_lifecycle.search.related import related
 from tests.evidence.helpers import add_scout
-from tests.support import ID, PAY
+from tests.support import ID, PAY, report
 
 QUESTION = "Where can a payment be sent twice?"
 
@@ -64,3 +65,21 @@ def test_a_report_made_invalid_after_its_commit_is_left_out(repo):
     add_scout(repo, seen=True)
     add_scout(repo, confidence="total")
     assert ids(repo, QUESTION) == []
+
+
+def test_preps_at_once_all_hear_of_a_committed_scout(repo):
+    def prep(session):
+        return repo.scout(
+            *("prep", "--json", "--question", QUESTION, "--scope-paths", "shop"),
+            *("--parent-agent", "dev", "--parent-session-id", session),
+            *("--parent-session-excerpt", report()["parent_session_excerpt"]),
+        ).json
+
+    first = prep("first")
+    assert first["related"] == []
+    repo.write(first["output_path"], report(id=first["id"]))
+    repo.scout("commit", "--input", first["output_path"])
+    with ThreadPoolExecutor(16) as pool:
+        answers = [answer["related"] for answer in pool.map(prep, "abcdefghijklmnop")]
+    heard = [[(scout["id"], scout["findings_holding"]) for scout in found] for found in answers]
+    assert heard == [[(first["id"], 1)]] * 16

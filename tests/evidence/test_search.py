@@ -4,6 +4,8 @@ from contextlib import closing
 
 import pytest
 
+from scout_lifecycle.project import open_project
+from scout_lifecycle.reports import store
 from scout_lifecycle.search.cache import CACHE
 from tests.support import FEATURE, RUNTIME, finding, report
 
@@ -109,3 +111,13 @@ def test_with_no_scouts_nothing_is_written(repo):
     before = repo.snapshot()
     assert repo.scout("list").stdout == "There are no scouts yet.\n"
     assert repo.snapshot() == before
+
+
+def test_the_cache_sees_the_files_that_the_store_sees(stocked):
+    stocked.write(".aioson/context/done/checkout/dossier/scouts/done.json", report(id="done"))
+    stocked.write(".aioson/context/features/README.md", "not a feature")
+    stocked.write("elsewhere/scouts/other.json", report(id="other"))
+    stocked.write(f"{RUNTIME}/.state.json", {})
+    (stocked.path / RUNTIME / "dangling.json").symlink_to("nowhere")
+    stored = [scout.report["id"] for scout in store.scouts(open_project(stocked.path))]
+    assert sorted(ids(stocked, "list")) == sorted(stored) == ["asks", "done", "mentions", "old"]
