@@ -3,6 +3,7 @@
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import groupby
 
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.evidence import choice, today
@@ -42,18 +43,21 @@ def run(args: Namespace) -> Result:
 
 def _lines(verdicts: Sequence[Verdict], summary: str) -> Iterator[str]:
     for verdict in verdicts:
-        yield f"{verdict.state:<10}  {_name(verdict)}  {place(verdict)}  {remark(verdict)}".rstrip()
+        name = f"{verdict.claim.id}[{verdict.claim.number}]"
+        yield f"{verdict.state:<10}  {name}  {place(verdict)}  {remark(verdict)}".rstrip()
     yield summary
 
 
 def _draw(verdicts: Sequence[Verdict], summary: str) -> None:
-    rows = ((Styled(v.state, STYLES[v.state]), _name(v), place(v), remark(v)) for v in verdicts)
-    terminal.draw_table(("State", "Finding", "Place", "Note"), rows)
-    terminal.draw_lines(["", summary])
-
-
-def _name(verdict: Verdict) -> str:
-    return f"{verdict.claim.id}[{verdict.claim.number}]"
+    for scout_id, own in groupby(verdicts, lambda verdict: verdict.claim.id):
+        rows = (
+            (str(v.claim.number), Styled(v.state, STYLES[v.state]), place(v), remark(v))
+            for v in own
+        )
+        terminal.draw_lines([Styled(scout_id, "bold")])
+        terminal.draw_table(("#", "State", "Place", "Note"), rows)
+        terminal.draw_lines([""])
+    terminal.draw_lines([summary])
 
 
 def _error(project: Project, verdict: Verdict) -> Problem:

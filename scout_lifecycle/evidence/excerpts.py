@@ -25,8 +25,8 @@ def excerpts(project: Project, verdicts: Sequence[Verdict]) -> list[list[CodeLin
     printable = names - Past(project.root).private(names)
     code: dict[Verdict, list[CodeLine]] = {}
     for verdict in sorted(verdicts, key=lambda verdict: verdict.file):
-        # An unverified finding may have been withheld because its line holds a credential.
-        if verdict.file in printable and verdict.state != "unverified":
+        # A quote may have been withheld because its line holds a credential.
+        if verdict.file in printable and not verdict.claim.is_withheld:
             line = verdict.line or (verdict.hint.line if verdict.hint else verdict.claim.line)
             if isinstance(source := tree.read(verdict.file), Source):
                 code[verdict] = _around(source.lines, line)

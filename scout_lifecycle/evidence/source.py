@@ -8,6 +8,8 @@ from scout_lifecycle.evidence.landmarks import Landmarks
 from scout_lifecycle.evidence.passage import Passage
 from scout_lifecycle.evidence.quotes import Reading, readings
 
+MAX_LINES = 100_000  # a quote may match on every one of them
+
 # Splitting a whole file into words is slow, so the first few searches split only the windows of it
 # that a rough search points to.
 _WINDOWS = 50
@@ -81,6 +83,8 @@ def decode(content: bytes | None) -> Source | Unreadable:
     content = content or b""
     if len(content) > files.MAX_BYTES:
         return Unreadable(f"the file is larger than {files.SIZE_LIMIT}")
+    if content.count(b"\n") > MAX_LINES:
+        return Unreadable(f"the file is longer than the limit of {MAX_LINES:,} lines")
     if b"\0" in content:
         return Unreadable("the file is binary")
     return Source(content.decode(errors="replace").removeprefix("\ufeff"))

@@ -89,3 +89,9 @@ def test_long_work_gets_a_bar_and_loses_no_item(repo):
     output = at_terminal(repo, sys.executable, "-c", script)
     assert "Waiting" in output
     assert "[0, 1, 2, 3]" in output
+
+
+def test_the_line_of_a_withheld_quote_is_not_printed(repo):
+    add_scout(repo, ("shop/pay.py", 42, "key = [withheld]"))
+    (shown,) = repo.scout("show", ID, "--json").json["findings"]
+    assert (shown["state"], shown["code"]) == ("unverified", [])

@@ -132,8 +132,19 @@ def test_what_cannot_be_searched_is_unverified(shop, tmp_path, seen):
     (shop.path / "link").symlink_to(outside)
     os.mkfifo(shop.path / "pipe")
     shop.write("binary", b"needle\0")
-    shop.write("huge", "needle\n" * 800_000)
-    names = "../outside.txt", str(outside), "link", "pipe", "binary", "huge", ".aioson", "a\0b"
+    shop.write("huge", "needle " * 800_000)
+    shop.write("long", "needle\n" * 100_001)
+    names = (
+        "../outside.txt",
+        str(outside),
+        "link",
+        "pipe",
+        "binary",
+        "huge",
+        "long",
+        ".aioson",
+        "a\0b",
+    )
     claims = [(name, 1, "needle") for name in names] + [("pay.py", 42, "key = [withheld]")]
     add_scout(shop, *claims, seen=seen)
     assert [row["state"] for row in rows(shop) if row["reason"]] == ["unverified"] * len(claims)
