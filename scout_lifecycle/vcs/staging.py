@@ -43,7 +43,8 @@ def changed_work_tree(git: Git, changes: Changes) -> Iterator[None]:
         for change in changes.work_tree:
             written.append(change)
             _put(git.top / change.name, change.after)
-        _guard_hidden_edits(git, changes)
+        if to_tracked_files := [change for change in changes.indexes[0] if change.entry]:
+            stash.require_no_clash(git, to_tracked_files)
         yield
     except (Refusal, OSError):
         for change in reversed(written):
@@ -75,10 +76,4 @@ def _put(path: Path, content: bytes | None) -> None:
     if content is None:
         path.unlink(missing_ok=True)
     else:
-        files.write(path, content)
-
-
-def _guard_hidden_edits(git: Git, changes: Changes) -> None:
-    existing = [change.name for change in changes.indexes[0] if change.entry]
-    if existing:
-        stash.require_no_clash(git, existing)
+        files.write(path, content, sole_writer=True)

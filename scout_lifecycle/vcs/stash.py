@@ -7,33 +7,54 @@ crashes, and every unstaged edit in the repository vanishes from the work tree.
 import os
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from scout_lifecycle.problems import Refusal
+from scout_lifecycle.vcs.edits import Change
 from scout_lifecycle.vcs.git import Git
 
 # pre-commit writes `patch<time>-<pid>`, and prek `<ms>-<pid>.patch`.
 _PATCH_NAME = r"(?:patch)?\d+-(\d+)(?:\.patch)?"
 
 
-def require_no_clash(git: Git, names: Sequence[str]) -> None:
-    """Refuse unless the hidden edits to these files apply to the work tree as it is now.
+def require_no_clash(git: Git, changes: Sequence[Change]) -> None:
+    """Refuse unless the hidden edits to these files fit the work tree as it is now.
 
     The message names the cause. The remedy depends on the hook, which adds it.
     """
+    names = [change.name for change in changes]
     patches = _patches() if "PRE_COMMIT" in os.environ else []
     if patches is None:
         message = f"the hook runner may be hiding edits to {names[0]}, and we cannot look"
         raise Refusal("unstaged_edits", message)
-    for patch in patches:
-        if not _applies(git, patch, names):
-            name = next((name for name in names if not _applies(git, patch, [name])), names[0])
-            raise Refusal("unstaged_edits", f"{name} has unstaged edits next to our change")
+    clashing = [name for patch in patches for name in names if not _applies(git, patch, name)]
+    clashing += [change.name for change in changes if _shifts_lefthook_edit(git, change)]
+    if clashing:
+        raise Refusal("unstaged_edits", f"{clashing[0]} has unstaged edits next to our change")
 
 
-def _applies(git: Git, patch: Path, names: Sequence[str]) -> bool:
-    only = ["--include=" + re.sub(r"[\\*?\[]", r"\\\g<0>", name) for name in names]
-    return git.succeeds("apply", "--check", "--whitespace=nowarn", *only, str(patch))
+def _shifts_lefthook_edit(git: Git, change: Change) -> bool:
+    """lefthook's patch has no context, so an edit below our change would land on a wrong line."""
+    patch = git.common_dir / "info/lefthook-unstaged.patch"
+    if "GIT_INDEX_FILE" not in git.env or not change.entry or not patch.exists():
+        return False
+    pairs = zip(
+        (change.before or b"").split(b"\n")[:-1], (change.after or b"").split(b"\n"), strict=False
+    )
+    untouched = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+    for section in patch.read_bytes().split(b"\ndiff --git "):
+        blob = re.search(rb"(?m)^index ([0-9a-f]+)\.\.", section)
+        if blob and change.entry.oid.startswith(blob[1].decode()):
+            hunks = re.findall(rb"(?m)^@@ -(\d+)(?:,(\d+))?", section)
+            if any(int(start) + max(int(size or 1) - 1, 0) > untouched for start, size in hunks):
+                return True
+    return False
+
+
+def _applies(git: Git, patch: Path, name: str) -> bool:
+    only = "--include=" + re.sub(r"[\\*?\[]", r"\\\g<0>", name)
+    return git.succeeds("apply", "--check", "--whitespace=nowarn", only, str(patch))
 
 
 def _patches() -> list[Path] | None:
