@@ -34,12 +34,18 @@ def read_if_present(path: str | Path) -> bytes | None:
         return None
 
 
-def write(path: Path, content: bytes) -> None:
-    """Replace a file, so that a kill at any moment leaves the old content or the new."""
-    temporary = path.with_name(f".scout-{os.urandom(6).hex()}.tmp")
+def write(path: str | Path, content: bytes, *, sole_writer: bool = False) -> None:
+    """Replace a file, so that a kill at any moment leaves the old content or the new.
+
+    A sole writer always uses one temporary name, so the next run clears what a killed one left.
+    """
+    folder = os.path.dirname(path)
+    temporary = os.path.join(folder, f".scout{'' if sole_writer else os.urandom(6).hex()}.tmp")
     try:
-        if not path.parent.is_dir():
-            path.parent.mkdir(parents=True, exist_ok=True)
+        if not os.path.isdir(folder):
+            os.makedirs(folder, exist_ok=True)
+        with suppress(FileNotFoundError):
+            os.unlink(temporary)
         with open(temporary, "xb") as file:
             file.write(content)
         with suppress(FileNotFoundError):
@@ -47,7 +53,7 @@ def write(path: Path, content: bytes) -> None:
         os.replace(temporary, path)
     except BaseException as error:
         with suppress(OSError):
-            temporary.unlink()
+            os.unlink(temporary)
         if isinstance(error, OSError):
             raise OSError(error.errno, error.strerror, os.fspath(path)) from error
         raise

@@ -13,8 +13,6 @@ from scout_lifecycle.reports.check import Report
 if TYPE_CHECKING:
     from markdown_it.token import Token
 
-MAX_LINES = 100_000
-
 # People and formatters put markup around an id, and escape its underscores.
 _BULLET = r"[ \t>]*(?:[-*+]|\d+[.)])[ \t]+[*`]*([A-Za-z0-9][\w.\\-]*)[*`]*:"
 _PROBE = "- probe:"
@@ -86,9 +84,6 @@ def _outline(whole: str, name: str) -> Outline:
     from markdown_it import MarkdownIt
 
     lines = _without_front_matter(text.split_lines(whole.removeprefix("\ufeff")))
-    if len(lines) > MAX_LINES:
-        message = f"{name} is longer than the limit of {MAX_LINES:,} lines; shorten it"
-        raise Refusal("too_large", message)
     tokens = MarkdownIt("commonmark").disable(["inline", "reference"]).parse("".join(lines))
     found, section_end, ends_in_list, inside = [], None, False, False
     for index, token in enumerate(tokens):

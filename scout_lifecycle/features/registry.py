@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Literal, NamedTuple
 
 from scout_lifecycle import schemas
@@ -78,7 +78,7 @@ def _visible_lines(lines: list[str]) -> Iterator[str]:
     last_close = max((index for index, line in enumerate(lines) if "-->" in line), default=-1)
     for index, whole in enumerate(lines):
         line = whole.rstrip("\r\n").replace("\ufeff", " ")
-        marker = None if in_comment else re.match(r" {0,3}(`{3,}(?!.*`)|~{3,})", line)
+        marker = None if in_comment else re.match(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})", line)
         if fence or marker:
             if marker and marker[1].startswith(fence):
                 fence = "" if fence else marker[1]
@@ -109,7 +109,8 @@ def _rows(lines: list[str]) -> Iterator[Row]:
     for index, line in enumerate(lines):
         if "|" not in line:
             continue
-        bounds = [-1, *(pipe.start() for pipe in re.finditer(r"(?<!\\)\|", line)), len(line)]
+        pipes = islice(re.finditer(r"(?<!\\)\|", line), 6)  # later cells are never read
+        bounds = [-1, *(pipe.start() for pipe in pipes), len(line)]
         cells = [(start + 1, end) for start, end in pairwise(bounds)]
         framed = line.lstrip().startswith("|")
         cells = cells[framed : -1 if line.rstrip().endswith("|") else None]

@@ -1,6 +1,5 @@
 """Add a commit of our own on top of the user's. An amend would recurse and drop a signature."""
 
-import os
 from collections.abc import Sequence
 
 from scout_lifecycle.vcs.edits import Edit, work_out
@@ -10,7 +9,7 @@ from scout_lifecycle.vcs.staging import changed_work_tree, write_index
 
 def follow_up(git: Git, parent: str, edits: Sequence[Edit], message: str) -> str | None:
     """Commit the edits alone, whatever else is staged. None if they change nothing."""
-    private_file = git.git_dir / f"scout-index-{os.getpid()}"
+    private_file = git.git_dir / "scout-index"  # the caller holds the staging lock
     private = git.with_index(private_file)
     try:
         private.run("-c", "core.splitIndex=false", "read-tree", parent)
