@@ -14,8 +14,9 @@ from scout_lifecycle.setup.status import (
     STAGES,
     asks_for,
     is_installed,
+    text_of,
 )
-from scout_lifecycle.setup.steps import Steps
+from scout_lifecycle.setup.steps import Steps, find_program
 from scout_lifecycle.setup.yaml_file import YamlFile
 from scout_lifecycle.vcs.checkouts import hooks_dir
 from scout_lifecycle.vcs.git import Git
@@ -50,21 +51,30 @@ def install(steps: Steps, runner: str, given: Source) -> None:
 
 
 def uninstall(steps: Steps) -> None:
-    """Take our entry out. The runner stays, since other hooks may need it."""
+    """Take our entry out. The runner stays while other hooks need it."""
     path = config_of(steps.git)
     old = steps.read(path) or ""
     if not re.search(_OUR_ID, old):
-        return None
+        return
     kept = re.sub(rf"(?m)^.*{scripts.MARK}\r?(\n|\Z)", "", old)
-    if path.suffix == ".toml":
-        return steps.write(path, kept)
-    config = YamlFile(kept, path.name)
+    kept = kept if path.suffix == ".toml" else _without_our_hooks(YamlFile(kept, path.name))
+    steps.write(path, kept)
+    if not re.search(r"\brepo\b", kept):
+        # prek fails every commit once its config is empty. Either runner brings back older hooks.
+        for stage in STAGES:
+            hook = text_of(hooks_dir(steps.git) / stage)
+            runner = "prek" if "prek" in hook else "pre-commit"
+            if "hook-impl" in hook and (program := find_program(runner)):
+                steps.run(program, "uninstall", f"--hook-type={stage}")
+
+
+def _without_our_hooks(config: YamlFile) -> str:
     for repo, hook in reversed(_our_hooks(config)):
         is_last = len(config.get("repos", repo, "hooks")) == 1
         config.remove(("repos", repo) if is_last else ("repos", repo, "hooks", hook))
     if "repos" not in config.value:
         config.add((), {"repos": []})
-    return steps.write(path, str(config))
+    return str(config)
 
 
 def _edited(steps: Steps, old: str, given: Source) -> str:

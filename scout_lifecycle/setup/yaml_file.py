@@ -4,6 +4,7 @@ Dumping the whole document would keep its comments, but re-indent and re-wrap it
 """
 
 import io
+import json
 import textwrap
 from collections.abc import Sequence
 from typing import Any
@@ -44,11 +45,13 @@ class YamlFile:
             raise self._refusal(f"{keys[-1]} is not what its runner expects")
         key, node = self._node(keys)
         expected = self._with(keys, _merged(present, addition))
-        if node is None or not present:
+        if not present and key and self._node(keys[:-1])[1].flow_style:
+            self._splice(node.start_mark.index, node.end_mark.index, json.dumps(addition), expected)
+        elif not present:
             self._fill(key, node, addition, expected)
         elif node.flow_style:
             at = _children(node)[-1].end_mark.index
-            self._splice(at, at, ", " + _dump(addition, flow=True)[1:-1], expected)
+            self._splice(at, at, ", " + json.dumps(addition)[1:-1], expected)
         else:
             at = self._end_of(node)
             self._splice(at, at, self._block(addition, node.start_mark.column, at), expected)
@@ -68,7 +71,7 @@ class YamlFile:
         if self.get(*keys) != value:
             _, node = self._node(keys)
             assert node
-            spelt = _dump([value], flow=True)[1:-1]
+            spelt = _dump([value]).removeprefix("- ")
             self._splice(node.start_mark.index, node.end_mark.index, spelt, self._with(keys, value))
 
     def remove(self, keys: Keys) -> None:
@@ -167,9 +170,9 @@ class YamlFile:
         return Refusal("config_invalid", f"{self._name} was left alone, as {cause}; {remedy}")
 
 
-def _dump(value: Any, *, flow: bool = False) -> str:
+def _dump(value: Any) -> str:
     yaml = YAML()
-    yaml.default_flow_style, yaml.width = flow, 10_000
+    yaml.width = 10_000
     yaml.indent(mapping=2, sequence=4, offset=2)
     stream = io.StringIO()
     yaml.dump(value, stream)
