@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -16,6 +17,10 @@ FEATURE = ".aioson/context/features/checkout"
 DOSSIER = f"{FEATURE}/dossier.md"
 ARCHIVED = f"{FEATURE}/scouts/{ID}.json"
 ENGINE = ".aioson/config/scout-engine.json"
+BULLET = (
+    f"- {ID}: Where can a payment be sent twice? → Make the key once in pay.py, "
+    "before the retry loop. (confidence: high, 1 findings)"
+)
 
 OPEN_REGISTRY = """\
 # Features
@@ -78,6 +83,14 @@ class Ran(subprocess.CompletedProcess):
         return json.loads(self.stdout)
 
     @property
+    def codes(self):
+        return [problem["code"] for problem in self.json["problems"]]
+
+    def suggested(self, word):
+        """The command in backticks that holds this word, as a shell would be given it."""
+        return next(line for line in re.findall("`([^`]+)`", self.output) if word in line)
+
+    @property
     def code(self):
         """The error code of a refusal."""
         return self.json["error"]["code"]
@@ -124,6 +137,9 @@ class Repo:
     def scout(self, *arguments, **options):
         return self.run("scout", *arguments, **options)
 
+    def shell(self, line, **options):
+        return self.run("sh", "-c", line, **options)
+
     def git(self, *arguments, **options):
         return self.run("git", *arguments, **options).stdout
 
@@ -143,6 +159,10 @@ class Repo:
         """Store a report in the runtime folder."""
         value = report(**changes)
         return self.write(f"{RUNTIME}/{value['id']}.json", value)
+
+    def mark_done(self, slug="checkout", name=REGISTRY):
+        """Close a feature as a person does: by editing its row."""
+        self.write(name, self.read(name).replace(f"| {slug} | in_progress", f"| {slug} | done"))
 
     def commit_all(self, message="Change", **options):
         self.git("add", "-A")

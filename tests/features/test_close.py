@@ -1,0 +1,217 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date
+
+import pytest
+
+from tests.support import (
+    ARCHIVED,
+    BULLET,
+    CLEAN,
+    DOSSIER,
+    FEATURE,
+    ID,
+    OPEN_REGISTRY,
+    REGISTRY,
+    RUNTIME,
+    Repo,
+    report,
+)
+
+
+def test_close_stages_the_row_the_scouts_and_the_bullets(repo):
+    repo.add_scout()
+    repo.add_scout(id="other", feature_slug="search")
+    assert repo.scout("close", "checkout", "--json").json["archived"] == [ID]
+    assert repo.status() == [f"M  {REGISTRY}", f"A  {DOSSIER}", f"A  {ARCHIVED}"]
+    assert f"| checkout | done | 2026-11-20 | {date.today()} |" in repo.read(REGISTRY)
+    assert repo.read(DOSSIER).endswith(f"## Sub-task scouts\n\n{BULLET}\n")
+    assert repo.read(ARCHIVED) == repo.read(f"{RUNTIME}/{ID}.json") == CLEAN.decode()
+
+
+def test_aiosons_spelling_works_from_anywhere(repo):
+    repo.add_scout()
+    repo.scout("feature:close", repo.path, "--feature=checkout", "--verdict=PASS", cwd="..")
+    assert f"A  {ARCHIVED}" in repo.status()
+
+
+@pytest.mark.parametrize("again", ["close checkout", "archive checkout", "archive"])
+def test_a_second_run_changes_no_byte(repo, again):
+    repo.add_scout()
+    repo.scout("close", "checkout")
+    before = repo.snapshot(), repo.git("ls-files", "-s")
+    assert repo.scout(*again.split(), "--json").json["staged"] == []
+    assert (repo.snapshot(), repo.git("ls-files", "-s")) == before
+
+
+@pytest.mark.parametrize("command", ["close checkout", "archive checkout"])
+def test_a_dry_run_says_it_and_changes_nothing(repo, command):
+    repo.add_scout()
+    before = repo.snapshot()
+    assert ID in repo.scout(*command.split(), "--dry-run").stdout
+    assert (repo.snapshot(), repo.status()) == (before, [])
+
+
+def test_fail_archives_nothing(hooked):
+    hooked.add_scout()
+    hooked.scout("close", "checkout", "--verdict", "fail")
+    hooked.git("commit", "-m", "QA failed")
+    assert "qa_failed" in hooked.read(REGISTRY)
+    assert not (hooked.path / FEATURE).exists()
+
+
+@pytest.mark.parametrize("command", ["close", "archive"])
+def test_an_unknown_slug_is_refused_with_the_nearest(repo, command):
+    assert 'did you mean "checkout"' in repo.scout(command, "chekout", expect=2).stderr
+    assert repo.scout(command, "../../../package", "--json", expect=2).code == "feature_not_found"
+
+
+@pytest.mark.parametrize("change", [{"status": "fine"}, {"id": "../../../../../package"}])
+def test_an_invalid_report_is_never_archived(repo, change):
+    repo.write("package.json", "mine")
+    repo.write(f"{RUNTIME}/bad.json", report(**{"id": "bad", **change}))
+    repo.add_scout()
+    ran = repo.scout("close", "checkout", "--json", expect=1)
+    assert (ran.json["archived"], ran.codes) == ([ID], ["schema_invalid"])
+    assert repo.read("package.json") == "mine"
+
+
+def test_a_byte_order_mark_and_an_id_that_starts_another(repo):
+    repo.add_scout(id=f"{ID}4")
+    repo.scout("archive", "checkout")
+    repo.write(f"{RUNTIME}/{ID}.json", b"\xef\xbb\xbf" + CLEAN)
+    repo.scout("close", "checkout")
+    assert repo.read(ARCHIVED) == CLEAN.decode()
+    assert repo.read(DOSSIER).count(BULLET) == 1
+
+
+@pytest.mark.parametrize("rival", ["archived", "untracked", "in another feature"])
+def test_two_reports_with_one_id_conflict(repo, rival):
+    if rival == "in another feature":
+        repo.write(ARCHIVED.replace("/checkout/", "/search/"), report(feature_slug="search"))
+    else:
+        repo.write(ARCHIVED, report(confidence="low"))
+    if rival != "untracked":
+        repo.commit_all()
+    repo.add_scout()
+    before = repo.snapshot()
+    assert repo.scout("close", "checkout", "--json", expect=2).code == "id_conflict"
+    assert repo.snapshot() == before
+
+
+def test_the_same_report_in_other_bytes_is_no_conflict(hooked):
+    hooked.write(ARCHIVED, json.dumps(report(), sort_keys=True))
+    hooked.add_scout()
+    hooked.mark_done()
+    hooked.commit_all()
+    assert hooked.read(ARCHIVED) == json.dumps(report(), sort_keys=True)
+    assert BULLET in hooked.git("show", f"HEAD:{DOSSIER}")
+
+
+def test_a_conflict_stops_a_commit_until_the_runtime_copy_goes(hooked):
+    hooked.add_scout()
+    hooked.commit_all("feature:close checkout")
+    hooked.add_scout(confidence="low")
+    hooked.shell(hooked.commit_all(expect=1).suggested("discard"))
+    hooked.commit_all()
+    assert json.loads(hooked.read(ARCHIVED)) == report()
+
+
+@pytest.mark.parametrize("name", [FEATURE, f"{FEATURE}/scouts", DOSSIER, ".aioson/runtime"])
+def test_nothing_is_written_through_a_link_that_leads_out(repo, tmp_path, name):
+    outside = Repo(tmp_path / "outside")
+    kept = outside.write("kept.md", "mine")
+    (repo.path / name).parent.mkdir(parents=True, exist_ok=True)
+    (repo.path / name).symlink_to(kept if name == DOSSIER else outside.path)
+    repo.add_scout()
+    before = outside.snapshot()
+    assert repo.scout("close", "checkout", "--json", expect=2).code == "path_outside_root"
+    assert outside.snapshot() == before
+
+
+def test_unstaged_edits_stay_unstaged(repo):
+    repo.write(DOSSIER, "## Why\n")
+    repo.commit_all()
+    repo.write(DOSSIER, "## Why\nMine.\n")
+    repo.write(REGISTRY, OPEN_REGISTRY + "| mine | planning | | |\n")
+    repo.add_scout()
+    repo.scout("close", "checkout")
+    assert "mine" not in repo.git("diff", "--cached", DOSSIER, REGISTRY).lower()
+    assert repo.read(DOSSIER) == f"## Why\nMine.\n\n## Sub-task scouts\n\n{BULLET}\n"
+    assert "| mine |" in repo.read(REGISTRY)
+
+
+def test_a_row_that_is_not_staged_yet_is_taken_alone(repo):
+    repo.write(REGISTRY, OPEN_REGISTRY + "| new | planning | 1 | — |\n| mine | planning | | |\n")
+    repo.scout("close", "new")
+    assert (
+        repo.git("show", f":{REGISTRY}") == f"{OPEN_REGISTRY}| new | done | 1 | {date.today()} |\n"
+    )
+
+
+def test_an_untracked_dossier_of_someone_elses_stops_the_commit(hooked):
+    hooked.add_scout()
+    hooked.write(DOSSIER, "Private notes.\n")
+    hooked.mark_done()
+    ran = hooked.run("git", "commit", "-am", "Close", expect=1, cwd="shop")
+    assert hooked.read(DOSSIER) == "Private notes.\n"
+    hooked.shell(ran.suggested("git add"), cwd="shop")
+    hooked.git("commit", "-am", "Close")
+    assert BULLET in hooked.git("show", f"HEAD:{DOSSIER}")
+
+
+def test_our_own_dossier_from_an_aborted_commit_is_taken_up(hooked):
+    hooked.add_scout()
+    hooked.mark_done()
+    hooked.run("git", "commit", "-a", env={"GIT_EDITOR": "false"}, expect=1)
+    hooked.add_scout(id="later")
+    hooked.git("commit", "-am", "Close")
+    assert hooked.git("show", f"HEAD:{DOSSIER}").count("findings)") == 2
+    assert hooked.status() == []
+
+
+def test_what_git_ignores_is_never_force_added(repo):
+    repo.write(".git/info/exclude", "scouts/\n")
+    repo.add_scout()
+    assert repo.scout("close", "checkout", "--json", expect=2).code == "archive_ignored"
+    assert repo.status() == []
+
+
+def test_an_unstaged_close_archives_nothing(hooked):
+    hooked.add_scout()
+    hooked.mark_done()
+    hooked.git("commit", "--allow-empty", "-m", "Other")
+    assert hooked.status() == [f" M {REGISTRY}"]
+
+
+def test_a_busy_index_leaves_everything_as_it_was(repo):
+    repo.add_scout()
+    repo.write(".git/index.lock", "")
+    before = repo.snapshot()
+    assert "index.lock" in repo.scout("close", "checkout", expect=2).stderr
+    assert repo.snapshot() == before
+
+
+def test_closes_at_once_lose_nothing(repo):
+    repo.write(DOSSIER, "Text that must survive.\n")
+    repo.commit_all()
+    repo.add_scout()
+    repo.add_scout(id="other", feature_slug="search")
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda slug: repo.scout("close", slug), ["checkout", "search"] * 4))
+    assert repo.read(DOSSIER) == f"Text that must survive.\n\n## Sub-task scouts\n\n{BULLET}\n"
+    assert repo.read(REGISTRY).count("| done |") == 2
+    assert repo.git("diff") == ""
+
+
+@pytest.mark.parametrize("option", ["--object-format=sha256", "--ref-format=reftable"])
+def test_newer_repository_formats(tmp_path, option):
+    repo = Repo(tmp_path / "new")
+    repo.write(REGISTRY, OPEN_REGISTRY)
+    if repo.run("git", "init", option, expect=None).returncode:
+        pytest.skip(f"this git has no {option}")
+    repo.scout("init", "--runner", "git")
+    repo.add_scout()
+    repo.commit_all("feature:close checkout")
+    assert ARCHIVED in repo.tracked()
+    repo.scout("ci", "--base", "HEAD~")

@@ -1,0 +1,124 @@
+"""Archival moves text into shared history. The tokens here are made up, and built in pieces."""
+
+import json
+
+import pytest
+
+from scout_lifecycle import schemas
+from scout_lifecycle.features.withhold import shareable
+from scout_lifecycle.reports.withheld import is_copy_of
+from scout_lifecycle.vcs.git import Git
+from tests.support import ARCHIVED, ID, RUNTIME, finding, report
+
+NOISE = "q7Zr2Lx9Vb4Nk8Tw1Yc6Hd3Mf5Gs0Jp" * 4
+HEX = "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08"
+JWT = "eyJhbGciOiJIUzI1NiJ9" + ".eyJzdWIiOiIxIn0."
+
+
+def copy_of(repo, **changes):
+    whole = report(**changes)
+    (copy,) = shareable(Git(repo.path), repo.path, [whole])
+    assert schemas.accepts("report", copy.report)
+    assert is_copy_of(copy.report, whole)
+    return copy
+
+
+def test_a_quote_from_an_ignored_file_never_reaches_history(hooked):
+    quote = "DB_PASSWORD=swordfish"
+    hooked.add_scout(
+        findings=[finding(file=".env", evidence=quote, explanation=f"It says {quote}"), finding()],
+        recommendation="Rotate swordfish today, and move it to the vault.",
+    )
+    whole = hooked.read(f"{RUNTIME}/{ID}.json")
+    hooked.mark_done()
+    ran = hooked.commit_all()
+    assert "withheld from this copy: recommendation, findings[0].evidence" in ran.output
+    assert "swordfish" not in hooked.git("log", "-p") + ran.output
+    assert json.loads(hooked.read(ARCHIVED))["findings"][1] == finding()
+    assert hooked.read(f"{RUNTIME}/{ID}.json") == whole
+    assert "id_conflict" not in hooked.commit_all().output
+    assert hooked.scout("summary", "--json").json["dispatched"] == 1
+    hooked.scout("ci")
+
+
+@pytest.mark.parametrize(
+    "file",
+    ["./.env", "shop/../.env", ".env:3", "ROOT/.env", "link", "../x", "~/.netrc", ".git/config"],
+)
+def test_every_way_to_name_a_private_file(repo, file):
+    (repo.path / "link").symlink_to(".env")
+    named = finding(file=file.replace("ROOT", str(repo.path)), evidence="ab")
+    assert copy_of(repo, findings=[named]).withheld == ["findings[0].evidence"]
+
+
+@pytest.mark.parametrize("file", ["shop/pay.py", "gone.py", ":odd", ".", "sub/a.py"])
+def test_a_shared_file_may_be_quoted(repo, file):
+    repo.write(".gitignore", "pay.py\n")  # tracked all the same
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{HEX[:40]},sub")
+    assert copy_of(repo, findings=[finding(file=file)]).withheld == []
+
+
+def test_an_ordinary_value_of_a_private_file_stays_in_prose(repo):
+    findings = [finding(file=".env", evidence="NODE_ENV=production")]
+    copy = copy_of(repo, findings=findings, question="What runs in production?")
+    assert copy.withheld == ["findings[0].evidence"]
+
+
+@pytest.mark.parametrize(
+    ("before", "secret", "after"),
+    [
+        ("", "AKIA" + "QWERTYUIOPASDFGH", " is the key"),
+        ("token ", "ghp_" + NOISE[:36], "."),
+        ("", "github_pat_" + NOISE[:60], ""),
+        ('x = "', "sk_live_" + NOISE[:50], '"'),
+        ("", "sk-ant-" + NOISE[:60], ""),
+        ("", "xoxb-" + "1234-5678-" + NOISE[:24], ""),
+        ("", JWT + NOISE[:43], ""),
+        ("postgres://app:", "hunter", "@db/shop"),
+        ('password = "', "hunter2!x", '"'),
+        ("AWS_SECRET_ACCESS_KEY=", NOISE[:20] + "/" + NOISE[:19], ""),
+        ("Authorization: Bearer ", NOISE[:30], ""),
+        ("-----BEGIN RSA " + "PRIVATE KEY-----\n", f"{NOISE[:40]}\n{NOISE[:40]}", ""),
+    ],
+)
+def test_a_credential_is_withheld_from_any_field(repo, before, secret, after):
+    text = f"It has {before}{secret}{after}"
+    errors = [{"type": "leak", "message": text}]
+    copy = copy_of(repo, question=text, findings=[finding(evidence=text)], errors=errors).report
+    expected = f"It has {before}[withheld]{after}"
+    assert [copy["question"], copy["findings"][0]["evidence"], copy["errors"][0]["message"]] == [
+        expected
+    ] * 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"commit {HEX[:40]} and sha256:{HEX}",
+        f'key = "{HEX}"',
+        f"integrity sha512-{NOISE[:20]}AC{HEX[:40]}==",
+        "550e8400-e29b-41d4-a716-446655440000 at 8.8.8.8",
+        'password = os.environ["DB_PASSWORD"]; token = next_token2()',
+        'API_KEY=${API_KEY_V2} secret: "{{ vault_v2 }}" token = "identifier"',
+        "key = compute_the_idempotency_key_for_each_order_x",
+        'f"postgres://{user}:{password}@host" https://user:password@example.invalid',
+        'if "BEGIN RSA ' + 'PRIVATE KEY" in certificate_or_private_key_text:',
+        "class APEXCONTROLLERFACTORYBUILDER",
+    ],
+)
+def test_ordinary_code_and_hashes_are_never_withheld(repo, text):
+    assert copy_of(repo, findings=[finding(evidence=text)]).withheld == []
+
+
+@pytest.mark.parametrize("explanation", ["PIN=1234 " * 33, "Here: PIN=1234 " + "x" * 285, "k" * 20])
+def test_the_copy_stays_within_the_limits(repo, explanation):
+    evidence = "PIN=1234" if "PIN" in explanation else explanation
+    copy = copy_of(
+        repo, findings=[finding(file=".env", evidence=evidence, explanation=explanation)]
+    )
+    assert evidence not in json.dumps(copy.report)
+
+
+def test_a_withheld_copy_does_not_hide_a_different_report():
+    copy = report(question="Is [withheld] still valid?")
+    assert not is_copy_of(copy, report(question="Is that key still in use?"))

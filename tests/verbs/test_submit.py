@@ -1,0 +1,185 @@
+import json
+import time
+
+import pytest
+
+from scout_lifecycle import clock
+from tests.support import ARCHIVED, CHECKOUT, ENGINE, FEATURE, ID, RUNTIME, finding, report
+from tests.verbs.agent import (
+    EXCERPT,
+    actions,
+    drafted,
+    events,
+    prep,
+    prep_flags,
+    slots,
+    state,
+    verb,
+)
+
+STATE = f"{RUNTIME}/.state.json"
+
+
+def let_days_pass(repo):
+    aged = state(repo)
+    for session in aged["sessions"].values():
+        session["last_prep_at"] = clock.iso(time.time() - 3 * clock.DAY)
+    repo.write(STATE, aged)
+
+
+def test_the_prep_record_decides_identity_and_time(repo):
+    started = time.time()
+    prepared = drafted(repo, report(question=None, parent_agent="x"), feature_slug=None)
+    checked = verb(repo, "validate", prepared).json
+    assert {"id", "question", "feature_slug", "completed_at"} <= {
+        r["field"] for r in checked["repairs"]
+    }
+    done = verb(repo, "commit", prepared).json
+    assert (done["committed"], done["id"], done["cap_remaining"]) == (True, prepared["id"], 3)
+    stored = json.loads(repo.read(done["path"]))
+    assert (stored["parent_agent"], stored["parent_session_excerpt"]) == ("dev", EXCERPT)
+    assert "feature_slug" not in stored
+    assert started <= clock.seconds(stored["completed_at"]) <= time.time()
+    repo.scout("validate")
+
+
+def test_a_draft_elsewhere_is_found_by_its_id_and_a_true_time_stays(repo):
+    prepared = prep(repo).json
+    now = clock.iso(time.time())
+    repo.write("answer.txt", report(id=prepared["id"], completed_at=now))
+    assert (
+        json.loads(repo.read(verb(repo, "commit", "answer.txt").json["path"]))["completed_at"]
+        == now
+    )
+
+
+def test_a_repeat_frees_no_second_slot_even_days_later(repo):
+    first = drafted(repo)
+    verb(repo, "commit", first)
+    stored = repo.read(first["output_path"])
+    let_days_pass(repo)
+    prep(repo)
+    again = verb(repo, "commit", first).json
+    assert (again["committed"], again["reason"]) == (False, "already_committed")
+    assert (slots(repo), repo.read(first["output_path"])) == (1, stored)
+
+
+@pytest.mark.parametrize("answer", ["Sorry, I could not.", "", report(status="fine")], ids=repr)
+def test_two_failures_exhaust_the_retries(hooked, answer):
+    prepared = drafted(hooked, answer)
+    rejected = hooked.read(prepared["output_path"])
+    first = verb(hooked, "validate", prepared, expect=2)
+    assert (first.code, first.json["retry_remaining"]) == ("schema_invalid", 1)
+    assert set(first.json["error"]["details"][0]) == {"field", "reason"}
+    assert verb(hooked, "validate", prepared, expect=2).code == "retry_exhausted"
+    assert hooked.read(f"{RUNTIME}/{prepared['id']}.rejected.txt") == rejected
+    assert json.loads(hooked.read(prepared["output_path"]))["status"] == "error"
+    assert slots(hooked) == 0
+    assert actions(hooked)[1:] == ["validation_failed", "validation_failed", "retry_exhausted"]
+    assert "draft" not in hooked.commit_all().output
+
+
+def test_only_validate_with_input_uses_up_a_retry(repo):
+    prepared = drafted(repo, "{")
+    for _ in range(2):
+        assert verb(repo, "commit", prepared, expect=2).code == "schema_invalid"
+        repo.scout("validate")
+    assert verb(repo, "validate", prepared, expect=2).json["retry_remaining"] == 1
+    repo.write(prepared["output_path"], report())
+    assert verb(repo, "commit", prepared).json["committed"]
+
+
+def test_a_bad_draft_never_replaces_a_stored_report(repo):
+    repo.write(ENGINE, {"max_retries_on_malformed_json": 0})
+    stored = repo.add_scout().read_bytes()
+    repo.write("bad.json", report(status="fine"))
+    assert verb(repo, "validate", "bad.json", expect=2).code == "schema_invalid"
+    repo.write("other.json", report(confidence="low"))
+    assert verb(repo, "commit", "other.json", expect=2).code == "id_conflict"
+    assert repo.read(f"{RUNTIME}/{ID}.json").encode() == stored
+
+
+def test_a_missing_draft_uses_up_nothing(repo):
+    prepared = prep(repo).json
+    for name in ("validate", "validate", "commit"):
+        assert verb(repo, name, prepared, expect=2).code == "input_not_readable"
+
+
+@pytest.mark.parametrize("answer", ["{ half an ans", report()], ids=["invalid", "valid"])
+def test_an_abandoned_draft_is_mentioned_and_neither_blocks_nor_is_archived(hooked, answer):
+    prepared = drafted(hooked, answer)
+    let_days_pass(hooked)
+    prep(hooked, parent_session_id="another")
+    assert "run-7" not in state(hooked)["sessions"]
+    hooked.mark_done()
+    assert f"{prepared['id']}.json:1:1: notice: is a draft" in hooked.commit_all().output
+    assert not (hooked.path / FEATURE).exists()
+
+
+def test_a_late_commit_does_not_free_a_slot_of_the_new_session(repo):
+    old = drafted(repo)
+    let_days_pass(repo)
+    prep(repo)
+    assert verb(repo, "commit", old).json["committed"]
+    assert slots(repo) == 1
+
+
+def test_aioson_shares_the_state(hooked):
+    now = clock.iso(time.time())
+    session = {"scouts_in_session": 2, "started_at": now, "last_prep_at": now, "theirs": 1}
+    session |= {"retries_by_id": {ID: 1}, "committed_ids": {}}
+    hooked.write(STATE, {"schema_version": 1, "sessions": {"run-7": session}, "more": [1]})
+    hooked.write(f"{RUNTIME}/{ID}.json", "its draft")
+    hooked.commit_all()
+    assert prep(hooked).json["cap_remaining"] == 0
+    hooked.add_scout()
+    assert verb(hooked, "commit", f"{RUNTIME}/{ID}.json").json["cap_remaining"] == 1
+    assert (state(hooked)["more"], state(hooked)["sessions"]["run-7"]["theirs"]) == ([1], 1)
+
+
+def test_a_draft_of_ours_that_aioson_commits_is_a_draft_no_more(repo):
+    prepared = prep(repo).json
+    repo.add_scout(id=prepared["id"])
+    shared = state(repo)
+    shared["sessions"]["run-7"] |= {"scouts_in_session": 0, "committed_ids": {prepared["id"]: True}}
+    repo.write(STATE, shared)
+    assert repo.scout("archive", "checkout", "--json").json["archived"] == [prepared["id"]]
+
+
+def test_a_report_made_with_no_cli_is_archived_like_any_other(hooked):
+    prep(hooked)
+    hooked.add_scout(parent_agent="dev")
+    verb(hooked, "commit", f"{RUNTIME}/{ID}.json")
+    assert slots(hooked) == 1
+    hooked.commit_all("feature:close checkout")
+    assert ARCHIVED in hooked.tracked()
+
+
+def test_the_parent_hears_of_wrong_findings_before_it_acts(repo):
+    findings = [finding(), finding(line=7), finding(evidence="charge_twice(order)")]
+    prepared = drafted(repo, report(findings=findings))
+    for name in ("validate", "commit"):
+        rows = verb(repo, name, prepared).json["evidence"]
+        assert [row["state"] for row in rows] == ["exact", "moved", "unfounded"]
+    assert (
+        "findings[2] is unfounded"
+        in repo.scout("commit", "--input", prepared["output_path"]).stdout
+    )
+
+
+def test_a_slow_scout_is_noted(repo):
+    prepared = drafted(repo)
+    name = f".aioson/runtime/scout-records/open/{prepared['id']}.json"
+    repo.write(name, {**json.loads(repo.read(name)), "prepared_at": clock.iso(time.time() - 301)})
+    verb(repo, "commit", prepared)
+    assert actions(repo) == ["prepared", "committed", "slow_completion"]
+    assert events(repo)[1]["elapsed_ms"] >= 301_000
+
+
+@pytest.mark.parametrize("folder", ["", f"{CHECKOUT}/hooks/"], ids=["installed", "hooks"])
+def test_the_verbs_are_scripts_too(repo, folder):
+    path = repo.run(f"{folder}scout-prep", "--json", *prep_flags(), cwd="shop").json["output_path"]
+    repo.write(path, report())
+    assert repo.run(f"{folder}scout-commit", "--json", "--input", path, cwd="shop").json[
+        "committed"
+    ]
