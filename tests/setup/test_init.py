@@ -1,0 +1,174 @@
+import pytest
+from ruamel.yaml import YAML
+
+from scout_lifecycle.vcs.repository import published_source
+from tests.runners import RUNNERS, without_scout
+from tests.support import ARCHIVED, ENGINE, REGISTRY, Repo
+
+CONFIG = ".pre-commit-config.yaml"
+HOOKS = {
+    "shell": "#!/bin/sh\necho ran >> theirs.log\nexit 0\n",
+    "python": "#!/usr/bin/env python3\nopen('theirs.log', 'a').write('ran\\n')\n",
+}
+
+
+def hook_files(repo):
+    return {path.name: path.read_bytes() for path in (repo.path / ".git/hooks").iterdir()}
+
+
+def assert_it_archives(repo):
+    repo.add_scout()
+    repo.commit_all("feature:close checkout")
+    assert ARCHIVED in repo.tracked()
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_a_new_project_and_a_second_run_that_changes_nothing(tmp_path, runners, runner):
+    repo = Repo.empty(tmp_path / "new")
+    runners.init(repo, runner)
+    assert (repo.read(ENGINE), repo.read(".gitignore")) == ("{}\n", ".aioson/runtime/\n")
+    assert "| slug | status |" in repo.read(REGISTRY)
+    assert repo.scout("doctor", "--json").codes == []
+    before = repo.snapshot(), hook_files(repo)
+    assert repo.scout("init", "--json").json == {"ok": True, "runner": runner, "changed": []}
+    assert (repo.snapshot(), hook_files(repo)) == before
+    repo.commit_all()
+    if runner not in ("pre-commit", "prek"):
+        assert repo.run("git", "grep", "-l", str(tmp_path.parent), expect=1).stdout == ""
+
+
+@pytest.mark.parametrize("language", HOOKS)
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_a_hook_that_was_there_keeps_running(repo, runners, runner, language):
+    repo.write(".git/hooks/pre-commit", HOOKS[language]).chmod(0o755)
+    runners.init(repo, runner)
+    assert_it_archives(repo)
+    assert repo.read("theirs.log") == "ran\n"
+    repo.scout("init", "--uninstall")
+    repo.add_scout(status="fine")
+    repo.commit_all()
+    assert repo.read("theirs.log") == "ran\nran\n"
+    if runner == "git":
+        assert repo.read(".git/hooks/pre-commit") == HOOKS[language]
+
+
+@pytest.mark.parametrize("runner", ["pre-commit", "prek", "lefthook", "git"])
+def test_core_hooks_path_is_respected(repo, runners, runner):
+    repo.write("tools/hooks/pre-commit", HOOKS["shell"]).chmod(0o755)
+    repo.git("config", "core.hooksPath", "tools/hooks")
+    runners.init(repo, runner)
+    assert_it_archives(repo)
+    assert (repo.read("theirs.log"), repo.git("config", "core.hooksPath")) == (
+        "ran\n",
+        "tools/hooks\n",
+    )
+    assert repo.scout("init").stdout == "Nothing to change.\n"
+
+
+def test_husky_does_not_take_over_another_hooks_path(repo):
+    repo.git("config", "core.hooksPath", "tools/hooks")
+    assert repo.scout("init", "--runner=husky", "--json", expect=2).code == "install_failed"
+    assert repo.status() == []
+
+
+def test_the_thin_scripts_find_scout_when_an_editor_has_no_path_to_it(hooked):
+    hooked.env.update(without_scout())
+    assert_it_archives(hooked)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "runner"),
+    [
+        (
+            CONFIG,
+            "# Ours\nrepos:\n-   repo: meta  # odd\n    hooks: [{id: identity}]\n"
+            "\n# End\nfail_fast: true\n",
+            "pre-commit",
+        ),
+        ("prek.toml", '# Ours\n[[repos]]\nrepo = "meta"\nhooks = [{ id = "identity" }]\n', "prek"),
+        (
+            "lefthook.yml",
+            "pre-commit:\n    commands:\n        a:\n            run: 'true'  # c\n",
+            "lefthook",
+        ),
+        (".husky/pre-commit", "echo theirs\n", "husky"),
+    ],
+    ids=["pre-commit", "prek", "lefthook", "husky"],
+)
+def test_the_projects_runner_is_used_and_uninstall_restores_its_config(
+    repo, runners, name, text, runner
+):
+    runners.init(Repo.empty(repo.path.parent / "warm"), runner)
+    runners.prepare(repo, runner)
+    repo.write(name, text)
+    source = ("--repo", runners.source, "--rev", runners.rev)
+    assert repo.scout("init", *source, "--json").json["runner"] == runner
+    assert [
+        line for line in repo.read(name).splitlines() if line in text.splitlines()
+    ] == text.splitlines()
+    assert_it_archives(repo)
+    repo.scout("init", "--uninstall")
+    assert repo.read(name) == text
+
+
+def test_an_entry_that_is_there_is_completed_and_updated(repo):
+    entry = "- repo: ../s\n  rev: 'v1'  # pinned\n  hooks:\n  - id: scout-validate\n"
+    repo.write(CONFIG, f"default_install_hook_types: [pre-push]\nrepos:\n{entry}")
+    repo.scout("init", "--rev", "1.10")
+    config = YAML(typ="safe").load(repo.read(CONFIG))
+    assert config["default_install_hook_types"] == ["pre-push", "pre-commit", "post-commit"]
+    (ours,) = config["repos"]
+    assert (ours["rev"], ours["hooks"]) == (
+        "1.10",
+        [{"id": "scout-validate"}, {"id": "scout-close"}],
+    )
+    assert "# pinned" in repo.read(CONFIG)
+
+
+@pytest.mark.parametrize("flags", [["--dry-run"], []])
+def test_a_dry_run_and_a_broken_config_change_nothing(repo, flags):
+    repo.write(CONFIG, "repos: []\n" if flags else "repos:\n\t- tab\n")
+    before = repo.snapshot(), hook_files(repo)
+    assert CONFIG in repo.scout("init", *flags, expect=0 if flags else 2).output
+    assert (repo.snapshot(), hook_files(repo)) == before
+
+
+def test_one_persons_excludes_do_not_stand_in_for_the_ignore_line(repo):
+    repo.write(".git/info/exclude", ".aioson/runtime/\n")
+    repo.write(".gitignore", "dist\r\nbuild")
+    repo.write(ENGINE, {"scout_dir": "tmp/scouts"})
+    repo.scout("init", "--runner=git")
+    assert repo.read(".gitignore") == "dist\r\nbuild\r\n.aioson/runtime/\r\ntmp/scouts/\r\n"
+
+
+def test_a_token_in_the_clones_remote_stays_out_of_the_config(repo):
+    repo.git("remote", "add", "origin", "https://me:token@example.invalid/s.git")
+    assert published_source(repo.path)[0] == str(repo.path)  # nothing is pushed yet
+    repo.git("update-ref", "refs/remotes/origin/main", "HEAD")
+    assert published_source(repo.path)[0] == "https://example.invalid/s.git"
+
+
+@pytest.mark.parametrize(
+    ("agent", "name"), [("claude", "CLAUDE.md"), ("codex", "AGENTS.md"), ("opencode", "AGENTS.md")]
+)
+def test_the_agents_guide(hooked, agent, name):
+    hooked.write(name, "# Ours\n")
+    hooked.write(ENGINE, {"max_scouts_per_session": 7})
+    hooked.commit_all()
+    hooked.scout("init", "--agent", agent)
+    assert hooked.read(name).startswith("# Ours\n")
+    assert ".aioson/docs/scouts.md" in hooked.read(name)
+    for needed in (
+        "more than five files",
+        "7 scouts a session",
+        "scout prep",
+        "`evidence`",
+        "1 to 200",
+    ):
+        assert needed in hooked.read(".aioson/docs/scouts.md")
+    if agent == "claude":
+        front = YAML(typ="safe").load(hooked.read(".claude/agents/scout.md").split("---")[1])
+        assert (front["name"], front["tools"]) == ("scout", "Read, Grep")
+    assert hooked.scout("init", "--agent", agent, "--json").json["changed"] == []
+    hooked.scout("init", "--uninstall")
+    assert hooked.status() == []

@@ -1,0 +1,166 @@
+"""Several clones, several work trees and several projects."""
+
+import pytest
+
+from tests.support import (
+    ARCHIVED,
+    BULLET,
+    DOSSIER,
+    FEATURE,
+    ID,
+    OPEN_REGISTRY,
+    REGISTRY,
+    RUNTIME,
+    Repo,
+    report,
+)
+
+LATE = ARCHIVED.replace(ID, "late")
+
+
+@pytest.fixture
+def clone(repo, tmp_path):
+    repo.git("clone", "--bare", ".", tmp_path / "remote.git")
+
+    def make(name):
+        repo.git("clone", tmp_path / "remote.git", tmp_path / name)
+        made = Repo(tmp_path / name)
+        made.scout("init", "--runner", "git")
+        return made
+
+    return make
+
+
+def test_a_close_a_late_scout_a_merge_and_ci(clone):
+    ana, ben = clone("ana"), clone("ben")
+    ana.add_scout()
+    ben.add_scout(id="late")
+    ana.commit_all("Pay once\n\nFeature-Close: checkout")
+    ana.git("push")
+    ben.git("switch", "-c", "work")
+    ben.commit_all("Before the close")
+    ben.git("pull", "--no-rebase", "--no-edit", "origin", "main")
+    assert LATE not in ben.tracked()
+    assert "late" in ben.commit_all("After the close").output
+    ben.scout("ci", "--base", "origin/main")
+    ben.git("push", "origin", "work")
+    ana.git("pull", "--no-rebase", "--no-ff", "--no-edit", "origin", "work")
+    assert {ARCHIVED, LATE} <= set(ana.tracked())
+    assert ana.scout("ci", "--base", "HEAD~", "--json").json["checked"] == 2
+
+
+def test_a_late_scout_follows_the_folder_that_aioson_moved(hooked):
+    done = ".aioson/context/done/checkout/dossier"
+    hooked.add_scout()
+    hooked.commit_all("feature:close checkout")
+    (hooked.path / done).parent.mkdir(parents=True)
+    hooked.git("mv", FEATURE, done)
+    hooked.add_scout(id="late")
+    hooked.commit_all("Move")
+    assert [name for name in hooked.tracked() if "checkout/" in name] == [
+        f"{done}/dossier.md",
+        f"{done}/scouts/late.json",
+        f"{done}/scouts/{ID}.json",
+    ]
+    hooked.scout("ci", "--base", "HEAD~")
+
+
+def test_two_clones_write_the_same_bytes(clone):
+    trees = set()
+    for name, zone, encoding in (("ana", "Asia/Tokyo", "utf-8"), ("ben", "America/Lima", "utf-16")):
+        repo = clone(name)
+        path = repo.add_scout()
+        path.write_bytes(path.read_text().encode(encoding))
+        repo.add_scout(id="b", completed_at="2026-11-30T10:00:00.5")
+        repo.mark_done()
+        repo.commit_all(env={"TZ": zone})
+        trees.add(repo.git("rev-parse", "HEAD^{tree}"))
+    assert len(trees) == 1
+
+
+def test_an_open_branch_does_not_add_what_the_default_branch_holds(clone):
+    repo = clone("ana")
+    repo.mark_done()
+    repo.commit_all()
+    repo.git("branch", "open")
+    repo.add_scout()
+    repo.commit_all()
+    repo.git("push")
+    repo.git("switch", "open")
+    repo.commit_all()
+    assert ARCHIVED not in repo.tracked()
+
+
+def test_archive_restores_a_bullet_that_a_merge_dropped(repo):
+    repo.add_scout()
+    repo.scout("close", "checkout")
+    repo.write(DOSSIER, repo.read(DOSSIER).replace(BULLET + "\n", ""))
+    repo.commit_all()
+    (repo.path / RUNTIME / f"{ID}.json").unlink()
+    repo.shell(repo.scout("ci", expect=1).suggested("archive"))
+    repo.scout("ci")
+
+
+def test_a_retracted_scout_stays_out_in_every_clone(clone):
+    ana, ben = clone("ana"), clone("ben")
+    for repo in (ana, ben):
+        repo.add_scout()
+    ana.commit_all("feature:close checkout")
+    ana.scout("retract", ID, "--dry-run")
+    assert ana.status() == []
+    ana.scout("retract", ID, "--reason", "It was wrong")
+    ana.git("commit", "-m", "Retract")
+    ana.scout("ci", "--base", "HEAD~")
+    assert "already retracted" in ana.scout("retract", ID).stdout
+    ana.git("push")
+    ben.git("clean", "-f", ".aioson/config")
+    ben.git("pull")
+    ben.commit_all()
+    ben.scout("archive", "checkout")
+    assert not (ben.path / ARCHIVED).exists()
+    assert ID not in ben.read(DOSSIER)
+
+
+def test_only_this_work_trees_scouts_can_block(hooked, tmp_path):
+    hooked.git("worktree", "add", tmp_path / "linked")
+    linked = Repo(tmp_path / "linked")
+    linked.add_scout(id="late")
+    linked.add_scout(id="bad", status="fine")
+    linked.add_scout(confidence="low")
+    hooked.add_scout()
+    hooked.mark_done()
+    assert "warning: has the same id" in hooked.commit_all().output
+    assert [name for name in hooked.tracked() if "/scouts/" in name] == [LATE, ARCHIVED]
+    assert '"confidence": "high"' in hooked.read(ARCHIVED)
+    linked.commit_all(expect=1)
+
+
+@pytest.fixture
+def monorepo(hooked):
+    for name in ("apps/web é", "apps/api"):
+        hooked.write(f"{name}/{REGISTRY}", OPEN_REGISTRY + f"| only-{name[5:8]} | paused | | |\n")
+        (hooked.path / name).mkdir(exist_ok=True)
+        hooked.scout("init", name)
+        hooked.write(f"{name}/{RUNTIME}/{ID}.json", report())
+    hooked.commit_all()
+    return hooked
+
+
+def test_a_monorepo_works_from_one_config(monorepo):
+    monorepo.write(f"apps/api/{RUNTIME}/bad.json", "{")
+    monorepo.mark_done(name=f"apps/web é/{REGISTRY}")
+    monorepo.scout("validate", expect=1)
+    monorepo.shell(monorepo.commit_all(expect=1).suggested("discard"))
+    monorepo.commit_all()
+    assert [name for name in monorepo.tracked() if ID in name] == [f"apps/web é/{ARCHIVED}"]
+    assert monorepo.scout("ci", "--json").json["checked"] == 1
+    monorepo.scout("close", "only-api")
+    assert monorepo.status() == [f"M  apps/api/{REGISTRY}"]
+
+
+def test_a_slug_of_several_projects_closes_in_the_one_that_the_commit_changed(monorepo):
+    assert "close apps/api checkout" in monorepo.commit_all("feature:close checkout").output
+    assert not any(ID in name for name in monorepo.tracked())
+    monorepo.write("apps/api/main.py", "")
+    monorepo.commit_all("feature:close checkout")
+    assert [name for name in monorepo.tracked() if ID in name] == [f"apps/api/{ARCHIVED}"]
