@@ -1,0 +1,158 @@
+import json
+import re
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from scout_lifecycle import clock, files, schemas
+from scout_lifecycle.documents.check import load
+from scout_lifecycle.documents.explain import explain
+from scout_lifecycle.features import dossier
+from scout_lifecycle.features.registry import Registry
+from scout_lifecycle.problems import Refusal
+from scout_lifecycle.reports.repair import Draft
+from tests.support import BULLET, ID, report
+
+AT_THE_EDGES = st.builds(
+    lambda character, length: character * length,
+    st.sampled_from("a🙂\n."),
+    st.sampled_from([0, 1, 9, 10, 19, 20, 29, 30, 49, 50, 200, 201, 300, 301, 500, 501, 1001]),
+)
+TIMES = st.from_regex(
+    r"[0-2]\d{3}-[01]\d-[0-3]\d[T ][0-2]\d:[0-6]\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?\n?",
+    fullmatch=True,
+)
+NEAR_MISSES = st.sampled_from(
+    [" High", "low", "42", "7-9", "a\n", 1.0, 42.0, 0.5, 10**7, 10**7 + 1, 10**30]
+)
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers(-1, 2) | st.text() | AT_THE_EDGES | TIMES | NEAR_MISSES,
+    lambda inner: (
+        st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=3), inner, max_size=2)
+    ),
+    max_leaves=3,
+)
+
+
+@st.composite
+def reports(draw):
+    """The clean report, with a few values changed, added or removed at any depth."""
+    value = report(
+        errors=[{"type": "a", "message": "b"}], next_scout_suggested={"question": "q" * 10}
+    )
+    objects = [value, value, value["scope"], value["findings"][0], value["errors"][0]]
+    for _ in range(draw(st.integers(1, 2))):
+        target = draw(st.sampled_from(objects))
+        key = draw(st.sampled_from([*target, "extra"]))
+        if draw(st.integers(0, 5)):
+            target[key] = draw(VALUES)
+        else:
+            target.pop(key, None)
+    return value
+
+
+@settings(max_examples=600)
+@given(reports() | st.builds(report, completed_at=TIMES))
+def test_the_two_schema_engines_agree(value):
+    assert schemas.accepts("report", value) == (not list(explain(value, "report", "")))
+
+
+@given(TIMES)
+def test_every_time_that_the_schema_allows_can_be_read(time):
+    assert not schemas.allows("completed_at", time) or clock.seconds(time) is not None
+
+
+@given(VALUES, st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]), st.booleans())
+def test_the_two_parsers_agree(value, encoding, escaped):
+    assert load(json.dumps([value], ensure_ascii=escaped).encode(encoding), "") == ([value], [])
+
+
+def texts(value):
+    if isinstance(value, dict | list):
+        items = value.items() if isinstance(value, dict) else enumerate(value)
+        return [text for key, item in items if key not in REPAIRED for text in texts(item)]
+    return [value] if isinstance(value, str) else []
+
+
+REPAIRED = ("line", "completed_at", "status", "confidence", "relevance")
+
+
+@settings(max_examples=300)
+@given(reports(), st.sampled_from(["{}", "```json\n{}\n```", "Here {{it}} is: {} Done."]))
+def test_repairing_twice_equals_once_and_drops_no_text(value, wrapping):
+    once = Draft(wrapping.format(json.dumps(value)).encode(), "")
+    twice = Draft(files.json_bytes(once.value), "")
+    assert (twice.value, twice.repairs) == (once.value, [])
+    assert texts(once.value) == texts(value)
+
+
+def documents(lines):
+    ends = st.sampled_from(["\n", "\r\n"])
+    return st.builds(
+        lambda parts, last: ("".join(line + end for line, end in parts) + last).encode(),
+        st.lists(st.tuples(st.sampled_from(lines), ends), max_size=10),
+        st.sampled_from(["", *lines]),
+    )
+
+
+MARKDOWN = [
+    "",
+    "text",
+    "## Sub-task scouts",
+    "## Other",
+    "### Sub",
+    "```",
+    "<!--",
+    "-->",
+    "---",
+    "<div>",
+]
+MARKDOWN += [
+    "- item",
+    "  - nested",
+    "1. one",
+    "> quote",
+    "    code",
+    f"- {ID}4: longer",
+    f"see {ID}: x",
+    "a: b",
+]
+
+
+@settings(max_examples=600)
+@given(documents(MARKDOWN))
+def test_adding_bullets_twice_equals_once_and_keeps_every_other_byte(before):
+    try:
+        once = dossier.with_bullets(before, "", [report()])
+    except Refusal:
+        assert re.search(b"```|<!--", before)
+        return
+    assert dossier.with_bullets(once, "", [report()]) == once
+    assert once.count(BULLET.encode()) == 1
+    ours = rb"\s*(## Sub-task scouts\s*)?" + re.escape(BULLET.encode()) + rb"\s*"
+    added = len(once) - len(before)
+    assert any(
+        once[:at] + once[at + added :] == before and re.fullmatch(ours, once[at : at + added])
+        for at in range(len(before) + 1)
+    )
+
+
+ROWS = [
+    "| a | done | 1 | 2 |",
+    "|`a`|**Paused**|",
+    "| a | | |",
+    "a | paused",
+    "| ab | paused | 1 | a |",
+]
+ROWS += ["| b | done | a | |", "| slug | status |", "|---|---|", "<!--", "-->", "about a", ""]
+
+
+@settings(max_examples=400)
+@given(documents(ROWS), st.sampled_from(["PASS", "FAIL"]))
+def test_a_verdict_touches_only_its_features_rows(content, verdict):
+    before = Registry(content)
+    changed = before.with_verdict("a", verdict, "2027-01-02")
+    own = {row.line for row in before.rows if row.slug == "a"}
+    pairs = zip(content.splitlines(True), changed.splitlines(True), strict=True)
+    assert {index for index, (old, new) in enumerate(pairs) if old != new} <= own
+    assert Registry(changed).records("a", verdict) == bool(own)
