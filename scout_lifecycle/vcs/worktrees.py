@@ -4,6 +4,7 @@ import os
 import shutil
 import stat
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -13,9 +14,17 @@ from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import RUNTIME
 from scout_lifecycle.vcs.git import Git
 
+_DELETING_THREADS = 16
+
 # Neither the user's hooks nor their file monitor has any business in a throwaway worktree.
-_SETTINGS = {"core.hooksPath": os.devnull, "core.fsmonitor": "", "core.ignoreStat": "false"}
-QUIETLY = tuple(word for pair in _SETTINGS.items() for word in ("-c", "=".join(pair)))
+_SETTINGS = (
+    f"core.hooksPath={os.devnull}",
+    "hook.post-index-change.enabled=false",  # hooks in the config do not heed hooksPath
+    "hook.reference-transaction.enabled=false",
+    "core.fsmonitor=",
+    "core.ignoreStat=false",  # or a diff would not look at the files
+)
+QUIETLY = tuple(word for setting in _SETTINGS for word in ("-c", setting))
 
 
 class Worktree(NamedTuple):
@@ -100,7 +109,8 @@ def shared_refs(git: Git) -> set[str]:
 def _lies_in(entry: Path, folder: Path) -> bool:
     """Whether the worktree of an entry in git's registry is the folder, or is inside it."""
     if pointer := files.read_if_present(entry / "gitdir"):
-        return Path(os.path.normpath(entry / os.fsdecode(pointer).strip())).is_relative_to(folder)
+        dot_git = entry.resolve() / os.fsdecode(pointer).strip()  # it may be relative
+        return Path(os.path.normpath(dot_git)).is_relative_to(folder)
     # An `add` was killed before it wrote the pointer. The entry has its worktree's name.
     return entry.name == folder.name or (folder / entry.name).exists()
 
@@ -115,12 +125,24 @@ def _delete(path: Path) -> None:
     if path.is_symlink() or not path.is_dir():
         path.unlink(missing_ok=True)
         return
-    shutil.rmtree(path, ignore_errors=True)
-    if path.exists():
-        path.chmod(stat.S_IRWXU)
+    # Once a checkout has reached the disk, each unlink waits for it. Threads share the wait.
+    with ThreadPoolExecutor(_DELETING_THREADS) as pool:
+        _make_writable(path)
         for folder, folders, names in os.walk(path):
-            # Only on Windows does a file's own mode protect it.
-            for name in folders + names if os.name == "nt" else folders:
-                if not Path(folder, name).is_symlink():
-                    Path(folder, name).chmod(stat.S_IRWXU)
-        shutil.rmtree(path)
+            for name in folders:
+                _make_writable(Path(folder, name))
+            pool.submit(_unlink_all, folder, names)
+    shutil.rmtree(path)  # the folders, and the error of any file that would not go
+
+
+def _unlink_all(folder: str, names: list[str]) -> None:
+    for name in names:
+        if os.name == "nt":  # only there does a file's own mode protect it
+            _make_writable(Path(folder, name))
+        os.unlink(os.path.join(folder, name))
+
+
+def _make_writable(path: Path) -> None:
+    if not path.is_symlink():
+        with suppress(OSError):
+            path.chmod(stat.S_IRWXU)

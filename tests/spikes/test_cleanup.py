@@ -54,7 +54,7 @@ def hanging(repo, stage):
         ("git('worktree', 'lock', '.')", "finished", "None"),
         ("git('worktree', 'add', '-q', '--detach', f'../{os.getpid()}')", "finished", "None"),
         ("os.remove('.git')", "finished", "None"),
-        ("os.chmod('shop', 0o500)", "finished", "None"),
+        ("os.chmod('shop', 0o500); os.symlink(USER, 'link')", "finished", "None"),
         ("sys.exit('out of luck')", "error", "status 1: out of luck"),
         ("os.kill(os.getpid(), 9)", "error", "status -9"),
         ("shutil.rmtree(os.getcwd())", "error", "the worktree was deleted"),
