@@ -2,10 +2,17 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: test lint demo
+TOOLS := .cache/bench
+AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 opencode-ai@1.19.5
+
+.PHONY: test test-agents lint demo bench bench-evidence
 
 test: lint
 	$(BIN)/pytest -n auto
+
+test-agents: $(VENV)/installed
+	npm install --silent --no-audit --ignore-scripts --prefix .cache/agents $(AGENTS)
+	$(BIN)/pytest -m real_agents tests/agents
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .
@@ -14,6 +21,21 @@ lint: $(VENV)/installed
 
 demo: $(VENV)/installed
 	$(BIN)/python -m tests.demo
+
+# The package is installed as users have it: from a wheel, in an environment of its own.
+bench: $(VENV)/installed $(TOOLS)/installed
+	$(TOOLS)/venv/bin/pip install --quiet .
+	$(BIN)/python -m tests.benchmarks $(TOOLS) $(PARTS)
+
+bench-evidence: $(VENV)/installed
+	$(BIN)/python -m tests.benchmarks.evidence_accuracy
+
+$(TOOLS)/installed:
+	$(PYTHON) -m venv $(TOOLS)/venv
+	$(TOOLS)/venv/bin/pip install --quiet check-jsonschema
+	$(TOOLS)/venv/bin/pip install --quiet --target $(TOOLS)/sourcemeta sourcemeta-jsonschema
+	npm install --silent --no-audit --prefix $(TOOLS) ajv-cli
+	touch $@
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -76,7 +76,8 @@ def finding(**changes):
 class Ran(subprocess.CompletedProcess):
     @property
     def output(self):
-        return self.stdout + self.stderr
+        """In the order in which git prints them: a hook's words come before git's own."""
+        return self.stderr + self.stdout
 
     @property
     def json(self):
@@ -130,7 +131,7 @@ class Repo:
             timeout=600,
         )
         ran = Ran(done.args, done.returncode, done.stdout, done.stderr)
-        assert "Traceback" not in ran.output, ran.output
+        assert "Traceback (most recent call last)" not in ran.output, ran.output
         assert expect in (None, ran.returncode), f"{command} gave {ran.returncode}:\n{ran.output}"
         return ran
 

@@ -1,0 +1,28 @@
+"""`make bench`. Name parts to run only those; SEED picks other inputs."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.benchmarks import commands, peers
+from tests.benchmarks.corpus import Corpus
+from tests.support import isolated_environment
+
+
+def main(tools, *wanted):
+    tools = Path(tools).resolve()
+    corpus = Corpus(os.environ.get("SEED", "1"))
+    with tempfile.TemporaryDirectory(prefix="scout-bench-") as name:
+        scratch = Path(name).resolve()
+        environment = isolated_environment(scratch / "home", Path(sys.executable).parent)
+        os.environ.clear()
+        os.environ.update(environment, PATH=f"{tools}/venv/bin{os.pathsep}{environment['PATH']}")
+        if parts := [part for part in peers.PARTS if part in wanted or not wanted]:
+            peers.main(tools, corpus, scratch, parts)
+        for part, steps in commands.PARTS.items():
+            for step in steps if part in wanted or not wanted else ():
+                step(corpus, scratch)
+
+
+main(*sys.argv[1:])

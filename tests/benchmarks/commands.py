@@ -1,0 +1,67 @@
+"""Every other command at three sizes, and a commit through each runner."""
+
+import itertools
+
+from tests.benchmarks.timing import Run, medians, print_head, print_row, says
+from tests.runners import Runners
+from tests.support import REGISTRY
+
+SIZES = (100, 1000, 10_000)
+COMMANDS = {
+    "validate": "none invalid",
+    "doctor": "All is well",
+    "ci": "0 errors",
+    "ci --base HEAD~": "0 errors",
+    "evidence": " exact",
+    "list": "scout-feature-0",
+    "show scout-feature-0-2026-12-01-000001": "scout-feature-0",
+    "search event loop": "scout-feature-",
+    "summary": "In all",
+    "archive": "Nothing to archive",
+    "retract --dry-run scout-feature-0-2026-12-01-000001": "Would change",
+    "init --runner=git": "Nothing to change",
+    "spike a|b --agent-command=true --no-save": "finished",
+}
+
+
+def growth(corpus, scratch):
+    repos = [
+        corpus.project(scratch / f"all-{size}", archived=size, in_both=size // 10) for size in SIZES
+    ]
+    for repo in repos:
+        repo.scout("init", "--runner=git")
+        repo.write("src/logging/config.py", "# Moved down\n" + repo.read("src/logging/config.py"))
+        repo.commit_all()
+    print_head("Command, ms", *(f"{size:,} scouts" for size in SIZES), "Worst growth for 10 times")
+    for command, answer in COMMANDS.items():
+        times = medians([Run(repo, ["scout", *command.split()], says(answer)) for repo in repos], 3)
+        worst = max(large / small for small, large in itertools.pairwise(times))
+        name = " ".join(command.split()[: 2 if "--base" in command else 1])
+        print_row(f"`{name}`", *(f"{time:.0f}" for time in times), f"{worst:.1f}")
+
+
+def close_growth(corpus, scratch):
+    times = []
+    for size in SIZES:
+        repo = corpus.project(scratch / f"close-{size}", runtime=size)
+        times.append(
+            Run(repo, ["scout", "close", "checkout"], says(f"Archived {size:,}")).seconds()
+        )
+        assert "| checkout | done" in repo.read(REGISTRY)
+    worst = max(large / small for small, large in itertools.pairwise(times))
+    print_row("`close`, one run", *(f"{time * 1000:.0f}" for time in times), f"{worst:.1f}")
+
+
+def through_runners(corpus, scratch):
+    runners = Runners(scratch / "runners")
+    print_head("`git commit`, ms", *(f"{size:,} archived" for size in SIZES))
+    for runner in ("git", "prek", "pre-commit"):
+        runs = []
+        for size in SIZES:
+            repo = corpus.project(scratch / f"{runner}-{size}", archived=size, in_both=100)
+            runners.install(repo, runner)
+            runs.append(Run(repo, ["git", "commit", "--allow-empty", "-m", "Work"], says("Work")))
+        print_row(f"Both hooks, through {runner}", *(f"{time:.0f}" for time in medians(runs, 9)))
+
+
+PARTS = {"growth": (growth, close_growth), "runners": (through_runners,)}
