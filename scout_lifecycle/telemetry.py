@@ -37,7 +37,7 @@ def record(project: Project, action: str, **facts: Any) -> None:
     with suppress(sqlite3.Error, OSError, Refusal):
         path = project.path(DATABASE)
         path.parent.mkdir(parents=True, exist_ok=True)
-        with closing(sqlite3.connect(path, BUSY_SECONDS, isolation_level=None)) as database:
+        with closing(sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)) as database:
             _use_wal(database)
             _insert(database, payload)
 
@@ -69,7 +69,7 @@ def fault(project: Project) -> str | None:
 
 
 def _open_existing(path: Path, wait: float = BUSY_SECONDS) -> sqlite3.Connection:
-    return sqlite3.connect(f"{path.as_uri()}?mode=rw", wait, isolation_level=None, uri=True)
+    return sqlite3.connect(f"{path.as_uri()}?mode=rw", timeout=wait, isolation_level=None, uri=True)
 
 
 def _use_wal(database: sqlite3.Connection) -> None:

@@ -52,7 +52,7 @@ def ask_on_disk(stock: Stock, question: Question[Answer], wait: float) -> Answer
 
 
 def _answer(path: Path | str, stock: Stock, question: Question[Answer], wait: float) -> Answer:
-    with closing(sqlite3.connect(path, wait, isolation_level=None)) as database:
+    with closing(sqlite3.connect(path, timeout=wait, isolation_level=None)) as database:
         database.execute("PRAGMA synchronous = OFF")
         index.refresh(database, stock)
         return question(database)

@@ -70,4 +70,5 @@ def is_ignored_for_all(git: Git, path: Path) -> bool:
     rule = git.names("check-ignore", "--no-index", "-vz", "--stdin", stdin=asked, ok=(0, 1))
     source, _, pattern, _ = rule or ("", "", "", "")
     is_shared = source.endswith(".gitignore") and not os.path.isabs(source)
-    return is_shared and not pattern.startswith("!")
+    ignores_itself = (git.top / source).parent == path.parent  # as the one that a spike writes
+    return is_shared and not ignores_itself and not pattern.startswith("!")

@@ -135,6 +135,7 @@ def test_a_dry_run_and_a_broken_config_change_nothing(repo, flags):
 
 def test_one_persons_excludes_do_not_stand_in_for_the_ignore_line(repo):
     repo.write(".git/info/exclude", ".aioson/runtime/\n")
+    repo.write("tmp/scouts/.gitignore", "*\n")
     repo.write(".gitignore", "dist\r\nbuild")
     repo.write(ENGINE, {"scout_dir": "tmp/scouts"})
     repo.scout("init", "--runner=git")
