@@ -2,13 +2,12 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from scout_lifecycle import clock
-from scout_lifecycle.features.plan import Plan
 from scout_lifecycle.features.survey import Survey
-from scout_lifecycle.problems import Problem, as_warnings
+from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import REGISTRY, Project
 from scout_lifecycle.reports.check import Checked
 from scout_lifecycle.reports.store import completed
@@ -46,14 +45,10 @@ def unknown_features(survey: Survey) -> Iterator[Problem]:
             yield Problem("feature_not_found", scout.path, what, remedy, "warning")
 
 
-def left_to_archive(survey: Survey, plans: Iterable[Plan]) -> Iterator[Problem]:
-    for plan in plans:
-        yield from as_warnings(plan.conflicts)
-        if plan.new:
-            slug = plan.feature.slug
-            what = f'"{slug}" is closed, and has {count(len(plan.new), "scout")} left to archive'
-            remedy = f"the next commit does it, or run {scout_command('archive')}"
-            yield Problem("archive_pending", str(survey.root / REGISTRY), what, remedy, "warning")
+def left_to_archive(survey: Survey, slug: str, scouts: int) -> Problem:
+    what = f'"{slug}" is closed, and has {count(scouts, "scout")} left to archive'
+    remedy = f"the next commit does it, or run {scout_command('archive')}"
+    return Problem("archive_pending", str(survey.root / REGISTRY), what, remedy, "warning")
 
 
 def _attach(scout: Checked) -> str:

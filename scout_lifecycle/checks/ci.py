@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from scout_lifecycle import settings
 from scout_lifecycle.features import dossier
-from scout_lifecycle.features.archive import Archive, ArchivedFile, check_entries
+from scout_lifecycle.features.archive import Archive, ArchivedFile
 from scout_lifecycle.features.dossier import Bullet
 from scout_lifecycle.features.survey import Survey
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import inspect_project, retraction
 from scout_lifecycle.reports.check import Checked
 from scout_lifecycle.reports.store import Scout, is_report_name
+from scout_lifecycle.reports.tracked import check_entries
 from scout_lifecycle.wording import command, scout_command
 
 Bullets = dict[str, list[Bullet]]  # by the dossier's name

@@ -9,17 +9,26 @@ from scout_lifecycle.features.survey import Survey
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import REGISTRY
 from scout_lifecycle.vcs import history
+from scout_lifecycle.vcs.git import Git
+from scout_lifecycle.vcs.history import Commit
 from scout_lifecycle.wording import did_you_mean, scout_command, shown
 
 # How far back a hook looks. `scout doctor` and `scout ci` read the whole history.
 RECENT_COMMITS = 200
 
 
-def unrecorded_closes(surveys: Sequence[Survey], *, recent_only: bool = False) -> list[Problem]:
-    matching = ("--date-order", "-i", "-E", f"--grep={message.GREP}")
-    options = (f"--max-count={RECENT_COMMITS}",) if recent_only else matching
+def recent_commits(git: Git) -> list[Commit]:
+    return history.commits(git, f"--max-count={RECENT_COMMITS}")
+
+
+def closing_commits(git: Git) -> list[Commit]:
+    return history.commits(git, "--date-order", "-i", "-E", f"--grep={message.GREP}")
+
+
+def unrecorded_closes(surveys: Sequence[Survey], commits: Sequence[Commit]) -> list[Problem]:
+    """The commits come newest first, and a feature's latest close is the one that counts."""
     latest: dict[str, tuple[str, Close]] = {}
-    for commit in history.commits(surveys[0].git, *options):
+    for commit in commits:
         for close in message.closes_in(commit.message):
             latest.setdefault(close.slug, (commit.oid, close))
     problems = []

@@ -3,36 +3,41 @@
 from collections.abc import Iterator, Sequence
 
 from scout_lifecycle.checks import advisories
-from scout_lifecycle.checks.closes import unrecorded_closes
-from scout_lifecycle.features import gather
+from scout_lifecycle.checks.closes import closing_commits, unrecorded_closes
 from scout_lifecycle.features.survey import Survey
+from scout_lifecycle.features.unsettled import unsettled
 from scout_lifecycle.problems import Problem, as_warnings
+from scout_lifecycle.reports.drafts import draft_notices
 from scout_lifecycle.setup.status import missing_hooks
+from scout_lifecycle.vcs.history import Commit
 from scout_lifecycle.wording import scout_command
 
 
-def everyday(surveys: Sequence[Survey], *, recent_only: bool) -> list[Problem]:
+def everyday(surveys: Sequence[Survey], commits: Sequence[Commit]) -> list[Problem]:
     found = []
     for survey in surveys:
         found += [*advisories.old_orphans(survey), *advisories.unknown_features(survey)]
     if surveys[0].has_git:
-        found += unrecorded_closes(surveys, recent_only=recent_only)
+        found += unrecorded_closes(surveys, commits)
         found += missing_hooks(surveys[0].git)
     return as_warnings(found)
 
 
 def pending_archival(survey: Survey) -> Iterator[Problem]:
     closed = survey.registry.closed
-    if survey.has_git:
-        plans = gather.plans(survey, survey.index, gather.unsettled(survey, closed), closed)
-        yield from advisories.left_to_archive(survey, plans)
+    if survey.has_git and (slugs := unsettled(survey, closed)):
+        from scout_lifecycle.features import gather
+
+        for plan in gather.plans(survey, survey.index, slugs, closed):
+            yield from as_warnings(plan.conflicts)
+            if plan.new:
+                yield advisories.left_to_archive(survey, plan.feature.slug, len(plan.new))
 
 
 def thorough(surveys: Sequence[Survey]) -> list[Problem]:
-    from scout_lifecycle.checks.stored import draft_notices
     from scout_lifecycle.spikes import upkeep
 
-    found = everyday(surveys, recent_only=False)
+    found = everyday(surveys, closing_commits(surveys[0].git) if surveys[0].has_git else ())
     for survey in surveys:
         found += [problem for scout in survey.runtime for problem in scout.problems]
         found += draft_notices(draft.path for draft in survey.drafts)

@@ -3,14 +3,16 @@
 import os
 from collections.abc import Iterable
 
-from scout_lifecycle.checks.stored import Validation, draft_notices
-from scout_lifecycle.features.archive import check_entries
 from scout_lifecycle.features.survey import Survey
+from scout_lifecycle.problems import Problem
 from scout_lifecycle.reports.check import place_of
+from scout_lifecycle.reports.drafts import draft_notices
 from scout_lifecycle.reports.store import is_report_name
+from scout_lifecycle.reports.tracked import check_entries
 
 
-def check_commit(survey: Survey, staged: Iterable[str]) -> Validation:
+def check_commit(survey: Survey, staged: Iterable[str]) -> tuple[int, list[Problem]]:
+    """How many reports there are, and the problems."""
     drafts = {draft.path for draft in survey.drafts}
     names = [
         name
@@ -24,4 +26,4 @@ def check_commit(survey: Survey, staged: Iterable[str]) -> Validation:
         *survey.runtime,
     ]
     problems = [*survey.settings_problems, *(p for report in reports for p in report.problems)]
-    return Validation(len(reports), [*dict.fromkeys(problems), *draft_notices(sorted(drafts))])
+    return len(reports), [*dict.fromkeys(problems), *draft_notices(sorted(drafts))]

@@ -1,10 +1,9 @@
 """Validate reports and settings as the work tree holds them."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from scout_lifecycle import files, settings
 from scout_lifecycle.documents.check import unreadable
@@ -13,36 +12,22 @@ from scout_lifecycle.project import Project, find_root, inspect_project, work_tr
 from scout_lifecycle.reports import store
 from scout_lifecycle.reports.bulk import problems_in
 from scout_lifecycle.reports.check import Place, place_of
-from scout_lifecycle.reports.drafts import draft_ids
-from scout_lifecycle.wording import scout_command, shown
+from scout_lifecycle.reports.drafts import draft_ids, draft_notices
 
 _SETTINGS_BY_NAME = {os.path.basename(name): name for name in settings.SCHEMA_OF}
 
 
-class Validation(NamedTuple):
-    checked: int  # reports
-    problems: list[Problem]
+def check_paths(paths: Sequence[str]) -> tuple[int, list[Problem]]:
+    """How many reports there are, and the problems.
 
-
-def check_paths(paths: Sequence[str]) -> Validation:
-    """A path may be a report, a settings file, a folder of reports, or a whole project."""
+    A path may be a report, a settings file, a folder of reports, or a whole project.
+    """
     selection = _Selection()
     here = os.getcwd()
     for path in dict.fromkeys(paths):
         selection.add(os.path.normpath(os.path.join(here, path)))
     jobs = list(selection.jobs.items())
-    return Validation(len(jobs), [*dict.fromkeys(selection.problems), *problems_in(jobs)])
-
-
-def draft_notices(paths: Iterable[str]) -> list[Problem]:
-    notices = []
-    for path in paths:
-        finish = scout_command("commit", "--input", shown(path))
-        drop = scout_command("discard", Path(path).stem)
-        what = "is a draft that was never committed, so it is neither checked nor archived"
-        remedy = f"finish it with {finish}, or drop it with {drop}"
-        notices.append(Problem("draft_uncommitted", path, what, remedy, "notice"))
-    return notices
+    return len(jobs), [*dict.fromkeys(selection.problems), *problems_in(jobs)]
 
 
 class _Selection:

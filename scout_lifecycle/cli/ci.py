@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from scout_lifecycle.checks.ci import check_project
-from scout_lifecycle.checks.closes import unrecorded_closes
+from scout_lifecycle.checks.closes import closing_commits, unrecorded_closes
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.features.survey import surveys
 from scout_lifecycle.output.result import Result
@@ -36,7 +36,7 @@ def run(args: Namespace) -> Result:
 
             problems += lost_since(survey.project, survey.git, base, audit.scouts)
     try:
-        problems += unrecorded_closes(projects)
+        problems += unrecorded_closes(projects, closing_commits(projects[0].git))
     except Refusal as refusal:
         problems.append(refusal.as_problem(str(projects[0].root / REGISTRY)))
     errors = sum(problem.level == "error" for problem in problems)

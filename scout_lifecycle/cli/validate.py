@@ -59,7 +59,7 @@ def _check(args: Namespace) -> tuple[int, list[Problem]]:
     projects = surveys(as_staged=True)
     staged = staged_names(projects[0].git, *map(os.path.abspath, args.paths))
     results = [check_commit(survey, staged) for survey in projects]
-    return sum(r.checked for r in results), [p for result in results for p in result.problems]
+    return sum(checked for checked, _ in results), [p for _, found in results for p in found]
 
 
 def _fix(problems: list[Problem]) -> dict[str, list[str]]:

@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import FEATURE_FOLDERS, RETRACTED, Project
-from scout_lifecycle.reports.check import Checked, check_content, place_of
+from scout_lifecycle.reports.check import Checked
 from scout_lifecycle.reports.store import is_report_name
-from scout_lifecycle.vcs.snapshot import LINK_MODE, Entry, Snapshot
+from scout_lifecycle.reports.tracked import check_entries
+from scout_lifecycle.vcs.snapshot import Entry, Snapshot
 
 
 class ArchivedFile(NamedTuple):
@@ -79,15 +79,3 @@ class Archive:
         """Check files as git holds them."""
         entries = {file.name: self.entry(file) for file in files}
         return zip(files, check_entries(self.project, self.snapshot, entries), strict=True)
-
-
-def check_entries(
-    project: Project, snapshot: Snapshot, entries: dict[str, Entry]
-) -> Iterator[Checked]:
-    for name, content in snapshot.contents(entries):
-        path = os.path.normpath(f"{project.root}/{name}")
-        if entries[name].mode == LINK_MODE:
-            link = Problem("path_outside_root", path, "is a link", "commit the report itself")
-            yield Checked(path, None, [link])
-        else:
-            yield check_content(content, path, place_of(project, name.rpartition("/")[0]))

@@ -7,8 +7,9 @@ from functools import cache
 
 Span = tuple[int, int]
 
-# Every token that the patterns know has a run of this many such characters.
-_TOKEN_RUN = b"x" * 20
+# Each token that the patterns know has a run of 20 such characters. A run of lower-case words, as
+# in a path or a name, is no token.
+_RUN = re.compile(r"(?![a-z_/-]+(?![\w+/=-]))[\w+/=-]{20,}|[a-z]{24}", re.ASCII)
 _TOKEN_CHARACTERS = (string.ascii_letters + string.digits + "_-+/=").encode()
 _AS_RUNS = bytes(ord("x" if byte in _TOKEN_CHARACTERS else " ") for byte in range(256))
 
@@ -33,11 +34,11 @@ _NOT_SECRET = "Public IP (ipv4)"
 
 def spans(text: str) -> Iterator[Span]:
     """Where the credentials are. Most text is passed over without loading the library."""
-    if "=" in text or ":" in text:
+    if ("=" in text or ":" in text) and _has_secret_name(text):
         for match in re.finditer(_ASSIGNED, text):
             if looks_random(match[match.lastindex or 0]):
                 yield match.span(match.lastindex or 0)
-    has_run = _TOKEN_RUN in text.encode().translate(_AS_RUNS)
+    has_run = b"x" * 20 in text.encode().translate(_AS_RUNS) and _RUN.search(text)
     if has_run or "xox" in text or ("://" in text and "@" in text):
         yield from _tokens(text)
 
@@ -51,8 +52,12 @@ def looks_random(value: str) -> bool:
     )
 
 
+def _has_secret_name(text: str) -> bool:
+    return any(map(text.lower().__contains__, ("key", "pw", "pass", "token", "secret")))
+
+
 def _tokens(text: str) -> Iterator[Span]:
-    has_secret_name = re.search("key|pw|pass|token", text.lower())
+    has_secret_name = _has_secret_name(text)
     for kind, pattern, needs_secret_name in _patterns():
         if needs_secret_name and not has_secret_name:
             continue

@@ -3,37 +3,13 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from scout_lifecycle.documents.check import load
 from scout_lifecycle.features.archive import Archive
 from scout_lifecycle.features.plan import Feature, Plan, plan
 from scout_lifecycle.features.survey import Survey
-from scout_lifecycle.project import retraction
 from scout_lifecycle.reports import store
 from scout_lifecycle.reports.check import Checked, Place, check_file
-from scout_lifecycle.reports.withheld import is_copy_of
 from scout_lifecycle.vcs import checkouts
 from scout_lifecycle.vcs.snapshot import Snapshot
-
-
-def unsettled(survey: Survey, slugs: Collection[str]) -> set[str]:
-    """Those of the features with a runtime scout that is neither archived nor retracted.
-
-    Every commit asks this, so it looks files up by name and never lists the archive.
-    """
-    folders = {slug: survey.project.archive_folders(slug) for slug in slugs}
-    places = [
-        (report, [f"{folder}/{report['id']}.json" for folder in folders[report["feature_slug"]]])
-        for report, _, _ in survey.sources
-        if report.get("feature_slug") in folders
-    ]
-    asked = [name for report, names in places for name in (*names, retraction(report["id"]))]
-    found = survey.index.read(asked)
-    return {
-        report["feature_slug"]
-        for report, names in places
-        if retraction(report["id"]) not in found
-        and not any(is_copy_of(load(found[n], n)[0], report) for n in names if n in found)
-    }
 
 
 def plans(

@@ -21,6 +21,8 @@ class Close(NamedTuple):
 def closes_in(message: str) -> list[Close]:
     """One close for each slug: the last that the message gives."""
     closes = {}
+    if "close" not in message.lower():  # the usual case, on every commit
+        return []
     for match in re.finditer(r"(?im)^(feature-close:|feature:close[ \t])(.*)", message):
         words = match[2].split()
         slug, verdict = _command(words) if "-" not in match[1] else _trailer(words)

@@ -4,18 +4,11 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from scout_lifecycle.features import dossier
+from scout_lifecycle.features.survey import Source
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.reports.check import Checked, Report
 from scout_lifecycle.reports.withheld import is_copy_of
 from scout_lifecycle.wording import scout_command, shown
-
-
-class Source(NamedTuple):
-    """A valid runtime scout."""
-
-    report: Report
-    path: str
-    own: bool  # of this work tree; only those may stop a commit
 
 
 class Feature(NamedTuple):

@@ -17,12 +17,14 @@ STATUS_AFTER = {"PASS": "done", "FAIL": "qa_failed"}
 STATUSES = ("planning", "in_progress", "paused", "qa_failed", "qa_blocked", "done", "abandoned")
 EMPTY = "# Features\n\n| slug | status | started | completed |\n|---|---|---|---|\n"
 
+# Most rows are as a program wrote them, and every commit reads them all.
+_PLAIN_ROW = re.compile(rf"\| *([a-z0-9][a-z0-9-]{{0,99}}) *\| *({'|'.join(STATUSES)}) *\|")
+
 
 class Row(NamedTuple):
     slug: str
     status: str
     line: int  # from 0
-    cells: list[tuple[int, int]]  # where each starts and ends in the line
 
 
 class Registry:
@@ -53,13 +55,14 @@ class Registry:
         lines = list(self._lines)
         for row in rows:
             line, visible = lines[row.line], self._visible[row.line]
-            if len(row.cells) < 4:
-                missing = "".join(f"| {cell} " for cell in ["—", today][len(row.cells) - 2 :])
-                end = row.cells[-1][1]
+            cells = _cells(visible)
+            if len(cells) < 4:
+                missing = "".join(f"| {cell} " for cell in ["—", today][len(cells) - 2 :])
+                end = cells[-1][1]
                 line = line[:end] + missing + line[end:]
             else:
-                line = _with_cell(line, visible, row.cells[3], today)
-            lines[row.line] = _with_cell(line, visible, row.cells[1], STATUS_AFTER[verdict])
+                line = _with_cell(line, visible, cells[3], today)
+            lines[row.line] = _with_cell(line, visible, cells[1], STATUS_AFTER[verdict])
         return text.encode("".join(lines))
 
     def with_rows_from(self, other: "Registry", slug: str) -> bytes:
@@ -78,7 +81,8 @@ def _visible_lines(lines: list[str]) -> Iterator[str]:
     last_close = max((index for index, line in enumerate(lines) if "-->" in line), default=-1)
     for index, whole in enumerate(lines):
         line = whole.rstrip("\r\n").replace("\ufeff", " ")
-        marker = None if in_comment else re.match(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})", line)
+        may_be_fence = not in_comment and ("```" in line or "~~~" in line)
+        marker = re.match(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})", line) if may_be_fence else None
         if fence or marker:
             if marker and marker[1].startswith(fence):
                 fence = "" if fence else marker[1]
@@ -107,28 +111,33 @@ def _without_comments(line: str, in_comment: bool, *, closed_later: bool) -> tup
 
 def _rows(lines: list[str]) -> Iterator[Row]:
     for index, line in enumerate(lines):
-        if "|" not in line:
-            continue
-        pipes = islice(re.finditer(r"(?<!\\)\|", line), 6)  # later cells are never read
-        bounds = [-1, *(pipe.start() for pipe in pipes), len(line)]
-        cells = [(start + 1, end) for start, end in pairwise(bounds)]
-        framed = line.lstrip().startswith("|")
-        cells = cells[framed : -1 if line.rstrip().endswith("|") else None]
-        if len(cells) < 2:
-            continue
-        slug, status = (_plain(line[start:end]) for start, end in cells[:2])
-        status = re.sub(r"[^\w?]+", "_", status).strip("_")
-        following = lines[index + 1] if index + 1 < len(lines) else ""
-        is_header = "-" in following and not following.strip("|-: \t")
-        if schemas.allows("feature_slug", slug) and (
-            status in STATUSES or (framed and not is_header)
-        ):
-            yield Row(slug, status, index, cells)
+        if plain := _PLAIN_ROW.match(line):
+            yield Row(plain[1], plain[2], index)
+        elif len(cells := _cells(line)) >= 2:
+            slug, status = (_without_markup(line[start:end]) for start, end in cells[:2])
+            status = re.sub(r"[^\w?]+", "_", status).strip("_")
+            following = lines[index + 1] if index + 1 < len(lines) else ""
+            is_header = "-" in following and not following.strip("|-: \t")
+            is_row = status in STATUSES or (line.lstrip().startswith("|") and not is_header)
+            if is_row and schemas.allows("feature_slug", slug):
+                yield Row(slug, status, index)
 
 
-def _plain(cell: str) -> str:
-    cell = re.sub(r"\[([^\[\]]*)\](\([^()]*\)|\[[^\[\]]*\])?", r"\1", cell[:2000])
-    cell = re.sub(r"</?[A-Za-z][^<>]*>|&nbsp;|[*`~\\\u200b]", "", cell).strip()
+def _cells(line: str) -> list[tuple[int, int]]:
+    """Where each of the first cells starts and ends."""
+    if "|" not in line:
+        return []
+    pipes = islice(re.finditer(r"(?<!\\)\|", line), 6)
+    bounds = [-1, *(pipe.start() for pipe in pipes), len(line)]
+    cells = [(start + 1, end) for start, end in pairwise(bounds)]
+    return cells[line.lstrip().startswith("|") : -1 if line.rstrip().endswith("|") else None]
+
+
+def _without_markup(cell: str) -> str:
+    cell = cell[:2000].strip()
+    if not re.fullmatch(r"[\w :-]*", cell):
+        cell = re.sub(r"\[([^\[\]]*)\](\([^()]*\)|\[[^\[\]]*\])?", r"\1", cell)
+        cell = re.sub(r"</?[A-Za-z][^<>]*>|&nbsp;|[*`~\\\u200b]", "", cell).strip()
     return (cell.strip("_") if cell.startswith("_") else cell).lower()
 
 

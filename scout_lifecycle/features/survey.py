@@ -1,12 +1,13 @@
 """What one run knows of one project. Each fact is read once, and only if it is asked for."""
 
 from collections.abc import Callable, Collection, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from typing import NamedTuple
 
 from scout_lifecycle import files, settings
-from scout_lifecycle.features.plan import Source
 from scout_lifecycle.features.registry import Registry
+from scout_lifecycle.parallel import in_background
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import (
     REGISTRY,
@@ -16,12 +17,20 @@ from scout_lifecycle.project import (
     work_tree_top,
 )
 from scout_lifecycle.reports import store
-from scout_lifecycle.reports.check import Checked, check_file
+from scout_lifecycle.reports.check import Checked, Report, check_file
 from scout_lifecycle.reports.store import StoredFile
 from scout_lifecycle.vcs import checkouts
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.snapshot import Snapshot
 from scout_lifecycle.wording import shown
+
+
+class Source(NamedTuple):
+    """A valid runtime scout."""
+
+    report: Report
+    path: str
+    own: bool  # of this work tree; only those may stop a commit
 
 
 class Survey:
@@ -108,8 +117,9 @@ def surveys(start: str | Path = ".", *, as_staged: bool = False) -> list[Survey]
     root = find_root(start)
     top = work_tree_top(root)
     git = Git(top) if top else Git.around(root) if as_staged else None
-    roots = [root, *(checkouts.nested_roots(git, root) if git else ())]
-    return [Survey(each, git, as_staged=as_staged) for each in roots]
+    nested = in_background(partial(checkouts.nested_roots, git, root)) if git else list
+    first = Survey(root, git, as_staged=as_staged)
+    return [first, *(Survey(each, git, as_staged=as_staged) for each in nested())]
 
 
 def checked_surveys(start: str | Path = ".") -> list[Survey]:

@@ -109,11 +109,12 @@ def _fitted(text: str, spans: list[Span], node: Schema) -> str:
     return fitted
 
 
-def _texts(value: Any) -> list[str]:
-    if isinstance(value, str):
-        return [value]
-    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return [text for item in items for text in _texts(item)]
+def _texts(value: dict[str, Any] | list[Any]) -> Iterator[str]:
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        if isinstance(item, dict | list):
+            yield from _texts(item)
+        elif isinstance(item, str) and key != "id":
+            yield item
 
 
 def _mapped(

@@ -1,6 +1,7 @@
 """Keep a report's text as text, wherever it is written."""
 
 import re
+from unicodedata import category
 
 # What Unicode does not class as a control or a format, and still draws as nothing.
 _BLANKS = (
@@ -30,7 +31,5 @@ def markdown(text: str) -> str:
 
 
 def _is_shown(character: str) -> bool:
-    """By category, not `isprintable`, whose answer for a new emoji depends on Python's age."""
-    from unicodedata import category
-
-    return category(character) not in ("Cc", "Cf", "Cs", "Zl", "Zp")
+    """`isprintable` alone would hide an emoji that is newer than this Python."""
+    return character.isprintable() or category(character) not in ("Cc", "Cf", "Cs", "Zl", "Zp")

@@ -2,10 +2,13 @@
 
 import json
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from scout_lifecycle import files
+from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import Project
+from scout_lifecycle.wording import scout_command, shown
 
 
 def state_file(project: Project) -> Path:
@@ -32,3 +35,14 @@ def draft_ids(project: Project) -> set[str]:
     except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         pass  # no state yet, or a damaged one, which the next verb sets aside with a message
     return prepared - committed
+
+
+def draft_notices(paths: Iterable[str]) -> list[Problem]:
+    notices = []
+    for path in paths:
+        finish = scout_command("commit", "--input", shown(path))
+        drop = scout_command("discard", Path(path).stem)
+        what = "is a draft that was never committed, so it is neither checked nor archived"
+        remedy = f"finish it with {finish}, or drop it with {drop}"
+        notices.append(Problem("draft_uncommitted", path, what, remedy, "notice"))
+    return notices

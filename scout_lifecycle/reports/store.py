@@ -31,16 +31,19 @@ class Scout(NamedTuple):
 
 
 def is_report_name(name: str) -> bool:
-    return name.endswith(".json") and not name.startswith(".")
+    return name[-5:] == ".json" and name[0] != "."
+
+
+def report_names(folder: str | Path) -> list[str]:
+    try:
+        return list(filter(is_report_name, os.listdir(folder)))
+    except (FileNotFoundError, NotADirectoryError):
+        return []
 
 
 def reports_in(folder: str | Path) -> list[str]:
-    try:
-        names = os.listdir(folder)
-    except (FileNotFoundError, NotADirectoryError):
-        return []
     prefix = os.path.join(folder, "")
-    return [prefix + name for name in sorted(names) if is_report_name(name)]
+    return [prefix + name for name in sorted(report_names(folder))]
 
 
 def runtime_files(project: Project) -> tuple[list[StoredFile], list[StoredFile]]:
@@ -54,15 +57,17 @@ def runtime_files(project: Project) -> tuple[list[StoredFile], list[StoredFile]]
     return [f for f in found if f.id not in drafts], [f for f in found if f.id in drafts]
 
 
-def archived_files(project: Project) -> list[StoredFile]:
-    found = []
+def archive_folders(project: Project) -> Iterator[tuple[str, str]]:
+    """Each feature's slug, with a folder that may hold its archived scouts."""
     for template in project.archive_folders("\0"):
-        parent = project.root / template.partition("/\0")[0]
-        for slug in sorted(os.listdir(parent)) if parent.is_dir() else ():
-            place = Place(project, slug)
-            folder = project.root / template.replace("\0", slug)
-            found += [StoredFile(path, place) for path in reports_in(folder)]
-    return found
+        parent, _, below = str(project.root / template).partition("\0")
+        if os.path.isdir(parent):
+            yield from ((slug, parent + slug + below) for slug in sorted(os.listdir(parent)))
+
+
+def archived_files(project: Project) -> list[StoredFile]:
+    places = ((Place(project, slug), folder) for slug, folder in archive_folders(project))
+    return [StoredFile(path, place) for place, folder in places for path in reports_in(folder)]
 
 
 def files_by_id(project: Project) -> dict[str, StoredFile]:

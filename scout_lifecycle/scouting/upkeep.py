@@ -1,6 +1,5 @@
 """Change or delete runtime scouts. All of it holds the state lock, so none of it races a verb."""
 
-import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -61,7 +60,7 @@ def prune(project: Project, paths: Sequence[str], is_due: Callable[[Checked], bo
 
 def known_ids(project: Project) -> set[str]:
     """Only names that are really there, so that an id cannot be a path."""
-    names = [os.path.basename(path) for path in store.reports_in(project.scout_dir)]
+    names = store.report_names(project.scout_dir)
     drafts = [draft for draft in draft_ids(project) if schemas.allows("id", draft)]
     return {*(name.removesuffix(".json") for name in names), *drafts}
 

@@ -1,18 +1,17 @@
-"""Which reports are on disk, and have any changed? Most of a search's time goes on this, so it
-reads each folder in one pass and makes no object for a file."""
+"""Which reports are on disk, and have any changed? Most of a search's time goes on this."""
 
 import os
 from binascii import crc32
-from collections.abc import Iterator
-from contextlib import ExitStack, suppress
-from operator import attrgetter
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from scout_lifecycle.parallel import in_shares
 from scout_lifecycle.project import Project
+from scout_lifecycle.reports import store
 from scout_lifecycle.reports.drafts import draft_ids
-from scout_lifecycle.reports.store import is_report_name
 
-_TIMES_AND_SIZE = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size")
+_BATCH = 100
+_FILES_PER_WORKER = 2000
 
 
 class Folder(NamedTuple):
@@ -31,11 +30,11 @@ class Item(NamedTuple):
 class Stock:
     def __init__(self, project: Project) -> None:
         self.project = project
-        self._archives = [_scan(folder) for folder in _archive_folders(project)]
-        self._runtime = _scan(str(project.scout_dir))
+        folders = [folder for _, folder in store.archive_folders(project)]
+        *archives, self._runtime = _scan([*folders, str(project.scout_dir)])
         for draft in draft_ids(project):
             self._runtime.stamps.pop(f"{draft}.json", None)
-        self._filled = [folder for folder in (*self._archives, self._runtime) if folder.stamps]
+        self._filled = [folder for folder in (*archives, self._runtime) if folder.stamps]
 
     def __bool__(self) -> bool:
         return bool(self._filled)
@@ -57,27 +56,32 @@ class Stock:
         return items
 
 
-def _archive_folders(project: Project) -> Iterator[str]:
-    for template in project.archive_folders("\0"):
-        parent, _, below = str(project.root / template).partition("\0")
-        if os.path.isdir(parent):
-            yield from (parent + slug + below for slug in sorted(os.listdir(parent)))
+def _scan(folders: Sequence[str]) -> list[Folder]:
+    listed = [(folder, store.report_names(folder)) for folder in folders]
+    batches = [
+        (folder, names[start : start + _BATCH])
+        for folder, names in listed
+        for start in range(0, len(names), _BATCH)
+    ]
+    workers = sum(len(names) for _, names in listed) // _FILES_PER_WORKER
+    stamps = iter(in_shares(_stamps, batches, workers))
+    return [Folder(path, dict(zip(names, stamps, strict=False))) for path, names in listed]
 
 
-def _scan(folder: str) -> Folder:
-    stamps = {}
-    with suppress(FileNotFoundError, NotADirectoryError), ExitStack() as stack:
-        opened: int | str = folder
-        if os.scandir in os.supports_fd:  # then no file's whole path is walked again
-            opened = os.open(folder, os.O_RDONLY | getattr(os, "O_DIRECTORY", 0))
-            stack.callback(os.close, opened)
-        for entry in os.scandir(opened):
-            if is_report_name(name := entry.name):
-                try:
-                    stamps[name] = hash(_TIMES_AND_SIZE(entry.stat()))
-                except OSError:  # a broken link, or a file that has just been removed
-                    stamps[name] = 0
-    return Folder(folder, stamps)
+def _stamps(batches: Sequence[tuple[str, list[str]]]) -> list[int]:
+    stamps = []
+    for folder, names in batches:
+        # With the folder open, no file's whole path is walked again.
+        opened = os.open(folder, os.O_RDONLY) if os.stat in os.supports_dir_fd else None
+        for name in names:
+            try:
+                status = os.stat(name if opened else os.path.join(folder, name), dir_fd=opened)
+                stamps.append(hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size)))
+            except OSError:  # a broken link, or a file that has just been removed
+                stamps.append(0)
+        if opened:
+            os.close(opened)
+    return stamps
 
 
 def _checksum(text: str) -> int:

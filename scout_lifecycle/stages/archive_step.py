@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from scout_lifecycle.features import gather
 from scout_lifecycle.features.registry import Registry
 from scout_lifecycle.features.survey import Survey
+from scout_lifecycle.features.unsettled import unsettled
 from scout_lifecycle.output.result import Result
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import REGISTRY
@@ -15,7 +15,7 @@ def archive_into_commit(survey: Survey, staged: Sequence[str]) -> Result:
     closed = survey.staged_registry.closed
     if not closed:
         return Result()
-    slugs = gather.unsettled(survey, closed)
+    slugs = unsettled(survey, closed)
     slugs |= closed & _touched(survey, survey.index.own(staged))
     if not slugs:
         return Result()

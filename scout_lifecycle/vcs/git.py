@@ -80,17 +80,23 @@ class Git:
         """Many blobs (`OID`, `REV:path` or `:path`) from one process, cut as `files.read` cuts."""
         if not specs:
             return
-        # The protocol is a line a request, so a name with a line break counts as missing.
-        requests = b"".join(os.fsencode("" if "\n" in spec else spec) + b"\n" for spec in specs)
         arguments = ("cat-file", "--batch", "--buffer")
         with self._start(arguments) as process:
             assert process.stdin and process.stdout and process.stderr
-            Thread(target=_feed, args=(process.stdin, requests), daemon=True).start()
+            Thread(target=_feed, args=(process.stdin, _requests(specs)), daemon=True).start()
             for _ in specs:
                 header = process.stdout.readline()
                 if not header:
                     raise _failure(arguments, process.stderr.read())
                 yield _read_object(header, process.stdout)
+
+    def oids(self, specs: Sequence[str]) -> list[str | None]:
+        """The ids of many objects, named as for `blobs`."""
+        if not specs:
+            return []
+        check = ("cat-file", "--batch-check=%(objectname)", "--buffer")
+        lines = self.text(*check, stdin=_requests(specs)).split("\n")
+        return [None if " " in line else line for line in lines]
 
     def ignored(self, names: Iterable[str]) -> set[str]:
         """Those of the names that git ignores. A tracked file is never ignored."""
@@ -130,6 +136,11 @@ def _failure(arguments: Sequence[str], errors: bytes) -> Refusal:
     verb = next(word for word in arguments if not word.startswith("-") and "=" not in word)
     said = " ".join(errors.decode(errors="replace").split())
     return Refusal("git_failed", f"git {verb} failed ({said}); put that right, then try again")
+
+
+def _requests(specs: Sequence[str]) -> bytes:
+    """A line each, so a name with a line break counts as missing."""
+    return os.fsencode("".join("\n" if "\n" in spec else f"{spec}\n" for spec in specs))
 
 
 def _feed(pipe: IO[bytes], requests: bytes) -> None:

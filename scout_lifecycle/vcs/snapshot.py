@@ -1,6 +1,6 @@
 """A project's files as the index or a commit holds them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,10 +35,13 @@ class Snapshot:
     def read(self, names: Iterable[str]) -> dict[str, bytes]:
         """The content of those of the files that are there."""
         names = list(names)
-        # The stage number keeps a name like "1:a" from being read as one.
-        where = f"{self.revision or ':0'}:{self.prefix}"
-        blobs = self.git.blobs([where + name for name in names])
+        blobs = self.git.blobs(self._specs(names))
         return {name: blob for name, blob in zip(names, blobs, strict=True) if blob is not None}
+
+    def oids(self, names: Sequence[str]) -> dict[str, str]:
+        """The ids of those of the files that are there."""
+        oids = self.git.oids(self._specs(names))
+        return {name: oid for name, oid in zip(names, oids, strict=True) if oid}
 
     def contents(self, entries: dict[str, Entry]) -> Iterator[tuple[str, bytes]]:
         """The content of listed files, one at a time."""
@@ -56,6 +59,10 @@ class Snapshot:
             return {name: entry for name, entry in listed.items() if _is_among(name, wanted)}
         return self._list(wanted)
 
+    def _specs(self, names: Sequence[str]) -> list[str]:
+        # The stage number keeps a name like "1:a" from being read as one.
+        return [f"{self.revision or ':0'}:{self.prefix}{name}" for name in names]
+
     def _list(self, names: set[str]) -> dict[str, Entry]:
         pathspecs = [literal(self.prefix + name) for name in names]
         command = ("ls-tree", "-r", self.revision) if self.revision else ("ls-files", "-st")
@@ -72,6 +79,13 @@ def staged_names(git: Git, *within: str) -> list[str]:
     """The files that the next commit adds, changes or removes, from the top of the work tree."""
     options = ("--name-only", "--no-renames", "--no-relative", "--ignore-submodules", "-z")
     return git.names("diff", "--cached", *options, "--", *map(literal, within))
+
+
+def is_id_of(oid: str, content: bytes) -> bool:
+    from hashlib import sha1, sha256
+
+    digest = sha1 if len(oid) == 40 else sha256
+    return digest(b"blob %d\0%b" % (len(content), content)).hexdigest() == oid
 
 
 def _is_among(name: str, wanted: set[str]) -> bool:

@@ -60,7 +60,7 @@ class Corpus:
             (path / "src" / package).mkdir(parents=True)
             for source in (LIBRARY / package).glob("*.py"):
                 shutil.copy(source, path / "src" / package)
-        repo.write(ENGINE, {"max_scouts_per_session": 100})
+        repo.write(ENGINE, {})
         rows = repo.read(REGISTRY)
         for start in range(0, archived, SCOUTS_A_FEATURE):
             slug = f"feature-{start // SCOUTS_A_FEATURE}"

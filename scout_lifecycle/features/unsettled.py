@@ -1,0 +1,36 @@
+"""Is there anything to archive? Every commit asks, so the archive is never listed or read whole."""
+
+from collections.abc import Collection
+
+from scout_lifecycle import files
+from scout_lifecycle.documents.check import load
+from scout_lifecycle.features.survey import Survey
+from scout_lifecycle.project import retraction
+from scout_lifecycle.reports.withheld import is_copy_of
+from scout_lifecycle.vcs.snapshot import is_id_of
+
+
+def unsettled(survey: Survey, slugs: Collection[str]) -> set[str]:
+    """Those of the features with a runtime scout that is neither archived nor retracted."""
+    sources = [s for s in survey.sources if s.report.get("feature_slug") in slugs]
+    features = {source.report["feature_slug"] for source in sources}
+    folders = {slug: survey.project.archive_folders(slug) for slug in features}
+    places = [
+        [f"{folder}/{report['id']}.json" for folder in folders[report["feature_slug"]]]
+        for report, _, _ in sources
+    ]
+    retractions = [retraction(source.report["id"]) for source in sources]
+    oids = survey.index.oids([*retractions, *(name for names in places for name in names)])
+    # Most archived copies have their source's very bytes. Only the others need reading.
+    doubtful = [
+        (source.report, [name for name in names if name in oids])
+        for source, names, record in zip(sources, places, retractions, strict=True)
+        if record not in oids
+        and not any(is_id_of(oids[n], files.read(source.path)) for n in names if n in oids)
+    ]
+    copies = survey.index.read(name for _, names in doubtful for name in names)
+    return {
+        report["feature_slug"]
+        for report, names in doubtful
+        if not any(is_copy_of(load(copies[name], name)[0], report) for name in names)
+    }
