@@ -2,10 +2,12 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
+PARSERS ?= drafts registry dossier message approaches events
+SECONDS ?= 60
 TOOLS := .cache/bench
 AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 opencode-ai@1.19.5
 
-.PHONY: test test-agents lint demo bench bench-evidence
+.PHONY: test test-agents lint demo fuzz bench bench-evidence
 
 test: lint
 	$(BIN)/pytest -n auto
@@ -21,6 +23,10 @@ lint: $(VENV)/installed
 
 demo: $(VENV)/installed
 	$(BIN)/python -m tests.demo
+
+fuzz: $(VENV)/installed
+	$(BIN)/python -m pip install --quiet atheris
+	set -e; for parser in $(PARSERS); do $(BIN)/python -m tests.fuzz $$parser $(SECONDS); done
 
 # The package is installed as users have it: from a wheel, in an environment of its own.
 bench: $(VENV)/installed $(TOOLS)/installed

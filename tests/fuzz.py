@@ -1,0 +1,97 @@
+"""`make fuzz`: feed the parsers that we wrote to atheris. Make each find a test."""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["scout_lifecycle"]):
+    import scout_lifecycle.documents.explain
+    import scout_lifecycle.documents.syntax  # noqa: F401  (both load late, so name them here)
+    from scout_lifecycle import files, schemas
+    from scout_lifecycle.agents.choice import ADAPTERS
+    from scout_lifecycle.agents.events import read_events
+    from scout_lifecycle.features import dossier
+    from scout_lifecycle.features.message import closes_in
+    from scout_lifecycle.features.registry import Registry
+    from scout_lifecycle.problems import Refusal
+    from scout_lifecycle.reports.repair import Draft
+    from scout_lifecycle.spikes import approaches
+
+from tests.support import CASES, CHECKOUT, ID, report
+
+
+def fuzz_drafts(content):
+    draft = Draft(content, "draft")
+    if not draft.problems():
+        assert schemas.accepts("report", draft.value)
+        again = Draft(files.json_bytes(draft.value), "draft")
+        assert (again.value, again.repairs, again.problems()) == (draft.value, [], [])
+
+
+def fuzz_registry(content):
+    registry = Registry(content)
+    for slug in registry.slugs:
+        for verdict in ("PASS", "FAIL"):
+            after = Registry(registry.with_verdict(slug, verdict, "2027-01-02"))
+            assert after.records(slug, verdict)
+            others = [[row for row in r.rows if row.slug != slug] for r in (registry, after)]
+            assert others[0] == others[1]
+
+
+def fuzz_dossier(content):
+    once = dossier.with_bullets(content, "dossier", [report()])
+    assert ID in [bullet.id for bullet in dossier.bullets_in(once, "dossier")]
+    assert dossier.with_bullets(once, "dossier", [report()]) == once
+
+
+def fuzz_message(content):
+    for close in closes_in(content.decode(errors="surrogateescape")):
+        assert close.verdict is None or schemas.allows("feature_slug", close.slug)
+
+
+def fuzz_approaches(content):
+    names = [name for name, _ in approaches.parse(content.decode(errors="surrogateescape"))]
+    assert len(set(names)) == len(names) >= 2
+    assert not any("/" in name or name.startswith(".") for name in names)
+
+
+def fuzz_events(content):
+    for adapter in ADAPTERS.values():
+        transcript = read_events(adapter.fold, content)
+        assert isinstance(transcript.final_text, str)
+        assert transcript.cost_usd is None or transcript.cost_usd >= 0
+
+
+SEEDS = {
+    "drafts": list(CASES.glob("reports/*.json")),
+    "registry": list(CASES.glob("registries/*.md")),
+    "dossier": list(CASES.glob("dossiers/*.before.md")),
+    "message": [b"x\n\nFeature-Close: a FAIL", b"feature:close . --feature=a --verdict PASS"],
+    "approaches": [b"pool: use a pool | a \\| b | loop: a loop"],
+    "events": [p for p in (CHECKOUT / "tests/agents/streams").rglob("*") if p.is_file()],
+}
+
+
+def main(name, seconds):
+    corpus = CHECKOUT / ".cache/fuzz" / name
+    corpus.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(SEEDS[name]):
+        (corpus / f"seed-{number}").write_bytes(
+            seed.read_bytes() if isinstance(seed, Path) else seed
+        )
+
+    def target(content):
+        with suppress(Refusal):
+            globals()[f"fuzz_{name}"](content)
+
+    options = [f"-max_total_time={seconds}", "-timeout=10", f"-artifact_prefix={corpus}-"]
+    atheris.Setup(
+        [sys.argv[0], *options, "-verbosity=0", "-print_final_stats=1", str(corpus)], target
+    )
+    atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
