@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from scout_lifecycle.checks.ci import check_project
+from scout_lifecycle.checks.audit import Audit
 from scout_lifecycle.checks.closes import closing_commits, unrecorded_closes
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.features.survey import surveys
@@ -25,20 +25,20 @@ def configure(parser: Parser) -> None:
 def run(args: Namespace) -> Result:
     projects = surveys(as_staged=True)
     base = _base_commit(projects[0].git, args.base)
-    problems = []
-    checked = 0
-    for survey in projects:
-        audit = check_project(survey, base)
-        problems += audit.problems
-        checked += len(audit.scouts)
-        if base:
-            from scout_lifecycle.evidence.lost import lost_since
+    audits = [Audit(survey) for survey in projects]
+    problems = [problem for audit in audits for problem in audit.problems()]
+    if base:
+        from scout_lifecycle.checks.losses import losses
+        from scout_lifecycle.evidence.lost import lost_since
 
-            problems += lost_since(survey.project, survey.git, base, audit.scouts)
+        problems += losses(audits, base)
+        for survey, audit in zip(projects, audits, strict=True):
+            problems += lost_since(survey.project, survey.git, base, audit.scouts())
     try:
         problems += unrecorded_closes(projects, closing_commits(projects[0].git))
     except Refusal as refusal:
         problems.append(refusal.as_problem(str(projects[0].root / REGISTRY)))
+    checked = sum(len(audit.checked) for audit in audits)
     errors = sum(problem.level == "error" for problem in problems)
     since = f" against {base[:7]}" if base else ""
     line = f"Checked {count(checked, 'archived scout')}{since}: {count(errors, 'error')}."

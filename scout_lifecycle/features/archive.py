@@ -62,6 +62,9 @@ class Archive:
     def entry(self, file: ArchivedFile) -> Entry:
         return self._entries[file.name]
 
+    def path(self, name: str) -> str:
+        return os.path.normpath(self.project.root / name)
+
     def feature_folder(self, slug: str) -> str:
         if slug not in self._feature_folders:
             self._feature_folders[slug] = self._find_feature_folder(slug)

@@ -8,10 +8,13 @@ from scout_lifecycle.vcs.git import Git, literal, nul_joined
 _OPERATIONS = ("rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "REVERT_HEAD", "sequencer")
 
 
-def nested_roots(git: Git, root: Path) -> list[Path]:
-    """The folders below `root` that have a tracked `.aioson/` of their own."""
-    names = git.names("ls-files", "-z", "--", "*/.aioson/*")
-    folders = sorted({name.partition("/.aioson/")[0] for name in names})
+def nested_roots(git: Git, root: Path, revision: str = "") -> list[Path]:
+    """The folders below `root` with an `.aioson/` of their own, in the index or in a commit."""
+    if revision:
+        names = git.names("ls-tree", "-r", "-d", "-z", "--name-only", revision)
+    else:
+        names = git.names("ls-files", "-z", "--", "*/.aioson/*")
+    folders = sorted({name.partition("/.aioson/")[0] for name in names if "/.aioson/" in name})
     roots = (git.top / folder for folder in folders if ".aioson" not in folder.split("/"))
     return [nested for nested in roots if root in nested.parents]
 

@@ -40,6 +40,7 @@ def codes(repo, *flags):
         (ARCHIVED, lambda _: report(confidence="low"), ["scout_changed"]),
         (ARCHIVED, lambda _: report(status="fine"), ["schema_invalid", "scout_changed"]),
         (ARCHIVED, None, ["scout_removed"]),
+        (DOSSIER, None, ["bullet_missing", "bullet_removed"]),
         (DOSSIER, lambda text: text.replace(BULLET, f"- {ID}: reworded"), []),
         (DOSSIER, lambda text: text.replace(BULLET, ""), ["bullet_missing"]),
         (DOSSIER, lambda text: text + BULLET, ["bullet_repeated"]),
