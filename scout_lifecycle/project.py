@@ -83,7 +83,7 @@ def retraction(scout_id: str) -> str:
 
 def open_project(start: str | Path = ".") -> Project:
     """The project that `start` lies in. Bad settings stop here; they never become defaults."""
-    project, problems = inspect_project(find_root(start))
+    project, problems = inspect_project(project_root(start))
     require_good_settings(problems)
     return project
 
@@ -107,18 +107,30 @@ def require_good_settings(problems: list[Problem]) -> None:
 _SETTINGS_NAMES = tuple(os.path.normpath(name) for name in settings.SCHEMA_OF)
 
 
+def project_root(start: str | Path = ".") -> Path:
+    """As `find_root`, for a command that works on the project that it finds."""
+    root = find_root(start)
+    if root == _home() and not (root / ".git").exists():
+        message = "your home folder is no project, as ~/.aioson is AIOSON's own; go to a project"
+        raise Refusal("input_invalid", message)
+    return root
+
+
 def find_root(start: str | Path = ".") -> Path:
     """The nearest folder with `.aioson/` in the work tree, else its top, else `start` itself."""
     folder = Path(start).resolve()
     if not folder.is_dir():
         raise Refusal("input_invalid", f"{start} is not a folder; name the project's folder")
-    home = os.path.realpath(os.path.expanduser("~"))
     for candidate in (folder, *folder.parents):
         if (candidate / ".git").exists():
             return candidate
-        if (candidate / ".aioson").is_dir() and str(candidate) != home:
+        if (candidate / ".aioson").is_dir() and candidate != _home():
             return candidate
     return folder
+
+
+def _home() -> Path:
+    return Path(os.path.realpath(os.path.expanduser("~")))
 
 
 def work_tree_top(folder: Path) -> Path | None:

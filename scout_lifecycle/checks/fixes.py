@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from pathlib import Path
 
 from scout_lifecycle import files
 from scout_lifecycle.problems import Problem
-from scout_lifecycle.project import find_root, inspect_project
+from scout_lifecycle.reports.check import Place, place_on_disk
 from scout_lifecycle.reports.repair import Draft
 from scout_lifecycle.wording import command, count, scout_command, shown
 
@@ -33,18 +34,15 @@ def remedies(problems: Sequence[Problem]) -> list[str]:
         paths = [shown(path) for path in repaired]
         fix = scout_command("validate", "--fix", *(paths if len(paths) <= MOST_NAMED else ()))
         lines.append(f"To repair {count(len(paths), 'file')}, run {fix}")
-        if tracked := [shown(path) for path in repaired if not _is_runtime(path)][:MOST_NAMED]:
-            lines.append(f"Then stage the repair with {command('git', 'add', *tracked)}")
+        if archived := [shown(path) for path in repaired if (place := _place(path)) and place.slug]:
+            lines.append(f"Then stage the repair with {command('git', 'add', *archived)}")
     stuck = dict.fromkeys(p.path for p in problems if p.level == "error" and p.path not in repaired)
-    for path in [path for path in stuck if _is_runtime(path)][:MOST_NAMED]:
-        drop = scout_command("discard", Path(path).stem)
-        lines.append(f"Correct {Path(path).name} by hand, or delete it with {drop}")
+    runtime = (Path(path) for path in stuck if (place := _place(path)) and not place.slug)
+    for path in islice(runtime, MOST_NAMED):
+        drop = scout_command("discard", path.stem)
+        lines.append(f"Correct {path.name} by hand, or delete it with {drop}")
     return lines
 
 
-def _is_runtime(path: str) -> bool:
-    folder = Path(path).parent
-    if not folder.is_dir() or not os.path.lexists(path):
-        return False
-    project, _ = inspect_project(find_root(folder))
-    return folder == project.root / project.settings.scout_dir
+def _place(path: str) -> Place | None:
+    return place_on_disk(os.path.dirname(path)) if os.path.lexists(path) else None

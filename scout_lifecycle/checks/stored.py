@@ -11,7 +11,7 @@ from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import Project, find_root, inspect_project, work_tree_top
 from scout_lifecycle.reports import store
 from scout_lifecycle.reports.bulk import problems_in
-from scout_lifecycle.reports.check import Place, place_of
+from scout_lifecycle.reports.check import Place, place_on_disk
 from scout_lifecycle.reports.drafts import draft_ids, draft_notices
 
 _SETTINGS_BY_NAME = {os.path.basename(name): name for name in settings.SCHEMA_OF}
@@ -58,8 +58,9 @@ class _Selection:
             return loose
         paths = []
         for project in map(self._project, [root, *_nested_roots(root)]):
-            stored = (file.path for file in store.archived_files(project))
-            paths += [*store.reports_in(project.scout_dir), *stored]
+            paths += store.reports_in(project.scout_dir)
+            for _, archive in store.archive_folders(project):
+                paths += store.reports_in(project.path(archive))
         return [path for path in paths if path.startswith(os.path.join(folder, ""))]
 
     def _add_settings(self, path: Path) -> None:
@@ -82,9 +83,7 @@ class _Selection:
         """A folder's place in its project, and the names of the drafts in it."""
         if not os.path.isdir(folder):
             return None, set()
-        project = self._project(find_root(folder))
-        name = Path(folder).resolve().relative_to(project.root).as_posix()
-        place = place_of(project, name)
+        project, place = self._project(find_root(folder)), place_on_disk(folder)
         is_runtime = place and place.slug is None
         return place, {f"{i}.json" for i in draft_ids(project)} if is_runtime else set()
 

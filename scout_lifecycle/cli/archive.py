@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from scout_lifecycle.checks.fixes import remedies
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.features.closing import stage_archival
 from scout_lifecycle.features.survey import Survey, checked_surveys, one_of
@@ -28,4 +29,6 @@ def _archive(survey: Survey, slug: str | None, dry_run: bool) -> Result:
     closed = survey.registry.closed | survey.staged_registry.closed
     done = stage_archival(survey, [slug] if slug else closed, closed, dry_run=dry_run)
     data = {**done.archival.data(), "staged": done.changed}
-    return Result(data, done.archival.lines(dry_run=dry_run), done.problems)
+    return Result(
+        data, [*done.archival.lines(dry_run=dry_run), *remedies(done.problems)], done.problems
+    )

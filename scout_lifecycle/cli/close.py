@@ -2,12 +2,13 @@
 
 from argparse import Namespace
 
+from scout_lifecycle.checks.fixes import remedies
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.features import closing
 from scout_lifecycle.features.registry import STATUS_AFTER
 from scout_lifecycle.features.survey import checked_surveys, one_of
 from scout_lifecycle.output.result import Result
-from scout_lifecycle.problems import Refusal
+from scout_lifecycle.problems import Refusal, has_errors
 from scout_lifecycle.reports.drafts import draft_notices
 
 
@@ -38,6 +39,8 @@ def run(args: Namespace) -> Result:
         outcome = f"Would mark {slug} as {status}."
     else:
         outcome = f"Marked {slug} as {status}. It is staged; commit to finish."
+    if has_errors(done.problems):
+        outcome += " Invalid scouts are left out until they are put right."
     data = {
         "feature": slug,
         "verdict": args.verdict,
@@ -45,5 +48,5 @@ def run(args: Namespace) -> Result:
         "staged": done.changed,
     }
     drafts = draft_notices(d.path for d in survey.drafts if d.id.startswith(f"scout-{slug}-"))
-    lines = [*done.archival.lines(dry_run=args.dry_run), outcome]
+    lines = [*done.archival.lines(dry_run=args.dry_run), outcome, *remedies(done.problems)]
     return Result(data, lines, [*done.problems, *drafts])

@@ -44,6 +44,9 @@ def main(arguments: list[str]) -> int:
         subject = f"{shown(os.fsdecode(error.filename))}: " if error.filename else ""
         remedy = "check permissions and free space, then try again"
         refusal = Refusal("io_error", f"{subject}{error.strerror or error}; {remedy}")
+    except UnicodeEncodeError as error:
+        what = f"this locale's encoding, {error.encoding}, cannot spell {error.object[-200:]!a}"
+        refusal = Refusal("io_error", f"{what}; use a UTF-8 locale, or set PYTHONUTF8=1")
     except Refusal as expected:
         refusal = expected
     console.print_refusal(refusal, as_json=as_json or "--format json" in " ".join(arguments))

@@ -8,7 +8,7 @@ from scout_lifecycle import files
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.output.result import Result
 from scout_lifecycle.problems import Problem, Refusal
-from scout_lifecycle.project import find_root, open_project, require_good_settings
+from scout_lifecycle.project import open_project, project_root, require_good_settings
 from scout_lifecycle.wording import count, shown
 
 
@@ -50,7 +50,7 @@ def _check(args: Namespace) -> tuple[int, list[Problem]]:
     if not args.staged:
         from scout_lifecycle.checks.stored import check_paths
 
-        return check_paths(args.paths or [str(find_root())])
+        return check_paths(args.paths or [str(project_root())])
 
     from scout_lifecycle.checks.staged import check_commit
     from scout_lifecycle.features.survey import surveys

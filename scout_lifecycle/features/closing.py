@@ -12,6 +12,7 @@ from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import REGISTRY
 from scout_lifecycle.vcs.edits import Edit
 from scout_lifecycle.vcs.follow_up import follow_up
+from scout_lifecycle.vcs.history import head_commit
 from scout_lifecycle.vcs.staging import stage, staging_lock
 
 
@@ -48,7 +49,7 @@ def close_by_commit(survey: Survey, slug: str, verdict: Verdict) -> tuple[Done, 
     """Close in a commit on top of HEAD. With nothing to change, no commit is made."""
     slugs = [slug] if verdict == "PASS" else []
     with staging_lock(survey.git):
-        parent = survey.git.text("rev-parse", "HEAD")
+        parent = head_commit(survey.git)
         archival = Archival(survey, gather.plans(survey, survey.index.at(parent), slugs, slugs))
         edits = [*archival.edits(), _verdict_edit(survey, slug, verdict)]
         subject = f"Mark {slug} as {STATUS_AFTER[verdict]}"

@@ -11,8 +11,8 @@ from scout_lifecycle.parallel import in_background
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import (
     REGISTRY,
-    find_root,
     inspect_project,
+    project_root,
     require_good_settings,
     work_tree_top,
 )
@@ -114,7 +114,7 @@ class Survey:
 
 def surveys(start: str | Path = ".", *, as_staged: bool = False) -> list[Survey]:
     """The project that `start` lies in, and every project below it."""
-    root = find_root(start)
+    root = project_root(start)
     top = work_tree_top(root)
     git = Git(top) if top else Git.around(root) if as_staged else None
     nested = in_background(partial(checkouts.nested_roots, git, root)) if git else list

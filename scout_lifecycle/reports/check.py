@@ -1,12 +1,14 @@
 """Is a stored report valid, and where it should be?"""
 
 import os
+from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from scout_lifecycle import files, schemas
 from scout_lifecycle.documents.check import at_field, check, unreadable
 from scout_lifecycle.problems import Problem
-from scout_lifecycle.project import Project
+from scout_lifecycle.project import Project, find_root, inspect_project
 
 Report = dict[str, Any]
 
@@ -28,6 +30,13 @@ def place_of(project: Project, folder: str) -> Place | None:
     """What a folder is to the project, by its name from the root. None if it is not ours."""
     slug = project.archive_slug(folder)
     return Place(project, slug) if slug or folder == project.settings.scout_dir else None
+
+
+@cache
+def place_on_disk(folder: str) -> Place | None:
+    """As `place_of`, in whichever project the folder lies, good settings or bad."""
+    project, _ = inspect_project(find_root(folder))
+    return place_of(project, Path(folder).resolve().relative_to(project.root).as_posix())
 
 
 def check_file(path: str, place: Place | None) -> Checked:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from scout_lifecycle import files
 from scout_lifecycle.problems import Problem
-from scout_lifecycle.project import Project
+from scout_lifecycle.project import Project, find_root
 from scout_lifecycle.wording import scout_command, shown
 
 
@@ -40,7 +40,9 @@ def draft_ids(project: Project) -> set[str]:
 def draft_notices(paths: Iterable[str]) -> list[Problem]:
     notices = []
     for path in paths:
-        finish = scout_command("commit", "--input", shown(path))
+        root = find_root(os.path.dirname(path))
+        project = [] if root == find_root() else [shown(root)]
+        finish = scout_command("commit", *project, "--input", shown(path))
         drop = scout_command("discard", Path(path).stem)
         what = "is a draft that was never committed, so it is neither checked nor archived"
         remedy = f"finish it with {finish}, or drop it with {drop}"

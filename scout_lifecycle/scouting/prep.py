@@ -54,6 +54,7 @@ def prepare(project: Project, request: Request) -> Prepared:
         scout_id, session_id = identity["id"], identity["parent_session_id"]
         with locked_caps(project) as caps:
             caps.admit(session_id, scout_id, request.parent_scout)
+            records.sweep(project, caps.is_committed)
             records.create(project, Record(identity, time.time()))
     except Refusal as refusal:
         if refusal.code in _CAPS:

@@ -1,6 +1,9 @@
 """Prep records: what a scout was sent to do. One moves to `committed/` with its report."""
 
 import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -46,6 +49,17 @@ def mark_committed(project: Project, scout_id: str) -> None:
         os.replace(_path(project, scout_id), committed)
     except FileNotFoundError:
         committed.touch()  # AIOSON prepared it, or nobody did
+
+
+def sweep(project: Project, is_committed_elsewhere: Callable[[str], bool]) -> None:
+    """Close the records of scouts that AIOSON has committed, and drop old ones with no draft."""
+    a_day_ago = time.time() - clock.DAY
+    for path in records_dir(project).glob("*.json"):
+        with suppress(FileNotFoundError):  # a commit may be moving it
+            if is_committed_elsewhere(path.stem):
+                mark_committed(project, path.stem)
+            elif path.stat().st_mtime < a_day_ago and not project.runtime_scout(path.stem).exists():
+                path.unlink()
 
 
 def remove(project: Project, scout_id: str) -> None:

@@ -30,12 +30,12 @@ def thin_script(stage: str, folder: Path) -> Path:
 def note_program(steps: Steps) -> None:
     """Tell the thin scripts where `scout` is. The git config is this clone's alone."""
     program = find_program("scout", Path(sys.executable).parent)
-    if program and program != steps.git.text("config", "scout.program", ok=(0, 1)):
+    if program and program != steps.git.local_setting("scout.program"):
         steps.run("git", "config", "--local", "scout.program", program)
 
 
 def forget_program(steps: Steps) -> None:
-    if steps.git.succeeds("config", "--local", "scout.program"):
+    if steps.git.local_setting("scout.program"):
         steps.run("git", "config", "--local", "--remove-section", "scout")
 
 

@@ -19,6 +19,7 @@ from scout_lifecycle.spikes.approaches import Approach
 from scout_lifecycle.spikes.outcome import Check, Outcome
 from scout_lifecycle.vcs import patches, worktrees
 from scout_lifecycle.vcs.git import Git
+from scout_lifecycle.vcs.history import head_commit
 from scout_lifecycle.vcs.worktrees import Worktree
 
 # A diff takes a moment. This bounds one that hangs, and spares one that is only slow.
@@ -50,7 +51,7 @@ def run_approaches(
     """One outcome for each approach, in their order. The worktrees are made in `parent`."""
     options = options or Options()
     git = worktrees.standalone(git)
-    options = options._replace(base=options.base or worktrees.head_commit(git))
+    options = options._replace(base=options.base or head_commit(git))
     if options.max_cost is not None:
         agent.require_budget()
         options = options._replace(max_cost=options.max_cost / len(approaches))

@@ -16,6 +16,7 @@ from scout_lifecycle.spikes.outcome import Outcome
 from scout_lifecycle.spikes.runner import Options, run_approaches
 from scout_lifecycle.vcs import worktrees
 from scout_lifecycle.vcs.git import Git
+from scout_lifecycle.vcs.history import head_commit
 from scout_lifecycle.wording import scout_command, shown
 
 
@@ -37,7 +38,7 @@ def run_spike(
     warn: Callable[[str], None],
 ) -> Spike:
     git = worktrees.standalone(Git.around(project.root))
-    base = worktrees.head_commit(git)
+    base = head_commit(git)
     with claim.exclusive(git):
         if claim.record_path(git).exists():
             claim.clear(git)

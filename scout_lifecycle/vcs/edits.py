@@ -68,6 +68,9 @@ def _copies_in(index: Git, edits: Sequence[Edit]) -> dict[str, Change]:
     for name, entry in entries.items():
         if entry.mode == LINK_MODE:
             raise _link(name)
+        if entry.unmerged:  # staging it would settle the conflict for one side
+            message = f"{name} has a merge conflict; resolve and stage it, then try again"
+            raise Refusal("file_unmerged", message)
     return {n: Change(n, blob, None, entries[n]) for n, blob in snapshot.contents(entries)}
 
 

@@ -72,6 +72,9 @@ class Git:
             process.communicate()
         return process.returncode == 0
 
+    def local_setting(self, name: str) -> str:
+        return self.text("config", "--local", name, ok=(0, 1))
+
     def commit_id(self, revision: str) -> str | None:
         arguments = ("--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
         return self.text("rev-parse", *arguments, ok=(0, 1, 128)) or None

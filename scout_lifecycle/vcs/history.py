@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from scout_lifecycle.problems import Refusal
 from scout_lifecycle.vcs.git import Git, literal
 
 # The user's settings must not add to, or recode, what we parse.
@@ -11,6 +12,13 @@ _LOG = ("log", "--no-show-signature", "--encoding=UTF-8", "--format=%H%n%B", "-z
 class Commit(NamedTuple):
     oid: str
     message: str
+
+
+def head_commit(git: Git) -> str:
+    commit = git.commit_id("HEAD")
+    if commit is None:
+        raise Refusal("no_commit", "the repository has no commit to start from; make one first")
+    return commit
 
 
 def commits(git: Git, *options: str) -> list[Commit]:

@@ -14,6 +14,7 @@ class Entry(NamedTuple):
     mode: str
     oid: str
     sparse: bool = False  # left out of the work tree by a sparse checkout
+    unmerged: bool = False
 
 
 class Snapshot:
@@ -69,8 +70,12 @@ class Snapshot:
         entries = {}
         for record in self.git.names(*command, "-z", "--", *pathspecs):
             facts, _, name = record.partition("\t")
-            first, second, oid, *_ = facts.split()
-            entry = Entry(first, oid) if self.revision else Entry(second, oid, first == "S")
+            if self.revision:
+                mode, _, oid = facts.split()
+                entry = Entry(mode, oid)
+            else:
+                tag, mode, oid, stage = facts.split()
+                entry = Entry(mode, oid, sparse=tag == "S", unmerged=stage != "0")
             entries[name.removeprefix(self.prefix)] = entry
         return entries
 

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scout_lifecycle import files, locks
-from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import RUNTIME
 from scout_lifecycle.vcs.git import Git
+from scout_lifecycle.vcs.history import head_commit
 
 _DELETING_THREADS = 16
 
@@ -45,13 +45,6 @@ def standalone(git: Git) -> Git:
     """
     local = git.text("rev-parse", "--local-env-vars").split()
     return Git(git.top, {name: git.env[name] for name in git.env if name not in local})
-
-
-def head_commit(git: Git) -> str:
-    commit = git.commit_id("HEAD")
-    if commit is None:
-        raise Refusal("no_commit", "the repository has no commit to start from; make one first")
-    return commit
 
 
 @contextmanager

@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from tests.support import ENGINE, FEATURE, ID
@@ -58,3 +60,10 @@ def test_custom_folders_move_the_scouts_and_not_the_dossier(repo):
 def test_bad_settings_stop_a_commit_as_they_are_staged(hooked):
     hooked.write(ENGINE, {"max_depth": 0})
     assert "max_depth" in hooked.commit_all(expect=1).output
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="file names are always Unicode elsewhere")
+def test_a_locale_that_cannot_spell_a_folder_is_named(repo):
+    repo.write(ENGINE, {"archive_root": "memória"})
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert "PYTHONUTF8=1" in repo.scout("validate", env=ascii_only, expect=2).stderr

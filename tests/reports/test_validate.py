@@ -67,6 +67,7 @@ def test_the_home_folders_aioson_is_no_project():
     home.write(f"{RUNTIME}/bad.json", "{")
     home.write("notes/a.txt", "")
     assert home.scout("validate", "--json", cwd="notes").json["checked"] == 0
+    assert "is no project" in home.scout("doctor", "--fix", expect=2).stderr
 
 
 def test_a_link_that_leads_out_is_neither_read_nor_repaired(repo, tmp_path):
@@ -128,3 +129,12 @@ def test_another_validator_can_use_the_schemas(repo):
     check = ("check-jsonschema", "--schemafile", schemas / "report.schema.json")
     repo.run(*check, repo.add_scout())
     repo.run(*check, repo.add_scout(completed_at="2026-02-30T10:00:00Z"), expect=1)
+
+
+def test_fix_writes_nothing_through_a_linked_archive(repo, tmp_path):
+    outside = Repo(tmp_path / "outside").write(f"{ID}.json", report(confidence="High"))
+    link = (repo.path / ARCHIVED).parent
+    link.parent.mkdir(parents=True)
+    link.symlink_to(outside.parent)
+    assert repo.scout("validate", "--fix", "--json", expect=2).code == "path_outside_root"
+    assert "High" in outside.read_text()

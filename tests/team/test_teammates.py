@@ -14,6 +14,7 @@ from tests.support import (
     Repo,
     report,
 )
+from tests.verbs.agent import drafted
 
 LATE = ARCHIVED.replace(ID, "late")
 
@@ -164,3 +165,33 @@ def test_a_slug_of_several_projects_closes_in_the_one_that_the_commit_changed(mo
     monorepo.write("apps/api/main.py", "")
     monorepo.commit_all("feature:close checkout")
     assert [name for name in monorepo.tracked() if ID in name] == [f"apps/api/{ARCHIVED}"]
+
+
+def test_a_project_may_move_and_its_archive_may_not_vanish_with_it(monorepo):
+    monorepo.scout("close", "apps/api", "checkout")
+    monorepo.commit_all()
+    monorepo.git("mv", "apps/api", "apps/server")
+    monorepo.commit_all()
+    monorepo.scout("ci", "--base", "HEAD~")
+    monorepo.git("rm", "-r", "apps/server")
+    monorepo.commit_all()
+    found = monorepo.scout("ci", "--base", "HEAD~", "--json", expect=1).codes
+    assert found == ["scout_removed", "bullet_removed"]
+
+
+def test_a_draft_is_finished_in_its_own_project(monorepo):
+    monorepo.write("apps/api/shop/pay.py", "")
+    prepared = drafted(Repo(monorepo.path / "apps/api"))
+    monorepo.shell(monorepo.commit_all().suggested("--input"))
+    assert prepared["id"] in monorepo.scout("list", cwd="apps/api").stdout
+
+
+def test_a_conflicted_dossier_is_left_to_its_owner(repo):
+    for branch in ("theirs", "ours"):
+        repo.git("switch", "-c", branch, "main")
+        repo.write(DOSSIER, f"{branch}\n")
+        repo.commit_all()
+    repo.git("merge", "theirs", expect=1)
+    repo.add_scout()
+    assert repo.scout("close", "checkout", "--json", expect=2).code == "file_unmerged"
+    assert repo.status() == [f"AA {DOSSIER}"]

@@ -1,4 +1,5 @@
 import json
+import os
 import time
 
 import pytest
@@ -143,6 +144,9 @@ def test_a_draft_of_ours_that_aioson_commits_is_a_draft_no_more(repo):
     shared = state(repo)
     shared["sessions"]["run-7"] |= {"scouts_in_session": 0, "committed_ids": {prepared["id"]: True}}
     repo.write(STATE, shared)
+    prep(repo)
+    let_days_pass(repo)
+    prep(repo)
     assert repo.scout("archive", "checkout", "--json").json["archived"] == [prepared["id"]]
 
 
@@ -183,3 +187,13 @@ def test_the_verbs_are_scripts_too(repo, folder):
     assert repo.run(f"{folder}scout-commit", "--json", "--input", path, cwd="shop").json[
         "committed"
     ]
+
+
+def test_a_prep_record_stays_only_while_its_draft_does(repo):
+    kept, never_written = drafted(repo), prep(repo).json
+    records = repo.path / ".aioson/runtime/scout-records/open"
+    for record in records.iterdir():
+        os.utime(record, (0, 0))
+    prep(repo)
+    assert (records / f"{kept['id']}.json").exists()
+    assert not (records / f"{never_written['id']}.json").exists()
