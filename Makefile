@@ -7,7 +7,7 @@ SECONDS ?= 60
 TOOLS := .cache/bench
 AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 opencode-ai@1.19.5
 
-.PHONY: test test-agents lint demo fuzz bench bench-evidence
+.PHONY: test test-agents lint demo docs fuzz bench bench-evidence
 
 test: lint
 	$(BIN)/pytest -n auto
@@ -23,6 +23,10 @@ lint: $(VENV)/installed
 
 demo: $(VENV)/installed
 	$(BIN)/python -m tests.demo
+
+docs: $(VENV)/installed
+	$(BIN)/python -m tests.docs.reference
+	$(BIN)/python -m tests.docs.picture
 
 fuzz: $(VENV)/installed
 	$(BIN)/python -m pip install --quiet atheris

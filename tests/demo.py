@@ -2,12 +2,9 @@
 
 import os
 import shlex
-import sys
-import tempfile
-from pathlib import Path
 
 from tests.runners import publish
-from tests.support import DOSSIER, PAY, Repo, isolated_environment, report
+from tests.support import DOSSIER, PAY, Repo, report, scratch_folder
 from tests.verbs.agent import prep_flags
 
 
@@ -58,14 +55,6 @@ def play(repo, source):
     show(repo, "cat", DOSSIER)
 
 
-def main():
-    with tempfile.TemporaryDirectory(prefix="scout-demo-") as name:
-        scratch = Path(name).resolve()
-        environment = isolated_environment(scratch / "home", Path(sys.executable).parent)
-        os.environ.clear()
-        os.environ.update(environment)
-        play(Repo.create(scratch / "shop"), publish(scratch / "scout-lifecycle"))
-
-
 if __name__ == "__main__":
-    main()
+    with scratch_folder() as scratch:
+        play(Repo.create(scratch / "shop"), publish(scratch / "scout-lifecycle"))

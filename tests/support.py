@@ -4,6 +4,9 @@ import json
 import os
 import re
 import subprocess
+import sys
+import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 CHECKOUT = Path(__file__).parent.parent
@@ -61,6 +64,17 @@ def isolated_environment(home, programs):
         "GIT_CONFIG_NOSYSTEM": "1",
         "GIT_EDITOR": "true",
     }
+
+
+@contextmanager
+def scratch_folder():
+    """For a script: a temporary folder, and from then on a `HOME` and git settings of its own."""
+    with tempfile.TemporaryDirectory(prefix="scout-") as name:
+        folder = Path(name).resolve()
+        environment = isolated_environment(folder / "home", Path(sys.executable).parent)
+        os.environ.clear()
+        os.environ.update(environment)
+        yield folder
 
 
 def report(**changes):

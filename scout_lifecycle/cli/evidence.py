@@ -62,7 +62,7 @@ def _draw(verdicts: Sequence[Verdict], summary: str) -> None:
 
 def _error(project: Project, verdict: Verdict) -> Problem:
     return Problem(
-        f"evidence_{verdict.state}",
+        "evidence_gone" if verdict.state == "gone" else "evidence_unfounded",
         str(project.root / verdict.file),
         f"findings[{verdict.claim.number}] of {verdict.claim.id} is {verdict.state}",
         "read the code before you rely on that scout, or send a new one",

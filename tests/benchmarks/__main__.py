@@ -2,22 +2,18 @@
 
 import os
 import sys
-import tempfile
 from pathlib import Path
 
 from tests.benchmarks import commands, peers
 from tests.benchmarks.corpus import Corpus
-from tests.support import isolated_environment
+from tests.support import scratch_folder
 
 
 def main(tools, *wanted):
     tools = Path(tools).resolve()
     corpus = Corpus(os.environ.get("SEED", "1"))
-    with tempfile.TemporaryDirectory(prefix="scout-bench-") as name:
-        scratch = Path(name).resolve()
-        environment = isolated_environment(scratch / "home", Path(sys.executable).parent)
-        os.environ.clear()
-        os.environ.update(environment, PATH=f"{tools}/venv/bin{os.pathsep}{environment['PATH']}")
+    with scratch_folder() as scratch:
+        os.environ["PATH"] = f"{tools}/venv/bin{os.pathsep}{os.environ['PATH']}"
         if parts := [part for part in peers.PARTS if part in wanted or not wanted]:
             peers.main(tools, corpus, scratch, parts)
         for part, steps in commands.PARTS.items():

@@ -2,6 +2,7 @@
 
 import itertools
 
+from tests.benchmarks.spikes import overhead
 from tests.benchmarks.timing import Run, medians, print_head, print_row, says
 from tests.runners import Runners
 from tests.support import REGISTRY
@@ -64,4 +65,4 @@ def through_runners(corpus, scratch):
         print_row(f"Both hooks, through {runner}", *(f"{time:.0f}" for time in medians(runs, 9)))
 
 
-PARTS = {"growth": (growth, close_growth), "runners": (through_runners,)}
+PARTS = {"growth": (growth, close_growth), "runners": (through_runners,), "spikes": (overhead,)}

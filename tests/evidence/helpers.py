@@ -46,7 +46,7 @@ def at_terminal(repo, *command):
     import pty
 
     ours, theirs = pty.openpty()
-    env = {**os.environ, "TERM": "xterm", "COLUMNS": "160"}
+    env = {**os.environ, **repo.env, "TERM": "xterm", "COLUMNS": "160"}
     with subprocess.Popen(command, cwd=repo.path, env=env, stdout=theirs, stderr=theirs):
         os.close(theirs)
         output = b""

@@ -1,13 +1,10 @@
-"""What a spike costs beyond its agents: `python -m tests.spikes.benchmark`."""
+"""What a spike costs beyond its agents."""
 
-import os
-import sys
-import tempfile
 import time
-from pathlib import Path
 from statistics import median
 
-from tests.support import PAY, Repo, isolated_environment
+from tests.benchmarks.timing import print_head, print_row
+from tests.support import PAY, Repo
 
 ROUNDS = 5
 SIZES = (100, 2_000, 20_000)
@@ -49,18 +46,10 @@ def measure(folder, size):
         timed(lambda: spike(repo, "timeout", STUBBORN, f"--deadline={deadline}")) - deadline
         for _ in range(3)
     )
-    print(f"| {size:,} | {ours:.2f} s | {plain:.2f} s | {late:.2f} s |", flush=True)
+    print_row(f"{size:,}", *(f"{seconds:.2f} s" for seconds in (ours, plain, late)))
 
 
-def main():
-    with tempfile.TemporaryDirectory() as name:
-        environment = isolated_environment(Path(name, "home"), Path(sys.executable).parent)
-        os.environ.clear()
-        os.environ.update(environment)
-        print("| Files | Whole spike | Plain git | Return after the deadline |\n|---|---|---|---|")
-        for size in SIZES:
-            measure(Path(name), size)
-
-
-if __name__ == "__main__":
-    main()
+def overhead(_, scratch):
+    print_head("Files", "Whole spike", "Plain git", "Return after the deadline")
+    for size in SIZES:
+        measure(scratch, size)
