@@ -14,11 +14,12 @@ RUNTIME = ".aioson/runtime"
 REGISTRY = ".aioson/context/features.md"
 FEATURES = ".aioson/context/features"
 RETRACTED = ".aioson/context/retracted-scouts"
-# AIOSON's own close moves a feature's folder to one of these, so they come first.
-FEATURE_FOLDERS = (
-    ".aioson/context/done/{}/dossier",
-    ".aioson/context/abandoned/{}/dossier",
-    FEATURES + "/{}",
+# What comes before and after the slug in a feature's folder. AIOSON's own close moves the folder
+# to one of the first two.
+FEATURE_LAYOUTS = (
+    (".aioson/context/done/", "/dossier"),
+    (".aioson/context/abandoned/", "/dossier"),
+    (f"{FEATURES}/", ""),
 )
 
 
@@ -35,6 +36,12 @@ class Project(NamedTuple):
     @property
     def scout_dir(self) -> Path:
         return self.path(self.settings.scout_dir)
+
+    def make_runtime_dir(self) -> Path:
+        """It ignores itself, so that nothing leaks from a project that never ran `scout init`."""
+        if not self.runtime_dir.is_dir():
+            files.write(self.runtime_dir / ".gitignore", b"*\n")
+        return self.runtime_dir
 
     def runtime_scout(self, scout_id: str) -> Path:
         return self.scout_dir / f"{scout_id}.json"
@@ -56,15 +63,14 @@ class Project(NamedTuple):
             return f"{feature_folder}/scouts"
         return f"{self.settings.archive_root}/{slug}/scouts"
 
-    def archive_folders(self, slug: str) -> list[str]:
-        """Every folder that may hold a feature's archived scouts."""
-        folders = [f"{folder.format(slug)}/scouts" for folder in FEATURE_FOLDERS]
-        return list(dict.fromkeys([*folders, f"{self.settings.archive_root}/{slug}/scouts"]))
+    def archive_layouts(self) -> list[tuple[str, str]]:
+        """What may come before and after a slug, in the name of a folder of archived scouts."""
+        layouts = [(before, f"{after}/scouts") for before, after in FEATURE_LAYOUTS]
+        return list(dict.fromkeys([*layouts, (f"{self.settings.archive_root}/", "/scouts")]))
 
     def archive_slug(self, folder: str) -> str | None:
         """The feature whose archive this folder is. Other `scouts/` folders are not ours."""
-        for template in self.archive_folders("\0"):
-            before, _, after = template.partition("\0")
+        for before, after in self.archive_layouts():
             slug = folder.removeprefix(before).removesuffix(after)
             if "/" not in slug and folder == before + slug + after:
                 return slug

@@ -35,8 +35,8 @@ def record(project: Project, action: str, **facts: Any) -> None:
     """Add one event. Facts that are None are left out."""
     payload = {"action": action, **{k: v for k, v in facts.items() if v is not None}}
     with suppress(sqlite3.Error, OSError, Refusal):
+        project.make_runtime_dir()
         path = project.path(DATABASE)
-        path.parent.mkdir(parents=True, exist_ok=True)
         with closing(sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)) as database:
             _use_wal(database)
             _insert(database, payload)

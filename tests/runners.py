@@ -50,13 +50,18 @@ class Runners:
             programs = self.folder / "node_modules/.bin"
             repo.env["PATH"] = f"{programs}{os.pathsep}{os.environ['PATH']}"
 
-    def init(self, repo, runner, *flags):
+    def init(self, repo, runner):
         self.prepare(repo, runner)
-        source = ("--repo", self.source, "--rev", self.rev)
-        ran = repo.scout("init", "--runner", runner, *source, *flags)
-        if runner in ("pre-commit", "prek"):
+        ran = repo.scout("init", "--runner", runner, *self.flags(runner))
+        if self.flags(runner):
             self._once(f"{runner}-environment", lambda: repo.run(runner, "install-hooks"))
         return ran
+
+    def flags(self, runner):
+        """Where the runner is to get the hooks, if it is one that does."""
+        return (
+            ("--repo", self.source, "--rev", self.rev) if runner in ("pre-commit", "prek") else ()
+        )
 
     def install(self, repo, runner="pre-commit"):
         """Set the hooks up and commit their config."""

@@ -1,6 +1,7 @@
 """Imports point one way, and a commit loads nothing heavy."""
 
 import ast
+import re
 import sys
 from collections import defaultdict
 from graphlib import TopologicalSorter
@@ -45,15 +46,14 @@ def test_there_is_no_import_cycle(depth):
     assert len(list(TopologicalSorter(graph).static_order())) > 10  # it raises on a cycle
 
 
-def test_only_vcs_runs_git():
-    sources = (CHECKOUT / "scout_lifecycle").rglob("*.py")
-    calls = (".git.run(", "git.text(", "git.names(", "git.succeeds(", "from git import")
-    outside = [
-        p.name
-        for p in sources
-        if p.parent.name != "vcs" and any(call in p.read_text() for call in calls)
-    ]
-    assert outside == []
+def test_few_modules_start_programs():
+    package = CHECKOUT / "scout_lifecycle"
+    starters = {
+        path.relative_to(package).as_posix()
+        for path in package.rglob("*.py")
+        if re.search(r"(?m)^ *(import subprocess|from (subprocess|git) import)", path.read_text())
+    }
+    assert starters == {"vcs/git.py", "vcs/repository.py", "agents/process.py", "setup/steps.py"}
 
 
 @pytest.mark.parametrize("stage", ["pre-commit", "post-commit"])

@@ -35,8 +35,6 @@ def ask(
     on_progress: Callable[[Transcript], None] = lambda _: None,
 ) -> Answer:
     """When this returns, no process of the agent is left. Its failure is an answer too."""
-    if task.max_cost is not None:
-        agent.require_budget()
     launch = agent.adapter.launch(task) if agent.adapter else Launch([])
     output = Output(agent.adapter, task.max_cost, on_progress)
     for _ in range(1 + _MAX_FALSE_STARTS):

@@ -3,7 +3,7 @@
 import signal
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 POLL_SECONDS = 0.02
 
@@ -59,3 +59,8 @@ def signals_cancel(deadline: Deadline) -> Iterator[None]:
             signal.signal(number, handler)
         if received:
             raise KeyboardInterrupt
+
+
+def signals_deferred() -> AbstractContextManager[None]:
+    """For a block that must run to its end."""
+    return signals_cancel(Deadline(0))

@@ -2,16 +2,16 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from itertools import islice
 from pathlib import Path
 
 from scout_lifecycle import files
 from scout_lifecycle.problems import Problem
-from scout_lifecycle.reports.check import Place, place_on_disk
+from scout_lifecycle.reports.check import Place, check_file, place_on_disk
 from scout_lifecycle.reports.repair import Draft
 from scout_lifecycle.wording import command, count, scout_command, shown
 
 MOST_NAMED = 10
+_OF_A_REPORT = ("schema_invalid", "text_around", "json_invalid", "too_large", "misnamed")
 
 
 def repairable(problems: Iterable[Problem]) -> dict[str, Draft]:
@@ -28,19 +28,25 @@ def repairable(problems: Iterable[Problem]) -> dict[str, Draft]:
 
 def remedies(problems: Sequence[Problem]) -> list[str]:
     """The commands that get past these problems."""
+    repaired = list(repairable(problems))
+    to_stage, to_correct = [], []
+    for path in dict.fromkeys(problem.path for problem in problems if problem.code in _OF_A_REPORT):
+        place = _place(path)
+        # An archived file that is valid on disk was found at fault as it is staged.
+        if place and place.slug and (path in repaired or not check_file(path, place).problems):
+            to_stage.append(path)
+        elif place and not place.slug and path not in repaired:
+            to_correct.append(Path(path))
     lines = []
-    repaired = repairable(problems)
     if repaired:
-        paths = [shown(path) for path in repaired]
-        fix = scout_command("validate", "--fix", *(paths if len(paths) <= MOST_NAMED else ()))
-        lines.append(f"To repair {count(len(paths), 'file')}, run {fix}")
-        if archived := [shown(path) for path in repaired if (place := _place(path)) and place.slug]:
-            lines.append(f"Then stage the repair with {command('git', 'add', *archived)}")
-    stuck = dict.fromkeys(p.path for p in problems if p.level == "error" and p.path not in repaired)
-    runtime = (Path(path) for path in stuck if (place := _place(path)) and not place.slug)
-    for path in islice(runtime, MOST_NAMED):
-        drop = scout_command("discard", path.stem)
-        lines.append(f"Correct {path.name} by hand, or delete it with {drop}")
+        named = map(shown, repaired) if len(repaired) <= MOST_NAMED else ()
+        fix = scout_command("validate", "--fix", *named)
+        lines.append(f"To repair {count(len(repaired), 'file')}, run {fix}")
+    if to_stage:
+        lines.append(f"Stage what is corrected with {command('git', 'add', *map(shown, to_stage))}")
+    for file in to_correct[:MOST_NAMED]:
+        drop = scout_command("discard", file.stem)
+        lines.append(f"Correct {file.name} by hand, or delete it with {drop}")
     return lines
 
 

@@ -9,7 +9,9 @@ from scout_lifecycle.features.registry import STATUS_AFTER
 from scout_lifecycle.features.survey import checked_surveys, one_of
 from scout_lifecycle.output.result import Result
 from scout_lifecycle.problems import Refusal, has_errors
+from scout_lifecycle.project import REGISTRY
 from scout_lifecycle.reports.drafts import draft_notices
+from scout_lifecycle.reports.store import slug_in
 
 
 def configure(parser: Parser) -> None:
@@ -35,6 +37,8 @@ def run(args: Namespace) -> Result:
     status = STATUS_AFTER[args.verdict]
     if not done.changed:
         outcome = f"{slug} is already {status}; nothing changed."
+    elif survey.index.prefix + REGISTRY not in done.changed:
+        outcome = f"{slug} is already {status}."
     elif args.dry_run:
         outcome = f"Would mark {slug} as {status}."
     else:
@@ -47,6 +51,6 @@ def run(args: Namespace) -> Result:
         **done.archival.data(),
         "staged": done.changed,
     }
-    drafts = draft_notices(d.path for d in survey.drafts if d.id.startswith(f"scout-{slug}-"))
+    drafts = draft_notices(d.path for d in survey.drafts if slug_in(d.id) == slug)
     lines = [*done.archival.lines(dry_run=args.dry_run), outcome, *remedies(done.problems)]
     return Result(data, lines, [*done.problems, *drafts])

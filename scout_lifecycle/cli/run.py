@@ -17,7 +17,7 @@ from scout_lifecycle.evidence.at_source import Row
 from scout_lifecycle.evidence.describe import STYLES
 from scout_lifecycle.output.result import Result
 from scout_lifecycle.output.terminal import Styled, draw_lines
-from scout_lifecycle.project import open_project, work_tree_top
+from scout_lifecycle.project import open_project
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.worktrees import standalone
@@ -37,8 +37,8 @@ def configure(parser: Parser) -> None:
 def run(args: Namespace) -> Result:
     deadline = Deadline(args.deadline)
     project, agent = open_project(args.project), chosen_agent(args)
-    top = work_tree_top(project.root)
-    env = standalone(Git(top)).env if top else os.environ
+    git = Git.find(project.root)
+    env = standalone(git).env if git else os.environ
     tell = (lambda _: None) if args.json else say
     scout = ScoutRound(project, agent, deadline, env, args.max_cost, tell)
     with signals_cancel(deadline):

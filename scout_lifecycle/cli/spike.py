@@ -4,7 +4,7 @@ from argparse import Namespace
 from contextlib import nullcontext
 
 from scout_lifecycle.agents import cost
-from scout_lifecycle.agents.deadline import Deadline, signals_cancel
+from scout_lifecycle.agents.deadline import Deadline, signals_cancel, signals_deferred
 from scout_lifecycle.agents.narration import say
 from scout_lifecycle.agents.options import add_agent_flags, chosen_agent
 from scout_lifecycle.cli.arguments import Parser
@@ -70,7 +70,12 @@ def _spike(args: Namespace) -> Result:
     names = [approach.name for approach in approaches]
     display = nullcontext(lambda _: None) if args.json else live.showing_progress(names, deadline)
     with signals_cancel(deadline), display as on_progress:
-        options = Options(None, args.max_parallel, args.max_cost, args.check, on_progress)
+        options = Options(
+            max_parallel=args.max_parallel,
+            max_cost=args.max_cost,
+            check=args.check,
+            on_progress=on_progress,
+        )
         spike = run_spike(
             project, approaches, agent, deadline, options, save=not args.no_save, warn=warn
         )
@@ -111,7 +116,7 @@ def _apply(project: Project, found: saved.Saved, dry_run: bool) -> Result:
         raise Refusal("patch_empty", f"{name} has no changes to apply; pick another approach")
     git = worktrees.standalone(Git.around(project.root))
     try:
-        with signals_cancel(Deadline(0)):  # hold Ctrl-C back until the files are whole
+        with signals_deferred():  # until the files are whole
             names = patches.apply(git, patch, dry_run=dry_run)
     except Refusal as refusal:
         message = f"{name} does not fit your files, and nothing was changed: {refusal.message}"

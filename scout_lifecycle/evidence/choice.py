@@ -14,7 +14,7 @@ from scout_lifecycle.wording import scout_command
 def named(project: Project, given: Sequence[str]) -> list[Scout]:
     """Those with these ids, or unique starts of ids."""
     stored = store.files_by_id(project)
-    ids = dict.fromkeys(store.resolve_id(word, stored, by_prefix=True) for word in given)
+    ids = dict.fromkeys(store.complete_id(word, stored) for word in given)
     scouts = list(store.scouts(project, ids))
     if invalid := sorted(ids.keys() - {scout.report["id"] for scout in scouts}):
         message = f"{invalid[0]} is not a valid report; correct it, then try again"

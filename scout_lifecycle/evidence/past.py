@@ -10,7 +10,6 @@ from scout_lifecycle.evidence.claims import Claim
 from scout_lifecycle.evidence.sightings import Sighting, sight
 from scout_lifecycle.evidence.source import Source, decode
 from scout_lifecycle.output.terminal import progress
-from scout_lifecycle.project import work_tree_top
 from scout_lifecycle.vcs import timeline
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.timeline import Rename
@@ -37,10 +36,8 @@ class Past:
     """Each question costs a fixed number of git processes, however many claims it is about."""
 
     def __init__(self, root: Path, git: Git | None = None) -> None:
-        top = work_tree_top(root)
-        self._git = git or (Git(top) if top else None)
-        in_subfolder = self._git and self._git.top != root
-        self.folder = f"{self._git.name_of(root)}/" if self._git and in_subfolder else ""
+        self._git = git or Git.find(root)
+        self.folder = self._git.prefix_of(root) if self._git else ""
 
     def commits_at(self, times: Sequence[float]) -> list[str | None]:
         return timeline.commits_at(self._git, times) if self._git else [None] * len(times)
@@ -74,5 +71,5 @@ class Past:
         names = set(names)
         if not self._git:
             return {name for name in names if "/." in f"/{name}"}
-        ignored = self._git.ignored(self.folder + name for name in names)
-        return {n for n in names if self.folder + n in ignored or "/.git/" in f"/{n.lower()}/"}
+        unshared = self._git.unshared(self.folder + name for name in names)
+        return {name for name in names if self.folder + name in unshared}

@@ -15,8 +15,6 @@ from scout_lifecycle.project import RUNTIME, Project
 
 # Raise it when the order of a quote's readings or the making of landmarks changes.
 _VERSION = 1
-# A record that is missing or damaged counts as none.
-_DAMAGE = (OSError, ValueError, LookupError, TypeError, OverflowError, RecursionError)
 
 
 class Sighting(NamedTuple):
@@ -45,7 +43,7 @@ def save(project: Project, report: Mapping[str, Any], seen: Mapping[Claim, Sight
 
 def load(project: Project, claims: Sequence[Claim]) -> dict[Claim, Sighting]:
     """The recorded sightings of one scout's claims."""
-    with suppress(*_DAMAGE):
+    with suppress(*files.UNUSABLE):
         entries = _read(project, claims[0].id)["sightings"]
         return {claim: _parse(*entries[key]) for claim in claims if (key := _key(claim)) in entries}
     return {}
@@ -53,7 +51,7 @@ def load(project: Project, claims: Sequence[Claim]) -> dict[Claim, Sighting]:
 
 def as_committed(project: Project, scout_id: str, path: str) -> Any:
     """The report in a file that is still as `scout commit` wrote it, and so valid. Else None."""
-    with suppress(*_DAMAGE):
+    with suppress(*files.UNUSABLE):
         checksum = _read(project, scout_id)["report"]
         if crc32(content := files.read(path)) == checksum:
             return json.loads(content)
@@ -61,7 +59,7 @@ def as_committed(project: Project, scout_id: str, path: str) -> Any:
 
 
 def _read(project: Project, scout_id: str) -> Any:
-    record = json.loads(files.read(f"{project.root}/{_record_name(scout_id)}"))
+    record = files.read_record(f"{project.root}/{_record_name(scout_id)}")
     return record if record["version"] == _VERSION else {}
 
 

@@ -1,6 +1,7 @@
 """Hold stored scouts against the work tree."""
 
 import math
+import os
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -32,7 +33,7 @@ def hold(project: Project, scouts: Sequence[Scout]) -> list[Verdict]:
     missing = [c for c in claims if verdicts[c].state == "gone" or verdicts[c].reason == NEVER_SEEN]
     # A scout that ran in this work tree saw each file that has not been touched since.
     runtime, now = str(project.scout_dir), time.time()
-    local = {scout.report["id"] for scout in scouts if scout.path.startswith(runtime)}
+    local = {scout.report["id"] for scout in scouts if os.path.dirname(scout.path) == runtime}
     for claim in missing:
         ran_here = claim not in then and claim.id in local and times[claim.id] <= now
         if ran_here and tree.is_untouched_since(claim.file, times[claim.id]):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from scout_lifecycle import files
 from scout_lifecycle.evidence.source import Source, Unreadable, decode
+from scout_lifecycle.reports.cited import name_within
 
 
 class WorkTree:
@@ -16,10 +17,7 @@ class WorkTree:
     def name(self, cited: str) -> str | None:
         """A file's plain name in the project, with links followed. None if it lies outside."""
         if cited not in self._names:
-            spelt = cited.strip().replace("\\", "/")
-            path = "" if "\0" in spelt else os.path.realpath(os.path.join(self._inside, spelt))
-            name = path.removeprefix(self._inside).replace(os.sep, "/")
-            self._names[cited] = name if path.startswith(self._inside) else None
+            self._names[cited] = name_within(cited, self._inside, self._inside)
         return self._names[cited]
 
     def read(self, cited: str) -> Source | Unreadable:

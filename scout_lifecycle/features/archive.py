@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from scout_lifecycle.project import FEATURE_FOLDERS, RETRACTED, Project
+from scout_lifecycle.project import FEATURE_LAYOUTS, RETRACTED, Project
 from scout_lifecycle.reports.check import Checked
 from scout_lifecycle.reports.store import is_report_name
 from scout_lifecycle.reports.tracked import check_entries
@@ -23,7 +23,7 @@ class Archive:
     def __init__(self, project: Project, snapshot: Snapshot) -> None:
         self.project = project
         self.snapshot = snapshot
-        roots = {folder.partition("/\0")[0] for folder in project.archive_folders("\0")}
+        roots = {before.rstrip("/") for before, _ in project.archive_layouts()}
         self._entries = snapshot.entries([*roots, RETRACTED])
         self._folders: dict[str, list[str]] = defaultdict(list)
         for name in self._entries:
@@ -71,7 +71,7 @@ class Archive:
         return self._feature_folders[slug]
 
     def _find_feature_folder(self, slug: str) -> str:
-        *moved, usual = (folder.format(slug) for folder in FEATURE_FOLDERS)
+        *moved, usual = (before + slug + after for before, after in FEATURE_LAYOUTS)
         for folder in moved:
             tracked = folder in self._folders or f"{folder}/scouts" in self._folders
             if tracked or os.path.isdir(self.project.root / folder):

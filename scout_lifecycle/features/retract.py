@@ -9,7 +9,7 @@ from scout_lifecycle.features.archive import Archive, ArchivedFile
 from scout_lifecycle.features.survey import Survey
 from scout_lifecycle.output.escape import markdown
 from scout_lifecycle.project import retraction
-from scout_lifecycle.reports.store import resolve_id
+from scout_lifecycle.reports.store import require_id
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.edits import Edit
 from scout_lifecycle.vcs.staging import stage, staging_lock
@@ -22,7 +22,7 @@ def retract(survey: Survey, scout_id: str, reason: str, *, dry_run: bool) -> lis
         archive = Archive(survey.project, survey.index)
         copies = _copies(archive, scout_id)
         if not copies and scout_id not in archive.retracted:
-            resolve_id(scout_id, [file.id for file in archive.files])
+            require_id(scout_id, [file.id for file in archive.files])
         record = _record(scout_id, reason)
         edits = [Edit(prefix + retraction(scout_id), lambda kept: kept, record, lambda _: True)]
         tracked = set(archive.files)

@@ -14,7 +14,6 @@ from scout_lifecycle.project import (
     inspect_project,
     project_root,
     require_good_settings,
-    work_tree_top,
 )
 from scout_lifecycle.reports import store
 from scout_lifecycle.reports.check import Checked, Report, check_file
@@ -45,6 +44,7 @@ class Survey:
 
     @property
     def git(self) -> Git:
+        """Outside a repository, asking for this is refused."""
         return self._git or Git.around(self.root)
 
     @cached_property
@@ -115,9 +115,10 @@ class Survey:
 def surveys(start: str | Path = ".", *, as_staged: bool = False) -> list[Survey]:
     """The project that `start` lies in, and every project below it."""
     root = project_root(start)
-    top = work_tree_top(root)
-    git = Git(top) if top else Git.around(root) if as_staged else None
-    nested = in_background(partial(checkouts.nested_roots, git, root)) if git else list
+    git = Git.around(root) if as_staged else Git.find(root)
+    if git is None:
+        return [Survey(root, None)]
+    nested = in_background(partial(checkouts.nested_roots, git, root))
     first = Survey(root, git, as_staged=as_staged)
     return [first, *(Survey(each, git, as_staged=as_staged) for each in nested())]
 
@@ -141,5 +142,4 @@ def one_of(found: Sequence[Survey], has: Callable[[Survey], bool]) -> Survey:
 def _may_be_of(scout: Checked, slugs: Collection[str]) -> bool:
     if isinstance(scout.value, dict) and isinstance(scout.value.get("feature_slug"), str):
         return scout.value["feature_slug"].strip().lower() in slugs
-    name = Path(scout.path).name
-    return any(name.startswith(f"scout-{slug}-") for slug in slugs)
+    return store.slug_in(Path(scout.path).stem) in slugs

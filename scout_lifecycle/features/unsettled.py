@@ -13,10 +13,12 @@ from scout_lifecycle.vcs.snapshot import is_id_of
 def unsettled(survey: Survey, slugs: Collection[str]) -> set[str]:
     """Those of the features with a runtime scout that is neither archived nor retracted."""
     sources = [s for s in survey.sources if s.report.get("feature_slug") in slugs]
-    features = {source.report["feature_slug"] for source in sources}
-    folders = {slug: survey.project.archive_folders(slug) for slug in features}
+    layouts = survey.project.archive_layouts()
     places = [
-        [f"{folder}/{report['id']}.json" for folder in folders[report["feature_slug"]]]
+        [
+            f"{before}{report['feature_slug']}{after}/{report['id']}.json"
+            for before, after in layouts
+        ]
         for report, _, _ in sources
     ]
     retractions = [retraction(source.report["id"]) for source in sources]

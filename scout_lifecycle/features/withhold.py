@@ -1,6 +1,5 @@
 """Make the copy of a report that may enter shared history."""
 
-import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache
@@ -12,6 +11,7 @@ from scout_lifecycle.documents.fields import Pointer, field_name
 from scout_lifecycle.features import credentials
 from scout_lifecycle.features.credentials import Span
 from scout_lifecycle.reports.check import Report
+from scout_lifecycle.reports.cited import name_within
 from scout_lifecycle.reports.withheld import MARKER, SHORT_MARKER
 from scout_lifecycle.schemas import Schema
 from scout_lifecycle.vcs.git import Git
@@ -55,20 +55,9 @@ def _copy(report: Report, private: Collection[str], spans: Callable[[str], list[
 
 def _private_files(git: Git, root: Path, quoted: Iterable[str]) -> set[str]:
     """Those that git ignores, or that lie outside the work tree, links followed."""
-    top = os.path.join(git.top, "")
-    private = set()
-    names = {}
-    for given in quoted:
-        # Models also write `.env:3`, and wrap a path in backticks.
-        typed = re.sub(r"(:|#L)\d[\d:L-]*$", "", given.strip("` \t")).replace("\\", "/")
-        path = "" if "\0" in typed or typed.startswith("~") else os.path.realpath(root / typed)
-        name = path.removeprefix(top).replace(os.sep, "/")
-        if not f"{path}{os.sep}".startswith(top) or ".git" in name.split("/"):
-            private.add(given)
-        elif path.startswith(top):
-            names[given] = name
-    ignored = git.ignored(set(names.values()))
-    return private | {given for given, name in names.items() if name in ignored}
+    names = {cited: name_within(cited, str(root), str(git.top)) for cited in quoted}
+    unshared = git.unshared(filter(None, names.values()))
+    return {cited for cited, name in names.items() if name is None or name in unshared}
 
 
 def _parts(quote: str) -> Iterator[str]:
@@ -86,11 +75,13 @@ def _parts(quote: str) -> Iterator[str]:
 
 def _occurrences(needles: Iterable[str], text: str) -> Iterator[Span]:
     for needle in needles:
-        pattern = r"\s+".join(map(re.escape, needle.split()))
+        words = needle.split()
+        if not words or words[0] not in text:
+            continue
+        pattern = r"\s+".join(map(re.escape, words))
         if len(needle) < 8:  # or it would be found inside ordinary words
             pattern = rf"(?<!\w){pattern}(?!\w)"
-        if pattern and needle.split()[0] in text:
-            yield from (match.span() for match in re.finditer(pattern, text))
+        yield from (match.span() for match in re.finditer(pattern, text))
 
 
 def _fitted(text: str, spans: list[Span], node: Schema) -> str:

@@ -1,6 +1,5 @@
 """Tell drafts from stored reports. Both lie in the runtime folder; only their records differ."""
 
-import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -29,10 +28,10 @@ def draft_ids(project: Project) -> set[str]:
     prepared = {name.removesuffix(".json") for name in names if name.endswith(".json")}
     committed: set[str] = set()
     try:
-        for session in json.loads(files.read(state_file(project)))["sessions"].values():
+        for session in files.read_record(state_file(project))["sessions"].values():
             prepared.update(session.get("retries_by_id", ()))
             committed.update(session.get("committed_ids", ()))
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except files.UNUSABLE:
         pass  # no state yet, or a damaged one, which the next verb sets aside with a message
     return prepared - committed
 

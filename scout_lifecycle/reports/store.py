@@ -1,6 +1,7 @@
 """Find the reports that a project's work tree holds."""
 
 import os
+import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -59,10 +60,10 @@ def runtime_files(project: Project) -> tuple[list[StoredFile], list[StoredFile]]
 
 def archive_folders(project: Project) -> Iterator[tuple[str, str]]:
     """Each feature's slug, with a folder that may hold its archived scouts."""
-    for template in project.archive_folders("\0"):
-        parent, _, below = str(project.root / template).partition("\0")
-        if os.path.isdir(parent):
-            yield from ((slug, parent + slug + below) for slug in sorted(os.listdir(parent)))
+    for before, after in project.archive_layouts():
+        parent, below = str(project.root / before), after.replace("/", os.sep)
+        for slug in sorted(os.listdir(parent)) if os.path.isdir(parent) else ():
+            yield slug, f"{parent}{os.sep}{slug}{below}"
 
 
 def archived_files(project: Project) -> list[StoredFile]:
@@ -87,18 +88,27 @@ def scouts(project: Project, ids: Collection[str] | None = None) -> Iterator[Sco
                 break
 
 
-def resolve_id(given: str, ids: Collection[str], *, by_prefix: bool = False) -> str:
-    """The id that the user means. Only a command that changes nothing may take a prefix."""
-    if given in ids:
-        return given
-    matches = sorted(known for known in ids if by_prefix and known.startswith(given))
-    if len(matches) == 1:
-        return matches[0]
-    if matches:
-        message = f'"{given}" starts {len(matches)} ids, such as {", ".join(matches[:3])}'
+def slug_in(scout_id: str) -> str | None:
+    """The feature in an id that prep made, for a file that cannot say so itself."""
+    match = re.fullmatch(r"scout-(.+)-\d{4}-\d\d-\d\d-[0-9a-f]{6}", scout_id)
+    return match[1] if match else None
+
+
+def require_id(given: str, ids: Collection[str]) -> None:
+    if given not in ids:
+        message = f'there is no such scout as "{given}"{did_you_mean(given, ids)}'
+        raise Refusal("scout_not_found", f"{message}; check the id")
+
+
+def complete_id(start: str, ids: Collection[str]) -> str:
+    """The one id that starts so. Only a command that changes nothing may be so lenient."""
+    matches = [start] if start in ids else sorted(known for known in ids if known.startswith(start))
+    if len(matches) > 1:
+        message = f'"{start}" starts {len(matches)} ids, such as {", ".join(matches[:3])}'
         raise Refusal("id_ambiguous", f"{message}; type more of it", details=matches)
-    message = f'there is no such scout as "{given}"{did_you_mean(given, ids)}'
-    raise Refusal("scout_not_found", f"{message}; check the id")
+    scout_id = matches[0] if matches else start
+    require_id(scout_id, ids)
+    return scout_id
 
 
 def completed(report: Report) -> float:

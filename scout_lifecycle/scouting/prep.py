@@ -112,7 +112,7 @@ def _new_id(slug: str | None) -> str:
 def _feature_of_parent(project: Project, parent: str) -> str | None:
     if record := records.find(project, parent):
         return record.identity.get("feature_slug")
-    store.resolve_id(parent, {*store.files_by_id(project), *draft_ids(project)})
+    store.require_id(parent, {*store.files_by_id(project), *draft_ids(project)})
     return next((s.report.get("feature_slug") for s in store.scouts(project, [parent])), None)
 
 

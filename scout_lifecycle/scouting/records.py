@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from scout_lifecycle import clock, files, schemas
-from scout_lifecycle.documents.check import load
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.drafts import records_dir
 
@@ -29,11 +28,10 @@ def find(project: Project, scout_id: object) -> Record | None:
     if not schemas.allows("id", scout_id):
         return None
     for committed in (False, True):
-        path = _path(project, str(scout_id), committed)
-        if content := files.read_if_present(path):
-            match load(content, str(path))[0]:
-                case {"identity": {"parent_session_id": str()} as identity, "prepared_at": at}:
-                    return Record({**identity, "id": scout_id}, clock.seconds(at) or 0)
+        with suppress(*files.UNUSABLE):
+            record = files.read_record(_path(project, str(scout_id), committed))
+            identity = {**record["identity"], "id": scout_id}
+            return Record(identity, clock.seconds(record["prepared_at"]) or 0)
     return None
 
 

@@ -4,12 +4,16 @@ import os
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from itertools import product
+from math import prod
 from pathlib import Path
 
 from scout_lifecycle import files
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import work_tree_top
 from scout_lifecycle.wording import did_you_mean
+
+MAX_PATTERNS = 256
 
 
 def resolve(
@@ -75,16 +79,12 @@ def _is_glob(pattern: str) -> bool:
 
 
 def _without_braces(pattern: str) -> list[str]:
-    """`*.{js,ts}` is two patterns. Two groups are expanded, which bounds the count."""
-    patterns = [pattern]
-    for _ in range(2):
-        splits = [re.split(r"\{([^{}]*,[^{}]*)\}", each, maxsplit=1) for each in patterns]
-        patterns = [
-            split[0] + choice + "".join(split[2:])
-            for split in splits
-            for choice in (split[1].split(",") if split[1:] else [""])
-        ]
-    return patterns
+    """`*.{js,ts}` is two patterns."""
+    pieces = re.split(r"\{([^{}]*,[^{}]*)\}", pattern)  # plain text and groups, in turn
+    choices = [piece.split(",") if at % 2 else [piece] for at, piece in enumerate(pieces)]
+    if prod(map(len, choices)) > MAX_PATTERNS:
+        raise _invalid(f'"{pattern}" makes over {MAX_PATTERNS} patterns', "use fewer braces")
+    return ["".join(choice) for choice in product(*choices)]
 
 
 def _matches(name: str, pattern: str) -> bool:

@@ -19,7 +19,7 @@ UNWRITTEN_SECONDS = 1
 def state_lock(project: Project) -> Iterator[None]:
     lock = project.scout_dir / ".state.json.lock"
     # Our own processes queue first, so that no two of them break a stale lock at once.
-    with locks.exclusive(project.runtime_dir / ".scout-state.lock"):
+    with locks.exclusive(project.make_runtime_dir() / ".scout-state.lock"):
         locks.wait_for(lambda: _take(lock), lock)
         try:
             yield
@@ -50,7 +50,7 @@ def _is_abandoned(lock: Path) -> bool:
     try:
         holder = json.loads(content)
         pid, started = int(holder["pid"]), clock.seconds(holder["started_at"]) or written
-    except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
+    except files.UNUSABLE:
         return abs(time.time() - written) > UNWRITTEN_SECONDS
     return abs(time.time() - started) > STALE_SECONDS or not _is_running(pid)
 

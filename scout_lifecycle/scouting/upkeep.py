@@ -6,7 +6,7 @@ from pathlib import Path
 from scout_lifecycle import files, schemas, telemetry
 from scout_lifecycle.evidence import at_source
 from scout_lifecycle.problems import Refusal
-from scout_lifecycle.project import Project
+from scout_lifecycle.project import Project, retraction
 from scout_lifecycle.reports import store
 from scout_lifecycle.reports.check import Checked, Place, check_file
 from scout_lifecycle.reports.drafts import draft_ids
@@ -19,7 +19,11 @@ from scout_lifecycle.wording import scout_command, shown
 
 
 def attach(project: Project, scout_id: str, slug: str) -> None:
-    path = project.runtime_scout(store.resolve_id(scout_id, known_ids(project)))
+    store.require_id(scout_id, known_ids(project))
+    path = project.runtime_scout(scout_id)
+    if (project.root / retraction(scout_id)).exists():
+        message = f"{scout_id} was retracted, so it would not be archived"
+        raise Refusal("scout_retracted", f"{message}; delete {retraction(scout_id)} to allow that")
     if scout_id in draft_ids(project):
         commit = scout_command("commit", "--input", shown(path))
         raise Refusal("input_invalid", f"{scout_id} is still a draft; run {commit} first")
@@ -39,7 +43,7 @@ def attach(project: Project, scout_id: str, slug: str) -> None:
 
 
 def discard(project: Project, scout_id: str, *, dry_run: bool) -> None:
-    store.resolve_id(scout_id, known_ids(project))
+    store.require_id(scout_id, known_ids(project))
     if not dry_run:
         with locked_caps(project) as caps:
             caps.drop(scout_id, ours=records.find(project, scout_id) is not None)

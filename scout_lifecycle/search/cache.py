@@ -38,8 +38,8 @@ def ask(project: Project, question: Question[Answer]) -> Answer:
 
 def ask_on_disk(stock: Stock, question: Question[Answer], wait: float) -> Answer:
     try:
+        stock.project.make_runtime_dir()
         path = stock.project.path(CACHE)
-        path.parent.mkdir(parents=True, exist_ok=True)
         try:
             return _answer(path, stock, question, wait)
         except sqlite3.DatabaseError as error:

@@ -9,6 +9,7 @@ from scout_lifecycle.output.terminal import progress
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports import store
 from scout_lifecycle.reports.check import Report
+from scout_lifecycle.reports.cited import spelling
 from scout_lifecycle.reports.store import Scout
 from scout_lifecycle.search.stock import Item, Stock
 from scout_lifecycle.search.words import searchable
@@ -108,4 +109,4 @@ def _files_of(report: Report) -> set[str]:
     scope = report["scope"]
     names = {*scope.get("files_resolved", scope.get("paths", ())), *report["files_inspected"]}
     names.update(finding["file"] for finding in report["findings"])
-    return {posixpath.normpath(name.replace("\\", "/")) for name in names}
+    return {posixpath.normpath(spelling(name)) for name in names}

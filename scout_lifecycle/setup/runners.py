@@ -1,5 +1,6 @@
 """Choose the hook runner, and install or remove our hooks with it."""
 
+from scout_lifecycle.problems import Refusal
 from scout_lifecycle.setup import husky, lefthook, plain, pre_commit, scripts
 from scout_lifecycle.setup.source import Source
 from scout_lifecycle.setup.status import text_of
@@ -36,6 +37,9 @@ def detect(git: Git) -> str:
 def install(steps: Steps, runner: str, source: Source) -> None:
     if runner in ("pre-commit", "prek"):
         pre_commit.install(steps, runner, source)
+    elif any(source):
+        message = f"--repo and --rev are for pre-commit and prek, and the runner is {runner}"
+        raise Refusal("input_invalid", f"{message}; drop them, or choose with --runner")
     else:
         {"lefthook": lefthook.install, "husky": husky.install, "git": plain.install}[runner](steps)
 

@@ -36,7 +36,7 @@ def note_program(steps: Steps) -> None:
 
 def forget_program(steps: Steps) -> None:
     if steps.git.local_setting("scout.program"):
-        steps.run("git", "config", "--local", "--remove-section", "scout")
+        steps.run("git", "config", "--local", "--unset", "scout.program")
 
 
 def add_line(steps: Steps, hook: Path, line: str, *, run_by_sh: bool = False) -> None:

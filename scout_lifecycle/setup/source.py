@@ -8,7 +8,6 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from scout_lifecycle.problems import Refusal
-from scout_lifecycle.vcs.repository import published_source, without_login
 
 
 class Source(NamedTuple):
@@ -20,7 +19,7 @@ def complete(given: Source) -> Source:
     """Fill in what the user left out, from where this installation came."""
     if given.repo and given.rev:
         return given
-    found = published_source(Path(given.repo).resolve()) if given.repo else _installed_from()
+    found = _origin(given.repo)
     if found:
         return Source(given.repo or found[0], given.rev or found[1])
     if given.repo or given.rev:
@@ -28,8 +27,12 @@ def complete(given: Source) -> Source:
     return Source()
 
 
-def _installed_from() -> tuple[str, str] | None:
-    """pip notes this for a git URL and for a folder. A wheel has no repository to name."""
+def _origin(clone: str | None) -> tuple[str, str] | None:
+    """That of the clone, else of this installation. pip notes none for a wheel."""
+    from scout_lifecycle.vcs.repository import published_source, without_login
+
+    if clone:
+        return published_source(Path(clone).resolve())
     try:
         origin = json.loads(
             metadata.distribution("scout-lifecycle").read_text("direct_url.json") or "{}"

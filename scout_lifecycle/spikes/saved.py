@@ -1,6 +1,5 @@
 """Keep a spike's patches and notes in the runtime folder, and read the last one's back."""
 
-import json
 import os
 import re
 import time
@@ -17,7 +16,6 @@ from scout_lifecycle.vcs.patches import read_patch
 from scout_lifecycle.wording import did_you_mean, shown
 
 _LAST = f"{SAVED}/last.json"
-_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
 class Saved(NamedTuple):
@@ -66,7 +64,7 @@ def load(project: Project, name: str) -> Saved:
     except FileNotFoundError:
         message = "the last spike was not saved, or there has been none; run one without --no-save"
         raise Refusal("spike_not_found", message) from None
-    except _DAMAGE:
+    except files.UNUSABLE:
         what = "the last spike's record is damaged, or from a newer release"
         remedy = f"its patches are in {shown(project.root / SAVED)}, for `git apply`"
         raise Refusal("spike_damaged", f"{what}; {remedy}") from None
@@ -80,7 +78,7 @@ def _saved(row: dict[str, Any], patch_file: Path, notes_file: Path) -> Saved:
 
 
 def _read(path: Path) -> Any:
-    value = json.loads(files.read(path))
+    value = files.read_record(path)
     if value["schema_version"] != 1:
         raise ValueError(value["schema_version"])
     return value

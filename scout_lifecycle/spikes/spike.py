@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from scout_lifecycle import files, telemetry
+from scout_lifecycle import telemetry
 from scout_lifecycle.agents.choice import Agent
 from scout_lifecycle.agents.deadline import Deadline
 from scout_lifecycle.agents.trees import leaving_no_children
@@ -45,7 +45,7 @@ def run_spike(
             warn("Removed what a killed spike had left.")
         if worktrees.has_uncommitted_work(git):
             warn("The agents start from HEAD, and will not see your uncommitted work.")
-        _keep_out_of_git(project)
+        project.make_runtime_dir()
         if save:
             saved.prepare(project)
         refs = worktrees.shared_refs(git)
@@ -73,12 +73,6 @@ def _record_costs(project: Project, agent: Agent, outcomes: list[Outcome]) -> No
             telemetry.record(
                 project, "agent_cost", kind="spike", cost_usd=outcome.cost_usd, **facts
             )
-
-
-def _keep_out_of_git(project: Project) -> None:
-    """A spike needs no `scout init`, and must leave `git status` as it was all the same."""
-    if not (ignore := project.runtime_dir / ".gitignore").exists():
-        files.write(ignore, b"*\n")
 
 
 def _keep(

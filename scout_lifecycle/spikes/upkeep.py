@@ -1,14 +1,15 @@
-"""What `scout doctor` says and does about spikes. On the path of every commit, so it is light."""
+"""What `scout doctor` says and does about spikes."""
 
 import os
 import re
 import time
 from contextlib import suppress
 from pathlib import Path
+from shutil import rmtree
 
 from scout_lifecycle import clock
 from scout_lifecycle.problems import Problem, Refusal
-from scout_lifecycle.project import RUNTIME, Project, work_tree_top
+from scout_lifecycle.project import RUNTIME, Project
 from scout_lifecycle.spikes import claim
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.wording import count, scout_command, shown
@@ -33,8 +34,6 @@ def advisories(project: Project) -> list[Problem]:
 
 def prune(project: Project, *, dry_run: bool) -> list[str]:
     """Clear what `advisories` names, and say what went."""
-    from shutil import rmtree
-
     verb = "Would remove" if dry_run else "Removed"
     lines = []
     if git := _with_record(project):
@@ -52,9 +51,9 @@ def prune(project: Project, *, dry_run: bool) -> list[str]:
 
 
 def _with_record(project: Project) -> Git | None:
-    top = work_tree_top(project.root)
+    git = Git.find(project.root)
     with suppress(Refusal):
-        if top and claim.record_path(git := Git(top)).exists():
+        if git and claim.record_path(git).exists():
             return git
     return None
 

@@ -51,7 +51,7 @@ def _owners(projects: Sequence[Survey], commit_id: str, slug: str) -> list[Surve
         return owners
     innermost_first = sorted(projects, key=lambda survey: -len(survey.index.prefix))
     changed = {
-        next(survey for survey in innermost_first if name.startswith(survey.index.prefix))
+        next((survey for survey in innermost_first if name.startswith(survey.index.prefix)), None)
         for name in history.files_of(projects[0].git, commit_id)
     }
     return [survey for survey in owners if survey in changed] or owners

@@ -1,9 +1,14 @@
 """What a repository's work trees hold, and what git is doing in them."""
 
 import os
+import re
 from pathlib import Path
 
 from scout_lifecycle.vcs.git import Git, literal, nul_joined
+
+# The temporary folder that holds a spike's worktrees.
+SPIKE_PREFIX = "scout-spike-"
+SPIKE_FOLDER = SPIKE_PREFIX + "[0-9a-f]{16}"
 
 _OPERATIONS = ("rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "REVERT_HEAD", "sequencer")
 
@@ -32,7 +37,9 @@ def other_work_trees(git: Git) -> list[Path]:
         return []
     lines = git.text("worktree", "list", "--porcelain").splitlines()
     tops = [Path(line.partition(" ")[2]).resolve() for line in lines if line.startswith("worktree")]
-    return [top for top in tops if top != git.top and f"{os.sep}scout-spike-" not in str(top)]
+    return [
+        top for top in tops if top != git.top and not re.fullmatch(SPIKE_FOLDER, top.parent.name)
+    ]
 
 
 def may_be_sparse(git: Git) -> bool:
@@ -73,5 +80,5 @@ def is_ignored_for_all(git: Git, path: Path) -> bool:
     rule = git.names("check-ignore", "--no-index", "-vz", "--stdin", stdin=asked, ok=(0, 1))
     source, _, pattern, _ = rule or ("", "", "", "")
     is_shared = source.endswith(".gitignore") and not os.path.isabs(source)
-    ignores_itself = (git.top / source).parent == path.parent  # as the one that a spike writes
+    ignores_itself = (git.top / source).parent == path.parent  # as a runtime folder that we made
     return is_shared and not ignores_itself and not pattern.startswith("!")

@@ -27,18 +27,28 @@ class Git:
         self.env = {key: given[key] for key in given if key not in _PATHSPEC_VARIABLES}
 
     @classmethod
-    def around(cls, folder: Path) -> "Git":
+    def find(cls, folder: Path) -> "Git | None":
         top = work_tree_top(folder)
-        if top is None:
+        return cls(top) if top else None
+
+    @classmethod
+    def around(cls, folder: Path) -> "Git":
+        """As `find`, for work that needs git."""
+        git = cls.find(folder)
+        if git is None:
             message = f"{shown(folder)} is not in a git repository; run `git init` there first"
             raise Refusal("not_a_repository", message)
-        return cls(top)
+        return git
 
     def with_index(self, index: Path) -> "Git":
         return Git(self.top, {**self.env, "GIT_INDEX_FILE": str(index)})
 
     def name_of(self, path: str | Path) -> str:
         return Path(path).relative_to(self.top).as_posix()
+
+    def prefix_of(self, folder: Path) -> str:
+        """What goes before a name in that folder, to make it a name from the top."""
+        return "" if folder == self.top else f"{self.name_of(folder)}/"
 
     @cached_property
     def git_dir(self) -> Path:
@@ -110,6 +120,12 @@ class Git:
         found = self.names("check-ignore", "--no-index", "-z", "--stdin", stdin=asked, ok=(0, 1))
         matching = {name.removeprefix("./") for name in found}
         return matching - set(self.names("ls-files", "-z")) if matching else matching
+
+    def unshared(self, names: Iterable[str]) -> set[str]:
+        """Those of the files that may hold secrets: what git ignores, or keeps for itself."""
+        names = set(names)
+        own = {name for name in names if ".git" in name.lower().split("/")}
+        return own | self.ignored(names - own - {"."})
 
     def _start(self, arguments: Sequence[str]) -> "subprocess.Popen[bytes]":
         pipe = subprocess.PIPE

@@ -24,7 +24,7 @@ class Snapshot:
         self.git = git
         self.root = root
         self.revision = revision
-        self.prefix = "" if root == git.top else f"{git.name_of(root)}/"
+        self.prefix = git.prefix_of(root)
 
     def at(self, revision: str) -> "Snapshot":
         return Snapshot(self.git, self.root, revision)

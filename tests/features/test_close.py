@@ -215,3 +215,10 @@ def test_newer_repository_formats(tmp_path, option):
     repo.commit_all("feature:close checkout")
     assert ARCHIVED in repo.tracked()
     repo.scout("ci", "--base", "HEAD~")
+
+
+def test_a_broken_scout_of_a_feature_with_a_longer_slug_is_not_ours(repo):
+    repo.write(f"{RUNTIME}/{ID.replace('checkout', 'checkout-v2')}.json", "{")
+    repo.scout("close", "checkout")
+    repo.write(f"{RUNTIME}/{ID}.json", "{")
+    assert repo.scout("close", "checkout", "--json", expect=1).codes == ["json_invalid"]

@@ -58,6 +58,11 @@ def test_a_shared_file_may_be_quoted(repo, file):
     assert copy_of(repo, findings=[finding(file=file)]).withheld == []
 
 
+def test_a_blank_value_is_no_needle(repo):
+    findings = [finding(file=".env", evidence='TOKEN="\n\n\n\n"')]
+    assert copy_of(repo, findings=findings).withheld == ["findings[0].evidence"]
+
+
 def test_an_ordinary_value_of_a_private_file_stays_in_prose(repo):
     findings = [finding(file=".env", evidence="NODE_ENV=production")]
     copy = copy_of(repo, findings=findings, question="What runs in production?")

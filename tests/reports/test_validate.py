@@ -39,8 +39,9 @@ def test_a_staged_report_is_checked_as_it_is_staged(hooked):
     hooked.write(ARCHIVED, CLEAN)
     hooked.scout("validate")
     hooked.scout("validate", "--staged", expect=1)
-    assert "status" in hooked.run("git", "commit", "-m", "Bad", expect=1).output
-    hooked.git("add", ARCHIVED)
+    blocked = hooked.run("git", "commit", "-m", "Bad", expect=1)
+    assert "status" in blocked.output
+    hooked.shell(blocked.suggested("git add"))
     hooked.write(ARCHIVED, "{")
     hooked.git("commit", "-m", "Good")
 

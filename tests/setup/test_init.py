@@ -101,8 +101,7 @@ def test_the_projects_runner_is_used_and_uninstall_restores_its_config(
     runners.init(Repo.empty(repo.path.parent / "warm"), runner)
     runners.prepare(repo, runner)
     repo.write(name, text)
-    source = ("--repo", runners.source, "--rev", runners.rev)
-    assert repo.scout("init", *source, "--json").json["runner"] == runner
+    assert repo.scout("init", *runners.flags(runner), "--json").json["runner"] == runner
     assert [
         line for line in repo.read(name).splitlines() if line in text.splitlines()
     ] == text.splitlines()

@@ -83,9 +83,8 @@ def test_a_failed_agent_keeps_its_diff(repo, stage):
 
 
 def test_the_deadline(repo, stage):
-    assert [r["status"] for r in results(repo, stage.agent(HANGS), "--deadline=2")] == [
-        "timeout"
-    ] * 2
+    found = results(repo, stage.agent(HANGS), "--deadline=8")  # time enough to start, under load
+    assert [(result["status"], result["started"]) for result in found] == [("timeout", True)] * 2
 
 
 def test_the_deadline_covers_the_checkout(repo, stage):

@@ -123,8 +123,8 @@ def test_a_retracted_scout_stays_out_in_every_clone(clone):
 
 
 def test_only_this_work_trees_scouts_can_block(hooked, tmp_path):
-    hooked.git("worktree", "add", tmp_path / "linked")
-    linked = Repo(tmp_path / "linked")
+    hooked.git("worktree", "add", tmp_path / "scout-spike-mine")
+    linked = Repo(tmp_path / "scout-spike-mine")
     linked.add_scout(id="late")
     linked.add_scout(id="bad", status="fine")
     linked.add_scout(confidence="low")

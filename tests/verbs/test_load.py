@@ -70,7 +70,9 @@ def test_a_live_lock_of_aiosons_is_waited_for(repo):
     lock = repo.write(LOCK, {"pid": os.getpid(), "started_at": clock.iso(time.time())})
     with ThreadPoolExecutor(1) as pool:
         waiting = pool.submit(prep, repo)
-        time.sleep(1.5)
+        while not (repo.path / ".aioson/runtime/.scout-state.lock").exists():  # it is queueing
+            time.sleep(0.01)
+        time.sleep(0.5)
         assert not waiting.done()
         lock.unlink()
         assert waiting.result().json["ok"]

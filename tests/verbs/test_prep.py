@@ -52,6 +52,10 @@ def test_the_prompt_holds_all_that_a_scout_needs(repo):
             ["shop/pay.py", "src/a.py", "src/deep/b.py"],
         ),
         ({"scope_paths": "src/deep/*.{py,ts}"}, ["src/deep/b.py", "src/deep/é b.ts"]),
+        (
+            {"scope_paths": "src/deep", "scope_exclude": "{a,src}/{b,deep}/*.{js,ts}"},
+            ["src/deep/b.py"],
+        ),
         ({"scope_paths": "src", "scope_exclude": "*.ts"}, ["src/a.py", "src/deep/b.py"]),
         ({"scope_paths": "src", "scope_exclude": "src/deep/,src/[id].ts"}, ["src/a.py"]),
     ],
@@ -110,6 +114,12 @@ def test_any_session_id_works(repo, session):
 
 def test_the_longest_slug_still_gives_a_valid_id(repo):
     assert verb(repo, "commit", drafted(repo, feature_slug="s" * 200)).json["committed"]
+
+
+def test_nothing_shows_in_git_where_init_never_ran(repo):
+    repo.write(".gitignore", "")
+    verb(repo, "commit", drafted(repo))
+    assert repo.status() == [" M .gitignore"]
 
 
 def test_it_works_with_no_repository(tmp_path):

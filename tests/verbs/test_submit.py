@@ -160,7 +160,11 @@ def test_a_report_made_with_no_cli_is_archived_like_any_other(hooked):
 
 
 def test_the_parent_hears_of_wrong_findings_before_it_acts(repo):
-    findings = [finding(), finding(line=7), finding(evidence="charge_twice(order)")]
+    findings = [
+        finding(file="`shop/pay.py:42`"),
+        finding(line=7),
+        finding(evidence="charge_twice(order)"),
+    ]
     prepared = drafted(repo, report(findings=findings))
     for name in ("validate", "commit"):
         rows = verb(repo, name, prepared).json["evidence"]
