@@ -12,7 +12,7 @@ from threading import Thread
 from typing import IO
 
 from scout_lifecycle.agents.deadline import POLL_SECONDS
-from scout_lifecycle.agents.trees import ProcessTree
+from scout_lifecycle.agents.process_tree import ProcessTree
 
 Sink = Callable[[bytes], None]
 

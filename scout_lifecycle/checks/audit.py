@@ -30,6 +30,7 @@ class Audit:
             *(problem for report in self.checked.values() for problem in report.problems),
             *self._tracked_runtime(),
             *self._doubles(),
+            *self._retracted(),
             *(self.unreadable or self._bullet_counts()),
         ]
 
@@ -51,6 +52,9 @@ class Audit:
             if other != file and self.checked[other].value != report.value:
                 what = f"has the same id as {other.name}, and is a different report"
                 yield Problem("id_conflict", report.path, what, "give one of them a new id")
+
+    def _retracted(self) -> Iterator[Problem]:
+        for file, report in self.checked.items():
             if file.id in self.archive.retracted:
                 what = f"is in the archive, though {retraction(file.id)} retracts it"
                 remedy = f"run {scout_command('retract', file.id)}"

@@ -23,25 +23,31 @@ def everyday(surveys: Sequence[Survey], commits: Sequence[Commit]) -> list[Probl
     return as_warnings(found)
 
 
-def pending_archival(survey: Survey) -> Iterator[Problem]:
-    closed = survey.registry.closed
-    if survey.has_git and (slugs := unsettled(survey, closed)):
-        from scout_lifecycle.features import gather
+def pending_archival(surveys: Sequence[Survey]) -> list[Problem]:
+    found = []
+    for survey in surveys:
+        closed = survey.registry.closed
+        if survey.has_git and (slugs := unsettled(survey, closed)):
+            from scout_lifecycle.features import gather
 
-        for plan in gather.plans(survey, survey.index, slugs, closed):
-            yield from as_warnings(plan.conflicts)
-            if plan.new:
-                yield advisories.left_to_archive(survey, plan.feature.slug, len(plan.new))
+            for plan in gather.plans(survey, survey.index, slugs, closed):
+                found += as_warnings(plan.conflicts)
+                if plan.new:
+                    found.append(
+                        advisories.left_to_archive(survey, plan.feature.slug, len(plan.new))
+                    )
+    return found
 
 
 def thorough(surveys: Sequence[Survey]) -> list[Problem]:
     from scout_lifecycle.spikes import upkeep
 
     found = everyday(surveys, closing_commits(surveys[0].git) if surveys[0].has_git else ())
+    found += pending_archival(surveys)
     for survey in surveys:
         found += [problem for scout in survey.runtime for problem in scout.problems]
         found += draft_notices(draft.path for draft in survey.drafts)
-        found += [*pending_archival(survey), *_runtime_folder(survey)]
+        found += _runtime_folder(survey)
         found += upkeep.advisories(survey.project)
     return as_warnings(dict.fromkeys(found))
 

@@ -1,6 +1,7 @@
 """Validate what a commit depends on: staged reports as staged, runtime scouts, and the settings."""
 
 import os
+import posixpath
 from collections.abc import Iterable
 
 from scout_lifecycle.features.survey import Survey
@@ -17,9 +18,9 @@ def check_commit(survey: Survey, staged: Iterable[str]) -> tuple[int, list[Probl
     names = [
         name
         for name in survey.index.own(staged)
-        for folder, _, file_name in [name.rpartition("/")]
-        if is_report_name(file_name) and place_of(survey.project, folder)
-        if os.path.normpath(survey.root / name) not in drafts
+        if is_report_name(posixpath.basename(name))
+        and place_of(survey.project, posixpath.dirname(name))
+        and os.path.normpath(survey.root / name) not in drafts
     ]
     reports = [
         *check_entries(survey.project, survey.index, survey.index.entries(names)),

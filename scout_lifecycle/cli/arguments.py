@@ -24,7 +24,7 @@ class Parser(argparse.ArgumentParser):
         )
         self.add_argument("--json", action="store_true", help="print one JSON object")
 
-    def read(self, arguments: list[str]) -> argparse.Namespace:
+    def read(self, arguments: list[str], *, json: bool) -> argparse.Namespace:
         """Parse, with options and positional arguments in any order."""
         parsed, unknown = self.parse_known_args(arguments)
         if unknown:
@@ -32,6 +32,7 @@ class Parser(argparse.ArgumentParser):
         if unknown:
             hint = did_you_mean(unknown[0].partition("=")[0], self._option_string_actions)
             self.error(f"unknown argument {unknown[0]}{hint}")
+        parsed.json = json
         return parsed
 
     def error(self, message: str) -> NoReturn:

@@ -42,7 +42,7 @@ def run(args: Namespace) -> Result:
     errors = sum(problem.level == "error" for problem in problems)
     since = f" against {base[:7]}" if base else ""
     line = f"Checked {count(checked, 'archived scout')}{since}: {count(errors, 'error')}."
-    return Result({"checked": checked, "base": base, "problems": []}, [line], problems)
+    return Result({"checked": checked, "base": base}, [line], problems)
 
 
 def _base_commit(git: Git, given: str | None) -> str | None:

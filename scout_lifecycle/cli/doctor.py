@@ -24,7 +24,7 @@ def run(args: Namespace) -> Result:
         fixed = combined([_prune(survey, args.dry_run) for survey in checked_surveys(args.project)])
     found = doctor.thorough(checked_surveys(args.project))
     verdict = f"{count(len(found), 'point')} to look at." if found else "All is well."
-    return Result({**fixed.data, "problems": []}, [*fixed.lines, verdict], found)
+    return Result(fixed.data, [*fixed.lines, verdict], found)
 
 
 def _prune(survey: Survey, dry_run: bool) -> Result:

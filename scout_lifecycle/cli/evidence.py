@@ -6,14 +6,15 @@ from functools import partial
 from itertools import groupby
 
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.evidence import choice, today
-from scout_lifecycle.evidence.claims import Verdict
-from scout_lifecycle.evidence.describe import STYLES, place, remark, tally
+from scout_lifecycle.cli.projects import project_with
+from scout_lifecycle.cli.views.findings import STYLES, place, remark, tally
+from scout_lifecycle.evidence import today
+from scout_lifecycle.evidence.claims import Judgement
 from scout_lifecycle.output import terminal
-from scout_lifecycle.output.result import Result
-from scout_lifecycle.output.terminal import Styled
+from scout_lifecycle.output.result import Result, Styled
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import Project, open_project
+from scout_lifecycle.reports import choice
 from scout_lifecycle.wording import count
 
 
@@ -27,29 +28,29 @@ def configure(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> Result:
-    project = open_project()
+    project = project_with(args.ids[0]) if args.ids else open_project()
     scouts, problems = (choice.named(project, args.ids), []) if args.ids else choice.every(project)
-    verdicts = today.hold(project, scouts)
+    judgements = today.hold(project, scouts)
     if args.strict:
-        problems += [_error(project, v) for v in verdicts if v.state in ("gone", "unfounded")]
-    counts = tally(verdicts)
+        problems += [_error(project, v) for v in judgements if v.state in ("gone", "unfounded")]
+    counts = tally(judgements)
     states = ", ".join(f"{number:,} {state}" for state, number in counts.items() if number)
-    total = f"{count(len(verdicts), 'finding')} in {count(len(scouts), 'scout')}"
+    total = f"{count(len(judgements), 'finding')} in {count(len(scouts), 'scout')}"
     summary = f"{total}: {states}" if states else total
-    data = {"findings": [verdict.row() for verdict in verdicts], "counts": counts}
-    draw = partial(_draw, verdicts, summary) if 0 < len(verdicts) <= terminal.MAX_ROWS else None
-    return Result(data, _lines(verdicts, summary), problems, draw)
+    data = {"findings": [judgement.row() for judgement in judgements], "counts": counts}
+    draw = partial(_draw, judgements, summary) if 0 < len(judgements) <= terminal.MAX_ROWS else None
+    return Result(data, _lines(judgements, summary), problems, draw)
 
 
-def _lines(verdicts: Sequence[Verdict], summary: str) -> Iterator[str]:
-    for verdict in verdicts:
-        name = f"{verdict.claim.id}[{verdict.claim.number}]"
-        yield f"{verdict.state:<10}  {name}  {place(verdict)}  {remark(verdict)}".rstrip()
+def _lines(judgements: Sequence[Judgement], summary: str) -> Iterator[str]:
+    for judgement in judgements:
+        name = f"{judgement.claim.id}[{judgement.claim.number}]"
+        yield f"{judgement.state:<10}  {name}  {place(judgement)}  {remark(judgement)}".rstrip()
     yield summary
 
 
-def _draw(verdicts: Sequence[Verdict], summary: str) -> None:
-    for scout_id, own in groupby(verdicts, lambda verdict: verdict.claim.id):
+def _draw(judgements: Sequence[Judgement], summary: str) -> None:
+    for scout_id, own in groupby(judgements, lambda judgement: judgement.claim.id):
         rows = (
             (str(v.claim.number), Styled(v.state, STYLES[v.state]), place(v), remark(v))
             for v in own
@@ -60,11 +61,11 @@ def _draw(verdicts: Sequence[Verdict], summary: str) -> None:
     terminal.draw_lines([summary])
 
 
-def _error(project: Project, verdict: Verdict) -> Problem:
+def _error(project: Project, judgement: Judgement) -> Problem:
     return Problem(
-        "evidence_gone" if verdict.state == "gone" else "evidence_unfounded",
-        str(project.root / verdict.file),
-        f"findings[{verdict.claim.number}] of {verdict.claim.id} is {verdict.state}",
+        "evidence_gone" if judgement.state == "gone" else "evidence_unfounded",
+        str(project.root / judgement.file),
+        f"findings[{judgement.claim.number}] of {judgement.claim.id} is {judgement.state}",
         "read the code before you rely on that scout, or send a new one",
-        line=verdict.hint.line if verdict.hint else verdict.claim.line,
+        line=judgement.hint.line if judgement.hint else judgement.claim.line,
     )

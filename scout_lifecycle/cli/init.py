@@ -7,7 +7,7 @@ from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.output.result import Result
 from scout_lifecycle.project import find_root, inspect_project, open_project
 from scout_lifecycle.setup import guide, runners, scaffold
-from scout_lifecycle.setup.source import Source
+from scout_lifecycle.setup.hook_repo import HookRepo
 from scout_lifecycle.setup.steps import Steps
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.wording import command, shown
@@ -48,7 +48,7 @@ def run(args: Namespace) -> Result:
         if args.project != "." and Path(args.project).resolve() != root:
             project, _ = inspect_project(Path(args.project).resolve())
         scaffold.add_missing(steps, project)
-        runners.install(steps, runner, Source(args.repo, args.rev))
+        runners.install(steps, runner, HookRepo(args.repo, args.rev))
         for agent in args.agent:
             guide.install(steps, project, agent)
     if not args.dry_run:

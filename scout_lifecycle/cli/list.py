@@ -5,11 +5,13 @@ from argparse import Namespace
 
 from scout_lifecycle import schemas
 from scout_lifecycle.cli.arguments import Parser
+from scout_lifecycle.cli.projects import others_below
+from scout_lifecycle.cli.views import listing
 from scout_lifecycle.files import is_inside
 from scout_lifecycle.output.result import Result
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project, open_project
-from scout_lifecycle.search import cache, listing, queries
+from scout_lifecycle.search import cache, queries
 
 
 def configure(parser: Parser) -> None:
@@ -30,7 +32,7 @@ def run(args: Namespace) -> Result:
     )
     narrowed = args.feature or args.status or args.file
     nothing = "No scout passes those filters." if narrowed else "There are no scouts yet."
-    return listing.result(entries, invalid, footer="" if entries else nothing)
+    return listing.result(entries, invalid, footer="" if entries else nothing + others_below())
 
 
 def _spellings(project: Project, given: str) -> list[str]:

@@ -5,6 +5,7 @@ import io
 import os
 import sys
 from importlib import import_module
+from itertools import pairwise
 from typing import NoReturn
 
 from scout_lifecycle import __version__
@@ -31,15 +32,20 @@ def scout_commit() -> NoReturn:
 
 
 def main(arguments: list[str]) -> int:
-    as_json = "--json" in arguments or "--format=json" in arguments
+    # Read before parsing, so that a usage error is JSON too.
+    as_json = (
+        "--json" in arguments
+        or "--format=json" in arguments
+        or ("--format", "json") in pairwise(arguments)
+    )
+    status = REFUSED
     try:
-        return _dispatch(arguments)
+        return _dispatch([word for word in arguments if word != "--json"], as_json)
     except BrokenPipeError:
         return PIPE_CLOSED
     except KeyboardInterrupt:
-        message = "interrupted; run the command again to finish"
-        console.print_refusal(Refusal("interrupted", message), as_json=as_json)
-        return INTERRUPTED
+        status = INTERRUPTED
+        refusal = Refusal("interrupted", "interrupted; run the command again to finish")
     except OSError as error:
         subject = f"{shown(os.fsdecode(error.filename))}: " if error.filename else ""
         remedy = "check permissions and free space, then try again"
@@ -49,8 +55,8 @@ def main(arguments: list[str]) -> int:
         refusal = Refusal("io_error", f"{what}; use a UTF-8 locale, or set PYTHONUTF8=1")
     except Refusal as expected:
         refusal = expected
-    console.print_refusal(refusal, as_json=as_json or "--format json" in " ".join(arguments))
-    return REFUSED
+    console.print_refusal(refusal, as_json=as_json)
+    return status
 
 
 def parser_for(name: str) -> Parser:
@@ -61,24 +67,30 @@ def parser_for(name: str) -> Parser:
     return parser
 
 
-def _dispatch(arguments: list[str]) -> int:
-    words = [word for word in arguments if word != "--json"]
-    if not words or words[0] in ("-h", "--help", "help", "--version"):
-        wants_version = words == ["--version"]
-        result = Result({"version": __version__}, [__version__] if wants_version else _overview())
-        _print(result, "json" if "--json" in arguments else "text")
-        return FINE
-    name = AIOSON_SPELLINGS.get(words[0], words[0])
+def _dispatch(words: list[str], as_json: bool) -> int:
+    if words[:1] == ["help"]:
+        words = [*words[1:], "--help"]
+    name, *rest = words or ["--help"]
+    output_format = "text"
+    if name in ("-h", "--help", "--version"):
+        result = Result(
+            {"version": __version__}, [__version__] if name == "--version" else _overview()
+        )
+    else:
+        args = parser_for(_command(name)).read(rest, json=as_json)
+        result = args.run(args)
+        on_github = os.environ.get("GITHUB_ACTIONS") == "true"
+        output_format = getattr(args, "format", "text") or ("github" if on_github else "text")
+    _print(result, "json" if as_json else output_format)
+    return FINE if result.ok else PROBLEMS
+
+
+def _command(word: str) -> str:
+    name = AIOSON_SPELLINGS.get(word, word)
     if name not in COMMANDS:
         hint = did_you_mean(name, [*COMMANDS, *AIOSON_SPELLINGS])
         raise Refusal("input_invalid", f'"{name}" is not a command{hint}; see `scout --help`')
-    position = arguments.index(words[0])
-    args = parser_for(name).read(arguments[:position] + arguments[position + 1 :])
-    result = args.run(args)
-    on_github = os.environ.get("GITHUB_ACTIONS") == "true"
-    chosen = getattr(args, "format", "text") or ("github" if on_github else "text")
-    _print(result, "json" if args.json else chosen)
-    return FINE if result.ok else PROBLEMS
+    return name
 
 
 def _print(result: Result, output_format: str) -> None:

@@ -4,19 +4,18 @@ import os
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 
-from scout_lifecycle.agents import cost
+from scout_lifecycle import cost
 from scout_lifecycle.agents.deadline import Deadline, signals_cancel
-from scout_lifecycle.agents.narration import say
-from scout_lifecycle.agents.options import add_agent_flags, chosen_agent
 from scout_lifecycle.agents.scout_round import ScoutRound
+from scout_lifecycle.cli.agent_flags import add_agent_flags, chosen_agent
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.draft import describe
 from scout_lifecycle.cli.prep import add_request, request_from
+from scout_lifecycle.cli.views.findings import STYLES
 from scout_lifecycle.evidence import at_source
 from scout_lifecycle.evidence.at_source import Row
-from scout_lifecycle.evidence.describe import STYLES
-from scout_lifecycle.output.result import Result
-from scout_lifecycle.output.terminal import Styled, draw_lines
+from scout_lifecycle.output.console import say
+from scout_lifecycle.output.result import Result, Styled
 from scout_lifecycle.project import open_project
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.vcs.git import Git
@@ -58,8 +57,8 @@ def run(args: Namespace) -> Result:
         "cost_usd": cost.total(costs),
     }
     ending = ["", *described.lines, f"Committed {path}; cost {cost.in_words(costs)}"]
-    page = [*_report(report, evidence), *map(Styled, ending)]
-    return Result(data, (line.text for line in page), notices, lambda: draw_lines(page))
+    page = [*_report(report, evidence), *ending]
+    return Result(data, page, notices)
 
 
 def _report(report: Report, evidence: Sequence[Row]) -> Iterator[Styled]:

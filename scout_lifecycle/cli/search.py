@@ -3,10 +3,12 @@
 from argparse import Namespace
 
 from scout_lifecycle.cli.arguments import Parser
+from scout_lifecycle.cli.projects import others_below
+from scout_lifecycle.cli.views import listing
 from scout_lifecycle.output.result import Result
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import open_project
-from scout_lifecycle.search import cache, listing, queries
+from scout_lifecycle.search import cache, queries
 
 _MAX_CHARACTERS = 1000
 
@@ -32,7 +34,7 @@ def run(args: Namespace) -> Result:
     )
     more = len(entries) > args.limit
     if not entries:
-        footer = "No scout has any of those words."
+        footer = "No scout has any of those words." + others_below()
     elif not has_all_words:
         footer = "No scout has all of those words; these have some."
     else:

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.evidence import choice, today
-from scout_lifecycle.evidence.claims import Verdict
-from scout_lifecycle.evidence.describe import STYLES, place, remark
+from scout_lifecycle.cli.projects import project_with
+from scout_lifecycle.cli.views.findings import STYLES, place, remark
+from scout_lifecycle.evidence import today
+from scout_lifecycle.evidence.claims import Judgement
 from scout_lifecycle.evidence.excerpts import CodeLine, excerpts
-from scout_lifecycle.output.result import Result
-from scout_lifecycle.output.terminal import Styled, draw_lines
-from scout_lifecycle.project import open_project
+from scout_lifecycle.output.result import Result, Styled
+from scout_lifecycle.reports import choice
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.store import Scout
 from scout_lifecycle.wording import shown
@@ -22,10 +22,10 @@ def configure(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> Result:
-    project = open_project()
+    project = project_with(args.id)
     (scout,) = choice.named(project, [args.id])
-    verdicts = today.hold(project, [scout])
-    findings = list(zip(verdicts, excerpts(project, verdicts), strict=True))
+    judgements = today.hold(project, [scout])
+    findings = list(zip(judgements, excerpts(project, judgements), strict=True))
     data = {
         "id": scout.report["id"],
         "path": Path(scout.path).relative_to(project.root).as_posix(),
@@ -34,9 +34,9 @@ def run(args: Namespace) -> Result:
         "findings": [{**v.row(), "code": [c._asdict() for c in code]} for v, code in findings],
     }
     page = list(_head(scout))
-    for verdict, code in findings:
-        page += _finding(scout.report, verdict, code)
-    return Result(data, (line.text for line in page), draw=lambda: draw_lines(page))
+    for judgement, code in findings:
+        page += _finding(scout.report, judgement, code)
+    return Result(data, page)
 
 
 def _head(scout: Scout) -> Iterator[Styled]:
@@ -56,13 +56,15 @@ def _head(scout: Scout) -> Iterator[Styled]:
     yield from (Styled(f"{label:<15} {' '.join(text.split())}") for label, text in facts if text)
 
 
-def _finding(report: Report, verdict: Verdict, code: Sequence[CodeLine]) -> Iterator[Styled]:
-    finding, style = report["findings"][verdict.claim.number], STYLES[verdict.state]
-    heading = f"[{verdict.claim.number}] {verdict.state}  {place(verdict)}  {remark(verdict)}"
+def _finding(report: Report, judgement: Judgement, code: Sequence[CodeLine]) -> Iterator[Styled]:
+    finding, style = report["findings"][judgement.claim.number], STYLES[judgement.state]
+    heading = (
+        f"[{judgement.claim.number}] {judgement.state}  {place(judgement)}  {remark(judgement)}"
+    )
     yield Styled("")
     yield Styled(heading.rstrip(), style)
     yield Styled(f"    {' '.join(finding['explanation'].split())} ({finding['relevance']})")
     yield Styled(f"    Quote: {' '.join(finding['evidence'].split())}")
     for number, text in code:
-        mark, line_style = (">", style) if number == verdict.line else (" ", "dim")
+        mark, line_style = (">", style) if number == judgement.line else (" ", "dim")
         yield Styled(f"  {mark} {number:>5} | {text}".rstrip(), line_style)

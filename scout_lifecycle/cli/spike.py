@@ -3,16 +3,17 @@
 from argparse import Namespace
 from contextlib import nullcontext
 
-from scout_lifecycle.agents import cost
+from scout_lifecycle import cost
 from scout_lifecycle.agents.deadline import Deadline, signals_cancel, signals_deferred
-from scout_lifecycle.agents.narration import say
-from scout_lifecycle.agents.options import add_agent_flags, chosen_agent
+from scout_lifecycle.cli.agent_flags import add_agent_flags, chosen_agent
 from scout_lifecycle.cli.arguments import Parser
+from scout_lifecycle.cli.views import comparison, live
+from scout_lifecycle.output.console import say
 from scout_lifecycle.output.result import Result
 from scout_lifecycle.output.terminal import draw_lines, draw_table
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project, open_project
-from scout_lifecycle.spikes import comparison, live, saved
+from scout_lifecycle.spikes import saved
 from scout_lifecycle.spikes.approaches import parse
 from scout_lifecycle.spikes.runner import Options
 from scout_lifecycle.spikes.spike import Spike, run_spike
@@ -106,8 +107,7 @@ def _compared(project: Project, spike: Spike, facts: dict[str, object]) -> Resul
 
 def _show(found: saved.Saved) -> Result:
     data = {**found.outcome.as_json(), "patch_path": str(found.patch_file)}
-    lines = (line.text for line in comparison.in_full(found))
-    return Result(data, lines, draw=lambda: draw_lines(comparison.in_full(found)))
+    return Result(data, comparison.in_full(found))
 
 
 def _apply(project: Project, found: saved.Saved, dry_run: bool) -> Result:

@@ -3,12 +3,13 @@
 from argparse import Namespace
 from typing import Any
 
+from scout_lifecycle import cost, telemetry
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.output.console import print_lines
 from scout_lifecycle.output.result import Result
 from scout_lifecycle.output.terminal import draw_table
 from scout_lifecycle.project import open_project
-from scout_lifecycle.scouting.summary import COUNTS, summarize
+from scout_lifecycle.scouting.summary import COUNTS, costs, summarize
 from scout_lifecycle.wording import count
 
 NO_FEATURE = "(no feature)"
@@ -19,8 +20,19 @@ def configure(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> Result:
-    summary = summarize(open_project(args.project))
-    totals = [f"In all: {_counts(summary)}", *_cost(summary)]
+    project = open_project(args.project)
+    events = telemetry.events(project)
+    spent = costs(events)
+    known = [dollars for dollars in spent if dollars is not None]
+    summary = {
+        **summarize(project, events),
+        "agent_runs": len(spent),
+        "agent_runs_without_cost": len(spent) - len(known),
+        "cost_usd": cost.total(known),
+    }
+    totals = [f"In all: {_counts(summary)}"]
+    if spent:
+        totals.append(f"Cost of {count(len(spent), 'agent run')}: {cost.in_words(spent)}")
     lines = []
     for feature in summary["features"]:
         lines.append(f"{feature['feature_slug'] or NO_FEATURE}: {_counts(feature)}")
@@ -43,11 +55,3 @@ def run(args: Namespace) -> Result:
 
 def _counts(counted: dict[str, Any]) -> str:
     return ", ".join(f"{counted[name]} {name}" for name in COUNTS)
-
-
-def _cost(summary: dict[str, Any]) -> list[str]:
-    runs, unknown = summary["agent_runs"], summary["agent_runs_without_cost"]
-    if runs == unknown:
-        return [f"{count(runs, 'agent run')}, at a cost that is not known"] if runs else []
-    rest = f", not counting {unknown} whose cost is not known" if unknown else ""
-    return [f"{count(runs, 'agent run')} cost ${summary['cost_usd']:.2f}{rest}"]

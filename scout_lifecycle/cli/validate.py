@@ -42,7 +42,7 @@ def run(args: Namespace) -> Result:
 
         lines += remedies(problems)
     lines.append(f"Checked {count(checked, 'report')}: {len(invalid) or 'none'} invalid.")
-    data = {"checked": checked, "invalid": len(invalid), "fixed": list(fixed), "problems": []}
+    data = {"checked": checked, "invalid": len(invalid), "fixed": list(fixed)}
     return Result(data, lines, problems)
 
 

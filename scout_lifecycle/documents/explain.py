@@ -55,7 +55,7 @@ def _reasons(error: ValidationError) -> Iterator[_Reason]:
     else:
         too_long_or_short = error.validator in ("minLength", "maxLength") and "pattern" not in node
         found = count(len(value), "character") if too_long_or_short else _describe(value)
-        yield pointer, f"found {found}", f"use {schemas.allowed(node)}"
+        yield pointer, f"found {found}", f"use {schemas.in_words(node)}"
 
 
 def _key_reasons(pointer: Pointer, value: dict[str, Any], node: Any) -> Iterator[_Reason]:
@@ -72,7 +72,7 @@ def _key_reasons(pointer: Pointer, value: dict[str, Any], node: Any) -> Iterator
         yield (*pointer, key), "is not a known key", remedy
     for key in absent:
         if key in node.get("required", ()):
-            yield (*pointer, key), "is missing", f"add it, as {schemas.allowed(known[key])}"
+            yield (*pointer, key), "is missing", f"add it, as {schemas.in_words(known[key])}"
 
 
 def _describe(value: Any) -> str:

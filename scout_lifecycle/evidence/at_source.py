@@ -6,9 +6,9 @@ from typing import Any
 
 from scout_lifecycle.evidence import sightings
 from scout_lifecycle.evidence.claims import Claim, claims_of
+from scout_lifecycle.evidence.file_text import FileText
 from scout_lifecycle.evidence.judge import judge, located
 from scout_lifecycle.evidence.sightings import Sighting
-from scout_lifecycle.evidence.source import Source
 from scout_lifecycle.evidence.work_tree import WorkTree
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project
@@ -50,12 +50,12 @@ def warning_lines(rows: Sequence[Row]) -> list[str]:
 def _look(project: Project, report: Mapping[str, Any]) -> tuple[list[Row], dict[Claim, Sighting]]:
     tree = WorkTree(project.root)
     claims = claims_of(report)
-    seen, verdicts = {}, {}
+    seen, judgements = {}, {}
     for claim in sorted(claims, key=lambda claim: claim.file):
-        file, source = tree.shown(claim.file), tree.read(claim.file)
-        if isinstance(source, Source) and not claim.is_withheld:
+        file, source = tree.label(claim.file), tree.read(claim.file)
+        if isinstance(source, FileText) and not claim.is_withheld:
             seen[claim] = sightings.sight(claim, source)
         then = seen.get(claim)
         line = then and then.line
-        verdicts[claim] = located(claim, file, line) if line else judge(claim, then, file, source)
-    return [verdicts[claim].row() for claim in claims], seen
+        judgements[claim] = located(claim, file, line) if line else judge(claim, then, file, source)
+    return [judgements[claim].row() for claim in claims], seen

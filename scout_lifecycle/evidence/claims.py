@@ -1,9 +1,9 @@
-"""What a finding claims (`Claim`), and what we make of it (`Verdict`)."""
+"""What a finding claims (`Claim`), and what we make of it (`Judgement`)."""
 
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
-from scout_lifecycle.reports.withheld import has_marker
+from scout_lifecycle.privacy.markers import has_marker
 
 State = Literal["exact", "moved", "gone", "unfounded", "unverified"]
 STATES: tuple[State, ...] = ("exact", "moved", "gone", "unfounded", "unverified")
@@ -28,7 +28,7 @@ class Hint(NamedTuple):
     text: str
 
 
-class Verdict(NamedTuple):
+class Judgement(NamedTuple):
     claim: Claim
     state: State
     file: str  # today's

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from scout_lifecycle.evidence.claims import Verdict
+from scout_lifecycle.evidence.claims import Judgement
+from scout_lifecycle.evidence.file_text import FileText
 from scout_lifecycle.evidence.past import Past
-from scout_lifecycle.evidence.source import Source
 from scout_lifecycle.evidence.work_tree import WorkTree
 from scout_lifecycle.project import Project
 
@@ -18,19 +18,21 @@ class CodeLine(NamedTuple):
     text: str
 
 
-def excerpts(project: Project, verdicts: Sequence[Verdict]) -> list[list[CodeLine]]:
-    """For each verdict, the lines around its quote, else its hint, else the line it cites."""
+def excerpts(project: Project, judgements: Sequence[Judgement]) -> list[list[CodeLine]]:
+    """For each judgement, the lines around its quote, else its hint, else the line it cites."""
     tree = WorkTree(project.root)
-    names = {verdict.file for verdict in verdicts if tree.has(verdict.file)}
+    names = {judgement.file for judgement in judgements if tree.has(judgement.file)}
     printable = names - Past(project.root).private(names)
-    code: dict[Verdict, list[CodeLine]] = {}
-    for verdict in sorted(verdicts, key=lambda verdict: verdict.file):
+    code: dict[Judgement, list[CodeLine]] = {}
+    for judgement in sorted(judgements, key=lambda judgement: judgement.file):
         # A quote may have been withheld because its line holds a credential.
-        if verdict.file in printable and not verdict.claim.is_withheld:
-            line = verdict.line or (verdict.hint.line if verdict.hint else verdict.claim.line)
-            if isinstance(source := tree.read(verdict.file), Source):
-                code[verdict] = _around(source.lines, line)
-    return [code.get(verdict, []) for verdict in verdicts]
+        if judgement.file in printable and not judgement.claim.is_withheld:
+            line = judgement.line or (
+                judgement.hint.line if judgement.hint else judgement.claim.line
+            )
+            if isinstance(source := tree.read(judgement.file), FileText):
+                code[judgement] = _around(source.lines, line)
+    return [code.get(judgement, []) for judgement in judgements]
 
 
 def _around(lines: list[str], line: int) -> list[CodeLine]:

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from difflib import SequenceMatcher
 from itertools import groupby
 
-from scout_lifecycle.evidence.claims import Claim, Hint, Verdict
-from scout_lifecycle.evidence.source import Source
+from scout_lifecycle.evidence.claims import Claim, Hint, Judgement
+from scout_lifecycle.evidence.file_text import FileText
 from scout_lifecycle.evidence.work_tree import WorkTree
 
 _WIDTH = 200
@@ -15,12 +15,12 @@ _SHORTLIST = 5  # comparing letter by letter is slow, so shared words choose the
 _LEAST_LIKENESS = 0.4
 
 
-def with_hints(gone: Iterable[Verdict], tree: WorkTree) -> list[Verdict]:
+def with_hints(gone: Iterable[Judgement], tree: WorkTree) -> list[Judgement]:
     hinted = []
-    for file, verdicts in groupby(sorted(gone, key=lambda v: v.file), lambda v: v.file):
-        if isinstance(source := tree.read(file), Source):
+    for file, judgements in groupby(sorted(gone, key=lambda v: v.file), lambda v: v.file):
+        if isinstance(source := tree.read(file), FileText):
             lines = _Lines(source.lines)
-            hinted += [v._replace(hint=lines.most_like(v.claim)) for v in verdicts]
+            hinted += [v._replace(hint=lines.most_like(v.claim)) for v in judgements]
     return hinted
 
 

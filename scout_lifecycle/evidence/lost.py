@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from scout_lifecycle.evidence.claims import Verdict, claims_of
+from scout_lifecycle.evidence.claims import Judgement, claims_of
 from scout_lifecycle.evidence.judge import judge_all
 from scout_lifecycle.evidence.past import NewNames, Past
 from scout_lifecycle.evidence.today import seek
@@ -41,21 +41,21 @@ def lost_since(
     if not gone:
         return []
     later = NewNames(timeline.renames_since(git, past.folder, base_commit))
-    verdicts = seek(gone, then, lambda c: later.of(c.file) or earlier.of(c.file), tree, past)
+    judgements = seek(gone, then, lambda c: later.of(c.file) or earlier.of(c.file), tree, past)
     return [
-        _notice(project, verdict, then[claim].line or claim.line)
-        for claim, verdict in sorted(verdicts.items())
-        if verdict.state == "gone"
+        _notice(project, judgement, then[claim].line or claim.line)
+        for claim, judgement in sorted(judgements.items())
+        if judgement.state == "gone"
     ]
 
 
-def _notice(project: Project, verdict: Verdict, line_at_base: int) -> Problem:
-    claim = verdict.claim
+def _notice(project: Project, judgement: Judgement, line_at_base: int) -> Problem:
+    claim = judgement.claim
     return Problem(
         "evidence_gone",
-        str(project.root / verdict.file),
+        str(project.root / judgement.file),
         f"this change removes what findings[{claim.number}] of {claim.id} quotes ({claim.quote})",
         "check whether that scout's recommendation still stands",
         "notice",
-        verdict.hint.line if verdict.hint else line_at_base,
+        judgement.hint.line if judgement.hint else line_at_base,
     )

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from scout_lifecycle import clock
 from scout_lifecycle.evidence.claims import Claim
+from scout_lifecycle.evidence.file_text import FileText, decode
 from scout_lifecycle.evidence.sightings import Sighting, sight
-from scout_lifecycle.evidence.source import Source, decode
 from scout_lifecycle.output.terminal import progress
 from scout_lifecycle.vcs import timeline
 from scout_lifecycle.vcs.git import Git
@@ -53,7 +53,7 @@ class Past:
             if content != last_content:  # most commits leave a file as it was
                 last_content, source = content, decode(content)
             for claim in versions[version]:
-                if isinstance(source, Source) and (sighting := sight(claim, source)).line:
+                if isinstance(source, FileText) and (sighting := sight(claim, source)).line:
                     found[claim] = sighting
         return found
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from scout_lifecycle import files
 from scout_lifecycle.evidence.claims import Claim
+from scout_lifecycle.evidence.file_text import FileText
 from scout_lifecycle.evidence.landmarks import Landmark
-from scout_lifecycle.evidence.source import Source
 from scout_lifecycle.project import RUNTIME, Project
 
 # Raise it when the order of a quote's readings or the making of landmarks changes.
@@ -23,7 +23,7 @@ class Sighting(NamedTuple):
     landmarks: Sequence[Landmark] = ()
 
 
-def sight(claim: Claim, source: Source) -> Sighting:
+def sight(claim: Claim, source: FileText) -> Sighting:
     match = source.find(claim.quote, claim.line)
     return Sighting(*match, source.landmarks.around(match.line)) if match else Sighting()
 

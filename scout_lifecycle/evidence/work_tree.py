@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from scout_lifecycle import files
-from scout_lifecycle.evidence.source import Source, Unreadable, decode
+from scout_lifecycle.evidence.file_text import FileText, Unreadable, decode
 from scout_lifecycle.reports.cited import name_within
 
 
@@ -12,7 +12,7 @@ class WorkTree:
     def __init__(self, root: Path) -> None:
         self._inside = os.path.join(os.path.realpath(root), "")
         self._names: dict[str, str | None] = {}
-        self._last_read: tuple[str, Source | Unreadable] | None = None
+        self._last_read: tuple[str, FileText | Unreadable] | None = None
 
     def name(self, cited: str) -> str | None:
         """A file's plain name in the project, with links followed. None if it lies outside."""
@@ -20,7 +20,7 @@ class WorkTree:
             self._names[cited] = name_within(cited, self._inside, self._inside)
         return self._names[cited]
 
-    def read(self, cited: str) -> Source | Unreadable:
+    def read(self, cited: str) -> FileText | Unreadable:
         """Only the last file stays in memory, so callers go file by file."""
         name = self.name(cited)
         if name is None:
@@ -32,7 +32,7 @@ class WorkTree:
                 return Unreadable(f"the file cannot be read ({error.strerror})")
         return self._last_read[1]
 
-    def shown(self, cited: str) -> str:
+    def label(self, cited: str) -> str:
         return self.name(cited) or cited
 
     def has(self, cited: str) -> bool:
@@ -41,7 +41,7 @@ class WorkTree:
 
     def is_untouched_since(self, cited: str, seconds: float) -> bool:
         try:
-            status = os.stat(self._inside + self.shown(cited))
+            status = os.stat(self._inside + self.label(cited))
         except OSError:
             return False
         return max(status.st_mtime, status.st_ctime) < seconds

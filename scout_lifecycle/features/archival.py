@@ -10,10 +10,10 @@ from scout_lifecycle.features import dossier
 from scout_lifecycle.features.bullets import is_new_dossier, new_dossier
 from scout_lifecycle.features.plan import Plan
 from scout_lifecycle.features.survey import Survey
-from scout_lifecycle.features.withhold import shareable
+from scout_lifecycle.privacy.markers import is_copy_of
+from scout_lifecycle.privacy.shareable import shareable
 from scout_lifecycle.problems import Refusal, has_errors
 from scout_lifecycle.reports.check import Report
-from scout_lifecycle.reports.withheld import is_copy_of
 from scout_lifecycle.vcs.edits import Edit
 from scout_lifecycle.wording import count
 

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from scout_lifecycle.features import text
+from scout_lifecycle import text
 from scout_lifecycle.features.bullets import HEADING, bullets
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.reports.check import Report
 
 if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
 # People and formatters put markup around an id, and escape its underscores.
@@ -81,10 +82,8 @@ def _require_closed_blocks(probed: str, before: Outline, name: str) -> None:
 
 @lru_cache(maxsize=4)  # the index and the work tree mostly hold the same text
 def _outline(whole: str, name: str) -> Outline:
-    from markdown_it import MarkdownIt
-
     lines = _without_front_matter(text.split_lines(whole.removeprefix("\ufeff")))
-    tokens = MarkdownIt("commonmark").disable(["inline", "reference"]).parse("".join(lines))
+    tokens = _block_parser().parse("".join(lines))
     found, section_end, ends_in_list, inside = [], None, False, False
     for index, token in enumerate(tokens):
         if token.map is None:
@@ -101,6 +100,13 @@ def _outline(whole: str, name: str) -> Outline:
         if token.type == "list_item_open" and (item := re.match(_BULLET, lines[start])):
             found.append(Bullet(item[1].replace("\\", ""), start, _item_end(tokens, index)))
     return Outline(found, section_end, ends_in_list)
+
+
+@cache
+def _block_parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark").disable(["inline", "reference"])
 
 
 def _item_end(tokens: "list[Token]", item: int) -> int:

@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from scout_lifecycle.features import dossier
-from scout_lifecycle.features.survey import Source
+from scout_lifecycle.features.survey import RuntimeScout
+from scout_lifecycle.privacy.markers import is_copy_of
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.reports.check import Checked, Report
-from scout_lifecycle.reports.withheld import is_copy_of
 from scout_lifecycle.wording import scout_command, shown
 
 
@@ -19,7 +19,7 @@ class Feature(NamedTuple):
     scouts_folder: str
     dossier_name: str
     dossier: bytes | None
-    sources: Sequence[Source]
+    sources: Sequence[RuntimeScout]
     archived: Mapping[str, Checked]  # by id: the feature's own, and any with a source's id
     loose: Mapping[str, Checked]  # by id: files in its folder that git does not track
     passed_over: Collection[str]  # ids that were retracted, or that the default branch holds
@@ -38,7 +38,7 @@ class Plan(NamedTuple):
 
 
 def plan(feature: Feature) -> Plan:
-    new: dict[str, Source] = {}
+    new: dict[str, RuntimeScout] = {}
     conflicts = []
     for source in sorted(feature.sources, key=lambda source: not source.own):
         scout_id = source.report["id"]
@@ -63,7 +63,7 @@ def plan(feature: Feature) -> Plan:
     return Plan(feature, [source.report for source in new.values()], held, unlisted, conflicts)
 
 
-def _conflict(source: Source, rival: str) -> Problem:
+def _conflict(source: RuntimeScout, rival: str) -> Problem:
     what = f"has the same id as {shown(rival)}, and is a different report"
     remedy = "give it a new id and file name"
     if not source.own:

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 from typing import Literal, NamedTuple
 
-from scout_lifecycle import schemas
-from scout_lifecycle.features import text
+from scout_lifecycle import schemas, text
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import REGISTRY
 from scout_lifecycle.wording import did_you_mean
@@ -130,7 +129,11 @@ def _cells(line: str) -> list[tuple[int, int]]:
     pipes = islice(re.finditer(r"(?<!\\)\|", line), 6)
     bounds = [-1, *(pipe.start() for pipe in pipes), len(line)]
     cells = [(start + 1, end) for start, end in pairwise(bounds)]
-    return cells[line.lstrip().startswith("|") : -1 if line.rstrip().endswith("|") else None]
+    if line.lstrip().startswith("|"):
+        del cells[0]
+    if line.rstrip().endswith("|"):
+        del cells[-1:]
+    return cells
 
 
 def _without_markup(cell: str) -> str:

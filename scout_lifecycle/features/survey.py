@@ -24,7 +24,7 @@ from scout_lifecycle.vcs.snapshot import Snapshot
 from scout_lifecycle.wording import shown
 
 
-class Source(NamedTuple):
+class RuntimeScout(NamedTuple):
     """A valid runtime scout."""
 
     report: Report
@@ -71,16 +71,16 @@ class Survey:
         return self._runtime_files[1]
 
     @cached_property
-    def sources(self) -> list[Source]:
+    def sources(self) -> list[RuntimeScout]:
         """This work tree's valid scouts, and those of the repository's other work trees."""
-        sources = [Source(s.value, s.path, True) for s in self.runtime if not s.problems]
+        sources = [RuntimeScout(s.value, s.path, True) for s in self.runtime if not s.problems]
         for top in checkouts.other_work_trees(self.git):
             twin = self.project._replace(root=top / self.index.prefix)
             try:
                 theirs = [check_file(*file) for file in store.runtime_files(twin)[0]]
             except (Refusal, OSError):
                 continue  # its own commits will say what is wrong there
-            sources += [Source(s.value, s.path, False) for s in theirs if not s.problems]
+            sources += [RuntimeScout(s.value, s.path, False) for s in theirs if not s.problems]
         return sources
 
     def problems_of(self, slugs: Collection[str]) -> list[Problem]:

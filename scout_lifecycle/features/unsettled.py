@@ -5,8 +5,8 @@ from collections.abc import Collection
 from scout_lifecycle import files
 from scout_lifecycle.documents.check import load
 from scout_lifecycle.features.survey import Survey
+from scout_lifecycle.privacy.markers import is_copy_of
 from scout_lifecycle.project import retraction
-from scout_lifecycle.reports.withheld import is_copy_of
 from scout_lifecycle.vcs.snapshot import is_id_of
 
 

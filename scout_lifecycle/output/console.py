@@ -3,24 +3,29 @@
 import json
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any, TextIO
 
 from scout_lifecycle.output.escape import printable
-from scout_lifecycle.output.result import Result
+from scout_lifecycle.output.result import Result, Styled
+from scout_lifecycle.output.terminal import draw_lines
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.wording import shown
 
 
 def print_text(result: Result) -> None:
     print_lines(map(problem_line, result.problems))
-    if result.draw and sys.stdout.isatty():
+    if not sys.stdout.isatty():
+        print_lines(result.lines)
+    elif result.draw:
         result.draw()
     else:
-        print_lines(result.lines)
+        lines = list(result.lines)
+        (draw_lines if any(isinstance(line, Styled) for line in lines) else print_lines)(lines)
 
 
 def print_json(result: Result) -> None:
-    _print_object({"ok": result.ok, **result.data}, result.problems)
+    print_document({"ok": result.ok, **result.data, "problems": _rows(result.problems)})
 
 
 def print_refusal(refusal: Refusal, *, as_json: bool) -> None:
@@ -28,15 +33,22 @@ def print_refusal(refusal: Refusal, *, as_json: bool) -> None:
         error = {"code": refusal.code, "message": refusal.message, "details": refusal.details}
         # Callers look for such keys as `retry_remaining` both in the error and beside it.
         body = {"ok": False, "error": {**error, **refusal.extra}, **refusal.extra}
-        _print_object(body, refusal.problems)
+        print_document({**body, "problems": _rows(refusal.problems)})
     else:
         lines = [*map(problem_line, refusal.problems), f"scout: {refusal.message} [{refusal.code}]"]
         print_lines(lines, sys.stderr)
         print_lines(refusal.extra.get("prompt", "").splitlines())
 
 
-def print_lines(lines: Iterable[str], stream: TextIO | None = None) -> None:
-    (stream or sys.stdout).write("".join(printable(line) + "\n" for line in lines))
+def print_lines(lines: Iterable[str | Styled], stream: TextIO | None = None) -> None:
+    texts = (line if isinstance(line, str) else line.text for line in lines)
+    (stream or sys.stdout).write("".join(printable(text) + "\n" for text in texts))
+
+
+def say(line: str) -> None:
+    """Tell a person what is happening meanwhile. Standard output is for the result."""
+    with suppress(OSError):  # nobody is listening, which is no reason to drop the work
+        print_lines([line], sys.stderr)
 
 
 def print_document(value: Any) -> None:
@@ -51,18 +63,16 @@ def problem_line(problem: Problem) -> str:
     return f"{place}: {problem.level}: {problem.message} [{problem.code}]"
 
 
-def _print_object(body: dict[str, Any], problems: Sequence[Problem]) -> None:
-    if problems or "problems" in body:
-        body["problems"] = [
-            {
-                "code": problem.code,
-                "level": problem.level,
-                "path": shown(problem.path),
-                "line": problem.line,
-                "column": problem.column,
-                "field": problem.field,
-                "message": problem.message,
-            }
-            for problem in problems
-        ]
-    print_document(body)
+def _rows(problems: Sequence[Problem]) -> list[dict[str, Any]]:
+    return [
+        {
+            "code": problem.code,
+            "level": problem.level,
+            "path": shown(problem.path),
+            "line": problem.line,
+            "column": problem.column,
+            "field": problem.field,
+            "message": problem.message,
+        }
+        for problem in problems
+    ]

@@ -17,11 +17,11 @@ MAX_SUMMARY_ROWS = 200  # GitHub drops a summary that is over 1 MiB
 def print_result(result: Result) -> None:
     sys.stdout.writelines(f"{_annotation(problem)}\n" for problem in result.problems)
     # Only ten annotations of a level are shown, so the log gives the total.
-    lines = [*result.lines, f"{count(len(result.problems), 'annotation')} in all."]
-    print_lines(lines)
+    lines = list(result.lines)
+    print_lines([*lines, f"{count(len(result.problems), 'annotation')} in all."])
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         with open(summary, "a", encoding="utf-8") as page:
-            page.write(_summary(result.problems, lines[:-1]))
+            page.write(_summary(result.problems, str(lines[-1])))
 
 
 def _annotation(problem: Problem) -> str:
@@ -42,11 +42,11 @@ def _escaped(text: str) -> str:
     return printable(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
 
 
-def _summary(problems: Sequence[Problem], lines: Sequence[str]) -> str:
+def _summary(problems: Sequence[Problem], outcome: str) -> str:
     rows = [
         f"| {p.level} | {markdown(repository_path(p))}:{p.line} | {markdown(p.message)} |\n"
         for p in problems[:MAX_SUMMARY_ROWS]
     ]
     table = "| Level | Where | Problem |\n|---|---|---|\n" + "".join(rows) if rows else ""
     more = f"\nThe log has {len(problems) - len(rows)} more.\n" if problems[len(rows) :] else ""
-    return f"### Scouts\n\n{markdown(lines[-1])}\n\n{table}{more}\n"
+    return f"### Scouts\n\n{markdown(outcome)}\n\n{table}{more}\n"

@@ -6,9 +6,16 @@ from typing import Any, NamedTuple
 from scout_lifecycle.problems import Problem, has_errors
 
 
+class Styled(NamedTuple):
+    """Text in one of rich's styles, such as "bold red". It is never read as markup."""
+
+    text: str
+    style: str = ""
+
+
 class Result(NamedTuple):
     data: Mapping[str, Any] = {}  # the keys of `--json`, beside "ok"
-    lines: Iterable[str] = ()  # for people and pipes; escaped when printed
+    lines: Iterable[str | Styled] = ()  # escaped when printed; styles show at a terminal
     problems: Sequence[Problem] = ()
     draw: Callable[[], None] | None = None  # takes the place of `lines` at a terminal
 

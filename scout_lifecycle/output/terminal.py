@@ -4,22 +4,16 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from scout_lifecycle.output.escape import printable
+from scout_lifecycle.output.result import Styled
 
 Item = TypeVar("Item")
 
 # Laying out a table costs about a millisecond a row, so longer ones are better left plain.
 MAX_ROWS = 500
 _PATIENCE_SECONDS = 0.5
-
-
-class Styled(NamedTuple):
-    """Text in one of rich's styles, such as "bold red". It is never read as markup."""
-
-    text: str
-    style: str = ""
 
 
 def draw_table(headers: Sequence[str], rows: Iterable[Sequence[str | Styled]]) -> None:

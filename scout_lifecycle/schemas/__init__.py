@@ -52,7 +52,7 @@ def allows(field: str, value: object) -> bool:
     )
 
 
-def allowed(node: Schema) -> str:
+def in_words(node: Schema) -> str:
     """What a node of a schema allows, in words. Messages, prompts and docs all use these."""
     node = resolve(node)
     if "const" in node or "enum" in node:

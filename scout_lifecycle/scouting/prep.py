@@ -12,8 +12,8 @@ from scout_lifecycle.project import Project
 from scout_lifecycle.reports import store
 from scout_lifecycle.reports.drafts import draft_ids
 from scout_lifecycle.scouting import prompt, records, scope
-from scout_lifecycle.scouting.caps import locked_caps
 from scout_lifecycle.scouting.records import Record
+from scout_lifecycle.scouting.state import locked_caps
 from scout_lifecycle.wording import count
 
 WITHOUT_SUB_AGENTS = ("opencode",)
@@ -120,7 +120,7 @@ def _check(request: Request) -> None:
     faults = {}
     for field in _TEXTS:
         value = getattr(request, field)
-        allowed = schemas.allowed(schemas.load(schemas.REPORT)["properties"][field])
+        allowed = schemas.in_words(schemas.load(schemas.REPORT)["properties"][field])
         if not (value or "").strip():
             if field != "feature_slug" or value:
                 faults[field] = f"is missing or empty; give {allowed}"
@@ -142,7 +142,7 @@ def _check_paths(field: str, names: Sequence[str]) -> None:
     node = schemas.load(schemas.REPORT)["definitions"]["scope"]["properties"]["paths"]["items"]
     for name in names:
         if len(name) > node["maxLength"] or not _is_text(name):
-            _refuse({field: f'holds "{name[:60]}"; a path must be UTF-8 {schemas.allowed(node)}'})
+            _refuse({field: f'holds "{name[:60]}"; a path must be UTF-8 {schemas.in_words(node)}'})
 
 
 def _is_text(value: str) -> bool:

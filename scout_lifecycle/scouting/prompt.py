@@ -83,7 +83,7 @@ def _describe(parent: Schema, without: Collection[str], indent: str) -> Iterator
         if "properties" in inner:
             form = "an object with:" if inner is node else "a list of objects with:"
         else:
-            form = ("" if inner is node else "a list, each ") + schemas.allowed(inner)
+            form = ("" if inner is node else "a list, each ") + schemas.in_words(inner)
         meaning = "" if "pattern" in node else f"{node['description']}; "
         yield f"{indent}- `{key}`{optional}: {meaning}{form}"
         if "properties" in inner:

@@ -13,8 +13,9 @@ from scout_lifecycle.reports.check import Report, check_file
 from scout_lifecycle.reports.drafts import draft_ids
 from scout_lifecycle.reports.repair import Draft, Repair
 from scout_lifecycle.scouting import records
-from scout_lifecycle.scouting.caps import Caps, locked_caps
+from scout_lifecycle.scouting.caps import Caps
 from scout_lifecycle.scouting.records import Record
+from scout_lifecycle.scouting.state import locked_caps
 from scout_lifecycle.wording import count, shown
 
 
@@ -51,14 +52,15 @@ def read(project: Project, path: Path) -> Submission:
         raise Refusal("input_not_readable", message) from None
     draft = Draft(content, os.path.abspath(path))
     # The file's name comes first: we chose it, while a model may copy another scout's id.
-    names = [name for name in (path.stem, draft.get("id")) if schemas.allows("id", name)]
-    record = next(filter(None, (records.find(project, name) for name in names)), None)
+    record = records.find(project, path.stem) or records.find(project, draft.get("id"))
     if record:
         draft.take_identity(record.identity, record.prepared_at, time.time())
-        names = [record.identity["id"]]
-    elif not schemas.allows("id", draft.get("id")) and not _is_in_place(project, path, path.stem):
-        names = []
-    return Submission(draft, record, names[-1] if names else None, draft.problems())
+        scout_id = record.identity["id"]
+    elif schemas.allows("id", draft.get("id")):
+        scout_id = draft.get("id")
+    else:
+        scout_id = path.stem if _is_in_place(project, path, path.stem) else None
+    return Submission(draft, record, scout_id, draft.problems())
 
 
 def validate(project: Project, submission: Submission) -> None:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-from scout_lifecycle import clock, telemetry
+from scout_lifecycle import clock
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports import store
 from scout_lifecycle.reports.drafts import draft_ids
@@ -23,8 +23,7 @@ class _Sent(NamedTuple):
     archived: bool = False
 
 
-def summarize(project: Project) -> dict[str, Any]:
-    events = telemetry.events(project)
+def summarize(project: Project, events: list[dict[str, Any]]) -> dict[str, Any]:
     sent = {**_from_events(events), **_from_files(project)}
     by_feature = defaultdict(list)
     for scout in sorted(sent.values(), key=lambda scout: scout.when, reverse=True):
@@ -37,7 +36,7 @@ def summarize(project: Project) -> dict[str, Any]:
         }
         for slug, scouts in by_feature.items()
     ]
-    return {**_counts(list(sent.values())), "features": features, **_cost(events)}
+    return {**_counts(list(sent.values())), "features": features}
 
 
 def _counts(scouts: list[_Sent]) -> dict[str, int]:
@@ -77,11 +76,7 @@ def _from_files(project: Project) -> dict[str, _Sent]:
     return sent
 
 
-def _cost(events: list[dict[str, Any]]) -> dict[str, Any]:
-    costs = [event.get("cost_usd") for event in events if event.get("action") == "agent_cost"]
-    known = [cost for cost in costs if isinstance(cost, int | float)]
-    return {
-        "agent_runs": len(costs),
-        "agent_runs_without_cost": len(costs) - len(known),
-        "cost_usd": round(sum(known), 6) if known else None,
-    }
+def costs(events: list[dict[str, Any]]) -> list[float | None]:
+    """One for each run of an agent."""
+    runs = (event.get("cost_usd") for event in events if event.get("action") == "agent_cost")
+    return [spent if isinstance(spent, int | float) else None for spent in runs]

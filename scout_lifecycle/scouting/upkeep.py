@@ -12,7 +12,7 @@ from scout_lifecycle.reports.check import Checked, Place, check_file
 from scout_lifecycle.reports.drafts import draft_ids
 from scout_lifecycle.reports.repair import in_schema_order
 from scout_lifecycle.scouting import records
-from scout_lifecycle.scouting.caps import locked_caps
+from scout_lifecycle.scouting.state import locked_caps
 from scout_lifecycle.scouting.state_lock import state_lock
 from scout_lifecycle.scouting.submit import rejected_text
 from scout_lifecycle.wording import scout_command, shown

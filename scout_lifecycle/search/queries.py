@@ -11,11 +11,10 @@ from scout_lifecycle.search.words import phrase, storable, telling_words
 
 Entry = dict[str, Any]  # one scout, as `scout list --json` gives it
 
-_FIELDS = (
-    *("id", "feature_slug", "status", "confidence", "completed_at", "question", "recommendation"),
-    *("findings_count", "archived", "path"),
-)
-_SELECT = f"SELECT {', '.join(_FIELDS)} FROM scouts"
+_COLUMNS = """id, feature_slug, status, confidence, completed_at, question, recommendation,
+    findings_count, archived, path"""
+_FIELDS = _COLUMNS.replace(",", "").split()
+_SELECT = f"SELECT {_COLUMNS} FROM scouts"
 _NEWEST_FIRST = "seconds DESC, id"
 
 

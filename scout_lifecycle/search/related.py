@@ -38,6 +38,6 @@ def _with_counts(project: Project, entries: list[Entry]) -> list[dict[str, Any]]
         own = claims_of(read_record(project.root / entry["path"]))
         claims += own
         then.update(sightings.load(project, own))
-    verdicts = judge_all(claims, then, WorkTree(project.root)).values()
-    holding = [verdict.claim.id for verdict in verdicts if verdict.holds]
+    judgements = judge_all(claims, then, WorkTree(project.root)).values()
+    holding = [judgement.claim.id for judgement in judgements if judgement.holds]
     return [{**entry, "findings_holding": holding.count(entry["id"])} for entry in entries]

@@ -3,10 +3,9 @@
 import re
 from pathlib import Path
 
-from scout_lifecycle.features import text
+from scout_lifecycle import text
 from scout_lifecycle.project import Project
 from scout_lifecycle.scouting import prompt
-from scout_lifecycle.setup.status import text_of
 from scout_lifecycle.setup.steps import Steps
 
 INSTRUCTIONS_OF = {"claude": "CLAUDE.md", "codex": "AGENTS.md", "opencode": "AGENTS.md"}
@@ -50,7 +49,7 @@ def uninstall(steps: Steps, project: Project) -> None:
             steps.delete(project.root / name)
     block = r"(?s)(\r?\n)?<!-- scout-lifecycle -->.*?<!-- /scout-lifecycle -->(\r?\n)?"
     for path in (project.root / name for name in sorted(set(INSTRUCTIONS_OF.values()))):
-        old = text_of(path)
+        old = text.read(path)
         if old == _POINTER and not path.is_symlink():
             steps.delete(path)
         elif (rest := re.sub(block, "", old)) != old and old != _POINTER:
@@ -58,7 +57,7 @@ def uninstall(steps: Steps, project: Project) -> None:
 
 
 def _guide(project: Project) -> str:
-    return text_of(Path(__file__).with_name("guide.md")).format(
+    return text.read(Path(__file__).with_name("guide.md")).format(
         **project.settings._asdict(),
         opening=prompt.OPENING,
         tools=prompt.TOOLS,

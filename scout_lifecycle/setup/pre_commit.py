@@ -5,16 +5,16 @@ import re
 from pathlib import Path
 from typing import Any
 
+from scout_lifecycle import text
 from scout_lifecycle.problems import Problem, Refusal
-from scout_lifecycle.setup import scripts, source
-from scout_lifecycle.setup.source import Source
+from scout_lifecycle.setup import hook_repo, scripts
+from scout_lifecycle.setup.hook_repo import HookRepo
 from scout_lifecycle.setup.status import (
     PRE_COMMIT_CONFIGS,
     RUNS_PRE_COMMIT,
     STAGES,
     asks_for,
     is_installed,
-    text_of,
 )
 from scout_lifecycle.setup.steps import Steps, find_program
 from scout_lifecycle.setup.yaml_file import YamlFile
@@ -31,7 +31,7 @@ def config_of(git: Git) -> Path:
     return next((path for path in paths if path.exists()), paths[1])
 
 
-def install(steps: Steps, runner: str, given: Source) -> None:
+def install(steps: Steps, runner: str, given: HookRepo) -> None:
     path = config_of(steps.git)
     old = steps.read(path) or ""
     steps.write(path, (_edited_toml if path.suffix == ".toml" else _edited)(steps, old, given))
@@ -62,7 +62,7 @@ def uninstall(steps: Steps) -> None:
     if not re.search(r"\brepo\b", kept):
         # prek fails every commit once its config is empty. Either runner brings back older hooks.
         for stage in STAGES:
-            hook = text_of(hooks_dir(steps.git) / stage)
+            hook = text.read(hooks_dir(steps.git) / stage)
             runner = "prek" if "prek" in hook else "pre-commit"
             if "hook-impl" in hook and (program := find_program(runner)):
                 steps.run(program, "uninstall", f"--hook-type={stage}")
@@ -77,7 +77,7 @@ def _without_our_hooks(config: YamlFile) -> str:
     return str(config)
 
 
-def _edited(steps: Steps, old: str, given: Source) -> str:
+def _edited(steps: Steps, old: str, given: HookRepo) -> str:
     config = YamlFile(old, config_of(steps.git).name)
     ours = _our_hooks(config)
     if not ours:
@@ -97,7 +97,7 @@ def _edited(steps: Steps, old: str, given: Source) -> str:
     return str(config)
 
 
-def _edited_toml(steps: Steps, old: str, given: Source) -> str:
+def _edited_toml(steps: Steps, old: str, given: HookRepo) -> str:
     """A table can follow any other, so ours is added as marked lines at the end."""
     if asks_for(old, "pre-commit"):
         return old
@@ -116,8 +116,8 @@ def _edited_toml(steps: Steps, old: str, given: Source) -> str:
     return types + old + gap + "".join(f"{line}  {scripts.MARK}\n" for line in lines)
 
 
-def _entry(steps: Steps, given: Source) -> dict[str, Any]:
-    repo, rev = source.complete(given)
+def _entry(steps: Steps, given: HookRepo) -> dict[str, Any]:
+    repo, rev = hook_repo.complete(given)
     hooks = [_hook(stage, is_local=repo is None) for stage in STAGES]
     if not given.repo and (repo is None or Path(repo).is_absolute()):
         needs = f"a clone at {repo}" if repo else "scout on the PATH"

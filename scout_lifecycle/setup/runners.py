@@ -1,9 +1,9 @@
 """Choose the hook runner, and install or remove our hooks with it."""
 
+from scout_lifecycle import text
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.setup import husky, lefthook, plain, pre_commit, scripts
-from scout_lifecycle.setup.source import Source
-from scout_lifecycle.setup.status import text_of
+from scout_lifecycle.setup.hook_repo import HookRepo
 from scout_lifecycle.setup.steps import Steps, find_program
 from scout_lifecycle.vcs.checkouts import hooks_dir
 from scout_lifecycle.vcs.git import Git
@@ -14,7 +14,7 @@ RUNNERS = ("pre-commit", "prek", "lefthook", "husky", "git")
 def detect(git: Git) -> str:
     """The runner that git starts now, else the one that is configured, else one at hand."""
     hooks = hooks_dir(git)
-    hook = text_of(hooks / "pre-commit")
+    hook = text.read(hooks / "pre-commit")
     config = pre_commit.config_of(git)
     prefers_prek = config.suffix == ".toml" or (
         find_program("prek") and not find_program("pre-commit")
@@ -34,10 +34,10 @@ def detect(git: Git) -> str:
     return next((runner for runner, holds in signs if holds), "git")
 
 
-def install(steps: Steps, runner: str, source: Source) -> None:
+def install(steps: Steps, runner: str, given: HookRepo) -> None:
     if runner in ("pre-commit", "prek"):
-        pre_commit.install(steps, runner, source)
-    elif any(source):
+        pre_commit.install(steps, runner, given)
+    elif any(given):
         message = f"--repo and --rev are for pre-commit and prek, and the runner is {runner}"
         raise Refusal("input_invalid", f"{message}; drop them, or choose with --runner")
     else:

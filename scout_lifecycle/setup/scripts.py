@@ -5,21 +5,21 @@ import re
 import sys
 from pathlib import Path
 
-from scout_lifecycle.features import text
+from scout_lifecycle import text
 from scout_lifecycle.problems import Refusal
-from scout_lifecycle.setup.status import text_of
 from scout_lifecycle.setup.steps import Steps, find_program
 from scout_lifecycle.wording import shown
 
 MARK = "# scout-lifecycle"
 _SHEBANG = "#!/bin/sh\n"
+_KEPT = ".before-scout"
 
 
 def copy_thin_script(steps: Steps, stage: str, folder: Path) -> Path:
     package = Path(__file__).parent.parent
     # The wheel has them inside the package, and a checkout has them beside it.
     shipped = package / "hooks" if (package / "hooks").is_dir() else package.parent / "hooks"
-    steps.write(thin_script(stage, folder), text_of(shipped / stage), script=True)
+    steps.write(thin_script(stage, folder), text.read(shipped / stage), script=True)
     return thin_script(stage, folder)
 
 
@@ -42,14 +42,16 @@ def forget_program(steps: Steps) -> None:
 def add_line(steps: Steps, hook: Path, line: str, *, run_by_sh: bool = False) -> None:
     """Make a hook run a shell line first. At its end, an `exit` or `exec` could skip ours."""
     ours = f"{line} || exit $?  {MARK}"
-    old = text_of(hook)
+    old = text.read(hook)
     if ours in old:
         return
-    first = re.match(r"#!.*\b(ba|da|z|k)?sh\b.*\n" + ("|" if run_by_sh else ""), old)
+    shebang = re.match(r"#!.*\b(ba|da|z|k)?sh\b.*\n", old)
+    is_shell = run_by_sh or (shebang and os.access(hook, os.X_OK))
     if not os.path.lexists(hook):
         steps.write(hook, f"{_SHEBANG}{ours}\n", script=True)
-    elif first and not hook.is_symlink() and (run_by_sh or os.access(hook, os.X_OK)):
-        steps.write(hook, first[0] + ours + text.line_end(old) + old[first.end() :])
+    elif is_shell and not hook.is_symlink():
+        at = shebang.end() if shebang else 0
+        steps.write(hook, old[:at] + ours + text.line_end(old) + old[at:])
     else:  # another language, a link, or a hook that is switched off
         if os.path.lexists(_kept(hook)):
             message = f"{shown(_kept(hook))} is in the way of keeping {hook.name}; move it"
@@ -60,7 +62,7 @@ def add_line(steps: Steps, hook: Path, line: str, *, run_by_sh: bool = False) ->
 
 
 def remove_lines(steps: Steps, hook: Path) -> None:
-    old = text_of(hook)
+    old = text.read(hook)
     if MARK not in old:
         return
     rest = "".join(line for line in text.split_lines(old) if not line.rstrip().endswith(MARK))
@@ -74,9 +76,6 @@ def remove_lines(steps: Steps, hook: Path) -> None:
 
 def run_if_present(hook: str) -> str:
     return f'[ ! -x "{hook}" ] || "{hook}" "$@"'
-
-
-_KEPT = ".before-scout"
 
 
 def _kept(hook: Path) -> Path:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from scout_lifecycle import files
+from scout_lifecycle import text
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.vcs.checkouts import hooks_dir
 from scout_lifecycle.vcs.git import Git
@@ -37,9 +37,9 @@ def missing_hooks(git: Git) -> Iterator[Problem]:
     wanted = [
         (name, stage, runs)
         for name, runs in configs
-        if (text := text_of(git.top / name))
+        if (config := text.read(git.top / name))
         for stage in STAGES
-        if asks_for(text, stage)
+        if asks_for(config, stage)
     ]
     folder = hooks_dir(git) if wanted else git.top
     for name, stage, runs in wanted:
@@ -56,10 +56,7 @@ def asks_for(config: str, stage: str) -> bool:
 
 
 def is_installed(hook: Path, runs: str) -> bool:
-    # One runner may start another, as husky does where its script calls pre-commit.
-    scripts = text_of(hook) + text_of(hook.parent.parent / hook.name) * (hook.parent.name == "_")
+    scripts = text.read(hook)
+    if hook.parent.name == "_":  # husky's stub, whose script may start another runner
+        scripts += text.read(hook.parent.parent / hook.name)
     return os.access(hook, os.X_OK) and re.search(runs, scripts) is not None
-
-
-def text_of(path: Path) -> str:
-    return (files.read_if_present(path) or b"").decode("utf-8", "surrogateescape")

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from shutil import which
 
-from scout_lifecycle import files
-from scout_lifecycle.features import text
+from scout_lifecycle import files, text
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.wording import command, shown

@@ -13,7 +13,7 @@ from scout_lifecycle.agents.choice import Agent
 from scout_lifecycle.agents.deadline import Deadline
 from scout_lifecycle.agents.events import Transcript
 from scout_lifecycle.agents.process import Tail, run_process
-from scout_lifecycle.agents.trees import ProcessTree
+from scout_lifecycle.agents.process_tree import ProcessTree
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.spikes.approaches import Approach
 from scout_lifecycle.spikes.outcome import Check, Outcome
@@ -68,8 +68,8 @@ class _Attempt:
     def __init__(
         self, git: Git, approach: Approach, agent: Agent, deadline: Deadline, options: Options
     ) -> None:
-        self._tree = ProcessTree()  # so that git, too, can be stopped
-        self._git = Git(git.top, self._tree.marked(git.env))
+        self._processes = ProcessTree()  # so that git, too, can be stopped
+        self._git = Git(git.top, self._processes.marked(git.env))
         self._approach = approach
         self._agent = agent
         self._deadline = deadline
@@ -94,7 +94,7 @@ class _Attempt:
         with ExitStack() as stack:
             checkout = worktrees.worktree(self._git, parent, self._options.base)
             try:
-                with self._tree.stopped_when(lambda: self._deadline.passed):
+                with self._processes.stopped_when(lambda: self._deadline.passed):
                     worktree = stack.enter_context(checkout)
             except Refusal:
                 if not self._deadline.passed:
@@ -129,7 +129,9 @@ class _Attempt:
 
     def _take_patch(self, worktree: Worktree) -> None:
         try:
-            with self._tree.stopped_when(lambda: self._deadline.overdue(_DIFF_OVERTIME_SECONDS)):
+            with self._processes.stopped_when(
+                lambda: self._deadline.overdue(_DIFF_OVERTIME_SECONDS)
+            ):
                 patch = patches.changes(worktree, self._git.env)
         except (Refusal, OSError) as error:
             self._outcome = self._outcome.failed(f"no diff could be taken: {error}")

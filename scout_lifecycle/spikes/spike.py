@@ -7,7 +7,7 @@ from typing import NamedTuple
 from scout_lifecycle import telemetry
 from scout_lifecycle.agents.choice import Agent
 from scout_lifecycle.agents.deadline import Deadline
-from scout_lifecycle.agents.trees import leaving_no_children
+from scout_lifecycle.agents.process_tree import leaving_no_children
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.spikes import claim, saved

@@ -25,22 +25,19 @@ MOST_OF_A_KIND = 10  # advisories of one kind in a commit's output
 def run(steps: Collection[str]) -> Result:
     git = Git.around(Path.cwd())
     # Git answers these while Python is still loading the schema engine.
-    ask_staged = in_background(partial(staged_names, git))
-    ask_commits = in_background(partial(closes.recent_commits, git)) if "doctor" in steps else list
+    staged = in_background(partial(staged_names, git))
+    commits = in_background(partial(closes.recent_commits, git))
     projects = surveys(as_staged=True)
-    staged = ask_staged()
-    results = [_validate(projects, staged)] if "validate" in steps else []
-    valid = all(result.ok for result in results)
-    archives = "archive" in steps and valid and is_committing(git)
-    if archives:
-        require_good_settings([p for survey in projects for p in survey.settings_problems])
-        results += [archive_into_commit(survey, staged) for survey in projects]
-    if "doctor" in steps:
-        results.append(
-            _advise(projects, ask_commits(), pending=valid and not archives, settings=valid)
-        )
-    elif "archive" in steps and not archives:
-        results.append(Result(problems=[p for s in projects for p in doctor.pending_archival(s)]))
+
+    results = []
+    if "validate" in steps:
+        results.append(_validate(projects, staged()))
+    blocked = not all(result.ok for result in results)
+    if "archive" in steps and not blocked:
+        results.append(_archive(projects, staged()))
+    if "doctor" in steps and not (blocked and _settings_problems(projects)):
+        # The archive step has dealt with what is pending, or will once the commit is valid.
+        results.append(_advise(projects, commits(), with_pending="archive" not in steps))
     return combined(results)
 
 
@@ -60,22 +57,30 @@ def _validate(projects: Sequence[Survey], staged: Sequence[str]) -> Result:
     return Result(lines=remedies(problems), problems=problems)
 
 
-def _advise(
-    projects: Sequence[Survey], commits: Sequence[Commit], *, pending: bool, settings: bool
-) -> Result:
+def _archive(projects: Sequence[Survey], staged: Sequence[str]) -> Result:
+    require_good_settings(_settings_problems(projects))
+    if not is_committing(projects[0].git):
+        return Result(problems=doctor.pending_archival(projects))
+    return combined([archive_into_commit(survey, staged) for survey in projects])
+
+
+def _advise(projects: Sequence[Survey], commits: Sequence[Commit], *, with_pending: bool) -> Result:
     """Never blocks, whatever it meets."""
-    if faults := [problem for survey in projects for problem in survey.settings_problems]:
-        return Result(problems=as_warnings(faults) if settings else [])
+    if faults := _settings_problems(projects):
+        return Result(problems=as_warnings(faults))
     try:
         found = doctor.everyday(projects, commits)
-        found += [p for survey in projects if pending for p in doctor.pending_archival(survey)]
+        found += doctor.pending_archival(projects) if with_pending else []
     except (Refusal, OSError) as fault:
         return Result(lines=[f"scout doctor could not finish: {fault}"])
-    shown = list(_first_of_each_kind(found))
-    more = len(found) - len(shown)
-    return Result(
-        lines=[f"{scout_command('doctor')} lists {more} more."] if more else [], problems=shown
-    )
+    first = list(_first_of_each_kind(found))
+    more = len(found) - len(first)
+    lines = [f"{scout_command('doctor')} lists {more} more."] if more else []
+    return Result(lines=lines, problems=first)
+
+
+def _settings_problems(projects: Sequence[Survey]) -> list[Problem]:
+    return [problem for survey in projects for problem in survey.settings_problems]
 
 
 def _first_of_each_kind(problems: Sequence[Problem]) -> Iterator[Problem]:

@@ -88,7 +88,7 @@ def _require_ours(git: Git, edit: Edit, on_disk: bytes | None, staged: list[byte
 
 
 def _require_not_ignored(git: Git, names: list[str]) -> None:
-    for name in sorted(git.ignored(names))[:1]:
+    if name := min(git.ignored(names), default=None):
         rule = command("git", "check-ignore", "-v", name)
         message = f"git ignores {name}, so it cannot join a commit"
         raise Refusal("archive_ignored", f"{message}; narrow the rule that {rule} shows")

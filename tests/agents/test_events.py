@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scout_lifecycle.agents import cost
+from scout_lifecycle import cost
 from scout_lifecycle.agents.choice import ADAPTERS
 from scout_lifecycle.agents.events import Transcript, read_events
 from scout_lifecycle.agents.output import Output

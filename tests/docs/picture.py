@@ -6,7 +6,7 @@ import shlex
 from rich.console import Console
 from rich.text import Text
 
-from tests.evidence.helpers import add_scout, at_terminal
+from tests.evidence.support import add_scout, at_terminal
 from tests.runners import Runners
 from tests.support import CHECKOUT, PAY, Repo, scratch_folder
 

@@ -46,7 +46,12 @@ def hook_ids():
 
 def settings_file(name):
     rows = [
-        [f"`{key}`", f"`{json.dumps(node['default'])}`", schemas.allowed(node), node["description"]]
+        [
+            f"`{key}`",
+            f"`{json.dumps(node['default'])}`",
+            schemas.in_words(node),
+            node["description"],
+        ]
         for key, node in schemas.load(settings.SCHEMA_OF[name])["properties"].items()
         if "default" in node
     ]

@@ -11,7 +11,7 @@ import pytest
 from tests.agents.support import answer
 from tests.agents.support import stage as stage
 from tests.docs import reference
-from tests.evidence.helpers import add_scout
+from tests.evidence.support import add_scout
 from tests.support import CHECKOUT, PAY, RUNTIME, Repo
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]

@@ -1,6 +1,6 @@
 from scout_lifecycle.evidence import at_source
 from scout_lifecycle.project import open_project
-from tests.evidence.helpers import add_scout, rows
+from tests.evidence.support import add_scout, rows
 from tests.support import ID, PAY, Repo
 
 CLAIMS = [("pay.py", 42, "key = new_key(order)"), ("pay.py", 9, "send(key)"), ("pay.py", 1, "no()")]

@@ -4,7 +4,7 @@ from scout_lifecycle.evidence.lost import lost_since
 from scout_lifecycle.project import open_project
 from scout_lifecycle.reports import store
 from scout_lifecycle.vcs.git import Git
-from tests.evidence.helpers import add_scout, commit, project_with
+from tests.evidence.support import add_scout, commit, project_with
 from tests.support import ID, PAY, Repo
 
 

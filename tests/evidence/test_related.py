@@ -6,7 +6,7 @@ from contextlib import closing
 from scout_lifecycle.project import open_project
 from scout_lifecycle.search.cache import CACHE
 from scout_lifecycle.search.related import related
-from tests.evidence.helpers import add_scout
+from tests.evidence.support import add_scout
 from tests.support import ID, PAY, report
 
 QUESTION = "Where can a payment be sent twice?"

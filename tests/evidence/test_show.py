@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from tests.evidence.helpers import add_scout, at_terminal, rows
+from tests.evidence.support import add_scout, at_terminal, rows
 from tests.support import ID, PAY, RUNTIME, Repo
 
 KEY = ("shop/pay.py", 42, "key = new_key(order)")

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from scout_lifecycle import clock
-from tests.evidence.helpers import AFTER, BEFORE, add_scout, commit, project_with, rows, states
+from tests.evidence.support import AFTER, BEFORE, add_scout, commit, project_with, rows, states
 from tests.support import ID, PAY, RUNTIME, Repo
 
 KEY = ("pay.py", 42, "key = new_key(order)")

@@ -30,7 +30,12 @@ def test_a_new_project_and_a_second_run_that_changes_nothing(tmp_path, runners, 
     assert "| slug | status |" in repo.read(REGISTRY)
     assert repo.scout("doctor", "--json").codes == []
     before = repo.snapshot(), hook_files(repo)
-    assert repo.scout("init", "--json").json == {"ok": True, "runner": runner, "changed": []}
+    assert repo.scout("init", "--json").json == {
+        "ok": True,
+        "runner": runner,
+        "changed": [],
+        "problems": [],
+    }
     assert (repo.snapshot(), hook_files(repo)) == before
     repo.commit_all()
     if runner not in ("pre-commit", "prek"):

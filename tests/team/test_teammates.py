@@ -155,6 +155,9 @@ def test_a_monorepo_works_from_one_config(monorepo):
     monorepo.commit_all()
     assert [name for name in monorepo.tracked() if ID in name] == [f"apps/web é/{ARCHIVED}"]
     assert monorepo.scout("ci", "--json").json["checked"] == 1
+    monorepo.write(f"apps/api/{RUNTIME}/api-only.json", report(id="api-only"))
+    assert monorepo.scout("show", "api-", "--json").json["id"] == "api-only"
+    assert "Run this in apps/api, apps/web é" in monorepo.scout("list").stdout
     monorepo.scout("close", "only-api")
     assert monorepo.status() == [f"M  apps/api/{REGISTRY}"]
 

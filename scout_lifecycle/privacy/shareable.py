@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from scout_lifecycle import schemas
 from scout_lifecycle.documents.fields import Pointer, field_name
-from scout_lifecycle.features import credentials
-from scout_lifecycle.features.credentials import Span
+from scout_lifecycle.privacy import credentials
+from scout_lifecycle.privacy.credentials import Span
+from scout_lifecycle.privacy.markers import MARKER, SHORT_MARKER
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.cited import name_within
-from scout_lifecycle.reports.withheld import MARKER, SHORT_MARKER
 from scout_lifecycle.schemas import Schema
 from scout_lifecycle.vcs.git import Git
 

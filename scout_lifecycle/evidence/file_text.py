@@ -27,7 +27,7 @@ class Unreadable(NamedTuple):
     reason: str
 
 
-class Source:
+class FileText:
     """Lines count from 1 and end at a line feed, as for git and grep."""
 
     def __init__(self, text: str) -> None:
@@ -42,7 +42,7 @@ class Source:
                 return Match(line, number)
         for number, reading in enumerate(readings(quote, line)):
             if found := self.lines_of(reading):
-                return Match(nearest(found, line), number)
+                return Match(closest_line(found, line), number)
         return None
 
     def lines_of(self, reading: Reading) -> list[int]:
@@ -78,7 +78,7 @@ class Source:
         return Passage.of_words(window).starts_on(reading, 1)
 
 
-def decode(content: bytes | None) -> Source | Unreadable:
+def decode(content: bytes | None) -> FileText | Unreadable:
     """A file that does not exist holds nothing, like an empty one."""
     content = content or b""
     if len(content) > files.MAX_BYTES:
@@ -87,10 +87,10 @@ def decode(content: bytes | None) -> Source | Unreadable:
         return Unreadable(f"the file is longer than the limit of {MAX_LINES:,} lines")
     if b"\0" in content:
         return Unreadable("the file is binary")
-    return Source(content.decode(errors="replace").removeprefix("\ufeff"))
+    return FileText(content.decode(errors="replace").removeprefix("\ufeff"))
 
 
-def nearest(lines: list[int], line: int) -> int:
+def closest_line(lines: list[int], line: int) -> int:
     return min(lines, key=lambda other: abs(other - line))
 
 

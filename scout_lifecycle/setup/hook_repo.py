@@ -10,21 +10,21 @@ from urllib.request import url2pathname
 from scout_lifecycle.problems import Refusal
 
 
-class Source(NamedTuple):
+class HookRepo(NamedTuple):
     repo: str | None = None
     rev: str | None = None
 
 
-def complete(given: Source) -> Source:
+def complete(given: HookRepo) -> HookRepo:
     """Fill in what the user left out, from where this installation came."""
     if given.repo and given.rev:
         return given
     found = _origin(given.repo)
     if found:
-        return Source(given.repo or found[0], given.rev or found[1])
+        return HookRepo(given.repo or found[0], given.rev or found[1])
     if given.repo or given.rev:
         raise Refusal("input_invalid", "--repo and --rev go together; give both")
-    return Source()
+    return HookRepo()
 
 
 def _origin(clone: str | None) -> tuple[str, str] | None:

@@ -5,9 +5,9 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from scout_lifecycle.agents import cost
+from scout_lifecycle import cost
 from scout_lifecycle.agents.deadline import Deadline
-from scout_lifecycle.agents.narration import say
+from scout_lifecycle.output.console import say
 from scout_lifecycle.output.escape import printable
 from scout_lifecycle.spikes.runner import Progress
 from scout_lifecycle.wording import count

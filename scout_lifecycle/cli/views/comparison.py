@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from textwrap import shorten
 
-from scout_lifecycle.agents import cost
-from scout_lifecycle.output.terminal import Styled
+from scout_lifecycle import cost
+from scout_lifecycle.output.result import Styled
 from scout_lifecycle.spikes.outcome import Outcome
 from scout_lifecycle.spikes.saved import Saved
 from scout_lifecycle.spikes.spike import Spike

@@ -1,6 +1,7 @@
-"""Read and write people's Markdown so that every byte we do not change survives."""
+"""Read and write people's text files so that every byte we do not change survives."""
 
 import re
+from pathlib import Path
 
 from scout_lifecycle import files
 from scout_lifecycle.problems import Refusal
@@ -18,12 +19,17 @@ def decode(content: bytes, name: str) -> str:
     return content.decode("utf-8", "surrogateescape")
 
 
+def read(path: Path) -> str:
+    """Any file as text to search, or nothing if it is absent."""
+    return (files.read_if_present(path) or b"").decode("utf-8", "surrogateescape")
+
+
 def encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
 def split_lines(text: str) -> list[str]:
-    """Lines with their ends, by Markdown's three line ends alone."""
+    """Lines with their ends, split at LF, CRLF and CR alone."""
     return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)
 
 

@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from scout_lifecycle.evidence.choice import left_out
 from scout_lifecycle.output import terminal
-from scout_lifecycle.output.result import Result
-from scout_lifecycle.output.terminal import Styled
+from scout_lifecycle.output.result import Result, Styled
+from scout_lifecycle.reports.choice import left_out
 from scout_lifecycle.search.queries import Entry
 from scout_lifecycle.wording import count
 

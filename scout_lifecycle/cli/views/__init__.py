@@ -1,0 +1,1 @@
+"""How results that several commands share, or that are long, look to people."""

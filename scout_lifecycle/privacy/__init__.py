@@ -1,0 +1,1 @@
+"""Keep secrets out of the copies that enter shared history."""
