@@ -19,7 +19,6 @@ from scout_lifecycle.output.result import Result, Styled
 from scout_lifecycle.project import open_project
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.vcs.git import Git
-from scout_lifecycle.vcs.worktrees import standalone
 
 
 def configure(parser: Parser) -> None:
@@ -37,7 +36,7 @@ def run(args: Namespace) -> Result:
     deadline = Deadline(args.deadline)
     project, agent = open_project(args.project), chosen_agent(args)
     git = Git.find(project.root)
-    env = standalone(git).env if git else os.environ
+    env = git.standalone().env if git else os.environ
     tell = (lambda _: None) if args.json else say
     scout = ScoutRound(project, agent, deadline, env, args.max_cost, tell)
     with signals_cancel(deadline):

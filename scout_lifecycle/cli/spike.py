@@ -17,7 +17,7 @@ from scout_lifecycle.spikes import saved
 from scout_lifecycle.spikes.approaches import parse
 from scout_lifecycle.spikes.runner import Options
 from scout_lifecycle.spikes.spike import Spike, run_spike
-from scout_lifecycle.vcs import patches, worktrees
+from scout_lifecycle.vcs import patches
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.wording import count, shown
 
@@ -114,7 +114,7 @@ def _apply(project: Project, found: saved.Saved, dry_run: bool) -> Result:
     name, patch = found.outcome.name, found.outcome.patch
     if not patch:
         raise Refusal("patch_empty", f"{name} has no changes to apply; pick another approach")
-    git = worktrees.standalone(Git.around(project.root))
+    git = Git.around(project.root).standalone()
     try:
         with signals_deferred():  # until the files are whole
             names = patches.apply(git, patch, dry_run=dry_run)

@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 
 from scout_lifecycle import schemas
 from scout_lifecycle.documents.fields import Pointer, field_name
-from scout_lifecycle.privacy import credentials
-from scout_lifecycle.privacy.credentials import Span
+from scout_lifecycle.privacy import credentials, literals, private_quotes
+from scout_lifecycle.privacy.literals import Span
 from scout_lifecycle.privacy.markers import MARKER, SHORT_MARKER
 from scout_lifecycle.reports.check import Report
-from scout_lifecycle.reports.cited import name_within
 from scout_lifecycle.schemas import Schema
 from scout_lifecycle.vcs.git import Git
 
@@ -24,23 +23,39 @@ class Copy(NamedTuple):
 
 def shareable(git: Git, root: Path, reports: Sequence[Report]) -> list[Copy]:
     """The reports without quotes from files that git does not share, and without credentials."""
-    quoted = {finding["file"] for report in reports for finding in report["findings"]}
-    private = _private_files(git, root, quoted)
+    cited = {finding["file"] for report in reports for finding in report["findings"]}
+    private = private_quotes.private_files(git, root, cited)
     spans = cache(lambda text: list(credentials.spans(text)))  # paths and such repeat
-    return [_copy(report, private, spans) for report in reports]
+    # A secret that one scout gives away may stand bare in the prose of another.
+    secrets: set[str] = set()
+    for report in reports:
+        found = (text[start:end] for text in _texts(report) for start, end in spans(text))
+        secrets.update(filter(literals.looks_random, found))
+        for quote in _quotes(report, private).values():
+            secrets.update(private_quotes.secret_values(quote))
+    return [_copy(report, private, secrets, spans) for report in reports]
 
 
-def _copy(report: Report, private: Collection[str], spans: Callable[[str], list[Span]]) -> Copy:
-    quotes = {
+def _quotes(report: Report, private: Collection[str]) -> dict[Pointer, str]:
+    return {
         ("findings", index, "evidence"): finding["evidence"]
         for index, finding in enumerate(report["findings"])
         if finding["file"] in private
     }
-    found = [text[start:end] for text in _texts(report) for start, end in spans(text)]
-    if not quotes and not found:
+
+
+def _copy(
+    report: Report,
+    private: Collection[str],
+    secrets: Collection[str],
+    spans: Callable[[str], list[Span]],
+) -> Copy:
+    quotes, texts = _quotes(report, private), list(_texts(report))
+    all_text = "\n".join(texts)
+    needles = {secret for secret in secrets if secret in all_text}
+    needles.update(piece for quote in quotes.values() for piece in private_quotes.pieces(quote))
+    if not (quotes or needles or any(map(spans, texts))):
         return Copy(report, [])
-    needles = {part for quote in quotes.values() for part in _parts(quote)}
-    needles.update(filter(credentials.looks_random, found))
     withheld = []
 
     def without_secrets(text: str, node: Schema, pointer: Pointer) -> str:
@@ -53,33 +68,13 @@ def _copy(report: Report, private: Collection[str], spans: Callable[[str], list[
     return Copy(_mapped(report, schemas.load(schemas.REPORT), (), without_secrets), withheld)
 
 
-def _private_files(git: Git, root: Path, quoted: Iterable[str]) -> set[str]:
-    """Those that git ignores, or that lie outside the work tree, links followed."""
-    names = {cited: name_within(cited, str(root), str(git.top)) for cited in quoted}
-    unshared = git.unshared(filter(None, names.values()))
-    return {cited for cited, name in names.items() if name is None or name in unshared}
-
-
-def _parts(quote: str) -> Iterator[str]:
-    """The forms in which a quote comes back in a report's prose."""
-    for line in (quote, *re.split(r"\n|\.\.\.|…", quote)):
-        line = re.sub(r"^\d+ *[:|→\t] *", "", line.strip("` \t\r\n"))
-        if len(line) >= (4 if line == quote.strip() else 8):
-            yield line
-        name, *value = re.split("[=:]", line, maxsplit=1)
-        bare = value[0].partition(" #")[0].strip("\"' \t,;") if value else ""
-        is_named_secret = re.search("(?i)pass|secret|key|token|pin", name) and len(bare) >= 4
-        if credentials.looks_random(bare) or is_named_secret:
-            yield bare
-
-
 def _occurrences(needles: Iterable[str], text: str) -> Iterator[Span]:
     for needle in needles:
         words = needle.split()
         if not words or words[0] not in text:
             continue
         pattern = r"\s+".join(map(re.escape, words))
-        if len(needle) < 8:  # or it would be found inside ordinary words
+        if len(needle) < 8 or needle.isalpha():  # or it would be found inside ordinary words
             pattern = rf"(?<!\w){pattern}(?!\w)"
         yield from (match.span() for match in re.finditer(pattern, text))
 

@@ -3,10 +3,12 @@
 import os
 import re
 
+_PLACE = r"(:|#L)\d[\d:L-]*$|,? \(?[Ll]ines? \d[\d -]*\)?$"
+
 
 def spelling(cited: str) -> str:
-    """As a plain path. Models also write `pay.py:42`, backticks and backslashes."""
-    return re.sub(r"(:|#L)\d[\d:L-]*$", "", cited.strip("` \t\r\n")).replace("\\", "/")
+    """As a plain path. Models also write `pay.py:42`, `pay.py (line 42)` and backticks."""
+    return re.sub(_PLACE, "", cited.strip("` \t\r\n")).strip("`").replace("\\", "/")
 
 
 def name_within(cited: str, root: str, top: str) -> str | None:

@@ -50,7 +50,7 @@ def run_approaches(
 ) -> list[Outcome]:
     """One outcome for each approach, in their order. The worktrees are made in `parent`."""
     options = options or Options()
-    git = worktrees.standalone(git)
+    git = git.standalone()
     options = options._replace(base=options.base or head_commit(git))
     if options.max_cost is not None:
         agent.require_budget()

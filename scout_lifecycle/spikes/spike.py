@@ -37,7 +37,7 @@ def run_spike(
     save: bool,
     warn: Callable[[str], None],
 ) -> Spike:
-    git = worktrees.standalone(Git.around(project.root))
+    git = Git.around(project.root).standalone()
     base = head_commit(git)
     with claim.exclusive(git):
         if claim.record_path(git).exists():

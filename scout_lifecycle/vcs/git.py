@@ -43,6 +43,14 @@ class Git:
     def with_index(self, index: Path) -> "Git":
         return Git(self.top, {**self.env, "GIT_INDEX_FILE": str(index)})
 
+    def standalone(self) -> "Git":
+        """Git without the variables that tie it to one repository or index, as a hook's do.
+
+        Its `env` is the one to give any program that works in another work tree.
+        """
+        local = self.text("rev-parse", "--local-env-vars").split()
+        return Git(self.top, {name: self.env[name] for name in self.env if name not in local})
+
     def name_of(self, path: str | Path) -> str:
         return Path(path).relative_to(self.top).as_posix()
 

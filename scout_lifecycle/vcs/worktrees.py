@@ -38,19 +38,10 @@ class Worktree(NamedTuple):
         return Git(self.path, {**env, **places})
 
 
-def standalone(git: Git) -> Git:
-    """Git without the variables that tie it to one repository or index, as a hook's do.
-
-    Its `env` is the one to give any program that works in a worktree.
-    """
-    local = git.text("rev-parse", "--local-env-vars").split()
-    return Git(git.top, {name: git.env[name] for name in git.env if name not in local})
-
-
 @contextmanager
 def worktree(git: Git, parent: Path, base: str | None = None) -> Iterator[Worktree]:
     """A detached checkout of the commit `base`, or of HEAD, in a new folder in `parent`."""
-    git = standalone(git)
+    git = git.standalone()
     base = base or head_commit(git)
     path = parent.resolve() / f"scout-{os.urandom(6).hex()}"
     tree = Worktree(path, base, git.common_dir / "worktrees" / path.name)

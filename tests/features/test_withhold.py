@@ -8,7 +8,7 @@ from scout_lifecycle import schemas
 from scout_lifecycle.privacy.markers import is_copy_of
 from scout_lifecycle.privacy.shareable import shareable
 from scout_lifecycle.vcs.git import Git
-from tests.support import ARCHIVED, ID, RUNTIME, finding, report
+from tests.support import ARCHIVED, ID, RUNTIME, Repo, finding, report
 
 NOISE = "q7Zr2Lx9Vb4Nk8Tw1Yc6Hd3Mf5Gs0Jp" * 4
 HEX = "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08"
@@ -43,7 +43,17 @@ def test_a_quote_from_an_ignored_file_never_reaches_history(hooked):
 
 @pytest.mark.parametrize(
     "file",
-    ["./.env", "shop/../.env", ".env:3", "ROOT/.env", "link", "../x", "~/.netrc", ".git/config"],
+    [
+        "./.env",
+        "shop/../.env",
+        ".env:3",
+        ".env (line 3)",
+        "ROOT/.env",
+        "link",
+        "../x",
+        "~/.netrc",
+        ".git/config",
+    ],
 )
 def test_every_way_to_name_a_private_file(repo, file):
     (repo.path / "link").symlink_to(".env")
@@ -61,6 +71,36 @@ def test_a_shared_file_may_be_quoted(repo, file):
 def test_a_blank_value_is_no_needle(repo):
     findings = [finding(file=".env", evidence='TOKEN="\n\n\n\n"')]
     assert copy_of(repo, findings=findings).withheld == ["findings[0].evidence"]
+
+
+@pytest.mark.parametrize("quote", ["DB=postgres://app:tigerlily@db", "A=1 SMTP_PASS=tigerlily"])
+def test_a_secret_of_one_scout_is_withheld_from_the_prose_of_all(repo, quote):
+    quoting = report(findings=[finding(file=".env", evidence=quote)])
+    telling = report(id="other", question="Who else knows tigerlily?")
+    _, copy = shareable(Git(repo.path), repo.path, [quoting, telling])
+    assert copy.report["question"] == "Who else knows [withheld]?"
+
+
+def test_a_file_is_judged_in_the_work_tree_where_the_scout_ran(hooked, tmp_path):
+    hooked.git("worktree", "add", tmp_path / "linked")
+    linked = Repo(tmp_path / "linked")
+    linked.write(".gitignore", "local.yml\n")
+    cited = ["local.yml", str(linked.path / "shop/pay.py")]
+    linked.add_scout(
+        findings=[finding(file=file, evidence=f"quote {n}") for n, file in enumerate(cited)]
+    )
+    hooked.mark_done()
+    hooked.commit_all()
+    archived = json.loads(hooked.read(ARCHIVED))["findings"]
+    assert [each["evidence"] for each in archived] == ["[withheld]", "quote 1"]
+
+
+def test_a_nested_project_may_cite_from_the_top(repo):
+    repo.write(".gitignore", "/local.yml\n")
+    (copy,) = shareable(
+        Git(repo.path), repo.path / "shop", [report(findings=[finding(file="local.yml")])]
+    )
+    assert copy.withheld == ["findings[0].evidence"]
 
 
 def test_an_ordinary_value_of_a_private_file_stays_in_prose(repo):
@@ -82,6 +122,21 @@ def test_an_ordinary_value_of_a_private_file_stays_in_prose(repo):
         ("postgres://app:", "hunter", "@db/shop"),
         ('password = "', "hunter2!x", '"'),
         ("AWS_SECRET_ACCESS_KEY=", NOISE[:20] + "/" + NOISE[:19], ""),
+        ("password: ", NOISE[:14], ""),
+        ("aws_secret_access_key = ", NOISE[:20] + "/" + NOISE[:19], ""),
+        ("User Id=sa;Password=", "hunter22", ";"),
+        ("jdbc:x://db?user=a&password=", NOISE[:14], "&ssl=1"),
+        ("redis://:", NOISE[:14], "@cache:6379"),
+        ("curl -u admin:", "swordfish", " https://example.invalid"),
+        ("SECRET_KEY = '", "insecure-7x(k2$m9@v!q4z", "'"),
+        ('DB_PWD="', "$uperS3cret99", '"'),
+        ('dbPassword = b"', "correcthorsebatterystaple", '"'),
+        ('config["API_KEY"] = "', HEX[:32], '"'),
+        ("API_KEY: str = `", HEX[:32], "`"),
+        ('getenv("DB_PASSWORD", "', NOISE[:14], '")'),
+        ("<password>", NOISE[:14], "</password>"),
+        ("ENV DB_PASSWORD ", NOISE[:14], ""),
+        ("Authorization: Basic ", NOISE[:30] + "==", ""),
         ("Authorization: Bearer ", NOISE[:30], ""),
         ("-----BEGIN RSA " + "PRIVATE KEY-----\n", f"{NOISE[:40]}\n{NOISE[:40]}", ""),
     ],
@@ -108,6 +163,11 @@ def test_a_credential_is_withheld_from_any_field(repo, before, secret, after):
         "key = compute_the_idempotency_key_for_each_order_x",
         'f"postgres://{user}:{password}@host" https://user:password@example.invalid',
         'if "BEGIN RSA ' + 'PRIVATE KEY" in certificate_or_private_key_text:',
+        'bypass = "layer2_cache"; first_pass = "stage1_parse"; token = "utf8_string"',
+        "MAX_TOKEN=limit*1024 PASSWORD=settings.DB2_PASSWORD secret = sha256(data2x3)",
+        '{"next_token": "2026-05-13T10:00", "password": "required", "secret": "app-tls-2024"}',
+        "Bearer token_from_oauth2_provider_response",
+        "curl http://localhost:3000 -H x; ssh://git@example.invalid:22/a",
         "class APEXCONTROLLERFACTORYBUILDER",
     ],
 )
