@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from scout_lifecycle import clock
+from scout_lifecycle.features.registry import STATUSES
 from scout_lifecycle.features.survey import Survey
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import REGISTRY, Project
@@ -43,6 +44,28 @@ def unknown_features(survey: Survey) -> Iterator[Problem]:
             what = f'names the feature "{slug}", which the registry lacks{hints[slug]}'
             remedy = f"add its row to {shown(survey.root / REGISTRY)}, or run {_attach(scout)}"
             yield Problem("feature_not_found", scout.path, what, remedy, "warning")
+
+
+def unknown_statuses(survey: Survey) -> Iterator[Problem]:
+    """A status such as "done (QA ok)" closes nothing, and would strand the feature's scouts."""
+    registry = survey.registry
+    waiting = {
+        s.value.get("feature_slug") for s in survey.runtime if not s.problems
+    } - registry.closed
+    for row in registry.rows:
+        if row.slug in waiting and row.status not in STATUSES and "done" in row.status:
+            what = f'"{row.slug}" has a status that is not plain "done", so it counts as open'
+            remedy = f"to close it, run {scout_command('close', row.slug)}"
+            path = str(survey.root / REGISTRY)
+            yield Problem("status_unknown", path, what, remedy, "warning", row.line + 1)
+
+
+def runtime_not_ignored(survey: Survey) -> Iterator[Problem]:
+    probe = f"{survey.project.settings.scout_dir}/.state.json"
+    if survey.has_git and survey.runtime and not survey.git.ignored([survey.index.prefix + probe]):
+        what = "is not ignored by git, so scouts could be committed with nothing withheld"
+        remedy = f"run {scout_command('init')}"
+        yield Problem("runtime_not_ignored", str(survey.project.scout_dir), what, remedy, "warning")
 
 
 def left_to_archive(survey: Survey, slug: str, scouts: int) -> Problem:

@@ -8,15 +8,15 @@ from scout_lifecycle.features.survey import Survey
 from scout_lifecycle.features.unsettled import unsettled
 from scout_lifecycle.problems import Problem, as_warnings
 from scout_lifecycle.reports.drafts import draft_notices
-from scout_lifecycle.setup.status import missing_hooks
+from scout_lifecycle.setup.status import ignored_registry, missing_hooks
 from scout_lifecycle.vcs.history import Commit
-from scout_lifecycle.wording import scout_command
 
 
 def everyday(surveys: Sequence[Survey], commits: Sequence[Commit]) -> list[Problem]:
     found = []
     for survey in surveys:
         found += [*advisories.old_orphans(survey), *advisories.unknown_features(survey)]
+        found += advisories.unknown_statuses(survey)
     if surveys[0].has_git:
         found += unrecorded_closes(surveys, commits)
         found += missing_hooks(surveys[0].git)
@@ -47,21 +47,18 @@ def thorough(surveys: Sequence[Survey]) -> list[Problem]:
     for survey in surveys:
         found += [problem for scout in survey.runtime for problem in scout.problems]
         found += draft_notices(draft.path for draft in survey.drafts)
-        found += _runtime_folder(survey)
+        found += survey.problems_of(survey.registry.slugs)
+        found += [*_set_up(survey), *advisories.runtime_not_ignored(survey)]
         found += upkeep.advisories(survey.project)
-    return as_warnings(dict.fromkeys(found))
+    return list(dict.fromkeys(as_warnings(found)))
 
 
-def _runtime_folder(survey: Survey) -> Iterator[Problem]:
+def _set_up(survey: Survey) -> Iterator[Problem]:
     from scout_lifecycle import telemetry
 
     if fault := telemetry.fault(survey.project):
         what = f"takes no telemetry ({fault})"
         remedy = "stop the program that holds it, or move the file away to start a new one"
         yield Problem("telemetry_unavailable", str(survey.root / telemetry.DATABASE), what, remedy)
-    if survey.has_git and survey.runtime:
-        probe = f"{survey.index.prefix}{survey.project.settings.scout_dir}/.state.json"
-        if not survey.git.ignored([probe]):
-            what = "is not ignored by git, so scouts could be committed with nothing withheld"
-            remedy = f"run {scout_command('init')}"
-            yield Problem("runtime_not_ignored", str(survey.project.scout_dir), what, remedy)
+    if survey.has_git:
+        yield from ignored_registry(survey.git, survey.root)

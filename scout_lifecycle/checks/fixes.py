@@ -28,6 +28,7 @@ def repairable(problems: Iterable[Problem]) -> dict[str, Draft]:
 
 def remedies(problems: Sequence[Problem]) -> list[str]:
     """The commands that get past these problems."""
+    problems = [problem for problem in problems if problem.level == "error"]
     repaired = list(repairable(problems))
     to_stage, to_correct = [], []
     for path in dict.fromkeys(problem.path for problem in problems if problem.code in _OF_A_REPORT):

@@ -4,6 +4,7 @@ import os
 import posixpath
 from collections.abc import Iterable
 
+from scout_lifecycle.checks.advisories import runtime_not_ignored
 from scout_lifecycle.features.survey import Survey
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.reports.check import place_of
@@ -27,4 +28,6 @@ def check_commit(survey: Survey, staged: Iterable[str]) -> tuple[int, list[Probl
         *survey.runtime,
     ]
     problems = [*survey.settings_problems, *(p for report in reports for p in report.problems)]
+    if any(posixpath.dirname(name) == survey.project.settings.scout_dir for name in names):
+        problems += runtime_not_ignored(survey)
     return len(reports), [*dict.fromkeys(problems), *draft_notices(sorted(drafts))]

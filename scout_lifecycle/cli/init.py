@@ -8,7 +8,9 @@ from scout_lifecycle.output.result import Result
 from scout_lifecycle.project import find_root, inspect_project, open_project
 from scout_lifecycle.setup import guide, runners, scaffold
 from scout_lifecycle.setup.hook_repo import HookRepo
+from scout_lifecycle.setup.status import ignored_registry
 from scout_lifecycle.setup.steps import Steps
+from scout_lifecycle.vcs.checkouts import nested_roots
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.wording import command, shown
 
@@ -48,6 +50,8 @@ def run(args: Namespace) -> Result:
         if args.project != "." and Path(args.project).resolve() != root:
             project, _ = inspect_project(Path(args.project).resolve())
         scaffold.add_missing(steps, project)
+        for nested in nested_roots(steps.git, project.root):
+            scaffold.ignore_runtime(steps, inspect_project(nested)[0])
         runners.install(steps, runner, HookRepo(args.repo, args.rev))
         for agent in args.agent:
             guide.install(steps, project, agent)
@@ -59,4 +63,8 @@ def run(args: Namespace) -> Result:
     if shared and not args.dry_run and not args.uninstall:
         lines.append(f"Next, share it: {command('git', 'add', *shared)}, then commit.")
     changed = [shown(path) for path in steps.changed()]
-    return Result({"runner": runner, "changed": changed}, lines, steps.notes)
+    return Result(
+        {"runner": runner, "changed": changed},
+        lines,
+        [*steps.notes, *ignored_registry(steps.git, root)],
+    )

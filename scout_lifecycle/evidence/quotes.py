@@ -66,6 +66,8 @@ def _unwrapped(text: str, line: int) -> Iterator[tuple[str, bool]]:
     if number := re.match(_NUMBER, bare):
         # Another number than the finding's may be code, like the key in `404: "Not found"`.
         yield _without_backticks(re.sub(_NUMBER, "", bare).strip()), int(number[1]) != line
+    elif re.fullmatch(r'["“][^"]*\s[^"]*["”]', text):  # as one quotes in prose
+        yield text[1:-1], False
 
 
 def _without_backticks(text: str) -> str:

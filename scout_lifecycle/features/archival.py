@@ -8,14 +8,14 @@ from scout_lifecycle import files, telemetry
 from scout_lifecycle.documents.check import load
 from scout_lifecycle.features import dossier
 from scout_lifecycle.features.bullets import is_new_dossier, new_dossier
-from scout_lifecycle.features.plan import Plan
+from scout_lifecycle.features.plan import Feature, Plan
 from scout_lifecycle.features.survey import Survey
 from scout_lifecycle.privacy.markers import is_copy_of
 from scout_lifecycle.privacy.shareable import shareable
 from scout_lifecycle.problems import Refusal, has_errors
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.vcs.edits import Edit
-from scout_lifecycle.wording import count
+from scout_lifecycle.wording import command, count
 
 
 class Archival:
@@ -26,6 +26,8 @@ class Archival:
             message = "two different reports have one id, so nothing was archived"
             raise Refusal("id_conflict", message, problems=self.problems)
         self.plans = [plan for plan in plans if plan.has_work]
+        for plan in self.plans:
+            _require_staged_move(plan.feature, survey.index.prefix)
         new = [report for plan in self.plans for report in plan.new]
         copies = shareable(survey.git, survey.root, new)
         self._copies = {copy.report["id"]: copy for copy in copies}
@@ -86,11 +88,19 @@ class Archival:
         name = self.survey.index.prefix + feature.dossier_name
         new = [self._copies[report["id"]].report for report in plan.new]
         every = [*plan.held, *new]
+        first = None if feature.dossier else new_dossier(feature.slug, every, closed=feature.closed)
         return Edit(
             name,
             change=partial(dossier.with_bullets, name=name, reports=[*plan.unlisted, *new]),
-            new=None
-            if feature.dossier
-            else new_dossier(feature.slug, every, closed=feature.closed),
+            new=first,
             is_ours=partial(is_new_dossier, slug=feature.slug, reports=every),
         )
+
+
+def _require_staged_move(feature: Feature, prefix: str) -> None:
+    """Or a commit would hold half of it."""
+    if feature.moved_from:
+        folders = (feature.moved_from, feature.dossier_name.rpartition("/")[0])
+        add = command("git", "add", "-A", *(f":/{prefix}{folder}" for folder in folders))
+        message = f"the folder of {feature.slug} has moved, and the move is not staged"
+        raise Refusal("file_untracked", f"{message}; run {add}, then try again")

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from scout_lifecycle.project import FEATURE_LAYOUTS, RETRACTED, Project
+from scout_lifecycle.project import FEATURE_LAYOUTS, FEATURES, RETRACTED, Project
 from scout_lifecycle.reports.check import Checked
 from scout_lifecycle.reports.store import is_report_name
 from scout_lifecycle.reports.tracked import check_entries
@@ -70,11 +70,19 @@ class Archive:
             self._feature_folders[slug] = self._find_feature_folder(slug)
         return self._feature_folders[slug]
 
+    def unstaged_move(self, slug: str) -> str | None:
+        """The folder that git still has, if the feature has left it on disk alone."""
+        usual = f"{FEATURES}/{slug}"
+        is_moved = self._tracks(usual) and not self._tracks(self.feature_folder(slug))
+        return usual if is_moved else None
+
+    def _tracks(self, folder: str) -> bool:
+        return folder in self._folders or f"{folder}/scouts" in self._folders
+
     def _find_feature_folder(self, slug: str) -> str:
         *moved, usual = (before + slug + after for before, after in FEATURE_LAYOUTS)
         for folder in moved:
-            tracked = folder in self._folders or f"{folder}/scouts" in self._folders
-            if tracked or os.path.isdir(self.project.root / folder):
+            if self._tracks(folder) or os.path.isdir(self.project.root / folder):
                 return folder
         return usual
 

@@ -8,6 +8,7 @@ from scout_lifecycle.features import gather
 from scout_lifecycle.features.archival import Archival
 from scout_lifecycle.features.registry import STATUS_AFTER, Registry, Verdict
 from scout_lifecycle.features.survey import Survey
+from scout_lifecycle.features.uncommitted import taking_back
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import REGISTRY
 from scout_lifecycle.vcs.edits import Edit
@@ -25,8 +26,10 @@ class Done(NamedTuple):
 def close(survey: Survey, slug: str, verdict: Verdict, *, dry_run: bool) -> Done:
     survey.registry.require(slug)
     slugs = [slug] if verdict == "PASS" else []
-    edit = _verdict_edit(survey, slug, verdict)
-    return stage_archival(survey, slugs, closed=slugs, also=[edit], dry_run=dry_run)
+    edits = [_verdict_edit(survey, slug, verdict)]
+    if verdict == "FAIL" and slug in survey.newly_closed():
+        edits += taking_back(survey, slug)
+    return stage_archival(survey, slugs, closed=slugs, also=edits, dry_run=dry_run)
 
 
 def stage_archival(

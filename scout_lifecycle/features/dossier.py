@@ -1,7 +1,7 @@
 """Find, add and remove bullets in a dossier, and leave every other byte as it is."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -48,11 +48,11 @@ def with_bullets(content: bytes, name: str, reports: Iterable[Report]) -> bytes:
     return text.encode(_inserted(whole, outline, new))
 
 
-def without_bullet(content: bytes, name: str, scout_id: str) -> bytes:
+def without_bullets(content: bytes, name: str, ids: Collection[str]) -> bytes:
     lines = text.split_lines(text.decode(content, name))
     for bullet in reversed(bullets_in(content, name)):
         # Only its own paragraph: what else the item holds is a person's note.
-        if bullet.id == scout_id:
+        if bullet.id in ids:
             del lines[bullet.start : bullet.end]
     return text.encode("".join(lines))
 

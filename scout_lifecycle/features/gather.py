@@ -40,6 +40,7 @@ def plans(
                 scouts_folder,
                 f"{folder}/dossier.md",
                 dossiers.get(f"{folder}/dossier.md"),
+                archive.unstaged_move(slug),
                 by_slug[slug],
                 {scout_id: archived[scout_id] for scout_id in ids if scout_id in archived},
                 _loose(Place(project, slug), scouts_folder, absent),

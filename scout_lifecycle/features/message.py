@@ -42,17 +42,12 @@ def _trailer(words: list[str]) -> tuple[str, str]:
 
 def _command(words: list[str]) -> tuple[str, str]:
     """Other words may follow, as when a server adds "(#12)" to a subject."""
-    options: dict[str, str] = {}
-    plain = []
-    rest = iter(words)
-    for word in rest:
-        name, equals, value = word.partition("=")
-        if name in ("--feature", "--verdict"):
-            options[name] = value if equals else next(rest, "")
-        elif name.startswith("--") and value.upper() in _VERDICTS:
-            options["--verdict"] = word  # a misspelt flag must not turn FAIL into PASS
-        elif word != ".":  # AIOSON's project folder
-            plain.append(word)
-    slug = options.get("--feature") or (plain.pop(0) if plain else "")
-    bare = plain[0] if plain and plain[0] in _VERDICTS else "PASS"
-    return slug, options.get("--verdict", bare)
+    # AIOSON takes the project's folder first, and a flag's value may follow a space.
+    line = re.sub(r"(--feature|--verdict) ", r"\1=", " ".join(w for w in words if w != "."))
+    feature = re.search(r"--feature=(\S*)", line) or re.search(r"(?<!\S)([^\s-]\S*)", line)
+    if not feature:
+        return "", ""
+    rest = line[: feature.start()] + line[feature.end() :]
+    # Anything like a verdict must be read as one, so that no FAIL passes for the default.
+    verdict = re.search(r"(?i)verdict\W*(\S*)|^\W*(pass|fail)(?:ed)?\b|=(fail)", rest)
+    return feature[1], verdict[verdict.lastindex or 0] if verdict else "PASS"

@@ -19,6 +19,7 @@ class Feature(NamedTuple):
     scouts_folder: str
     dossier_name: str
     dossier: bytes | None
+    moved_from: str | None  # the folder that git still has, after a move that is not staged
     sources: Sequence[RuntimeScout]
     archived: Mapping[str, Checked]  # by id: the feature's own, and any with a source's id
     loose: Mapping[str, Checked]  # by id: files in its folder that git does not track

@@ -113,7 +113,9 @@ def _rows(lines: list[str]) -> Iterator[Row]:
         if plain := _PLAIN_ROW.match(line):
             yield Row(plain[1], plain[2], index)
         elif len(cells := _cells(line)) >= 2:
-            slug, status = (_without_markup(line[start:end]) for start, end in cells[:2])
+            slug, status = (line[start:end][:2000] for start, end in cells[:2])
+            status = re.sub("~~[^~]*~~", "", status)  # what is struck out no longer holds
+            slug, status = _without_markup(slug), _without_markup(status)
             status = re.sub(r"[^\w?]+", "_", status).strip("_")
             following = lines[index + 1] if index + 1 < len(lines) else ""
             is_header = "-" in following and not following.strip("|-: \t")
@@ -137,7 +139,7 @@ def _cells(line: str) -> list[tuple[int, int]]:
 
 
 def _without_markup(cell: str) -> str:
-    cell = cell[:2000].strip()
+    cell = cell.strip()
     if not re.fullmatch(r"[\w :-]*", cell):
         cell = re.sub(r"\[([^\[\]]*)\](\([^()]*\)|\[[^\[\]]*\])?", r"\1", cell)
         cell = re.sub(r"</?[A-Za-z][^<>]*>|&nbsp;|[*`~\\\u200b]", "", cell).strip()

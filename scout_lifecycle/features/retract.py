@@ -29,7 +29,7 @@ def retract(survey: Survey, scout_id: str, reason: str, *, dry_run: bool) -> lis
         edits += [Edit(prefix + file.name, lambda _: None) for file in copies if file in tracked]
         dossiers = {name for file in copies for name in archive.dossiers_of(file)}
         for name in sorted(dossiers & archive.dossiers.keys()):
-            change = partial(dossier.without_bullet, name=name, scout_id=scout_id)
+            change = partial(dossier.without_bullets, name=name, ids=[scout_id])
             edits.append(Edit(prefix + name, change))
         return stage(survey.git, edits, dry_run=dry_run)
 

@@ -1,6 +1,7 @@
 """What one run knows of one project. Each fact is read once, and only if it is asked for."""
 
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from typing import NamedTuple
 from scout_lifecycle import files, settings
 from scout_lifecycle.features.registry import Registry
 from scout_lifecycle.parallel import in_background
-from scout_lifecycle.problems import Problem, Refusal
+from scout_lifecycle.problems import Problem, Refusal, as_warnings
 from scout_lifecycle.project import (
     REGISTRY,
     inspect_project,
@@ -73,24 +74,36 @@ class Survey:
     @cached_property
     def sources(self) -> list[RuntimeScout]:
         """This work tree's valid scouts, and those of the repository's other work trees."""
-        sources = [RuntimeScout(s.value, s.path, True) for s in self.runtime if not s.problems]
-        for top in checkouts.other_work_trees(self.git):
-            twin = self.project._replace(root=top / self.index.prefix)
-            try:
-                theirs = [check_file(*file) for file in store.runtime_files(twin)[0]]
-            except (Refusal, OSError):
-                continue  # its own commits will say what is wrong there
-            sources += [RuntimeScout(s.value, s.path, False) for s in theirs if not s.problems]
-        return sources
+        own = (RuntimeScout(s.value, s.path, True) for s in self.runtime if not s.problems)
+        return [
+            *own,
+            *(RuntimeScout(s.value, s.path, False) for s in self._elsewhere if not s.problems),
+        ]
+
+    def newly_closed(self) -> set[str]:
+        """The features whose close is staged, and not yet committed."""
+        try:
+            before = Registry(self.index.at("HEAD").read([REGISTRY]).get(REGISTRY))
+        except Refusal:  # the next commit may be the one that makes it readable
+            before = Registry(None)
+        return self.staged_registry.closed - before.closed
 
     def problems_of(self, slugs: Collection[str]) -> list[Problem]:
-        """What is wrong with the runtime scouts that are, or may be, of these features."""
-        return [
-            problem
-            for scout in self.runtime
-            if scout.problems and _may_be_of(scout, slugs)
-            for problem in scout.problems
-        ]
+        """What is wrong with the scouts that may be of these features. Only our own are errors."""
+
+        def of(scouts: list[Checked]) -> list[Problem]:
+            return [p for s in scouts if s.problems and _may_be_of(s, slugs) for p in s.problems]
+
+        return [*of(self.runtime), *as_warnings(of(self._elsewhere))]
+
+    @cached_property
+    def _elsewhere(self) -> list[Checked]:
+        found = []
+        for top in checkouts.other_work_trees(self.git) if self.has_git else ():
+            twin = self.project._replace(root=top / self.index.prefix)
+            with suppress(Refusal, OSError):  # its own commits will say what is wrong there
+                found += [check_file(*file) for file in store.runtime_files(twin)[0]]
+        return found
 
     @cached_property
     def _runtime_files(self) -> tuple[list[StoredFile], list[StoredFile]]:

@@ -18,9 +18,13 @@ class Record(NamedTuple):
 
 
 def create(project: Project, record: Record) -> None:
+    _write(project, record, committed=False)
+
+
+def _write(project: Project, record: Record, committed: bool) -> None:
     prepared_at = clock.iso(record.prepared_at)
     value = {"schema_version": 1, "prepared_at": prepared_at, "identity": record.identity}
-    files.write(_path(project, record.identity["id"]), files.json_bytes(value))
+    files.write(_path(project, record.identity["id"], committed), files.json_bytes(value))
 
 
 def find(project: Project, scout_id: object) -> Record | None:
@@ -33,6 +37,16 @@ def find(project: Project, scout_id: object) -> Record | None:
             identity = {**record["identity"], "id": scout_id}
             return Record(identity, clock.seconds(record["prepared_at"]) or 0)
     return None
+
+
+def set_feature(project: Project, scout_id: str, slug: str) -> None:
+    """After an attach, or a repeated commit would undo it."""
+    if record := find(project, scout_id):
+        _write(
+            project,
+            record._replace(identity={**record.identity, "feature_slug": slug}),
+            committed=True,
+        )
 
 
 def is_committed(project: Project, scout_id: str) -> bool:

@@ -52,7 +52,7 @@ def _relative(root: Path, given: str) -> str:
 
 
 def _files_in(root: Path, folder: str) -> list[str]:
-    if top := work_tree_top(root):
+    if top := work_tree_top(root / folder):  # which may be a submodule's
         from scout_lifecycle.vcs.checkouts import visible_files
         from scout_lifecycle.vcs.git import Git
 

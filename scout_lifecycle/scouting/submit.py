@@ -105,7 +105,10 @@ def commit(project: Project, submission: Submission) -> Committed:
         repeat = _is_committed(project, caps, scout_id)
         _refuse_another_report(project, submission, path)
         # A repeat writes only where the report is gone, or a draft has taken its place again.
-        if not repeat or check_file(str(path), None).problems:
+        is_draft_again = submission.repairs and _is_in_place(
+            project, submission.draft.path, scout_id
+        )
+        if not repeat or is_draft_again or not path.exists():
             files.write(path, files.json_bytes(report))
         if not repeat:
             caps.commit(session_id, scout_id, ours=submission.record is not None)

@@ -37,6 +37,7 @@ def attach(project: Project, scout_id: str, slug: str) -> None:
             message = f"{shown(path)} is not valid; correct it, then try again"
             raise Refusal("schema_invalid", message, problems=scout.problems)
         if scout.value.get("feature_slug") != slug:
+            records.set_feature(project, scout_id, slug)
             files.write(
                 path, files.json_bytes(in_schema_order({**scout.value, "feature_slug": slug}))
             )

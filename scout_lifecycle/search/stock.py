@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from scout_lifecycle.parallel import in_shares
-from scout_lifecycle.project import Project
+from scout_lifecycle.project import RETRACTED, Project
 from scout_lifecycle.reports import store
 from scout_lifecycle.reports.drafts import draft_ids
 
@@ -32,8 +32,9 @@ class Stock:
         self.project = project
         folders = [folder for _, folder in store.archive_folders(project)]
         *archives, self._runtime = _scan([*folders, str(project.scout_dir)])
-        for draft in draft_ids(project):
-            self._runtime.stamps.pop(f"{draft}.json", None)
+        retracted = (record.stem for record in (project.root / RETRACTED).glob("*.md"))
+        for scout_id in (*draft_ids(project), *retracted):
+            self._runtime.stamps.pop(f"{scout_id}.json", None)
         self._filled = [folder for folder in (*archives, self._runtime) if folder.stamps]
 
     def __bool__(self) -> bool:

@@ -33,6 +33,9 @@ def install(steps: Steps) -> None:
             _add_command(steps, stage, _COMMAND, f"sh {git.name_of(script)}")
     scripts.note_program(steps)
     absent = [stage for stage in STAGES if not is_installed(hooks / stage, RUNS_LEFTHOOK)]
+    if absent and scripts.serves_other_repositories(git, hooks):
+        message = f"core.hooksPath is {hooks}, so lefthook would take over other repositories too"
+        raise Refusal("install_failed", f"{message}; use --runner git")
     if absent and (lefthook := steps.program("lefthook", path, git.top / "node_modules/.bin")):
         for stage in absent:
             # lefthook renames a hook that it finds, and never runs it again.

@@ -13,7 +13,8 @@ def install(steps: Steps) -> None:
 
 
 def uninstall(steps: Steps) -> None:
-    uninstall_from(steps, hooks_dir(steps.git))
+    if not scripts.serves_other_repositories(steps.git, hooks := hooks_dir(steps.git)):
+        uninstall_from(steps, hooks)
 
 
 def install_in(steps: Steps, folder: Path, *, run_by_sh: bool = False) -> None:

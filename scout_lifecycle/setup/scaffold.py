@@ -11,6 +11,10 @@ from scout_lifecycle.vcs.checkouts import is_ignored_for_all
 def add_missing(steps: Steps, project: Project) -> None:
     steps.create(project.path(ENGINE_FILE), "{}\n")
     steps.create(project.path(REGISTRY), registry.EMPTY)
+    ignore_runtime(steps, project)
+
+
+def ignore_runtime(steps: Steps, project: Project) -> None:
     folders = [RUNTIME]
     if not f"{project.settings.scout_dir}/".startswith(f"{RUNTIME}/"):
         folders.append(project.settings.scout_dir)

@@ -5,9 +5,10 @@ import re
 import sys
 from pathlib import Path
 
-from scout_lifecycle import text
+from scout_lifecycle import files, text
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.setup.steps import Steps, find_program
+from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.wording import shown
 
 MARK = "# scout-lifecycle"
@@ -39,8 +40,16 @@ def forget_program(steps: Steps) -> None:
         steps.run("git", "config", "--local", "--unset", "scout.program")
 
 
+def serves_other_repositories(git: Git, hooks: Path) -> bool:
+    """As with a global `core.hooksPath`. Our lines there must run only where `init` has."""
+    return not (files.is_inside(hooks, git.top) or files.is_inside(hooks, git.common_dir))
+
+
 def add_line(steps: Steps, hook: Path, line: str, *, run_by_sh: bool = False) -> None:
     """Make a hook run a shell line first. At its end, an `exit` or `exec` could skip ours."""
+    if serves_other_repositories(steps.git, hook.parent):
+        line = f'[ -z "$(git config --local scout.program)" ] || {line}'
+        note_program(steps)
     ours = f"{line} || exit $?  {MARK}"
     old = text.read(hook)
     if ours in old:

@@ -1,4 +1,4 @@
-"""Which runner a repository configures our hooks for, and whether git will start it."""
+"""Is a repository set up? Which runner has our hooks, and whether git will start it."""
 
 import os
 import re
@@ -7,6 +7,7 @@ from pathlib import Path
 
 from scout_lifecycle import text
 from scout_lifecycle.problems import Problem
+from scout_lifecycle.project import REGISTRY, RUNTIME
 from scout_lifecycle.vcs.checkouts import hooks_dir
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.wording import scout_command
@@ -47,6 +48,13 @@ def missing_hooks(git: Git) -> Iterator[Problem]:
             what = f"asks for our {stage} hook, which is not installed in this clone"
             remedy = f"run {scout_command('init')}"
             yield Problem("hooks_not_installed", str(git.top / name), what, remedy, "warning")
+
+
+def ignored_registry(git: Git, root: Path) -> Iterator[Problem]:
+    if git.ignored([git.prefix_of(root) + REGISTRY]):
+        what = "is ignored by git, so no close can be committed and no scout archived"
+        remedy = f"narrow the rule to {RUNTIME}/"
+        yield Problem("archive_ignored", str(root / REGISTRY), what, remedy, "warning")
 
 
 def asks_for(config: str, stage: str) -> bool:

@@ -52,7 +52,8 @@ class Steps:
         self._moves[source] = target
 
     def run(self, *words: str) -> None:
-        self._commands.append(words)
+        if words not in self._commands:
+            self._commands.append(words)
 
     def changed(self) -> list[Path]:
         return [*self._moves.values(), *self._writes]

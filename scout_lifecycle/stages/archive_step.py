@@ -2,27 +2,31 @@
 
 from collections.abc import Sequence
 
-from scout_lifecycle.features.registry import Registry
 from scout_lifecycle.features.survey import Survey
 from scout_lifecycle.features.unsettled import unsettled
-from scout_lifecycle.output.result import Result
+from scout_lifecycle.output.result import Result, combined
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import REGISTRY
 from scout_lifecycle.wording import scout_command
 
 
 def archive_into_commit(survey: Survey, staged: Sequence[str]) -> Result:
+    names = survey.index.own(staged)
+    folders = {name.rpartition("/")[0] for name in names}
+    with_staged_scouts = {slug for f in folders if (slug := survey.project.archive_slug(f))}
     closed = survey.staged_registry.closed
-    if not closed:
-        return Result()
+    # Where this commit closes or changes a feature, its bullets must be whole as well.
     slugs = unsettled(survey, closed)
-    slugs |= closed & _touched(survey, survey.index.own(staged))
-    if not slugs:
+    slugs |= closed & {*with_staged_scouts, *map(survey.project.dossier_slug, names)}
+    slugs |= survey.newly_closed() if REGISTRY in names else set()
+    if not slugs and not with_staged_scouts:
         return Result()
 
     from scout_lifecycle.features.closing import stage_archival
+    from scout_lifecycle.features.uncommitted import withhold_from_foreign_copies
 
     try:
+        withheld = withhold_from_foreign_copies(survey) if with_staged_scouts else Result()
         done = stage_archival(survey, slugs, closed)
     except Refusal as refusal:
         if refusal.code != "unstaged_edits":
@@ -30,18 +34,8 @@ def archive_into_commit(survey: Survey, staged: Sequence[str]) -> Result:
         # Outside the hook nothing is hidden, and the bullets can be staged on their own.
         remedy = f"stage or stash the dossier, or run {scout_command('archive')} and commit again"
         raise Refusal(refusal.code, f"{refusal.message}; {remedy}") from None
-    return Result(done.archival.data(), done.archival.lines(), done.problems)
-
-
-def _touched(survey: Survey, staged: list[str]) -> set[str | None]:
-    """The features that this commit closes or changes, whose bullets must then be whole."""
-    project = survey.project
-    slugs = {project.archive_slug(folder) for folder in {n.rpartition("/")[0] for n in staged}}
-    slugs.update(map(project.dossier_slug, staged))
-    if REGISTRY in staged:
-        try:
-            before = Registry(survey.index.at("HEAD").read([REGISTRY]).get(REGISTRY))
-        except Refusal:  # this commit may be the one that makes it readable
-            before = Registry(None)
-        slugs |= survey.staged_registry.closed - before.closed
-    return slugs
+    data, lines = done.archival.data(), done.archival.lines()
+    removed = {name.rpartition("/")[2].removesuffix(".json") for name in names}
+    for scout_id in sorted(removed.intersection(data["archived"])):
+        lines.append(f"To take it out for good, run {scout_command('retract', scout_id)}")
+    return combined([withheld, Result(data, lines, done.problems)])

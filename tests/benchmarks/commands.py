@@ -1,11 +1,15 @@
 """Every other command at three sizes, and a commit through each runner."""
 
 import itertools
+from functools import partial
+
+from ruamel.yaml import YAML
 
 from tests.benchmarks.spikes import overhead
 from tests.benchmarks.timing import Run, medians, print_head, print_row, says
 from tests.runners import Runners
-from tests.support import REGISTRY
+from tests.support import ENGINE, REGISTRY
+from tests.verbs.agent import prep_flags
 
 SIZES = (100, 1000, 10_000)
 COMMANDS = {
@@ -55,14 +59,49 @@ def close_growth(corpus, scratch):
 
 def through_runners(corpus, scratch):
     runners = Runners(scratch / "runners")
-    print_head("`git commit`, ms", *(f"{size:,} archived" for size in SIZES))
+    print_head("Work, ms", "Runner", *(f"{size:,} archived" for size in SIZES))
     for runner in ("git", "prek", "pre-commit"):
-        runs = []
-        for size in SIZES:
-            repo = corpus.project(scratch / f"{runner}-{size}", archived=size, in_both=100)
+        paths = {size: scratch / f"{runner}-{size}" for size in SIZES}
+        repos = [corpus.project(path, archived=size, in_both=100) for size, path in paths.items()]
+        works = {
+            "An ordinary `git commit`": ordinary_commit,
+            "One that archives 20 scouts": closing_commit,
+        }
+        for repo in repos:
             runners.install(repo, runner)
-            runs.append(Run(repo, ["git", "commit", "--allow-empty", "-m", "Work"], says("Work")))
-        print_row(f"Both hooks, through {runner}", *(f"{time:.0f}" for time in medians(runs, 9)))
+        if runner != "git":
+            works["`scout-prep`, manual stage"] = partial(manual_prep, runner=runner)
+        for name, work in works.items():
+            times = medians([work(repo, corpus) for repo in repos], 7)
+            print_row(name, runner, *(f"{time:.0f}" for time in times))
+
+
+def ordinary_commit(repo, _):
+    return Run(repo, ["git", "commit", "--allow-empty", "-m", "Work"], says("Work"))
+
+
+def closing_commit(repo, corpus):
+    rounds = itertools.count()
+
+    def close():
+        slug = f"round-{next(rounds)}"
+        for number in range(20):
+            repo.add_scout(**corpus.report(number, slug))
+        repo.write(REGISTRY, repo.read(REGISTRY) + f"| {slug} | done | | |\n")
+        return ["git", "commit", "-am", "Close"]
+
+    return Run(repo, close, says("Archived 20 scouts"))
+
+
+def manual_prep(repo, _, runner):
+    config = YAML().load(repo.read(".pre-commit-config.yaml"))
+    config["repos"][0]["hooks"].append({"id": "scout-prep", "args": prep_flags()})
+    repo.write(".pre-commit-config.yaml", config)
+    repo.write(ENGINE, {"max_scouts_per_session": 100})
+    repo.commit_all()
+    return Run(
+        repo, [runner, "run", "--hook-stage", "manual", "scout-prep"], says("Prepared scout-")
+    )
 
 
 PARTS = {"growth": (growth, close_growth), "runners": (through_runners,), "spikes": (overhead,)}

@@ -222,3 +222,40 @@ def test_a_broken_scout_of_a_feature_with_a_longer_slug_is_not_ours(repo):
     repo.scout("close", "checkout")
     repo.write(f"{RUNTIME}/{ID}.json", "{")
     assert repo.scout("close", "checkout", "--json", expect=1).codes == ["json_invalid"]
+
+
+@pytest.mark.parametrize("text", [None, "## Sub-task scouts\n\n- earlier: Kept.\n"])
+def test_fail_takes_back_a_pass_that_is_only_staged(repo, text):
+    if text:
+        repo.write(DOSSIER, text)
+        repo.commit_all()
+    repo.add_scout()
+    repo.scout("close", "checkout")
+    repo.scout("close", "checkout", "--verdict=FAIL")
+    assert repo.status() == [f"M  {REGISTRY}"]
+    assert repo.scout("close", "checkout", "--json").json["archived"] == [ID]
+    repo.commit_all()
+    repo.scout("close", "checkout", "--verdict=FAIL")
+    assert repo.status() == [f"M  {REGISTRY}"]
+
+
+def test_half_of_a_move_never_joins_a_commit(hooked):
+    hooked.add_scout()
+    hooked.commit_all("feature:close checkout")
+    hooked.add_scout(id="late")
+    done = hooked.path / ".aioson/context/done/checkout/dossier"
+    done.parent.mkdir(parents=True)
+    (hooked.path / FEATURE).rename(done)
+    hooked.shell(hooked.run("git", "commit", "--allow-empty", "-m", "x", expect=1).suggested("add"))
+    hooked.git("commit", "-m", "Move")
+    assert (hooked.status(), hooked.scout("ci", "--json").json["checked"]) == ([], 2)
+
+
+def test_a_scout_that_is_deleted_by_hand_comes_back_with_the_way_to_retract_it(hooked):
+    hooked.add_scout()
+    hooked.commit_all("feature:close checkout")
+    hooked.git("rm", ARCHIVED)
+    hooked.shell(hooked.commit_all().suggested("retract"))
+    hooked.commit_all()
+    assert ARCHIVED not in hooked.tracked()
+    assert hooked.scout("list", "--json").json["scouts"] == []

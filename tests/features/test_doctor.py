@@ -5,7 +5,7 @@ import time
 import pytest
 
 from scout_lifecycle import clock
-from tests.support import ARCHIVED, ENGINE, ID, RUNTIME
+from tests.support import ARCHIVED, ENGINE, ID, REGISTRY, RUNTIME
 
 
 def aged(repo, name, *, file_days=100, report_days=100, **changes):
@@ -93,3 +93,10 @@ def test_a_runtime_folder_that_git_would_add(repo):
     repo.add_scout()
     repo.write(".gitignore", "")
     assert repo.scout("doctor", "--json").codes == ["runtime_not_ignored"]
+
+
+def test_a_status_that_only_looks_closed(hooked):
+    hooked.add_scout()
+    hooked.write(REGISTRY, "| checkout | done (QA ok) |\n")
+    hooked.shell(hooked.commit_all().suggested("close"))
+    assert f"A  {ARCHIVED}" in hooked.status()

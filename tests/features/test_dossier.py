@@ -118,6 +118,6 @@ def test_a_new_dossier_has_aiosons_front_matter(slug):
 def test_removing_a_bullet_takes_its_wrapped_lines_and_no_others():
     before = f"{SECTION}\n- {ID}: wrapped\n  by an editor\n- {ID}4: another\n"
     assert (
-        dossier.without_bullet(before.encode(), "d", ID).decode()
+        dossier.without_bullets(before.encode(), "d", [ID]).decode()
         == f"{SECTION}\n- {ID}4: another\n"
     )

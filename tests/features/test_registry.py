@@ -26,6 +26,7 @@ def test_cases(name, closed):
         "Write `<!--` to hide a row.\n\n| a_b | done |\n\n<!-- | c | done | -->",
         "An arrow <!-- that never closes\n\n| a_b | done |",
         "```\n| c | done |\n```\n| a_b | done |\n<!--\n| d | done |",
+        "| ~~a_b~~ | ~~paused~~ done |\n| c | ~~done~~ |",
         "| a_b | done |\n|---|---|\n| c | done? |",
     ],
 )

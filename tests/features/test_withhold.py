@@ -187,3 +187,16 @@ def test_the_copy_stays_within_the_limits(repo, explanation):
 def test_a_withheld_copy_does_not_hide_a_different_report():
     copy = report(question="Is [withheld] still valid?")
     assert not is_copy_of(copy, report(question="Is that key still in use?"))
+
+
+@pytest.mark.parametrize("runner", ["git", "pre-commit"])
+def test_a_whole_copy_that_someone_else_staged(repo, runners, runner):
+    runners.install(repo, runner)
+    secret = "ghp_" + NOISE[:36]
+    repo.write(ARCHIVED, repo.add_scout(question=f"Is {secret} live?").read_bytes())
+    repo.mark_done()
+    assert "Withheld from the staged copy" in repo.commit_all().output
+    assert (secret not in repo.git("log", "-p"), repo.status()) == (True, [])
+    only_copy = repo.write(ARCHIVED.replace(ID, "b"), report(id="b", recommendation=secret))
+    assert "secret_staged" in repo.commit_all().output
+    assert secret in only_copy.read_text()

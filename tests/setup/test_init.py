@@ -70,6 +70,30 @@ def test_core_hooks_path_is_respected(repo, runners, runner):
     assert repo.scout("init").stdout == "Nothing to change.\n"
 
 
+def test_a_global_hooks_path_leaves_other_repositories_alone(repo, tmp_path):
+    repo.git("config", "--global", "core.hooksPath", tmp_path / "global")
+    repo.scout("init", "--runner=git")
+    assert_it_archives(repo)
+    other = Repo.create(tmp_path / "other")
+    other.add_scout(status="fine")
+    other.commit_all(env=without_scout())
+    repo.scout("init", "--uninstall")
+    repo.add_scout(status="fine")
+    repo.commit_all()
+
+
+def test_a_thin_script_says_what_to_do_when_scout_is_missing(hooked):
+    hooked.git("config", "--unset", "scout.program")
+    assert "then run scout init" in hooked.commit_all(env=without_scout(), expect=1).output
+
+
+def test_an_ignored_registry_is_named(tmp_path):
+    repo = Repo.empty(tmp_path / "new")
+    repo.write(".gitignore", ".aioson/\n")
+    for command in ("init --runner=git", "doctor"):
+        assert repo.scout(*command.split(), "--json").codes == ["archive_ignored"]
+
+
 def test_husky_does_not_take_over_another_hooks_path(repo):
     repo.git("config", "core.hooksPath", "tools/hooks")
     assert repo.scout("init", "--runner=husky", "--json", expect=2).code == "install_failed"

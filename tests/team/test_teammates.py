@@ -130,7 +130,9 @@ def test_only_this_work_trees_scouts_can_block(hooked, tmp_path):
     linked.add_scout(confidence="low")
     hooked.add_scout()
     hooked.mark_done()
-    assert "warning: has the same id" in hooked.commit_all().output
+    output = hooked.commit_all().output
+    assert "warning: has the same id" in output
+    assert "bad.json:20:3: warning" in output
     assert [name for name in hooked.tracked() if "/scouts/" in name] == [LATE, ARCHIVED]
     assert '"confidence": "high"' in hooked.read(ARCHIVED)
     linked.commit_all(expect=1)
@@ -180,6 +182,14 @@ def test_a_project_may_move_and_its_archive_may_not_vanish_with_it(monorepo):
     monorepo.commit_all()
     found = monorepo.scout("ci", "--base", "HEAD~", "--json", expect=1).codes
     assert found == ["scout_removed", "bullet_removed"]
+
+
+def test_init_at_the_top_ignores_every_projects_runtime(hooked):
+    hooked.write(f"api/{REGISTRY}", OPEN_REGISTRY)
+    hooked.commit_all()
+    hooked.write(f"api/{RUNTIME}/{ID}.json", report())
+    hooked.shell(hooked.scout("doctor").suggested("init"))
+    assert hooked.status() == ["?? api/.gitignore"]
 
 
 def test_a_draft_is_finished_in_its_own_project(monorepo):

@@ -112,6 +112,11 @@ def test_any_session_id_works(repo, session):
     assert slots(repo, session) == 0
 
 
+def test_a_folder_may_be_a_repository_of_its_own(repo):
+    Repo.empty(repo.path / "lib").write("a.py", "")
+    assert prep(repo, scope_paths="lib").json["files_resolved"] == ["lib/a.py"]
+
+
 def test_the_longest_slug_still_gives_a_valid_id(repo):
     assert verb(repo, "commit", drafted(repo, feature_slug="s" * 200)).json["committed"]
 

@@ -162,7 +162,7 @@ def test_a_report_made_with_no_cli_is_archived_like_any_other(hooked):
 def test_the_parent_hears_of_wrong_findings_before_it_acts(repo):
     findings = [
         finding(file="`shop/pay.py:42`"),
-        finding(line=7),
+        finding(line=7, evidence='"key = new_key(order)"'),
         finding(evidence="charge_twice(order)"),
     ]
     prepared = drafted(repo, report(findings=findings))
@@ -201,3 +201,13 @@ def test_a_prep_record_stays_only_while_its_draft_does(repo):
     prep(repo)
     assert (records / f"{kept['id']}.json").exists()
     assert not (records / f"{never_written['id']}.json").exists()
+
+
+def test_a_repeat_keeps_an_attach_and_repairs_a_draft_written_over_the_report(repo):
+    prepared = drafted(repo, feature_slug=None)
+    verb(repo, "commit", prepared)
+    repo.scout("attach", prepared["id"], "search")
+    repo.write(prepared["output_path"], report(id=prepared["id"], parent_session_id="wrong"))
+    assert verb(repo, "commit", prepared).json["reason"] == "already_committed"
+    stored = json.loads(repo.read(prepared["output_path"]))
+    assert (stored["feature_slug"], stored["parent_session_id"]) == ("search", "run-7")
