@@ -1,18 +1,21 @@
 """Is there anything to archive? Every commit asks, so the archive is never listed or read whole."""
 
 from collections.abc import Collection
+from functools import partial
 
-from scout_lifecycle import files
 from scout_lifecycle.documents.check import load
 from scout_lifecycle.features.survey import Survey
+from scout_lifecycle.parallel import in_background
 from scout_lifecycle.privacy.markers import is_copy_of
 from scout_lifecycle.project import retraction
-from scout_lifecycle.vcs.snapshot import is_id_of
 
 
 def unsettled(survey: Survey, slugs: Collection[str]) -> set[str]:
     """Those of the features with a runtime scout that is neither archived nor retracted."""
     sources = [s for s in survey.sources if s.report.get("feature_slug") in slugs]
+    if not sources:
+        return set()
+    own_oids = in_background(partial(survey.git.oids_on_disk, [source.path for source in sources]))
     layouts = survey.project.archive_layouts()
     places = [
         [
@@ -26,9 +29,8 @@ def unsettled(survey: Survey, slugs: Collection[str]) -> set[str]:
     # Most archived copies have their source's very bytes. Only the others need reading.
     doubtful = [
         (source.report, [name for name in names if name in oids])
-        for source, names, record in zip(sources, places, retractions, strict=True)
-        if record not in oids
-        and not any(is_id_of(oids[n], files.read(source.path)) for n in names if n in oids)
+        for source, own, names, record in zip(sources, own_oids(), places, retractions, strict=True)
+        if record not in oids and own not in map(oids.get, names)
     ]
     copies = survey.index.read(name for _, names in doubtful for name in names)
     return {

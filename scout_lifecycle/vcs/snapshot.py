@@ -86,13 +86,6 @@ def staged_names(git: Git, *within: str) -> list[str]:
     return git.names("diff", "--cached", *options, "--", *map(literal, within))
 
 
-def is_id_of(oid: str, content: bytes) -> bool:
-    from hashlib import sha1, sha256
-
-    digest = sha1 if len(oid) == 40 else sha256
-    return digest(b"blob %d\0%b" % (len(content), content)).hexdigest() == oid
-
-
 def _is_among(name: str, wanted: set[str]) -> bool:
     while name and name not in wanted:
         name = name.rpartition("/")[0]
