@@ -34,10 +34,9 @@ def in_shares(
     work: Callable[[Sequence[Job]], list[Answer]], jobs: Sequence[Job], workers: int
 ) -> list[Answer]:
     """`work(jobs)`, split among up to so many processes. Answers must be of built-in types."""
-    workers = min(workers, os.cpu_count() or 1, len(jobs)) if hasattr(os, "fork") else 1
-    if workers <= 1:
+    if workers <= 1 or not hasattr(os, "fork"):
         return work(jobs)
-    size = -(-len(jobs) // workers)
+    size = -(-len(jobs) // min(workers, os.cpu_count() or 1))
     others = [_forked(work, jobs[start : start + size]) for start in range(size, len(jobs), size)]
     return [*work(jobs[:size]), *(answer for collect in others for answer in collect())]
 

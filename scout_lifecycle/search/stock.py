@@ -3,6 +3,7 @@
 import os
 from binascii import crc32
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from scout_lifecycle.parallel import in_shares
@@ -10,7 +11,7 @@ from scout_lifecycle.project import RETRACTED, Project
 from scout_lifecycle.reports import store
 from scout_lifecycle.reports.drafts import draft_ids
 
-_BATCH = 100
+_FOLDERS_PER_WORKER = 100
 _FILES_PER_WORKER = 2000
 
 
@@ -58,30 +59,32 @@ class Stock:
 
 
 def _scan(folders: Sequence[str]) -> list[Folder]:
-    listed = [(folder, store.report_names(folder)) for folder in folders]
-    batches = [
-        (folder, names[start : start + _BATCH])
-        for folder, names in listed
-        for start in range(0, len(names), _BATCH)
-    ]
-    workers = sum(len(names) for _, names in listed) // _FILES_PER_WORKER
-    stamps = iter(in_shares(_stamps, batches, workers))
-    return [Folder(path, dict(zip(names, stamps, strict=False))) for path, names in listed]
+    """On every core, whether the reports lie in many folders or in one."""
+    stamps = in_shares(_stamps_by_name, folders, len(folders) // _FOLDERS_PER_WORKER)
+    return list(map(Folder, folders, stamps))
 
 
-def _stamps(batches: Sequence[tuple[str, list[str]]]) -> list[int]:
+def _stamps_by_name(folders: Sequence[str]) -> list[dict[str, int]]:
+    found = []
+    for folder in folders:
+        names = store.report_names(folder)
+        stamps = in_shares(partial(_stamps, folder), names, len(names) // _FILES_PER_WORKER)
+        found.append(dict(zip(names, stamps, strict=True)))
+    return found
+
+
+def _stamps(folder: str, names: Sequence[str]) -> list[int]:
     stamps = []
-    for folder, names in batches:
-        # With the folder open, no file's whole path is walked again.
-        opened = os.open(folder, os.O_RDONLY) if os.stat in os.supports_dir_fd else None
-        for name in names:
-            try:
-                status = os.stat(name if opened else os.path.join(folder, name), dir_fd=opened)
-                stamps.append(hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size)))
-            except OSError:  # a broken link, or a file that has just been removed
-                stamps.append(0)
-        if opened:
-            os.close(opened)
+    # With the folder open, no file's whole path is walked again.
+    opened = os.open(folder, os.O_RDONLY) if names and os.stat in os.supports_dir_fd else None
+    for name in names:
+        try:
+            status = os.stat(name if opened else os.path.join(folder, name), dir_fd=opened)
+            stamps.append(hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size)))
+        except OSError:  # a broken link, or a file that has just been removed
+            stamps.append(0)
+    if opened:
+        os.close(opened)
     return stamps
 
 
