@@ -70,14 +70,13 @@ def not_understood(surveys: Sequence[Survey], close: Close, commit_id: str) -> P
 
 def _reached(survey: Survey, slug: str, verdict: Verdict, commit_id: str) -> bool:
     """Whether the registry has shown the verdict since. The feature may have moved on."""
-    if survey.registry.records(slug, verdict) or (
-        verdict == "FAIL" and slug in survey.registry.closed
-    ):
+    if survey.registry.records(slug, verdict):
         return True
     name = survey.index.prefix + REGISTRY
     commits = [commit_id, *history.changed_since(survey.git, commit_id, name)]
-    versions = survey.git.blobs([f"{commit}:{name}" for commit in commits])
-    return any(
-        content and slug.encode() in content.lower() and Registry(content).records(slug, verdict)
-        for content in versions
+    then, *later = (
+        Registry(content if content and slug.encode() in content.lower() else None)
+        for content in survey.git.blobs([f"{commit}:{name}" for commit in commits])
     )
+    passed_since = slug in survey.registry.closed and slug not in then.closed
+    return passed_since or any(registry.records(slug, verdict) for registry in (then, *later))

@@ -10,7 +10,6 @@ from scout_lifecycle.setup import guide, runners, scaffold
 from scout_lifecycle.setup.hook_repo import HookRepo
 from scout_lifecycle.setup.status import ignored_registry
 from scout_lifecycle.setup.steps import Steps
-from scout_lifecycle.vcs.checkouts import nested_roots
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.wording import command, shown
 
@@ -40,7 +39,7 @@ def configure(parser: Parser) -> None:
 def run(args: Namespace) -> Result:
     root = find_root(args.project)
     steps = Steps(Git.around(root))
-    runner = args.runner or runners.detect(steps.git)
+    runner = args.runner or runners.detect(steps)
     if args.uninstall:
         runners.uninstall(steps)
         guide.uninstall(steps, inspect_project(root)[0])
@@ -50,21 +49,19 @@ def run(args: Namespace) -> Result:
         if args.project != "." and Path(args.project).resolve() != root:
             project, _ = inspect_project(Path(args.project).resolve())
         scaffold.add_missing(steps, project)
-        for nested in nested_roots(steps.git, project.root):
-            scaffold.ignore_runtime(steps, inspect_project(nested)[0])
         runners.install(steps, runner, HookRepo(args.repo, args.rev))
         for agent in args.agent:
             guide.install(steps, project, agent)
+    lines = steps.describe(dry_run=args.dry_run) or ["Nothing to change."]
     if not args.dry_run:
         steps.carry_out()
-    lines = steps.describe(dry_run=args.dry_run) or ["Nothing to change."]
-    top = steps.git.top
-    shared = [shown(p) for p in steps.changed() if top in p.parents and ".git" not in p.parts]
-    if shared and not args.dry_run and not args.uninstall:
-        lines.append(f"Next, share it: {command('git', 'add', *shared)}, then commit.")
-    changed = [shown(path) for path in steps.changed()]
-    return Result(
-        {"runner": runner, "changed": changed},
-        lines,
-        [*steps.notes, *ignored_registry(steps.git, root)],
-    )
+        lines += [] if args.uninstall else _next_step(steps)
+    data = {"runner": runner, "changed": [shown(path) for path in steps.changed()]}
+    return Result(data, lines, [*steps.notes, *ignored_registry(steps.git, root)])
+
+
+def _next_step(steps: Steps) -> list[str]:
+    git = steps.git
+    names = {git.name_of(path): path for path in steps.changed() if git.top in path.parents}
+    shared = [shown(names[name]) for name in sorted(names.keys() - git.unshared(names))]
+    return [f"Next, share it: {command('git', 'add', *shared)}, then commit."] if shared else []

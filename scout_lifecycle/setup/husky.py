@@ -5,26 +5,26 @@ from pathlib import Path
 
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.setup import plain, scripts
-from scout_lifecycle.setup.status import RUNS_HUSKY, is_installed
+from scout_lifecycle.setup.status import RUNS_HUSKY
 from scout_lifecycle.setup.steps import Steps
-from scout_lifecycle.vcs.checkouts import hooks_dir
-from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.wording import shown
 
 
-def folder_of(git: Git) -> Path:
+def folder_of(steps: Steps) -> Path:
     """A monorepo may keep it below the top."""
-    active = hooks_dir(git)
-    return next((f for f in (active, active.parent) if f.name == ".husky"), git.top / ".husky")
+    active = steps.hooks.folder
+    return next(
+        (f for f in (active, active.parent) if f.name == ".husky"), steps.git.top / ".husky"
+    )
 
 
 def install(steps: Steps) -> None:
     git = steps.git
-    folder, active = folder_of(git), hooks_dir(git)
+    folder, active = folder_of(steps), steps.hooks.folder
     plain.install_in(steps, folder, run_by_sh=True)
-    if active == folder or is_installed(active / "pre-commit", RUNS_HUSKY):
+    if active == folder or steps.hooks.runs("pre-commit", RUNS_HUSKY):
         return
-    if active not in (folder / "_", git.common_dir / "hooks"):
+    if active != folder / "_" and not steps.hooks.is_usual_folder:
         message = f"core.hooksPath is {shown(active)}, and husky would take it over"
         raise Refusal("install_failed", f"{message}; unset it, or use --runner git")
     if husky := steps.program("husky", folder / "pre-commit", git.top / "node_modules/.bin"):
@@ -33,7 +33,7 @@ def install(steps: Steps) -> None:
 
 
 def uninstall(steps: Steps) -> None:
-    plain.uninstall_from(steps, folder_of(steps.git))
+    plain.uninstall_from(steps, folder_of(steps))
 
 
 def _chain_earlier_hooks(steps: Steps, folder: Path) -> None:

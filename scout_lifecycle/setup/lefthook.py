@@ -9,11 +9,9 @@ from scout_lifecycle.setup.status import (
     RUNS_LEFTHOOK,
     STAGES,
     asks_for,
-    is_installed,
 )
 from scout_lifecycle.setup.steps import Steps
 from scout_lifecycle.setup.yaml_file import YamlFile
-from scout_lifecycle.vcs.checkouts import hooks_dir
 from scout_lifecycle.vcs.git import Git
 
 _COMMAND = "scout-lifecycle"
@@ -26,13 +24,13 @@ def config_of(git: Git) -> Path:
 
 def install(steps: Steps) -> None:
     git, path = steps.git, config_of(steps.git)
-    hooks = hooks_dir(git)
+    hooks = steps.hooks.folder
     for stage in STAGES:
         if not asks_for(steps.read(path) or "", stage):
             script = scripts.copy_thin_script(steps, stage, git.top / ".lefthook")
             _add_command(steps, stage, _COMMAND, f"sh {git.name_of(script)}")
     scripts.note_program(steps)
-    absent = [stage for stage in STAGES if not is_installed(hooks / stage, RUNS_LEFTHOOK)]
+    absent = [stage for stage in STAGES if not steps.hooks.runs(stage, RUNS_LEFTHOOK)]
     if absent and scripts.serves_other_repositories(git, hooks):
         message = f"core.hooksPath is {hooks}, so lefthook would take over other repositories too"
         raise Refusal("install_failed", f"{message}; use --runner git")
@@ -43,7 +41,7 @@ def install(steps: Steps) -> None:
                 earlier = f"$(git rev-parse --git-path hooks)/{stage}.old"
                 _add_command(steps, stage, "earlier-hook", scripts.run_if_present(earlier))
         # Without --force it refuses to install where core.hooksPath points.
-        force = [] if hooks == git.common_dir / "hooks" else ["--force"]
+        force = [] if steps.hooks.is_usual_folder else ["--force"]
         steps.run(lefthook, "install", *force, *STAGES)
 
 

@@ -5,15 +5,14 @@ from pathlib import Path
 from scout_lifecycle.setup import scripts
 from scout_lifecycle.setup.status import STAGES
 from scout_lifecycle.setup.steps import Steps
-from scout_lifecycle.vcs.checkouts import hooks_dir
 
 
 def install(steps: Steps) -> None:
-    install_in(steps, hooks_dir(steps.git))
+    install_in(steps, steps.hooks.folder)
 
 
 def uninstall(steps: Steps) -> None:
-    if not scripts.serves_other_repositories(steps.git, hooks := hooks_dir(steps.git)):
+    if not scripts.serves_other_repositories(steps.git, hooks := steps.hooks.folder):
         uninstall_from(steps, hooks)
 
 

@@ -5,20 +5,18 @@ import re
 from pathlib import Path
 from typing import Any
 
-from scout_lifecycle import text
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.setup import hook_repo, scripts
 from scout_lifecycle.setup.hook_repo import HookRepo
 from scout_lifecycle.setup.status import (
     PRE_COMMIT_CONFIGS,
     RUNS_PRE_COMMIT,
+    RUNS_PREK,
     STAGES,
     asks_for,
-    is_installed,
 )
 from scout_lifecycle.setup.steps import Steps, find_program
 from scout_lifecycle.setup.yaml_file import YamlFile
-from scout_lifecycle.vcs.checkouts import hooks_dir
 from scout_lifecycle.vcs.git import Git
 
 HOOK_IDS = {"pre-commit": "scout-lifecycle", "post-commit": "scout-close"}
@@ -35,10 +33,10 @@ def install(steps: Steps, runner: str, given: HookRepo) -> None:
     path = config_of(steps.git)
     old = steps.read(path) or ""
     steps.write(path, (_edited_toml if path.suffix == ".toml" else _edited)(steps, old, given))
-    hooks = hooks_dir(steps.git)
-    absent = [stage for stage in STAGES if not is_installed(hooks / stage, RUNS_PRE_COMMIT)]
+    hooks = steps.hooks.folder
+    absent = [stage for stage in STAGES if not steps.hooks.runs(stage, RUNS_PRE_COMMIT)]
     program = steps.program(runner, path) if absent else None
-    if program and hooks == steps.git.common_dir / "hooks":
+    if program and steps.hooks.is_usual_folder:
         config = [] if path.suffix != ".yml" else ["--config", path.name]
         steps.run(program, "install", *config, *(f"--hook-type={stage}" for stage in absent))
     elif program:  # pre-commit refuses to install where core.hooksPath is set
@@ -62,9 +60,8 @@ def uninstall(steps: Steps) -> None:
     if not re.search(r"\brepo\b", kept):
         # prek fails every commit once its config is empty. Either runner brings back older hooks.
         for stage in STAGES:
-            hook = text.read(hooks_dir(steps.git) / stage)
-            runner = "prek" if "prek" in hook else "pre-commit"
-            if "hook-impl" in hook and (program := find_program(runner)):
+            runner = "prek" if steps.hooks.runs(stage, RUNS_PREK) else "pre-commit"
+            if steps.hooks.runs(stage, "hook-impl") and (program := find_program(runner)):
                 steps.run(program, "uninstall", f"--hook-type={stage}")
 
 

@@ -1,35 +1,31 @@
 """Choose the hook runner, and install or remove our hooks with it."""
 
-from scout_lifecycle import text
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.setup import husky, lefthook, plain, pre_commit, scripts
 from scout_lifecycle.setup.hook_repo import HookRepo
+from scout_lifecycle.setup.status import RUNS_LEFTHOOK, RUNS_PRE_COMMIT, RUNS_PREK
 from scout_lifecycle.setup.steps import Steps, find_program
-from scout_lifecycle.vcs.checkouts import hooks_dir
-from scout_lifecycle.vcs.git import Git
 
 RUNNERS = ("pre-commit", "prek", "lefthook", "husky", "git")
 
 
-def detect(git: Git) -> str:
+def detect(steps: Steps) -> str:
     """The runner that git starts now, else the one that is configured, else one at hand."""
-    hooks = hooks_dir(git)
-    hook = text.read(hooks / "pre-commit")
-    config = pre_commit.config_of(git)
-    prefers_prek = config.suffix == ".toml" or (
-        find_program("prek") and not find_program("pre-commit")
-    )
+    hooks, husky_folder = steps.hooks, husky.folder_of(steps)
+    config = pre_commit.config_of(steps.git)
+    has_pre_commit = find_program("pre-commit") is not None
+    prefers_prek = config.suffix == ".toml" or (find_program("prek") and not has_pre_commit)
     signs = (
-        ("husky", husky.folder_of(git) in (hooks, hooks.parent)),
-        ("git", "scout-pre-commit" in hook),
-        ("lefthook", "lefthook" in hook),
-        ("prek", "prek" in hook),
-        ("pre-commit", "hook-impl" in hook),
+        ("husky", husky_folder in (hooks.folder, hooks.folder.parent)),
+        ("git", hooks.runs("pre-commit", "scout-pre-commit")),
+        ("lefthook", hooks.runs("pre-commit", RUNS_LEFTHOOK)),
+        ("prek", hooks.runs("pre-commit", RUNS_PREK)),
+        ("pre-commit", hooks.runs("pre-commit", RUNS_PRE_COMMIT)),
         ("prek" if prefers_prek else "pre-commit", config.exists()),
-        ("lefthook", lefthook.config_of(git).exists()),
-        ("husky", husky.folder_of(git).is_dir()),
-        ("git", bool(hook) or hooks != git.common_dir / "hooks"),
-        ("pre-commit", find_program("pre-commit")),
+        ("lefthook", lefthook.config_of(steps.git).exists()),
+        ("husky", husky_folder.is_dir()),
+        ("git", (hooks.folder / "pre-commit").exists() or not hooks.is_usual_folder),
+        ("pre-commit", has_pre_commit),
     )
     return next((runner for runner, holds in signs if holds), "git")
 

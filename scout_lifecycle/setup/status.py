@@ -1,6 +1,5 @@
 """Is a repository set up? Which runner has our hooks, and whether git will start it."""
 
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,8 +7,8 @@ from pathlib import Path
 from scout_lifecycle import text
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import REGISTRY, RUNTIME
-from scout_lifecycle.vcs.checkouts import hooks_dir
 from scout_lifecycle.vcs.git import Git
+from scout_lifecycle.vcs.hooks import Hooks
 from scout_lifecycle.wording import scout_command
 
 STAGES = ("pre-commit", "post-commit")
@@ -22,6 +21,7 @@ LEFTHOOK_CONFIGS = tuple(
 
 # What a hook file holds when it starts such a config's runner.
 RUNS_PRE_COMMIT = r"hook-impl|(pre-commit|prek)\S* run"
+RUNS_PREK = r"\bPREK=|\bprek run"
 RUNS_LEFTHOOK = "lefthook"
 RUNS_HUSKY = r"husky|/h\""
 
@@ -42,9 +42,9 @@ def missing_hooks(git: Git) -> Iterator[Problem]:
         for stage in STAGES
         if asks_for(config, stage)
     ]
-    folder = hooks_dir(git) if wanted else git.top
+    hooks = Hooks(git)
     for name, stage, runs in wanted:
-        if not is_installed(folder / stage, runs):
+        if not hooks.runs(stage, runs):
             what = f"asks for our {stage} hook, which is not installed in this clone"
             remedy = f"run {scout_command('init')}"
             yield Problem("hooks_not_installed", str(git.top / name), what, remedy, "warning")
@@ -61,10 +61,3 @@ def asks_for(config: str, stage: str) -> bool:
     """Found by pattern, since a YAML parser would be too slow for every commit."""
     ours = rf"\bid\W+scout-({_IDS[stage]})\b|scout-{stage}\b|scout hook {stage}"
     return re.search(rf"(?m)^[^#\n]*({ours})", config) is not None
-
-
-def is_installed(hook: Path, runs: str) -> bool:
-    scripts = text.read(hook)
-    if hook.parent.name == "_":  # husky's stub, whose script may start another runner
-        scripts += text.read(hook.parent.parent / hook.name)
-    return os.access(hook, os.X_OK) and re.search(runs, scripts) is not None

@@ -10,12 +10,14 @@ from shutil import which
 from scout_lifecycle import files, text
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.vcs.git import Git
+from scout_lifecycle.vcs.hooks import Hooks
 from scout_lifecycle.wording import command, shown
 
 
 class Steps:
     def __init__(self, git: Git) -> None:
         self.git = git
+        self.hooks = Hooks(git)
         self.notes: list[Problem] = []
         self._moves: dict[Path, Path] = {}
         self._writes: dict[Path, str | None] = {}

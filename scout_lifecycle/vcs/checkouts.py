@@ -69,11 +69,6 @@ def default_branch(git: Git) -> str | None:
     return None
 
 
-def hooks_dir(git: Git) -> Path:
-    """Where git looks for hooks, `core.hooksPath` considered."""
-    return git.top / git.text("rev-parse", "--git-path", "hooks")
-
-
 def is_ignored_for_all(git: Git, path: Path) -> bool:
     """Whether a `.gitignore` covers the path. One person's own excludes protect no teammate."""
     asked = nul_joined([f"./{git.name_of(path)}"])

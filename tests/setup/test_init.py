@@ -13,7 +13,8 @@ HOOKS = {
 
 
 def hook_files(repo):
-    return {path.name: path.read_bytes() for path in (repo.path / ".git/hooks").iterdir()}
+    paths = [repo.path / ".git/config", *(repo.path / ".git/hooks").iterdir()]
+    return {path.name: path.read_bytes() for path in paths}
 
 
 def assert_it_archives(repo):

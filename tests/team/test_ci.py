@@ -128,6 +128,18 @@ def test_a_feature_may_be_reopened_or_dropped_after_its_close(hooked):
         assert codes(hooked) == []
 
 
+@pytest.mark.parametrize("closed_first", [True, False])
+def test_a_fail_that_no_hook_saw_counts_unless_a_pass_came_later(repo, closed_first):
+    steps = [
+        lambda: repo.scout("close", "checkout"),
+        lambda: repo.commit_all("Feature-Close: checkout FAIL"),
+    ]
+    for step in steps if closed_first else reversed(steps):
+        step()
+    repo.commit_all()
+    assert codes(repo) == (["close_unrecorded"] if closed_first else [])
+
+
 def test_a_close_of_an_unknown_slug_is_only_a_warning(repo):
     repo.commit_all("feature:close nothing")
     assert repo.scout("ci", "--json").codes == ["feature_not_found"]
