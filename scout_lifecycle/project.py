@@ -46,6 +46,9 @@ class Project(NamedTuple):
     def runtime_scout(self, scout_id: str) -> Path:
         return self.scout_dir / f"{scout_id}.json"
 
+    def rejected_text(self, scout_id: str) -> Path:
+        return self.scout_dir / f"{scout_id}.rejected.txt"
+
     def path(self, name: str) -> Path:
         """The path of a file that we may write, which no link may lead out of the project."""
         path = self.root / name

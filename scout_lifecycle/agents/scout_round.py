@@ -12,9 +12,11 @@ from scout_lifecycle.agents.process_tree import leaving_no_children
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.drafts import draft_ids
-from scout_lifecycle.scouting import prep, submit, upkeep
+from scout_lifecycle.scouting import prep, upkeep
+from scout_lifecycle.scouting.commit import Committed, commit
 from scout_lifecycle.scouting.prep import Prepared, Request
-from scout_lifecycle.scouting.submit import Committed, Submission
+from scout_lifecycle.scouting.submission import Submission
+from scout_lifecycle.scouting.validate import validate
 
 _MAX_PROBLEMS_FED_BACK = 50
 _MAX_ANSWER_FED_BACK = 100_000
@@ -56,7 +58,7 @@ class ScoutRound(NamedTuple):
         try:
             with leaving_no_children():
                 submission = self._valid_draft(prepared, costs)
-            committed = submit.commit(self.project, submission)
+            committed = commit(submission)
         except Refusal as refusal:
             refusal.extra.update(id=prepared.id, cost_usd=cost.total(costs))
             raise
@@ -74,9 +76,9 @@ class ScoutRound(NamedTuple):
         for _ in range(self.project.settings.max_retries_on_malformed_json + 1):
             text = self._ask(prompt, costs)
             files.write(prepared.output_path, text.encode(errors="backslashreplace"))
-            submission = submit.read(self.project, prepared.output_path)
+            submission = Submission(self.project, prepared.output_path)
             try:
-                submit.validate(self.project, submission)
+                validate(submission)
                 break
             except Refusal as refusal:
                 if refusal.code != "schema_invalid":

@@ -7,7 +7,7 @@ from scout_lifecycle.cli.draft import describe, read_input
 from scout_lifecycle.evidence import at_source
 from scout_lifecycle.output.result import Result
 from scout_lifecycle.project import open_project
-from scout_lifecycle.scouting import submit
+from scout_lifecycle.scouting.commit import commit
 
 
 def configure(parser: Parser) -> None:
@@ -18,7 +18,7 @@ def configure(parser: Parser) -> None:
 def run(args: Namespace) -> Result:
     project = open_project(args.project)
     submission = read_input(project, args.input)
-    done = submit.commit(project, submission)
+    done = commit(submission)
     path = done.path.relative_to(project.root).as_posix()
     data = {"committed": done.committed, "path": path, "cap_remaining": done.cap_remaining}
     if done.committed:

@@ -75,7 +75,7 @@ def _fix(problems: list[Problem]) -> dict[str, list[str]]:
 def _validate_draft(args: Namespace) -> Result:
     from scout_lifecycle.cli.draft import describe, read_input
     from scout_lifecycle.evidence import at_source
-    from scout_lifecycle.scouting import submit
+    from scout_lifecycle.scouting.validate import validate
 
     if args.staged or args.fix or len(args.paths) > 1:
         message = "--input takes one draft and the project's folder; drop the other arguments"
@@ -83,6 +83,6 @@ def _validate_draft(args: Namespace) -> Result:
     args.format = args.format or "text"  # an agent that works in CI still wants plain words
     project = open_project(*args.paths)
     submission = read_input(project, args.input)
-    submit.validate(project, submission)
+    validate(submission)
     result = describe(submission, at_source.check_draft(project, submission.report))
     return result._replace(lines=[*result.lines, f"{submission.id} is valid."])

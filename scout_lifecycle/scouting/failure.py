@@ -1,17 +1,33 @@
-"""The valid report that stands in for a scout whose drafts never became one."""
+"""A scout that ran out of retries: keep its text, and store a valid report in its place."""
 
 import time
 from collections.abc import Sequence
 from typing import Any
 
-from scout_lifecycle import clock, schemas
+from scout_lifecycle import clock, files, schemas
 from scout_lifecycle.output.escape import printable
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.repair import IDENTITY, in_schema_order
+from scout_lifecycle.scouting.submission import Submission
 
 
-def error_report(scout_id: str, session_id: str, known: Any, problems: Sequence[Problem]) -> Report:
+def store_failure(failed: Submission, scout_id: str, session_id: str) -> None:
+    project, draft = failed.project, failed.draft
+    if len(draft.content) > files.MAX_BYTES:  # we read only the start of it
+        from shutil import copyfile
+
+        copyfile(draft.path, project.rejected_text(scout_id))
+    else:
+        files.write(project.rejected_text(scout_id), draft.content)
+    known = failed.record.identity if failed.record else draft.value
+    report = _error_report(scout_id, session_id, known, failed.problems)
+    files.write(project.runtime_scout(scout_id), files.json_bytes(report))
+
+
+def _error_report(
+    scout_id: str, session_id: str, known: Any, problems: Sequence[Problem]
+) -> Report:
     """`known` is the prep record's identity, or else whatever the draft held."""
     report: Report = {
         "schema_version": 1,

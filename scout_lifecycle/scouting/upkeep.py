@@ -14,7 +14,6 @@ from scout_lifecycle.reports.repair import in_schema_order
 from scout_lifecycle.scouting import records
 from scout_lifecycle.scouting.state import locked_caps
 from scout_lifecycle.scouting.state_lock import state_lock
-from scout_lifecycle.scouting.submit import rejected_text
 from scout_lifecycle.wording import scout_command, shown
 
 
@@ -72,6 +71,6 @@ def known_ids(project: Project) -> set[str]:
 
 def _delete(project: Project, scout_id: str) -> None:
     project.runtime_scout(scout_id).unlink(missing_ok=True)
-    rejected_text(project, scout_id).unlink(missing_ok=True)
+    project.rejected_text(scout_id).unlink(missing_ok=True)
     records.remove(project, scout_id)
     at_source.forget(project, scout_id)
