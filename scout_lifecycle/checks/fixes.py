@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
 
 from scout_lifecycle import files
 from scout_lifecycle.problems import Problem
+from scout_lifecycle.project import Project, find_root, inspect_project
 from scout_lifecycle.reports.check import Place, check_file, place_on_disk
 from scout_lifecycle.reports.repair import Draft
 from scout_lifecycle.wording import command, count, scout_command, shown
@@ -52,4 +54,13 @@ def remedies(problems: Sequence[Problem]) -> list[str]:
 
 
 def _place(path: str) -> Place | None:
-    return place_on_disk(os.path.dirname(path)) if os.path.lexists(path) else None
+    """In whichever project the file lies, good settings or bad."""
+    if not os.path.lexists(path):
+        return None
+    folder = os.path.dirname(path)
+    return place_on_disk(_project(find_root(folder)), folder)
+
+
+@cache
+def _project(root: Path) -> Project:
+    return inspect_project(root)[0]

@@ -83,7 +83,8 @@ class _Selection:
         """A folder's place in its project, and the names of the drafts in it."""
         if not os.path.isdir(folder):
             return None, set()
-        project, place = self._project(find_root(folder)), place_on_disk(folder)
+        project = self._project(find_root(folder))
+        place = place_on_disk(project, folder)
         is_runtime = place and place.slug is None
         return place, {f"{i}.json" for i in draft_ids(project)} if is_runtime else set()
 

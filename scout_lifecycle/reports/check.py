@@ -1,14 +1,13 @@
 """Is a stored report valid, and where it should be?"""
 
 import os
-from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from scout_lifecycle import files, schemas
 from scout_lifecycle.documents.check import at_field, check, unreadable
 from scout_lifecycle.problems import Problem
-from scout_lifecycle.project import Project, find_root, inspect_project
+from scout_lifecycle.project import Project
 
 Report = dict[str, Any]
 
@@ -32,10 +31,8 @@ def place_of(project: Project, folder: str) -> Place | None:
     return Place(project, slug) if slug or folder == project.settings.scout_dir else None
 
 
-@cache
-def place_on_disk(folder: str) -> Place | None:
-    """As `place_of`, in whichever project the folder lies, good settings or bad."""
-    project, _ = inspect_project(find_root(folder))
+def place_on_disk(project: Project, folder: str) -> Place | None:
+    """As `place_of`, for the path of a folder in the project."""
     return place_of(project, Path(folder).resolve().relative_to(project.root).as_posix())
 
 
