@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable
+from functools import cache
 
 
 def count(number: int, noun: str) -> str:
@@ -38,10 +39,11 @@ def command(*words: str) -> str:
 
 def scout_command(*arguments: str) -> str:
     """A `scout` command line that runs as shown."""
-    return command(*scout_program(), *arguments)
+    return command(*_scout_program(), *arguments)
 
 
-def scout_program() -> list[str]:
+@cache  # a run may suggest a command for each of thousands of scouts
+def _scout_program() -> list[str]:
     """How the reader can start this very installation."""
     from shutil import which
 
