@@ -139,8 +139,12 @@ def surveys(start: str | Path = ".", *, as_staged: bool = False) -> list[Survey]
 def checked_surveys(start: str | Path = ".") -> list[Survey]:
     """As `surveys`, for a command that acts: bad settings stop it."""
     found = surveys(start)
-    require_good_settings([problem for survey in found for problem in survey.settings_problems])
+    require_good_settings(settings_problems(found))
     return found
+
+
+def settings_problems(found: Sequence[Survey]) -> list[Problem]:
+    return [problem for survey in found for problem in survey.settings_problems]
 
 
 def one_of(found: Sequence[Survey], has: Callable[[Survey], bool]) -> Survey:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from scout_lifecycle.checks import closes, doctor
 from scout_lifecycle.checks.staged import check_commit
-from scout_lifecycle.features.survey import Survey, surveys
+from scout_lifecycle.features.survey import Survey, settings_problems, surveys
 from scout_lifecycle.output.result import Result, combined
 from scout_lifecycle.parallel import in_background
 from scout_lifecycle.problems import Problem, Refusal, as_warnings, has_errors
@@ -35,7 +35,7 @@ def run(steps: Collection[str]) -> Result:
     blocked = not all(result.ok for result in results)
     if "archive" in steps and not blocked:
         results.append(_archive(projects, staged()))
-    if "doctor" in steps and not (blocked and _settings_problems(projects)):
+    if "doctor" in steps and not (blocked and settings_problems(projects)):
         # The archive step has dealt with what is pending, or will once the commit is valid.
         results.append(_advise(projects, commits(), with_pending="archive" not in steps))
     return combined(results)
@@ -58,7 +58,7 @@ def _validate(projects: Sequence[Survey], staged: Sequence[str]) -> Result:
 
 
 def _archive(projects: Sequence[Survey], staged: Sequence[str]) -> Result:
-    require_good_settings(_settings_problems(projects))
+    require_good_settings(settings_problems(projects))
     if not is_committing(projects[0].git):
         return Result(problems=doctor.pending_archival(projects))
     return combined([archive_into_commit(survey, staged) for survey in projects])
@@ -66,7 +66,7 @@ def _archive(projects: Sequence[Survey], staged: Sequence[str]) -> Result:
 
 def _advise(projects: Sequence[Survey], commits: Sequence[Commit], *, with_pending: bool) -> Result:
     """Never blocks, whatever it meets."""
-    if faults := _settings_problems(projects):
+    if faults := settings_problems(projects):
         return Result(problems=as_warnings(faults))
     try:
         found = doctor.everyday(projects, commits)
@@ -77,10 +77,6 @@ def _advise(projects: Sequence[Survey], commits: Sequence[Commit], *, with_pendi
     more = len(found) - len(first)
     lines = [f"{scout_command('doctor')} lists {more} more."] if more else []
     return Result(lines=lines, problems=first)
-
-
-def _settings_problems(projects: Sequence[Survey]) -> list[Problem]:
-    return [problem for survey in projects for problem in survey.settings_problems]
 
 
 def _first_of_each_kind(problems: Sequence[Problem]) -> Iterator[Problem]:
