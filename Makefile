@@ -22,23 +22,23 @@ lint: $(VENV)/installed
 	$(BIN)/mypy
 
 demo: $(VENV)/installed
-	$(BIN)/python -m tests.demo
+	$(BIN)/python -m tools.demo
 
 docs: $(VENV)/installed
-	$(BIN)/python -m tests.docs.reference
-	$(BIN)/python -m tests.docs.picture
+	$(BIN)/python -m tools.reference
+	$(BIN)/python -m tools.picture
 
 fuzz: $(VENV)/installed
 	$(BIN)/python -m pip install --quiet atheris
-	set -e; for parser in $(PARSERS); do $(BIN)/python -m tests.fuzz $$parser $(SECONDS); done
+	set -e; for parser in $(PARSERS); do $(BIN)/python -m tools.fuzz $$parser $(SECONDS); done
 
 # The package is installed as users have it: from a wheel, in an environment of its own.
 bench: $(VENV)/installed $(TOOLS)/installed
 	$(TOOLS)/venv/bin/pip install --quiet .
-	$(BIN)/python -m tests.benchmarks $(TOOLS) $(PARTS)
+	$(BIN)/python -m tools.benchmarks $(TOOLS) $(PARTS)
 
 bench-evidence: $(VENV)/installed
-	$(BIN)/python -m tests.benchmarks.evidence_accuracy
+	$(BIN)/python -m tools.benchmarks.evidence_accuracy
 
 $(TOOLS)/installed:
 	$(PYTHON) -m venv $(TOOLS)/venv

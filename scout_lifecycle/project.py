@@ -5,10 +5,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from scout_lifecycle import files, settings
+from scout_lifecycle import settings
+from scout_lifecycle.helpers import files
+from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.settings import Settings
-from scout_lifecycle.wording import shown
 
 RUNTIME = ".aioson/runtime"
 REGISTRY = ".aioson/context/features.md"
@@ -55,7 +56,7 @@ class Project(NamedTuple):
         if not files.is_inside(path, self.root):
             raise Refusal(
                 "path_outside_root",
-                f"{shown(path)} leads out of the project through a symbolic link; "
+                f"{display_path(path)} leads out of the project through a symbolic link; "
                 "put a real file or folder in the link's place",
             )
         return path
@@ -109,7 +110,7 @@ def require_good_settings(problems: list[Problem]) -> None:
     """Refuse with all the problems if any of them is in the settings."""
     for problem in problems:
         if problem.code == "config_invalid" or problem.path.endswith(_SETTINGS_NAMES):
-            message = f"{shown(problem.path)} is not valid; correct it, then try again"
+            message = f"{display_path(problem.path)} is not valid; correct it, then try again"
             raise Refusal("config_invalid", message, problems=problems)
 
 

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from scout_lifecycle import files, schemas
+from scout_lifecycle import schemas
 from scout_lifecycle.documents.check import at_field, check, unreadable
+from scout_lifecycle.helpers import files
 from scout_lifecycle.problems import Problem
 
 ENGINE_FILE = ".aioson/config/scout-engine.json"
@@ -25,6 +26,8 @@ class Settings(NamedTuple):
     scout_dir: str
     archive_root: str
     count_committed_scouts: bool
+    archive_open_features: bool
+    capture_agent_types: list[str]
 
 
 def load(

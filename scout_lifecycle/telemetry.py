@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from scout_lifecycle import clock
+from scout_lifecycle.helpers import clock
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import RUNTIME, Project
 

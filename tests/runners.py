@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from scout_lifecycle import locks
+from scout_lifecycle.helpers import locks
 from tests.support import CHECKOUT, Repo
 
 RUNNERS = ("pre-commit", "prek", "lefthook", "husky", "git")

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from scout_lifecycle.agents import claude, codex, opencode
 from scout_lifecycle.agents.adapter import Adapter
+from scout_lifecycle.helpers.wording import did_you_mean
 from scout_lifecycle.problems import Refusal
-from scout_lifecycle.wording import did_you_mean
 
 ADAPTERS = {"claude": claude.ADAPTER, "codex": codex.ADAPTER, "opencode": opencode.ADAPTER}
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from scout_lifecycle import files
 from scout_lifecycle.agents.adapter import Adapter, Launch, Task
 from scout_lifecycle.agents.events import (
     Transcript,
@@ -16,6 +15,7 @@ from scout_lifecycle.agents.events import (
     with_text,
     with_tool_call,
 )
+from scout_lifecycle.helpers import files
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import work_tree_top
 

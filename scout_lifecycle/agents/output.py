@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from scout_lifecycle import files
 from scout_lifecycle.agents.adapter import Adapter
 from scout_lifecycle.agents.events import Transcript, read_events
+from scout_lifecycle.helpers import files
 
 MAX_STREAM_BYTES = 20 * files.MAX_BYTES  # events repeat the files that the agent reads
 

@@ -5,14 +5,14 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from scout_lifecycle import clock
 from scout_lifecycle.features.registry import STATUSES
 from scout_lifecycle.features.survey import Survey
+from scout_lifecycle.helpers import clock
+from scout_lifecycle.helpers.wording import count, did_you_mean, display_path, scout_command
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import REGISTRY, Project
 from scout_lifecycle.reports.check import Checked
 from scout_lifecycle.reports.store import completed
-from scout_lifecycle.wording import count, did_you_mean, scout_command, shown
 
 
 def is_old_orphan(project: Project, scout: Checked) -> bool:
@@ -42,7 +42,9 @@ def unknown_features(survey: Survey) -> Iterator[Problem]:
             if slug not in hints:
                 hints[slug] = did_you_mean(slug, known)
             what = f'names the feature "{slug}", which the registry lacks{hints[slug]}'
-            remedy = f"add its row to {shown(survey.root / REGISTRY)}, or run {_attach(scout)}"
+            remedy = (
+                f"add its row to {display_path(survey.root / REGISTRY)}, or run {_attach(scout)}"
+            )
             yield Problem("feature_not_found", scout.path, what, remedy, "warning")
 
 

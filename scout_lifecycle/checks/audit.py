@@ -7,11 +7,11 @@ from scout_lifecycle.features import dossier
 from scout_lifecycle.features.archive import Archive, ArchivedFile
 from scout_lifecycle.features.dossier import Bullet
 from scout_lifecycle.features.survey import Survey
+from scout_lifecycle.helpers.wording import scout_command
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import retraction
 from scout_lifecycle.reports.store import Scout, is_report_name
 from scout_lifecycle.reports.tracked import check_entries
-from scout_lifecycle.wording import scout_command
 
 
 class Audit:

@@ -6,12 +6,12 @@ from scout_lifecycle.features import message
 from scout_lifecycle.features.message import Close
 from scout_lifecycle.features.registry import Registry, Verdict
 from scout_lifecycle.features.survey import Survey
+from scout_lifecycle.helpers.wording import did_you_mean, display_path, scout_command
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import REGISTRY
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.history import Commit
-from scout_lifecycle.wording import did_you_mean, scout_command, shown
 
 # How far back a hook looks. `scout doctor` and `scout ci` read the whole history.
 RECENT_COMMITS = 200
@@ -45,7 +45,7 @@ def unrecorded_closes(surveys: Sequence[Survey], commits: Sequence[Commit]) -> l
 
 def close_command(survey: Survey, close: Close) -> str:
     verdict = ("--verdict", "FAIL") if close.verdict == "FAIL" else ()
-    folder = (shown(survey.root),) if survey.index.prefix else ()
+    folder = (display_path(survey.root),) if survey.index.prefix else ()
     return scout_command("close", *folder, close.slug, *verdict)
 
 

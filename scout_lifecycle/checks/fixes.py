@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
-from scout_lifecycle import files
+from scout_lifecycle.helpers import files
+from scout_lifecycle.helpers.wording import command, count, display_path, scout_command
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import Project, find_root, inspect_project
 from scout_lifecycle.reports.check import Place, check_file, place_on_disk
 from scout_lifecycle.reports.repair import Draft
-from scout_lifecycle.wording import command, count, scout_command, shown
 
 MOST_NAMED = 10
 _OF_A_REPORT = ("schema_invalid", "text_around", "json_invalid", "too_large", "misnamed")
@@ -42,11 +42,13 @@ def remedies(problems: Sequence[Problem]) -> list[str]:
             to_correct.append(Path(path))
     lines = []
     if repaired:
-        named = map(shown, repaired) if len(repaired) <= MOST_NAMED else ()
+        named = map(display_path, repaired) if len(repaired) <= MOST_NAMED else ()
         fix = scout_command("validate", "--fix", *named)
         lines.append(f"To repair {count(len(repaired), 'file')}, run {fix}")
     if to_stage:
-        lines.append(f"Stage what is corrected with {command('git', 'add', *map(shown, to_stage))}")
+        lines.append(
+            f"Stage what is corrected with {command('git', 'add', *map(display_path, to_stage))}"
+        )
     for file in to_correct[:MOST_NAMED]:
         drop = scout_command("discard", file.stem)
         lines.append(f"Correct {file.name} by hand, or delete it with {drop}")

@@ -6,12 +6,12 @@ from pathlib import Path
 from scout_lifecycle import settings
 from scout_lifecycle.checks.audit import Audit, bullets_of
 from scout_lifecycle.features.archive import Archive
+from scout_lifecycle.helpers.wording import command, scout_command
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import inspect_project
 from scout_lifecycle.vcs.checkouts import nested_roots
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.snapshot import Snapshot
-from scout_lifecycle.wording import command, scout_command
 
 
 def losses(audits: Sequence[Audit], base: str) -> Iterator[Problem]:

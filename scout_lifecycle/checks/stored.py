@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from scout_lifecycle import files, settings
+from scout_lifecycle import settings
 from scout_lifecycle.documents.check import unreadable
+from scout_lifecycle.helpers import files
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import Project, find_root, inspect_project, work_tree_top
 from scout_lifecycle.reports import store

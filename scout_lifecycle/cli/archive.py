@@ -4,9 +4,9 @@ from argparse import Namespace
 
 from scout_lifecycle.checks.fixes import remedies
 from scout_lifecycle.cli.arguments import Parser
+from scout_lifecycle.cli.output.result import Result, combined
 from scout_lifecycle.features.closing import stage_archival
 from scout_lifecycle.features.survey import Survey, checked_surveys, one_of
-from scout_lifecycle.output.result import Result, combined
 
 
 def configure(parser: Parser) -> None:

@@ -4,8 +4,8 @@ import argparse
 from functools import partial
 from typing import NoReturn
 
+from scout_lifecycle.helpers.wording import did_you_mean
 from scout_lifecycle.problems import Refusal
-from scout_lifecycle.wording import did_you_mean
 
 FORMATS = ("text", "json", "github", "sarif", "gitlab", "junit")
 

@@ -5,12 +5,12 @@ from argparse import Namespace
 from scout_lifecycle.checks.audit import Audit
 from scout_lifecycle.checks.closes import closing_commits, unrecorded_closes
 from scout_lifecycle.cli.arguments import Parser
+from scout_lifecycle.cli.output.result import Result
 from scout_lifecycle.features.survey import surveys
-from scout_lifecycle.output.result import Result
+from scout_lifecycle.helpers.wording import count
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import REGISTRY
 from scout_lifecycle.vcs.git import Git
-from scout_lifecycle.wording import count
 
 
 def configure(parser: Parser) -> None:

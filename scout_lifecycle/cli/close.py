@@ -4,10 +4,10 @@ from argparse import Namespace
 
 from scout_lifecycle.checks.fixes import remedies
 from scout_lifecycle.cli.arguments import Parser
+from scout_lifecycle.cli.output.result import Result
 from scout_lifecycle.features import closing
 from scout_lifecycle.features.registry import STATUS_AFTER
 from scout_lifecycle.features.survey import checked_surveys, one_of
-from scout_lifecycle.output.result import Result
 from scout_lifecycle.problems import Refusal, has_errors
 from scout_lifecycle.project import REGISTRY
 from scout_lifecycle.reports.drafts import draft_notices

@@ -4,8 +4,8 @@ from argparse import Namespace
 
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.draft import describe, read_input
+from scout_lifecycle.cli.output.result import Result
 from scout_lifecycle.evidence import at_source
-from scout_lifecycle.output.result import Result
 from scout_lifecycle.project import open_project
 from scout_lifecycle.scouting.commit import commit
 

@@ -5,9 +5,9 @@ from functools import partial
 
 from scout_lifecycle.checks import advisories, doctor
 from scout_lifecycle.cli.arguments import Parser
+from scout_lifecycle.cli.output.result import Result, combined
 from scout_lifecycle.features.survey import Survey, checked_surveys
-from scout_lifecycle.output.result import Result, combined
-from scout_lifecycle.wording import count
+from scout_lifecycle.helpers.wording import count
 
 
 def configure(parser: Parser) -> None:

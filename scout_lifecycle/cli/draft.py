@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
+from scout_lifecycle.cli.output.result import Result
 from scout_lifecycle.evidence import at_source
-from scout_lifecycle.output.result import Result
 from scout_lifecycle.project import Project
 from scout_lifecycle.scouting.submission import Submission
 

@@ -6,16 +6,16 @@ from functools import partial
 from itertools import groupby
 
 from scout_lifecycle.cli.arguments import Parser
+from scout_lifecycle.cli.output import terminal
+from scout_lifecycle.cli.output.result import Result, Styled
 from scout_lifecycle.cli.projects import project_with
 from scout_lifecycle.cli.views.findings import STYLES, place, remark, tally
 from scout_lifecycle.evidence import today
 from scout_lifecycle.evidence.claims import Judgement
-from scout_lifecycle.output import terminal
-from scout_lifecycle.output.result import Result, Styled
+from scout_lifecycle.helpers.wording import count
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import Project, open_project
 from scout_lifecycle.reports import choice
-from scout_lifecycle.wording import count
 
 
 def configure(parser: Parser) -> None:

@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.output.result import Result
+from scout_lifecycle.cli.output.result import Result
 
 PRE_COMMIT_STEPS = ("validate", "archive", "doctor")
 
@@ -21,7 +21,7 @@ def run(args: Namespace) -> Result:
     if args.stage == "post-commit":
         return _after_commit()
 
-    from scout_lifecycle.stages import pre_commit
+    from scout_lifecycle.git_hooks import pre_commit
 
     return pre_commit.run(PRE_COMMIT_STEPS if args.stage == "pre-commit" else [args.stage])
 
@@ -34,7 +34,7 @@ def _after_commit() -> Result:
     # Most messages record no close, and then nothing more is loaded.
     for commit in history.commits(Git.around(Path.cwd()), "--max-count=1"):
         if closes := closes_in(commit.message):
-            from scout_lifecycle.stages import post_commit
+            from scout_lifecycle.git_hooks import post_commit
 
             return post_commit.run(commit.oid, closes)
     return Result()

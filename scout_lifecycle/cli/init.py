@@ -4,14 +4,14 @@ from argparse import Namespace
 from pathlib import Path
 
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.output.result import Result
+from scout_lifecycle.cli.output.result import Result
+from scout_lifecycle.helpers.wording import command, display_path
 from scout_lifecycle.project import find_root, inspect_project, open_project
 from scout_lifecycle.setup import guide, runners, scaffold
 from scout_lifecycle.setup.hook_repo import HookRepo
 from scout_lifecycle.setup.status import ignored_registry
 from scout_lifecycle.setup.steps import Steps
 from scout_lifecycle.vcs.git import Git
-from scout_lifecycle.wording import command, shown
 
 
 def configure(parser: Parser) -> None:
@@ -56,12 +56,12 @@ def run(args: Namespace) -> Result:
     if not args.dry_run:
         steps.carry_out()
         lines += [] if args.uninstall else _next_step(steps)
-    data = {"runner": runner, "changed": [shown(path) for path in steps.changed()]}
+    data = {"runner": runner, "changed": [display_path(path) for path in steps.changed()]}
     return Result(data, lines, [*steps.notes, *ignored_registry(steps.git, root)])
 
 
 def _next_step(steps: Steps) -> list[str]:
     git = steps.git
     names = {git.name_of(path): path for path in steps.changed() if git.top in path.parents}
-    shared = [shown(names[name]) for name in sorted(names.keys() - git.unshared(names))]
+    shared = [display_path(names[name]) for name in sorted(names.keys() - git.unshared(names))]
     return [f"Next, share it: {command('git', 'add', *shared)}, then commit."] if shared else []

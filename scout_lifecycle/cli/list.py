@@ -5,10 +5,10 @@ from argparse import Namespace
 
 from scout_lifecycle import schemas
 from scout_lifecycle.cli.arguments import Parser
+from scout_lifecycle.cli.output.result import Result
 from scout_lifecycle.cli.projects import others_below
 from scout_lifecycle.cli.views import listing
-from scout_lifecycle.files import is_inside
-from scout_lifecycle.output.result import Result
+from scout_lifecycle.helpers.files import is_inside
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project, open_project
 from scout_lifecycle.search import cache, queries

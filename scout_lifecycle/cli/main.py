@@ -11,10 +11,10 @@ from typing import NoReturn
 from scout_lifecycle import __version__
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.commands import AIOSON_SPELLINGS, COMMANDS
-from scout_lifecycle.output import console
-from scout_lifecycle.output.result import Result
+from scout_lifecycle.cli.output import console
+from scout_lifecycle.cli.output.result import Result
+from scout_lifecycle.helpers.wording import did_you_mean, display_path
 from scout_lifecycle.problems import Refusal
-from scout_lifecycle.wording import did_you_mean, shown
 
 FINE, PROBLEMS, REFUSED, INTERRUPTED, PIPE_CLOSED = 0, 1, 2, 130, 141
 
@@ -47,7 +47,7 @@ def main(arguments: list[str]) -> int:
         status = INTERRUPTED
         refusal = Refusal("interrupted", "interrupted; run the command again to finish")
     except OSError as error:
-        subject = f"{shown(os.fsdecode(error.filename))}: " if error.filename else ""
+        subject = f"{display_path(os.fsdecode(error.filename))}: " if error.filename else ""
         remedy = "check permissions and free space, then try again"
         refusal = Refusal("io_error", f"{subject}{error.strerror or error}; {remedy}")
     except UnicodeEncodeError as error:
@@ -99,7 +99,7 @@ def _print(result: Result, output_format: str) -> None:
     elif output_format == "json":
         console.print_json(result)
     else:
-        import_module(f"scout_lifecycle.output.{output_format}").print_result(result)
+        import_module(f"scout_lifecycle.cli.output.{output_format}").print_result(result)
     sys.stdout.flush()
 
 

@@ -5,7 +5,7 @@ from argparse import Namespace
 from typing import Any
 
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.output.result import Result
+from scout_lifecycle.cli.output.result import Result
 from scout_lifecycle.project import open_project
 from scout_lifecycle.scouting import prep
 from scout_lifecycle.scouting.prep import Request

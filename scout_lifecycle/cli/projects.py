@@ -1,8 +1,8 @@
 """Help the reading commands at the top of a monorepo. Git is asked only after a miss."""
 
+from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.project import Project, open_project
 from scout_lifecycle.reports import store
-from scout_lifecycle.wording import shown
 
 
 def project_with(start_of_id: str) -> Project:
@@ -23,5 +23,5 @@ def others_below() -> str:
     """A sentence to add to "nothing found", or none."""
     from scout_lifecycle.features.survey import surveys
 
-    folders = ", ".join(shown(survey.root) for survey in surveys()[1:])
+    folders = ", ".join(display_path(survey.root) for survey in surveys()[1:])
     return f" Run this in {folders} for the scouts there." if folders else ""

@@ -3,9 +3,9 @@
 from argparse import Namespace
 
 from scout_lifecycle.cli.arguments import Parser
+from scout_lifecycle.cli.output.result import Result
 from scout_lifecycle.features.retract import has_archived, retract
 from scout_lifecycle.features.survey import checked_surveys, one_of
-from scout_lifecycle.output.result import Result
 
 
 def configure(parser: Parser) -> None:

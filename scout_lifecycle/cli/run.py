@@ -4,18 +4,18 @@ import os
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 
-from scout_lifecycle import cost
 from scout_lifecycle.agents.deadline import Deadline, signals_cancel
 from scout_lifecycle.agents.scout_round import ScoutRound
 from scout_lifecycle.cli.agent_flags import add_agent_flags, chosen_agent
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.draft import describe
+from scout_lifecycle.cli.output.console import say
+from scout_lifecycle.cli.output.result import Result, Styled
 from scout_lifecycle.cli.prep import add_request, request_from
 from scout_lifecycle.cli.views.findings import STYLES
 from scout_lifecycle.evidence import at_source
 from scout_lifecycle.evidence.at_source import Row
-from scout_lifecycle.output.console import say
-from scout_lifecycle.output.result import Result, Styled
+from scout_lifecycle.helpers import cost
 from scout_lifecycle.project import open_project
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.vcs.git import Git

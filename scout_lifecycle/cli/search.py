@@ -3,9 +3,9 @@
 from argparse import Namespace
 
 from scout_lifecycle.cli.arguments import Parser
+from scout_lifecycle.cli.output.result import Result
 from scout_lifecycle.cli.projects import others_below
 from scout_lifecycle.cli.views import listing
-from scout_lifecycle.output.result import Result
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import open_project
 from scout_lifecycle.search import cache, queries

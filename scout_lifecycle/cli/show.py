@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from scout_lifecycle.cli.arguments import Parser
+from scout_lifecycle.cli.output.result import Result, Styled
 from scout_lifecycle.cli.projects import project_with
 from scout_lifecycle.cli.views.findings import STYLES, place, remark
 from scout_lifecycle.evidence import today
 from scout_lifecycle.evidence.claims import Judgement
 from scout_lifecycle.evidence.excerpts import CodeLine, excerpts
-from scout_lifecycle.output.result import Result, Styled
+from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.reports import choice
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.store import Scout
-from scout_lifecycle.wording import shown
 
 
 def configure(parser: Parser) -> None:
@@ -51,7 +51,7 @@ def _head(scout: Scout) -> Iterator[Styled]:
         ("Status", f"{report['status']}, {report['confidence']} confidence"),
         ("Feature", report.get("feature_slug")),
         ("Completed", report["completed_at"]),
-        ("File", shown(scout.path) + (" (archived)" if scout.archived else "")),
+        ("File", display_path(scout.path) + (" (archived)" if scout.archived else "")),
     ]
     yield from (Styled(f"{label:<15} {' '.join(text.split())}") for label, text in facts if text)
 

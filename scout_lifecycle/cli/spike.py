@@ -3,14 +3,15 @@
 from argparse import Namespace
 from contextlib import nullcontext
 
-from scout_lifecycle import cost
 from scout_lifecycle.agents.deadline import Deadline, signals_cancel, signals_deferred
 from scout_lifecycle.cli.agent_flags import add_agent_flags, chosen_agent
 from scout_lifecycle.cli.arguments import Parser
+from scout_lifecycle.cli.output.console import say
+from scout_lifecycle.cli.output.result import Result
+from scout_lifecycle.cli.output.terminal import draw_lines, draw_table
 from scout_lifecycle.cli.views import comparison, live
-from scout_lifecycle.output.console import say
-from scout_lifecycle.output.result import Result
-from scout_lifecycle.output.terminal import draw_lines, draw_table
+from scout_lifecycle.helpers import cost
+from scout_lifecycle.helpers.wording import count, display_path
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project, open_project
 from scout_lifecycle.spikes import saved
@@ -19,7 +20,6 @@ from scout_lifecycle.spikes.runner import Options
 from scout_lifecycle.spikes.spike import Spike, run_spike
 from scout_lifecycle.vcs import patches
 from scout_lifecycle.vcs.git import Git
-from scout_lifecycle.wording import count, shown
 
 
 def configure(parser: Parser) -> None:
@@ -120,7 +120,7 @@ def _apply(project: Project, found: saved.Saved, dry_run: bool) -> Result:
             names = patches.apply(git, patch, dry_run=dry_run)
     except Refusal as refusal:
         message = f"{name} does not fit your files, and nothing was changed: {refusal.message}"
-        where = f"The patch is {shown(found.patch_file)}"
+        where = f"The patch is {display_path(found.patch_file)}"
         raise Refusal("patch_conflict", f"{message}. {where}") from None
     verb = "Would apply" if dry_run else "Applied"
     lines = [f"{verb} {name} to {count(len(names), 'file')}, unstaged:", *(f"  {n}" for n in names)]

@@ -3,14 +3,15 @@
 from argparse import Namespace
 from typing import Any
 
-from scout_lifecycle import cost, telemetry
+from scout_lifecycle import telemetry
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.output.console import print_lines
-from scout_lifecycle.output.result import Result
-from scout_lifecycle.output.terminal import draw_table
+from scout_lifecycle.cli.output.console import print_lines
+from scout_lifecycle.cli.output.result import Result
+from scout_lifecycle.cli.output.terminal import draw_table
+from scout_lifecycle.helpers import cost
+from scout_lifecycle.helpers.wording import count
 from scout_lifecycle.project import open_project
 from scout_lifecycle.scouting.summary import COUNTS, costs, summarize
-from scout_lifecycle.wording import count
 
 NO_FEATURE = "(no feature)"
 

@@ -4,12 +4,12 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
-from scout_lifecycle import files
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.output.result import Result
+from scout_lifecycle.cli.output.result import Result
+from scout_lifecycle.helpers import files
+from scout_lifecycle.helpers.wording import count, display_path
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import open_project, project_root, require_good_settings
-from scout_lifecycle.wording import count, shown
 
 
 def configure(parser: Parser) -> None:
@@ -68,7 +68,7 @@ def _fix(problems: list[Problem]) -> dict[str, list[str]]:
     fixed = {}
     for path, draft in repairable(problems).items():
         files.write(Path(path).resolve(), files.json_bytes(draft.value))
-        fixed[shown(path)] = [str(repair) for repair in draft.repairs]
+        fixed[display_path(path)] = [str(repair) for repair in draft.repairs]
     return fixed
 
 

@@ -4,7 +4,8 @@ from typing import Any
 
 import jiter
 
-from scout_lifecycle import files, schemas
+from scout_lifecycle import schemas
+from scout_lifecycle.helpers import files
 from scout_lifecycle.problems import Problem
 
 

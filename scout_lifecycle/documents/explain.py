@@ -11,8 +11,8 @@ from jsonschema.protocols import Validator
 
 from scout_lifecycle import schemas
 from scout_lifecycle.documents.fields import MAX_PROBLEMS, Pointer, field_name
+from scout_lifecycle.helpers.wording import count, nearest
 from scout_lifecycle.problems import Problem
-from scout_lifecycle.wording import count, nearest
 
 _Reason = tuple[Pointer, str, str]
 

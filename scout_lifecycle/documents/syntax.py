@@ -5,8 +5,8 @@ import re
 from bisect import bisect_right
 from typing import Any
 
-from scout_lifecycle import files
 from scout_lifecycle.documents.fields import MAX_PROBLEMS, Pointer, field_name
+from scout_lifecycle.helpers import files
 from scout_lifecycle.problems import Problem
 
 MAX_DEPTH = 64

@@ -3,10 +3,10 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from scout_lifecycle import files
 from scout_lifecycle.evidence.landmarks import Landmarks
 from scout_lifecycle.evidence.passage import Passage
 from scout_lifecycle.evidence.quotes import Reading, readings
+from scout_lifecycle.helpers import files
 
 MAX_LINES = 100_000  # a quote may match on every one of them
 

@@ -8,7 +8,6 @@ from scout_lifecycle.evidence.file_text import FileText, Unreadable, closest_lin
 from scout_lifecycle.evidence.quotes import is_vague, readings
 from scout_lifecycle.evidence.sightings import Sighting
 from scout_lifecycle.evidence.work_tree import WorkTree
-from scout_lifecycle.output.terminal import progress
 
 NEVER_SEEN = "the quote is not there, and no record or commit shows that it ever was"
 
@@ -16,7 +15,7 @@ NEVER_SEEN = "the quote is not there, and no record or commit shows that it ever
 def judge_all(
     claims: Sequence[Claim], then: Mapping[Claim, Sighting], tree: WorkTree
 ) -> dict[Claim, Judgement]:
-    by_file = progress(sorted(claims, key=lambda c: c.file), len(claims), "Checking findings")
+    by_file = sorted(claims, key=lambda c: c.file)
     return {c: judge(c, then.get(c), tree.label(c.file), tree.read(c.file)) for c in by_file}
 
 

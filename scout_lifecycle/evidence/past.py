@@ -5,11 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from scout_lifecycle import clock
 from scout_lifecycle.evidence.claims import Claim
 from scout_lifecycle.evidence.file_text import FileText, decode
 from scout_lifecycle.evidence.sightings import Sighting, sight
-from scout_lifecycle.output.terminal import progress
+from scout_lifecycle.helpers import clock
 from scout_lifecycle.vcs import timeline
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.timeline import Rename
@@ -49,7 +48,7 @@ class Past:
         specs = [f"{commit}:{self.folder}{name}" for name, commit in order]
         blobs = zip(order, self._git.blobs(specs) if self._git else (), strict=False)
         found, last_content, source = {}, None, decode(None)
-        for version, content in progress(blobs, len(order), "Reading the history"):
+        for version, content in blobs:
             if content != last_content:  # most commits leave a file as it was
                 last_content, source = content, decode(content)
             for claim in versions[version]:

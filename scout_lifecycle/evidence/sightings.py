@@ -7,10 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from scout_lifecycle import files
 from scout_lifecycle.evidence.claims import Claim
 from scout_lifecycle.evidence.file_text import FileText
 from scout_lifecycle.evidence.landmarks import Landmark
+from scout_lifecycle.helpers import files
 from scout_lifecycle.project import RUNTIME, Project
 
 # Raise it when the order of a quote's readings or the making of landmarks changes.

@@ -12,7 +12,6 @@ from scout_lifecycle.evidence.judge import NEVER_SEEN, judge, judge_all
 from scout_lifecycle.evidence.past import Past
 from scout_lifecycle.evidence.sightings import Sighting
 from scout_lifecycle.evidence.work_tree import WorkTree
-from scout_lifecycle.output.terminal import progress
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.store import Scout, completed
 
@@ -66,7 +65,7 @@ def seek(
     """Look for missing quotes under their files' new names, and hint at those that stay gone."""
     judgements = {judgement.claim: judgement for judgement in missing}
     attempts = [(name, claim) for claim in judgements for name in names_after(claim)]
-    for name, claim in progress(sorted(attempts), len(attempts), "Following renames"):
+    for name, claim in sorted(attempts):
         if not judgements[claim].holds and tree.has(name):
             judgement = judge(claim, then.get(claim), tree.label(name), tree.read(name))
             if judgement.holds:

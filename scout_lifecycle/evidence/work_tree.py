@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from scout_lifecycle import files
 from scout_lifecycle.evidence.file_text import FileText, Unreadable, decode
+from scout_lifecycle.helpers import files
 from scout_lifecycle.reports.cited import name_within
 
 

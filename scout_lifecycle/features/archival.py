@@ -4,18 +4,19 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from scout_lifecycle import files, telemetry
+from scout_lifecycle import telemetry
 from scout_lifecycle.documents.check import load
 from scout_lifecycle.features import dossier
 from scout_lifecycle.features.bullets import is_new_dossier, new_dossier
 from scout_lifecycle.features.plan import Feature, Plan
 from scout_lifecycle.features.survey import Survey
-from scout_lifecycle.privacy.markers import is_copy_of
-from scout_lifecycle.privacy.shareable import shareable
+from scout_lifecycle.helpers import files
+from scout_lifecycle.helpers.wording import command, count
 from scout_lifecycle.problems import Refusal, has_errors
+from scout_lifecycle.redaction.shareable import shareable
 from scout_lifecycle.reports.check import Report
+from scout_lifecycle.reports.markers import is_copy_of
 from scout_lifecycle.vcs.edits import Edit
-from scout_lifecycle.wording import command, count
 
 
 class Archival:

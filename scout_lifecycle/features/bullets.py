@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection, Iterable
 
-from scout_lifecycle import clock
-from scout_lifecycle.output.escape import markdown
+from scout_lifecycle.helpers import clock
+from scout_lifecycle.helpers.escape import markdown
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.store import completed
 

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from scout_lifecycle import text
 from scout_lifecycle.features.bullets import HEADING, bullets
+from scout_lifecycle.helpers import text
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.reports.check import Report
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from scout_lifecycle.features import dossier
 from scout_lifecycle.features.survey import RuntimeScout
-from scout_lifecycle.privacy.markers import is_copy_of
+from scout_lifecycle.helpers.wording import display_path, scout_command
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.reports.check import Checked, Report
-from scout_lifecycle.wording import scout_command, shown
+from scout_lifecycle.reports.markers import is_copy_of
 
 
 class Feature(NamedTuple):
@@ -65,7 +65,7 @@ def plan(feature: Feature) -> Plan:
 
 
 def _conflict(source: RuntimeScout, rival: str) -> Problem:
-    what = f"has the same id as {shown(rival)}, and is a different report"
+    what = f"has the same id as {display_path(rival)}, and is a different report"
     remedy = "give it a new id and file name"
     if not source.own:
         return Problem("id_conflict", source.path, what, remedy, "warning")

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 from typing import Literal, NamedTuple
 
-from scout_lifecycle import schemas, text
+from scout_lifecycle import schemas
+from scout_lifecycle.helpers import text
+from scout_lifecycle.helpers.wording import did_you_mean
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import REGISTRY
-from scout_lifecycle.wording import did_you_mean
 
 Verdict = Literal["PASS", "FAIL"]
 

@@ -7,7 +7,7 @@ from scout_lifecycle import schemas
 from scout_lifecycle.features import dossier
 from scout_lifecycle.features.archive import Archive, ArchivedFile
 from scout_lifecycle.features.survey import Survey
-from scout_lifecycle.output.escape import markdown
+from scout_lifecycle.helpers.escape import markdown
 from scout_lifecycle.project import retraction
 from scout_lifecycle.reports.store import require_id
 from scout_lifecycle.vcs import history

@@ -6,9 +6,11 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from scout_lifecycle import files, settings
+from scout_lifecycle import settings
 from scout_lifecycle.features.registry import Registry
-from scout_lifecycle.parallel import in_background
+from scout_lifecycle.helpers import files
+from scout_lifecycle.helpers.parallel import in_background
+from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Problem, Refusal, as_warnings
 from scout_lifecycle.project import (
     REGISTRY,
@@ -22,7 +24,6 @@ from scout_lifecycle.reports.store import StoredFile
 from scout_lifecycle.vcs import checkouts
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.snapshot import Snapshot
-from scout_lifecycle.wording import shown
 
 
 class RuntimeScout(NamedTuple):
@@ -151,7 +152,7 @@ def one_of(found: Sequence[Survey], has: Callable[[Survey], bool]) -> Survey:
     """The project that has what a command names, so that it also runs from a monorepo's top."""
     having = [survey for survey in found if has(survey)] if len(found) > 1 else []
     if len(having) > 1 and having[0] is not found[0]:
-        folders = ", ".join(shown(survey.root) for survey in having)
+        folders = ", ".join(display_path(survey.root) for survey in having)
         raise Refusal("input_invalid", f"that name is in {folders}; run this in the one you mean")
     return having[0] if having else found[0]
 

@@ -2,17 +2,17 @@
 
 from functools import partial
 
-from scout_lifecycle import files
+from scout_lifecycle.cli.output.result import Result
 from scout_lifecycle.documents.check import load
 from scout_lifecycle.features import dossier
 from scout_lifecycle.features.archive import Archive, ArchivedFile
 from scout_lifecycle.features.bullets import is_new_dossier
 from scout_lifecycle.features.survey import Survey
-from scout_lifecycle.output.result import Result
-from scout_lifecycle.privacy.markers import MARKER, is_copy_of
-from scout_lifecycle.privacy.shareable import shareable
+from scout_lifecycle.helpers import files
 from scout_lifecycle.problems import Problem
+from scout_lifecycle.redaction.shareable import shareable
 from scout_lifecycle.reports.check import Report
+from scout_lifecycle.reports.markers import MARKER, is_copy_of
 from scout_lifecycle.vcs.edits import Edit
 from scout_lifecycle.vcs.staging import stage, staging_lock
 

@@ -5,9 +5,9 @@ from functools import partial
 
 from scout_lifecycle.documents.check import load
 from scout_lifecycle.features.survey import Survey
-from scout_lifecycle.parallel import in_background
-from scout_lifecycle.privacy.markers import is_copy_of
+from scout_lifecycle.helpers.parallel import in_background
 from scout_lifecycle.project import retraction
+from scout_lifecycle.reports.markers import is_copy_of
 
 
 def unsettled(survey: Survey, slugs: Collection[str]) -> set[str]:

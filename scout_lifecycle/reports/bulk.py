@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from scout_lifecycle.parallel import in_shares
+from scout_lifecycle.helpers.parallel import in_shares
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.reports.check import Place, check_file
 

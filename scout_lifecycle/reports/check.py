@@ -4,8 +4,9 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from scout_lifecycle import files, schemas
+from scout_lifecycle import schemas
 from scout_lifecycle.documents.check import at_field, check, unreadable
+from scout_lifecycle.helpers import files
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import Project
 

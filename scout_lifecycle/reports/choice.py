@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 
-from scout_lifecycle.output.terminal import progress
+from scout_lifecycle.helpers.wording import scout_command
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports import store
 from scout_lifecycle.reports.check import check_file
 from scout_lifecycle.reports.store import Scout
-from scout_lifecycle.wording import scout_command
 
 
 def named(project: Project, given: Sequence[str]) -> list[Scout]:
@@ -25,7 +24,7 @@ def named(project: Project, given: Sequence[str]) -> list[Scout]:
 def every(project: Project) -> tuple[list[Scout], list[Problem]]:
     """All valid scouts by id, and a warning for each report that is left out."""
     stored = store.files_by_id(project)
-    scouts = list(progress(store.scouts(project, sorted(stored)), len(stored), "Reading scouts"))
+    scouts = list(store.scouts(project, sorted(stored)))
     invalid = stored.keys() - {scout.report["id"] for scout in scouts}
     return scouts, left_out(stored[scout_id].path for scout_id in invalid)
 

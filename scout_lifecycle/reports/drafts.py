@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from scout_lifecycle import files
+from scout_lifecycle.helpers import files
+from scout_lifecycle.helpers.wording import display_path, scout_command
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import Project, find_root
-from scout_lifecycle.wording import scout_command, shown
 
 
 def state_file(project: Project) -> Path:
@@ -40,8 +40,8 @@ def draft_notices(paths: Iterable[str]) -> list[Problem]:
     notices = []
     for path in paths:
         root = find_root(os.path.dirname(path))
-        project = [] if root == find_root() else [shown(root)]
-        finish = scout_command("commit", *project, "--input", shown(path))
+        project = [] if root == find_root() else [display_path(root)]
+        finish = scout_command("commit", *project, "--input", display_path(path))
         drop = scout_command("discard", Path(path).stem)
         what = "is a draft that was never committed, so it is neither checked nor archived"
         remedy = f"finish it with {finish}, or drop it with {drop}"

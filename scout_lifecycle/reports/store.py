@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from scout_lifecycle import clock
+from scout_lifecycle.helpers import clock
+from scout_lifecycle.helpers.wording import did_you_mean
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.check import Place, Report, check_file
 from scout_lifecycle.reports.drafts import draft_ids
-from scout_lifecycle.wording import did_you_mean
 
 
 class StoredFile(NamedTuple):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from scout_lifecycle import clock
+from scout_lifecycle.helpers import clock
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.settings import Settings
 

@@ -4,13 +4,14 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from scout_lifecycle import files, telemetry
+from scout_lifecycle import telemetry
+from scout_lifecycle.helpers import files
+from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.reports.check import check_file
 from scout_lifecycle.scouting import records
 from scout_lifecycle.scouting.state import locked_caps
 from scout_lifecycle.scouting.submission import Submission
-from scout_lifecycle.wording import shown
 
 
 class Committed(NamedTuple):
@@ -47,7 +48,7 @@ def _require_same_report(submission: Submission, path: Path) -> None:
     if submission.record and isinstance(stored, dict):  # the repair gave each its own "now"
         stored = {**stored, "completed_at": submission.report["completed_at"]}
     if stored != submission.report:
-        message = f"{shown(path)} already holds a different report; give this one a new id"
+        message = f"{display_path(path)} already holds a different report; give this one a new id"
         raise Refusal("id_conflict", message)
 
 

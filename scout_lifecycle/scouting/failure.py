@@ -4,8 +4,9 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from scout_lifecycle import clock, files, schemas
-from scout_lifecycle.output.escape import printable
+from scout_lifecycle import schemas
+from scout_lifecycle.helpers import clock, files
+from scout_lifecycle.helpers.escape import printable
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.repair import IDENTITY, in_schema_order

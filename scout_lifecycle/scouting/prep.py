@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
-from scout_lifecycle import clock, schemas, telemetry
+from scout_lifecycle import schemas, telemetry
+from scout_lifecycle.helpers import clock
+from scout_lifecycle.helpers.wording import count
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports import store
@@ -14,7 +16,6 @@ from scout_lifecycle.reports.drafts import draft_ids
 from scout_lifecycle.scouting import prompt, records, scope
 from scout_lifecycle.scouting.records import Record
 from scout_lifecycle.scouting.state import locked_caps
-from scout_lifecycle.wording import count
 
 WITHOUT_SUB_AGENTS = ("opencode",)
 _CAPS = ("cap_exceeded", "depth_exceeded", "scope_too_large")

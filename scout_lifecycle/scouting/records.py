@@ -7,7 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from scout_lifecycle import clock, files, schemas
+from scout_lifecycle import schemas
+from scout_lifecycle.helpers import clock, files
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.drafts import records_dir
 

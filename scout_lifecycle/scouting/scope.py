@@ -8,10 +8,10 @@ from itertools import product
 from math import prod
 from pathlib import Path
 
-from scout_lifecycle import files
+from scout_lifecycle.helpers import files
+from scout_lifecycle.helpers.wording import did_you_mean
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import work_tree_top
-from scout_lifecycle.wording import did_you_mean
 
 MAX_PATTERNS = 256
 

@@ -6,14 +6,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from scout_lifecycle import files
 from scout_lifecycle.documents.check import load
+from scout_lifecycle.helpers import files
+from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.drafts import state_file
 from scout_lifecycle.scouting.caps import Caps
 from scout_lifecycle.scouting.state_lock import state_lock
-from scout_lifecycle.wording import shown
 
 _TABLES = ("retries_by_id", "committed_ids", "open_ids")
 
@@ -44,7 +44,7 @@ def _parse(content: bytes | None, path: Path) -> tuple[dict[str, Any], list[Prob
     if not faults and _has_shape(state):
         return state, []
     kept = path.replace(path.with_name(f"{path.name}.damaged-{time.time_ns()}"))
-    what = f"was damaged, and is set aside as {shown(kept)}"
+    what = f"was damaged, and is set aside as {display_path(kept)}"
     remedy = "sessions count from zero again, and drafts are untouched"
     return empty, [Problem("state_damaged", str(path), what, remedy, "warning")]
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from scout_lifecycle import clock, files, locks
+from scout_lifecycle.helpers import clock, files, locks
 from scout_lifecycle.project import Project
 
 STALE_SECONDS = 30

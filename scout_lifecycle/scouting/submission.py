@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from scout_lifecycle import files, schemas
+from scout_lifecycle import schemas
+from scout_lifecycle.helpers import files
+from scout_lifecycle.helpers.wording import count, display_path
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.check import Report
@@ -14,7 +16,6 @@ from scout_lifecycle.reports.drafts import draft_ids
 from scout_lifecycle.reports.repair import Draft
 from scout_lifecycle.scouting import records
 from scout_lifecycle.scouting.caps import Caps
-from scout_lifecycle.wording import count, shown
 
 
 class Submission:
@@ -22,8 +23,8 @@ class Submission:
         try:
             content = files.read(path)
         except OSError as error:
-            message = f"{shown(path)} cannot be read ({error.strerror}); save the draft there first"
-            raise Refusal("input_not_readable", message) from None
+            message = f"{display_path(path)} cannot be read ({error.strerror})"
+            raise Refusal("input_not_readable", f"{message}; save the draft there first") from None
         self.project = project
         self.draft = Draft(content, os.path.abspath(path))
         # The file's name comes first: we chose it, while a model may copy another scout's id.

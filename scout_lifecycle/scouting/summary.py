@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-from scout_lifecycle import clock
+from scout_lifecycle.helpers import clock
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports import store
 from scout_lifecycle.reports.drafts import draft_ids

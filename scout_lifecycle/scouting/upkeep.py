@@ -3,8 +3,10 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from scout_lifecycle import files, schemas, telemetry
+from scout_lifecycle import schemas, telemetry
 from scout_lifecycle.evidence import at_source
+from scout_lifecycle.helpers import files
+from scout_lifecycle.helpers.wording import display_path, scout_command
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project, retraction
 from scout_lifecycle.reports import store
@@ -14,7 +16,6 @@ from scout_lifecycle.reports.repair import in_schema_order
 from scout_lifecycle.scouting import records
 from scout_lifecycle.scouting.state import locked_caps
 from scout_lifecycle.scouting.state_lock import state_lock
-from scout_lifecycle.wording import scout_command, shown
 
 
 def attach(project: Project, scout_id: str, slug: str) -> None:
@@ -24,7 +25,7 @@ def attach(project: Project, scout_id: str, slug: str) -> None:
         message = f"{scout_id} was retracted, so it would not be archived"
         raise Refusal("scout_retracted", f"{message}; delete {retraction(scout_id)} to allow that")
     if scout_id in draft_ids(project):
-        commit = scout_command("commit", "--input", shown(path))
+        commit = scout_command("commit", "--input", display_path(path))
         raise Refusal("input_invalid", f"{scout_id} is still a draft; run {commit} first")
     for file in store.archived_files(project):
         if file.id == scout_id and file.place.slug != slug:
@@ -33,7 +34,7 @@ def attach(project: Project, scout_id: str, slug: str) -> None:
     with state_lock(project):
         scout = check_file(str(path), Place(project))
         if scout.problems:
-            message = f"{shown(path)} is not valid; correct it, then try again"
+            message = f"{display_path(path)} is not valid; correct it, then try again"
             raise Refusal("schema_invalid", message, problems=scout.problems)
         if scout.value.get("feature_slug") != slug:
             records.set_feature(project, scout_id, slug)

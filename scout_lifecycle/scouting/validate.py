@@ -1,12 +1,12 @@
 """The second verb: let a good draft through, and count a bad one against its retries."""
 
 from scout_lifecycle import telemetry
+from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.scouting import records
 from scout_lifecycle.scouting.failure import store_failure
 from scout_lifecycle.scouting.state import locked_caps
 from scout_lifecycle.scouting.submission import Submission
-from scout_lifecycle.wording import shown
 
 
 def validate(submission: Submission) -> None:
@@ -32,7 +32,7 @@ def validate(submission: Submission) -> None:
         raise submission.refusal(caps.notices, retry_remaining=left)
     records.mark_committed(project, scout_id)
     telemetry.record(project, "retry_exhausted", **facts)
-    kept = shown(project.rejected_text(scout_id))
+    kept = display_path(project.rejected_text(scout_id))
     message = (
         f"the draft failed its last try, so its text is kept as {kept} and its report has the "
         "status error; do the survey inline, or send a new scout"

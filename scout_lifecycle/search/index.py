@@ -5,7 +5,6 @@ import posixpath
 from collections.abc import Iterator
 from sqlite3 import Connection
 
-from scout_lifecycle.output.terminal import progress
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports import store
 from scout_lifecycle.reports.check import Report
@@ -63,7 +62,7 @@ def _update(database: Connection, stock: Stock) -> None:
             database.execute("DELETE FROM words WHERE rowid = ?", (number,))
 
     add_stamp = "INSERT INTO stamps (id, stamp, invalid_path) VALUES (?, ?, ?)"
-    for scout in progress(_read(stock.project, dict(changed)), len(changed), "Indexing scouts"):
+    for scout in _read(stock.project, dict(changed)):
         scout_id = scout.report["id"]
         added = database.execute(add_stamp, (scout_id.encode(), changed.pop(scout_id).stamp, None))
         _add(database, added.lastrowid, scout, stock.project)

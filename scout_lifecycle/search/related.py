@@ -8,7 +8,7 @@ from scout_lifecycle.evidence import sightings
 from scout_lifecycle.evidence.claims import claims_of
 from scout_lifecycle.evidence.judge import judge_all
 from scout_lifecycle.evidence.work_tree import WorkTree
-from scout_lifecycle.files import UNUSABLE, read_record
+from scout_lifecycle.helpers.files import UNUSABLE, read_record
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.search import cache, queries

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from scout_lifecycle.parallel import in_shares
+from scout_lifecycle.helpers.parallel import in_shares
 from scout_lifecycle.project import RETRACTED, Project
 from scout_lifecycle.reports import store
 from scout_lifecycle.reports.drafts import draft_ids

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from scout_lifecycle import text
+from scout_lifecycle.helpers import text
 from scout_lifecycle.project import Project
 from scout_lifecycle.scouting import prompt
 from scout_lifecycle.setup.steps import Steps

@@ -3,11 +3,11 @@
 import os
 from pathlib import Path
 
+from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.setup import plain, scripts
 from scout_lifecycle.setup.status import RUNS_HUSKY
 from scout_lifecycle.setup.steps import Steps
-from scout_lifecycle.wording import shown
 
 
 def folder_of(steps: Steps) -> Path:
@@ -25,7 +25,7 @@ def install(steps: Steps) -> None:
     if active == folder or steps.hooks.runs("pre-commit", RUNS_HUSKY):
         return
     if active != folder / "_" and not steps.hooks.is_usual_folder:
-        message = f"core.hooksPath is {shown(active)}, and husky would take it over"
+        message = f"core.hooksPath is {display_path(active)}, and husky would take it over"
         raise Refusal("install_failed", f"{message}; unset it, or use --runner git")
     if husky := steps.program("husky", folder / "pre-commit", git.top / "node_modules/.bin"):
         steps.run(husky)

@@ -1,7 +1,7 @@
 """The files that a project starts with."""
 
-from scout_lifecycle import text
 from scout_lifecycle.features import registry
+from scout_lifecycle.helpers import text
 from scout_lifecycle.project import REGISTRY, RUNTIME, Project, inspect_project
 from scout_lifecycle.settings import ENGINE_FILE
 from scout_lifecycle.setup.steps import Steps

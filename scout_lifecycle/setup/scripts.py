@@ -5,11 +5,11 @@ import re
 import sys
 from pathlib import Path
 
-from scout_lifecycle import files, text
+from scout_lifecycle.helpers import files, text
+from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.setup.steps import Steps, find_program
 from scout_lifecycle.vcs.git import Git
-from scout_lifecycle.wording import shown
 
 MARK = "# scout-lifecycle"
 _SHEBANG = "#!/bin/sh\n"
@@ -63,7 +63,7 @@ def add_line(steps: Steps, hook: Path, line: str, *, run_by_sh: bool = False) ->
         steps.write(hook, old[:at] + ours + text.line_end(old) + old[at:])
     else:  # another language, a link, or a hook that is switched off
         if os.path.lexists(_kept(hook)):
-            message = f"{shown(_kept(hook))} is in the way of keeping {hook.name}; move it"
+            message = f"{display_path(_kept(hook))} is in the way of keeping {hook.name}; move it"
             raise Refusal("install_failed", message)
         steps.move(hook, _kept(hook))
         chain = run_if_present(f"$0{_KEPT}")

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from scout_lifecycle import text
+from scout_lifecycle.helpers import text
+from scout_lifecycle.helpers.wording import scout_command
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import REGISTRY, RUNTIME
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.hooks import Hooks
-from scout_lifecycle.wording import scout_command
 
 STAGES = ("pre-commit", "post-commit")
 PRE_COMMIT_CONFIGS = ("prek.toml", ".pre-commit-config.yaml", ".pre-commit-config.yml")

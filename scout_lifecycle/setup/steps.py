@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from shutil import which
 
-from scout_lifecycle import files, text
+from scout_lifecycle.helpers import files, text
+from scout_lifecycle.helpers.wording import command, display_path
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.hooks import Hooks
-from scout_lifecycle.wording import command, shown
 
 
 class Steps:
@@ -29,12 +29,12 @@ class Steps:
         if path in self._writes:
             return self._writes[path]
         content = None if path in self._moves else files.read_if_present(path)
-        return None if content is None else text.decode(content, shown(path))
+        return None if content is None else text.decode(content, display_path(path))
 
     def write(self, path: Path, content: str, *, script: bool = False) -> None:
         if path.is_symlink() and path not in self._moves:
             if not files.is_inside(path, self.git.top):
-                message = f"{shown(path)} is a link that leads out of the repository"
+                message = f"{display_path(path)} is a link that leads out of the repository"
                 raise Refusal("path_outside_root", f"{message}; put a real file in its place")
             path = path.resolve()
         if self.read(path) != content:
@@ -63,8 +63,14 @@ class Steps:
     def describe(self, *, dry_run: bool) -> list[str]:
         move, write, delete, run = _WOULD if dry_run else ("Moved", "Wrote", "Removed", "Ran")
         return [
-            *(f"{move} {shown(old)} to {shown(new)}" for old, new in self._moves.items()),
-            *(f"{delete if c is None else write} {shown(p)}" for p, c in self._writes.items()),
+            *(
+                f"{move} {display_path(old)} to {display_path(new)}"
+                for old, new in self._moves.items()
+            ),
+            *(
+                f"{delete if c is None else write} {display_path(p)}"
+                for p, c in self._writes.items()
+            ),
             *(f"{run} {command(Path(words[0]).name, *words[1:])}" for words in self._commands),
         ]
 

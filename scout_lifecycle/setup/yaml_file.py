@@ -13,7 +13,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import CollectionNode, MappingNode, Node, ScalarNode
 
-from scout_lifecycle import text
+from scout_lifecycle.helpers import text
 from scout_lifecycle.problems import Refusal
 
 Keys = Sequence[str | int]

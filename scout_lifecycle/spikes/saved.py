@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from scout_lifecycle import files
+from scout_lifecycle.helpers import files
+from scout_lifecycle.helpers.wording import did_you_mean, display_path
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.spikes.outcome import Check, Outcome
 from scout_lifecycle.spikes.upkeep import RUN_NAME, SAVED
 from scout_lifecycle.vcs.patches import read_patch
-from scout_lifecycle.wording import did_you_mean, shown
 
 _LAST = f"{SAVED}/last.json"
 
@@ -66,7 +66,7 @@ def load(project: Project, name: str) -> Saved:
         raise Refusal("spike_not_found", message) from None
     except files.UNUSABLE:
         what = "the last spike's record is damaged, or from a newer release"
-        remedy = f"its patches are in {shown(project.root / SAVED)}, for `git apply`"
+        remedy = f"its patches are in {display_path(project.root / SAVED)}, for `git apply`"
         raise Refusal("spike_damaged", f"{what}; {remedy}") from None
 
 

@@ -8,6 +8,7 @@ from scout_lifecycle import telemetry
 from scout_lifecycle.agents.choice import Agent
 from scout_lifecycle.agents.deadline import Deadline
 from scout_lifecycle.agents.process_tree import leaving_no_children
+from scout_lifecycle.helpers.wording import display_path, scout_command
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.spikes import claim, saved
@@ -17,7 +18,6 @@ from scout_lifecycle.spikes.runner import Options, run_approaches
 from scout_lifecycle.vcs import worktrees
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.history import head_commit
-from scout_lifecycle.wording import scout_command, shown
 
 
 class Spike(NamedTuple):
@@ -62,7 +62,7 @@ def run_spike(
     for ref in sorted(worktrees.shared_refs(git) - refs):
         warn(f"The {ref} appeared during the run. It may be yours or an agent's, so it stays.")
     if deadline.cancelled and saved_in:
-        warn(f"The work so far is in {shown(saved_in)}")
+        warn(f"The work so far is in {display_path(saved_in)}")
     return Spike(base, outcomes, saved_in, left_nothing)
 
 

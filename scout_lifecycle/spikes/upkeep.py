@@ -7,12 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 from shutil import rmtree
 
-from scout_lifecycle import clock
+from scout_lifecycle.helpers import clock
+from scout_lifecycle.helpers.wording import count, display_path, scout_command
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import RUNTIME, Project
 from scout_lifecycle.spikes import claim
 from scout_lifecycle.vcs.git import Git
-from scout_lifecycle.wording import count, scout_command, shown
 
 SAVED = f"{RUNTIME}/spikes"
 RUN_NAME = r"\d{8}T\d{6}Z-[0-9a-f]{6}"
@@ -46,7 +46,7 @@ def prune(project: Project, *, dry_run: bool) -> list[str]:
     for run in _old_runs(project):
         if not dry_run:
             rmtree(run)
-        lines.append(f"{verb} the saved spike {shown(run)}")
+        lines.append(f"{verb} the saved spike {display_path(run)}")
     return lines
 
 

@@ -4,11 +4,11 @@ import os
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from scout_lifecycle import files
+from scout_lifecycle.helpers import files
+from scout_lifecycle.helpers.wording import command
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.snapshot import LINK_MODE, Entry, Snapshot
-from scout_lifecycle.wording import command
 
 
 class Edit(NamedTuple):

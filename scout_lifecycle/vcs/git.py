@@ -10,10 +10,10 @@ from pathlib import Path
 from threading import Thread
 from typing import IO
 
-from scout_lifecycle import files
+from scout_lifecycle.helpers import files
+from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import work_tree_top
-from scout_lifecycle.wording import shown
 
 # Variables that change what a pathspec means. Editors set them.
 _PATHSPEC_VARIABLES = {f"GIT_{mode}_PATHSPECS" for mode in ("LITERAL", "GLOB", "NOGLOB", "ICASE")}
@@ -37,7 +37,9 @@ class Git:
         """As `find`, for work that needs git."""
         git = cls.find(folder)
         if git is None:
-            message = f"{shown(folder)} is not in a git repository; run `git init` there first"
+            message = (
+                f"{display_path(folder)} is not in a git repository; run `git init` there first"
+            )
             raise Refusal("not_a_repository", message)
         return git
 

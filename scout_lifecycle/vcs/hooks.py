@@ -5,7 +5,7 @@ import re
 from functools import cached_property
 from pathlib import Path
 
-from scout_lifecycle import text
+from scout_lifecycle.helpers import text
 from scout_lifecycle.vcs.git import Git
 
 

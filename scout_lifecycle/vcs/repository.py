@@ -8,8 +8,8 @@ from pathlib import Path
 
 from git import GitError, Repo
 
+from scout_lifecycle.helpers.wording import command
 from scout_lifecycle.problems import Refusal
-from scout_lifecycle.wording import command
 
 
 def fork_point(top: Path, base: str) -> str:

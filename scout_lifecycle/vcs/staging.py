@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
-from scout_lifecycle import files, locks
+from scout_lifecycle.helpers import files, locks
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.vcs import stash
 from scout_lifecycle.vcs.edits import Change, Changes, Edit, work_out

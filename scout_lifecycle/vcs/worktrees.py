@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from scout_lifecycle import files, locks
+from scout_lifecycle.helpers import files, locks
 from scout_lifecycle.project import RUNTIME
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.history import head_commit

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scout_lifecycle import cost
 from scout_lifecycle.agents.choice import ADAPTERS
 from scout_lifecycle.agents.events import Transcript, read_events
 from scout_lifecycle.agents.output import Output
+from scout_lifecycle.helpers import cost
 from tests.agents.support import CLIS, STREAMS, answer
 
 

@@ -10,9 +10,9 @@ import pytest
 
 from tests.agents.support import answer
 from tests.agents.support import stage as stage
-from tests.docs import reference
 from tests.evidence.support import add_scout
 from tests.support import CHECKOUT, PAY, RUNTIME, Repo
+from tools import reference
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -83,7 +83,7 @@ def test_colour_only_at_a_terminal_and_text_stays_text(repo, command):
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
 def test_long_work_gets_a_bar_and_loses_no_item(repo):
     script = (
-        "import time; from scout_lifecycle.output.terminal import progress\n"
+        "import time; from scout_lifecycle.cli.output.terminal import progress\n"
         "print([n for n in progress(range(4), 4, 'Waiting') if not time.sleep(0.3)])"
     )
     output = at_terminal(repo, sys.executable, "-c", script)

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from scout_lifecycle import clock
+from scout_lifecycle.helpers import clock
 from tests.evidence.support import AFTER, BEFORE, add_scout, commit, project_with, rows, states
 from tests.support import ID, PAY, RUNTIME, Repo
 

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from scout_lifecycle import schemas
-from scout_lifecycle.privacy.markers import is_copy_of
-from scout_lifecycle.privacy.shareable import shareable
+from scout_lifecycle.redaction.shareable import shareable
+from scout_lifecycle.reports.markers import is_copy_of
 from scout_lifecycle.vcs.git import Git
 from tests.support import ARCHIVED, ID, RUNTIME, Repo, finding, report
 

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from scout_lifecycle import clock
+from scout_lifecycle.helpers import clock
 from tests.support import CASES, ID, RUNTIME, report
 
 with open(CASES / "reports/expected.tsv", encoding="utf-8") as table:

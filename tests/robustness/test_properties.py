@@ -4,11 +4,12 @@ import re
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scout_lifecycle import clock, files, schemas
+from scout_lifecycle import schemas
 from scout_lifecycle.documents.check import load
 from scout_lifecycle.documents.explain import explain
 from scout_lifecycle.features import dossier
 from scout_lifecycle.features.registry import Registry
+from scout_lifecycle.helpers import clock, files
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.reports.repair import Draft
 from tests.support import BULLET, ID, report

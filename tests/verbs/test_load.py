@@ -10,7 +10,7 @@ from contextlib import closing
 
 import pytest
 
-from scout_lifecycle import clock, locks
+from scout_lifecycle.helpers import clock, locks
 from scout_lifecycle.problems import Refusal
 from tests.support import ID, RUNTIME, report
 from tests.verbs.agent import actions, drafted, events, prep, slots, verb

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from scout_lifecycle import clock
+from scout_lifecycle.helpers import clock
 from tests.support import ARCHIVED, CHECKOUT, ENGINE, FEATURE, ID, RUNTIME, finding, report
 from tests.verbs.agent import (
     EXCERPT,

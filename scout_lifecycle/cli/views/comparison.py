@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from textwrap import shorten
 
-from scout_lifecycle import cost
-from scout_lifecycle.output.result import Styled
+from scout_lifecycle.cli.output.result import Styled
+from scout_lifecycle.helpers import cost
+from scout_lifecycle.helpers.wording import count, display_path, scout_command
 from scout_lifecycle.spikes.outcome import Outcome
 from scout_lifecycle.spikes.saved import Saved
 from scout_lifecycle.spikes.spike import Spike
-from scout_lifecycle.wording import count, scout_command, shown
 
 _STYLES = {"finished": "green", "passed": "green", "timeout": "yellow"}
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan", "d": "bold"}
@@ -40,7 +40,7 @@ def below_table(spike: Spike) -> Iterator[str]:
         yield "The worktrees are gone, and your files are as you left them."
     if spike.saved_in:
         show, apply = (scout_command("spike", verb, "NAME") for verb in ("show", "apply"))
-        yield f"Patches and notes are in {shown(spike.saved_in)}"
+        yield f"Patches and notes are in {display_path(spike.saved_in)}"
         yield f"Read one with {show}; take it with {apply}."
 
 
@@ -48,7 +48,7 @@ def in_full(saved: Saved) -> Iterator[Styled]:
     outcome = saved.outcome
     yield Styled(f"{outcome.name}: {outcome.task}", "bold")
     yield Styled(f"{outcome.status}: {outcome.error or size(outcome.patch)}")
-    yield Styled(f"Patch: {shown(saved.patch_file)}")
+    yield Styled(f"Patch: {display_path(saved.patch_file)}")
     yield from map(Styled, ["", *outcome.final_text.splitlines(), ""])
     if outcome.check:
         yield Styled(f"Check: {outcome.check.status}", "bold")

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from scout_lifecycle.output import terminal
-from scout_lifecycle.output.result import Result, Styled
+from scout_lifecycle.cli.output import terminal
+from scout_lifecycle.cli.output.result import Result, Styled
+from scout_lifecycle.helpers.wording import count
 from scout_lifecycle.reports.choice import left_out
 from scout_lifecycle.search.queries import Entry
-from scout_lifecycle.wording import count
 
 _STYLES = {"success": "green", "partial": "yellow", "no_findings": "dim", "error": "red"}
 

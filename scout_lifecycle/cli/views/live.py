@@ -5,12 +5,12 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from scout_lifecycle import cost
 from scout_lifecycle.agents.deadline import Deadline
-from scout_lifecycle.output.console import say
-from scout_lifecycle.output.escape import printable
+from scout_lifecycle.cli.output.console import say
+from scout_lifecycle.helpers import cost
+from scout_lifecycle.helpers.escape import printable
+from scout_lifecycle.helpers.wording import count
 from scout_lifecycle.spikes.runner import Progress
-from scout_lifecycle.wording import count
 
 
 @contextmanager

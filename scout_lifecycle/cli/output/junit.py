@@ -4,9 +4,9 @@ import re
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from scout_lifecycle.output.escape import printable
-from scout_lifecycle.output.result import Result
-from scout_lifecycle.output.services import repository_path
+from scout_lifecycle.cli.output.result import Result
+from scout_lifecycle.cli.output.services import repository_path
+from scout_lifecycle.helpers.escape import printable
 
 
 def print_result(result: Result) -> None:

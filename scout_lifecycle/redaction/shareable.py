@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from scout_lifecycle import schemas
 from scout_lifecycle.documents.fields import Pointer, field_name
-from scout_lifecycle.privacy import credentials, literals, private_quotes
-from scout_lifecycle.privacy.literals import Span
-from scout_lifecycle.privacy.markers import MARKER, SHORT_MARKER
+from scout_lifecycle.redaction import credentials, literals, private_quotes
+from scout_lifecycle.redaction.literals import Span
 from scout_lifecycle.reports.check import Report
+from scout_lifecycle.reports.markers import MARKER, SHORT_MARKER
 from scout_lifecycle.schemas import Schema
 from scout_lifecycle.vcs.git import Git
 

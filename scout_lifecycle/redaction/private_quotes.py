@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from scout_lifecycle.privacy import credentials, literals
+from scout_lifecycle.redaction import credentials, literals
 from scout_lifecycle.reports.cited import name_within
 from scout_lifecycle.vcs.checkouts import other_work_trees
 from scout_lifecycle.vcs.git import Git

@@ -3,10 +3,10 @@
 from collections import Counter
 from hashlib import sha256
 
-from scout_lifecycle.output.console import print_document
-from scout_lifecycle.output.escape import printable
-from scout_lifecycle.output.result import Result
-from scout_lifecycle.output.services import repository_path
+from scout_lifecycle.cli.output.console import print_document
+from scout_lifecycle.cli.output.result import Result
+from scout_lifecycle.cli.output.services import repository_path
+from scout_lifecycle.helpers.escape import printable
 
 _SEVERITY = {"error": "major", "warning": "minor", "notice": "info"}
 

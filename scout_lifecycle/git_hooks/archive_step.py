@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from scout_lifecycle.cli.output.result import Result, combined
 from scout_lifecycle.features.survey import Survey
 from scout_lifecycle.features.unsettled import unsettled
-from scout_lifecycle.output.result import Result, combined
+from scout_lifecycle.helpers.wording import scout_command
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import REGISTRY
-from scout_lifecycle.wording import scout_command
 
 
 def archive_into_commit(survey: Survey, staged: Sequence[str]) -> Result:

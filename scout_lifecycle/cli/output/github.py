@@ -4,12 +4,12 @@ import os
 import sys
 from collections.abc import Sequence
 
-from scout_lifecycle.output.console import print_lines
-from scout_lifecycle.output.escape import markdown, printable
-from scout_lifecycle.output.result import Result
-from scout_lifecycle.output.services import repository_path
+from scout_lifecycle.cli.output.console import print_lines
+from scout_lifecycle.cli.output.result import Result
+from scout_lifecycle.cli.output.services import repository_path
+from scout_lifecycle.helpers.escape import markdown, printable
+from scout_lifecycle.helpers.wording import count
 from scout_lifecycle.problems import Problem
-from scout_lifecycle.wording import count
 
 MAX_SUMMARY_ROWS = 200  # GitHub drops a summary that is over 1 MiB
 

@@ -24,7 +24,7 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     return f' (did you mean "{match}"?)' if match else ""
 
 
-def shown(path: "str | os.PathLike[str]") -> str:
+def display_path(path: "str | os.PathLike[str]") -> str:
     """A path as someone in the current folder would type it."""
     absolute = os.path.abspath(path)
     return absolute.removeprefix(os.path.join(os.getcwd(), "")).replace(os.sep, "/")

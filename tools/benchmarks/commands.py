@@ -5,11 +5,11 @@ from functools import partial
 
 from ruamel.yaml import YAML
 
-from tests.benchmarks.spikes import overhead
-from tests.benchmarks.timing import Run, medians, print_head, print_row, says
 from tests.runners import Runners
 from tests.support import ENGINE, REGISTRY
 from tests.verbs.agent import prep_flags
+from tools.benchmarks.spikes import overhead
+from tools.benchmarks.timing import Run, medians, print_head, print_row, says
 
 SIZES = (100, 1000, 10_000)
 COMMANDS = {

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from scout_lifecycle import files
+from scout_lifecycle.helpers import files
 from scout_lifecycle.problems import Refusal
 
 MAX_LINES = 100_000

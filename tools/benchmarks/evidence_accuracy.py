@@ -1,6 +1,6 @@
 """How often `scout evidence` is right between two releases of real packages.
 
-python -m tests.benchmarks.evidence_accuracy [--misses] [PACKAGE...]
+python -m tools.benchmarks.evidence_accuracy [--misses] [PACKAGE...]
 """
 
 import argparse
@@ -16,8 +16,8 @@ from random import Random
 
 from scout_lifecycle.evidence import at_source
 from scout_lifecycle.project import open_project
-from tests.benchmarks.evidence_accuracy_truth import Releases
 from tests.support import CHECKOUT, Repo, finding, isolated_environment, report
+from tools.benchmarks.evidence_accuracy_truth import Releases
 
 # Only the misses in these may be studied to improve the matching.
 TUNED = {

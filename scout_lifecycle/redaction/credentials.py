@@ -5,8 +5,8 @@ import string
 from collections.abc import Iterator
 from functools import cache
 
-from scout_lifecycle.privacy import literals
-from scout_lifecycle.privacy.literals import Span
+from scout_lifecycle.redaction import literals
+from scout_lifecycle.redaction.literals import Span
 
 # Each token that the patterns know has a run of 20 such characters. A run of lower-case words, as
 # in a path or a name, is no token.

@@ -9,12 +9,13 @@ import atheris
 with atheris.instrument_imports(include=["scout_lifecycle"]):
     import scout_lifecycle.documents.explain
     import scout_lifecycle.documents.syntax  # noqa: F401  (both load late, so name them here)
-    from scout_lifecycle import files, schemas
+    from scout_lifecycle import schemas
     from scout_lifecycle.agents.choice import ADAPTERS
     from scout_lifecycle.agents.events import read_events
     from scout_lifecycle.features import dossier
     from scout_lifecycle.features.message import closes_in
     from scout_lifecycle.features.registry import Registry
+    from scout_lifecycle.helpers import files
     from scout_lifecycle.problems import Refusal
     from scout_lifecycle.reports.repair import Draft
     from scout_lifecycle.spikes import approaches

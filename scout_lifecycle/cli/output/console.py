@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any, TextIO
 
-from scout_lifecycle.output.escape import printable
-from scout_lifecycle.output.result import Result, Styled
-from scout_lifecycle.output.terminal import draw_lines
+from scout_lifecycle.cli.output.result import Result, Styled
+from scout_lifecycle.cli.output.terminal import draw_lines
+from scout_lifecycle.helpers.escape import printable
+from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Problem, Refusal
-from scout_lifecycle.wording import shown
 
 
 def print_text(result: Result) -> None:
@@ -57,7 +57,7 @@ def print_document(value: Any) -> None:
 
 
 def problem_line(problem: Problem) -> str:
-    place = f"{shown(problem.path)}:{problem.line}:{problem.column}"
+    place = f"{display_path(problem.path)}:{problem.line}:{problem.column}"
     if problem.level == "error":
         return f"{place}: {problem.message} [{problem.code}]"
     return f"{place}: {problem.level}: {problem.message} [{problem.code}]"
@@ -68,7 +68,7 @@ def _rows(problems: Sequence[Problem]) -> list[dict[str, Any]]:
         {
             "code": problem.code,
             "level": problem.level,
-            "path": shown(problem.path),
+            "path": display_path(problem.path),
             "line": problem.line,
             "column": problem.column,
             "field": problem.field,

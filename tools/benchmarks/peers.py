@@ -5,9 +5,9 @@ import platform
 import shutil
 import sys
 
-from tests.benchmarks.timing import Run, medians, print_head, print_row, says
 from tests.support import CHECKOUT, REGISTRY, RUNTIME
 from tests.verbs.agent import prep_flags
+from tools.benchmarks.timing import Run, medians, print_head, print_row, says
 
 SCHEMA = CHECKOUT / "scout_lifecycle/schemas/report.schema.json"
 IN_A_COMMIT = {"GIT_INDEX_FILE": ".git/index"}

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from scout_lifecycle.checks.closes import close_command, not_understood, unfinished
+from scout_lifecycle.cli.output.result import Result, combined
 from scout_lifecycle.features.closing import close_by_commit
 from scout_lifecycle.features.message import Close
 from scout_lifecycle.features.survey import Survey, surveys
-from scout_lifecycle.output.result import Result, combined
 from scout_lifecycle.problems import Problem, Refusal, as_warnings
 from scout_lifecycle.project import REGISTRY, require_good_settings
 from scout_lifecycle.vcs import history

@@ -7,17 +7,17 @@ from pathlib import Path
 
 from scout_lifecycle.checks import closes, doctor
 from scout_lifecycle.checks.staged import check_commit
+from scout_lifecycle.cli.output.result import Result, combined
 from scout_lifecycle.features.survey import Survey, settings_problems, surveys
-from scout_lifecycle.output.result import Result, combined
-from scout_lifecycle.parallel import in_background
+from scout_lifecycle.git_hooks.archive_step import archive_into_commit
+from scout_lifecycle.helpers.parallel import in_background
+from scout_lifecycle.helpers.wording import scout_command
 from scout_lifecycle.problems import Problem, Refusal, as_warnings, has_errors
 from scout_lifecycle.project import require_good_settings
-from scout_lifecycle.stages.archive_step import archive_into_commit
 from scout_lifecycle.vcs.checkouts import is_committing
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.history import Commit
 from scout_lifecycle.vcs.snapshot import staged_names
-from scout_lifecycle.wording import scout_command
 
 MOST_OF_A_KIND = 10  # advisories of one kind in a commit's output
 

@@ -4,9 +4,9 @@ import os
 import sys
 from pathlib import Path
 
-from tests.benchmarks import commands, peers
-from tests.benchmarks.corpus import Corpus
 from tests.support import scratch_folder
+from tools.benchmarks import commands, peers
+from tools.benchmarks.corpus import Corpus
 
 
 def main(tools, *wanted):

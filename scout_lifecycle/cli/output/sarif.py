@@ -5,10 +5,10 @@ from typing import Any
 from urllib.parse import quote
 
 from scout_lifecycle import __version__
-from scout_lifecycle.output.console import print_document
-from scout_lifecycle.output.escape import printable
-from scout_lifecycle.output.result import Result
-from scout_lifecycle.output.services import repository_path
+from scout_lifecycle.cli.output.console import print_document
+from scout_lifecycle.cli.output.result import Result
+from scout_lifecycle.cli.output.services import repository_path
+from scout_lifecycle.helpers.escape import printable
 from scout_lifecycle.problems import Problem
 
 MAX_RESULTS = 25_000

@@ -3,8 +3,8 @@
 import time
 from statistics import median
 
-from tests.benchmarks.timing import print_head, print_row
 from tests.support import PAY, Repo
+from tools.benchmarks.timing import print_head, print_row
 
 ROUNDS = 5
 SIZES = (100, 2_000, 20_000)

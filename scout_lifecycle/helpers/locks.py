@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Refusal
-from scout_lifecycle.wording import shown
 
 WAIT_SECONDS = 35.0  # a little longer than AIOSON lets a lock live
 
@@ -27,7 +27,7 @@ def wait_for(acquire: Callable[[], bool], path: Path, wait: float = WAIT_SECONDS
         if time.monotonic() >= deadline:
             raise Refusal(
                 "lock_timeout",
-                f"another process holds {shown(path)}; let it finish, then try again",
+                f"another process holds {display_path(path)}; let it finish, then try again",
             )
         time.sleep(0.005)
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import TypeVar
 
-from scout_lifecycle.output.escape import printable
-from scout_lifecycle.output.result import Styled
+from scout_lifecycle.cli.output.result import Styled
+from scout_lifecycle.helpers.escape import printable
 
 Item = TypeVar("Item")
 
