@@ -5,17 +5,18 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple
 
-from scout_lifecycle.agents.adapter import Launch, Task
 from scout_lifecycle.agents.choice import Agent
+from scout_lifecycle.agents.clis import Cli, Launch, Task
 from scout_lifecycle.agents.deadline import Deadline
-from scout_lifecycle.agents.events import Transcript
-from scout_lifecycle.agents.output import Output
-from scout_lifecycle.agents.process import Tail, run_process
+from scout_lifecycle.agents.events import Transcript, read_events
+from scout_lifecycle.agents.processes import Tail, run_process
+from scout_lifecycle.helpers import files
 
 Status = Literal["finished", "timeout", "error"]
 
+_MAX_STREAM_BYTES = 20 * files.MAX_BYTES  # Events repeat the files that the agent reads.
 _MAX_REASON = 500
-_MAX_FALSE_STARTS = 3
+_MAX_RESTARTS = 3
 _LOGGED_OUT = r"(?i)not logged in|/login|\b401\b|unauthori[sz]ed|authenticat|api[ _-]key"
 
 
@@ -27,6 +28,55 @@ class Answer(NamedTuple):
     started: bool = True
 
 
+class Output:
+    """A sink that keeps the transcript current."""
+
+    def __init__(
+        self,
+        cli: Cli | None,
+        max_cost: float | None,
+        on_progress: Callable[[Transcript], None],
+    ) -> None:
+        self.size = 0
+        self._cli = cli
+        self._max_cost = max_cost if cli and cli.budget_kept_by == "us" else None
+        self._max_bytes = _MAX_STREAM_BYTES if cli else files.MAX_BYTES
+        self._on_progress = on_progress
+        self._transcript = Transcript()
+        self._unread = bytearray()
+
+    def __call__(self, chunk: bytes) -> None:
+        kept = chunk[: max(self._max_bytes - self.size, 0)]
+        self.size += len(chunk)
+        self._unread += kept
+        if self._cli and b"\n" in kept:
+            lines, _, self._unread = self._unread.rpartition(b"\n")
+            self._transcript = read_events(self._cli.read_event, bytes(lines), self._transcript)
+            self._on_progress(self._transcript)
+
+    @property
+    def too_long(self) -> bool:
+        return self.size > self._max_bytes
+
+    @property
+    def breach(self) -> str | None:
+        """Why the agent must be stopped, if it must."""
+        if self.too_long:
+            return f"its output passed the limit of {self._max_bytes >> 20} MB; ask for less"
+        if self._max_cost is None:
+            return None
+        if self._transcript.unpriced:
+            return "it has no price for its model, so --max-cost cannot be kept; drop the flag"
+        if (self._transcript.cost_usd or 0) >= self._max_cost:
+            return f"it reached its budget of ${self._max_cost:g}; raise --max-cost"
+        return None
+
+    def finish(self) -> Transcript:
+        if self._cli:
+            return read_events(self._cli.read_event, bytes(self._unread), self._transcript)
+        return Transcript(self._unread.decode(errors="replace").strip(), tool_calls=None)
+
+
 def ask(
     agent: Agent,
     task: Task,
@@ -35,9 +85,9 @@ def ask(
     on_progress: Callable[[Transcript], None] = lambda _: None,
 ) -> Answer:
     """When this returns, no process of the agent is left. Its failure is an answer too."""
-    launch = agent.adapter.launch(task) if agent.adapter else Launch([])
-    output = Output(agent.adapter, task.max_cost, on_progress)
-    for _ in range(1 + _MAX_FALSE_STARTS):
+    launch = agent.cli.launch(task) if agent.cli else Launch([])
+    output = Output(agent.cli, task.max_cost, on_progress)
+    for _ in range(1 + _MAX_RESTARTS):
         errors = Tail()
         try:
             status = run_process(
@@ -52,7 +102,9 @@ def ask(
         except OSError as error:
             reason = f"{agent.name} could not start ({error.strerror}); try running it by itself"
             return Answer("error", output.finish(), reason, started=False)
-        if not (status and not output.size and any(s in errors.text for s in launch.false_starts)):
+        if not (
+            status and not output.size and any(s in errors.text for s in launch.passing_errors)
+        ):
             break
     return _answer(agent, status, output, errors.text, deadline)
 
@@ -69,8 +121,8 @@ def _answer(
     if not (status or transcript.failure):
         return Answer("finished", transcript)
     said = " ".join((transcript.failure or errors[-_MAX_REASON:]).split())[:_MAX_REASON]
-    if agent.adapter and re.search(_LOGGED_OUT, said):
-        reason = f"{agent.name} is not logged in ({said}); run `{agent.adapter.login}`"
+    if agent.cli and re.search(_LOGGED_OUT, said):
+        reason = f"{agent.name} is not logged in ({said}); run `{agent.cli.login_command}`"
         return Answer("error", transcript, reason, logged_out=True)
     what = "failed" if transcript.failure else f"exited with status {status}"
     return Answer("error", transcript, f"{agent.name} {what}" + (f": {said}" if said else ""))

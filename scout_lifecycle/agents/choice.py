@@ -5,22 +5,19 @@ import shlex
 import shutil
 from typing import NamedTuple
 
-from scout_lifecycle.agents import claude, codex, opencode
-from scout_lifecycle.agents.adapter import Adapter
+from scout_lifecycle.agents.clis import CLIS, Cli
 from scout_lifecycle.helpers.wording import did_you_mean
 from scout_lifecycle.problems import Refusal
-
-ADAPTERS = {"claude": claude.ADAPTER, "codex": codex.ADAPTER, "opencode": opencode.ADAPTER}
 
 
 class Agent(NamedTuple):
     name: str
     command: list[str]  # the program's path is absolute, since it starts in another folder
-    adapter: Adapter | None = None  # with none, all of stdout is the final text
+    cli: Cli | None = None  # with none, all of stdout is the final text
 
     def require_budget(self) -> None:
-        if not (self.adapter and self.adapter.budget):
-            able = " or ".join(name for name, adapter in ADAPTERS.items() if adapter.budget)
+        if not (self.cli and self.cli.budget_kept_by):
+            able = " or ".join(name for name, cli in CLIS.items() if cli.budget_kept_by)
             raise Refusal(
                 "max_cost_unsupported",
                 f"--max-cost cannot be kept, since {self.name} reports no cost and takes no "
@@ -30,19 +27,19 @@ class Agent(NamedTuple):
 
 def cli_agent(name: str | None = None) -> Agent:
     """The CLI of that name, or else the first of ours on the PATH."""
-    if name is not None and name not in ADAPTERS:
-        message = f'"{name}" is not an agent{did_you_mean(name, ADAPTERS)}'
-        raise Refusal("input_invalid", f"{message}; use one of {', '.join(ADAPTERS)}")
+    if name is not None and name not in CLIS:
+        message = f'"{name}" is not an agent{did_you_mean(name, CLIS)}'
+        raise Refusal("input_invalid", f"{message}; use one of {', '.join(CLIS)}")
     # A relative entry, such as ".", would let the project supply the program.
     path = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
-    for candidate in [name] if name else ADAPTERS:
+    for candidate in [name] if name else CLIS:
         program = shutil.which(candidate, path=path)
         if program and os.path.isabs(program):
-            return Agent(candidate, [program], ADAPTERS[candidate])
+            return Agent(candidate, [program], CLIS[candidate])
     if name:
-        remedy = f"install it with `npm install -g {ADAPTERS[name].package}`"
+        remedy = f"install it with `npm install -g {CLIS[name].npm_package}`"
         raise Refusal("agent_missing", f"{name} is not on the PATH; {remedy}")
-    message = f"none of {', '.join(ADAPTERS)} is on the PATH"
+    message = f"none of {', '.join(CLIS)} is on the PATH"
     raise Refusal("agent_missing", f"{message}; install one, or give --agent-command")
 
 

@@ -1,4 +1,4 @@
-"""Fold an agent's stream of JSON events into what we want to know. Pure, and never raises."""
+"""Read an agent's stream of JSON events into what we want to know. Pure, and never raises."""
 
 import json
 from collections.abc import Callable
@@ -15,10 +15,12 @@ class Transcript(NamedTuple):
     unpriced: bool = False  # the CLI has shown that it has no price for its model
 
 
-Fold = Callable[[Transcript, Any], Transcript]
+EventReader = Callable[[Transcript, Any], Transcript]
 
 
-def read_events(fold: Fold, lines: bytes, so_far: Transcript | None = None) -> Transcript:
+def read_events(
+    read_event: EventReader, lines: bytes, so_far: Transcript | None = None
+) -> Transcript:
     """Add whole lines to a transcript. CLIs print other lines too, which mean nothing."""
     transcript = so_far or Transcript()
     for line in lines.splitlines():
@@ -26,7 +28,7 @@ def read_events(fold: Fold, lines: bytes, so_far: Transcript | None = None) -> T
             event = json.loads(line.decode(errors="replace"))
         except (ValueError, RecursionError):
             continue
-        transcript = fold(transcript, event)
+        transcript = read_event(transcript, event)
     return transcript
 
 

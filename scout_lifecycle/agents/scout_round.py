@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from scout_lifecycle import telemetry
-from scout_lifecycle.agents.adapter import Task
 from scout_lifecycle.agents.ask import Answer, ask
 from scout_lifecycle.agents.choice import Agent
+from scout_lifecycle.agents.clis import Task
 from scout_lifecycle.agents.deadline import Deadline
-from scout_lifecycle.agents.process_tree import leaving_no_children
+from scout_lifecycle.agents.processes import leaving_no_children
 from scout_lifecycle.helpers import cost, files
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project

@@ -3,12 +3,13 @@
 import argparse
 import math
 
-from scout_lifecycle.agents.choice import ADAPTERS, Agent, cli_agent, command_agent
+from scout_lifecycle.agents.choice import Agent, cli_agent, command_agent
+from scout_lifecycle.agents.clis import CLIS
 
 
 def add_agent_flags(parser: argparse.ArgumentParser, *, deadline: int) -> None:
     which = parser.add_mutually_exclusive_group()
-    which.add_argument("--agent", choices=ADAPTERS, help="default: the first on the PATH")
+    which.add_argument("--agent", choices=CLIS, help="default: the first on the PATH")
     which.add_argument(
         "--agent-command",
         metavar="CMD",

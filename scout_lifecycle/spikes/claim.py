@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import gettempdir
 
-from scout_lifecycle.agents.process_tree import ProcessTree
+from scout_lifecycle.agents.processes import ProcessTree
 from scout_lifecycle.helpers import files, locks
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.vcs.checkouts import SPIKE_FOLDER, SPIKE_PREFIX

@@ -5,18 +5,16 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from scout_lifecycle.agents.adapter import Task
-from scout_lifecycle.agents.ask import ask
+from scout_lifecycle.agents.ask import Status, ask
 from scout_lifecycle.agents.choice import Agent
+from scout_lifecycle.agents.clis import Task
 from scout_lifecycle.agents.deadline import Deadline
 from scout_lifecycle.agents.events import Transcript
-from scout_lifecycle.agents.process import Tail, run_process
-from scout_lifecycle.agents.process_tree import ProcessTree
+from scout_lifecycle.agents.processes import ProcessTree, Tail, run_process
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.spikes.approaches import Approach
-from scout_lifecycle.spikes.outcome import Check, Outcome
 from scout_lifecycle.vcs import patches, worktrees
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.history import head_commit
@@ -24,6 +22,36 @@ from scout_lifecycle.vcs.worktrees import Worktree
 
 # A diff takes a moment. This bounds one that hangs, and spares one that is only slow.
 _DIFF_OVERTIME_SECONDS = 10
+
+
+class Check(NamedTuple):
+    status: Literal["passed", "failed", "timeout"]
+    output: str  # the end of it
+
+
+class Outcome(NamedTuple):
+    name: str
+    task: str
+    status: Status
+    error: str | None = None
+    started: bool = False  # whether the agent did
+    final_text: str = ""
+    tool_calls: int | None = None
+    cost_usd: float | None = None
+    duration_ms: int = 0
+    patch: bytes = b""
+    check: Check | None = None
+
+    def failed(self, error: str) -> "Outcome":
+        """With one more thing gone wrong. A timeout stays a timeout."""
+        status: Status = "timeout" if self.status == "timeout" else "error"
+        return self._replace(status=status, error="; ".join(filter(None, (self.error, error))))
+
+    def as_json(self) -> dict[str, Any]:
+        row = self._asdict()
+        row["diff"] = row.pop("patch").decode(errors="surrogateescape")
+        row["check"] = self.check and self.check._asdict()
+        return row
 
 
 class Progress(NamedTuple):

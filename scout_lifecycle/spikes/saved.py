@@ -11,7 +11,7 @@ from scout_lifecycle.helpers import files
 from scout_lifecycle.helpers.wording import did_you_mean, display_path
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project
-from scout_lifecycle.spikes.outcome import Check, Outcome
+from scout_lifecycle.spikes.runner import Check, Outcome
 from scout_lifecycle.spikes.upkeep import RUN_NAME, SAVED
 from scout_lifecycle.vcs.patches import read_patch
 

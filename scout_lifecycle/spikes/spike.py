@@ -7,14 +7,13 @@ from typing import NamedTuple
 from scout_lifecycle import telemetry
 from scout_lifecycle.agents.choice import Agent
 from scout_lifecycle.agents.deadline import Deadline
-from scout_lifecycle.agents.process_tree import leaving_no_children
+from scout_lifecycle.agents.processes import leaving_no_children
 from scout_lifecycle.helpers.wording import display_path, scout_command
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.spikes import claim, saved
 from scout_lifecycle.spikes.approaches import Approach
-from scout_lifecycle.spikes.outcome import Outcome
-from scout_lifecycle.spikes.runner import Options, run_approaches
+from scout_lifecycle.spikes.runner import Options, Outcome, run_approaches
 from scout_lifecycle.vcs import worktrees
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.history import head_commit

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scout_lifecycle.agents.choice import ADAPTERS
+from scout_lifecycle.agents import clis
+from scout_lifecycle.agents.ask import Output
 from scout_lifecycle.agents.events import Transcript, read_events
-from scout_lifecycle.agents.output import Output
 from scout_lifecycle.helpers import cost
 from tests.agents.support import CLIS, STREAMS, answer
 
@@ -16,7 +16,7 @@ def stream(cli, scenario):
 
 
 def read(cli, content):
-    return read_events(ADAPTERS[cli].fold, content)
+    return read_events(clis.CLIS[cli].read_event, content)
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_a_stream_cut_short_keeps_its_text_and_has_no_cost():
 
 @pytest.mark.parametrize("cli", CLIS)
 def test_chunks_may_end_anywhere(cli):
-    content, output = stream(cli, "survey").rstrip(), Output(ADAPTERS[cli], None, lambda _: None)
+    content, output = stream(cli, "survey").rstrip(), Output(clis.CLIS[cli], None, lambda _: None)
     for start in range(0, len(content), 7):
         output(content[start : start + 7])
     assert output.finish() == read(cli, content)

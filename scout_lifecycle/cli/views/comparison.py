@@ -6,7 +6,7 @@ from textwrap import shorten
 from scout_lifecycle.cli.output.result import Styled
 from scout_lifecycle.helpers import cost
 from scout_lifecycle.helpers.wording import count, display_path, scout_command
-from scout_lifecycle.spikes.outcome import Outcome
+from scout_lifecycle.spikes.runner import Outcome
 from scout_lifecycle.spikes.saved import Saved
 from scout_lifecycle.spikes.spike import Spike
 

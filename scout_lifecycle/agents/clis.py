@@ -1,0 +1,210 @@
+"""All that we know of each agent CLI: its files, how to start it, and what its events mean."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from scout_lifecycle.agents.events import (
+    EventReader,
+    Transcript,
+    at,
+    dollars_at,
+    list_at,
+    text_at,
+    with_text,
+    with_tool_call,
+)
+from scout_lifecycle.helpers import files
+from scout_lifecycle.problems import Refusal
+from scout_lifecycle.project import work_tree_top
+
+
+class Task(NamedTuple):
+    prompt: str
+    folder: Path
+    may_edit: bool = False
+    max_cost: float | None = None  # in US dollars
+
+
+class Launch(NamedTuple):
+    """How to start a CLI on one task. The prompt is always its standard input."""
+
+    arguments: list[str]
+    env: Mapping[str, str] = {}
+    passing_errors: tuple[str, ...] = ()  # If it dies of one of these, it is started again.
+
+
+class Cli(NamedTuple):
+    name: str  # of its program, and its value for `--agent`
+    npm_package: str
+    login_command: str
+    instruction_files: tuple[str, ...]  # It reads the first of these that exists, and no other.
+    hooks_file: str | None
+    budget_kept_by: Literal["cli", "us"] | None  # We can keep one only if it reports as it goes.
+    launch: Callable[[Task], Launch]
+    read_event: EventReader
+
+
+# Claude Code
+
+
+def _launch_claude(task: Task) -> Launch:
+    arguments = ["-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"]
+    # With -p nobody is asked to trust the folder, and its hooks and MCP servers would just run.
+    arguments += ["--setting-sources", "user", "--strict-mcp-config"]
+    if task.may_edit:
+        # Not the full set, which can make branches and schedule jobs.
+        arguments += ["--tools", "Read,Grep,Glob,Edit,Write,Bash"]
+        arguments += ["--permission-mode", "acceptEdits"]
+    else:
+        arguments += ["--tools", "Read,Grep", "--permission-mode", "dontAsk"]
+    if task.max_cost is not None:
+        arguments += ["--max-budget-usd", f"{task.max_cost:g}"]
+    return Launch(arguments)
+
+
+def _read_claude(transcript: Transcript, event: Any) -> Transcript:
+    kind = at(event, "type")
+    if at(event, "subtype") == "api_retry" and at(event, "error_status") == 401:
+        return transcript._replace(failure="the API answers 401")  # it retries that for minutes
+    if kind == "assistant":
+        transcript = transcript._replace(failure=None)
+        for block in list_at(event, "message", "content"):
+            if at(block, "type") == "tool_use":
+                transcript = with_tool_call(transcript)
+            elif not (at(event, "parent_tool_use_id") or at(event, "error")):
+                transcript = with_text(transcript, text_at(block, "text"))
+    elif kind == "result":
+        transcript = transcript._replace(cost_usd=dollars_at(event, "total_cost_usd"))
+        if at(event, "is_error"):  # the subtype may say "success" all the same
+            return transcript._replace(failure=_claude_failure(event))
+        return with_text(transcript, text_at(event, "result"))
+    return transcript
+
+
+def _claude_failure(event: Any) -> str:
+    errors = "; ".join(filter(None, map(text_at, list_at(event, "errors"))))
+    return text_at(event, "result") or errors or text_at(event, "subtype") or "no reason given"
+
+
+CLAUDE = Cli(
+    name="claude",
+    npm_package="@anthropic-ai/claude-code",
+    login_command="claude auth login",
+    instruction_files=("CLAUDE.md", "AGENTS.md"),
+    hooks_file=".claude/settings.json",
+    budget_kept_by="cli",
+    launch=_launch_claude,
+    read_event=_read_claude,
+)
+
+# Codex
+
+_CODEX_TOOLS = ("command_execution", "file_change", "mcp_tool_call", "web_search")
+
+
+def _launch_codex(task: Task) -> Launch:
+    sandbox = "workspace-write" if task.may_edit else "read-only"
+    arguments = ["exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", sandbox]
+    return Launch([*arguments, "-C", str(task.folder), "-"])
+
+
+def _read_codex(transcript: Transcript, event: Any) -> Transcript:
+    kind, item = at(event, "type"), at(event, "item", "type")
+    if kind == "item.completed" and item == "agent_message":
+        return with_text(transcript, text_at(event, "item", "text"))
+    if kind == "item.completed" and item in _CODEX_TOOLS:
+        return with_tool_call(transcript)
+    if kind in ("error", "turn.failed"):
+        said = text_at(event, "message") or text_at(event, "error", "message")
+        return transcript._replace(failure=said or "no reason given")
+    if kind == "turn.completed":  # it also reports as errors the retries that it recovers from
+        return transcript._replace(failure=None)
+    return transcript
+
+
+CODEX = Cli(
+    name="codex",
+    npm_package="@openai/codex",
+    login_command="codex login",
+    instruction_files=("AGENTS.md",),
+    hooks_file=".codex/hooks.json",
+    budget_kept_by=None,  # It reports tokens and no price, so its cost is never known.
+    launch=_launch_codex,
+    read_event=_read_codex,
+)
+
+# OpenCode
+
+_OPENCODE_AGENT = "scout-lifecycle"
+_OPENCODE_CONFIGS = ("opencode.json", "opencode.jsonc")
+_PLUGIN_KEY = rb'"plugins?"|\\u00[67]'  # An escaped letter could spell the key too.
+# Two that start together both set up or upgrade the one database, which also holds the login.
+_DATABASE_RACE = ("Failed query", "database is locked")
+
+
+def _launch_opencode(task: Task) -> Launch:
+    top = work_tree_top(task.folder) or Path(task.folder.anchor)
+    if plugin := next(_opencode_plugins(task.folder, top), None):
+        what = f"opencode would run the repository's own code ({plugin.relative_to(top)})"
+        raise Refusal("agent_unsafe", f"{what}; use another --agent")
+    allowed = ("read", "grep", "glob", "edit") if task.may_edit else ("read", "grep")
+    permission = {"*": "deny", **dict.fromkeys(allowed, "allow")}  # the last match wins
+    # An agent of our own, since the user's settings for theirs would outrank global ones.
+    agent = {_OPENCODE_AGENT: {"mode": "primary", "permission": permission}}
+    # Language servers and formatters may be programs from the project.
+    config = {"agent": agent, "lsp": False, "formatter": False, "snapshot": False}
+    env = {
+        "OPENCODE_CONFIG_CONTENT": json.dumps(config),
+        "OPENCODE_DISABLE_PROJECT_CONFIG": "1",  # it can name servers to start
+    }
+    arguments = ["run", "--format", "json", "--agent", _OPENCODE_AGENT, "--dir", str(task.folder)]
+    return Launch(arguments, env, _DATABASE_RACE)
+
+
+def _opencode_plugins(start: Path, top: Path) -> Iterator[Path]:
+    """OpenCode imports a project's plugins whatever we tell it, `--pure` included."""
+    for folder in (f for f in (start, *start.parents) if f.is_relative_to(top)):
+        own = folder / ".opencode"
+        yield from (*own.glob("plugin/*.[jt]s"), *own.glob("plugins/*.[jt]s"))
+        for config in (place / name for place in (folder, own) for name in _OPENCODE_CONFIGS):
+            content = files.read_if_present(config) or b""
+            if len(content) > files.MAX_BYTES or re.search(_PLUGIN_KEY, content):
+                yield config
+
+
+def _read_opencode(transcript: Transcript, event: Any) -> Transcript:
+    kind = at(event, "type")
+    if kind == "text":
+        return with_text(transcript, text_at(event, "part", "text"))
+    if kind == "tool_use":
+        return with_tool_call(transcript)
+    if kind == "step_finish":
+        return _with_opencode_step(transcript, dollars_at(event, "part", "cost"))
+    if kind == "error":
+        said = text_at(event, "error", "data", "message") or text_at(event, "error", "name")
+        return transcript._replace(failure=said or "no reason given")
+    return transcript
+
+
+def _with_opencode_step(transcript: Transcript, cost: float | None) -> Transcript:
+    if cost:
+        return transcript._replace(cost_usd=(transcript.cost_usd or 0) + cost, unpriced=False)
+    # It says 0 for a model whose price it does not know.
+    return transcript._replace(unpriced=transcript.cost_usd is None)
+
+
+OPENCODE = Cli(
+    name="opencode",
+    npm_package="opencode-ai",
+    login_command="opencode auth login",
+    instruction_files=("AGENTS.md", "CLAUDE.md"),
+    hooks_file=None,  # It has only JavaScript plugins.
+    budget_kept_by="us",
+    launch=_launch_opencode,
+    read_event=_read_opencode,
+)
+
+CLIS = {cli.name: cli for cli in (CLAUDE, CODEX, OPENCODE)}
