@@ -3,6 +3,8 @@
 import json
 import os
 import stat
+import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -22,6 +24,7 @@ UNUSABLE = (
 
 # Without O_NONBLOCK, opening a named pipe would wait for a writer for ever.
 _READ = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
+_READER_SECONDS = 2
 
 
 def read(path: str | Path) -> bytes:
@@ -64,13 +67,25 @@ def write(path: str | Path, content: bytes, *, sole_writer: bool = False) -> Non
             file.write(content)
         with suppress(FileNotFoundError):
             os.chmod(temporary, stat.S_IMODE(os.stat(path).st_mode))
-        os.replace(temporary, path)
+        replace(temporary, path)
     except BaseException as error:
         with suppress(OSError):
             os.unlink(temporary)
         if isinstance(error, OSError):
             raise OSError(error.errno, error.strerror, os.fspath(path)) from error
         raise
+
+
+def replace(source: str | Path, target: str | Path) -> None:
+    """As `os.replace`. Windows refuses that while either file is being read, so there we wait."""
+    give_up = time.monotonic() + _READER_SECONDS
+    while True:
+        try:
+            return os.replace(source, target)
+        except PermissionError:
+            if sys.platform != "win32" or time.monotonic() >= give_up:
+                raise
+        time.sleep(0.01)
 
 
 def json_bytes(value: Any) -> bytes:

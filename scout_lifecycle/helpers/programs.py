@@ -1,0 +1,43 @@
+"""Find a program and pass it arguments, in a way that the project's own files cannot subvert."""
+
+import os
+import sys
+from collections.abc import Iterable, Sequence
+
+from scout_lifecycle.problems import Refusal
+
+_BATCH_SUFFIXES = (".bat", ".cmd")
+
+
+def find_program(name: str, folders: Iterable[str] | None = None) -> str | None:
+    """The absolute path of a program in one of `folders`, which default to the PATH.
+
+    The current folder is never searched, as it would be by Windows, by `shutil.which` there, and
+    through a relative entry of the PATH anywhere.
+    """
+    suffixes = (".exe", ".com", *_BATCH_SUFFIXES) if sys.platform == "win32" else ("",)
+    names = [name] if name.lower().endswith(suffixes) else [name + suffix for suffix in suffixes]
+    for folder in filter(os.path.isabs, os.get_exec_path() if folders is None else folders):
+        for path in (os.path.join(folder, name) for name in names):
+            if os.path.isfile(path) and os.access(path, os.X_OK):
+                return path
+    return None
+
+
+def for_subprocess(words: Sequence[str]) -> list[str] | str:
+    """A command as `subprocess` must be given it, for each word to arrive as one argument.
+
+    npm installs programs on Windows as batch files. Those are run by cmd.exe, which would start a
+    second command at an `&` that is not in quotes, and for which `subprocess` does not quote.
+    """
+    if sys.platform == "win32" and words[0].lower().endswith(_BATCH_SUFFIXES):
+        return " ".join(_quoted_for_batch(word, words[0]) for word in words)
+    return list(words)
+
+
+def _quoted_for_batch(word: str, program: str) -> str:
+    if set(word) & set('"%\r\n'):
+        what = f"the batch file {program} cannot be given {word!r}"
+        raise Refusal("input_invalid", f'{what}; leave out line breaks, " and %')
+    # A backslash just before the closing quote would escape it.
+    return f'"{word}' + "\\" * (len(word) - len(word.rstrip("\\"))) + '"'
