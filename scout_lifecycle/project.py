@@ -15,6 +15,7 @@ RUNTIME = ".aioson/runtime"
 REGISTRY = ".aioson/context/features.md"
 FEATURES = ".aioson/context/features"
 RETRACTED = ".aioson/context/retracted-scouts"
+RETIRED = ".aioson/context/retired-scouts"
 # What comes before and after the slug in a feature's folder. AIOSON's own close moves the folder
 # to one of the first two.
 FEATURE_LAYOUTS = (
@@ -89,6 +90,11 @@ class Project(NamedTuple):
 def retraction(scout_id: str) -> str:
     """The name of the record that keeps a retracted scout out of the archive."""
     return f"{RETRACTED}/{scout_id}.md"
+
+
+def retirement(scout_id: str) -> str:
+    """The name of the record that marks a scout as acted on, or as replaced."""
+    return f"{RETIRED}/{scout_id}.md"
 
 
 def open_project(start: str | Path = ".") -> Project:

@@ -78,6 +78,7 @@ def _dispatch(words: list[str], as_json: bool) -> int:
         )
     else:
         args = parser_for(_command(name)).read(rest, json=as_json)
+        args.command = name  # as it was spelt
         result = args.run(args)
         on_github = os.environ.get("GITHUB_ACTIONS") == "true"
         output_format = getattr(args, "format", "text") or ("github" if on_github else "text")

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from scout_lifecycle import schemas
 from scout_lifecycle.documents.check import at_field, check, unreadable
-from scout_lifecycle.helpers import files
+from scout_lifecycle.helpers import clock, files
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import Project
 
@@ -24,6 +24,13 @@ class Checked(NamedTuple):
     path: str
     value: Any  # a `Report` if there are no problems; else whatever could be parsed
     problems: list[Problem]
+
+
+def completed(report: Report) -> float:
+    """When a valid report was finished, in seconds since the epoch."""
+    seconds = clock.seconds(report["completed_at"])
+    assert seconds is not None  # the schema allows only real times
+    return seconds
 
 
 def place_of(project: Project, folder: str) -> Place | None:

@@ -2,9 +2,11 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
-from scout_lifecycle.vcs.git import Git, literal, nul_joined
+from scout_lifecycle.helpers import files
+from scout_lifecycle.vcs.git import Git, literal, nul_joined, read_pointer
 
 # The temporary folder that holds a spike's worktrees.
 SPIKE_PREFIX = "scout-spike-"
@@ -32,14 +34,29 @@ def visible_files(git: Git, folder: Path) -> list[str]:
 
 
 def other_work_trees(git: Git) -> list[Path]:
-    """The repository's other work trees, apart from a spike's throwaway ones."""
-    if not (git.common_dir / "worktrees").is_dir():
-        return []
-    lines = git.text("worktree", "list", "--porcelain").splitlines()
-    tops = [Path(line.partition(" ")[2]).resolve() for line in lines if line.startswith("worktree")]
-    return [
-        top for top in tops if top != git.top and not re.fullmatch(SPIKE_FOLDER, top.parent.name)
-    ]
+    """The repository's other work trees, apart from a spike's throwaway ones.
+
+    A folder counts only while it still points back here: another repository may have its path now.
+    """
+    tops = [git.common_dir.parent]
+    for pointer in sorted((git.common_dir / "worktrees").glob("*/gitdir")):
+        with suppress(FileNotFoundError):  # git is removing it
+            tops.append(read_pointer(pointer).parent)
+    found = []
+    for top in tops:
+        if top != git.top and not re.fullmatch(SPIKE_FOLDER, top.parent.name):
+            with suppress(OSError):
+                if Git(top, {}).common_dir == git.common_dir:
+                    found.append(top)
+    return found
+
+
+def current_branch(git: Git) -> str | None:
+    """The name of the branch that is checked out. A detached HEAD has none."""
+    head = os.fsdecode(files.read(git.git_dir / "HEAD")).strip().removeprefix("ref: ")
+    if head == "refs/heads/.invalid":  # with reftable, the file is only a placeholder
+        head = git.text("symbolic-ref", "--quiet", "HEAD", ok=(0, 1))
+    return head.removeprefix("refs/heads/") if head.startswith("refs/heads/") else None
 
 
 def may_be_sparse(git: Git) -> bool:
@@ -60,13 +77,12 @@ def is_committing(git: Git) -> bool:
 
 
 def default_branch(git: Git) -> str | None:
-    """The remote's default branch as last fetched."""
-    for remote in ("origin", "*"):
-        wanted = [f"refs/remotes/{remote}/{branch}" for branch in ("HEAD", "main", "master")]
-        # Sorted by name, which is also the order of preference.
-        if found := git.text("for-each-ref", "--count=1", "--format=%(refname)", *wanted):
-            return found
-    return None
+    """The ref of the remote's default branch, as last fetched."""
+    wanted = [f"refs/remotes/*/{branch}" for branch in ("HEAD", "main", "master")]
+    # Git sorts them by name, which within a remote is also the order of preference.
+    listed = git.text("for-each-ref", "--format=%(refname) %(symref)", *wanted).splitlines()
+    listed.sort(key=lambda line: not line.startswith("refs/remotes/origin/"))
+    return listed[0].split()[-1] if listed else None
 
 
 def is_ignored_for_all(git: Git, path: Path) -> bool:

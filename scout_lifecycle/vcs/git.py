@@ -65,14 +65,18 @@ class Git:
     def git_dir(self) -> Path:
         """This work tree's own git folder."""
         dot_git = self.top / ".git"
-        return dot_git if dot_git.is_dir() else Path(self.text("rev-parse", "--absolute-git-dir"))
+        return dot_git if dot_git.is_dir() else read_pointer(dot_git)
 
     @cached_property
     def common_dir(self) -> Path:
         """The git folder that all work trees of the repository share."""
-        if not (self.git_dir / "commondir").exists():
-            return self.git_dir
-        return Path(self.text("rev-parse", "--path-format=absolute", "--git-common-dir"))
+        pointer = self.git_dir / "commondir"
+        return read_pointer(pointer) if pointer.exists() else self.git_dir
+
+    @property
+    def work_tree_name(self) -> str:
+        """A name for this work tree that stays when its folder is moved."""
+        return "main" if self.git_dir == self.common_dir else f"linked-{self.git_dir.name}"
 
     def run(self, *arguments: str, stdin: bytes = b"", ok: Sequence[int] = (0,)) -> bytes:
         with self._start(arguments) as process:
@@ -156,6 +160,12 @@ class Git:
             )
         except FileNotFoundError:
             raise Refusal("git_failed", "git is not on the PATH; install git 2.32+") from None
+
+
+def read_pointer(path: Path) -> Path:
+    """The path that a `.git`, `commondir` or `gitdir` file holds."""
+    target = os.fsdecode(files.read(path)).removeprefix("gitdir: ").rstrip("\r\n")
+    return (path.parent / target).resolve()
 
 
 def literal(name: str) -> str:
