@@ -1,0 +1,1 @@
+"""What runs inside a coding agent's hooks: capturing scouts, and recalling them."""
