@@ -1,22 +1,33 @@
-"""What `validate --input` and `commit` share: finding a draft, and telling the agent about it."""
+"""What `validate --input`, `commit` and `run` share: finding a draft, and describing it."""
 
 import os
+import sys
 from pathlib import Path
 
 from scout_lifecycle.cli.output.result import Result
 from scout_lifecycle.evidence import at_source
+from scout_lifecycle.helpers import files
 from scout_lifecycle.project import Project
 from scout_lifecycle.scouting.submission import Submission
+from scout_lifecycle.scouting.submit import Committed, Validated
 
 
-def read_input(project: Project, given: str) -> Submission:
+def draft_source(project: Project, given: str) -> Path | bytes:
+    """What `--input` names: a file, or for `-` the content of standard input."""
+    if given == "-":
+        return sys.stdin.buffer.read(files.MAX_BYTES + 1)
     # prep's `output_path` starts at the project root, wherever the caller stands.
     from_root = project.root / given
-    return Submission(project, from_root if os.path.exists(from_root) else Path(given))
+    return from_root if os.path.exists(from_root) else Path(given)
 
 
-def describe(submission: Submission, rows: list[at_source.Row]) -> Result:
+def describe(
+    draft: Validated | Committed | Submission, rows: list[at_source.Row] | None = None
+) -> Result:
     """The repairs, and how each finding holds against the code, before the agent acts on it."""
-    repairs = submission.draft.repairs
-    data = {"id": submission.id, "repairs": [r._asdict() for r in repairs], "evidence": rows}
-    return Result(data, [*(f"Repaired {r}" for r in repairs), *at_source.warning_lines(rows)])
+    if isinstance(draft, Submission):
+        draft = Validated(str(draft.id), draft.report, draft.draft.repairs, rows or [])
+    repairs = [repair._asdict() for repair in draft.repairs]
+    lines = [f"Repaired {repair}" for repair in draft.repairs]
+    data = {"id": draft.id, "repairs": repairs, "evidence": draft.evidence}
+    return Result(data, [*lines, *at_source.warning_lines(draft.evidence)])

@@ -9,7 +9,6 @@ from scout_lifecycle.cli.output.result import Result
 from scout_lifecycle.project import open_project
 from scout_lifecycle.scouting import prep
 from scout_lifecycle.scouting.prep import Request
-from scout_lifecycle.search.related import related
 
 
 def configure(parser: Parser) -> None:
@@ -45,7 +44,7 @@ def add_request(parser: Parser) -> None:
 
 
 def request_from(args: Namespace) -> Request:
-    return Request(*(getattr(args, field) for field in Request._fields))
+    return Request(**{key: value for key, value in vars(args).items() if key in Request._fields})
 
 
 def run(args: Namespace) -> Result:
@@ -54,7 +53,6 @@ def run(args: Namespace) -> Result:
         prep.fall_back_inline(project, request_from(args), args.harness)
     prepared = prep.prepare(project, request_from(args))
     output_path = prepared.output_path.relative_to(project.root).as_posix()
-    earlier = related(project, args.question, prepared.files_resolved)
     data = {
         "id": prepared.id,
         "prompt": prepared.prompt,
@@ -62,12 +60,12 @@ def run(args: Namespace) -> Result:
         "output_path_abs": str(prepared.output_path),
         "cap_remaining": prepared.cap_remaining,
         "files_resolved": prepared.files_resolved,
-        "related": earlier,
+        "related": prepared.related,
     }
     lines = [
         *prepared.prompt.splitlines(),
         "",
-        *map(_related_line, earlier),
+        *map(_related_line, prepared.related),
         f"Prepared {prepared.id}; the session may send {prepared.cap_remaining} more.",
         f"Save the scout's answer as {output_path}",
     ]

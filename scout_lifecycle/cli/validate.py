@@ -1,15 +1,12 @@
 """`scout validate`"""
 
-import os
 from argparse import Namespace
-from pathlib import Path
 
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output.result import Result
-from scout_lifecycle.helpers import files
 from scout_lifecycle.helpers.wording import count, display_path
-from scout_lifecycle.problems import Problem, Refusal
-from scout_lifecycle.project import open_project, project_root, require_good_settings
+from scout_lifecycle.problems import Refusal
+from scout_lifecycle.project import open_project
 
 
 def configure(parser: Parser) -> None:
@@ -19,7 +16,9 @@ def configure(parser: Parser) -> None:
         metavar="PATH",
         help="reports, settings files or folders (default: all); with --input, the project",
     )
-    parser.add_argument("--input", metavar="FILE", help="check a draft; a failure uses up a retry")
+    parser.add_argument(
+        "--input", metavar="FILE", help="check a draft (- for stdin); a failure uses up a retry"
+    )
     parser.add_argument(
         "--staged", action="store_true", help="check what the hook checks, as it is staged"
     )
@@ -28,61 +27,33 @@ def configure(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> Result:
-    if args.input is not None:
-        return _validate_draft(args)
-    checked, problems = _check(args)
-    require_good_settings(problems)
-    fixed = _fix(problems) if args.fix else {}
-    if fixed:
-        checked, problems = _check(args)
-    lines = [f"Repaired {path}: {repair}" for path, repairs in fixed.items() for repair in repairs]
-    invalid = {problem.path for problem in problems if problem.level == "error"}
-    if invalid:
-        from scout_lifecycle.checks.fixes import remedies
+    # The two uses share little code, so each imports its own and starts sooner.
+    return _validate_stored(args) if args.input is None else _validate_draft(args)
 
-        lines += remedies(problems)
-    lines.append(f"Checked {count(checked, 'report')}: {len(invalid) or 'none'} invalid.")
-    data = {"checked": checked, "invalid": len(invalid), "fixed": list(fixed)}
+
+def _validate_stored(args: Namespace) -> Result:
+    from scout_lifecycle.checks.validate import remedies, validate
+
+    checked, problems, fixed = validate(args.paths, staged=args.staged, fix=args.fix)
+    invalid = {problem.path for problem in problems if problem.level == "error"}
+    lines = [
+        *(f"Repaired {display_path(path)}: {repair}" for path in fixed for repair in fixed[path]),
+        *remedies(problems),
+        f"Checked {count(checked, 'report')}: {len(invalid) or 'none'} invalid.",
+    ]
+    data = {"checked": checked, "invalid": len(invalid), "fixed": list(map(display_path, fixed))}
     return Result(data, lines, problems)
 
 
-def _check(args: Namespace) -> tuple[int, list[Problem]]:
-    if not args.staged:
-        from scout_lifecycle.checks.stored import check_paths
-
-        return check_paths(args.paths or [str(project_root())])
-
-    from scout_lifecycle.checks.staged import check_commit
-    from scout_lifecycle.features.survey import surveys
-    from scout_lifecycle.vcs.snapshot import staged_names
-
-    projects = surveys(as_staged=True)
-    staged = staged_names(projects[0].git, *map(os.path.abspath, args.paths))
-    results = [check_commit(survey, staged) for survey in projects]
-    return sum(checked for checked, _ in results), [p for _, found in results for p in found]
-
-
-def _fix(problems: list[Problem]) -> dict[str, list[str]]:
-    from scout_lifecycle.checks.fixes import repairable
-
-    fixed = {}
-    for path, draft in repairable(problems).items():
-        files.write(Path(path).resolve(), files.json_bytes(draft.value))
-        fixed[display_path(path)] = [str(repair) for repair in draft.repairs]
-    return fixed
-
-
 def _validate_draft(args: Namespace) -> Result:
-    from scout_lifecycle.cli.draft import describe, read_input
-    from scout_lifecycle.evidence import at_source
-    from scout_lifecycle.scouting.validate import validate
+    from scout_lifecycle.cli.draft import describe, draft_source
+    from scout_lifecycle.scouting.submit import validate_draft
 
     if args.staged or args.fix or len(args.paths) > 1:
         message = "--input takes one draft and the project's folder; drop the other arguments"
         raise Refusal("input_invalid", message)
-    args.format = args.format or "text"  # an agent that works in CI still wants plain words
+    args.format = args.format or "text"  # An agent that works in CI still wants plain words.
     project = open_project(*args.paths)
-    submission = read_input(project, args.input)
-    validate(submission)
-    result = describe(submission, at_source.check_draft(project, submission.report))
-    return result._replace(lines=[*result.lines, f"{submission.id} is valid."])
+    draft = validate_draft(project, draft_source(project, args.input))
+    result = describe(draft)
+    return result._replace(lines=[*result.lines, f"{draft.id} is valid."])

@@ -42,6 +42,9 @@ class Draft:
         if len(faults) > len(self._faults):
             self.repairs.append(Repair("", "took the JSON object out of its fence or prose"))
         self.value = self._repaired(value, schemas.load(schemas.REPORT), ())
+        if isinstance(self.value, dict) and "schema_version" not in self.value:
+            self.value = {"schema_version": 1, **self.value}
+            self.repairs.append(Repair("schema_version", "was missing, and became 1"))
 
     def get(self, key: str) -> Any:
         return self.value.get(key) if isinstance(self.value, dict) else None
@@ -74,6 +77,25 @@ class Draft:
             self.repairs.append(Repair("completed_at", "was not between the prep and now"))
         self.value = in_schema_order(self.value)
 
+    def lengthen_short_texts(self, question: str) -> None:
+        """Fill the recommendation and the explanations where they are merely too short."""
+        report = schemas.load(schemas.REPORT)["properties"]
+        finding = schemas.resolve(report["findings"]["items"])["properties"]
+        self._lengthen(self.value, report, ("recommendation",), question)
+        findings = self.get("findings")
+        for index, item in enumerate(findings if isinstance(findings, list) else ()):
+            self._lengthen(item, finding, ("findings", index, "explanation"), question)
+
+    def _lengthen(self, owner: Any, properties: Schema, pointer: Pointer, question: str) -> None:
+        key = str(pointer[-1])
+        text, least = (
+            owner.get(key) if isinstance(owner, dict) else None,
+            properties[key]["minLength"],
+        )
+        if isinstance(text, str) and text.strip() and len(text) < least:
+            owner[key] = lengthened(text, least, question)
+            self.repairs.append(Repair(field_name(pointer), "was too short, so it was filled"))
+
     def _repaired(self, value: Any, node: Schema, pointer: Pointer) -> Any:
         node = schemas.resolve(node)
         if isinstance(value, dict) and "properties" in node:
@@ -97,6 +119,15 @@ class Draft:
             else:
                 repaired[key] = self._repaired(item, node["properties"][key], (*pointer, key))
         return repaired
+
+
+def lengthened(text: str, least: int, question: str) -> str:
+    """A text that is under `least` characters, with the start of the question added to it."""
+    if len(text) >= least:
+        return text
+    asked = " ".join(question.split())
+    asked = asked if len(asked) <= 120 else f"{asked[:119]}…"
+    return f"{text} (The question that was asked of the scout: {asked})".lstrip().ljust(least)
 
 
 def in_schema_order(report: dict[str, Any]) -> dict[str, Any]:

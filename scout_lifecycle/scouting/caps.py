@@ -1,20 +1,46 @@
-"""The caps: a session's slots, a draft's retries, and the depth of sub-scouts."""
+"""The caps on a session's scouts, a draft's retries and the depth of sub-scouts.
 
+What has been used is counted in a state file. AIOSON shares that file and its lock.
+"""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
-from scout_lifecycle.helpers import clock
+from scout_lifecycle.documents.check import load
+from scout_lifecycle.helpers import clock, files, locks
+from scout_lifecycle.helpers.records import has_shape, parse_record
+from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Problem, Refusal
+from scout_lifecycle.project import Project
+from scout_lifecycle.reports.drafts import state_file
 from scout_lifecycle.settings import Settings
 
 Session = dict[str, Any]
 
+STALE_LOCK_SECONDS = 30
+# AIOSON creates its lock and then fills it, so an empty lock may be only a moment old.
+UNWRITTEN_LOCK_SECONDS = 1
+
 _PLAN_INSTEAD = "record the question in the plan and take it to the planner"
+_BY_ID = {str: (int, bool)}
+_SESSION_SHAPE = {
+    "scouts_in_session": int,
+    "retries_by_id": _BY_ID,
+    "committed_ids": _BY_ID,
+    "open_ids": _BY_ID,
+}
+_UNUSED_SESSION = {"scouts_in_session": 0, "retries_by_id": {}, "committed_ids": {}, "open_ids": {}}
 
 
 class Caps:
-    """The state, changed in place so that keys we do not know survive.
+    """The parsed state. It is changed in place, so that keys which we do not know survive.
 
-    Ours are `open_ids` in a session, and `sub_scouts` (parent to child) at the top.
+    We add two keys: `open_ids` in a session, for the scouts that we prepared and that hold a
+    slot, and `sub_scouts` at the top, which maps a parent scout to its child.
     """
 
     def __init__(self, state: dict[str, Any], settings: Settings, now: float) -> None:
@@ -47,7 +73,7 @@ class Caps:
         session["last_prep_at"] = clock.iso(self._now)
         session.setdefault("open_ids", {})[scout_id] = True
         if parent_scout:
-            self.state.setdefault("sub_scouts", {})[parent_scout] = scout_id
+            self.state["sub_scouts"] = {**self._child_of, parent_scout: scout_id}
 
     def count_failure(self, session_id: str, scout_id: str) -> int:
         """Count a failed validation, and return the tries that are left."""
@@ -67,8 +93,8 @@ class Caps:
             session = self._session(session_id)
             self._free(session, scout_id, ours)
             session["retries_by_id"].pop(scout_id, None)
-        if lineage := self.state.get("sub_scouts"):
-            self.state["sub_scouts"] = {p: c for p, c in lineage.items() if c != scout_id}
+        if self._child_of:
+            self.state["sub_scouts"] = {p: c for p, c in self._child_of.items() if c != scout_id}
 
     def is_committed(self, scout_id: str) -> bool:
         return any(scout_id in s.get("committed_ids", ()) for s in self._sessions.values())
@@ -78,6 +104,10 @@ class Caps:
             if any(scout_id in session.get(key, ()) for key in ("open_ids", "retries_by_id")):
                 return name
         return None
+
+    @property
+    def _child_of(self) -> dict[str, str]:
+        return self.state.get("sub_scouts") or {}
 
     def _session(self, session_id: str) -> Session:
         now = clock.iso(self._now)
@@ -93,12 +123,12 @@ class Caps:
         if open_ids.pop(scout_id, False) or not ours:
             held_by_others = len(open_ids.keys() - session["committed_ids"].keys())
             count = session["scouts_in_session"]
-            if count > held_by_others:  # or it would free the slot of another scout of ours
+            if count > held_by_others:  # Any lower count would free another scout's slot.
                 session["scouts_in_session"] = count - 1
 
     def _check_depth(self, parent_scout: str) -> None:
-        child_of = self.state.get("sub_scouts", {})
-        parent_of = {child: parent for parent, child in child_of.items()}
+        child_of = self._child_of
+        parent_of: dict[str | None, str] = {child: parent for parent, child in child_of.items()}
         limit = self._settings.max_depth
         ancestor: str | None = parent_scout
         for _ in range(limit - 1):
@@ -109,3 +139,90 @@ class Caps:
         if parent_scout in child_of:
             message = f"{parent_scout} has had its one sub-scout, {child_of[parent_scout]}"
             raise Refusal("cap_exceeded", f"{message}; {_PLAN_INSTEAD}")
+
+
+@contextmanager
+def locked_caps(project: Project) -> Iterator[Caps]:
+    """Read, change and save the state under its lock. After an exception nothing is saved."""
+    path = state_file(project)
+    with state_lock(project):
+        content = files.read_if_present(path)
+        state, notices = _parse_state(content, path)
+        caps = Caps(state, project.settings, time.time())
+        caps.notices = notices
+        try:
+            yield caps
+        except Refusal as refusal:
+            refusal.problems = [*refusal.problems, *notices]
+            raise
+        if (changed := files.json_bytes(state)) != content:
+            files.write(path, changed)
+
+
+def _parse_state(content: bytes | None, path: Path) -> tuple[dict[str, Any], list[Problem]]:
+    empty = {"schema_version": 1, "sessions": {}}
+    if content is None:
+        return empty, []
+    state, faults = load(content, str(path))
+    if not faults and _is_state(state):
+        return state, []
+    kept = path.replace(path.with_name(f"{path.name}.damaged-{time.time_ns()}"))
+    what = f"was damaged, and is set aside as {display_path(kept)}"
+    remedy = "sessions count from zero again, and drafts are untouched"
+    return empty, [Problem("state_damaged", str(path), what, remedy, "warning")]
+
+
+def _is_state(value: Any) -> bool:
+    if not has_shape(value, {"sessions": {str: dict}, "sub_scouts": (None, {str: str})}):
+        return False
+    sessions = ({**_UNUSED_SESSION, **session} for session in value["sessions"].values())
+    return all(has_shape(s, _SESSION_SHAPE) and s["scouts_in_session"] >= 0 for s in sessions)
+
+
+@contextmanager
+def state_lock(project: Project) -> Iterator[None]:
+    """Hold the lock that AIOSON also takes and respects."""
+    lock = project.scout_dir / ".state.json.lock"
+    # Our own processes queue first, so that no two of them break a stale lock at once.
+    with locks.exclusive(project.make_runtime_dir() / ".scout-state.lock"):
+        locks.wait_for(lambda: _take_lock(lock), lock)
+        try:
+            yield
+        finally:
+            lock.unlink(missing_ok=True)
+
+
+def _take_lock(lock: Path) -> bool:
+    with suppress(FileNotFoundError):
+        if _is_abandoned(lock):
+            lock.unlink()
+    # AIOSON breaks a lock that does not parse. A hard link makes ours appear whole.
+    whole = lock.with_suffix(".next")
+    files.write(whole, files.json_bytes({"pid": os.getpid(), "started_at": clock.iso(time.time())}))
+    try:
+        os.link(whole, lock)
+    except FileExistsError:
+        return False
+    finally:
+        whole.unlink()
+    return True
+
+
+def _is_abandoned(lock: Path) -> bool:
+    written = lock.stat().st_mtime
+    holder = parse_record(files.read(lock), {"pid": int})
+    if holder is None:
+        return abs(time.time() - written) > UNWRITTEN_LOCK_SECONDS
+    started = clock.seconds(holder.get("started_at")) or written
+    return abs(time.time() - started) > STALE_LOCK_SECONDS or not _is_running(holder["pid"])
+
+
+def _is_running(pid: int) -> bool:
+    import psutil
+
+    try:
+        return bool(psutil.Process(pid).status() != psutil.STATUS_ZOMBIE)
+    except (psutil.NoSuchProcess, ValueError, OverflowError):
+        return False
+    except psutil.AccessDenied:
+        return True

@@ -16,7 +16,7 @@ from scout_lifecycle.project import work_tree_top
 MAX_PATTERNS = 256
 
 
-def resolve(
+def resolve_scope(
     root: Path, paths: Sequence[str], globs: Sequence[str], exclude: Sequence[str]
 ) -> list[str]:
     """The files, sorted. One that is named counts even if git ignores it."""

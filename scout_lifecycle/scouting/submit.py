@@ -1,0 +1,257 @@
+"""Take a scout's answer: validate it against its retries, and commit it as a stored report."""
+
+import os
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, NoReturn
+
+from scout_lifecycle import schemas, telemetry
+from scout_lifecycle.evidence import at_source
+from scout_lifecycle.evidence.at_source import Row
+from scout_lifecycle.helpers import clock, files
+from scout_lifecycle.helpers.escape import printable
+from scout_lifecycle.helpers.wording import count, display_path
+from scout_lifecycle.problems import Problem, Refusal
+from scout_lifecycle.project import Project
+from scout_lifecycle.reports.check import Report, check_file
+from scout_lifecycle.reports.drafts import draft_ids
+from scout_lifecycle.reports.repair import IDENTITY, Draft, Repair, in_schema_order
+from scout_lifecycle.scouting import prep
+from scout_lifecycle.scouting.caps import Caps, locked_caps
+
+
+class Validated(NamedTuple):
+    id: str
+    report: Report
+    repairs: list[Repair]
+    evidence: list[Row]  # For each finding, whether its quote is in the file.
+
+
+class Committed(NamedTuple):
+    id: str
+    report: Report
+    committed: bool  # False if the scout was committed already.
+    path: Path
+    cap_remaining: int
+    repairs: list[Repair]
+    evidence: list[Row]
+    notices: list[Problem]
+
+
+def validate_draft(project: Project, source: Path | bytes) -> Validated:
+    """Check a draft, given as a file or as its content. A failure uses up one of its tries."""
+    submission = _Submission(project, source)
+    if submission.problems:
+        _count_failure(submission)
+    report = submission.draft.value
+    evidence = at_source.check_draft(project, report)
+    return Validated(report["id"], report, submission.draft.repairs, evidence)
+
+
+def commit_draft(project: Project, source: Path | bytes) -> Committed:
+    """Store a valid draft and free its slot. A repeat changes nothing, and a failure is free."""
+    submission = _Submission(project, source)
+    if submission.problems:
+        raise submission.refusal()
+    return _commit(submission)
+
+
+def submit_answer(
+    project: Project, scout_id: str, text: str, *, fill_short: bool = False
+) -> Committed:
+    """Validate and commit what a prepared scout replied.
+
+    With `fill_short`, a text that is merely too short is lengthened and costs no retry.
+    """
+    submission = _Submission(project, text.encode(errors="backslashreplace"), scout_id, fill_short)
+    if submission.problems:
+        _count_failure(submission)
+    return _commit(submission)
+
+
+def abandon(project: Project, scout_id: str) -> None:
+    """Give up on a scout that is still a draft, and free its slot. A stored scout is left alone."""
+    if scout_id not in draft_ids(project):
+        return
+    with locked_caps(project) as caps:
+        if scout_id in draft_ids(project):  # It may have been committed while we waited.
+            caps.drop(scout_id, ours=prep.find_record(project, scout_id) is not None)
+            project.runtime_scout(scout_id).unlink(missing_ok=True)
+            prep.remove_record(project, scout_id)
+
+
+class _Submission:
+    """A draft that has been repaired and matched with its prep record."""
+
+    def __init__(
+        self,
+        project: Project,
+        source: Path | bytes,
+        scout_id: str | None = None,
+        fill_short: bool = False,
+    ) -> None:
+        self.project = project
+        self.file = source if isinstance(source, Path) else None
+        if isinstance(source, Path):
+            self.draft = Draft(_read(source), os.path.abspath(source))
+        else:
+            self.draft = Draft(source, os.path.abspath("-"))
+        # The file's name comes first: we chose it, while a model may copy another scout's id.
+        named = self.file.stem if self.file else scout_id
+        self.record = prep.find_record(project, named)
+        if scout_id is None:
+            self.record = self.record or prep.find_record(project, self.draft.get("id"))
+        elif self.record is None:
+            message = f"{scout_id} was not prepared here, or was discarded; send a new scout"
+            raise Refusal("scout_not_found", message)
+        if self.record:
+            self.draft.take_identity(self.record.identity, self.record.prepared_at, time.time())
+            if fill_short:
+                self.draft.lengthen_short_texts(self.record.identity["question"])
+        self.problems = self.draft.problems()
+        known = self.record.identity if self.record else self.draft.value
+        self.known: dict[str, Any] = known if isinstance(known, dict) else {}
+        self.id = prep.facts(self.known).get("id")
+        if self.id is None and named and self.is_in_place(named):
+            self.id = named
+
+    def is_in_place(self, scout_id: str) -> bool:
+        """Whether the draft was read from the very file where this scout is stored."""
+        place = os.path.realpath(self.project.runtime_scout(scout_id))
+        return self.file is not None and os.path.realpath(self.file) == place
+
+    def place_is_taken(self, scout_id: str) -> bool:
+        """Whether a stored report, other than this file, has that id."""
+        return (
+            os.path.lexists(self.project.runtime_scout(scout_id))
+            and not self.is_in_place(scout_id)
+            and scout_id not in draft_ids(self.project)
+        )
+
+    def is_committed(self, scout_id: str, caps: Caps) -> bool:
+        return caps.is_committed(scout_id) or prep.is_record_committed(self.project, scout_id)
+
+    def refusal(self, notices: Sequence[Problem] = (), **extra: int) -> Refusal:
+        found = count(len(self.problems), "problem")
+        message = f"the draft has {found}; have the scout correct them, then validate again"
+        return Refusal("schema_invalid", message, problems=[*self.problems, *notices], **extra)
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return files.read(path)
+    except OSError as error:
+        message = f"{display_path(path)} cannot be read ({error.strerror})"
+        raise Refusal("input_not_readable", f"{message}; save the draft there first") from None
+
+
+def _commit(submission: _Submission) -> Committed:
+    project, draft, report = submission.project, submission.draft, submission.draft.value
+    scout_id, session_id = report["id"], report["parent_session_id"]
+    path = project.runtime_scout(scout_id)
+    with locked_caps(project) as caps:
+        is_new = not submission.is_committed(scout_id, caps)
+        if submission.place_is_taken(scout_id):
+            _require_same_report(submission, path)
+        # A repeat writes only where the report is gone, or a draft has taken its place again.
+        is_draft_again = draft.repairs and submission.is_in_place(scout_id)
+        if is_new or is_draft_again or not path.exists():
+            files.write(path, files.json_bytes(report))
+        if is_new:
+            caps.commit(session_id, scout_id, ours=submission.record is not None)
+    prep.mark_record_committed(project, scout_id)
+    if is_new:
+        _record_commit(submission)
+    evidence = (at_source.remember if is_new else at_source.check_draft)(project, report)
+    left = caps.remaining(session_id)
+    return Committed(scout_id, report, is_new, path, left, draft.repairs, evidence, caps.notices)
+
+
+def _require_same_report(submission: _Submission, path: Path) -> None:
+    stored, report = check_file(str(path), None).value, submission.draft.value
+    # The repairs may have given each copy the time at which it was submitted.
+    if submission.record and isinstance(stored, dict):
+        stored = {**stored, "completed_at": report["completed_at"]}
+    if stored != report:
+        message = f"{display_path(path)} already holds a different report; give this one a new id"
+        raise Refusal("id_conflict", message)
+
+
+def _record_commit(submission: _Submission) -> None:
+    project, report, record = submission.project, submission.draft.value, submission.record
+    elapsed = time.time() - record.prepared_at if record else None
+    facts = {**prep.facts(report), "elapsed_ms": None if elapsed is None else round(elapsed * 1000)}
+    outcome = {"confidence": report["confidence"], "findings_count": len(report["findings"])}
+    telemetry.record(project, "committed", **facts, **outcome)
+    if elapsed and elapsed > project.settings.slow_completion_warn_seconds:
+        telemetry.record(project, "slow_completion", **facts)
+
+
+def _count_failure(submission: _Submission) -> NoReturn:
+    """Refuse a bad draft. After its last try, store a report with the status `error` for it."""
+    project, scout_id, facts = submission.project, submission.id, prep.facts(submission.known)
+    left = project.settings.max_retries_on_malformed_json
+    if scout_id is None:
+        raise submission.refusal(retry_remaining=left)
+    with locked_caps(project) as caps:
+        session_id = facts.get("parent_session_id") or caps.session_of(scout_id)
+        # A bad draft must never turn a finished scout into a failed one.
+        is_finished = submission.is_committed(scout_id, caps) or submission.place_is_taken(scout_id)
+        if session_id is None or is_finished:
+            raise submission.refusal(retry_remaining=left)
+        left = caps.count_failure(session_id, scout_id)
+        if not left:
+            _store_failure(submission, scout_id, session_id)
+            caps.commit(session_id, scout_id, ours=submission.record is not None)
+    facts |= {"id": scout_id, "parent_session_id": session_id}
+    telemetry.record(project, "validation_failed", **facts)
+    if left:
+        raise submission.refusal(caps.notices, retry_remaining=left)
+    prep.mark_record_committed(project, scout_id)
+    telemetry.record(project, "retry_exhausted", **facts)
+    kept = display_path(project.rejected_text(scout_id))
+    message = (
+        f"the draft failed its last try, so its text is kept as {kept} and its report has the "
+        "status error; do the survey inline, or send a new scout"
+    )
+    problems = [*submission.problems, *caps.notices]
+    raise Refusal("retry_exhausted", message, problems=problems, retry_remaining=0)
+
+
+def _store_failure(failed: _Submission, scout_id: str, session_id: str) -> None:
+    project = failed.project
+    if failed.file and len(failed.draft.content) > files.MAX_BYTES:  # We read only its start.
+        from shutil import copyfile
+
+        copyfile(failed.file, project.rejected_text(scout_id))
+    else:
+        files.write(project.rejected_text(scout_id), failed.draft.content)
+    report = _error_report(scout_id, session_id, failed.known, failed.problems)
+    files.write(project.runtime_scout(scout_id), files.json_bytes(report))
+
+
+def _error_report(
+    scout_id: str, session_id: str, known: dict[str, Any], problems: Sequence[Problem]
+) -> Report:
+    """A valid report of the failure. `known` is the prep record's identity, or else the draft."""
+    report: Report = {
+        "schema_version": 1,
+        "id": scout_id,
+        "parent_agent": "unknown",
+        "parent_session_id": session_id,
+        "parent_session_excerpt": "Why this scout was sent is not known, as it has no prep record.",
+        "question": "The question is not known.",
+        "scope": {},
+        "completed_at": clock.iso(time.time()),
+        "status": "error",
+        "confidence": "low",
+        "recommendation": "The scout gave no valid report, so the question is still open.",
+        "findings": [],
+        "files_inspected": [],
+        "errors": [{"type": p.code, "message": printable(p.message)[:1000]} for p in problems[:20]],
+    }
+    for key in IDENTITY[1:]:
+        if key in known and schemas.accepts(schemas.REPORT, {**report, key: known[key]}):
+            report[key] = known[key]
+    return in_schema_order(report)
