@@ -2,9 +2,16 @@
 
 A script is a list of turns: `{"text": ...}`, `{"tool": name, "input": {...}}`, or
 `{"status": 401}`. The number of tool results in a request says which turn is next.
+
+A session with sub-agents has several conversations. Its script is a dict from words to turns: a
+conversation plays the turns of the first key that its opening messages hold, one for each time
+that the model has spoken. `{"calls": [...]}` calls several tools at once, `"wait"` delays a turn by
+that many seconds, and `{AGENT}` in a turn stands for the id of the first sub-agent.
 """
 
 import json
+import re
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
@@ -23,9 +30,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
-        step = len(tool_results(request))
-        script = self.server.script
-        turn = script[min(step, len(script) - 1)]
+        turn, step = _next_turn(self.server.script, request), len(self.server.requests)
+        time.sleep(turn.get("wait", 0))
         if "status" in turn:
             error = {"type": "authentication_error", "message": "invalid API key"}
             self._send(turn["status"], "application/json", json.dumps({"error": error}))
@@ -47,6 +53,23 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
+def _next_turn(script, request):
+    if isinstance(script, list):
+        return script[min(len(tool_results(request)), len(script) - 1)]
+    items = request.get("messages") or request["input"]
+    own = [n for n, item in enumerate(items) if _is_the_models(item)]
+    opening = json.dumps(items[: own[0]] if own else items)
+    turns = next((turns for key, turns in script.items() if key in opening), [{"text": "Done."}])
+    spoken = sum(n - 1 not in own for n in own)
+    turn = json.dumps(turns[min(spoken, len(turns) - 1)])
+    agent = re.search(r'(?:agentId: |agent_id\\":\\")([\w-]+)', json.dumps(items))
+    return json.loads(turn.replace("{AGENT}", agent[1]) if agent else turn)
+
+
+def _is_the_models(item):
+    return item.get("role") == "assistant" or item.get("type") == "function_call"
+
+
 def tool_results(request):
     contents = [message["content"] for message in request.get("messages", ())]
     blocks = [block for content in contents if isinstance(content, list) for block in content]
@@ -57,15 +80,18 @@ def tool_results(request):
 def _messages(turn, step):
     message = {"id": f"msg_{step}", "role": "assistant", "model": "claude-sonnet-4-5"}
     yield {"type": "message_start", "message": {**message, "content": [], "usage": USAGE}}
-    if "tool" in turn:
-        block = {"type": "tool_use", "id": f"toolu_{step}", "name": turn["tool"], "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(turn["input"])}
-    else:
-        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": turn["text"]}
-    yield {"type": "content_block_start", "index": 0, "content_block": block}
-    yield {"type": "content_block_delta", "index": 0, "delta": delta}
-    yield {"type": "content_block_stop", "index": 0}
-    reason = "tool_use" if "tool" in turn else "end_turn"
+    for index, part in enumerate(turn.get("calls", [turn])):
+        if "tool" in part:
+            call = {"id": f"toolu_{step}_{index}", "name": part["tool"], "input": {}}
+            block = {"type": "tool_use", **call}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(part["input"])}
+        else:
+            block = {"type": "text", "text": ""}
+            delta = {"type": "text_delta", "text": part["text"]}
+        yield {"type": "content_block_start", "index": index, "content_block": block}
+        yield {"type": "content_block_delta", "index": index, "delta": delta}
+        yield {"type": "content_block_stop", "index": index}
+    reason = "end_turn" if "text" in turn else "tool_use"
     yield {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": USAGE}
     yield {"type": "message_stop"}
 
@@ -73,6 +99,7 @@ def _messages(turn, step):
 def _responses(turn, step):
     if "tool" in turn:
         call = {"call_id": f"call_{step}", "name": turn["tool"]}
+        call |= {"namespace": turn["namespace"]} if "namespace" in turn else {}
         item = {"type": "function_call", **call, "arguments": json.dumps(turn["input"])}
     else:
         content = [{"type": "output_text", "text": turn["text"]}]
