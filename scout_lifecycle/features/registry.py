@@ -1,4 +1,8 @@
-"""The registry of features, read by position and without its markup."""
+"""Read the registry of features, and record a verdict in it.
+
+Real registries have translated or wrong headers, so cells are read by position. The file also
+holds people's own tables, such as owners or risks. Those make no features, and are never changed.
+"""
 
 import re
 from collections.abc import Iterator
@@ -15,64 +19,160 @@ Verdict = Literal["PASS", "FAIL"]
 
 STATUS_AFTER = {"PASS": "done", "FAIL": "qa_failed"}
 STATUSES = ("planning", "in_progress", "paused", "qa_failed", "qa_blocked", "done", "abandoned")
-EMPTY = "# Features\n\n| slug | status | started | completed |\n|---|---|---|---|\n"
+_HEADER = ("| slug | status | started | completed |", "|---|---|---|---|")
+EMPTY = "\n".join(["# Features", "", *_HEADER, ""])
 
 # Most rows are as a program wrote them, and every commit reads them all.
-_PLAIN_ROW = re.compile(rf"\| *([a-z0-9][a-z0-9-]{{0,99}}) *\| *({'|'.join(STATUSES)}) *\|")
+_PLAIN_ROW = re.compile(rf"\| *([a-z0-9][a-z0-9._-]{{0,99}}) *\| *({'|'.join(STATUSES)}) *\|")
+_STATUS_PREFIXES = tuple(f"{status}_" for status in STATUSES)
+
+_MONTH = r"(?:jan|fe[bv]|mar|a[pb]r|ma[iy]|ju[nl]|aug|ago|se[pt]|o[cu]t|nov|de[cz])\w*\.?"
+_DATE_OR_DASH = (
+    r"[-\u2010-\u2015\u2212]*"
+    r"|\d{1,4}[-/.]\d\d?[-/.]\d{1,4}(?:[t ]\d\d?:\d\d[\d:.+z-]*)?"
+    rf"|(?:\d\d? (?:de )?{_MONTH}(?: de)?|{_MONTH} \d\d?),? \d{{4}}"
+)
 
 
 class Row(NamedTuple):
     slug: str
-    status: str
+    status: str  # in lower case, with "_" between its words
     line: int  # from 0
 
 
+class _Table(NamedTuple):
+    has_status_header: bool
+    rows: list[Row]
+
+
 class Registry:
+    """`rows` are the features' own rows, and `slugs` are the features that have one."""
+
     def __init__(self, content: bytes | None) -> None:
         whole = text.decode(content or b"", REGISTRY)
         self._lines = text.split_lines(whole)
         self._visible = list(_visible_lines(self._lines))
-        self.rows = list(_rows(self._visible))
+        self._tables = _tables(self._visible)
+        self.rows = _feature_rows(self._tables)
         self.slugs = {row.slug for row in self.rows}
         # AIOSON leaves duplicate rows behind, so one `done` among them is enough.
         self.closed = {row.slug for row in self.rows if row.status == "done"}
 
+    @property
+    def open(self) -> set[str]:
+        """The features that are neither done nor abandoned."""
+        return {row.slug for row in self.rows if row.status != "abandoned"} - self.closed
+
     def require(self, slug: str) -> None:
-        if slug not in self.slugs:
-            message = f'{REGISTRY} has no feature "{slug}"{did_you_mean(slug, self.slugs)}'
-            raise Refusal("feature_not_found", f"{message}; correct the slug, or add its row")
+        """Refuse a feature that has no row in which a verdict could be written."""
+        if slug in self.slugs:
+            return
+        lines = [row.line + 1 for table in self._tables for row in table.rows if row.slug == slug]
+        if lines:
+            cause = f'{REGISTRY} names "{slug}" on line {lines[0]}, but with no known status'
+            remedy = f"add the row `| {slug} | in_progress |` to the table of features"
+        else:
+            cause = f'{REGISTRY} has no feature "{slug}"{did_you_mean(slug, self.slugs)}'
+            remedy = "correct the slug, or add its row"
+        raise Refusal("feature_not_found", f"{cause}; {remedy}")
 
     def records(self, slug: str, verdict: Verdict) -> bool:
+        """Whether the feature's status already shows this verdict."""
         if slug in self.closed:
             return verdict == "PASS"
         return any((row.slug, row.status) == (slug, STATUS_AFTER[verdict]) for row in self.rows)
 
     def with_verdict(self, slug: str, verdict: Verdict, today: str) -> bytes:
         """The file with the verdict in the feature's rows, and no other byte changed."""
+        self.require(slug)
         rows = [row for row in self.rows if row.slug == slug]
         if slug in self.closed:
             rows = [row for row in rows if row.status == "done" and verdict == "FAIL"]
         lines = list(self._lines)
         for row in rows:
-            line, visible = lines[row.line], self._visible[row.line]
-            cells = _cells(visible)
-            if len(cells) < 4:
-                missing = "".join(f"| {cell} " for cell in ["—", today][len(cells) - 2 :])
-                end = cells[-1][1]
-                line = line[:end] + missing + line[end:]
-            else:
-                line = _with_cell(line, visible, cells[3], today)
-            lines[row.line] = _with_cell(line, visible, cells[1], STATUS_AFTER[verdict])
+            visible = self._visible[row.line]
+            line = _with_end_date(lines[row.line], visible, today)
+            lines[row.line] = _with_cell(line, visible, _cells(visible)[1], STATUS_AFTER[verdict])
         return text.encode("".join(lines))
 
     def with_rows_from(self, other: "Registry", slug: str) -> bytes:
-        """The file with a feature that so far only another copy of it has."""
+        """The file with the rows of a feature that so far only another copy of it has."""
+        new = [other._visible[row.line].strip() for row in other.rows if row.slug == slug]
+        if self.rows:
+            at = self.rows[-1].line + 1
+        elif free := _first_free_line(self._visible):
+            at = free
+        else:
+            at, new = len(self._lines), ["", *_HEADER, *new]
         end = text.line_end("".join(self._lines))
-        rows = [other._visible[row.line].strip() + end for row in other.rows if row.slug == slug]
-        at = self.rows[-1].line + 1 if self.rows else len(self._lines)
         before = "".join(self._lines[:at])
         before += end if before and before[-1] not in "\r\n" else ""
-        return text.encode("".join([before, *rows, *self._lines[at:]]))
+        return text.encode("".join([before, *(line + end for line in new), *self._lines[at:]]))
+
+
+def _feature_rows(tables: list[_Table]) -> list[Row]:
+    """Each feature's rows, in the order of the file.
+
+    A risk such as "Paused plans are billed twice" starts like a status, and an owner's cell may
+    be empty. So a doubtful row counts only for a feature that has no likelier one.
+    """
+    certain, under_header, doubtful = [], [], []
+    for has_status_header, rows in tables:
+        holds_statuses = has_status_header or any(row.status in STATUSES for row in rows)
+        if holds_statuses:
+            certain += [row for row in rows if _may_be_status(row.status)]
+        elif all(_may_be_status(row.status) for row in rows):
+            doubtful += rows
+        if has_status_header:
+            under_header += rows
+    for rows in (under_header, doubtful):
+        known = {row.slug for row in certain}
+        certain += [row for row in rows if row.slug not in known]
+    return sorted(certain, key=lambda row: row.line)
+
+
+def _may_be_status(status: str) -> bool:
+    return status in STATUSES or not status or status.startswith(_STATUS_PREFIXES)
+
+
+def _tables(lines: list[str]) -> list[_Table]:
+    """Each run of rows whose first cell is a slug. Rows need no header above them."""
+    tables = [_Table(False, [])]
+    for index, line in enumerate(lines):
+        if plain := _PLAIN_ROW.match(line):
+            tables[-1].rows.append(Row(plain[1], plain[2], index))
+        elif len(cells := _cells(line)) >= 2:
+            slug, status = _slug_and_status(line, cells)
+            is_known = status in STATUSES
+            if not is_known and _is_header(lines, index):
+                tables.append(_Table(status == "status", []))
+                continue
+            is_row = is_known or tables[-1].has_status_header or line.lstrip().startswith("|")
+            if is_row and schemas.allows("feature_slug", slug):
+                tables[-1].rows.append(Row(slug, status, index))
+        elif not line.isspace():  # A comment between two rows was blanked, and ends no table.
+            tables.append(_Table(False, []))
+    return tables
+
+
+def _slug_and_status(line: str, cells: list[tuple[int, int]]) -> tuple[str, str]:
+    slug, status = (line[start:end][:2000] for start, end in cells[:2])
+    status = re.sub("~~[^~]*~~", "", status)  # What is struck out no longer holds.
+    return _without_markup(slug), re.sub(r"[^\w?]+", "_", _without_markup(status)).strip("_")
+
+
+def _is_header(lines: list[str], index: int) -> bool:
+    following = lines[index + 1] if index + 1 < len(lines) else ""
+    return "-" in following and not following.strip("|-: \t")
+
+
+def _first_free_line(lines: list[str]) -> int | None:
+    """Where the first row of an empty table of features would go."""
+    for index, line in enumerate(lines):
+        cells = _cells(line) if _is_header(lines, index) else []
+        if len(cells) >= 2 and _slug_and_status(line, cells)[1] == "status":
+            return index + 2
+    return None
 
 
 def _visible_lines(lines: list[str]) -> Iterator[str]:
@@ -109,22 +209,6 @@ def _without_comments(line: str, in_comment: bool, *, closed_later: bool) -> tup
     return "".join(pieces), in_comment
 
 
-def _rows(lines: list[str]) -> Iterator[Row]:
-    for index, line in enumerate(lines):
-        if plain := _PLAIN_ROW.match(line):
-            yield Row(plain[1], plain[2], index)
-        elif len(cells := _cells(line)) >= 2:
-            slug, status = (line[start:end][:2000] for start, end in cells[:2])
-            status = re.sub("~~[^~]*~~", "", status)  # what is struck out no longer holds
-            slug, status = _without_markup(slug), _without_markup(status)
-            status = re.sub(r"[^\w?]+", "_", status).strip("_")
-            following = lines[index + 1] if index + 1 < len(lines) else ""
-            is_header = "-" in following and not following.strip("|-: \t")
-            is_row = status in STATUSES or (line.lstrip().startswith("|") and not is_header)
-            if is_row and schemas.allows("feature_slug", slug):
-                yield Row(slug, status, index)
-
-
 def _cells(line: str) -> list[tuple[int, int]]:
     """Where each of the first cells starts and ends."""
     if "|" not in line:
@@ -147,8 +231,21 @@ def _without_markup(cell: str) -> str:
     return (cell.strip("_") if cell.startswith("_") else cell).lower()
 
 
+def _with_end_date(line: str, visible: str, today: str) -> str:
+    """Write the date in the fourth cell, unless someone keeps other text there."""
+    cells = _cells(visible)
+    if len(cells) < 4:
+        missing = "".join(f"| {cell} " for cell in ["—", today][len(cells) - 2 :])
+        end = cells[-1][1]
+        return line[:end] + missing + line[end:]
+    # A link's target is a person's text too, so only emphasis is ignored here.
+    cell = visible[slice(*cells[3])].replace("&nbsp;", " ").strip().strip("*_`").lower()
+    is_ours = re.fullmatch(_DATE_OR_DASH, cell)
+    return _with_cell(line, visible, cells[3], today) if is_ours else line
+
+
 def _with_cell(line: str, visible: str, span: tuple[int, int], value: str) -> str:
-    """Replace a cell's text, and keep its padding and comments."""
+    """Replace a cell's text, and keep its padding and the comments around it."""
     start, end = span
     cell = visible[start:end]
     if not cell.strip():
