@@ -1,63 +1,185 @@
-"""Find, add and remove bullets in a dossier, and leave every other byte as it is."""
+"""A feature's dossier: write a bullet for each scout, find it again, and take it out.
+
+People and other tools write in the same file, so every byte that is not ours stays as it is.
+"""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from scout_lifecycle.features.bullets import HEADING, bullets
-from scout_lifecycle.helpers import text
+from scout_lifecycle.helpers import clock, text
+from scout_lifecycle.helpers.escape import markdown
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.reports.check import Report
+from scout_lifecycle.reports.store import completed
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
-    from markdown_it.token import Token
+
+HEADING = "Sub-task scouts"
+MAX_SENTENCE = 200
+
+# AIOSON appends its own entries under these, and misfiles them when one is missing.
+_AIOSON_HEADINGS = (
+    "Why",
+    "What",
+    "Code Map",
+    "Rules & Design-Docs aplicáveis",
+    "Agent Trail",
+    "Revision Requests",
+)
+_NEW_DOSSIER = """\
+---
+feature_slug: {quoted_slug}
+schema_version: "1.2"
+created_by: dossier-init
+created_at: {created}
+status: {status}
+classification: SMALL
+last_updated_by: dossier-init
+last_updated_at: {updated}
+---
+
+# {title}
+
+{headings}{bullets}
+"""
+_YAML_WORDS = ("true", "false", "null", "yes", "no", "on", "off", "y", "n")
 
 # People and formatters put markup around an id, and escape its underscores.
-_BULLET = r"[ \t>]*(?:[-*+]|\d+[.)])[ \t]+[*`]*([A-Za-z0-9][\w.\\-]*)[*`]*:"
-_PROBE = "- probe:"
+_BULLET_START = r"([ \t>]*(?:[-*+]|\d+[.)])[ \t]+)[*`]*([A-Za-z0-9][\w.\\-]*)[*`]*:"
+_BULLET_END = r"\(confidence:\s+\w+,\s+\d+\s+findings?\)"
+
+_ABBREVIATION = (
+    r"(?i)(?:[^\W\d]\.)+[^\W\d]|p|p\.ex|ex|eg|ie|etc|vs|cf|viz|al|approx|aprox|incl|excl|esp"
+    r"|resp|fig|pág|obs|mr|mrs|dr|sr|sra|inc|ltd"
+)
+_ENCLOSED = r'(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)|\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}|"[^"]*"|“[^”]*”'
 
 
 class Bullet(NamedTuple):
     id: str
-    start: int  # index of its first line
-    end: int
+    start: int  # the index of its line
+    lines: tuple[str, ...]  # without line ends; more than one only if a formatter wrapped it
+    is_intact: bool  # whether it still ends as we wrote it, with the confidence and the count
 
 
-class Outline(NamedTuple):
+class _Outline(NamedTuple):
     bullets: list[Bullet]
     section_end: int | None  # the line after the last section of ours; None if there is none
     ends_in_list: bool
 
 
+def bullet(report: Report) -> str:
+    """The line that stands for a scout."""
+    sentence = first_sentence(report["recommendation"])
+    if len(sentence) > MAX_SENTENCE:
+        sentence = sentence[: MAX_SENTENCE - 1] + "…"
+    return (
+        f"- {report['id']}: {markdown(report['question'])} → {markdown(sentence)} "
+        f"(confidence: {report['confidence']}, {len(report['findings'])} findings)"
+    )
+
+
+def first_sentence(prose: str) -> str:
+    """The shortest start of a text that makes sense alone, on one line."""
+    prose = masked = " ".join(prose.split())
+    found = 1
+    while found:  # No sentence ends inside brackets, quotes or code, and brackets can nest.
+        masked, found = re.subn(_ENCLOSED, lambda span: "_" * len(span[0]), masked)
+    for stop in re.finditer(r"(?<!\.)\.(?= )|(?<=\w)[!?](?= )|[\u3002\uff01\uff1f]", masked):
+        sentence = prose[: stop.end()]
+        last_word = masked[: stop.start()].rpartition(" ")[2]
+        if stop[0] == "." and re.fullmatch(_ABBREVIATION, last_word):
+            continue
+        if stop[0] in "!?" and prose[stop.end() + 1].islower():  # as in Ruby's `valid? method`
+            continue
+        if sentence.count(" ") >= 2 or len(sentence) >= 16:  # "Yes." or "Not quite." says little.
+            return sentence
+    return prose
+
+
+def new_dossier(
+    slug: str, reports: Collection[Report], *, closed: bool, with_aioson_headings: bool = False
+) -> bytes:
+    """A dossier that AIOSON can open. Its times are the scouts', so every clone writes the same."""
+    times = [completed(report) for report in reports]
+    headings = [*(_AIOSON_HEADINGS if with_aioson_headings else ()), HEADING]
+    # YAML would read "2024" as a number, and "no" as false.
+    is_plain = slug[0].isalpha() and slug not in _YAML_WORDS
+    return _NEW_DOSSIER.format(
+        quoted_slug=slug if is_plain else f'"{slug}"',
+        created=clock.iso(min(times)),
+        updated=clock.iso(max(times)),
+        status="closed" if closed else "active",
+        title=slug,
+        headings="".join(f"## {heading}\n\n" for heading in headings),
+        bullets="\n".join(_sorted_bullets(reports)),
+    ).encode()
+
+
+def is_new_dossier(content: bytes, slug: str, reports: Iterable[Report]) -> bool:
+    """Whether we wrote this file for some of these scouts, and nobody has touched it since."""
+    content = content.replace(b"\r\n", b"\n")
+    ids = set(re.findall(rb"(?m)^- ([^:\n]+):", content))
+    listed = [report for report in reports if report["id"].encode() in ids]
+    return bool(listed) and content == new_dossier(
+        slug,
+        listed,
+        closed=b"\nstatus: closed\n" in content,
+        with_aioson_headings=b"\n## Why\n" in content,
+    )
+
+
 def bullets_in(content: bytes, name: str) -> list[Bullet]:
-    return _outline(text.decode(content, name), name).bullets
+    """The scouts' bullets. `name` is the file's, for a refusal's message."""
+    return _outline(text.decode(content, name)).bullets
 
 
 def with_bullets(content: bytes, name: str, reports: Iterable[Report]) -> bytes:
     """The dossier with a bullet for each of the scouts that has none."""
     whole = text.decode(content, name)
-    outline = _outline(whole, name)
-    present = {bullet.id for bullet in outline.bullets}
-    new = bullets(report for report in reports if report["id"] not in present)
+    outline = _outline(whole)
+    present = {found.id for found in outline.bullets}
+    new = _sorted_bullets(report for report in reports if report["id"] not in present)
     if not new:
         return content
     if not outline.ends_in_list:
-        _require_closed_blocks(_inserted(whole, outline, [_PROBE]), outline, name)
+        with_first = _outline(_inserted(whole, outline, new[:1]))
+        if len(with_first.bullets) == len(outline.bullets):
+            cause = f"{name} ends inside a code fence or an HTML comment, which would hide a bullet"
+            raise Refusal("dossier_unclosed", f"{cause}; close it")
     return text.encode(_inserted(whole, outline, new))
 
 
 def without_bullets(content: bytes, name: str, ids: Collection[str]) -> bytes:
+    """The dossier without these scouts' bullets. A note below one or at its end stays."""
     lines = text.split_lines(text.decode(content, name))
-    for bullet in reversed(bullets_in(content, name)):
-        # Only its own paragraph: what else the item holds is a person's note.
-        if bullet.id in ids:
-            del lines[bullet.start : bullet.end]
+    for found in reversed(bullets_in(content, name)):
+        if found.id in ids:
+            span = slice(found.start, found.start + len(found.lines))
+            ours = "".join(lines[span])
+            note = re.split(_BULLET_END, ours)[-1] if found.is_intact else ""
+            marker = re.split(_BULLET_START, ours, maxsplit=1)[1]
+            lines[span] = [marker + note.lstrip()] if note.strip(". \t\r\n") else []
     return text.encode("".join(lines))
 
 
-def _inserted(whole: str, outline: Outline, new: list[str]) -> str:
+def with_bullet_lines(content: bytes, name: str, replacements: Mapping[str, str]) -> bytes:
+    """The dossier with some of the `lines` of its bullets replaced. Line ends stay."""
+    lines = text.split_lines(text.decode(content, name))
+    for found in bullets_in(content, name):
+        for index, old in enumerate(found.lines, found.start):
+            lines[index] = replacements.get(old, old) + lines[index][len(old) :]
+    return text.encode("".join(lines))
+
+
+def _sorted_bullets(reports: Iterable[Report]) -> list[str]:
+    return [bullet(r) for r in sorted(reports, key=lambda r: (completed(r), r["id"]))]
+
+
+def _inserted(whole: str, outline: _Outline, new: list[str]) -> str:
     lines = text.split_lines(whole)
     at = len(lines) if outline.section_end is None else outline.section_end
     if outline.section_end is None:
@@ -74,17 +196,12 @@ def _inserted(whole: str, outline: Outline, new: list[str]) -> str:
     return "".join([before, *(line + end for line in new), *lines[at:]])
 
 
-def _require_closed_blocks(probed: str, before: Outline, name: str) -> None:
-    if len(_outline(probed, name).bullets) == len(before.bullets):
-        message = f"{name} ends inside a code fence or an HTML comment, which would hide a bullet"
-        raise Refusal("dossier_unclosed", f"{message}; close it")
-
-
-@lru_cache(maxsize=4)  # the index and the work tree mostly hold the same text
-def _outline(whole: str, name: str) -> Outline:
+@lru_cache(maxsize=4)  # The index and the work tree mostly hold the same text.
+def _outline(whole: str) -> _Outline:
     lines = _without_front_matter(text.split_lines(whole.removeprefix("\ufeff")))
     tokens = _block_parser().parse("".join(lines))
-    found, section_end, ends_in_list, inside = [], None, False, False
+    found: list[Bullet] = []
+    section_end, ends_in_list, inside = None, False, False
     for index, token in enumerate(tokens):
         if token.map is None:
             continue
@@ -97,23 +214,33 @@ def _outline(whole: str, name: str) -> Outline:
             continue
         if token.level == 0:
             section_end, ends_in_list = len(lines), token.type == "bullet_list_open"
-        if token.type == "list_item_open" and (item := re.match(_BULLET, lines[start])):
-            found.append(Bullet(item[1].replace("\\", ""), start, _item_end(tokens, index)))
-    return Outline(found, section_end, ends_in_list)
+        if token.type == "list_item_open":
+            paragraph = lines[slice(*tokens[index + 1].map or token.map)]
+            found += _bullet_of(paragraph, start, is_nested=token.level > 1)
+    # Beside a scout's intact bullet, another item that starts with its id is a person's note.
+    intact = {item.id for item in found if item.is_intact}
+    bullets = [item for item in found if item.is_intact or item.id not in intact]
+    return _Outline(bullets, section_end, ends_in_list)
+
+
+def _bullet_of(paragraph: list[str], start: int, *, is_nested: bool) -> Iterator[Bullet]:
+    """The bullet, if any, that a list item starts with. Lines after its end are a person's."""
+    opening = re.match(_BULLET_START, paragraph[0])
+    if not opening:
+        return
+    joined = "".join(paragraph)
+    ending = re.search(_BULLET_END, joined)
+    if ending or not is_nested:
+        length = len(text.split_lines(joined[: ending.end()])) if ending else 1
+        lines = tuple(line.rstrip("\r\n") for line in paragraph[:length])
+        yield Bullet(opening[2].replace("\\", ""), start, lines, bool(ending))
 
 
 @cache
 def _block_parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
+    from markdown_it import MarkdownIt  # It loads slowly, and most commits read no dossier.
 
     return MarkdownIt("commonmark").disable(["inline", "reference"])
-
-
-def _item_end(tokens: "list[Token]", item: int) -> int:
-    """Where the item's first paragraph ends; an editor may have wrapped it."""
-    span = tokens[item + 1].map or tokens[item].map
-    assert span
-    return span[1]
 
 
 def _without_front_matter(lines: list[str]) -> list[str]:

@@ -1,11 +1,12 @@
 import json
+import re
 
 import pytest
 from markdown_it import MarkdownIt
 from ruamel.yaml import YAML
 
 from scout_lifecycle.features import dossier
-from scout_lifecycle.features.bullets import bullet, new_dossier
+from scout_lifecycle.features.dossier import bullet, new_dossier
 from scout_lifecycle.problems import Refusal
 from tests.support import BULLET, CASES, DOSSIER, ID, report
 
@@ -65,6 +66,24 @@ def test_bullets_go_by_time_and_then_by_id():
     ("recommendation", "sentence"),
     [
         ("Use v1.2 of a.py.\nThen more.", "Use v1.2 of a.py."),
+        ("Strip headers (e.g. X-Key) first. Then test.", "Strip headers (e.g. X-Key) first."),
+        ("Use a lock, e.g. Redis, vs. None. Then test.", "Use a lock, e.g. Redis, vs. None."),
+        (
+            "Retry (it fails (a lot. Often). Yes) once. B.",
+            "Retry (it fails (a lot. Often). Yes) once.",
+        ),
+        ("Run `a . b` or ``c. `` now. Then test.", "Run \\`a . b\\` or \\`\\`c. \\`\\` now."),
+        ('Log "Failed. Retrying" once. Then test.', 'Log "Failed. Retrying" once.'),
+        ("Step a) comes (first. Then test.", "Step a) comes (first."),
+        ("Yes. The key is made twice. Move it.", "Yes. The key is made twice."),
+        ("1. Move the key. 2. Test it.", "1. Move the key."),
+        ("Never call save! twice in a row! It pays twice.", "Never call save! twice in a row!"),
+        ("It may wait... For ever, even. Then test.", "It may wait... For ever, even."),
+        ("Use uma trava, p. ex. Redis. Depois teste.", "Use uma trava, p. ex. Redis."),
+        (
+            "はい。キーはループの中で毎回作られます。直します。",
+            "はい。キーはループの中で毎回作られます。",
+        ),
         ("No full stop at all", "No full stop at all"),
         ("x" * 199 + ".", "x" * 199 + "."),
         ("x" * 200 + ".", "x" * 199 + "…"),
@@ -115,9 +134,67 @@ def test_a_new_dossier_has_aiosons_front_matter(slug):
     )
 
 
-def test_removing_a_bullet_takes_its_wrapped_lines_and_no_others():
-    before = f"{SECTION}\n- {ID}: wrapped\n  by an editor\n- {ID}4: another\n"
+@pytest.mark.parametrize("with_aioson_headings", [False, True])
+@pytest.mark.parametrize("closed", [False, True])
+def test_a_new_dossier_is_known_until_someone_touches_it(closed, with_aioson_headings):
+    new = new_dossier("a", [report()], closed=closed, with_aioson_headings=with_aioson_headings)
+    theirs = ["Why", "What", "Code Map", "Rules & Design-Docs aplicáveis", "Agent Trail"]
+    theirs = [*theirs, "Revision Requests"] if with_aioson_headings else []
+    assert re.findall("(?m)^## (.*)", new.decode()) == [*theirs, "Sub-task scouts"]
+    assert dossier.is_new_dossier(new, "a", [report(), report(id="b")])
+    assert not dossier.is_new_dossier(new + b"A note.\n", "a", [report()])
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "TODO: the real cause was the cron overlap.\n",
+        "  An indented note.\n",
+        f"  - {ID}: is wrong about the loop\n    - and deeper\n",
+        f"- {ID}: is wrong about the loop\n",
+        f"- {ID}4: another\n",
+    ],
+)
+@pytest.mark.parametrize(
+    "ours",
+    [BULLET, BULLET.replace(" → ", "\n  → ").replace("high, ", "high,\n  ")],
+    ids=["as written", "wrapped by a formatter"],
+)
+def test_removing_a_bullet_keeps_the_notes_near_it(ours, note):
+    before = f"{SECTION}\n{ours}\n{note}".encode()
+    assert dossier.without_bullets(before, "d", [ID]).decode() == f"{SECTION}\n{note}"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (f"{BULLET} See the cron job too.\r\n", "- See the cron job too.\r\n"),
+        (f"- {ID}: reworded\nA note.\n", "A note.\n"),
+    ],
+)
+def test_removing_a_bullet_that_someone_edited(before, after):
     assert (
-        dossier.without_bullets(before.encode(), "d", [ID]).decode()
-        == f"{SECTION}\n- {ID}4: another\n"
+        dossier.without_bullets((SECTION + before).encode(), "d", [ID]).decode() == SECTION + after
     )
+
+
+def test_a_nested_note_is_no_bullet():
+    assert BULLET in added(f"{SECTION}- other: x\n  - {ID}: will say more\n")
+
+
+def test_only_the_chosen_bullet_lines_are_rewritten():
+    before = f"{BULLET}\r\n\r\n{SECTION}{BULLET}\r\n- b: stays\nA note."
+    replacements = {BULLET: f"- {ID}: new", "A note.": "no bullet"}
+    after = dossier.with_bullet_lines(before.encode(), "d", replacements).decode()
+    assert after == f"{BULLET}\r\n\r\n{SECTION}- {ID}: new\r\n- b: stays\nA note."
+
+
+@pytest.mark.parametrize("command", [("retract", ID), ("close", "checkout", "--verdict=FAIL")])
+def test_a_line_typed_under_a_bullet_outlives_it(repo, command):
+    repo.write(DOSSIER, "# checkout\n")
+    repo.commit_all()
+    repo.add_scout()
+    repo.scout("close", "checkout")
+    repo.write(DOSSIER, repo.read(DOSSIER) + "TODO: the cron overlap.\n")
+    repo.scout(*command)
+    assert repo.read(DOSSIER) == f"# checkout\n\n{SECTION}\nTODO: the cron overlap.\n"

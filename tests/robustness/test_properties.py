@@ -1,6 +1,7 @@
 import json
 import re
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -152,8 +153,50 @@ ROWS += ["| b | done | a | |", "| slug | status |", "|---|---|", "<!--", "-->", 
 @given(documents(ROWS), st.sampled_from(["PASS", "FAIL"]))
 def test_a_verdict_touches_only_its_features_rows(content, verdict):
     before = Registry(content)
+    if "a" not in before.slugs:
+        with pytest.raises(Refusal):
+            before.with_verdict("a", verdict, "2027-01-02")
+        return
     changed = before.with_verdict("a", verdict, "2027-01-02")
     own = {row.line for row in before.rows if row.slug == "a"}
     pairs = zip(content.splitlines(True), changed.splitlines(True), strict=True)
     assert {index for index, (old, new) in enumerate(pairs) if old != new} <= own
-    assert Registry(changed).records("a", verdict) == bool(own)
+    assert Registry(changed).records("a", verdict)
+
+
+PEOPLES_CELLS = st.sampled_from(
+    ["", "Payments", "Paused plans are billed", "Done deals", "2026-01-01", "-", "a \\| b", "`x`"]
+)
+
+
+@st.composite
+def peoples_blocks(draw):
+    """A note, a nested list or a table of people's own, each of which names the feature."""
+    title = draw(st.sampled_from(["owner", "risk", "responsável", ""]))
+    rows = draw(st.lists(st.tuples(st.sampled_from("ab"), *[PEOPLES_CELLS] * 3), min_size=1))
+    table = [f"| feature | {title} | x | y |", "|---|---|---|---|"]
+    table += [f"| {' | '.join(row)} |" for row in rows]
+    others = ["a is paused | for now", "- a\n  - done | later", "```\n| a | paused |\n```"]
+    return draw(st.sampled_from(["\n".join(table), "\n".join(table[2:]), *others]))
+
+
+@settings(max_examples=300)
+@given(st.lists(peoples_blocks(), max_size=2), st.lists(peoples_blocks(), max_size=2))
+def test_a_verdict_keeps_peoples_own_tables_and_notes(above, below):
+    def registry(row):
+        return "\n\n".join([*above, f"| slug | status |\n|---|---|\n{row}", *below]).encode()
+
+    changed = Registry(registry("| a | paused | x | — |")).with_verdict("a", "PASS", "TODAY")
+    assert changed == registry("| a | done | x | TODAY |")
+
+
+NOTES = ["", "A note.", "  An indented note.", "- Note: mine", "  - nested", "    - deeper"]
+NOTES += [f"  - {ID}: is wrong", f"- {ID}: is wrong", f"> - {ID}: quoted", "| a | b |", "1. one"]
+
+
+@settings(max_examples=400)
+@given(documents(NOTES), documents(NOTES))
+def test_removing_a_bullet_removes_that_line_alone(above, below):
+    start = b"## Sub-task scouts\n" + above + b"\n"
+    content = start + f"{BULLET}\n".encode() + below
+    assert dossier.without_bullets(content, "", [ID]) == start + below
