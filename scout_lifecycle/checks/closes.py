@@ -1,6 +1,7 @@
 """Find the closes that a commit message records and the registry does not."""
 
 from collections.abc import Sequence
+from posixpath import normpath
 
 from scout_lifecycle.features import message
 from scout_lifecycle.features.message import Close
@@ -27,20 +28,34 @@ def closing_commits(git: Git) -> list[Commit]:
 
 def unrecorded_closes(surveys: Sequence[Survey], commits: Sequence[Commit]) -> list[Problem]:
     """The commits come newest first, and a feature's latest close is the one that counts."""
-    latest: dict[str, tuple[str, Close]] = {}
+    problems = []
+    seen: set[tuple[Survey, str]] = set()
     for commit in commits:
         for close in message.closes_in(commit.message):
-            latest.setdefault(close.slug, (commit.oid, close))
-    problems = []
-    for commit_id, close in latest.values():
-        owners = [survey for survey in surveys if close.slug in survey.registry.slugs]
-        if close.verdict is None:
-            if not any(close.slug in survey.registry.closed for survey in owners):
-                problems.append(not_understood(surveys, close, commit_id))
-        elif not any(_reached(s, close.slug, close.verdict, commit_id) for s in owners or surveys):
-            problems += [unfinished(survey, close, commit_id) for survey in owners]
-            problems += [] if owners else [not_understood(surveys, close, commit_id)]
+            candidates = owners(surveys, close)
+            if close.verdict is None or any((s, close.slug) in seen for s in candidates):
+                continue
+            seen.update((survey, close.slug) for survey in candidates)
+            if not any(_reached(s, close.slug, close.verdict, commit.oid) for s in candidates):
+                problems += [unfinished(survey, close, commit.oid) for survey in candidates]
     return problems
+
+
+def owners(surveys: Sequence[Survey], close: Close) -> list[Survey]:
+    """The projects that have a row for the feature, or of those the one that the close names."""
+    having = [survey for survey in surveys if close.slug in survey.registry.slugs]
+    named = f"{normpath(close.folder)}/".lower()
+    return [survey for survey in having if survey.index.prefix.lower() == named] or having
+
+
+def ignored_close(surveys: Sequence[Survey], close: Close, commit_id: str) -> list[Problem]:
+    """A warning about a line that recorded nothing, if its author probably meant a close.
+
+    Only the post-commit hook gives it, because a message cannot be corrected once it is pushed.
+    """
+    slugs = {slug for survey in surveys for slug in survey.registry.slugs}
+    is_meant = close.slug in slugs if close.verdict is None else did_you_mean(close.slug, slugs)
+    return [not_understood(surveys, close, commit_id)] if is_meant else []
 
 
 def close_command(survey: Survey, close: Close) -> str:
@@ -57,9 +72,8 @@ def unfinished(survey: Survey, close: Close, commit_id: str) -> Problem:
 
 
 def not_understood(surveys: Sequence[Survey], close: Close, commit_id: str) -> Problem:
-    """Only a warning: a pushed message cannot be corrected."""
     if close.verdict is None:
-        code, fault = "close_unreadable", "which is not a slug followed by PASS or FAIL"
+        code, fault = "close_unreadable", "which is not just a slug with PASS or FAIL"
     else:
         hint = did_you_mean(close.slug, (s for survey in surveys for s in survey.registry.slugs))
         code, fault = "feature_not_found", f"and the registry has no such feature{hint}"
@@ -72,11 +86,11 @@ def _reached(survey: Survey, slug: str, verdict: Verdict, commit_id: str) -> boo
     """Whether the registry has shown the verdict since. The feature may have moved on."""
     if survey.registry.records(slug, verdict):
         return True
-    name = survey.index.prefix + REGISTRY
-    commits = [commit_id, *history.changed_since(survey.git, commit_id, name)]
     then, *later = (
-        Registry(content if content and slug.encode() in content.lower() else None)
-        for content in survey.git.blobs([f"{commit}:{name}" for commit in commits])
+        Registry(content if slug.encode() in content.lower() else None)
+        for content in history.versions_since(survey.git, commit_id, survey.index.prefix + REGISTRY)
     )
-    passed_since = slug in survey.registry.closed and slug not in then.closed
-    return passed_since or any(registry.records(slug, verdict) for registry in (then, *later))
+    # A feature that had no row then was closed by its merge, and the row is for later work.
+    if slug not in then.slugs or (slug in survey.registry.closed and slug not in then.closed):
+        return True
+    return any(registry.records(slug, verdict) for registry in (then, *later))

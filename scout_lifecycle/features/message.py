@@ -1,53 +1,108 @@
-"""The closes that a commit message records."""
+"""The closes that a commit message records.
+
+A close is a whole line: `Feature-Close: SLUG` or `feature:close SLUG`. With other words on it, the
+line is prose that happened to wrap there, and it records nothing.
+"""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from scout_lifecycle import schemas
 from scout_lifecycle.features.registry import Verdict
 
-# What git is asked to look for, to pass over all other commits.
-GREP = "^feature[-:]close"
+# Every message with a close matches this, in any case, so git can pass over all other commits.
+GREP = "feature[-:]close"
 
-_VERDICTS: dict[str, Verdict] = {"PASS": "PASS", "FAIL": "FAIL"}
+_CLOSE = r"(?i)(?:feature-close[ \t]*:|(feature:close)[ \t])(.*)"
+_VERDICTS: dict[str, Verdict] = {"pass": "PASS", "fail": "FAIL"}
+_FLAGS_WITH_VALUES = r"(?<!\S)(--(?:feature|slug|verdict|notes|residual))\s+(?!--)"
+_DRY_RUN_FLAGS = ("--dry-run", "--preflight", "--explain", "--help")
+_QUOTES = "`'\""
+_MAX_LINE = 2000  # A longer line is prose.
+
+_GIT_SQUASH = "Squashed commit of the following:"
+_GIT_SQUASH_HEADERS = ("Author:", "Date:", "Merge:")
 
 
 class Close(NamedTuple):
     slug: str
-    verdict: Verdict | None  # None: the line cannot be read, and nothing is guessed
+    verdict: Verdict | None  # None: the line only starts like a close, and records nothing
     line: str
+    folder: str = ""  # the project's, if the line names one
 
 
 def closes_in(message: str) -> list[Close]:
-    """One close for each slug: the last that the message gives."""
-    closes = {}
-    if "close" not in message.lower():  # the usual case, on every commit
+    """One close for each slug: the newest that the message gives, or else its last mention."""
+    if "close" not in message.lower():  # This is the usual case, on every commit.
         return []
-    for match in re.finditer(r"(?im)^(feature-close:|feature:close[ \t])(.*)", message):
-        words = match[2].split()
-        slug, verdict = _command(words) if "-" not in match[1] else _trailer(words)
-        slug = slug.strip("`'\"").lower()
-        readable = _VERDICTS.get(verdict.strip("`'\"").upper())
-        if not schemas.allows("feature_slug", slug):
-            readable = None
-        if words:
-            closes[slug] = Close(slug, readable, match[0].strip()[:200])
-    return list(closes.values())
+    found = list(_oldest_first([line.rstrip() for line in message.split("\n")]))
+    recorded = {(close.folder, close.slug): close for close in found if close.verdict}
+    slugs = {close.slug for close in recorded.values()}
+    mentions = {close.slug: close for close in found if close.slug not in slugs}
+    return [*recorded.values(), *mentions.values()]
 
 
-def _trailer(words: list[str]) -> tuple[str, str]:
-    slug, *rest = words or [""]
-    return slug, " ".join(rest).removeprefix("--verdict=") or "PASS"
+def _oldest_first(lines: list[str]) -> Iterator[Close]:
+    own, squashed = _split_git_squash(lines)
+    for commit in reversed(squashed):  # Git lists the newest commit first.
+        yield from _oldest_first(commit)
+    has_starred_subjects = _is_github_squash(own)
+    for line in own:
+        if close := _close_on(line.removeprefix("* ")):
+            is_list_item = line.startswith("* ") and not has_starred_subjects
+            yield close._replace(verdict=None) if is_list_item else close
 
 
-def _command(words: list[str]) -> tuple[str, str]:
-    """Other words may follow, as when a server adds "(#12)" to a subject."""
-    # AIOSON takes the project's folder first, and a flag's value may follow a space.
-    line = re.sub(r"(--feature|--verdict) ", r"\1=", " ".join(w for w in words if w != "."))
-    feature = re.search(r"--feature=(\S*)", line) or re.search(r"(?<!\S)([^\s-]\S*)", line)
-    if not feature:
-        return "", ""
-    rest = line[: feature.start()] + line[feature.end() :]
-    # Anything like a verdict must be read as one, so that no FAIL passes for the default.
-    verdict = re.search(r"(?i)verdict\W*(\S*)|^\W*(pass|fail)(?:ed)?\b|=(fail)", rest)
-    return feature[1], verdict[verdict.lastindex or 0] if verdict else "PASS"
+def _split_git_squash(lines: list[str]) -> tuple[list[str], list[list[str]]]:
+    """A message's own lines, and the messages that `git merge --squash` indented in it."""
+    own: list[str] = []
+    squashed: list[list[str]] = []
+    inside = False
+    for line in lines:
+        if line == _GIT_SQUASH or (inside and re.fullmatch("commit [0-9a-f]{7,64}", line)):
+            inside = True
+            squashed.append([])
+        elif inside and (not line or line.startswith("    ")):
+            squashed[-1].append(line[4:])
+        elif not (inside and line.startswith(_GIT_SQUASH_HEADERS)):
+            inside = False
+            own.append(line)
+    return own, squashed
+
+
+def _is_github_squash(lines: list[str]) -> bool:
+    """Its subject ends with the pull request's number, or its body starts with a lone `* ` line."""
+    subject, _, body = "\n".join(lines).strip().partition("\n")
+    return bool(re.search(r"\(#\d+\)$", subject) or re.match(r"\n\* .*(\n\n|$)", body))
+
+
+def _close_on(line: str) -> Close | None:
+    start = re.match(_CLOSE, line[:_MAX_LINE])
+    if not start:
+        return None
+    rest = re.sub(_FLAGS_WITH_VALUES, r"\1=", re.sub(r"\([#!]\d+\)", " ", start[2]))
+    slug, folder, verdicts, is_prose = "", "", set(), len(line) > _MAX_LINE
+    for word in re.findall(r"""(?:"[^"]*"|'[^']*'|\S)+""", rest):
+        flag, _, value = word.lower().partition("=")
+        if flag in ("--feature", "--slug"):
+            # AIOSON takes the project's folder first, so a word before the flag was that.
+            is_prose |= bool(slug and folder)
+            slug, folder = value, folder or slug
+        elif flag == "--verdict":
+            verdicts.add(value.strip(_QUOTES))
+        elif re.match(r"--[a-z]", flag):
+            # A misspelt `--verdit=FAIL` must not leave the default, which is PASS.
+            is_misspelt = "fail" in word.lower() and flag not in ("--notes", "--residual")
+            is_prose |= is_misspelt or flag in _DRY_RUN_FLAGS
+        elif start[1] and not folder and (word == "." or (not slug and "/" in word)):
+            folder = word
+        elif slug:
+            verdicts.add(word.lower().strip(_QUOTES))
+        else:
+            slug = word
+    slug = slug.strip(_QUOTES).lower()
+    is_prose |= len(verdicts) > 1 or slug.endswith(".") or not schemas.allows("feature_slug", slug)
+    verdict = None if is_prose else _VERDICTS.get(verdicts.pop() if verdicts else "pass")
+    slug = slug.rstrip(f".,;:!?){_QUOTES}")
+    return Close(slug, verdict, line[:200], folder.strip(_QUOTES)) if slug else None

@@ -2,8 +2,11 @@ import shutil
 
 import pytest
 
+from scout_lifecycle.checks.closes import closing_commits
 from scout_lifecycle.features.message import closes_in
-from tests.support import ARCHIVED, DOSSIER, REGISTRY
+from scout_lifecycle.vcs import history
+from scout_lifecycle.vcs.git import Git
+from tests.support import ARCHIVED, DOSSIER, REGISTRY, Repo
 
 
 @pytest.mark.parametrize(
@@ -16,11 +19,29 @@ from tests.support import ARCHIVED, DOSSIER, REGISTRY
         ("feature:close a (#12)", {"a": "PASS"}),
         ("feature:close a FAIL", {"a": "FAIL"}),
         ("feature:close a --verdict=FIAL", {"a": None}),
-        ("feature:close a --verdit=FAIL", {"a": "FAIL"}),
-        ("feature:close a (failed)", {"a": "FAIL"}),
-        ("feature:close a verdict:fail", {"a": "FAIL"}),
+        ("feature:close a --verdit=FAIL", {"a": None}),
+        ("feature:close a (failed)", {"a": None}),
+        ("feature:close a QA failed", {"a": None}),
+        ("feature:close a PASS --verdict=FAIL", {"a": None}),
+        ("feature:close a (#12) FAIL", {"a": "FAIL"}),
         ("feature:close --verdict FAIL a", {"a": "FAIL"}),
-        ("feature:close fail-over and fix a test that would fail", {"fail-over": "PASS"}),
+        ("feature:close fail-over", {"fail-over": "PASS"}),
+        ("QA must sign off before we run\nfeature:close a next week.", {"a": None}),
+        ("QA must sign off before we run\nfeature:close a.", {"a": None}),
+        ("feature:close the a", {"the": None}),
+        ("feature:close --feature=a tomorrow", {"a": None}),
+        ("feature:close a -- later", {"a": None}),
+        ("feature:close a --preflight", {"a": None}),
+        ('feature:close --slug a --notes "it did not fail" --force', {"a": "PASS"}),
+        ("feature:close apps/shop a", {"a": "PASS"}),
+        ("feature:close shop --feature=a", {"a": "PASS"}),
+        ("x\n\nFeature-Close : a", {"a": "PASS"}),
+        ("x\n\nFeature-Close: `a` (#12)", {"a": "PASS"}),
+        ("Feature-Close: a\nfeature:close a is all it takes", {"a": "PASS"}),
+        ("Pay (#12)\n\n* feature:close a\n\n* Undo\n\nFeature-Close: a FAIL", {"a": "FAIL"}),
+        ("Pay\n\n* feature:close a FAIL\n\n* feature:close a", {"a": "PASS"}),
+        ("Pay\n\nStill to do:\n* feature:close a", {"a": None}),
+        ('Pay (#12)\n\n* Revert "feature:close a"', {}),
         ("Feature-Close: a not yet", {"a": None}),
         ("Feature-Close: ../a", {"../a": None}),
         ("Explain how feature:close a works", {}),
@@ -31,6 +52,71 @@ from tests.support import ARCHIVED, DOSSIER, REGISTRY
 )
 def test_what_a_message_records(message, closes):
     assert {close.slug: close.verdict for close in closes_in(message)} == closes
+
+
+def squash(repo, *messages):
+    """Make these commits on a branch, and let git squash them with its own message."""
+    repo.git("switch", "-c", branch := f"work-{len(repo.git('branch').splitlines())}")
+    for number, message in enumerate(messages):
+        repo.write(f"{branch}-{number}.txt", "x")
+        repo.commit_all(message)
+    repo.git("switch", "-")
+    repo.git("merge", "--squash", branch)
+    repo.git("commit", "--no-edit")
+    return repo.git("log", "-1", "--format=%B")
+
+
+def test_gits_squash_keeps_the_newest_close_of_its_commits(repo):
+    inner = squash(repo, "feature:close c")
+    example = "Explain\n\n    feature:close b"
+    message = squash(repo, "feature:close a", inner, "x\n\nFeature-Close: a FAIL", example)
+    assert {c.slug: c.verdict for c in closes_in(message)} == {"a": "FAIL", "c": "PASS"}
+    edited = f"Finish\n\nFeature-Close: a\n\n{message}\nUsage:\n\n    feature:close d"
+    assert {c.slug: c.verdict for c in closes_in(edited)} == {"a": "PASS", "c": "PASS"}
+
+
+def test_prose_is_named_once_and_never_again(hooked):
+    assert "PASS or FAIL" in hooked.commit_all("We run\nfeature:close checkout next week.").output
+    assert "next week" not in hooked.commit_all("Later").output
+    for command in ("ci", "doctor"):
+        assert "next week" not in hooked.scout(command).output
+
+
+def test_a_close_of_a_feature_with_no_row_is_no_problem(repo):
+    repo.commit_all("Feature-Close: feat-412-redirect")
+    assert repo.scout("ci", "--json").codes == []
+    repo.write(REGISTRY, repo.read(REGISTRY) + "| feat-412-redirect | planning |\n")
+    repo.commit_all("Plan more work")
+    assert repo.scout("ci", "--json").codes == []
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "log.date=bogus",
+        "log.follow=true",
+        "log.showSignature=true",
+        "grep.patternType=fixed",
+        "i18n.logOutputEncoding=UTF-16",
+        "format.pretty=oneline",
+        "color.ui=always",
+        "diff.orderFile=absent",
+    ],
+)
+def test_the_users_git_settings_change_no_answer(repo, setting):
+    repo.commit_all("Finish\n\nFeature-Close: checkout")
+    repo.git("config", *setting.split("="))
+    git = Git(repo.path)
+    assert [c.message for c in closing_commits(git)] == ["Finish\n\nFeature-Close: checkout\n"]
+    assert history.names_ever(git, ":(glob)**/pay.py") == {"shop/pay.py"}
+
+
+def test_a_damaged_history_is_never_taken_for_an_empty_one(repo, tmp_path):
+    assert history.commits(Git(Repo.empty(tmp_path / "new").path)) == []
+    first = repo.git("rev-parse", "HEAD").strip()
+    repo.commit_all()
+    (repo.path / ".git/objects" / first[:2] / first[2:]).unlink()
+    assert "git rev-list failed" in repo.scout("ci", expect=1).output
 
 
 def test_the_follow_up_commit_holds_the_close_alone(hooked):
@@ -77,7 +163,7 @@ def test_the_follow_up_is_signed_where_the_users_commit_is(hooked, tmp_path):
     hooked.git("config", "user.signingKey", tmp_path / "key")
     hooked.git("commit", "-S", "--allow-empty", "-m", "feature:close checkout")
     commit = hooked.git("cat-file", "commit", "HEAD")
-    assert "Mark checkout as done" in commit
+    assert "checkout as done" in commit
     assert "gpgsig" in commit
 
 

@@ -138,8 +138,3 @@ def test_a_fail_that_no_hook_saw_counts_unless_a_pass_came_later(repo, closed_fi
         step()
     repo.commit_all()
     assert codes(repo) == (["close_unrecorded"] if closed_first else [])
-
-
-def test_a_close_of_an_unknown_slug_is_only_a_warning(repo):
-    repo.commit_all("feature:close nothing")
-    assert repo.scout("ci", "--json").codes == ["feature_not_found"]
