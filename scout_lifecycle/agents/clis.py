@@ -42,6 +42,8 @@ class Cli(NamedTuple):
     login_command: str
     instruction_files: tuple[str, ...]  # It reads the first of these that exists, and no other.
     hooks_file: str | None
+    file_tools: str  # a hook's matcher for the tools that read or edit a file
+    sub_agent_file: str | None
     budget_kept_by: Literal["cli", "us"] | None  # We can keep one only if it reports as it goes.
     launch: Callable[[Task], Launch]
     read_event: EventReader
@@ -93,8 +95,10 @@ CLAUDE = Cli(
     name="claude",
     npm_package="@anthropic-ai/claude-code",
     login_command="claude auth login",
-    instruction_files=("CLAUDE.md", "AGENTS.md"),
+    instruction_files=("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"),
     hooks_file=".claude/settings.json",
+    file_tools="Read|Edit|MultiEdit|Write|NotebookEdit",
+    sub_agent_file=".claude/agents/scout.md",
     budget_kept_by="cli",
     launch=_launch_claude,
     read_event=_read_claude,
@@ -131,6 +135,8 @@ CODEX = Cli(
     login_command="codex login",
     instruction_files=("AGENTS.md",),
     hooks_file=".codex/hooks.json",
+    file_tools="Bash|apply_patch",
+    sub_agent_file=".codex/agents/scout.toml",
     budget_kept_by=None,  # It reports tokens and no price, so its cost is never known.
     launch=_launch_codex,
     read_event=_read_codex,
@@ -202,6 +208,8 @@ OPENCODE = Cli(
     login_command="opencode auth login",
     instruction_files=("AGENTS.md", "CLAUDE.md"),
     hooks_file=None,  # It has only JavaScript plugins.
+    file_tools="",
+    sub_agent_file=None,
     budget_kept_by="us",
     launch=_launch_opencode,
     read_event=_read_opencode,
