@@ -4,6 +4,7 @@ from argparse import Namespace
 from contextlib import nullcontext
 
 from scout_lifecycle.agents.deadline import Deadline, signals_cancel, signals_deferred
+from scout_lifecycle.agents.processes import leaving_no_children
 from scout_lifecycle.cli.agent_flags import add_agent_flags, chosen_agent
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output.console import say
@@ -11,15 +12,13 @@ from scout_lifecycle.cli.output.result import Result
 from scout_lifecycle.cli.output.terminal import draw_lines, draw_table
 from scout_lifecycle.cli.views import comparison, live
 from scout_lifecycle.helpers import cost
-from scout_lifecycle.helpers.wording import count, display_path
+from scout_lifecycle.helpers.wording import count
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project, open_project
-from scout_lifecycle.spikes import saved
 from scout_lifecycle.spikes.approaches import parse
 from scout_lifecycle.spikes.runner import Options
+from scout_lifecycle.spikes.saved import apply_approach, load_approach
 from scout_lifecycle.spikes.spike import Spike, run_spike
-from scout_lifecycle.vcs import patches
-from scout_lifecycle.vcs.git import Git
 
 
 def configure(parser: Parser) -> None:
@@ -42,9 +41,7 @@ def run(args: Namespace) -> Result:
         return _spike(args)
     if args.name is None:
         raise Refusal("input_invalid", f"name the approach: `scout spike {args.approaches} NAME`")
-    project = open_project()
-    found = saved.load(project, args.name)
-    return _show(found) if args.approaches == "show" else _apply(project, found, args.dry_run)
+    return _show(args.name) if args.approaches == "show" else _apply(args.name, args.dry_run)
 
 
 def _spike(args: Namespace) -> Result:
@@ -61,16 +58,10 @@ def _spike(args: Namespace) -> Result:
         lines = [f"Would have {agent.name} try {name}: {task}" for name, task in approaches]
         return Result({"agent": agent.name, "approaches": [a._asdict() for a in approaches]}, lines)
 
-    warnings: list[str] = []
-
-    def warn(message: str) -> None:
-        warnings.append(message)
-        if not args.json:
-            say(message)
-
     names = [approach.name for approach in approaches]
     display = nullcontext(lambda _: None) if args.json else live.showing_progress(names, deadline)
-    with signals_cancel(deadline), display as on_progress:
+    warn = (lambda _: None) if args.json else say
+    with signals_cancel(deadline), leaving_no_children(), display as on_progress:
         options = Options(
             max_parallel=args.max_parallel,
             max_cost=args.max_cost,
@@ -78,19 +69,20 @@ def _spike(args: Namespace) -> Result:
             on_progress=on_progress,
         )
         spike = run_spike(
-            project, approaches, agent, deadline, options, save=not args.no_save, warn=warn
+            project, approaches, agent, deadline, options, save=not args.no_save, on_warning=warn
         )
-    return _compared(project, spike, {"agent": agent.name, "warnings": warnings})
+    return _compared(project, spike, agent.name)
 
 
-def _compared(project: Project, spike: Spike, facts: dict[str, object]) -> Result:
+def _compared(project: Project, spike: Spike, agent: str) -> Result:
     outcomes = spike.outcomes
     data = {
         "results": [outcome.as_json() for outcome in outcomes],
-        "cost_usd": cost.total([outcome.cost_usd for outcome in outcomes if outcome.started]),
+        "cost_usd": cost.total(spike.costs),
         "base": spike.base,
         "saved_in": spike.saved_in and spike.saved_in.relative_to(project.root).as_posix(),
-        **facts,
+        "agent": agent,
+        "warnings": spike.warnings,
     }
     problems = []
     if all(outcome.status == "error" for outcome in outcomes):
@@ -105,25 +97,17 @@ def _compared(project: Project, spike: Spike, facts: dict[str, object]) -> Resul
     return Result(data, [*comparison.plain_table(outcomes), *below], problems, draw)
 
 
-def _show(found: saved.Saved) -> Result:
+def _show(name: str) -> Result:
+    found = load_approach(open_project(), name)
     data = {**found.outcome.as_json(), "patch_path": str(found.patch_file)}
     return Result(data, comparison.in_full(found))
 
 
-def _apply(project: Project, found: saved.Saved, dry_run: bool) -> Result:
-    name, patch = found.outcome.name, found.outcome.patch
-    if not patch:
-        raise Refusal("patch_empty", f"{name} has no changes to apply; pick another approach")
-    git = Git.around(project.root).standalone()
-    try:
-        with signals_deferred():  # until the files are whole
-            names = patches.apply(git, patch, dry_run=dry_run)
-    except Refusal as refusal:
-        message = f"{name} does not fit your files, and nothing was changed: {refusal.message}"
-        where = f"The patch is {display_path(found.patch_file)}"
-        raise Refusal("patch_conflict", f"{message}. {where}") from None
+def _apply(name: str, dry_run: bool) -> Result:
+    with signals_deferred():  # Ctrl-C must not leave half of the files changed.
+        outcome, names = apply_approach(open_project(), name, dry_run=dry_run)
     verb = "Would apply" if dry_run else "Applied"
     lines = [f"{verb} {name} to {count(len(names), 'file')}, unstaged:", *(f"  {n}" for n in names)]
-    if found.outcome.status != "finished":
-        lines.append(f"Its work may be partial: {found.outcome.error}")
+    if outcome.status != "finished":
+        lines.append(f"Its work may be partial: {outcome.error}")
     return Result({"name": name, "applied": not dry_run, "files": names}, lines)

@@ -14,22 +14,39 @@ WAIT_SECONDS = 35.0  # a little longer than AIOSON lets a lock live
 
 @contextmanager
 def exclusive(path: Path, wait: float = WAIT_SECONDS) -> Iterator[None]:
-    """Hold the lock at `path`. The file stays: removing it would let two holders in."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with open(path, "ab") as file:
-        wait_for(lambda: _try_lock(file.fileno()), path, wait)
+    """Hold the lock at `path`, or refuse if it does not come free in time."""
+    with if_free(path, wait) as is_ours:
+        if not is_ours:
+            raise _timeout(path)
         yield
 
 
+@contextmanager
+def if_free(path: Path, wait: float = 0) -> Iterator[bool]:
+    """Try for the lock, and say if we hold it. Its file stays, or two could hold it at once."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with open(path, "ab") as file:
+        yield _succeeds_within(wait, lambda: _try_lock(file.fileno()))
+
+
 def wait_for(acquire: Callable[[], bool], path: Path, wait: float = WAIT_SECONDS) -> None:
-    deadline = time.monotonic() + wait
-    while not acquire():
+    """Take a lock of another kind, which `acquire` tries for."""
+    if not _succeeds_within(wait, acquire):
+        raise _timeout(path)
+
+
+def _succeeds_within(seconds: float, attempt: Callable[[], bool]) -> bool:
+    deadline = time.monotonic() + seconds
+    while not attempt():
         if time.monotonic() >= deadline:
-            raise Refusal(
-                "lock_timeout",
-                f"another process holds {display_path(path)}; let it finish, then try again",
-            )
+            return False
         time.sleep(0.005)
+    return True
+
+
+def _timeout(path: Path) -> Refusal:
+    message = f"another process holds {display_path(path)}; let it finish, then try again"
+    return Refusal("lock_timeout", message)
 
 
 if sys.platform == "win32":

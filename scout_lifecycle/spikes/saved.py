@@ -1,4 +1,4 @@
-"""Keep a spike's patches and notes in the runtime folder, and read the last one's back."""
+"""Save a spike's patches and notes, and read back or apply an approach of the last one."""
 
 import os
 import re
@@ -8,24 +8,37 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from scout_lifecycle.helpers import files
+from scout_lifecycle.helpers.records import parse_record
 from scout_lifecycle.helpers.wording import did_you_mean, display_path
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.spikes.runner import Check, Outcome
 from scout_lifecycle.spikes.upkeep import RUN_NAME, SAVED
-from scout_lifecycle.vcs.patches import read_patch
+from scout_lifecycle.vcs import patches
+from scout_lifecycle.vcs.git import Git
 
 _LAST = f"{SAVED}/last.json"
+_RESULT_SHAPE = {
+    "name": str,
+    "task": str,
+    "status": ("finished", "timeout", "error"),
+    "error": (str, None),
+    "started": bool,
+    "tool_calls": (int, None),
+    "cost_usd": (float, int, None),
+    "duration_ms": int,
+    "check": ({"status": ("passed", "failed", "timeout"), "output": str}, None),
+}
 
 
-class Saved(NamedTuple):
+class SavedApproach(NamedTuple):
     outcome: Outcome
     patch_file: Path
 
 
-def prepare(project: Project) -> None:
-    """Fail before an agent is paid, if its work could not be kept."""
-    project.path(SAVED).mkdir(parents=True, exist_ok=True)
+class Applied(NamedTuple):
+    outcome: Outcome
+    files: list[str]  # from the top of the work tree
 
 
 def save(project: Project, base: str, outcomes: Sequence[Outcome]) -> Path:
@@ -36,7 +49,9 @@ def save(project: Project, base: str, outcomes: Sequence[Outcome]) -> Path:
         patch_file, notes_file = _files(folder, position, outcome.name)
         files.write(patch_file, outcome.patch)
         files.write(notes_file, outcome.final_text.encode(errors="replace"))
-        rows.append({k: v for k, v in outcome.as_json().items() if k not in ("diff", "final_text")})
+        rows.append(
+            {key: value for key, value in outcome.as_json().items() if key in _RESULT_SHAPE}
+        )
     run = {"schema_version": 1, "base": base, "results": rows}
     files.write(folder / "run.json", files.json_bytes(run))
     files.write(project.path(_LAST), files.json_bytes({"schema_version": 1, "run": name}))
@@ -44,44 +59,58 @@ def save(project: Project, base: str, outcomes: Sequence[Outcome]) -> Path:
 
 
 def forget_last(project: Project) -> None:
-    """So that a name from a spike that was not saved never finds an older spike's patch."""
+    """Without this, a name from a spike that was not saved could find an older spike's patch."""
     project.path(_LAST).unlink(missing_ok=True)
 
 
-def load(project: Project, name: str) -> Saved:
-    try:
-        run = _read(project.path(_LAST))["run"]
-        if not re.fullmatch(RUN_NAME, run):
-            raise ValueError(run)
-        folder = project.path(f"{SAVED}/{run}")
-        rows = _read(folder / "run.json")["results"]
-        names = [row["name"] for row in rows]
-        if name not in names:
-            message = f'the last spike has no approach "{name}"{did_you_mean(name, names)}'
-            raise Refusal("spike_not_found", f"{message}; use one of {', '.join(names)}")
-        position = names.index(name)
-        return _saved(rows[position], *_files(folder, position + 1, name))
-    except FileNotFoundError:
-        message = "the last spike was not saved, or there has been none; run one without --no-save"
-        raise Refusal("spike_not_found", message) from None
-    except files.UNUSABLE:
-        what = "the last spike's record is damaged, or from a newer release"
-        remedy = f"its patches are in {display_path(project.root / SAVED)}, for `git apply`"
-        raise Refusal("spike_damaged", f"{what}; {remedy}") from None
-
-
-def _saved(row: dict[str, Any], patch_file: Path, notes_file: Path) -> Saved:
+def load_approach(project: Project, name: str) -> SavedApproach:
+    """What became of one approach of the last spike."""
+    run = _read(project, _LAST, {"run": str})["run"]
+    if not re.fullmatch(RUN_NAME, run):
+        raise _damaged(project)
+    rows = _read(project, f"{SAVED}/{run}/run.json", {"results": [_RESULT_SHAPE]})["results"]
+    names = [row["name"] for row in rows]
+    if name not in names:
+        message = f'the last spike has no approach "{name}"{did_you_mean(name, names)}'
+        raise Refusal("spike_not_found", f"{message}; use one of {', '.join(names)}")
+    index = names.index(name)
+    patch_file, notes_file = _files(project.path(f"{SAVED}/{run}"), index + 1, name)
+    row = {key: rows[index].get(key) for key in _RESULT_SHAPE}
+    row["check"] = row["check"] and Check(row["check"]["status"], row["check"]["output"])
     notes = files.read(notes_file).decode(errors="replace")
-    check = row["check"] and Check(row["check"]["status"], str(row["check"]["output"]))
-    fields = {**row, "check": check, "final_text": notes, "patch": read_patch(patch_file)}
-    return Saved(Outcome(**fields), patch_file)
+    outcome = Outcome(**row, final_text=notes, patch=patches.read_patch(patch_file))
+    return SavedApproach(outcome, patch_file)
 
 
-def _read(path: Path) -> Any:
-    value = files.read_record(path)
-    if value["schema_version"] != 1:
-        raise ValueError(value["schema_version"])
-    return value
+def apply_approach(project: Project, name: str, *, dry_run: bool = False) -> Applied:
+    """Apply an approach of the last spike to the user's files, whole or not at all."""
+    outcome, patch_file = load_approach(project, name)
+    if not outcome.patch:
+        raise Refusal("patch_empty", f"{name} has no changes to apply; pick another approach")
+    git = Git.around(project.root).standalone()
+    try:
+        return Applied(outcome, patches.apply(git, outcome.patch, dry_run=dry_run))
+    except Refusal as refusal:
+        message = f"{name} does not fit your files, and nothing was changed: {refusal.message}"
+        where = f"The patch is {display_path(patch_file)}"
+        raise Refusal("patch_conflict", f"{message}. {where}") from None
+
+
+def _read(project: Project, name: str, shape: dict[str, Any]) -> Any:
+    content = files.read_if_present(project.path(name))
+    if content is None:
+        message = "the last spike was not saved, or there has been none; run one without --no-save"
+        raise Refusal("spike_not_found", message)
+    record = parse_record(content, {"schema_version": 1, **shape})
+    if record is None:
+        raise _damaged(project)
+    return record
+
+
+def _damaged(project: Project) -> Refusal:
+    what = "the last spike's record is damaged, or from a newer release"
+    remedy = f"its patches are in {display_path(project.root / SAVED)}, for `git apply`"
+    return Refusal("spike_damaged", f"{what}; {remedy}")
 
 
 def _files(folder: Path, position: int, name: str) -> tuple[Path, Path]:

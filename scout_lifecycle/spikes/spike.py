@@ -1,4 +1,4 @@
-"""A whole spike in a project: claim the repository, run, record the cost, save, clear up."""
+"""A whole spike in a project: run the approaches, record their cost, save them, clear up."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -7,11 +7,10 @@ from typing import NamedTuple
 from scout_lifecycle import telemetry
 from scout_lifecycle.agents.choice import Agent
 from scout_lifecycle.agents.deadline import Deadline
-from scout_lifecycle.agents.processes import leaving_no_children
 from scout_lifecycle.helpers.wording import display_path, scout_command
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project
-from scout_lifecycle.spikes import claim, saved
+from scout_lifecycle.spikes import saved, upkeep
 from scout_lifecycle.spikes.approaches import Approach
 from scout_lifecycle.spikes.runner import Options, Outcome, run_approaches
 from scout_lifecycle.vcs import worktrees
@@ -20,10 +19,16 @@ from scout_lifecycle.vcs.history import head_commit
 
 
 class Spike(NamedTuple):
-    base: str
+    base: str  # the commit that every approach started from
     outcomes: list[Outcome]
     saved_in: Path | None
-    left_nothing: bool
+    cleared_up: bool
+    warnings: list[str]
+
+    @property
+    def costs(self) -> list[float | None]:
+        """One for each agent that started."""
+        return [outcome.cost_usd for outcome in self.outcomes if outcome.started]
 
 
 def run_spike(
@@ -31,38 +36,45 @@ def run_spike(
     approaches: Sequence[Approach],
     agent: Agent,
     deadline: Deadline,
-    options: Options,
+    options: Options | None = None,
     *,
-    save: bool,
-    warn: Callable[[str], None],
+    save: bool = True,
+    on_warning: Callable[[str], None] = lambda _: None,
 ) -> Spike:
+    """Try the approaches side by side. `on_warning` hears each warning as it arises."""
+    warnings = []
+
+    def warn(message: str) -> None:
+        warnings.append(message)
+        on_warning(message)
+
     git = Git.around(project.root).standalone()
-    base = head_commit(git)
-    with claim.exclusive(git):
-        if claim.record_path(git).exists():
-            claim.clear(git)
+    options = options or Options()
+    base = options.base or head_commit(git)
+    with upkeep.only_spike(git):
+        if upkeep.clear(git):
             warn("Removed what a killed spike had left.")
         if worktrees.has_uncommitted_work(git):
             warn("The agents start from HEAD, and will not see your uncommitted work.")
         project.make_runtime_dir()
-        if save:
-            saved.prepare(project)
+        if save:  # If the work cannot be kept, this fails before an agent is paid for it.
+            project.path(upkeep.SAVED).mkdir(exist_ok=True)
         refs = worktrees.shared_refs(git)
         try:
-            folder, marked = claim.new_folder(git)
-            with leaving_no_children():
-                options = options._replace(base=base)
-                outcomes = run_approaches(marked, folder, approaches, agent, deadline, options)
+            folder = upkeep.new_folder(git)
+            marked = Git(git.top, upkeep.processes_of(folder).marked(git.env))
+            options = options._replace(base=base)
+            outcomes = run_approaches(marked, folder, approaches, agent, deadline, options)
             _record_costs(project, agent, outcomes)
             saved.forget_last(project)
-            saved_in = _keep(project, base, outcomes, warn) if save else None
+            saved_in = _save(project, base, outcomes, warn) if save else None
         finally:
-            left_nothing = _clear(git, warn)
+            cleared_up = _clear(git, warn)
     for ref in sorted(worktrees.shared_refs(git) - refs):
         warn(f"The {ref} appeared during the run. It may be yours or an agent's, so it stays.")
     if deadline.cancelled and saved_in:
         warn(f"The work so far is in {display_path(saved_in)}")
-    return Spike(base, outcomes, saved_in, left_nothing)
+    return Spike(base, outcomes, saved_in, cleared_up, warnings)
 
 
 def _record_costs(project: Project, agent: Agent, outcomes: list[Outcome]) -> None:
@@ -74,7 +86,7 @@ def _record_costs(project: Project, agent: Agent, outcomes: list[Outcome]) -> No
             )
 
 
-def _keep(
+def _save(
     project: Project, base: str, outcomes: list[Outcome], warn: Callable[[str], None]
 ) -> Path | None:
     try:
@@ -85,9 +97,9 @@ def _keep(
 
 
 def _clear(git: Git, warn: Callable[[str], None]) -> bool:
-    """A failure here must not cost the user their results. The record stays for doctor."""
+    """A failure here must not cost the user their results. The doctor can finish the job later."""
     try:
-        claim.clear(git)
+        upkeep.clear(git)
     except (OSError, Refusal) as error:
         remedy = f"put that right, then run {scout_command('doctor', '--fix')}"
         warn(f"A worktree could not be removed ({error}); {remedy}.")

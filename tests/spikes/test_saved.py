@@ -132,7 +132,7 @@ def test_old_runs_are_pruned(repo):
         os.utime(folder, (0, time.time() - 91 * 24 * 3600))
     project = open_project(repo.path)
     assert [(p.code, p.level) for p in upkeep.advisories(project)] == [("spike_old", "warning")]
-    assert len(upkeep.prune(project, dry_run=True)) == 1
+    assert upkeep.prune(project, dry_run=True).saved == [old]
     assert old.exists()
-    assert old.name in upkeep.prune(project, dry_run=False)[0]
+    assert upkeep.prune(project, dry_run=False).saved == [old]
     assert [folder.exists() for folder in (old, new, mine)] == [False, True, True]

@@ -7,7 +7,7 @@ from scout_lifecycle.cli.output.result import Styled
 from scout_lifecycle.helpers import cost
 from scout_lifecycle.helpers.wording import count, display_path, scout_command
 from scout_lifecycle.spikes.runner import Outcome
-from scout_lifecycle.spikes.saved import Saved
+from scout_lifecycle.spikes.saved import SavedApproach
 from scout_lifecycle.spikes.spike import Spike
 
 _STYLES = {"finished": "green", "passed": "green", "timeout": "yellow"}
@@ -35,8 +35,8 @@ def below_table(spike: Spike) -> Iterator[str]:
         notes = shorten(outcome.final_text[: 10 * _NOTE_CHARACTERS], _NOTE_CHARACTERS)
         yield from (f"{outcome.name}: {said}" for said in (outcome.error, notes) if said)
     yield ""
-    yield f"Total cost: {cost.in_words([o.cost_usd for o in spike.outcomes if o.started])}."
-    if spike.left_nothing:
+    yield f"Total cost: {cost.in_words(spike.costs)}."
+    if spike.cleared_up:
         yield "The worktrees are gone, and your files are as you left them."
     if spike.saved_in:
         show, apply = (scout_command("spike", verb, "NAME") for verb in ("show", "apply"))
@@ -44,7 +44,7 @@ def below_table(spike: Spike) -> Iterator[str]:
         yield f"Read one with {show}; take it with {apply}."
 
 
-def in_full(saved: Saved) -> Iterator[Styled]:
+def in_full(saved: SavedApproach) -> Iterator[Styled]:
     outcome = saved.outcome
     yield Styled(f"{outcome.name}: {outcome.task}", "bold")
     yield Styled(f"{outcome.status}: {outcome.error or size(outcome.patch)}")
