@@ -28,7 +28,7 @@ def load(content: bytes, path: str) -> tuple[Any, list[Problem]]:
         except ValueError:
             pass
 
-    from scout_lifecycle.documents.syntax import parse
+    from scout_lifecycle.documents.explain import parse
 
     document, problems = parse(content, path)
     return document.value if document else None, problems
@@ -39,13 +39,11 @@ def violations(value: Any, schema: str, content: bytes, path: str) -> list[Probl
     if schemas.accepts(schema, value):
         return []
 
-    from scout_lifecycle.documents.syntax import parse
+    from scout_lifecycle.documents.explain import explain, parse
 
     document, problems = parse(content, path)
     if document is None:  # past a limit
         return problems
-
-    from scout_lifecycle.documents.explain import explain
 
     placed = [document.place(problem, pointer) for pointer, problem in explain(value, schema, path)]
     return sorted(placed, key=_position)
@@ -53,7 +51,7 @@ def violations(value: Any, schema: str, content: bytes, path: str) -> list[Probl
 
 def at_field(problem: Problem, content: bytes) -> Problem:
     """Point a problem at its top-level field in a document that parses."""
-    from scout_lifecycle.documents.syntax import parse
+    from scout_lifecycle.documents.explain import parse
 
     document, _ = parse(content, problem.path)
     return document.place(problem, (problem.field,)) if document else problem

@@ -1,26 +1,204 @@
-"""Turn the reference engine's errors into words: the field, what was found, what is allowed."""
+"""The slow path for a document that was not accepted: say where it fails and why.
+
+The first half parses JSON strictly and remembers where each value stands. The second half puts
+the reference schema engine's errors into words.
+"""
 
 import json
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from jsonschema import Draft7Validator, ValidationError, validators
-from jsonschema.protocols import Validator
-
 from scout_lifecycle import schemas
-from scout_lifecycle.documents.fields import MAX_PROBLEMS, Pointer, field_name
+from scout_lifecycle.helpers import files
 from scout_lifecycle.helpers.wording import count, nearest
 from scout_lifecycle.problems import Problem
 
+Pointer = tuple[str | int, ...]
 _Reason = tuple[Pointer, str, str]
+
+MAX_PROBLEMS = 1000  # The most fields of one file that we explain.
+MAX_DEPTH = 64
+MAX_TOKENS = 500_000
+
+_STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"?'
+_TOKEN = re.compile(rf'{_STRING}|[{{}}\[\],]|[^\s"{{}}\[\],:]+', re.DOTALL)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_OBJECT_START = re.compile(r'\{\s*"')
+_OPENS_LIKE_JSON = re.compile(r"""\{\s*(["'}/#]|\w+\s*:)|\[\s*[{\["]|"\w+"\s*:""")
+_CONFLICT_MARKER = re.compile(r"^(<{7}|>{7}) ", re.MULTILINE)
+
+
+def field_name(pointer: Pointer) -> str:
+    """`("findings", 0, "line")` reads `findings[0].line`."""
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step[:80]}" for step in pointer)
+    return "".join(steps).removeprefix(".")
+
+
+class _Fault(Exception):
+    def __init__(self, offset: int, what: str, remedy: str, code: str = "json_invalid") -> None:
+        self.offset, self.what, self.remedy, self.code = offset, what, remedy, code
+
+
+class Document:
+    """A parsed JSON value that can point into its text."""
+
+    def __init__(self, text: str, path: str) -> None:
+        self.path = path
+        self.value: Any = None
+        self._text = text
+        self._line_starts = [0, *(end.end() for end in re.finditer(r"\r\n?|\n", text))]
+        self._offsets: dict[Pointer, int] = {}
+
+    def place(self, problem: Problem, pointer: Pointer) -> Problem:
+        """Point a problem at a value, or at the nearest parent of one that is missing."""
+        while pointer and pointer not in self._offsets:
+            pointer = pointer[:-1]
+        return self._at(self._offsets.get(pointer, 0), problem)
+
+    def _at(self, offset: int, problem: Problem) -> Problem:
+        line = bisect_right(self._line_starts, offset)
+        return problem._replace(line=line, column=offset - self._line_starts[line - 1] + 1)
+
+    def _problem(self, fault: _Fault, pointer: Pointer = ()) -> Problem:
+        problem = Problem(fault.code, self.path, fault.what, fault.remedy)
+        return self._at(fault.offset, problem._replace(field=field_name(pointer)))
+
+    def _outline(self, start: int, end: int) -> list[Problem]:
+        """Record each value's place, and find what `json` lets through and JSON does not."""
+        problems = []
+        trail: list[str | int] = []
+        expects_key = False
+        for match in _TOKEN.finditer(self._text, start, end):
+            token, offset = match[0], match.start()
+            if token in ("}", "]"):
+                trail.pop()
+                expects_key = False
+            elif token == ",":
+                expects_key = isinstance(trail[-1], str)
+                if isinstance(trail[-1], int):
+                    trail[-1] += 1
+            else:
+                if expects_key:
+                    trail[-1] = json.loads(token)
+                pointer = tuple(trail)
+                if fault := _token_fault(token, offset, expects_key and pointer in self._offsets):
+                    problems.append(self._problem(fault, pointer))
+                self._offsets.setdefault(pointer, offset)
+                expects_key = token == "{"
+                if token in ("{", "["):
+                    trail.append("" if expects_key else 0)
+        return problems[:MAX_PROBLEMS]
+
+
+def parse(content: bytes, path: str) -> tuple[Document | None, list[Problem]]:
+    """The document, if the bytes hold exactly one, and their faults of syntax.
+
+    An object inside a code fence or prose gives a document and a `text_around` problem.
+    """
+    if len(content) > files.MAX_BYTES:
+        what = f"is larger than {files.SIZE_LIMIT}"
+        return None, [Problem("too_large", path, what, "shorten it")]
+    try:
+        text = content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        what = "is neither UTF-8 nor UTF-16"
+        return None, [Problem("json_invalid", path, what, "save it as UTF-8", line=line)]
+
+    document = Document(text, path)
+    try:
+        _check_limits(text)
+        document.value, start, end = _only_value(text)
+    except _Fault as fault:
+        return None, [document._problem(fault)]
+    problems = document._outline(start, end)
+    if fault_around := _text_around(text, start, end):
+        problems.insert(0, document._problem(fault_around))
+    return document, problems
+
+
+def _check_limits(text: str) -> None:
+    depth = 0
+    for number, match in enumerate(_TOKEN.finditer(text)):
+        depth += (match[0] in ("{", "[")) - (match[0] in ("}", "]"))
+        if depth > MAX_DEPTH:
+            what = f"is nested past the limit of {MAX_DEPTH} levels"
+            raise _Fault(match.start(), what, "flatten it", "too_large")
+        if number > MAX_TOKENS:
+            what = f"is not valid, and past the limit of {MAX_TOKENS:,} tokens for saying why"
+            raise _Fault(0, what, "shorten it", "too_large")
+
+
+def _only_value(text: str) -> tuple[Any, int, int]:
+    if not text.strip():
+        raise _Fault(0, "is empty", "write a JSON object, or delete the file")
+    if marker := _CONFLICT_MARKER.search(text):
+        raise _Fault(marker.start(), "holds a merge conflict", "keep one side and drop the markers")
+    start = len(text) - len(text.lstrip())
+    first_object = _OBJECT_START.search(text)
+    # Text that opens like JSON is JSON. Looking further would find a broken report's parts.
+    if first_object and not _OPENS_LIKE_JSON.match(text, start):
+        start = first_object.start()
+    value, end = _value_at(text, start)
+    if stray := re.compile(r'\s*[,:"}\]]').match(text, end):
+        what = "goes on after its JSON value has ended"
+        raise _Fault(stray.end() - 1, what, "check the brackets before this point")
+    if second := _OBJECT_START.search(text, end):
+        raise _Fault(second.start(), "holds more than one JSON object", "keep one to a file")
+    return value, start, end
+
+
+def _value_at(text: str, start: int) -> tuple[Any, int]:
+    try:
+        return json.JSONDecoder().raw_decode(text, start)
+    except json.JSONDecodeError as error:
+        raise _syntax_fault(text, error) from None
+    except (ValueError, RecursionError):
+        what = "holds a number too long, or a value too deep, to read"
+        raise _Fault(start, what, "shorten it", "too_large") from None
+
+
+def _syntax_fault(text: str, error: json.JSONDecodeError) -> _Fault:
+    before, rest = text[: error.pos].rstrip(), text[error.pos :]
+    # Python points at the comma from 3.13 on, and at the bracket before that.
+    if rest[:1] in ("}", "]") and before.endswith(","):
+        before, rest = before[:-1], text[len(before) - 1 :]
+    if re.match(r",\s*[}\]]", rest):
+        return _Fault(len(text) - len(rest), "is not JSON: a trailing comma", "remove the comma")
+    if not rest.strip() or error.msg.startswith("Unterminated"):
+        return _Fault(error.pos, "is not JSON: it is cut short", "write it again, whole")
+    if rest.startswith(("//", "/*", "#")):
+        return _Fault(error.pos, "is not JSON: JSON has no comments", "remove the comment")
+    expected = error.msg.removesuffix(" at").lower()
+    return _Fault(error.pos, f"is not JSON: {expected}, found {rest[0]!r}", "correct it here")
+
+
+def _token_fault(token: str, offset: int, repeated_key: bool) -> _Fault | None:
+    if repeated_key:
+        return _Fault(offset, "is a duplicate key", "keep one of the two")
+    if token in ("NaN", "Infinity", "-Infinity"):
+        return _Fault(offset, f"found {token}, which JSON does not have", "write a number")
+    if "\\u" in token and _SURROGATE.search(json.loads(token)):
+        return _Fault(offset, "holds half of a surrogate pair", "write the whole character")
+    return None
+
+
+def _text_around(text: str, start: int, end: int) -> _Fault | None:
+    before, after = text[:start].lstrip(" \t\r\n"), text[end:].lstrip(" \t\r\n")
+    if not before and not after:
+        return None
+    offset = start - len(before) if before else len(text) - len(after)
+    what = "a code fence" if text.startswith(("```", "~~~"), offset) else "other text"
+    return _Fault(offset, f"has {what} around the JSON", "keep the object alone", "text_around")
 
 
 def explain(value: Any, schema: str, path: str) -> Iterator[tuple[Pointer, Problem]]:
     """One problem for each field that misses the schema."""
     seen: set[Pointer] = set()
-    for error in _engine(schema).iter_errors(value):
+    for error in _reference_engine(schema).iter_errors(value):
         for pointer, what, remedy in _reasons(error):
             if len(seen) == MAX_PROBLEMS:
                 return
@@ -31,19 +209,20 @@ def explain(value: Any, schema: str, path: str) -> Iterator[tuple[Pointer, Probl
 
 
 @cache
-def _engine(schema: str) -> Validator:
+def _reference_engine(schema: str) -> Any:
+    """It takes 80 ms to import, so only a document with a fault loads it."""
+    from jsonschema import Draft7Validator, ValidationError, validators
+
+    def whole_match(_: Any, pattern: str, value: Any, __: Any) -> Iterator[ValidationError]:
+        # Python's `$` lets a final line break through; that of JSON Schema does not.
+        if isinstance(value, str) and not re.fullmatch(pattern, value):
+            yield ValidationError("no match")
+
     extend: Any = validators.extend
-    engine: Validator = extend(Draft7Validator, {"pattern": _pattern})(schemas.load(schema))
-    return engine
+    return extend(Draft7Validator, {"pattern": whole_match})(schemas.load(schema))
 
 
-def _pattern(_: Validator, pattern: str, value: Any, __: Any) -> Iterator[ValidationError]:
-    # Python's `$` lets a final line break through; that of JSON Schema does not.
-    if isinstance(value, str) and not re.fullmatch(pattern, value):
-        yield ValidationError("no match")
-
-
-def _reasons(error: ValidationError) -> Iterator[_Reason]:
+def _reasons(error: Any) -> Iterator[_Reason]:
     pointer: Pointer = tuple(error.absolute_path)
     node: Any = error.schema
     value: Any = error.instance
@@ -66,7 +245,7 @@ def _key_reasons(pointer: Pointer, value: dict[str, Any], node: Any) -> Iterator
             continue
         meant = nearest(key[:80], absent)
         if meant:
-            absent.remove(meant)  # one slip is one problem, not an unknown and a missing key
+            absent.remove(meant)  # A misspelt key is one problem, not two.
         meant = meant or nearest(key[:80], known)
         remedy = f'did you mean "{meant}"?' if meant else f"keep only {', '.join(known)}"
         yield (*pointer, key), "is not a known key", remedy

@@ -1,12 +1,5 @@
-"""Name a place in a JSON value."""
+"""Moved to `explain`."""
 
-Pointer = tuple[str | int, ...]
+from scout_lifecycle.documents.explain import Pointer, field_name
 
-# The most fields of one file that we explain.
-MAX_PROBLEMS = 1000
-
-
-def field_name(pointer: Pointer) -> str:
-    """`("findings", 0, "line")` reads `findings[0].line`."""
-    steps = (f"[{step}]" if isinstance(step, int) else f".{step[:80]}" for step in pointer)
-    return "".join(steps).removeprefix(".")
+__all__ = ["Pointer", "field_name"]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from scout_lifecycle import schemas
 from scout_lifecycle.documents.check import load, violations
-from scout_lifecycle.documents.fields import Pointer, field_name
+from scout_lifecycle.documents.explain import Pointer, field_name
 from scout_lifecycle.helpers import clock
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.schemas import Schema
