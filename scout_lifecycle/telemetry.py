@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from scout_lifecycle.helpers import clock
+from scout_lifecycle.helpers.records import parse_record
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import RUNTIME, Project
 
@@ -26,13 +27,16 @@ _TABLES = (
         updated_at TEXT NOT NULL, finished_at TEXT)""",
     """CREATE TABLE IF NOT EXISTS agent_events (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
-        run_key TEXT NOT NULL REFERENCES agent_runs (run_key), event_type TEXT NOT NULL,
+        run_key TEXT NOT NULL REFERENCES agent_runs (run_key) ON DELETE CASCADE,
+        event_type TEXT NOT NULL,
         message TEXT NOT NULL DEFAULT '', payload_json TEXT, created_at TEXT NOT NULL)""",
 )
+# Our first release wrote the key in exactly these words, which tell its table from AIOSON's.
+_KEY_WITHOUT_CASCADE = "run_key TEXT NOT NULL REFERENCES agent_runs (run_key),"
 
 
 def record(project: Project, action: str, **facts: Any) -> None:
-    """Add one event. Facts that are None are left out."""
+    """Add one event, or drop it if the database is unusable. Facts that are None are left out."""
     payload = {"action": action, **{k: v for k, v in facts.items() if v is not None}}
     with suppress(sqlite3.Error, OSError, Refusal):
         project.make_runtime_dir()
@@ -44,14 +48,15 @@ def record(project: Project, action: str, **facts: Any) -> None:
 
 def events(project: Project) -> list[dict[str, Any]]:
     """The payload of each event, oldest first, with its `created_at`. Empty if unreadable."""
-    query = """SELECT payload_json, created_at FROM agent_events
-               WHERE event_type = 'sub_task' ORDER BY id"""
-    found = []
-    with suppress(sqlite3.Error), closing(_open_existing(project.root / DATABASE)) as database:
-        for payload, created_at in database.execute(query):
-            with suppress(ValueError, TypeError):
-                found.append({**json.loads(payload), "created_at": created_at})
-    return found
+    query = """SELECT CAST(payload_json AS BLOB), created_at FROM agent_events
+               WHERE event_type = 'sub_task' AND payload_json IS NOT NULL ORDER BY id"""
+    try:
+        with closing(_open_existing(project.root / DATABASE)) as database:
+            rows = database.execute(query).fetchall()
+    except sqlite3.Error:
+        return []  # There is no database yet, or `fault` says what is wrong with it.
+    payloads = ((parse_record(text, dict), created_at) for text, created_at in rows)
+    return [{**payload, "created_at": created_at} for payload, created_at in payloads if payload]
 
 
 def fault(project: Project) -> str | None:
@@ -91,6 +96,7 @@ def _insert(database: sqlite3.Connection, payload: dict[str, Any], end: str = "C
     database.execute("BEGIN IMMEDIATE")
     for table in _TABLES:
         database.execute(table)
+    _add_cascade(database)
     database.execute(
         """INSERT OR IGNORE INTO agent_runs (run_key, agent_name, status, started_at, updated_at)
            VALUES (?, 'sub-task-scout', 'running', ?, ?)""",
@@ -102,3 +108,30 @@ def _insert(database: sqlite3.Connection, payload: dict[str, Any], end: str = "C
         (_RUN, payload["action"], json.dumps(payload), now),
     )
     database.execute(end)
+
+
+def _add_cascade(database: sqlite3.Connection) -> None:
+    """Mend an `agent_events` table of our first release, which fails AIOSON's `runtime:prune`.
+
+    SQLite cannot alter a key, so the table is made again. It keeps its rows, its next id, and the
+    columns, indexes and triggers that AIOSON has added since.
+    """
+    table, *additions = (
+        sql
+        for (sql,) in database.execute(
+            """SELECT sql FROM sqlite_master WHERE tbl_name = 'agent_events' AND sql IS NOT NULL
+               ORDER BY type != 'table'"""
+        )
+    )
+    if _KEY_WITHOUT_CASCADE not in table:
+        return
+    for statement in (
+        "CREATE TEMP TABLE old_events AS SELECT * FROM agent_events",
+        "CREATE TEMP TABLE old_id AS SELECT * FROM sqlite_sequence WHERE name = 'agent_events'",
+        "DROP TABLE agent_events",
+        table.replace(_KEY_WITHOUT_CASCADE, f"{_KEY_WITHOUT_CASCADE[:-1]} ON DELETE CASCADE,"),
+        "INSERT INTO sqlite_sequence SELECT * FROM old_id",
+        "INSERT INTO agent_events SELECT * FROM old_events",
+        *additions,
+    ):
+        database.execute(statement)

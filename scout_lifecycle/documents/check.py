@@ -1,5 +1,6 @@
 """Accept a valid document quickly; hand any other to the slow path that explains it."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import jiter
@@ -12,12 +13,7 @@ from scout_lifecycle.problems import Problem
 def check(content: bytes, path: str, schema: str) -> tuple[Any, list[Problem]]:
     """The parsed value, None if there is none, and all that is wrong with it."""
     value, problems = load(content, path)
-    if not problems:
-        return value, violations(value, schema, content, path)
-    if value is not None:
-        faulty = {problem.field for problem in problems if problem.field}
-        problems += [p for p in violations(value, schema, content, path) if p.field not in faulty]
-    return value, sorted(problems, key=_position)
+    return value, with_violations(problems, value, schema, content, path)
 
 
 def load(content: bytes, path: str) -> tuple[Any, list[Problem]]:
@@ -26,7 +22,7 @@ def load(content: bytes, path: str) -> tuple[Any, list[Problem]]:
         try:
             return jiter.from_json(content, allow_inf_nan=False, catch_duplicate_keys=True), []
         except ValueError:
-            pass
+            pass  # The slow parser says why, or finds only a byte-order mark or UTF-16.
 
     from scout_lifecycle.documents.explain import parse
 
@@ -34,19 +30,46 @@ def load(content: bytes, path: str) -> tuple[Any, list[Problem]]:
     return document.value if document else None, problems
 
 
-def violations(value: Any, schema: str, content: bytes, path: str) -> list[Problem]:
-    """Where a value misses the schema, by line and column of the content that it came from."""
-    if schemas.accepts(schema, value):
+def with_violations(
+    faults: list[Problem], value: Any, schema: str, content: bytes, path: str
+) -> list[Problem]:
+    """The faults of syntax that `load` found, and the places where the value misses the schema."""
+    if faults and value is None:
+        return faults
+    if not faults and schemas.accepts(schema, value):
         return []
 
     from scout_lifecycle.documents.explain import explain, parse
 
-    document, problems = parse(content, path)
-    if document is None:  # past a limit
-        return problems
+    document, past_a_limit = parse(content, path)
+    if document is None:
+        return past_a_limit
+    faulty = {fault.field for fault in faults if fault.field}
+    found = [
+        document.place(problem, pointer)
+        for pointer, problem in explain(value, schema, path)
+        if problem.field not in faulty
+    ]
+    if not faults and not found:
+        # The fast engine said no, and one engine's objection is enough to fail a document.
+        what = "is rejected by the schema engine, at a field that we could not find"
+        remedy = "look for an unusual number or character, and please report this as a bug"
+        return [Problem("schema_invalid", path, what, remedy)]
+    return sorted([*faults, *found], key=lambda problem: (problem.line, problem.column))
 
-    placed = [document.place(problem, pointer) for pointer, problem in explain(value, schema, path)]
-    return sorted(placed, key=_position)
+
+def details(problems: Iterable[Problem]) -> list[dict[str, str]]:
+    """The errors as a refusal's `details`. AIOSON has fixed reasons for two faults of a key."""
+    from scout_lifecycle.documents.explain import MISSING_KEY, UNKNOWN_KEY
+
+    fixed = {MISSING_KEY: "required", UNKNOWN_KEY: "unknown key"}
+    return [
+        {"field": problem.field, "reason": fixed[problem.what], "message": problem.reason}
+        if problem.what in fixed
+        else {"field": problem.field, "reason": problem.reason}
+        for problem in problems
+        if problem.level == "error"
+    ]
 
 
 def at_field(problem: Problem, content: bytes) -> Problem:
@@ -60,7 +83,3 @@ def at_field(problem: Problem, content: bytes) -> Problem:
 def unreadable(path: str, error: OSError) -> Problem:
     what = f"cannot be read ({error.strerror})"
     return Problem("input_not_readable", path, what, "check the path and its permissions")
-
-
-def _position(problem: Problem) -> tuple[int, int]:
-    return problem.line, problem.column

@@ -9,6 +9,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from typing import Any
 
 from scout_lifecycle import schemas
@@ -22,12 +23,20 @@ _Reason = tuple[Pointer, str, str]
 MAX_PROBLEMS = 1000  # The most fields of one file that we explain.
 MAX_DEPTH = 64
 MAX_TOKENS = 500_000
+MAX_FRAGMENTS = 1000  # The most JSON objects that we look through in prose, to find the report.
+
+MISSING_KEY = "is missing"
+UNKNOWN_KEY = "is not a known key"
 
 _STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"?'
 _TOKEN = re.compile(rf'{_STRING}|[{{}}\[\],]|[^\s"{{}}\[\],:]+', re.DOTALL)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _OBJECT_START = re.compile(r'\{\s*"')
 _OPENS_LIKE_JSON = re.compile(r"""\{\s*(["'}/#]|\w+\s*:)|\[\s*[{\["]|"\w+"\s*:""")
+# Keys that tell a report from its own parts, and from JSON that a model quotes from the code.
+_REPORT_KEY = re.compile(
+    r'"(schema_version|parent_session_id|confidence|recommendation|findings|files_inspected)"\s*:'
+)
 _CONFLICT_MARKER = re.compile(r"^(<{7}|>{7}) ", re.MULTILINE)
 
 
@@ -138,17 +147,34 @@ def _only_value(text: str) -> tuple[Any, int, int]:
     if marker := _CONFLICT_MARKER.search(text):
         raise _Fault(marker.start(), "holds a merge conflict", "keep one side and drop the markers")
     start = len(text) - len(text.lstrip())
-    first_object = _OBJECT_START.search(text)
-    # Text that opens like JSON is JSON. Looking further would find a broken report's parts.
-    if first_object and not _OPENS_LIKE_JSON.match(text, start):
-        start = first_object.start()
+    objects = dict(islice(_objects_in(text), MAX_FRAGMENTS))
+    likeliest = max(objects, key=lambda offset: len(objects[offset]), default=start)
+    # Text that opens like JSON is JSON, unless it opens with a fragment and a report follows.
+    has_report = text.startswith("{", start) and objects.get(likeliest)
+    if has_report or not _OPENS_LIKE_JSON.match(text, start):
+        start = likeliest
     value, end = _value_at(text, start)
     if stray := re.compile(r'\s*[,:"}\]]').match(text, end):
         what = "goes on after its JSON value has ended"
         raise _Fault(stray.end() - 1, what, "check the brackets before this point")
-    if second := _OBJECT_START.search(text, end):
-        raise _Fault(second.start(), "holds more than one JSON object", "keep one to a file")
+    for offset, keys in objects.items():
+        is_report = keys >= {"recommendation", "findings"} and not start <= offset < end
+        # An object with no prose before it may be a finding that a wrong bracket cut off.
+        if is_report or (offset >= end and not text[end:offset].strip()):
+            raise _Fault(offset, "holds more than one JSON object", "keep one to a file")
     return value, start, end
+
+
+def _objects_in(text: str) -> Iterator[tuple[int, set[str]]]:
+    """Where each object starts, whole or broken, and which of a report's keys it has."""
+    position = 0
+    while found := _OBJECT_START.search(text, position):
+        try:
+            position = end = json.JSONDecoder().raw_decode(text, found.start())[1]
+        except (ValueError, RecursionError) as error:
+            position = found.end()
+            end = error.pos if isinstance(error, json.JSONDecodeError) else len(text)
+        yield found.start(), set(_REPORT_KEY.findall(text, found.start(), end))
 
 
 def _value_at(text: str, start: int) -> tuple[Any, int]:
@@ -248,10 +274,10 @@ def _key_reasons(pointer: Pointer, value: dict[str, Any], node: Any) -> Iterator
             absent.remove(meant)  # A misspelt key is one problem, not two.
         meant = meant or nearest(key[:80], known)
         remedy = f'did you mean "{meant}"?' if meant else f"keep only {', '.join(known)}"
-        yield (*pointer, key), "is not a known key", remedy
+        yield (*pointer, key), UNKNOWN_KEY, remedy
     for key in absent:
         if key in node.get("required", ()):
-            yield (*pointer, key), "is missing", f"add it, as {schemas.in_words(known[key])}"
+            yield (*pointer, key), MISSING_KEY, f"add it, as {schemas.in_words(known[key])}"
 
 
 def _describe(value: Any) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from scout_lifecycle import schemas
-from scout_lifecycle.documents.check import load, violations
+from scout_lifecycle.documents.check import load, with_violations
 from scout_lifecycle.documents.explain import Pointer, field_name
 from scout_lifecycle.helpers import clock
 from scout_lifecycle.problems import Problem
@@ -51,11 +51,7 @@ class Draft:
 
     def problems(self) -> list[Problem]:
         """What is still wrong."""
-        if self._faults and self.value is None:
-            return self._faults
-        faulty = {fault.field for fault in self._faults}
-        found = violations(self.value, schemas.REPORT, self.content, self.path)
-        return [*self._faults, *(problem for problem in found if problem.field not in faulty)]
+        return with_violations(self._faults, self.value, schemas.REPORT, self.content, self.path)
 
     def take_identity(self, identity: Mapping[str, Any], since: float, now: float) -> None:
         """Let the prep record decide who and when: a model mistypes ids and has no clock."""

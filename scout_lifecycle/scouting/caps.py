@@ -16,8 +16,8 @@ from scout_lifecycle.helpers.records import has_shape, parse_record
 from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project
-from scout_lifecycle.reports.drafts import state_file
 from scout_lifecycle.settings import Settings
+from scout_lifecycle.store.runtime import state_file
 
 Session = dict[str, Any]
 
@@ -26,6 +26,7 @@ STALE_LOCK_SECONDS = 30
 UNWRITTEN_LOCK_SECONDS = 1
 
 _PLAN_INSTEAD = "record the question in the plan and take it to the planner"
+_STARTED = ("open_ids", "retries_by_id")  # The tables of a session that list its drafts.
 _BY_ID = {str: (int, bool)}
 _SESSION_SHAPE = {
     "scouts_in_session": int,
@@ -49,17 +50,24 @@ class Caps:
         self._settings = settings
         self._now = now
         self._sessions: dict[str, Session] = state["sessions"]
-        for name, session in list(self._sessions.items()):
-            active = clock.seconds(session.get("last_prep_at") or session.get("started_at"))
-            if active is not None and now - active > clock.DAY:
-                del self._sessions[name]
 
     def remaining(self, session_id: str) -> int:
         session = self._sessions.get(session_id, {})
+        if self._is_idle(session):
+            return self._settings.max_scouts_per_session
         used: int = session.get("scouts_in_session", 0)
         if self._settings.count_committed_scouts:
             used += len(session.get("committed_ids", ()))
         return max(0, self._settings.max_scouts_per_session - used)
+
+    def end_idle_sessions(self) -> set[str]:
+        """Forget the sessions that are idle, and return the scouts that they left uncommitted."""
+        idle = {name: s for name, s in self._sessions.items() if self._is_idle(s)}
+        started = {i for s in idle.values() for key in _STARTED for i in s.get(key, ())}
+        uncommitted = {scout_id for scout_id in started if not self.is_committed(scout_id)}
+        for name in idle:
+            del self._sessions[name]
+        return uncommitted
 
     def admit(self, session_id: str, scout_id: str, parent_scout: str | None) -> None:
         if parent_scout:
@@ -101,9 +109,13 @@ class Caps:
 
     def session_of(self, scout_id: str) -> str | None:
         for name, session in self._sessions.items():
-            if any(scout_id in session.get(key, ()) for key in ("open_ids", "retries_by_id")):
+            if any(scout_id in session.get(key, ()) for key in _STARTED):
                 return name
         return None
+
+    def _is_idle(self, session: Session) -> bool:
+        active = clock.seconds(session.get("last_prep_at") or session.get("started_at"))
+        return active is not None and self._now - active > clock.DAY
 
     @property
     def _child_of(self) -> dict[str, str]:
@@ -166,7 +178,8 @@ def _parse_state(content: bytes | None, path: Path) -> tuple[dict[str, Any], lis
     state, faults = load(content, str(path))
     if not faults and _is_state(state):
         return state, []
-    kept = path.replace(path.with_name(f"{path.name}.damaged-{time.time_ns()}"))
+    kept = path.with_name(f"{path.name}.damaged-{time.time_ns()}")
+    files.replace(path, kept)
     what = f"was damaged, and is set aside as {display_path(kept)}"
     remedy = "sessions count from zero again, and drafts are untouched"
     return empty, [Problem("state_damaged", str(path), what, remedy, "warning")]

@@ -2,10 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
-from fnmatch import fnmatchcase
-from itertools import product
-from math import prod
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from scout_lifecycle.helpers import files
@@ -21,7 +18,7 @@ def resolve_scope(
 ) -> list[str]:
     """The files, sorted. One that is named counts even if git ignores it."""
     found: set[str] = set()
-    patterns = [_relative(root, glob) for pattern in globs for glob in _without_braces(pattern)]
+    patterns = _patterns(root, globs)
     for given in paths:
         name = _relative(root, given)
         if os.path.isfile(root / name):
@@ -29,18 +26,18 @@ def resolve_scope(
         elif os.path.isdir(root / name):
             found.update(_files_in(root, name))
         elif _is_glob(name):
-            patterns += _without_braces(name)
+            patterns += _patterns(root, [name])
         else:
             raise _invalid(f'"{given}" does not exist{_hint(root, name)}', "correct the path")
     for pattern in patterns:
         folder = re.split(r"[*?\[]", pattern)[0].rpartition("/")[0]
-        found.update(name for name in _files_in(root, folder) if _matches(name, pattern))
-    excluded = [_relative(root, glob) for pattern in exclude for glob in _without_braces(pattern)]
-    kept = sorted(name for name in found if not any(_excludes(name, e) for e in excluded))
-    if not kept:
+        found.update(_matching(_files_in(root, folder), [pattern]))
+    for pattern in _patterns(root, exclude):
+        found -= _excluded(found, pattern)
+    if not found:
         remedy = "name files with --scope-paths or --scope-globs; folders skip what git ignores"
         raise _invalid("the scope holds no file", remedy)
-    return kept
+    return sorted(found)
 
 
 def _relative(root: Path, given: str) -> str:
@@ -52,7 +49,7 @@ def _relative(root: Path, given: str) -> str:
 
 
 def _files_in(root: Path, folder: str) -> list[str]:
-    if top := work_tree_top(root / folder):  # which may be a submodule's
+    if top := work_tree_top(root / folder):  # It may be a submodule's.
         from scout_lifecycle.vcs.checkouts import visible_files
         from scout_lifecycle.vcs.git import Git
 
@@ -78,35 +75,35 @@ def _is_glob(pattern: str) -> bool:
     return any(character in pattern for character in "*?[{")
 
 
-def _without_braces(pattern: str) -> list[str]:
-    """`*.{js,ts}` is two patterns."""
-    pieces = re.split(r"\{([^{}]*,[^{}]*)\}", pattern)  # plain text and groups, in turn
-    choices = [piece.split(",") if at % 2 else [piece] for at, piece in enumerate(pieces)]
-    if prod(map(len, choices)) > MAX_PATTERNS:
-        raise _invalid(f'"{pattern}" makes over {MAX_PATTERNS} patterns', "use fewer braces")
-    return ["".join(choice) for choice in product(*choices)]
+def _patterns(root: Path, globs: Sequence[str]) -> list[str]:
+    """The globs from the root, with `*.{js,ts}` as two, so that each is known to stay inside."""
+    return [_relative(root, pattern) for glob in globs for pattern in _without_braces(glob)]
 
 
-def _matches(name: str, pattern: str) -> bool:
-    """As a shell matches: `*` stays in one folder, and `**` crosses any number."""
-    parts = name.split("/")
-    reached = {0}
-    for step in pattern.split("/"):
-        if step == "**":
-            reached = set(range(min(reached), len(parts) + 1))
-        else:
-            reached = {at + 1 for at in reached if at < len(parts) and fnmatchcase(parts[at], step)}
-        if not reached:
-            return False
-    return len(parts) in reached
+def _without_braces(glob: str) -> list[str]:
+    import bracex
+
+    try:
+        return bracex.expand(glob.replace("\\", "/"), limit=MAX_PATTERNS)
+    except bracex.ExpansionLimitException:
+        raise _invalid(f'"{glob}" makes over {MAX_PATTERNS} patterns', "use fewer braces") from None
 
 
-def _excludes(name: str, pattern: str) -> bool:
+def _matching(names: Iterable[str], patterns: Sequence[str]) -> list[str]:
+    """Match as a shell does: `*` stays in one folder, and `**` crosses any number."""
+    from wcmatch import glob  # This takes 20 ms, and most scopes have no glob.
+
+    flags = glob.GLOBSTAR | glob.DOTGLOB | glob.FORCEUNIX
+    return list(map(str, glob.globfilter(names, patterns, flags=flags)))
+
+
+def _excluded(names: set[str], pattern: str) -> set[str]:
     """An exclude takes whole folders, and one like `*.min.js` holds at any depth."""
-    if f"{name}/".startswith(f"{pattern}/"):
-        return True
-    anywhere = "" if "/" in pattern else "**/"
-    return _is_glob(pattern) and _matches(name, f"{anywhere}{pattern}/**")
+    named = {name for name in names if f"{name}/".startswith(f"{pattern}/")}
+    if not _is_glob(pattern):
+        return named
+    anywhere = pattern if "/" in pattern else f"**/{pattern}"
+    return named.union(_matching(names, [anywhere, f"{anywhere}/**"]))
 
 
 def _invalid(what: str, remedy: str) -> Refusal:
