@@ -114,7 +114,8 @@ def _run_and_exit(arguments: list[str]) -> NoReturn:
     gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            encoding = "utf-8" if sys.platform == "win32" else None  # its pipes default to cp1252
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     status = main(arguments)
     try:
         sys.stdout.flush()

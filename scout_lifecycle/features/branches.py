@@ -23,6 +23,14 @@ def branch_feature(project: Project) -> str | None:
     return feature_of(branch, Registry(files.read_if_present(project.root / REGISTRY)))
 
 
+def known_features(project: Project) -> set[str]:
+    """The features that have a row in the registry, or that some branch names."""
+    registry = Registry(files.read_if_present(project.root / REGISTRY))
+    git = Git.find(project.root)
+    names = {*checkouts.branches(git), *checkouts.former_names(git, "--branches")} if git else set()
+    return registry.slugs | {feature_of(name, registry) for name in names - set(SHARED_BRANCHES)}
+
+
 def feature_branch(git: Git) -> str | None:
     """The branch that is checked out, unless it is one that all the team's work ends up on."""
     branch = checkouts.current_branch(git)

@@ -5,6 +5,8 @@ import sys
 from collections.abc import Iterable
 from functools import cache
 
+from scout_lifecycle.helpers.programs import find_program
+
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
@@ -44,14 +46,18 @@ def scout_command(*arguments: str) -> str:
 
 @cache  # a run may suggest a command for each of thousands of scouts
 def _scout_program() -> list[str]:
-    """How the reader can start this very installation."""
-    from shutil import which
-
-    folder = os.path.dirname(sys.executable)
-    script = which("scout", path=folder)
-    on_path = which("scout")
-    # A hook's PATH is not the user's: runners put a private environment in front.
-    in_hook = "PRE_COMMIT" in os.environ or "GIT_INDEX_FILE" in os.environ
-    if not in_hook and on_path and (not script or os.path.samefile(on_path, script)):
+    """How the reader can start this very installation: as `scout`, where that is the same."""
+    script = find_program("scout", [os.path.dirname(sys.executable)])
+    folders = os.get_exec_path()
+    if _is_runners_environment():  # the runner put it in front of the user's own PATH
+        folders = [folder for folder in folders if not folder.startswith(sys.prefix)]
+    on_path = find_program("scout", folders)
+    if on_path and (not script or os.path.samefile(on_path, script)):
         return ["scout"]
     return [script.replace(os.sep, "/")] if script else [sys.executable, "-m", "scout_lifecycle"]
+
+
+def _is_runners_environment() -> bool:
+    """Whether pre-commit or prek installed this copy of the package, for its hooks alone."""
+    parent, name = os.path.split(sys.prefix)
+    return name.startswith("py_env") or os.path.basename(parent) == "hooks"

@@ -15,7 +15,7 @@ from scout_lifecycle.reports.check import Checked, Place, check_file
 
 Kind = Literal["own", "other work tree", "safe copy"]
 
-_SESSIONS = {"sessions": {str: {"retries_by_id": (dict, None), "committed_ids": (dict, None)}}}
+_SESSION = dict.fromkeys(("open_ids", "retries_by_id", "committed_ids"), (dict, None))
 
 
 class Notes(NamedTuple):
@@ -116,10 +116,28 @@ def prep_records_dir(project: Project, *, committed: bool = False) -> Path:
 def draft_ids(project: Project) -> set[str]:
     """The scouts that we or AIOSON prepared, and that neither has committed."""
     prepared = {name.removesuffix(".json") for name in report_names(prep_records_dir(project))}
+    still_listed: set[str] = set()
     committed: set[str] = set()
     # A damaged state counts as none here. The next verb sets it aside, with a message.
-    state = read_record(state_file(project), _SESSIONS)
+    state = read_record(state_file(project), {"sessions": {str: _SESSION}})
     for session in state["sessions"].values() if state else ():
         prepared.update(session.get("retries_by_id") or ())
+        still_listed.update(session.get("retries_by_id") or (), session.get("open_ids") or ())
         committed.update(session.get("committed_ids") or ())
-    return prepared - committed
+    return {
+        i for i in prepared - committed if i in still_listed or not _looks_committed(project, i)
+    }
+
+
+def _looks_committed(project: Project, scout_id: str) -> bool:
+    """Whether AIOSON may have committed our draft, in a session that it has since dropped.
+
+    When we drop a session ourselves, we touch its drafts' records, which makes those the newer.
+    """
+    path = project.runtime_scout(scout_id)
+    try:
+        prepared_at = (prep_records_dir(project) / path.name).stat().st_mtime_ns
+        is_newer = path.stat().st_mtime_ns > prepared_at
+    except FileNotFoundError:
+        return False
+    return is_newer and not check_file(str(path), Place(project)).problems

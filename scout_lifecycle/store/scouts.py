@@ -29,7 +29,13 @@ from scout_lifecycle.project import (
 )
 from scout_lifecycle.reports.check import Place, Report, check_content
 from scout_lifecycle.reports.markers import is_copy_of
-from scout_lifecycle.store.runtime import Notes, RuntimeFolder, draft_ids, report_names
+from scout_lifecycle.store.runtime import (
+    Notes,
+    RuntimeFolder,
+    draft_ids,
+    prep_records_dir,
+    report_names,
+)
 from scout_lifecycle.store.safe_copies import SafeCopies
 from scout_lifecycle.store.scout import Scout
 from scout_lifecycle.vcs import checkouts
@@ -100,6 +106,20 @@ class Store:
     def retired(self) -> set[str]:
         return _recorded_ids(self.project.root / RETIRED)
 
+    def watched(self) -> list[str]:
+        """The paths whose `stat` changes when a scout is added, removed or marked."""
+        root = self.project.root
+        paths: list[str | Path] = [root / RETRACTED, root / RETIRED]
+        paths += [root / before for before, _ in self.project.archive_layouts()]
+        paths += [folder for _, folder in archive_folders(self.project)]
+        for folder in self.folders:
+            paths += map(os.path.dirname, folder.paths("any"))
+            paths += [prep_records_dir(folder.project)]
+        if self.git and self.safe_copies:
+            paths += [self.safe_copies.path, self.git.common_dir / "worktrees"]
+            paths += [twin.root / twin.settings.scout_dir for twin, _ in self._twins]
+        return list(dict.fromkeys(map(str, paths)))
+
     def drafts(self) -> list[str]:
         """The paths of the drafts in this work tree."""
         ids = sorted(draft_ids(self.project))
@@ -122,12 +142,11 @@ class Store:
         folders = [self.own_folder]
         if not (self.git and self.safe_copies):
             return folders
-        for top in checkouts.other_work_trees(self.git):
-            twin = self.project._replace(root=top / self.git.prefix_of(self.project.root))
+        for twin, name in self._twins:
             with suppress(Refusal):  # a link leads out there, which its own commits will say
                 folder = RuntimeFolder.of(twin, "other work tree")
                 if os.access(folder.scout_dir, os.R_OK | os.X_OK):
-                    self.safe_copies.link(folder, Git(top, {}).work_tree_name)
+                    self.safe_copies.link(folder, name)
                     folders.append(folder)
         for folder in folders:
             self.safe_copies.follow_deletions(folder)
@@ -172,6 +191,14 @@ class Store:
                 self.safe_copies.erase(folder, [scout_id])
             else:
                 folder.delete(scout_id)
+
+    @cached_property
+    def _twins(self) -> list[tuple[Project, str]]:
+        """The project as each other work tree has it, with that work tree's name."""
+        assert self.git
+        prefix = self.git.prefix_of(self.project.root)
+        others = (Git(top, {}) for top in checkouts.other_work_trees(self.git))
+        return [(self.project._replace(root=o.top / prefix), o.work_tree_name) for o in others]
 
     def _copy(self, folder: RuntimeFolder, reports: Sequence[tuple[str, bytes]]) -> None:
         if reports and self.safe_copies and folder.kind != "safe copy":
@@ -255,7 +282,10 @@ def _winner(copies: list[Scout]) -> Scout:
     archived = next((scout for scout in valid if scout.folder is None), None)
     if archived is None:
         return (valid or copies)[0]
-    return next(scout for scout in valid if is_copy_of(archived.report, scout.report))
+    winner = next(scout for scout in valid if is_copy_of(archived.report, scout.report))
+    # A scout that `scout commit` never saw gets its first record when it is archived.
+    winner.evidence_record = winner.evidence_record or archived.evidence_record
+    return winner
 
 
 def _changed(

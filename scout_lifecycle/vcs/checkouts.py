@@ -59,6 +59,20 @@ def current_branch(git: Git) -> str | None:
     return head.removeprefix("refs/heads/") if head.startswith("refs/heads/") else None
 
 
+def branches(git: Git) -> set[str]:
+    """The names of the local branches and of the remotes' branches."""
+    refs = git.text("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes").split()
+    return {re.sub(r"^refs/(heads|remotes/[^/]+)/", "", ref) for ref in refs}
+
+
+def former_names(git: Git, branch: str) -> set[str]:
+    """The names that a branch had before `git branch -m`. `--branches` asks for all of them."""
+    # `git log` is the only reader of reflogs, and it stops at a bad setting.
+    log = ("-c", "log.date=iso", "log", "--walk-reflogs", "--no-show-signature", "--format=%gs")
+    entries = git.text(*log, "--ignore-missing", branch, "--")
+    return set(re.findall(r"(?m)^Branch: renamed refs/heads/(\S+) to ", entries))
+
+
 def may_be_sparse(git: Git) -> bool:
     return (git.git_dir / "info/sparse-checkout").exists()
 

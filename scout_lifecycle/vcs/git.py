@@ -11,6 +11,7 @@ from threading import Thread
 from typing import IO
 
 from scout_lifecycle.helpers import files
+from scout_lifecycle.helpers.programs import find_program, for_subprocess
 from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import work_tree_top
@@ -102,7 +103,7 @@ class Git:
 
     def commit_id(self, revision: str) -> str | None:
         arguments = ("--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
-        return self.text("rev-parse", *arguments, ok=(0, 1, 128)) or None
+        return self.text("rev-parse", *arguments, ok=(0, 1)) or None
 
     def blobs(self, specs: Sequence[str]) -> Iterator[bytes | None]:
         """Many blobs (`OID`, `REV:path` or `:path`) from one process, cut as `files.read` cuts."""
@@ -148,18 +149,18 @@ class Git:
         return own | self.ignored(names - own - {"."})
 
     def _start(self, arguments: Sequence[str]) -> "subprocess.Popen[bytes]":
-        pipe = subprocess.PIPE
-        try:
-            return subprocess.Popen(
-                ["git", *arguments],
-                cwd=self.top,
-                env=self.env,
-                stdin=pipe,
-                stdout=pipe,
-                stderr=pipe,
-            )
-        except FileNotFoundError:
-            raise Refusal("git_failed", "git is not on the PATH; install git 2.32+") from None
+        command, pipe = for_subprocess([self._program, *arguments]), subprocess.PIPE
+        return subprocess.Popen(
+            command, cwd=self.top, env=self.env, stdin=pipe, stdout=pipe, stderr=pipe
+        )
+
+    @cached_property
+    def _program(self) -> str:
+        """Without a whole path, Windows would start a `git.exe` in the current folder."""
+        program = find_program("git", os.get_exec_path(self.env))
+        if program is None:
+            raise Refusal("git_failed", "git is not on the PATH; install git 2.32 or later")
+        return program
 
 
 def read_pointer(path: Path) -> Path:

@@ -24,7 +24,7 @@ def require_no_clash(git: Git, changes: Sequence[Change]) -> None:
     The message names the cause. The remedy depends on the hook, which adds it.
     """
     names = [change.name for change in changes]
-    patches = _patches() if "PRE_COMMIT" in os.environ else []
+    patches = _patches()
     if patches is None:
         message = f"the hook runner may be hiding edits to {names[0]}, and we cannot look"
         raise Refusal("unstaged_edits", message)
@@ -34,10 +34,20 @@ def require_no_clash(git: Git, changes: Sequence[Change]) -> None:
         raise Refusal("unstaged_edits", f"{clashing[0]} has unstaged edits next to our change")
 
 
+def hidden_patches(git: Git) -> list[Path]:
+    """The patches in which a runner is hiding unstaged edits now, as far as we can tell."""
+    return [*(_patches() or ()), *filter(None, [_lefthook_patch(git)])]
+
+
+def _lefthook_patch(git: Git) -> Path | None:
+    patch = git.common_dir / "info/lefthook-unstaged.patch"
+    return patch if "GIT_INDEX_FILE" in git.env and patch.exists() else None
+
+
 def _shifts_lefthook_edit(git: Git, change: Change) -> bool:
     """lefthook's patch has no context, so an edit below our change would land on a wrong line."""
-    patch = git.common_dir / "info/lefthook-unstaged.patch"
-    if "GIT_INDEX_FILE" not in git.env or not change.entry or not patch.exists():
+    patch = _lefthook_patch(git)
+    if patch is None or change.entry is None:
         return False
     pairs = zip(
         (change.before or b"").split(b"\n")[:-1], (change.after or b"").split(b"\n"), strict=False
@@ -59,6 +69,9 @@ def _applies(git: Git, patch: Path, name: str) -> bool:
 
 def _patches() -> list[Path] | None:
     """The patches of the runners above this process, or None if we cannot tell."""
+    if "PRE_COMMIT" not in os.environ:
+        return []
+
     import psutil
 
     pre_commit, prek = _homes()
