@@ -1,7 +1,6 @@
 """What `validate --input`, `commit` and `run` share: finding a draft, and describing it."""
 
 import os
-import sys
 from pathlib import Path
 
 from scout_lifecycle.cli.output.result import Result
@@ -15,7 +14,8 @@ from scout_lifecycle.scouting.submit import Committed, Validated
 def draft_source(project: Project, given: str) -> Path | bytes:
     """What `--input` names: a file, or for `-` the content of standard input."""
     if given == "-":
-        return sys.stdin.buffer.read(files.MAX_BYTES + 1)
+        with open(0, "rb", closefd=False) as stdin:
+            return stdin.read(files.MAX_BYTES + 1)
     # prep's `output_path` starts at the project root, wherever the caller stands.
     from_root = project.root / given
     return from_root if os.path.exists(from_root) else Path(given)

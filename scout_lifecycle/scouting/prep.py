@@ -17,12 +17,12 @@ from scout_lifecycle.helpers.records import read_record
 from scout_lifecycle.helpers.wording import count
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project
-from scout_lifecycle.reports import store
-from scout_lifecycle.reports.drafts import draft_ids, records_dir
 from scout_lifecycle.reports.repair import IDENTITY
 from scout_lifecycle.schemas import Schema
 from scout_lifecycle.scouting.caps import Caps, locked_caps
 from scout_lifecycle.scouting.scope import resolve_scope
+from scout_lifecycle.store.runtime import draft_ids, prep_records_dir
+from scout_lifecycle.store.scouts import Store, require_id
 
 # How the scout's answer gets back to us: saved as a file by an agent, read by `scout run` from the
 # agent's reply, or taken from that reply by an agent's hook.
@@ -83,8 +83,8 @@ def prepare(project: Project, request: Request, delivery: Delivery = "file") -> 
         identity = _identity(project, request, needs_scope=delivery != "hook")
         scout_id, session_id = identity["id"], identity["parent_session_id"]
         with locked_caps(project) as caps:
-            caps.admit(session_id, scout_id, request.parent_scout)
             _tidy_records(project, caps)
+            caps.admit(session_id, scout_id, request.parent_scout)
             _write_record(project, PrepRecord(identity, time.time()), committed=False)
     except Refusal as refusal:
         if refusal.code in _CAPS:
@@ -162,8 +162,9 @@ def _scope(project: Project, request: Request) -> dict[str, list[str]]:
 def _feature_of_parent(project: Project, parent: str) -> str | None:
     if record := find_record(project, parent):
         return record.identity.get("feature_slug")
-    store.require_id(parent, {*store.files_by_id(project), *draft_ids(project)})
-    return next((s.report.get("feature_slug") for s in store.scouts(project, [parent])), None)
+    store = Store(project)
+    require_id(parent, {*store.copies, *draft_ids(project)})
+    return store.get(parent).feature_slug if parent in store.copies else None
 
 
 def _check(request: Request, needs_scope: bool) -> None:
@@ -202,7 +203,12 @@ def _is_text(value: str) -> bool:
 def _refuse(faults: dict[str, str]) -> None:
     if faults:
         message = ". ".join(f"--{key.replace('_', '-')} {why}" for key, why in faults.items())
-        details = [{"field": field, "reason": reason} for field, reason in faults.items()]
+        details = [
+            {"field": field, "reason": "required", "message": why}
+            if why.startswith("is missing")
+            else {"field": field, "reason": why}
+            for field, why in faults.items()
+        ]
         raise Refusal("input_invalid", message, details=details)
 
 
@@ -243,7 +249,7 @@ def mark_record_committed(project: Project, scout_id: str) -> None:
     committed = _record_path(project, scout_id, committed=True)
     committed.parent.mkdir(parents=True, exist_ok=True)
     try:
-        os.replace(_record_path(project, scout_id, committed=False), committed)
+        files.replace(_record_path(project, scout_id, committed=False), committed)
     except FileNotFoundError:
         committed.touch()  # We did not prepare this scout, so an empty record stands for it.
 
@@ -259,18 +265,23 @@ def _write_record(project: Project, record: PrepRecord, *, committed: bool) -> N
 
 
 def _record_path(project: Project, scout_id: str, committed: bool) -> Path:
-    return records_dir(project, committed=committed) / f"{scout_id}.json"
+    return prep_records_dir(project, committed=committed) / f"{scout_id}.json"
 
 
 def _tidy_records(project: Project, caps: Caps) -> None:
-    """Close the records of scouts that AIOSON has committed, and drop old ones with no draft."""
-    a_day_ago = time.time() - clock.DAY
-    for path in records_dir(project).glob("*.json"):
+    """End the idle sessions, once the records say all that those sessions knew."""
+    drafts, a_day_ago = draft_ids(project), time.time() - clock.DAY
+    for path in prep_records_dir(project).glob("*.json"):
         with suppress(FileNotFoundError):  # A commit may be moving it.
-            if caps.is_committed(path.stem):
+            if path.stem not in drafts:  # AIOSON has committed it.
                 mark_record_committed(project, path.stem)
             elif path.stat().st_mtime < a_day_ago and not project.runtime_scout(path.stem).exists():
                 path.unlink()
+    for scout_id in caps.end_idle_sessions():
+        if schemas.allows("id", scout_id) and project.runtime_scout(scout_id).exists():
+            # A record that is newer than its draft tells `draft_ids` that nobody committed it.
+            prep_records_dir(project).mkdir(parents=True, exist_ok=True)
+            _record_path(project, scout_id, committed=False).touch()
 
 
 # The prompt

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 from scout_lifecycle import schemas, telemetry
+from scout_lifecycle.documents.check import details
 from scout_lifecycle.evidence import at_source
 from scout_lifecycle.evidence.at_source import Row
 from scout_lifecycle.helpers import clock, files
@@ -15,10 +16,11 @@ from scout_lifecycle.helpers.wording import count, display_path
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.check import Report, check_file
-from scout_lifecycle.reports.drafts import draft_ids
 from scout_lifecycle.reports.repair import IDENTITY, Draft, Repair, in_schema_order
 from scout_lifecycle.scouting import prep
 from scout_lifecycle.scouting.caps import Caps, locked_caps
+from scout_lifecycle.store.runtime import Notes, draft_ids
+from scout_lifecycle.store.scouts import Store
 
 
 class Validated(NamedTuple):
@@ -96,7 +98,8 @@ class _Submission:
         if isinstance(source, Path):
             self.draft = Draft(_read(source), os.path.abspath(source))
         else:
-            self.draft = Draft(source, os.path.abspath("-"))
+            name = project.runtime_scout(scout_id) if scout_id else "<stdin>"
+            self.draft = Draft(source, os.path.abspath(name))
         # The file's name comes first: we chose it, while a model may copy another scout's id.
         named = self.file.stem if self.file else scout_id
         self.record = prep.find_record(project, named)
@@ -135,7 +138,10 @@ class _Submission:
     def refusal(self, notices: Sequence[Problem] = (), **extra: int) -> Refusal:
         found = count(len(self.problems), "problem")
         message = f"the draft has {found}; have the scout correct them, then validate again"
-        return Refusal("schema_invalid", message, problems=[*self.problems, *notices], **extra)
+        problems = [*self.problems, *notices]
+        return Refusal(
+            "schema_invalid", message, details=details(problems), problems=problems, **extra
+        )
 
 
 def _read(path: Path) -> bytes:
@@ -154,12 +160,15 @@ def _commit(submission: _Submission) -> Committed:
         is_new = not submission.is_committed(scout_id, caps)
         if submission.place_is_taken(scout_id):
             _require_same_report(submission, path)
-        # A repeat writes only where the report is gone, or a draft has taken its place again.
-        is_draft_again = draft.repairs and submission.is_in_place(scout_id)
-        if is_new or is_draft_again or not path.exists():
-            files.write(path, files.json_bytes(report))
         if is_new:
+            replaces = submission.record.replaces if submission.record else None
+            has_failed = report["status"] == "error"
+            notes = Notes(replaces=replaces) if replaces and not has_failed else None
+            Store(project).keep(report, None, notes)
             caps.commit(session_id, scout_id, ours=submission.record is not None)
+        elif not path.exists() or (draft.repairs and submission.is_in_place(scout_id)):
+            # A repeat writes only where the report is gone, or a draft has taken its place again.
+            Store(project).keep(report)
     prep.mark_record_committed(project, scout_id)
     if is_new:
         _record_commit(submission)
@@ -216,7 +225,9 @@ def _count_failure(submission: _Submission) -> NoReturn:
         "status error; do the survey inline, or send a new scout"
     )
     problems = [*submission.problems, *caps.notices]
-    raise Refusal("retry_exhausted", message, problems=problems, retry_remaining=0)
+    raise Refusal(
+        "retry_exhausted", message, details=details(problems), problems=problems, retry_remaining=0
+    )
 
 
 def _store_failure(failed: _Submission, scout_id: str, session_id: str) -> None:
@@ -227,8 +238,7 @@ def _store_failure(failed: _Submission, scout_id: str, session_id: str) -> None:
         copyfile(failed.file, project.rejected_text(scout_id))
     else:
         files.write(project.rejected_text(scout_id), failed.draft.content)
-    report = _error_report(scout_id, session_id, failed.known, failed.problems)
-    files.write(project.runtime_scout(scout_id), files.json_bytes(report))
+    Store(project).keep(_error_report(scout_id, session_id, failed.known, failed.problems))
 
 
 def _error_report(
