@@ -1,8 +1,10 @@
 """Validate stored reports and settings files, repair them, and say how to put the rest right."""
 
 import os
+import sys
 from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,23 +12,23 @@ from scout_lifecycle import settings
 from scout_lifecycle.documents.check import unreadable
 from scout_lifecycle.helpers import files
 from scout_lifecycle.helpers.wording import command, count, display_path, scout_command
-from scout_lifecycle.problems import Problem
+from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import (
     Project,
     find_root,
     inspect_project,
     project_root,
     require_good_settings,
-    work_tree_top,
 )
-from scout_lifecycle.reports import store
-from scout_lifecycle.reports.bulk import problems_in
 from scout_lifecycle.reports.check import Place, check_file, place_on_disk
-from scout_lifecycle.reports.drafts import draft_ids, draft_notices
+from scout_lifecycle.store.runtime import draft_ids, report_names
 
 if TYPE_CHECKING:
     from scout_lifecycle.reports.repair import Draft
 
+_Job = tuple[str, Place | None]  # A file to check, and the folder of ours that it lies in.
+
+FILES_PER_PROCESS = 1000  # Fewer are checked before another process has paid for its start.
 MOST_NAMED = 10
 _REPAIRABLE = ("schema_invalid", "text_around")
 _OF_A_REPORT = (*_REPAIRABLE, "json_invalid", "too_large", "misnamed")
@@ -72,19 +74,50 @@ def _check_staged(paths: Sequence[str]) -> tuple[int, list[Problem]]:
 
 
 def check_paths(paths: Sequence[str]) -> tuple[int, list[Problem]]:
-    """How many reports there are, and the problems.
+    """How many reports these paths of the work tree hold, and the problems.
 
     A path may be a report, a settings file, a folder of reports, or a whole project.
     """
     selection = _Selection()
-    here = os.getcwd()
+    here = os.path.join(os.getcwd(), "")
     for path in dict.fromkeys(paths):
-        selection.add(os.path.normpath(os.path.join(here, path)))
+        selection.add(os.path.normpath(path if os.path.isabs(path) else here + path))
     jobs = list(selection.jobs.items())
-    return len(jobs), [*dict.fromkeys(selection.problems), *problems_in(jobs)]
+    return len(jobs), [*dict.fromkeys(selection.problems), *_check_on_all_cores(jobs)]
+
+
+def _check(jobs: Sequence[_Job]) -> list[Problem]:
+    return [problem for job in jobs for problem in check_file(*job).problems]
+
+
+def _check_on_all_cores(jobs: Sequence[_Job]) -> list[Problem]:
+    # A process starts quickly enough only by forking, which is safe only on Linux.
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
+    processes = min(cores, len(jobs) // FILES_PER_PROCESS)
+    if processes <= 1:
+        return _check(jobs)
+
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    try:
+        pool = ProcessPoolExecutor(processes - 1, get_context("fork"))
+    except (OSError, NotImplementedError):  # Some sandboxes forbid the semaphores of a pool.
+        return _check(jobs)
+    size = -(-len(jobs) // processes)
+    problems = _check(jobs[:1])  # This loads the schema engine once, for all the processes.
+    try:
+        with pool:
+            others = pool.map(_check, (jobs[at : at + size] for at in range(size, len(jobs), size)))
+            return [*problems, *_check(jobs[1:size]), *chain.from_iterable(others)]
+    except BrokenProcessPool:
+        message = "a process that was checking reports was killed; free some memory, then try again"
+        raise Refusal("io_error", message) from None
 
 
 class _Selection:
+    """The reports that some paths name, and the problems of their projects' settings."""
+
     def __init__(self) -> None:
         self.jobs: dict[str, Place | None] = {}
         self.problems: list[Problem] = []
@@ -98,24 +131,36 @@ class _Selection:
         elif name.endswith(".json") or not os.path.isdir(path):
             place, drafts = self._folder(folder)
             if name in drafts:
+                from scout_lifecycle.store.scouts import draft_notices
+
                 self.problems += draft_notices([path])
-            elif not (place and name.startswith(".")):  # the cap state is no report
+            elif not (place and name.startswith(".")):  # The cap state is no report.
                 self.jobs[path] = place
         else:
             for report in self._reports_below(Path(path).resolve()):
                 self.add(report)
 
+    def place_of(self, path: str) -> Place | None:
+        """Which folder of ours a file lies in, whether its project's settings are good or bad."""
+        return self._folder(os.path.dirname(path))[0]
+
     def _reports_below(self, folder: Path) -> list[str]:
+        # Checking named files needs none of these, and starts 5 ms sooner without them.
+        from scout_lifecycle.store.scouts import archive_folders
+        from scout_lifecycle.vcs.checkouts import nested_roots
+        from scout_lifecycle.vcs.git import Git
+
         root = find_root(folder)
         is_project = folder == root and ((root / ".aioson").is_dir() or (root / ".git").exists())
-        if not is_project and (loose := store.reports_in(folder)):
+        if not is_project and (loose := _reports_in(folder)):
             return loose
-        paths = []
-        for project in map(self._project, [root, *_nested_roots(root)]):
-            paths += store.reports_in(project.scout_dir)
-            for _, archive in store.archive_folders(project):
-                paths += store.reports_in(project.path(archive))
-        return [path for path in paths if path.startswith(os.path.join(folder, ""))]
+        paths, git = [], Git.find(root)
+        for project in map(self._project, [root, *(nested_roots(git, root) if git else ())]):
+            paths += _reports_in(project.scout_dir)
+            for _, archive in archive_folders(project):
+                paths += _reports_in(project.path(archive))
+        inside = os.path.join(folder, "")
+        return [path for path in paths if path.startswith(inside)]
 
     def _add_settings(self, path: Path) -> None:
         try:
@@ -143,15 +188,9 @@ class _Selection:
         return place, {f"{i}.json" for i in draft_ids(project)} if is_runtime else set()
 
 
-def _nested_roots(root: Path) -> list[Path]:
-    top = work_tree_top(root)
-    if top is None:
-        return []
-
-    from scout_lifecycle.vcs.checkouts import nested_roots
-    from scout_lifecycle.vcs.git import Git
-
-    return nested_roots(Git(top), root)
+def _reports_in(folder: Path) -> list[str]:
+    prefix = os.path.join(folder, "")
+    return [prefix + name for name in report_names(folder)]
 
 
 def _repairable(problems: Iterable[Problem]) -> dict[str, "Draft"]:
@@ -168,12 +207,12 @@ def _repairable(problems: Iterable[Problem]) -> dict[str, "Draft"]:
 
 
 def remedies(problems: Sequence[Problem]) -> list[str]:
-    """The commands that get past these problems."""
+    """Lines for a person, with the commands that get past these problems."""
     problems = [problem for problem in problems if problem.level == "error"]
     repaired = list(_repairable(problems))
-    to_stage, to_correct = [], []
+    to_stage, to_correct, selection = [], [], _Selection()
     for path in dict.fromkeys(problem.path for problem in problems if problem.code in _OF_A_REPORT):
-        place = _place(path)
+        place = selection.place_of(path) if os.path.lexists(path) else None
         # An archived file that is valid on disk was found at fault as it is staged.
         if place and place.slug and (path in repaired or not check_file(path, place).problems):
             to_stage.append(path)
@@ -192,16 +231,3 @@ def remedies(problems: Sequence[Problem]) -> list[str]:
         drop = scout_command("discard", file.stem)
         lines.append(f"Correct {file.name} by hand, or delete it with {drop}")
     return lines
-
-
-def _place(path: str) -> Place | None:
-    """In whichever project the file lies, good settings or bad."""
-    if not os.path.lexists(path):
-        return None
-    folder = os.path.dirname(path)
-    return place_on_disk(_project(find_root(folder)), folder)
-
-
-@cache
-def _project(root: Path) -> Project:
-    return inspect_project(root)[0]

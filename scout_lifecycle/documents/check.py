@@ -1,6 +1,7 @@
 """Accept a valid document quickly; hand any other to the slow path that explains it."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import jiter
@@ -8,6 +9,11 @@ import jiter
 from scout_lifecycle import schemas
 from scout_lifecycle.helpers import files
 from scout_lifecycle.problems import Problem
+
+# Keys repeat from report to report and values do not, so caching only the keys is the fastest.
+_parse_strictly = partial(
+    jiter.from_json, allow_inf_nan=False, catch_duplicate_keys=True, cache_mode="keys"
+)
 
 
 def check(content: bytes, path: str, schema: str) -> tuple[Any, list[Problem]]:
@@ -20,7 +26,7 @@ def load(content: bytes, path: str) -> tuple[Any, list[Problem]]:
     """The parsed value, None if there is none, and the faults of its syntax."""
     if len(content) <= files.MAX_BYTES:
         try:
-            return jiter.from_json(content, allow_inf_nan=False, catch_duplicate_keys=True), []
+            return _parse_strictly(content), []
         except ValueError:
             pass  # The slow parser says why, or finds only a byte-order mark or UTF-16.
 

@@ -47,11 +47,11 @@ def test_a_staged_report_is_checked_as_it_is_staged(hooked):
 
 
 def test_many_files_are_all_checked(repo):
-    for number in range(700):
-        repo.add_scout(id=f"s{number:03}", status="fine" if number % 233 == 0 else "success")
+    for number in range(2100):
+        repo.add_scout(id=f"s{number:04}", status="fine" if number % 525 == 0 else "success")
     ran = repo.scout("validate", RUNTIME, "--json", expect=1)
-    assert ran.json["checked"] == 700
-    assert [p["path"][-9:-5] for p in ran.json["problems"]] == ["s000", "s233", "s466", "s699"]
+    assert ran.json["checked"] == 2100
+    assert [p["path"][-9:-5] for p in ran.json["problems"]] == ["0000", "0525", "1050", "1575"]
 
 
 def test_it_works_outside_a_repository(tmp_path):
