@@ -1,86 +1,168 @@
-"""Find credentials in text, by patterns alone: nothing is ever sent anywhere to be verified."""
+"""Recognise credentials by patterns alone. Nothing is ever sent anywhere to be verified.
+
+These are withheld even where git holds them, and `scout ci` fails on them, so they must be sure.
+Every repeat in a pattern is bounded or cannot be entered twice, which keeps the time linear.
+"""
 
 import re
-import string
 from collections.abc import Iterator
 from functools import cache
+from typing import NamedTuple
 
-from scout_lifecycle.redaction import literals
-from scout_lifecycle.redaction.literals import Span
-
-# Each token that the patterns know has a run of 20 such characters. A run of lower-case words, as
-# in a path or a name, is no token.
-_RUN = re.compile(r"(?![a-z_/-]+(?![\w+/=-]))[\w+/=-]{20,}|[a-z]{24}", re.ASCII)
-_TOKEN_CHARACTERS = (string.ascii_letters + string.digits + "_-+/=").encode()
-_AS_RUNS = bytes(ord("x" if byte in _TOKEN_CHARACTERS else " ") for byte in range(256))
+from scout_lifecycle.redaction import shapes
+from scout_lifecycle.redaction.shapes import Span
 
 # Tokens that detect-secrets does not know.
 _MORE_TOKENS = (
-    r"(?:github_pat_|sk-(?:ant|proj|or)-|[sr]k_test_|whsec_|AIza|GOCSPX-|shp(?:at|ss)_)[\w-]{24,}",
-    r"(?:hf_|npm_|gsk_|xai-|sk-)[A-Za-z0-9]{32,}",
+    r"(?:github_pat_|sk-(?:ant|proj|or)-|[sr]k_test_|whsec_|AIza|GOCSPX-|shp(?:at|ss)_)[\w-]{24}",
+    r"(?:hf_|npm_|gsk_|xai-|sk-)[A-Za-z0-9]{32}",
 )
-_HEADER = r"(?:Bearer|Basic|Token) +([\w.~+/-]{16,}=*)"
-_LOGIN = r"""(?:://[^\s:/@]*|(?:-u|--user) +["']?[^\s:]+):([^\s/@"']+)(?=@|["']?(?: +[-h]|$))"""
-_KEY_BODY = r"[- ]*(?:\s|\\[nr])*((?:[\w+/=:,-]|\s|\\[nr])*?[\w+/]{20}.*?)(?=-+ ?END|\Z)"
-_EXAMPLE_PASSWORDS = ("pass", "passwd", "password", "pw", "pwd", "secret")
+# The library's detectors that know a token by its own shape, whatever stands around it.
+_DETECTORS = (
+    "AWS Access Key",
+    "Azure Storage Account access key",
+    "Discord Bot Token",
+    "GitHub Token",
+    "GitLab Token",
+    "JSON Web Token",
+    "Mailchimp Access Key",
+    "OpenAI Token",
+    "PyPI Token",
+    "SendGrid API Key",
+    "Slack Token",
+    "Square OAuth Secret",
+    "Stripe Access Key",
+    "Telegram Bot Token",
+    "Twilio API Key",
+)
+_LONGEST_TOKEN_START = 300
 
-# These take any long word after a common prefix, so what they find must also look random.
-_LOOSE = ("Header", "Artifactory Credentials", "IBM Cloud IAM Key")
-# The first is no secret, and `_LOGIN` finds more than the second.
-_UNUSED = ("Public IP (ipv4)", "Basic Auth Credentials")
+_HEADER = r"(?:Bearer|Basic|Token) {1,4}([\w.~+/-]{16,}=*)"
+_LOGIN = (
+    r"""://[^\s:/@]{0,100}:(?P<in_url>[^\s/"']{1,200})@"""
+    r"""|(?<!\S)(?:-u|--user) {1,4}["']?[^\s:]{1,100}:(?P<in_curl>[^\s"'`]{1,200})"""
+)
+_EXAMPLE_PASSWORDS = ("pass", "passwd", "password", "pw", "pwd", "secret")
+_KEY_HEADER = r"BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?|PuTTY-User-Key-File-\d"
+_KEY_TEXT = r"(?:[-\s]|\\[nr])*((?:(?!-+ ?END)(?:[\w+/=:,\s]|-(?!-)|\\[nr]))*)"
+
+_KEYS = "api|access|secret|private|encryption|signing|licen[cs]e|master|account|auth|app"
+_SURE = rf"pass(?:word|wd|phrase)|pwd|secret|(?:{_KEYS})[_-]?key(?:_base)?"
+_UNSURE = "pass|pw|token|key|salt|pepper|pin|auth|credentials?"  # Other things have these names.
+# A name ends in one of those words: `dbPassword` and `DB_PASSWORD_PROD` do, and `bypass` and
+# `password_file` do not.
+SECRET_NAME = (
+    rf"(?:(?P<sure>(?i:{_SURE}))|(?<![A-Za-z])(?i:{_UNSURE})|(?<=[a-z])(?=[A-Z])(?i:{_UNSURE}))"
+    r"(?i:[_.-]?(?:prod(?:uction)?|live|stag(?:e|ing)|dev|test|old|new|v?\d))?(?!\w)"
+)
+_QUOTED = r"""[bru]?(?P<quote>["'`])(?P<value>(?:(?!(?P=quote)).){1,300})(?P=quote)"""
+_BARE = r"""(?P<value>[^\s"'`,;&<>(){}\[\]]{1,2000})(?![^\s"'`,;&<)}\]])"""
+_ASSIGNMENTS = (
+    # Code, JSON and YAML; a default, as in `getenv("NAME", "x")`; an attribute in XML.
+    rf"""["']?\]?\s{{0,40}}(?::\s*\w+\s*=|=>|:=|[=!]==?|[:=]|\|\||\?\?)\s*{_QUOTED}""",
+    rf"""["'](?:,\s*| value=){_QUOTED}""",
+    # Env files, YAML, URLs, flags, XML and Dockerfiles.
+    rf"(?:[ \t]{{0,40}}[:=][ \t]*|>|(?<=[A-Z]{{2}}) +){_BARE}",
+)
+
+
+class Assignment(NamedTuple):
+    """A value that is given to a name such as `DB_PASSWORD` or `token`."""
+
+    span: Span
+    value: str
+    name: str  # Only the word that makes it a secret's name.
+    is_sure: bool  # A `password` is a secret. A `token` or a `key` may be something else.
+    is_quoted: bool
 
 
 def spans(text: str) -> Iterator[Span]:
     """Where the credentials are. Most text is passed over without loading the library."""
-    lower = text.lower()
-    has_secret_name = any(word in lower for word in ("key", "pw", "pass", "token", "secret"))
-    if has_secret_name:
-        yield from literals.spans(text)
-    if ":" in text and ("@" in text or "curl" in text):
+    yield from (found.span for found in assignments(text) if _is_credential(found))
+    if "://" in text or "curl" in text:
         yield from _logins(text)
-    if "xox" in text or (b"x" * 20 in text.encode().translate(_AS_RUNS) and _RUN.search(text)):
-        yield from _tokens(text, has_secret_name)
+    if "PRIVATE KEY" in text or "PuTTY" in text:
+        yield from _private_keys(text)
+    if any(scheme in text for scheme in ("Bearer", "Basic", "Token")):
+        yield from (m.span(1) for m in re.finditer(_HEADER, text) if shapes.looks_random(m[1]))
+    yield from _tokens(text)
+
+
+def assignments(text: str) -> Iterator[Assignment]:
+    lower = text.lower()
+    hints = ("key", "pass", "pw", "token", "secret", "salt", "pepper", "pin", "auth", "credential")
+    if not any(hint in lower for hint in hints):
+        return
+    end = 0
+    for name in re.finditer(SECRET_NAME, text):
+        if name.start() < end:  # It is part of the last value.
+            continue
+        literals = (re.compile(form).match(text, name.end()) for form in _ASSIGNMENTS)
+        if literal := next(filter(None, literals), None):
+            is_quoted = "quote" in literal.groupdict()
+            value = literal["value"] if is_quoted else literal["value"].rstrip(".")
+            start = literal.start("value")
+            if not shapes.is_never_secret(value):
+                end = start if " " in value else start + len(value)
+                span = start, start + len(value)
+                yield Assignment(span, value, name[0], bool(name["sure"]), is_quoted)
+
+
+def _is_credential(found: Assignment) -> bool:
+    value = found.value
+    if " " in value or "://" in value:
+        return False
+    if not found.is_sure:
+        return found.name.lower() in ("token", "pass") and shapes.looks_random(value)
+    if shapes.looks_random(value):
+        return True
+    # With a separator, or a word such as `secret` in it, it is more likely the name of a secret.
+    if re.search(r"(?i)[_./:-]|pass|secret|key", value) and not re.search(r"[!@#$%^]", value):
+        return False
+    is_phrase = len(value) >= 16 and value.islower()
+    is_number = len(value) >= 6 and value.isdigit()
+    return shapes.looks_like_password(value) or (found.is_quoted and (is_phrase or is_number))
 
 
 def _logins(text: str) -> Iterator[Span]:
     for match in re.finditer(_LOGIN, text):
-        is_port = match[0].startswith("://") and not text.startswith("@", match.end())
-        if not (is_port or literals.is_placeholder(match[1]) or match[1] in _EXAMPLE_PASSWORDS):
-            yield match.span(1)
+        group = "in_url" if match["in_url"] else "in_curl"
+        is_example = match[group] in _EXAMPLE_PASSWORDS or shapes.is_placeholder(match[group])
+        if not is_example and (match["in_url"] or "curl" in text):
+            yield match.span(group)
 
 
-def _tokens(text: str, has_secret_name: bool) -> Iterator[Span]:
-    for kind, pattern in _patterns():
-        # Those that start with a look-behind are the slow ones, and all need such a name.
-        if not has_secret_name and pattern.pattern.startswith("(?:(?<="):
+def _private_keys(text: str) -> Iterator[Span]:
+    """The text after a header, if it has a key in it. Code that looks for the header has none."""
+    for key in re.finditer(f"(?:{_KEY_HEADER}){_KEY_TEXT}", text):
+        runs = list(re.finditer(r"[A-Za-z\d+/=]{20,}", key[1]))
+        if runs:
+            last_line = re.compile(r"(?:(?:\r?\n|\\n)[\w+/=]+)?").match(key[1], runs[-1].end())
+            assert last_line
+            yield key.start(1), key.start(1) + last_line.end()
+
+
+def _tokens(text: str) -> Iterator[Span]:
+    for run in re.finditer(r"[\w+/=.:-]{20,}", text, re.ASCII):
+        is_shouted = re.search(r"(?:AKIA|ASIA)[A-Z\d]{16}|xox.-", run[0])
+        if shapes.is_id(run[0]) or not (is_shouted or shapes.looks_random(run[0])):
             continue
-        for match in pattern.finditer(text):
-            # A group that starts later is the secret itself. Any other is part of its prefix.
-            group = 1 if pattern.groups and match.start(1) > match.start() else 0
-            secret = match[group].strip(' =:"')
-            start = text.index(secret, match.start(group))
-            if text[start - 1 : start].isalnum() and kind != "Private Key":
-                continue  # the middle of a hash
-            if kind in _LOOSE and not literals.looks_random(secret):
-                continue
-            # Several patterns stop before the token does.
-            rest = re.compile(r"(?:[\w+/=-]|\.(?=\w))*" if group == 0 else r"[\w=-]*")
-            whole = rest.match(text, start + len(secret))
-            assert whole
-            yield start, whole.end()
+        # Several of the library's patterns are quadratic, so they see a long run in windows.
+        end = 0
+        for window in range(run.start(), run.end(), _LONGEST_TOKEN_START):
+            limit = min(window + 2 * _LONGEST_TOKEN_START, run.end())
+            for pattern in _token_patterns():
+                for token in pattern.finditer(text, max(window, end), limit):
+                    if not re.match(r"[A-Za-z0-9]", text[token.start() - 1 : token.start()]):
+                        # It is not the middle of a hash. Some patterns stop before the token does.
+                        end = run.start() + len(run[0].rstrip(".:"))
+                        yield token.start(), end
 
 
 @cache
-def _patterns() -> list[tuple[str, re.Pattern[str]]]:
+def _token_patterns() -> list[re.Pattern[str]]:
     from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
 
     detectors: dict[str, type] = get_mapping_from_secret_type_to_class()
-    patterns = [("Token", re.compile(pattern)) for pattern in _MORE_TOKENS]
-    patterns.append(("Header", re.compile(_HEADER)))
-    for kind, detector in detectors.items():
-        for pattern in getattr(detector, "denylist", ()):
-            if kind == "Private Key":  # the library finds the header, and the key follows it
-                patterns.append((kind, re.compile(pattern.pattern + _KEY_BODY, re.DOTALL)))
-            elif kind not in _UNUSED:
-                patterns.append((kind, pattern))
-    return patterns
+    known = (pattern for name in _DETECTORS for pattern in getattr(detectors[name], "denylist", ()))
+    return [*map(re.compile, _MORE_TOKENS), *known]

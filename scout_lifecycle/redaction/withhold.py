@@ -1,13 +1,32 @@
-"""Make the copy of a report, or of a line, that may enter shared history."""
+"""Make the copy of a report, or of a line, that may enter shared history.
 
-from collections.abc import Callable, Iterable, Sequence
+1. A quote is kept only if a blob of its file holds it.
+2. A doubtful word in prose is kept only if a tracked file holds it.
+3. A recognised credential is never kept.
+"""
+
+import html
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cache, cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from scout_lifecycle.redaction import credentials
-from scout_lifecycle.redaction.shareable import _fitted, shareable
+from scout_lifecycle import schemas
+from scout_lifecycle.documents.fields import Pointer, field_name
+from scout_lifecycle.helpers.escape import markdown
+from scout_lifecycle.redaction import credentials, doubtful, shapes
+from scout_lifecycle.redaction.held_text import HeldText, Quote
+from scout_lifecycle.redaction.shapes import Span
 from scout_lifecycle.reports.check import Report
+from scout_lifecycle.reports.markers import MARKER, SHORT_MARKER
+from scout_lifecycle.schemas import Schema
 from scout_lifecycle.vcs.git import Git
+
+_BULLET_HEAD = r"\s*[-*+] [A-Za-z0-9][\w.-]*: "
+_BULLET_TAIL = r" \(confidence: (?:low|medium|high), \d+ findings\)\s*$"
+_ESCAPE_OR_CHARACTER = r"(?s)\\[!-/:-@\[-`{-~]|&(?:lt|gt|amp);|."
 
 
 class Redacted(NamedTuple):
@@ -18,22 +37,190 @@ class Redacted(NamedTuple):
     awaits_commit: bool  # A quote stands only in an uncommitted edit of a file that is not ignored.
 
 
+class _Field(NamedTuple):
+    """A string of a report that may hold any text."""
+
+    pointer: Pointer
+    text: str
+    schema: Schema
+
+    @property
+    def is_quote(self) -> bool:
+        return self.pointer[::2] == ("findings", "evidence")
+
+
 class Redactor:
     """Withholds text for the project at `root`. The index is the one that `git` uses.
 
-    `local_reports` gives every whole scout on this machine. It is called at most once.
+    `local_reports` gives every whole scout on this machine, since a secret that one scout quotes
+    may stand bare in the prose of another. It is called at most once.
     """
 
     def __init__(self, git: Git, root: Path, local_reports: Callable[[], Iterable[Report]]) -> None:
         self._git = git
         self._root = root
-        self._local_reports = local_reports
+        self._read_local_reports = local_reports
+        # Paths, questions and such repeat from report to report.
+        self._credentials = cache(lambda text: list(credentials.spans(text)))
+        self._doubtful_words = cache(self._find_doubtful_words)
 
     def reports(self, reports: Sequence[Report]) -> list[Redacted]:
         """A copy of each report. Pass them all at once: the work of asking git is shared."""
-        return [Redacted(*copy, False) for copy in shareable(self._git, self._root, reports)]
+        if not reports:
+            return []
+        held = HeldText(self._git, self._root)
+        unheld = held.unheld_parts(quote for report in reports for quote in _quotes(report))
+        waiting = held.in_uncommitted_edits(unheld)
+        fields = [list(_fields(report)) for report in reports]
+        prose = {field.text for each in fields for field in each if not field.is_quote}
+        secrets = self._secrets(held, prose, reports)
+
+        copies = []
+        for report, own_fields in zip(reports, fields, strict=True):
+            quotes, copy, withheld = _quotes(report), report, []
+            for field in own_fields:
+                spans = self._credentials(field.text)
+                if not field.is_quote:
+                    spans = spans + secrets.get(field.text, [])
+                elif rest := unheld.get(quotes[int(field.pointer[1])]):
+                    spans = [*spans, (len(field.text) - len(rest), len(field.text))]
+                if spans and (text := _fitted(field, spans)) != field.text:
+                    copy = _replaced(copy, field.pointer, text)
+                    withheld.append(field_name(field.pointer))
+            copies.append(Redacted(copy, withheld, not waiting.isdisjoint(quotes)))
+        return copies
 
     def lines(self, lines: Sequence[str]) -> list[str]:
-        """Bullets or reasons, with their secrets withheld."""
-        limits = {"minLength": 0, "maxLength": 10**9}
-        return [_fitted(line, list(credentials.spans(line)), limits) for line in lines]
+        """Bullets or reasons, with their secrets withheld. A bullet keeps its id and its counts."""
+        if not lines:
+            return []
+        parts = [_split_bullet(line) for line in lines]
+        readings = {body: _readings(body) for _, body, _ in parts}
+        texts = {text for each in readings.values() for text in each}
+        secrets = self._secrets(HeldText(self._git, self._root), texts, [])
+
+        copies = []
+        for head, body, tail in parts:
+            spans = [
+                (offsets[start], offsets[end])
+                for text, offsets in readings[body].items()
+                for start, end in (*self._credentials(text), *secrets.get(text, ()))
+            ]
+            marker = markdown(MARKER) if head else MARKER
+            copies.append(head + marker.join(_kept(body, spans)) + tail)
+        return copies
+
+    def _secrets(
+        self, held: HeldText, texts: Collection[str], reports: Sequence[Report]
+    ) -> dict[str, list[Span]]:
+        """Rule 2: where these texts have a doubtful word that git does not hold."""
+        given = {report["id"]: report for report in reports}
+        known = [*reports, *(r for r in self._local_reports if r != given.get(r["id"]))]
+        prose = {f.text for report in known for f in _fields(report) if _is_prose(f)}
+        if not reports:
+            prose.update(texts)
+        words = {word for text in prose for word in self._doubtful_words(text)}
+        quoted_in = defaultdict(list)
+        for quote in held.not_known_to_be_held(q for report in known for q in _quotes(report)):
+            for value in doubtful.in_withheld_quote(quote.text):
+                quoted_in[value].append(quote)
+        if not (words or quoted_in):
+            return {}
+
+        finder = doubtful.WordFinder(words | quoted_in.keys())
+        places = {text: [*finder.find(text), *finder.find_cut(text)] for text in texts}
+        used = {word for found in places.values() for word, _ in found}
+        # Another scout's quote is looked up only if one of its values is used here.
+        unheld = held.unheld_parts(q for word in used - words for q in quoted_in[word])
+        words.update(
+            word
+            for word in used - words
+            if any(_is_from(word, quote, unheld.get(quote)) for quote in quoted_in[word])
+        )
+        secret = held.unheld_words(used & words)
+        return {
+            text: [span for word, span in found if word in secret] for text, found in places.items()
+        }
+
+    def _find_doubtful_words(self, text: str) -> set[str]:
+        recognised = (text[start:end] for start, end in self._credentials(text))
+        return {*doubtful.in_prose(text), *(v for v in recognised if not shapes.is_never_secret(v))}
+
+    @cached_property
+    def _local_reports(self) -> list[Report]:
+        return list(self._read_local_reports())
+
+
+def _is_from(word: str, quote: Quote, unheld_part: str | None) -> bool:
+    """Whether a value of the quote comes from the part of it that is withheld."""
+    return unheld_part is not None and (unheld_part == quote.text or word in unheld_part)
+
+
+def _is_prose(field: _Field) -> bool:
+    """A session's id is random by design, so it makes no word doubtful."""
+    return not field.is_quote and field.pointer != ("parent_session_id",)
+
+
+def _quotes(report: Report) -> list[Quote]:
+    return [Quote(each["file"], each["line"], each["evidence"]) for each in report["findings"]]
+
+
+def _fields(value: Any, node: Schema | None = None, pointer: Pointer = ()) -> Iterator[_Field]:
+    """Every string but those with a fixed form, which are the id, the slug, a time or a choice."""
+    node = schemas.resolve(schemas.load(schemas.REPORT) if node is None else node)
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _fields(item, node.get("properties", {}).get(key, {}), (*pointer, key))
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _fields(item, node.get("items", {}), (*pointer, index))
+    elif isinstance(value, str) and "pattern" not in node and "enum" not in node:
+        yield _Field(pointer, value, node)
+
+
+def _replaced(value: Any, pointer: Pointer, text: str) -> Any:
+    """A copy of a JSON value with one string changed."""
+    if not pointer:
+        return text
+    copy = value.copy()
+    copy[pointer[0]] = _replaced(value[pointer[0]], pointer[1:], text)
+    return copy
+
+
+def _fitted(field: _Field, spans: list[Span]) -> str:
+    """The field's text with markers for the spans, and still within its limits."""
+    kept = _kept(field.text, spans)
+    choices = (MARKER.join(kept), SHORT_MARKER.join(kept), MARKER)
+    fitted = next(text for text in choices if len(text) <= field.schema.get("maxLength", len(text)))
+    while len(fitted) < field.schema.get("minLength", 0):
+        fitted += MARKER
+    return fitted
+
+
+def _kept(text: str, spans: Iterable[Span]) -> list[str]:
+    """The pieces of the text around the spans, which may overlap."""
+    kept: list[str] = []
+    position = 0
+    for start, end in sorted(spans):
+        if start > position or not kept:
+            kept.append(text[position:start])
+        position = max(position, end)
+    return [*kept, text[position:]]
+
+
+def _split_bullet(line: str) -> tuple[str, str, str]:
+    """A bullet's id, its free text and its counts. Any other line is all free text."""
+    head = re.match(_BULLET_HEAD, line)
+    tail = re.compile(_BULLET_TAIL).search(line, head.end()) if head else None
+    start, end = head.end() if head else 0, tail.start() if tail else len(line)
+    return line[:start], line[start:end], line[end:]
+
+
+def _readings(line: str) -> dict[str, Sequence[int]]:
+    """The line as it is and as Markdown shows it, each with its characters' offsets in the line."""
+    readings: dict[str, Sequence[int]] = {line: range(len(line) + 1)}
+    if "\\" in line or "&" in line:
+        units = list(re.finditer(_ESCAPE_OR_CHARACTER, line))
+        shown = "".join(html.unescape(unit[0])[-1] for unit in units)
+        readings.setdefault(shown, [*(unit.start() for unit in units), len(line)])
+    return readings

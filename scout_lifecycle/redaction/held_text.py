@@ -1,0 +1,213 @@
+"""Ask whether git already holds a quote or a word, so that archiving it leaks nothing new."""
+
+import os
+import re
+import string
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from scout_lifecycle.evidence.file_text import FileText, Unreadable, decode
+from scout_lifecycle.helpers import files
+from scout_lifecycle.reports.cited import name_within, spelling
+from scout_lifecycle.reports.markers import MARKER, SHORT_MARKER, has_marker
+from scout_lifecycle.vcs import stash
+from scout_lifecycle.vcs.git import Git
+from scout_lifecycle.vcs.held import Blob, HeldFiles
+
+_OUR_FILES = (
+    r"(?:^|/)\.aioson/(?:runtime/|context/(?:re\w+-scouts/|.*/(?:scouts/|dossier\.md$)))"
+    r"|(?:^|/)scouts/[^/]+\.evidence$"
+)
+# A setting can put reports in any folder, so they are also known by a key that only they have.
+_REPORT_KEY = b'"parent_session_excerpt"'
+
+# What a model puts around and between the pieces of a quote. None of it can hold a secret.
+_FRAMING = "|".join(
+    (
+        r"(?im)^[ \t`]{0,20}(?:lines? |L)?\d{1,5}(?:-L?\d{1,5})?\b",
+        r"^```[a-z+]{1,10}$",
+        r"\.\.\.|\\[nrt]|&(?:lt|gt|amp|quot|apos|#39|#x27);|[^\w\0-\x7f]",
+        re.escape(MARKER),
+    )
+)
+_COMMENT = r"(?<=\s)(?:#|//|--|/\*|<!--|<-|←|—)"
+
+_SIGNS = (string.punctuation + string.whitespace).encode()
+_SIGNS_TO_SPACES = bytes.maketrans(_SIGNS, b" " * len(_SIGNS))
+
+
+class Quote(NamedTuple):
+    file: str
+    line: int
+    text: str
+
+
+class HeldText:
+    """What git holds at one moment. Ask about many quotes or words at once."""
+
+    def __init__(self, git: Git, root: Path) -> None:
+        self._git = git
+        self._root = root
+        self._files = HeldFiles(git)
+        self._names: dict[str, list[str]] = {}
+        self._lengths: dict[Quote, int] = {}
+
+    def unheld_parts(self, quotes: Iterable[Quote]) -> dict[Quote, str]:
+        """For each quote that no blob of its file holds: all of it, or the comment that it adds."""
+        quotes = set(quotes)
+        new = quotes - self._lengths.keys()
+        for quote in new:
+            self._lengths[quote] = len(quote.text) if quote.text in (MARKER, SHORT_MARKER) else 0
+        # Nearly every quote is in the index, which spares a walk through history.
+        if open_quotes := self._open_by_name(new):
+            self._search(open_quotes, {name: self._files.staged([name]) for name in open_quotes})
+        if open_quotes := self._open_by_name(new):
+            self._search(open_quotes, self._files.versions(open_quotes))
+        return {
+            quote: rest for quote in quotes if (rest := quote.text[self._lengths[quote] :])
+        }
+
+    def not_known_to_be_held(self, quotes: Iterable[Quote]) -> set[Quote]:
+        """The quotes that are unheld, or that have not been looked up. Starts no process."""
+        return {quote for quote in quotes if self._lengths.get(quote, 0) < len(quote.text)}
+
+    def in_uncommitted_edits(self, quotes: Collection[Quote]) -> set[Quote]:
+        """Those of these unheld quotes that git will hold once today's edits are committed."""
+        open_quotes = self._open_by_name(quotes)
+        found: set[Quote] = set()
+        for name, content in self._edits(open_quotes):
+            version = _Version(content)
+            found.update(q for q in open_quotes[name] if version.held_length(q) > self._lengths[q])
+        return found
+
+    def unheld_words(self, words: Collection[str]) -> set[str]:
+        """Those of the words, or phrases, that no tracked file has in its text or its name."""
+        # A word's longest token must be a whole token of the file: `hunter22` holds no `hunter2`.
+        by_token = defaultdict(set)
+        for word in words:
+            by_token[max(_tokens(_encoded(word)), key=len, default=b"")].add(word)
+        for content in self._tracked_texts(list(filter(None, by_token))):
+            for token in by_token.keys() & set(_tokens(content)):
+                by_token[token] = {word for word in by_token[token] if _encoded(word) not in content}
+                if not by_token[token]:
+                    del by_token[token]
+            if not by_token:
+                break
+        return set().union(*by_token.values())
+
+    def _tracked_texts(self, tokens: list[bytes]) -> Iterator[bytes]:
+        if not tokens:
+            return
+        yield os.fsencode("\n".join(name for name in self._files.index if ".aioson/" not in name))
+        for blob, content in self._files.read(self._files.that_may_hold(tokens)):
+            if not _is_ours(blob.name, content):
+                yield content
+
+    def _open_by_name(self, quotes: Iterable[Quote]) -> dict[str, list[Quote]]:
+        """The quotes that are not known to be wholly held, under each file that they may mean."""
+        by_name = defaultdict(list)
+        for quote in quotes:
+            if self._lengths[quote] < len(quote.text):
+                if quote.file not in self._names:
+                    self._names[quote.file] = _names_meant(quote.file, self._root, self._git.top)
+                for name in self._names[quote.file]:
+                    by_name[name].append(quote)
+        return dict(by_name)
+
+    def _search(self, quotes: Mapping[str, list[Quote]], blobs: Mapping[str, list[Blob]]) -> None:
+        wanted: dict[Blob, list[list[Quote]]] = defaultdict(list)
+        for name in quotes:
+            for blob in blobs[name]:
+                wanted[blob].append(quotes[name])
+        for blob, content in self._files.read(wanted):
+            if _is_ours(blob.name, content):
+                continue
+            version = _Version(content)
+            for quote in (quote for group in wanted[blob] for quote in group):
+                if self._lengths[quote] < len(quote.text):
+                    self._lengths[quote] = max(self._lengths[quote], version.held_length(quote))
+
+    def _edits(self, names: Collection[str]) -> Iterator[tuple[str, bytes]]:
+        """The new text of these files, where it is neither staged nor ignored."""
+        if not names:
+            return
+        for name in self._files.edited().intersection(names):
+            if os.path.isfile(path := self._git.top / name) and os.access(path, os.R_OK):
+                content = files.read(path)
+                if not _is_ours(name, content):
+                    yield name, content
+        # A hook runner moves unstaged edits into a patch while its hooks run.
+        for patch in stash.hidden_patches(self._git):
+            new_side = b"".join(re.findall(rb"(?m)^[ +](.*\n)", patch.read_bytes()))
+            yield from ((name, new_side) for name in self._files.patched_by(patch) if name in names)
+
+
+class _Version:
+    """One version of a file."""
+
+    def __init__(self, content: bytes) -> None:
+        self._content = content
+
+    def held_length(self, quote: Quote) -> int:
+        """How much of the quote this holds: all of it, the part before a comment, or nothing."""
+        if _encoded(quote.text) in self._content:
+            return len(quote.text)
+        comments = [comment.start() for comment in re.finditer(_COMMENT, quote.text)]
+        for end in (len(quote.text), *reversed(comments)):
+            text = quote.text[:end]
+            if self._has_words(text, quote.file) and self._matches(text, quote.line):
+                return end
+        return 0
+
+    def _has_words(self, text: str, file: str) -> bool:
+        """Whether each piece stands here letter for letter.
+
+        The matcher forgives a model's habits, which must not let a word through that is not here.
+        """
+        for place in (file, file.rpartition("/")[2]):  # As in `pay.py:42: send(key)`.
+            text = re.sub(rf"(?m)^{re.escape(place)}:(?=\d)", "", text) if place in text else text
+        pieces = [_encoded(piece).translate(None, _SIGNS) for piece in re.split(_FRAMING, text)]
+        return all(piece in self._letters for piece in pieces)
+
+    def _matches(self, text: str, line: int) -> bool:
+        if has_marker(text):  # It is a copy, and what is left of it may be too little to match.
+            return True
+        return isinstance(self._text, FileText) and self._text.find(text, line) is not None
+
+    @cached_property
+    def _letters(self) -> bytes:
+        return self._content.translate(None, _SIGNS)
+
+    @cached_property
+    def _text(self) -> FileText | Unreadable:
+        return decode(self._content)
+
+
+def _names_meant(cited: str, root: Path, top: Path) -> list[str]:
+    """The files that a cited path may mean.
+
+    A scout may cite from the top of a monorepo, or by an absolute path in a work tree that is gone
+    by now. So each ending of the path is tried too. A wrong guess can only find text that is held.
+    """
+    parts = os.path.normpath(spelling(cited)).split(os.sep)
+    endings = ["/".join(parts[start:]) for start in range(len(parts))]
+    names = dict.fromkeys([name_within(cited, str(root), str(top)) or "", *endings])
+    return [
+        name for name in names if name.isprintable() and not {"", ".", ".."} & set(name.split("/"))
+    ]
+
+
+def _is_ours(name: str, content: bytes) -> bool:
+    """Our own files do not count as holding a text, or one leak would excuse the next."""
+    return bool(re.search(_OUR_FILES, name)) or (name.endswith(".json") and _REPORT_KEY in content)
+
+
+def _tokens(content: bytes) -> list[bytes]:
+    return content.translate(_SIGNS_TO_SPACES).split()
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")

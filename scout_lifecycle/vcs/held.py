@@ -1,0 +1,150 @@
+"""What git already holds in the clear: blobs as they are stored, before any smudge filter.
+
+The index, HEAD's ancestors and the remote-tracking refs count. A stash or another local branch
+does not, since it may never be pushed. Names are relative to the top of the work tree.
+"""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from scout_lifecycle.vcs.git import Git, literal
+
+_SUBMODULE = "160000"
+_RAW = ("-r", "-z", "--raw", "--no-abbrev")
+# `git grep` reads each file once for every word. Past this many, reading all files is quicker.
+_MOST_WORDS_TO_GREP = 40
+
+
+class Blob(NamedTuple):
+    name: str
+    oid: str
+
+
+class _Change(NamedTuple):
+    commit: str
+    status: str
+    oids: list[str]  # The blob after the change and the one before it, where they exist.
+    names: list[str]  # A rename has the old name and the new one.
+
+
+class HeldFiles:
+    """Each question starts a few git processes, however many names or words it is about."""
+
+    def __init__(self, git: Git) -> None:
+        self._git = git
+
+    @cached_property
+    def index(self) -> dict[str, list[str]]:
+        """The blobs of each tracked file. A file with a conflict has several."""
+        blobs = defaultdict(list)
+        for record in self._git.names("ls-files", "-z", "--stage"):
+            entry, _, name = record.partition("\t")
+            mode, oid, _ = entry.split()
+            if mode != _SUBMODULE:
+                blobs[name].append(oid)
+        return dict(blobs)
+
+    def staged(self, names: Iterable[str]) -> list[Blob]:
+        return [Blob(name, oid) for name in names for oid in self.index.get(name, ())]
+
+    def versions(self, names: Collection[str]) -> dict[str, list[Blob]]:
+        """For each name, the blobs that it has had, and those of the files that it was renamed to.
+
+        An edit that is committed together with a rename never has a blob under the old name.
+        """
+        own: dict[str, dict[str, None]] = {}
+        renamed_to = defaultdict(set)
+        asked = set(names)
+        while asked:
+            own.update({name: dict.fromkeys(self.index.get(name, ())) for name in asked})
+            changes = [change for change in self._history(asked) if change.names[0] in asked]
+            for change in changes:
+                own[change.names[0]].update(dict.fromkeys(change.oids))
+            gone = [change for change in changes if change.names[0] not in self.index]
+            for old, new in self._renames(gone):
+                if old in asked:
+                    renamed_to[old].add(new)
+            asked = {new for old in asked for new in renamed_to[old]} - own.keys()
+
+        def blobs_of(name: str) -> list[Blob]:
+            family = [name]
+            for member in family:
+                family += sorted(renamed_to[member].difference(family))
+            return [Blob(member, oid) for member in family for oid in own[member]]
+
+        return {name: blobs_of(name) for name in names}
+
+    def that_may_hold(self, words: Collection[bytes]) -> list[Blob]:
+        """The tracked files that have one of the words, and perhaps others."""
+        if len(words) > _MOST_WORDS_TO_GREP:
+            return self.staged(self.index)
+        options = ("--cached", "--no-recurse-submodules", "--no-color", "-l", "-z", "-F", "-f", "-")
+        return self.staged(self._git.names("grep", *options, stdin=b"\n".join(words), ok=(0, 1)))
+
+    def read(self, blobs: Collection[Blob]) -> Iterator[tuple[Blob, bytes]]:
+        """Their contents. What a partial clone has not downloaded is left out, never fetched."""
+        if blobs and self._is_partial_clone:
+            options = ("--objects", "--ignore-missing", "--missing=allow-any", "--stdin")
+            asked = _lines(blob.oid for blob in blobs)
+            present = set(self._git.text("rev-list", *options, stdin=asked).split())
+            blobs = [blob for blob in blobs if blob.oid in present]
+        for blob, content in zip(blobs, self._git.blobs([b.oid for b in blobs]), strict=True):
+            if content is not None:
+                yield blob, content
+
+    def edited(self) -> set[str]:
+        """The files that `git add --all` would change or add."""
+        return set(
+            self._git.names("ls-files", "-z", "--modified", "--others", "--exclude-standard")
+        )
+
+    def patched_by(self, patch: Path) -> list[str]:
+        """The files that a patch changes."""
+        records = self._git.names("apply", "--numstat", "-z", str(patch))
+        return [record.split("\t", 2)[-1] for record in records]
+
+    def _history(self, names: Iterable[str]) -> Iterator[_Change]:
+        """Every change to these files, also on the side of a merge that was thrown away."""
+        paths = _lines(["--", *(literal(name) for name in names)])
+        walk = ("--full-history", "--ignore-missing", "HEAD", "--remotes", "--stdin")
+        # These undo the settings that would change which diffs `git log` prints, or how.
+        plain = ("--root", "--no-renames", "--no-show-signature", "--no-color", "--format=%H")
+        log = ("-c", "log.follow=false", "log", "--diff-merges=separate", *_RAW, *plain, *walk)
+        return _changes(self._git.names(*log, stdin=paths))
+
+    def _renames(self, of_gone_files: Collection[_Change]) -> list[list[str]]:
+        """The renames that are staged, and those of the commits that removed these files."""
+        if not of_gone_files or self._is_partial_clone:  # Finding a rename reads blobs.
+            return []
+        options = (*_RAW, "--find-renames", "--diff-filter=R")
+        commits = _lines({change.commit for change in of_gone_files if change.status == "D"})
+        records = self._git.names("diff-tree", "--stdin", "-m", *options, stdin=commits)
+        if self._git.commit_id("HEAD"):
+            records += self._git.names("diff-index", "--cached", *options, "HEAD", "--")
+        return [change.names for change in _changes(records)]
+
+    @cached_property
+    def _is_partial_clone(self) -> bool:
+        return any(self._git.common_dir.glob("objects/pack/*.promisor"))
+
+
+def _changes(records: list[str]) -> Iterator[_Change]:
+    """Parse git's raw diff format, in which a commit's id comes before its changes."""
+    commit, remaining = "", iter(records)
+    for record in remaining:
+        if ":" not in record:
+            commit = record.strip()
+            continue
+        *modes, before, after, status = record.strip("\n:").split()
+        sides = zip(modes, (before, after), strict=True)
+        oids = [oid for mode, oid in sides if mode not in ("000000", _SUBMODULE)]
+        names = [next(remaining) for _ in range(2 if status.startswith("R") else 1)]
+        yield _Change(commit, status, oids[::-1], names)
+
+
+def _lines(lines: Iterable[str]) -> bytes:
+    return os.fsencode("".join(f"{line}\n" for line in lines))
