@@ -86,6 +86,7 @@ def _install(name, program, home):
     first, real, kept = map(shlex.quote, (f"{home}/first", program, str(stream)))
     lines = [
         "#!/usr/bin/env bash",
+        f'[[ " $* " == *" --help "* ]] && exec {real} "$@"',
         f'mkdir {first} 2>/dev/null || exec {real} "$@"',
         f'set -o pipefail; {real} "$@" | tee {kept}',
     ]
