@@ -42,7 +42,7 @@ class Cli(NamedTuple):
     login_command: str
     instruction_files: tuple[str, ...]  # It reads the first of these that exists, and no other.
     hooks_file: str | None
-    file_tools: str  # a hook's matcher for the tools that read or edit a file
+    hook_events: Mapping[str, str]  # each event that our hook takes, with its matcher or ""
     sub_agent_file: str | None
     budget_kept_by: Literal["cli", "us"] | None  # We can keep one only if it reports as it goes.
     launch: Callable[[Task], Launch]
@@ -97,7 +97,15 @@ CLAUDE = Cli(
     login_command="claude auth login",
     instruction_files=("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"),
     hooks_file=".claude/settings.json",
-    file_tools="Read|Edit|MultiEdit|Write|NotebookEdit",
+    hook_events={
+        "UserPromptSubmit": "",
+        "PreToolUse": "Agent|Task",
+        "PostToolUse": "Agent|Task|Read|Edit|MultiEdit|Write|NotebookEdit|Bash",
+        "PostToolUseFailure": "Agent|Task",
+        "SubagentStart": "",
+        "SubagentStop": "",
+        "SessionEnd": "",
+    },
     sub_agent_file=".claude/agents/scout.md",
     budget_kept_by="cli",
     launch=_launch_claude,
@@ -135,7 +143,13 @@ CODEX = Cli(
     login_command="codex login",
     instruction_files=("AGENTS.md",),
     hooks_file=".codex/hooks.json",
-    file_tools="Bash|apply_patch",
+    hook_events={
+        "UserPromptSubmit": "",
+        "PreToolUse": "Agent",
+        "PostToolUse": "Agent|Bash|apply_patch",
+        "SubagentStart": "",
+        "SubagentStop": "",
+    },
     sub_agent_file=".codex/agents/scout.toml",
     budget_kept_by=None,  # It reports tokens and no price, so its cost is never known.
     launch=_launch_codex,
@@ -208,7 +222,7 @@ OPENCODE = Cli(
     login_command="opencode auth login",
     instruction_files=("AGENTS.md", "CLAUDE.md"),
     hooks_file=None,  # It has only JavaScript plugins.
-    file_tools="",
+    hook_events={},
     sub_agent_file=None,
     budget_kept_by="us",
     launch=_launch_opencode,
