@@ -56,13 +56,16 @@ SECRET_NAME = (
     r"(?i:[_.-]?(?:prod(?:uction)?|live|stag(?:e|ing)|dev|test|old|new|v?\d))?(?!\w)"
 )
 _QUOTED = r"""[bru]?(?P<quote>["'`])(?P<value>(?:(?!(?P=quote)).){1,300})(?P=quote)"""
-_BARE = r"""(?P<value>[^\s"'`,;&<>(){}\[\]]{1,2000})(?![^\s"'`,;&<)}\]])"""
+_BARE = r"""(?P<value>[^\s"'`,;&<>(){}\[\]]{1,500})(?![^\s"'`,;&<)}\]])"""
 _ASSIGNMENTS = (
-    # Code, JSON and YAML; a default, as in `getenv("NAME", "x")`; an attribute in XML.
+    # Code, JSON and YAML.
     rf"""["']?\]?\s{{0,40}}(?::\s*\w+\s*=|=>|:=|[=!]==?|[:=]|\|\||\?\?)\s*{_QUOTED}""",
-    rf"""["'](?:,\s*| value=){_QUOTED}""",
-    # Env files, YAML, URLs, flags, XML and Dockerfiles.
-    rf"(?:[ \t]{{0,40}}[:=][ \t]*|>|(?<=[A-Z]{{2}}) +){_BARE}",
+    # `getenv("NAME", "default")`, an attribute in XML, and `setPassword("x")`.
+    rf"""(?:["'],\s*|["'] value=|\(){_QUOTED}""",
+    # Env files, YAML, URLs, flags and XML.
+    rf"(?:[ \t]{{0,40}}[:=][ \t]*|>){_BARE}",
+    # Dockerfiles. A plain word after a space is the rest of a sentence.
+    rf"(?<=[A-Z]{{2}}) +(?=[A-Za-z]{{0,40}}\d){_BARE}",
 )
 
 
@@ -103,7 +106,7 @@ def assignments(text: str) -> Iterator[Assignment]:
             value = literal["value"] if is_quoted else literal["value"].rstrip(".")
             start = literal.start("value")
             if not shapes.is_never_secret(value):
-                end = start if " " in value else start + len(value)
+                end = start if is_quoted else start + len(value)
                 span = start, start + len(value)
                 yield Assignment(span, value, name[0], bool(name["sure"]), is_quoted)
 

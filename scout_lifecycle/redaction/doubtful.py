@@ -9,13 +9,17 @@ from urllib.parse import unquote
 from scout_lifecycle.redaction import credentials, shapes
 from scout_lifecycle.redaction.shapes import Span
 
-# Near one of these, a word that merely could be a password is taken for one.
-_SECRET_TOPIC = (
-    r"pass(?:w|phrase|code|in\b|\b)|pwd|pw\b|secret|credential|token|key(?:s?\b|_|store)|salt|pepper"
-    r"|auth(?!or\b|ors\b)|log(?:s|ged|ging)?[ -]?(?:in|on)\b|sign(?:s|ed)?[ -]in\b|identified by"
-    r"|cookie|\bpin\b|\bseed|\bpsk\b|community|unlock|crypt"
-    r"|senha|contraseña|clave|kennwort|mot de passe|wachtwoord|hasło|пароль|密码|密碼|パスワード|비밀번호"
+# In a sentence with one of these, a word that could be a password is taken for one.
+_PASSWORD_TOPIC = (
+    r"pass(?:w|phrase|code)|[_a-z]pass\b|pwd|pw\b|secret|credential|identified by|account\b"
+    r"|\blog(?:s|ged|ging)?[ -]?(?:in|on)\b|\bsign(?:s|ed)?[ -]in\b"
+    r"|senha|contraseña|kennwort|mot de passe|wachtwoord|hasło|пароль|密码|密碼|パスワード|비밀번호"
 )
+# These have other meanings too, so a name such as `urllib3` or `Group14` stays beside them.
+_KEY_TOPIC = (
+    r"(?:key|token)s?(?![a-z])|auth(?!ors?\b)|\b(?:pass|pin|salt|pepper|seed|cookie|unlock)|crypt"
+)
+_SECRET_TOPIC = f"{_PASSWORD_TOPIC}|{_KEY_TOPIC}"
 _PASSWORD = r"(?i:pass(?:word|wd|phrase|code)|secret|requirepass|\bpin|(?:api|licen[cs]e) key)"
 _LINK = r"(?: (?:is|was|to|of|as|reads|equals|still|now|just|set|currently|simply|remains)\b){0,4}"
 # What directly follows such a word: `the password is "open sesame"`, `PIN 481516`.
@@ -23,17 +27,28 @@ _STATED = (
     rf"""{_PASSWORD}{_LINK}:? (?:(?P<quote>["'`“])(?P<quoted>[^"'`“”\n]{{4,100}})["'`”]"""
     r"|(?P<bare>\d{4,20}|[A-Za-z\d]{1,20}(?:-[A-Za-z\d]{1,20}){2,9}|[a-z]{16,60})(?![\w-]))"
 )
+# `The password is walnut.`, but not `The password is required.` or `The password is wrong.`
+_STATED_PLAINLY = (
+    r"(?i:password|passphrase) is (?:still |just )?([A-Za-z]{5,40})(?=[.,;]|$)"
+    r"(?<!ed|ly|al|en|ng|ic)(?<!ble|ive|ent|ous|ect|lid|ory|ary|ess|own|ure)"
+    r"(?<!empty|short|blank|unset|there|right)(?<!unique|random)"
+)
 # A password that a command or an address takes with no name beside it.
 _POSITIONAL = (
-    r"(?<![\w:/])[\w.-]{1,60}:(?P<login>[^\s:/]{4,100})@[\w(]"
+    r"(?<![\w:/])[\w.-]{1,60}:(?P<login>[^\s:/]{4,100})@(?:tcp\(|\w)"
     r"|(?<!\S)(?:-p|-[pPaw] |--pass\w{0,6}[ =])[\"']?(?P<flag>[^\s\"'`]{6,100})"
 )
+# A generated key may have any sign in it, and so falls apart into several words.
+_SIGN_NOISE = r"[!#-&(-+\--9=?-Z^_a-z~]{24,}"
 # Text in other scripts, quotes and brackets end a word. So does a marker, by its brackets.
 _WORD = r"[!#-&*+\--:=?-Z^_a-z~]{6,}"
-_WORD_PARTS = r"=+(?=[^=])|:|[?&](?=\w+=)"
+_WORD_PARTS = r"=(?=[^=])|:|[?&](?=\w{1,40}=)|@tcp$"
+
+_SENTENCE_END = r"(?<=[.!?]) (?=[A-Z])|\n"
+_NUMBERED_NAME = r"[A-Za-z][a-z]+\d{1,2}[a-z]*|[A-Z]+\d{1,2}(?:[A-Z][a-z]+)*"
 
 _PAIR = r"""([\w.-]{1,100})["']?[ \t]{0,20}(?:=>|[:=])[ \t]*(?![:=/])([^\s"'`][^\s,;]*)"""
-_STRING = r"""(["'])((?:(?!\1).)*)\1(?!\s*[:=])"""
+_STRING = r"""(["'])((?:(?!\1).)*)\1(\s*[:=])?"""
 _ID_NAME = r"(?i:(?:id|sha|commit|rev|revision|version))$"
 _SETTINGS = re.compile(
     r"(?i)prod(uction)?|dev(elopment)?|staging|test(ing)?|local(host)?|default|auto|always|never"
@@ -48,13 +63,14 @@ def in_prose(text: str) -> Iterator[str]:
     if "@" in text or " -" in text:
         for match in re.finditer(_POSITIONAL, text):
             word = (match["login"] or match["flag"]).rstrip(".,;")
-            if shapes.looks_like_password(word) and not shapes.is_never_secret(word):
+            could_be_password = shapes.looks_like_password(word) or "@tcp(" in match[0]
+            if could_be_password and not shapes.is_never_secret(word):
                 yield word
-    for sentence in re.split(r"(?<=[.!?]) (?=[A-Z])|\n", text) if is_about_secrets else [text]:
-        near_secret = bool(is_about_secrets and re.search(_SECRET_TOPIC, sentence.lower()))
-        for word in _words(sentence, with_plain_ones=near_secret):
-            if _is_doubtful(word, sentence, near_secret):
-                yield word
+    for sentence in re.split(_SENTENCE_END, text) if is_about_secrets else [text]:
+        if is_about_secrets and re.search(_SECRET_TOPIC, sentence.lower()):
+            yield from _near_a_secret(sentence)
+        else:
+            yield from filter(_is_random, _words(sentence))
 
 
 def in_withheld_quote(quote: str) -> Iterator[str]:
@@ -80,7 +96,7 @@ def _values(line: str) -> Iterator[str]:
     yield from (
         value for name, value in pairs if not (shapes.is_id(value) and re.search(_ID_NAME, name))
     )
-    yield from (string for _, string in re.findall(_STRING, line))
+    yield from (string for _, string, is_name in re.findall(_STRING, line) if not is_name)
     yield from (w for w in _words(line) if shapes.looks_like_password(w) and not shapes.is_id(w))
     if whole_value := re.fullmatch(r"(?:export )?[\w.-]+(?:=|: )([^\s\"'(][^(#]*)(?:#.*)?", line):
         yield from [whole_value[1].strip()] if " " in whole_value[1] else []
@@ -94,15 +110,8 @@ def _values(line: str) -> Iterator[str]:
 
 
 def _given_as_secrets(text: str) -> Iterator[str]:
-    for found in credentials.assignments(text):
-        if shapes.looks_like_password(found.value) and " " not in found.value:
-            if found.is_sure or not shapes.is_id(found.value) or len(found.value) > 12:
-                yield found.value
-        elif found.is_sure and not _is_name(found.value):
-            # After `password: `, prose and documentation go on with ordinary words.
-            is_setting = found.name.isupper() or text[found.span[0] - 1] == "="
-            if found.is_quoted or is_setting or re.search(r"\d", found.value):
-                yield found.value
+    yield from (found.value for found in credentials.assignments(text) if _is_secret(found, text))
+    yield from (word for word in re.findall(_STATED_PLAINLY, text) if not _is_name(word))
     for match in re.finditer(_STATED, text):
         value = match["quoted"] or match["bare"]
         is_code = match["quote"] == "`" and not re.search(r" (?:is|was|to) ", match[0])
@@ -110,17 +119,31 @@ def _given_as_secrets(text: str) -> Iterator[str]:
             yield value
 
 
+def _is_secret(found: credentials.Assignment, text: str) -> bool:
+    value = found.value
+    if " " not in value and shapes.looks_like_password(value):
+        is_label = re.fullmatch(_NUMBERED_NAME, value) or (shapes.is_id(value) and len(value) <= 12)
+        return found.is_sure or not is_label
+    if _is_name(value):
+        return False
+    if not found.is_sure:
+        return found.is_quoted and found.name.lower() == "token" and len(value) >= 16
+    # After `password: `, prose and documentation go on with ordinary words.
+    is_setting = found.name.isupper() or text[found.span[0] - 1] == "="
+    return found.is_quoted or is_setting or not value.isalpha()
+
+
 def _is_name(value: str) -> bool:
-    """Whether a secret's "value" only says where the real one is, as `settings.DB_PASSWORD` does."""
+    """Whether a "value" only says where the secret is, as `settings.DB_PASSWORD` does."""
     is_reference = re.fullmatch(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+|[A-Z]+(?:_[A-Z\d]+)+", value)
-    names_a_secret = re.search(r"(?i)pass|pwd|secret|key|token", value) and not re.search(r"\d", value)
+    names_a_secret = re.search(r"(?i)passw|pwd|secret|(?<![a-z])(?:pass|key|token)", value)
     return bool(is_reference or names_a_secret or _SETTINGS.fullmatch(value))
 
 
-def _words(text: str, *, with_plain_ones: bool = False) -> Iterator[str]:
+def _words(text: str, shortest_plain: int = 20) -> Iterator[str]:
     for run in re.findall(_WORD, text):
         # Most words are lower-case after their first letter, and are passed over quickly.
-        if run.isalpha() and run[1:].islower() and not (with_plain_ones and len(run) >= 12):
+        if run.isalpha() and run[1:].islower() and len(run) < shortest_plain:
             continue
         if shapes.is_path(run.rstrip(".:?!")):
             continue
@@ -128,21 +151,34 @@ def _words(text: str, *, with_plain_ones: bool = False) -> Iterator[str]:
         yield from (part.strip(".?*") for part in parts if len(part) >= 6)
 
 
-def _is_doubtful(word: str, sentence: str, near_secret: bool) -> bool:
-    if shapes.is_id(word):
-        # A key may have the shape of a UUID or of a whole commit id. The words before it tell.
-        return near_secret and len(word) >= 32 and not _is_called_id(word, sentence)
-    if near_secret:
-        is_doubtful = shapes.looks_like_password(word.rstrip("!"))
-    else:
-        is_doubtful = shapes.looks_random(_without_ids(word))
-    return is_doubtful and not shapes.is_never_secret(word)
+def _is_random(word: str) -> bool:
+    return shapes.looks_random(_without_ids(word)) and not shapes.is_never_secret(word)
 
 
-def _is_called_id(word: str, sentence: str) -> bool:
-    before = sentence[: sentence.find(word)][-30:].lower()
-    names = r"(?<![a-z])(?:commits?|id|sha\d*|revision|hash|checksum|digest|in|since|at)\W+$"
-    return re.search(names, before) is not None
+def _near_a_secret(sentence: str) -> Iterator[str]:
+    is_about_passwords = re.search(_PASSWORD_TOPIC, sentence.lower())
+    for word in _words(sentence, shortest_plain=12):
+        if shapes.is_id(word):
+            if _is_key_shaped_like_an_id(word, sentence):
+                yield word
+        elif shapes.looks_like_password(word) and not shapes.is_never_secret(word):
+            could_be_name = re.fullmatch(_NUMBERED_NAME, word)
+            if is_about_passwords or not could_be_name or f" is {word}" in sentence:
+                yield word
+    for run in re.findall(_SIGN_NOISE, sentence):
+        if len(set(run) & set("!@#$%^&*")) >= 3 and re.search(r"\d", run) and "://" not in run:
+            yield run.rstrip(".")
+
+
+def _is_key_shaped_like_an_id(word: str, sentence: str) -> bool:
+    """A key may be a UUID, or as long as a whole commit id. Only the words beside it can tell."""
+    if len(word) < 32 or word.startswith("scout-"):
+        return False
+    before, _, after = sentence.partition(word)
+    before = before[-60:].lower()
+    id_names = r"(?<![a-z])(?:commits?|id|sha\d*|revision|hash|checksum|digest|in|since|at)\W+$"
+    beside = f"{before} {after[:30].lower() if after.startswith((' is', ' as')) else ''}"
+    return bool(re.search(_SECRET_TOPIC, beside)) and not re.search(id_names, before)
 
 
 def _without_ids(word: str) -> str:
@@ -170,7 +206,7 @@ class WordFinder:
                 word, end = text[start : start + length], start + length
                 if word in self._words and len(word) == length:
                     neighbours = text[start - 1 : start] + text[end : end + 1]
-                    is_distinct = length >= 8 and not (word.isalpha() and length < 16)
+                    is_distinct = length >= (16 if word.isalpha() or word.isdigit() else 6)
                     if is_distinct or not re.search("[A-Za-z0-9]", neighbours):
                         yield word, (start, end)
 

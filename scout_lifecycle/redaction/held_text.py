@@ -66,9 +66,7 @@ class HeldText:
             self._search(open_quotes, {name: self._files.staged([name]) for name in open_quotes})
         if open_quotes := self._open_by_name(new):
             self._search(open_quotes, self._files.versions(open_quotes))
-        return {
-            quote: rest for quote in quotes if (rest := quote.text[self._lengths[quote] :])
-        }
+        return {quote: rest for quote in quotes if (rest := quote.text[self._lengths[quote] :])}
 
     def not_known_to_be_held(self, quotes: Iterable[Quote]) -> set[Quote]:
         """The quotes that are unheld, or that have not been looked up. Starts no process."""
@@ -91,7 +89,9 @@ class HeldText:
             by_token[max(_tokens(_encoded(word)), key=len, default=b"")].add(word)
         for content in self._tracked_texts(list(filter(None, by_token))):
             for token in by_token.keys() & set(_tokens(content)):
-                by_token[token] = {word for word in by_token[token] if _encoded(word) not in content}
+                by_token[token] = {
+                    word for word in by_token[token] if _encoded(word) not in content
+                }
                 if not by_token[token]:
                     del by_token[token]
             if not by_token:

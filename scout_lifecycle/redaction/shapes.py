@@ -15,13 +15,16 @@ _PATH = (
 )
 _PLACEHOLDER = (
     r"\$[{(]|\{\{|#\{|^[{<\[].*[}>\]]$|^%(?:[(\w]\w*[%)]s?|s)$|^\$(?:[A-Z_\d]+|[a-z_]+)$"
-    r"|^[*xX.…_-]+$|^(?i:your|my)[_ -]|\[withheld\]|\[…\]"
+    r"|^[*xX.…_-]+$|^(?i:your|my)[_ -]|\[(?:withheld|…)\\?\]"
 )
-# Names that end in a number, and are common wherever passwords are discussed.
+# Names with a number in them that are common wherever passwords are discussed.
 _TECHNICAL = (
-    r"(?i)(?:[a-z]{0,3}|base|[a-z]*(?:sha|aes|rsa|md|utf|int|float|crc|pkcs|rfc|tls|ssl|oauth|http"
-    r"|kdf|argon|blake|chacha|poly|curve|secp|python|win|ipv|sqlite|krb|crypt))\d+[a-z]{0,2}\d?"
+    r"(?i)(?:base|sha|aes|rsa|md|utf|u?int|float|crc|pkcs|rfc|cve|tls|ssl|oauth|http|html|pbkdf"
+    r"|argon|crypt|blake|chacha|poly|curve|secp|python|win|ipv|sqlite|krb|lib)[#-]?\d+"
+    r"|(?<![a-z])(?:ed|[ehr]s|[vx])\d+|0x[0-9a-f]{1,16}\b"
 )
+_MAIL_ADDRESS = r"[\w.+-]{1,64}@[\w-]{1,64}(?:\.[A-Za-z]{2,20}){1,5}"
+_LETTERS_BY_FREQUENCY = "etaoinsrlcdhupmfgbywvkxjqz"
 _CHUNK = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
 
 
@@ -53,24 +56,38 @@ def is_id(word: str) -> bool:
 
 def looks_random(word: str) -> bool:
     """Whether a program made up some part of the word, unlike `oauth2Client` or `X509v3`."""
-    return any(map(_is_random_run, re.findall(r"[A-Za-z\d]{8,}", word, re.ASCII)))
+    return any(map(_is_random_run, re.findall(r"[A-Za-z0-9]{8,}", word)))
 
 
 def looks_like_password(word: str) -> bool:
-    """Whether a person might have chosen it: a word with a number or a sign in it, or noise."""
+    """Whether it could be a password: noise, or a word with a number or a sign in it."""
     if len(word) < 6 or not re.search("[A-Za-z]", word):
         return False
-    if looks_random(word) or re.search(r"[^\W_][!@#$%^&*?+]+[^\W_]|\d[!#$%*]|[a-z][#$%]", word):
+    if looks_random(word) or _is_code_in_groups(word):
         return True
-    runs = re.findall(r"[^\W_]+", word)
-    if len(runs) == 2 and re.fullmatch(r"[A-Z][a-z]{3,}[-_.]\d{2,}", word):
+    if re.fullmatch(_MAIL_ADDRESS, word):
+        return False
+    if word.isalpha():
+        return len(word) >= 12 and word.isascii() and _wordlike_share(word) < 0.5
+    word = re.sub(_TECHNICAL, "", word)
+    has_sign = re.search(r"[^\W_][!@#$%^&*]+[^\W_]|[^\W_][#$%]|\d[A-Za-z]{0,20}!", word)
+    if has_sign or re.fullmatch(r"[A-Z][a-z]{3,}[-_.]\d{2,}", word):
         return True
+    runs = re.findall(r"[A-Za-z0-9]+", word)
+    least_numbers = 1 if len(runs) == 1 else 2  # `diffie-hellman-group16` is a name.
     return any(
-        len(run) >= 6
-        and not (run.isalpha() or run.isdigit() or re.fullmatch(_TECHNICAL, run))
-        and (len(runs) == 1 or len(re.findall(r"\d", run)) > 1)
+        len(run) >= 6 and not run.isdigit() and len(re.findall(r"\d+", run)) >= least_numbers
         for run in runs
-    ) or (len(word) >= 12 and word.isalpha() and word.isascii() and _wordlike_share(word) < 0.5)
+    )
+
+
+def _is_code_in_groups(word: str) -> bool:
+    """Licence keys and recovery codes are written as `7W5PK-4CGWT-RZIWD`."""
+    groups = word.split("-")
+    is_even = len(groups) > 1 and len(groups[0]) >= 4 and len(set(map(len, groups))) == 1
+    mixed = [group for group in groups if not (group.isalpha() or group.isdigit())]
+    is_noise = any(not re.fullmatch(_TECHNICAL, group) for group in mixed)
+    return is_even and is_noise and "".join(groups).isalnum()
 
 
 def _is_random_run(run: str) -> bool:
@@ -78,22 +95,24 @@ def _is_random_run(run: str) -> bool:
         return False
     if re.fullmatch(r"(?:0x)?(?:[0-9a-f]+|[0-9A-F]+)", run):
         return len(run) > (18 if run.startswith("0x") else 12) and not run.isalpha()
-    chunks = re.findall(_CHUNK, run)
-    if len(chunks) < 5:
-        return len(run) >= 20 and not run.isalpha() and _wordlike_share(run) < 0.3
-    return _wordlike_share(run) < (0.5 if len(run) < 16 else 0.6) and (
-        len(run) >= 16 or len(run) / len(chunks) < 2.3
-    )
+    chunks = len(re.findall(_CHUNK, run))
+    if chunks < 5:
+        return len(run) >= 20 and _wordlike_share(run) < 0.3
+    if len(run) < 16:
+        return _wordlike_share(run) < 0.5 and len(run) / chunks < 2.3
+    return _wordlike_share(run) < 0.6
 
 
 def _wordlike_share(run: str) -> float:
     """How much of a run of letters and digits is in words that one could say."""
-    chunks = re.findall(_CHUNK, run)
-    words = (c for c in chunks if 3 <= len(c) <= 30 and _can_be_said(c))
-    return sum(map(len, words)) / len(run)
+    return sum(len(c) for c in re.findall(_CHUNK, run) if _is_wordlike(c.lower())) / len(run)
 
 
-def _can_be_said(chunk: str) -> bool:
-    lower = chunk.lower()
-    vowels = sum(map(lower.count, "aeiouy"))
-    return vowels * 6 >= len(lower) and not re.search(r"[^aeiouy]{5}|q[^ul]|j[^aeiosu]", lower)
+def _is_wordlike(letters: str) -> bool:
+    if len(letters) < 3 or not (letters.isalpha() and letters.isascii()):
+        return False
+    if len(letters) >= 12:  # Words that are run together still use the common letters most.
+        rarity = sum(map(_LETTERS_BY_FREQUENCY.index, letters)) / len(letters)
+        return rarity < (9.8 if len(letters) >= 16 else 11.5)
+    vowels = sum(map(letters.count, "aeiouy"))
+    return vowels * 8 >= len(letters) and not re.search(r"[^aeiouy]{6}|q[^ul]|j[^aeiosuw]", letters)

@@ -101,8 +101,9 @@ class Redactor:
 
         copies = []
         for head, body, tail in parts:
+            # A backslash at the end of a span belongs to the character after it.
             spans = [
-                (offsets[start], offsets[end])
+                (offsets[start], offsets[end] - text.endswith("\\", start, end))
                 for text, offsets in readings[body].items()
                 for start, end in (*self._credentials(text), *secrets.get(text, ()))
             ]

@@ -102,9 +102,11 @@ def made_up(kind, random):
         "vendor_long": lambda: some("lower", 2) + "-" + some("urlsafe", 64),
         "vendor_short": lambda: some("lower", 3) + "_" + some("alnum", 18),
         "word": word,
-        "word_digits": lambda: random.choice((str.title, str.lower))(word())
-        + some("digits", random.choice((1, 2, 4)))
-        + random.choice(("", "", "!")),
+        "word_digits": lambda: (
+            random.choice((str.title, str.lower))(word())
+            + some("digits", random.choice((1, 2, 4)))
+            + random.choice(("", "", "!"))
+        ),
     }
     if kind in kinds:
         return kinds[kind]()
