@@ -28,8 +28,10 @@ def add_request(parser: Parser) -> None:
         ("--parent-session-excerpt", "TEXT", "why it is sent"),
         ("--feature-slug", "SLUG", "the feature whose close archives it"),
         ("--parent-scout", "ID", "make it a sub-scout of this scout"),
+        ("--refresh", "ID", "ask this scout's question again, and replace it"),
     ):
         parser.add_argument(flag, metavar=metavar, help=meaning)
+    parser.add_argument("--branch", action="store_true", help="use the feature of this git branch")
     for flag, meaning in (
         ("--scope-paths", "files and folders, from the project root"),
         ("--scope-globs", "patterns such as src/**/*.py"),
@@ -78,5 +80,5 @@ def _related_line(scout: dict[str, Any]) -> str:
 
 
 def _comma_list(text: str) -> list[str]:
-    items = re.split(r",(?![^{}]*\})", text)  # not the commas of `*.{js,ts}`
+    items = re.split(r",(?![^{}]*\})", text)  # The comma in `*.{js,ts}` is no separator.
     return [item.strip() for item in items if item.strip()]

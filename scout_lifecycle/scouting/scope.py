@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from scout_lifecycle.helpers import files
@@ -38,6 +38,27 @@ def resolve_scope(
         remedy = "name files with --scope-paths or --scope-globs; folders skip what git ignores"
         raise _invalid("the scope holds no file", remedy)
     return sorted(found)
+
+
+def scope_today(
+    root: Path, old: Mapping[str, list[str]], holding: Sequence[str]
+) -> dict[str, list[str]]:
+    """An earlier scout's scope, as the fields of a request.
+
+    Paths that are gone are left out. The files where its findings hold today take their place.
+    """
+    globs = old.get("globs", [])
+    paths = old.get("paths") or ([] if globs else old.get("files_resolved", []))
+    kept = [path for path in paths if _is_glob(path) or _is_in_project(root, path)]
+    if len(kept) < len(paths):
+        kept += [name for name in holding if _is_in_project(root, name)]
+    kept = list(dict.fromkeys(kept))
+    return {"scope_paths": kept, "scope_globs": globs, "scope_exclude": old.get("exclude", [])}
+
+
+def _is_in_project(root: Path, given: str) -> bool:
+    path = root / given.replace("\\", "/")
+    return os.path.exists(path) and files.is_inside(path, root)
 
 
 def _relative(root: Path, given: str) -> str:
