@@ -3,6 +3,10 @@ import os
 
 import pytest
 
+from scout_lifecycle import schemas
+from scout_lifecycle.checks import validate
+from scout_lifecycle.problems import Refusal
+from scout_lifecycle.reports.check import check_content
 from scout_lifecycle.reports.repair import Draft
 from tests.support import ARCHIVED, CHECKOUT, CLEAN, ID, RUNTIME, Repo, finding, report
 
@@ -52,6 +56,66 @@ def test_many_files_are_all_checked(repo):
     ran = repo.scout("validate", RUNTIME, "--json", expect=1)
     assert ran.json["checked"] == 2100
     assert [p["path"][-9:-5] for p in ran.json["problems"]] == ["0000", "0525", "1050", "1575"]
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="one core starts no second process")
+@pytest.mark.parametrize(
+    ("fail", "raised"), [(lambda: 1 / 0, ZeroDivisionError), (lambda: os._exit(9), Refusal)]
+)
+def test_a_failure_in_another_process_is_not_hidden(repo, monkeypatch, fail, raised):
+    paths = [str(repo.add_scout(id=name)) for name in "abcd"]
+    parent, check_file = os.getpid(), validate.check_file
+    monkeypatch.setattr(validate, "FILES_PER_PROCESS", 1)
+    monkeypatch.setattr(
+        validate, "check_file", lambda *job: check_file(*job) if os.getpid() == parent else fail()
+    )
+    with pytest.raises(raised):
+        validate.check_paths(paths)
+
+
+def test_a_report_that_only_the_fast_engine_rejects_does_not_pass(monkeypatch):
+    monkeypatch.setattr(schemas, "accepts", lambda *_: False)
+    for problems in (check_content(CLEAN, "a", None).problems, Draft(CLEAN, "a").problems()):
+        assert [problem.code for problem in problems] == ["schema_invalid"]
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        'The call passes {"retry": true}, so here is the report:\nREPORT',
+        '{"retry": true} is what the call passes.\n```json\nREPORT\n```',
+        'It sends {"id": 7, "status": "paid", "errors": []} and {"key": ...} twice. REPORT',
+        'It ends with {"retry: true}. REPORT\nIt also logs {"confidence": 0.9} and {"a": [1}.',
+        'I was given {"schema_version": 1, "parent_session_id": "s"}. Here it is: REPORT',
+        "[Done] See f({a: 1}) and {}.\nREPORT",
+    ],
+)
+def test_a_report_is_taken_whatever_json_fragments_the_prose_has(prose):
+    draft = Draft(prose.replace("REPORT", CLEAN.decode()).encode(), "draft")
+    assert (draft.problems(), draft.value) == ([], report())
+
+
+@pytest.mark.parametrize(
+    ("prose", "named"),
+    [
+        ("First: REPORT Or rather: REPORT", "more than one"),
+        ("First: REPORT Or rather: CUT", "more than one"),
+        ('REPORT {"file": "a.py"}', "more than one"),
+        ('It passes {"retry": true}. Report: CUT', "cut short"),
+        ('{"answer": REPORT', "cut short"),
+    ],
+)
+def test_no_report_is_picked_from_two_or_from_a_broken_one(prose, named):
+    text = prose.replace("REPORT", CLEAN.decode()).replace("CUT", CLEAN.decode().rstrip()[:-1])
+    assert named in Draft(text.encode(), "draft").problems()[0].message
+
+
+def test_a_missing_schema_version_is_filled_in_and_another_is_not(repo):
+    path = repo.add_scout(schema_version=None)
+    assert "schema_version" in repo.scout("validate", expect=1).stdout
+    repo.scout("validate", "--fix")
+    assert json.loads(path.read_bytes()) == report()
+    assert Draft(json.dumps(report(schema_version=2)).encode(), "draft").problems()
 
 
 def test_it_works_outside_a_repository(tmp_path):

@@ -19,7 +19,8 @@ FLAGS = {
 
 def prep_flags(**changes):
     flags = {**FLAGS, **{name.replace("_", "-"): value for name, value in changes.items()}}
-    return [f"--{name}={value}" for name, value in flags.items() if value is not None]
+    given = {name: value for name, value in flags.items() if value is not None}
+    return [f"--{name}" if value is True else f"--{name}={value}" for name, value in given.items()]
 
 
 def prep(repo, expect=0, **changes):

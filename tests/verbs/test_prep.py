@@ -51,6 +51,8 @@ def test_the_prompt_holds_all_that_a_scout_needs(repo):
             {"scope_paths": None, "scope_globs": "**/*.py"},
             ["shop/pay.py", "src/a.py", "src/deep/b.py"],
         ),
+        ({"scope_paths": "s*/{a,{x,deep/b}}.p[!z]"}, ["src/a.py", "src/deep/b.py"]),
+        ({"scope_paths": "src/**", "scope_exclude": "de*"}, ["src/[id].ts", "src/a.py"]),
         ({"scope_paths": "src/deep/*.{py,ts}"}, ["src/deep/b.py", "src/deep/é b.ts"]),
         (
             {"scope_paths": "src/deep", "scope_exclude": "{a,src}/{b,deep}/*.{js,ts}"},
@@ -75,6 +77,8 @@ def test_the_scope(repo, tmp_path, flags, files):
         ({"scope_paths": None, "scope_globs": "*.rs"}, "input_invalid", "no file"),
         ({"scope_paths": "../home"}, "path_outside_root", "outside"),
         ({"scope_paths": "link/home"}, "path_outside_root", "outside"),
+        ({"scope_globs": "{shop,..}/*"}, "path_outside_root", "outside"),
+        ({"scope_globs": "{a,b}" * 40}, "input_invalid", "fewer braces"),
         ({"scope_globs": "../*"}, "path_outside_root", "outside"),
         ({"scope_paths": ".", "max_files_in_scope": 2}, "scope_too_large", "3 files"),
         ({"max_files_in_scope": 201}, "input_invalid", "1 to 200"),
@@ -94,6 +98,12 @@ def test_a_refusal_names_the_cause_and_takes_no_slot(repo, tmp_path, flags, code
     assert prep(repo).json["cap_remaining"] == 2
 
 
+def test_a_scope_that_is_too_large_gives_its_count_and_the_flag(repo):
+    error = prep(repo, scope_paths=".", max_files_in_scope=2, expect=2).json["error"]
+    assert error["details"] == {"resolved_count": 3, "limit": 2}
+    assert "--max-files-in-scope" in error["message"]
+
+
 def test_invalid_input_lists_every_field(repo):
     details = repo.scout("prep", "--json", "--question=x", expect=2).json["error"]["details"]
     fields = {
@@ -104,6 +114,7 @@ def test_invalid_input_lists_every_field(repo):
         "scope_paths",
     }
     assert {detail["field"] for detail in details} == fields
+    assert {d["field"] for d in details if d["reason"] == "required"} == fields - {"question"}
 
 
 @pytest.mark.parametrize("session", ["__proto__", "a/../b", "é 🙂", "sessions"])

@@ -19,6 +19,7 @@ from tests.verbs.agent import (
 )
 
 STATE = f"{RUNTIME}/.state.json"
+OPEN_RECORDS = ".aioson/runtime/scout-records/open"
 
 
 def let_days_pass(repo):
@@ -138,15 +139,92 @@ def test_aioson_shares_the_state(hooked):
     assert (state(hooked)["more"], state(hooked)["sessions"]["run-7"]["theirs"]) == ([1], 1)
 
 
-def test_a_draft_of_ours_that_aioson_commits_is_a_draft_no_more(repo):
+def aioson_commits(repo, prepared):
+    """It writes the report, and notes the commit in the state. It knows no record of ours."""
+    path = repo.add_scout(id=prepared["id"])
+    for record in (repo.path / OPEN_RECORDS).iterdir():
+        os.utime(record, (time.time() - 60,) * 2)
+    shared = state(repo)
+    session = shared["sessions"].setdefault("run-7", {})
+    session |= {"scouts_in_session": 0, "committed_ids": {path.stem: True}}
+    repo.write(STATE, shared)
+
+
+def we_end_the_session(repo):
+    let_days_pass(repo)
+    prep(repo, parent_session_id="later")
+
+
+def aioson_ends_the_session(repo):
+    repo.write(STATE, {**state(repo), "sessions": {}})
+
+
+def another_verb_runs_days_later(repo):
+    let_days_pass(repo)
+    repo.write("other.json", report(feature_slug="search"))
+    verb(repo, "commit", "other.json")
+
+
+@pytest.mark.parametrize("late", [False, True], ids=["at once", "after its session"])
+@pytest.mark.parametrize(
+    "end", [we_end_the_session, aioson_ends_the_session, another_verb_runs_days_later]
+)
+def test_a_draft_of_ours_that_aioson_commits_is_never_a_draft_again(repo, end, late):
+    prepared = drafted(repo)
+    if late:
+        we_end_the_session(repo)
+    aioson_commits(repo, prepared)
+    end(repo)
+    assert repo.scout("archive", "checkout", "--json").json["archived"] == [prepared["id"]]
+
+
+def test_a_valid_draft_that_nobody_committed_stays_one_when_we_end_its_session(repo):
     prepared = prep(repo).json
     repo.add_scout(id=prepared["id"])
-    shared = state(repo)
-    shared["sessions"]["run-7"] |= {"scouts_in_session": 0, "committed_ids": {prepared["id"]: True}}
-    repo.write(STATE, shared)
+    we_end_the_session(repo)
     prep(repo)
-    let_days_pass(repo)
+    assert repo.scout("validate", "--json").codes == ["draft_uncommitted"]
+    assert verb(repo, "commit", prepared).json["committed"]
+
+
+def test_an_invalid_draft_stays_one_whoever_ends_its_session(repo):
+    drafted(repo, "{ half an ans")
+    aioson_ends_the_session(repo)
     prep(repo)
+    assert repo.scout("validate", "--json").codes == ["draft_uncommitted"]
+
+
+def test_a_failed_draft_of_aiosons_stays_one_when_we_end_its_session(repo):
+    repo.write(STATE, {"schema_version": 1, "sessions": {"s": {"retries_by_id": {ID: 1}}}})
+    repo.write(f"{RUNTIME}/{ID}.json", "its draft")
+    we_end_the_session(repo)
+    assert repo.scout("validate", "--json").codes == ["draft_uncommitted"]
+
+
+def test_a_draft_may_come_on_standard_input(repo):
+    prepared = prep(repo).json
+    text = f"Voilà:\n{json.dumps(report(id=prepared['id']))}"
+    bad = repo.scout("validate", "--input", "-", stdin=text.replace("success", "fine"), expect=2)
+    assert "<stdin>:2:" in bad.output
+    assert repo.scout("validate", "--input=-", "--json", stdin=text).json["id"] == prepared["id"]
+    done = repo.scout("commit", "--input", "-", "--json", stdin=text).json
+    assert (done["committed"], done["path"], slots(repo)) == (True, prepared["output_path"], 0)
+    assert "is empty" in repo.scout("commit", "--input", "-", expect=2).output
+
+
+def test_details_give_aiosons_reasons_for_a_missing_and_an_unknown_key(repo):
+    prepared = drafted(repo, report(status=None, colour="red"))
+    for name in ("commit", "validate", "validate"):
+        details = verb(repo, name, prepared, expect=2).json["error"]["details"]
+        reasons = [(detail["field"], detail["reason"]) for detail in details]
+        assert reasons == [("status", "required"), ("colour", "unknown key")]
+        assert '"success", "partial"' in details[0]["message"]
+
+
+def test_a_committed_scout_outlives_its_runtime_folder(repo):
+    prepared = drafted(repo)
+    verb(repo, "commit", prepared)
+    repo.git("clean", "-fdx")
     assert repo.scout("archive", "checkout", "--json").json["archived"] == [prepared["id"]]
 
 
@@ -177,7 +255,7 @@ def test_the_parent_hears_of_wrong_findings_before_it_acts(repo):
 
 def test_a_slow_scout_is_noted(repo):
     prepared = drafted(repo)
-    name = f".aioson/runtime/scout-records/open/{prepared['id']}.json"
+    name = f"{OPEN_RECORDS}/{prepared['id']}.json"
     repo.write(name, {**json.loads(repo.read(name)), "prepared_at": clock.iso(time.time() - 301)})
     verb(repo, "commit", prepared)
     assert actions(repo) == ["prepared", "committed", "slow_completion"]
@@ -195,7 +273,7 @@ def test_the_verbs_are_scripts_too(repo, folder):
 
 def test_a_prep_record_stays_only_while_its_draft_does(repo):
     kept, never_written = drafted(repo), prep(repo).json
-    records = repo.path / ".aioson/runtime/scout-records/open"
+    records = repo.path / OPEN_RECORDS
     for record in records.iterdir():
         os.utime(record, (0, 0))
     prep(repo)
