@@ -1,6 +1,5 @@
 """`scout prep`"""
 
-import re
 from argparse import Namespace
 from typing import Any
 
@@ -80,5 +79,10 @@ def _related_line(scout: dict[str, Any]) -> str:
 
 
 def _comma_list(text: str) -> list[str]:
-    items = re.split(r",(?![^{}]*\})", text)  # The comma in `*.{js,ts}` is no separator.
+    items: list[str] = []
+    for part in text.split(","):
+        if items and items[-1].count("{") > items[-1].count("}") and "}" in text:
+            items[-1] += f",{part}"  # The comma in `*.{js,ts}` is no separator.
+        else:
+            items.append(part)
     return [item.strip() for item in items if item.strip()]
