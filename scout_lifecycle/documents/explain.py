@@ -217,7 +217,8 @@ def _text_around(text: str, start: int, end: int) -> _Fault | None:
     if not before and not after:
         return None
     offset = start - len(before) if before else len(text) - len(after)
-    what = "a code fence" if text.startswith(("```", "~~~"), offset) else "other text"
+    kinds = {"```": "a code fence", "~~~": "a code fence", "//": "a comment", "/*": "a comment"}
+    what = next((kinds[mark] for mark in kinds if text.startswith(mark, offset)), "other text")
     return _Fault(offset, f"has {what} around the JSON", "keep the object alone", "text_around")
 
 

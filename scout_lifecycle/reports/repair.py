@@ -98,6 +98,8 @@ class Draft:
             return self._repaired_object(value, node, pointer)
         if isinstance(value, list) and "items" in node:
             return [self._repaired(v, node["items"], (*pointer, i)) for i, v in enumerate(value)]
+        if isinstance(value, float) and value.is_integer():
+            return int(value)  # JSON Schema takes 42.0 for 42, so this is no repair to report.
         if not isinstance(value, str):
             return value
         better = _repaired_text(value, node, pointer)
@@ -135,6 +137,8 @@ def _repaired_text(text: str, node: Schema, pointer: Pointer) -> str | int:
     if "enum" in node:
         plain = text.strip().lower()
         return plain if plain in node["enum"] else text
+    if pointer == ("schema_version",) and text.strip() == "1":
+        return 1
     if pointer[-1:] == ("line",):
         lines = re.fullmatch(r"\s*([0-9]{1,9})(\s*[-–]\s*[0-9]+)?\s*", text)
         return int(lines[1]) if lines else text

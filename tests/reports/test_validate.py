@@ -118,6 +118,16 @@ def test_a_missing_schema_version_is_filled_in_and_another_is_not(repo):
     assert Draft(json.dumps(report(schema_version=2)).encode(), "draft").problems()
 
 
+@pytest.mark.parametrize("spell", [str, float])
+def test_a_drafts_numbers_are_stored_as_whole_numbers(spell):
+    given = report(schema_version=spell(1), findings=[finding(line=spell(42))])
+    assert json.dumps(Draft(json.dumps(given).encode(), "draft").value) == json.dumps(report())
+
+
+def test_a_comment_before_the_json_is_named():
+    assert "has a comment" in check_content(b"// Mine\n" + CLEAN, "a", None).problems[0].message
+
+
 def test_it_works_outside_a_repository(tmp_path):
     folder = Repo(tmp_path)
     folder.write("any-name.json", CLEAN)
