@@ -120,12 +120,15 @@ class Draft:
 
 
 def lengthened(text: str, least: int, question: str) -> str:
-    """A text that is under `least` characters, with the start of the question added to it."""
+    """A text that is under `least` characters, with the question added to it."""
     if len(text) >= least:
         return text
     asked = " ".join(question.split())
-    asked = asked if len(asked) <= 120 else f"{asked[:119]}…"
-    return f"{text} (The question that was asked of the scout: {asked})".lstrip().ljust(least)
+    # A long question is left out, not cut: half of a secret would no longer be recognised.
+    filler = f"(The question that was asked of the scout: {asked})"
+    if len(asked) > 200:
+        filler = "(The scout said no more than this about its question.)"
+    return f"{text} {filler}".lstrip().ljust(least)
 
 
 def in_schema_order(report: dict[str, Any]) -> dict[str, Any]:

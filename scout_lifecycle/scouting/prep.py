@@ -158,7 +158,9 @@ def _plan(project: Project, request: Request, delivery: Delivery) -> _Plan:
         "scope": _scope(project, request) if request.scope_paths or request.scope_globs else {},
     }
     task = request.task or identity["question"]
-    return _Plan(identity, request.refresh, earlier_answer, task, _feature_notices(project, request))
+    return _Plan(
+        identity, request.refresh, earlier_answer, task, _feature_notices(project, request)
+    )
 
 
 def _with_defaults(request: Request, defaults: dict[str, Any]) -> Request:

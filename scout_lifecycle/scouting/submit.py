@@ -83,6 +83,18 @@ def abandon(project: Project, scout_id: str) -> None:
             prep.remove_record(project, scout_id)
 
 
+def read_source(source: Path | bytes) -> bytes:
+    """The content of an answer that is given as a file or as its content."""
+    if isinstance(source, bytes):
+        return source
+    try:
+        return files.read(source)
+    except OSError as error:
+        what = f"{display_path(source)} cannot be read ({error.strerror})"
+        remedy = "check the path, or save the answer there first"
+        raise Refusal("input_not_readable", f"{what}; {remedy}") from None
+
+
 class _Submission:
     """A draft that has been repaired and matched with its prep record."""
 
@@ -95,11 +107,8 @@ class _Submission:
     ) -> None:
         self.project = project
         self.file = source if isinstance(source, Path) else None
-        if isinstance(source, Path):
-            self.draft = Draft(_read(source), os.path.abspath(source))
-        else:
-            name = project.runtime_scout(scout_id) if scout_id else "<stdin>"
-            self.draft = Draft(source, os.path.abspath(name))
+        shown = self.file or (project.runtime_scout(scout_id) if scout_id else "<stdin>")
+        self.draft = Draft(read_source(source), os.path.abspath(shown))
         # The file's name comes first: we chose it, while a model may copy another scout's id.
         named = self.file.stem if self.file else scout_id
         self.record = prep.find_record(project, named)
@@ -142,14 +151,6 @@ class _Submission:
         return Refusal(
             "schema_invalid", message, details=details(problems), problems=problems, **extra
         )
-
-
-def _read(path: Path) -> bytes:
-    try:
-        return files.read(path)
-    except OSError as error:
-        message = f"{display_path(path)} cannot be read ({error.strerror})"
-        raise Refusal("input_not_readable", f"{message}; save the draft there first") from None
 
 
 def _commit(submission: _Submission) -> Committed:

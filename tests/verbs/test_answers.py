@@ -51,6 +51,13 @@ def test_a_text_that_is_merely_too_short_can_be_filled_at_no_retry(repo, project
     assert actions(repo) == ["prepared", "committed"]
 
 
+def test_a_long_question_is_never_cut_to_fill_a_text(project):
+    request = REQUEST._replace(question="Why is ghp_madeUp sent? " * 20)
+    short = answer(findings=[finding(explanation="Here.")])
+    done = submit_answer(project, prepare(project, request, "hook").id, short, fill_short=True)
+    assert "Why" not in done.report["findings"][0]["explanation"]
+
+
 @pytest.mark.parametrize(
     ("text", "fill_short"), [("Yes.", False), ("", True), ("long " * 300, True)], ids=range(3)
 )
