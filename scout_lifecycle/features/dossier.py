@@ -48,7 +48,7 @@ last_updated_at: {updated}
 _YAML_WORDS = ("true", "false", "null", "yes", "no", "on", "off", "y", "n")
 
 # People and formatters put markup around an id, and escape its underscores.
-_BULLET_START = r"([ \t>]*(?:[-*+]|\d+[.)])[ \t]+)[*`]*([A-Za-z0-9][\w.\\-]*)[*`]*:"
+_BULLET_START = r"([\s>]*(?:[-*+]|\d+[.)])\s+)[*`]*([A-Za-z0-9][\w.\\-]*)[*`]*:"
 _BULLET_END = r"\(confidence:\s+\w+,\s+\d+\s+findings?\)"
 
 _ABBREVIATION = (
@@ -199,7 +199,8 @@ def _inserted(whole: str, outline: _Outline, new: list[str]) -> str:
 @lru_cache(maxsize=4)  # The index and the work tree mostly hold the same text.
 def _outline(whole: str) -> _Outline:
     lines = _without_front_matter(text.split_lines(whole.removeprefix("\ufeff")))
-    tokens = _block_parser().parse("".join(lines))
+    # Text pasted from a web page has no-break spaces, after which Markdown sees no list item.
+    tokens = _block_parser().parse("".join(lines).replace("\xa0", " "))
     found: list[Bullet] = []
     section_end, ends_in_list, inside = None, False, False
     for index, token in enumerate(tokens):

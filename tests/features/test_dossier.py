@@ -39,6 +39,7 @@ def test_cases(repo, before):
         (f"<!--\n{SECTION}-->\n", f"<!--\n{SECTION}-->\n\n{SECTION}\n{BULLET}\n"),
         (f"- {ID}: elsewhere\n", f"- {ID}: elsewhere\n\n{SECTION}\n{BULLET}\n"),
         (f"{SECTION}```\n- {ID}: x\n```\n", f"{SECTION}```\n- {ID}: x\n```\n\n{BULLET}\n"),
+        (f"{SECTION}{BULLET}\n".replace(" ", "\xa0"), None),
         (f"{SECTION}* **{ID}**: reformatted\n", None),
         (f"{SECTION}- {ID}: x\n\n{SECTION}- b: y\n", None),
     ],
