@@ -22,6 +22,7 @@ _QUOTES = "`'\""
 _MAX_LINE = 2000  # A longer line is prose.
 
 _GIT_SQUASH = "Squashed commit of the following:"
+_MAX_SQUASH_DEPTH = 10  # squashes of squashes
 _GIT_SQUASH_HEADERS = ("Author:", "Date:", "Merge:")
 
 
@@ -43,10 +44,10 @@ def closes_in(message: str) -> list[Close]:
     return [*recorded.values(), *mentions.values()]
 
 
-def _oldest_first(lines: list[str]) -> Iterator[Close]:
+def _oldest_first(lines: list[str], depth: int = 0) -> Iterator[Close]:
     own, squashed = _split_git_squash(lines)
-    for commit in reversed(squashed):  # Git lists the newest commit first.
-        yield from _oldest_first(commit)
+    for commit in reversed(squashed) if depth < _MAX_SQUASH_DEPTH else ():
+        yield from _oldest_first(commit, depth + 1)
     has_starred_subjects = _is_github_squash(own)
     for line in own:
         if close := _close_on(line.removeprefix("* ")):
@@ -55,7 +56,7 @@ def _oldest_first(lines: list[str]) -> Iterator[Close]:
 
 
 def _split_git_squash(lines: list[str]) -> tuple[list[str], list[list[str]]]:
-    """A message's own lines, and the messages that `git merge --squash` indented in it."""
+    """A message's own lines, and the messages that git's squash put in it, newest first."""
     own: list[str] = []
     squashed: list[list[str]] = []
     inside = False

@@ -150,7 +150,8 @@ def _tables(lines: list[str]) -> list[_Table]:
             is_row = is_known or tables[-1].has_status_header or line.lstrip().startswith("|")
             if is_row and schemas.allows("feature_slug", slug):
                 tables[-1].rows.append(Row(slug, status, index))
-        elif not line.isspace():  # A comment between two rows was blanked, and ends no table.
+        # A comment between two rows was blanked, and ends no table.
+        elif (tables[-1].rows or tables[-1].has_status_header) and not line.isspace():
             tables.append(_Table(False, []))
     return tables
 

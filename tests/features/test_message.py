@@ -75,6 +75,11 @@ def test_gits_squash_keeps_the_newest_close_of_its_commits(repo):
     assert {c.slug: c.verdict for c in closes_in(edited)} == {"a": "PASS", "c": "PASS"}
 
 
+def test_squashes_that_nest_without_end_are_passed_over():
+    nested = "".join(f"{'    ' * n}Squashed commit of the following:\n" for n in range(1100))
+    assert [close.slug for close in closes_in(f"feature:close a\n\n{nested}")] == ["a"]
+
+
 def test_prose_is_named_once_and_never_again(hooked):
     assert "PASS or FAIL" in hooked.commit_all("We run\nfeature:close checkout next week.").output
     assert "next week" not in hooked.commit_all("Later").output
