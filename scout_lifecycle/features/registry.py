@@ -158,8 +158,9 @@ def _tables(lines: list[str]) -> list[_Table]:
 
 def _slug_and_status(line: str, cells: list[tuple[int, int]]) -> tuple[str, str]:
     slug, status = (line[start:end][:2000] for start, end in cells[:2])
-    status = re.sub("~~[^~]*~~", "", status)  # What is struck out no longer holds.
-    return _without_markup(slug), re.sub(r"[^\w?]+", "_", _without_markup(status)).strip("_")
+    status = _without_markup(re.sub("~~[^~]*~~", "", status))  # What is struck out holds no more.
+    # A cell with only a sign in it, such as a tick, is not empty.
+    return _without_markup(slug), re.sub(r"[^\w?]+", "_", status).strip("_") or status
 
 
 def _is_header(lines: list[str], index: int) -> bool:

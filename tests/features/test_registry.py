@@ -80,6 +80,7 @@ OWN_TABLES = [
     "| feature | owner | reviewer | notes |\n|---|---|---|---|\n| a | Payments | QA | Blocked |\n",
     "| feature | owner |\n|---|---|\n| a | |\n| b | Payments |\n",
     "| feature | risk |\n|---|---|\n| a | Paused plans are billed |\n| b | Large refunds |\n",
+    "| feature | has docs |\n|---|---|\n| a | ✅ |\n",
     "| a | Large refunds need a manual check |\n",
 ]
 
