@@ -7,10 +7,9 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["scout_lifecycle"]):
-    import scout_lifecycle.documents.explain
-    import scout_lifecycle.documents.syntax  # noqa: F401  (both load late, so name them here)
+    import scout_lifecycle.documents.explain  # noqa: F401  (It loads late, so it is named here.)
     from scout_lifecycle import schemas
-    from scout_lifecycle.agents.choice import ADAPTERS
+    from scout_lifecycle.agents.clis import CLIS
     from scout_lifecycle.agents.events import read_events
     from scout_lifecycle.features import dossier
     from scout_lifecycle.features.message import closes_in
@@ -37,14 +36,18 @@ def fuzz_registry(content):
         for verdict in ("PASS", "FAIL"):
             after = Registry(registry.with_verdict(slug, verdict, "2027-01-02"))
             assert after.records(slug, verdict)
-            others = [[row for row in r.rows if row.slug != slug] for r in (registry, after)]
-            assert others[0] == others[1]
+            assert after.slugs == registry.slugs
+            assert after.closed - {slug} == registry.closed - {slug}
 
 
 def fuzz_dossier(content):
     once = dossier.with_bullets(content, "dossier", [report()])
     assert ID in [bullet.id for bullet in dossier.bullets_in(once, "dossier")]
     assert dossier.with_bullets(once, "dossier", [report()]) == once
+    assert len(dossier.without_bullets(once, "dossier", [ID])) < len(once)
+    assert dossier.with_bullet_lines(once, "dossier", {}) == once
+    prose = content[:1000].decode(errors="replace")
+    assert " ".join(prose.split()).startswith(dossier.first_sentence(prose))
 
 
 def fuzz_message(content):
@@ -59,8 +62,8 @@ def fuzz_approaches(content):
 
 
 def fuzz_events(content):
-    for adapter in ADAPTERS.values():
-        transcript = read_events(adapter.fold, content)
+    for cli in CLIS.values():
+        transcript = read_events(cli.read_event, content)
         assert isinstance(transcript.final_text, str)
         assert transcript.cost_usd is None or transcript.cost_usd >= 0
 
@@ -69,7 +72,11 @@ SEEDS = {
     "drafts": list(CASES.glob("reports/*.json")),
     "registry": list(CASES.glob("registries/*.md")),
     "dossier": list(CASES.glob("dossiers/*.before.md")),
-    "message": [b"x\n\nFeature-Close: a FAIL", b"feature:close . --feature=a --verdict PASS"],
+    "message": [
+        b"x\n\nFeature-Close: a FAIL",
+        b'x (#1)\n\n* feature:close . --feature=a --verdict PASS --notes "b c"',
+        b"Squashed commit of the following:\n\ncommit 1234567\nDate: x\n\n    feature:close a",
+    ],
     "approaches": [b"pool: use a pool | a \\| b | loop: a loop"],
     "events": [p for p in (CHECKOUT / "tests/agents/streams").rglob("*") if p.is_file()],
 }
