@@ -157,10 +157,11 @@ def _only_value(text: str) -> tuple[Any, int, int]:
     if stray := re.compile(r'\s*[,:"}\]]').match(text, end):
         what = "goes on after its JSON value has ended"
         raise _Fault(stray.end() - 1, what, "check the brackets before this point")
+    following = len(text) - len(text[end:].lstrip())
     for offset, keys in objects.items():
         is_report = keys >= {"recommendation", "findings"} and not start <= offset < end
         # An object with no prose before it may be a finding that a wrong bracket cut off.
-        if is_report or (offset >= end and not text[end:offset].strip()):
+        if is_report or offset == following:
             raise _Fault(offset, "holds more than one JSON object", "keep one to a file")
     return value, start, end
 

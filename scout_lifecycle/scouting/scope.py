@@ -106,8 +106,9 @@ def _without_braces(glob: str) -> list[str]:
 
     try:
         return bracex.expand(glob.replace("\\", "/"), limit=MAX_PATTERNS)
-    except bracex.ExpansionLimitException:
-        raise _invalid(f'"{glob}" makes over {MAX_PATTERNS} patterns', "use fewer braces") from None
+    except (bracex.ExpansionLimitException, RecursionError):
+        what = f'"{glob}" has too many alternatives'
+        raise _invalid(what, f"use fewer braces, for at most {MAX_PATTERNS} patterns") from None
 
 
 def _matching(names: Iterable[str], patterns: Sequence[str]) -> list[str]:

@@ -79,6 +79,7 @@ def test_the_scope(repo, tmp_path, flags, files):
         ({"scope_paths": "link/home"}, "path_outside_root", "outside"),
         ({"scope_globs": "{shop,..}/*"}, "path_outside_root", "outside"),
         ({"scope_globs": "{a,b}" * 40}, "input_invalid", "fewer braces"),
+        ({"scope_globs": "{" * 500}, "input_invalid", "fewer braces"),
         ({"scope_globs": "../*"}, "path_outside_root", "outside"),
         ({"scope_paths": ".", "max_files_in_scope": 2}, "scope_too_large", "3 files"),
         ({"max_files_in_scope": 201}, "input_invalid", "1 to 200"),
