@@ -43,7 +43,11 @@
 - id: scout-close
   name: close features named in the message
   description: Act on a close that the commit message records.
-  entry: scout hook post-commit
+  # Python starts only if the message has something like a close, or if git cannot read it.
+  entry: >-
+    sh -c 'found=$(git rev-list --no-walk --encoding=UTF-8 -i -F
+    --grep=feature-close --grep=feature:close HEAD --) && [ -z "$found" ]
+    || exec scout hook post-commit'
   language: python
   stages: [post-commit]
   always_run: true

@@ -3,21 +3,22 @@
 from argparse import Namespace
 from pathlib import Path
 
+from scout_lifecycle.agents.clis import CLIS
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output.result import Result
 from scout_lifecycle.helpers.wording import command, display_path
-from scout_lifecycle.project import find_root, inspect_project, open_project
-from scout_lifecycle.setup import guide, runners, scaffold
-from scout_lifecycle.setup.hook_repo import HookRepo
-from scout_lifecycle.setup.status import ignored_registry
-from scout_lifecycle.setup.steps import Steps
-from scout_lifecycle.vcs.git import Git
+from scout_lifecycle.project import REGISTRY
+from scout_lifecycle.setup.init import SetupResult, init, uninstall
+from scout_lifecycle.setup.plan import Step
+from scout_lifecycle.setup.runners import RUNNERS
+
+_DONE = {"link": "Linked", "move": "Moved", "write": "Wrote", "remove": "Removed", "run": "Ran"}
 
 
 def configure(parser: Parser) -> None:
     parser.add_project()
     parser.add_argument(
-        "--runner", choices=runners.RUNNERS, help="default: the one that the project has"
+        "--runner", choices=tuple(RUNNERS), help="default: the one that the project has"
     )
     parser.add_argument(
         "--repo", metavar="URL", help="where pre-commit gets the hooks (default: as installed)"
@@ -25,10 +26,10 @@ def configure(parser: Parser) -> None:
     parser.add_argument("--rev", metavar="REV", help="the tag or commit to get")
     parser.add_argument(
         "--agent",
-        choices=tuple(guide.INSTRUCTIONS_OF),
+        choices=tuple(CLIS),
         action="append",
         default=[],
-        help="also install the guide for this coding agent",
+        help="also set up this coding agent: its hooks, the scout sub-agent and the guide",
     )
     parser.add_argument(
         "--uninstall", action="store_true", help="remove the hooks and the guide; scouts stay"
@@ -37,31 +38,42 @@ def configure(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> Result:
-    root = find_root(args.project)
-    steps = Steps(Git.around(root))
-    runner = args.runner or runners.detect(steps)
     if args.uninstall:
-        runners.uninstall(steps)
-        guide.uninstall(steps, inspect_project(root)[0])
+        setup = uninstall(args.project, dry_run=args.dry_run)
     else:
-        # A folder that is named becomes a project of its own, as in a monorepo.
-        project = open_project(root)
-        if args.project != "." and Path(args.project).resolve() != root:
-            project, _ = inspect_project(Path(args.project).resolve())
-        scaffold.add_missing(steps, project)
-        runners.install(steps, runner, HookRepo(args.repo, args.rev))
-        for agent in args.agent:
-            guide.install(steps, project, agent)
-    lines = steps.describe(dry_run=args.dry_run) or ["Nothing to change."]
-    if not args.dry_run:
-        steps.carry_out()
-        lines += [] if args.uninstall else _next_step(steps)
-    data = {"runner": runner, "changed": [display_path(path) for path in steps.changed()]}
-    return Result(data, lines, [*steps.notes, *ignored_registry(steps.git, root)])
+        setup = init(
+            args.project,
+            runner=args.runner,
+            repo=args.repo,
+            rev=args.rev,
+            agents=args.agent,
+            dry_run=args.dry_run,
+        )
+    lines = [_describe(step, args.dry_run) for step in setup.steps] or ["Nothing to change."]
+    changed = [display_path(step.path) for step in setup.steps if step.path]
+    if not args.dry_run and not args.uninstall:
+        lines += _next_steps(setup, changed)
+    return Result({"runner": setup.runner, "changed": changed}, lines, setup.problems)
 
 
-def _next_step(steps: Steps) -> list[str]:
-    git = steps.git
-    names = {git.name_of(path): path for path in steps.changed() if git.top in path.parents}
-    shared = [display_path(names[name]) for name in sorted(names.keys() - git.unshared(names))]
-    return [f"Next, share it: {command('git', 'add', *shared)}, then commit."] if shared else []
+def _describe(step: Step, dry_run: bool) -> str:
+    verb = f"Would {step.action}" if dry_run else _DONE[step.action]
+    if step.path is None:
+        return f"{verb} {command(Path(step.command[0]).name, *step.command[1:])}"
+    moved = f"{display_path(step.source)} to " if step.source else ""
+    return f"{verb} {moved}{display_path(step.path)}"
+
+
+def _next_steps(setup: SetupResult, changed: list[str]) -> list[str]:
+    lines = []
+    if any(name.endswith(REGISTRY) for name in changed):
+        lines.append(
+            "Work on branches as usual: a branch's scouts join its next commit. "
+            "features.md needs rows only if your team closes features."
+        )
+    if any(name.endswith(CLIS["codex"].hooks_file or "") for name in changed):
+        lines.append("In Codex, each person trusts the project and approves the hooks in /hooks.")
+    if setup.to_commit:
+        add = command("git", "add", *map(display_path, setup.to_commit))
+        lines.append(f"Next, share it: {add}, then commit.")
+    return lines

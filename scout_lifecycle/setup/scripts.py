@@ -1,91 +1,198 @@
-"""Add a line to a hook script, and keep whatever the hook did before."""
+"""Put our lines into hook scripts and take them out again, so that the rest runs as it did."""
 
 import os
 import re
-import sys
 from pathlib import Path
 
 from scout_lifecycle.helpers import files, text
 from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Refusal
-from scout_lifecycle.setup.steps import Steps, find_program
+from scout_lifecycle.setup.plan import Plan
+from scout_lifecycle.setup.program import this_program
 from scout_lifecycle.vcs.git import Git
+from scout_lifecycle.vcs.hooks import STAGES
 
-MARK = "# scout-lifecycle"
-_SHEBANG = "#!/bin/sh\n"
-_KEPT = ".before-scout"
+MARK = "# scout-lifecycle"  # It ends each line that we add to someone else's file.
+SHEBANG = "#!/bin/sh\n"
+_SET_ASIDE = ".before-scout"
 
 
-def copy_thin_script(steps: Steps, stage: str, folder: Path) -> Path:
-    package = Path(__file__).parent.parent
-    # The wheel has them inside the package, and a checkout has them beside it.
-    shipped = package / "hooks" if (package / "hooks").is_dir() else package.parent / "hooks"
-    steps.write(thin_script(stage, folder), text.read(shipped / stage), script=True)
-    return thin_script(stage, folder)
+def calls_scout(stage: str) -> str:
+    """The pattern of a line that runs our hook, through the thin script or directly."""
+    return rf"scout-{stage}\b|scout hook {stage}"
 
 
 def thin_script(stage: str, folder: Path) -> Path:
     return folder / f"scout-{stage}"
 
 
-def note_program(steps: Steps) -> None:
+def copy_thin_script(plan: Plan, stage: str, folder: Path) -> Path:
+    package = Path(__file__).parent.parent
+    # The wheel has them inside the package, and a checkout has them beside it.
+    shipped = package / "hooks" if (package / "hooks").is_dir() else package.parent / "hooks"
+    write_script(plan, thin_script(stage, folder), text.read(shipped / stage))
+    return thin_script(stage, folder)
+
+
+def write_script(plan: Plan, path: Path, content: str) -> None:
+    plan.write(path, content, executable=True)
+    keep_line_feeds(plan, path)
+
+
+def remove_script(plan: Plan, path: Path) -> None:
+    plan.remove(path)
+    _drop_line_feed_rule(plan, path)
+
+
+def keep_line_feeds(plan: Plan, script: Path) -> None:
+    """Under `core.autocrlf`, a tracked script would get CRLF line ends, which sh cannot read."""
+    attributes, rule = plan.git.top / ".gitattributes", _line_feed_rule(plan.git, script)
+    if rule and rule not in plan.read(attributes):
+        plan.append_lines(attributes, [rule])
+
+
+def _drop_line_feed_rule(plan: Plan, script: Path) -> None:
+    attributes, rule = plan.git.top / ".gitattributes", _line_feed_rule(plan.git, script)
+    lines = text.split_lines(plan.read(attributes))
+    plan.write_or_remove(attributes, "".join(line for line in lines if line.strip() != rule))
+
+
+def _line_feed_rule(git: Git, script: Path) -> str | None:
+    if git.top not in script.parents or git.common_dir in script.parents:
+        return None
+    return f"/{attributes_pattern(git.name_of(script))} text eol=lf"
+
+
+def attributes_pattern(name: str) -> str:
+    """The pattern for exactly this name in `.gitattributes`, where a space would end it."""
+    return re.sub(r"[\\*?\[]", r"\\\g<0>", name).replace(" ", "[[:space:]]")
+
+
+def note_program(plan: Plan) -> None:
     """Tell the thin scripts where `scout` is. The git config is this clone's alone."""
-    program = find_program("scout", Path(sys.executable).parent)
-    if program and program != steps.git.local_setting("scout.program"):
-        steps.run("git", "config", "--local", "scout.program", program)
+    if (program := this_program()) and program != plan.git.local_setting("scout.program"):
+        plan.run("git", "config", "--local", "scout.program", program)
 
 
-def forget_program(steps: Steps) -> None:
-    if steps.git.local_setting("scout.program"):
-        steps.run("git", "config", "--local", "--unset", "scout.program")
+def serves_other_repositories(plan: Plan) -> bool:
+    """Whether the hooks folder lies outside the repository, as a global one does."""
+    folder, git = plan.hooks.folder, plan.git
+    return not (files.is_inside(folder, git.top) or files.is_inside(folder, git.common_dir))
 
 
-def serves_other_repositories(git: Git, hooks: Path) -> bool:
-    """As with a global `core.hooksPath`. Our lines there must run only where `init` has."""
-    return not (files.is_inside(hooks, git.top) or files.is_inside(hooks, git.common_dir))
-
-
-def add_line(steps: Steps, hook: Path, line: str, *, run_by_sh: bool = False) -> None:
+def add_line(plan: Plan, hook: Path, line: str) -> None:
     """Make a hook run a shell line first. At its end, an `exit` or `exec` could skip ours."""
-    if serves_other_repositories(steps.git, hook.parent):
+    if serves_other_repositories(plan):
         line = f'[ -z "$(git config --local scout.program)" ] || {line}'
-        note_program(steps)
+        note_program(plan)
     ours = f"{line} || exit $?  {MARK}"
     old = text.read(hook)
-    if ours in old:
-        return
-    shebang = re.match(r"#!.*\b(ba|da|z|k)?sh\b.*\n", old)
-    is_shell = run_by_sh or (shebang and os.access(hook, os.X_OK))
+    needs_run_bit = hook.parent == plan.hooks.folder  # husky runs its scripts with `sh`.
     if not os.path.lexists(hook):
-        steps.write(hook, f"{_SHEBANG}{ours}\n", script=True)
-    elif is_shell and not hook.is_symlink():
+        return write_script(plan, hook, f"{SHEBANG}{ours}\n")
+    shebang = re.match(r"#!.*\b(ba|da|z|k)?sh\b.*\n", old)
+    is_shell = not needs_run_bit or (shebang and os.access(hook, os.X_OK))
+    if MARK not in old and (not is_shell or hook.is_symlink() or _links_to(hook)):
+        return _set_aside(plan, hook, first_line=f"{ours}\n")
+    if ours not in old.splitlines():
+        # A line of ours for this stage that reads otherwise, or is commented out, gives way.
+        rest = re.sub(rf"(?m)^.*(scout-|--hook-stage ){hook.name}\b.*{MARK}\r?\n", "", old)
         at = shebang.end() if shebang else 0
-        steps.write(hook, old[:at] + ours + text.line_end(old) + old[at:])
-    else:  # another language, a link, or a hook that is switched off
-        if os.path.lexists(_kept(hook)):
-            message = f"{display_path(_kept(hook))} is in the way of keeping {hook.name}; move it"
-            raise Refusal("install_failed", message)
-        steps.move(hook, _kept(hook))
-        chain = run_if_present(f"$0{_KEPT}")
-        steps.write(hook, f"{_SHEBANG}{ours}\n{chain}  {MARK}\n", script=True)
+        old = rest[:at] + ours + text.line_end(old) + rest[at:]
+    return plan.write(hook, old, executable=needs_run_bit and not os.access(hook, os.X_OK))
 
 
-def remove_lines(steps: Steps, hook: Path) -> None:
-    old = text.read(hook)
-    if MARK not in old:
+def make_way_for_runner(plan: Plan, stage: str, runners_own: str, suffix: str) -> bool:
+    """Prepare for a runner that renames the hook that it finds. Says whether there is one."""
+    hook = plan.hooks.folder / stage
+    script = text.read(hook)
+    if not os.path.lexists(hook) or runners_own in script:
+        return False
+    _require_free(hook.with_suffix(suffix), hook)  # The runner would overwrite it.
+    if MARK not in script:
+        _set_aside(plan, hook)
+    return True
+
+
+def _set_aside(plan: Plan, hook: Path, first_line: str = "") -> None:
+    """Move someone's hook out of the way, and leave a script in its place that runs it.
+
+    A hook may look at its own name, and for files beside and above it. So it keeps its name, in a
+    folder next to the hooks folder that has links to all its neighbours.
+    """
+    kept = _set_aside_path(hook)
+    _require_free(kept, hook)
+    # A hook that is a link to this one would else run our line, and under the wrong name.
+    aliases = [link for link in _links_to(hook) if link.name not in STAGES]
+    for moved in (hook, *aliases):
+        plan.move(moved, kept.with_name(moved.name))
+        run = run_if_present(f"${{0%/*}}/../{kept.parent.name}/{moved.name}")
+        write_script(plan, moved, f"{SHEBANG}{first_line * (moved == hook)}{run}  {MARK}\n")
+    staying = set(hook.parent.iterdir()) - {hook.with_name(stage) for stage in STAGES}
+    staying -= {link for stage in STAGES for link in _links_to(hook.with_name(stage))}
+    for neighbour in sorted(staying):
+        link = kept.with_name(neighbour.name)
+        if neighbour.suffix != ".sample" and not os.path.lexists(link):
+            plan.link(link, _way_back(neighbour))
+
+
+def remove_lines(plan: Plan, script: Path, hook_name: str) -> None:
+    """Take our lines out. If the script only stood in for a hook, that hook takes its place."""
+    old = text.read(script)
+    if MARK not in old or script.is_symlink():
         return
     rest = "".join(line for line in text.split_lines(old) if not line.rstrip().endswith(MARK))
-    if rest != _SHEBANG:
-        steps.write(hook, rest)
-    elif os.path.lexists(_kept(hook)):
-        steps.move(_kept(hook), hook)
+    hook = script.with_name(hook_name)
+    # The second is where version 0.1 kept a hook.
+    places = (_set_aside_path(hook), hook.with_name(hook_name + _SET_ASIDE))
+    kept = next(filter(os.path.lexists, places), None)
+    if rest != SHEBANG:
+        plan.write(script, rest)
+    elif kept:
+        plan.move(kept, script)
+        _drop_line_feed_rule(plan, script)
     else:
-        steps.delete(hook)
+        remove_script(plan, script)
+
+
+def clear_set_aside_folder(plan: Plan, hooks_folder: Path) -> None:
+    """Once our stages have their hooks back, undo the rest of what `_set_aside` did."""
+    folder = _set_aside_path(hooks_folder / STAGES[0]).parent
+    left = [path for path in sorted(folder.glob("*")) if not plan.is_moved(path)]
+    if any(path.name in STAGES for path in left):
+        return
+    for path in left:
+        hook = hooks_folder / path.name
+        if path.is_symlink() and path.readlink() == _way_back(hook):
+            plan.remove(path)
+        else:
+            remove_lines(plan, hook, hook.name)
 
 
 def run_if_present(hook: str) -> str:
     return f'[ ! -x "{hook}" ] || "{hook}" "$@"'
 
 
-def _kept(hook: Path) -> Path:
-    return hook.with_name(hook.name + _KEPT)
+def _require_free(place: Path, hook: Path) -> None:
+    if os.path.lexists(place):
+        message = f"{display_path(place)} is in the way of keeping {display_path(hook)}"
+        raise Refusal("install_failed", f"{message}; delete the one that you no longer need")
+
+
+def _set_aside_path(hook: Path) -> Path:
+    folder = hook.parent.resolve()
+    return folder.with_name(folder.name + _SET_ASIDE) / hook.name
+
+
+def _way_back(neighbour: Path) -> Path:
+    """The path to a file in the hooks folder, from the folder of the hooks that are set aside."""
+    return Path("..", neighbour.parent.resolve().name, neighbour.name)
+
+
+def hooks_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("*") if "." not in path.name and path.is_file())
+
+
+def _links_to(hook: Path) -> list[Path]:
+    links = (path for path in hooks_in(hook.parent) if path.is_symlink())
+    return [link for link in links if link.parent / link.readlink() == hook]

@@ -1,53 +1,48 @@
-"""Is a repository set up? Which runner has our hooks, and whether git will start it."""
+"""Is this clone set up? Whether git, the hook runner and the agents will really run our hooks."""
 
-import re
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from scout_lifecycle.helpers import text
 from scout_lifecycle.helpers.wording import scout_command
-from scout_lifecycle.problems import Problem
+from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import REGISTRY, RUNTIME
 from scout_lifecycle.vcs.git import Git
-from scout_lifecycle.vcs.hooks import Hooks
+from scout_lifecycle.vcs.hooks import STAGES, runnable_script
 
-STAGES = ("pre-commit", "post-commit")
-PRE_COMMIT_CONFIGS = ("prek.toml", ".pre-commit-config.yaml", ".pre-commit-config.yml")
-LEFTHOOK_CONFIGS = tuple(
-    f"{stem}.{suffix}"
-    for suffix in ("yml", "yaml", "toml", "json")
-    for stem in ("lefthook", ".lefthook", ".config/lefthook")
-)
-
-# What a hook file holds when it starts such a config's runner.
-RUNS_PRE_COMMIT = r"hook-impl|(pre-commit|prek)\S* run"
-RUNS_PREK = r"\bPREK=|\bprek run"
-RUNS_LEFTHOOK = "lefthook"
-RUNS_HUSKY = r"husky|/h\""
-
-_IDS = {"pre-commit": "lifecycle|validate|archive|doctor", "post-commit": "close"}
+if TYPE_CHECKING:
+    from scout_lifecycle.setup.runners import Runner
 
 
-def missing_hooks(git: Git) -> Iterator[Problem]:
-    """A config is shared through git, while the hooks must be installed in every clone."""
-    configs = [
-        *((name, RUNS_PRE_COMMIT) for name in PRE_COMMIT_CONFIGS),
-        *((name, RUNS_LEFTHOOK) for name in LEFTHOOK_CONFIGS),
-        *((f".husky/{stage}", RUNS_HUSKY) for stage in STAGES),
-    ]
-    wanted = [
-        (name, stage, runs)
-        for name, runs in configs
-        if (config := text.read(git.top / name))
-        for stage in STAGES
-        if asks_for(config, stage)
-    ]
-    hooks = Hooks(git)
-    for name, stage, runs in wanted:
-        if not hooks.runs(stage, runs):
-            what = f"asks for our {stage} hook, which is not installed in this clone"
-            remedy = f"run {scout_command('init')}"
-            yield Problem("hooks_not_installed", str(git.top / name), what, remedy, "warning")
+def missing_hooks(git: Git) -> list[Problem]:
+    """For every commit. Where both hooks look installed, it reads two files and no more."""
+    for folder, read in (
+        (git.common_dir / "hooks", runnable_script),
+        (git.top / ".husky", text.read),
+    ):
+        hooks = (read(folder / stage) for stage in STAGES)
+        if all(any(word in hook for word in ("scout-", "hook-impl", "lefthook")) for hook in hooks):
+            return []
+    return list(_hooks_that_do_not_run(_runners(git)))
+
+
+def setup_problems(git: Git, roots: Iterable[Path]) -> list[Problem]:
+    """For `scout doctor`: all that is wrong with the set-up of the projects at these roots."""
+    from scout_lifecycle.setup.agents import hooks_without_program
+
+    runners = _runners(git)
+    found = list(_hooks_that_do_not_run(runners))
+    for runner in runners:
+        if config := runner.file_with_our_hook("pre-commit"):
+            try:
+                found += runner.skipped_hooks()
+            except Refusal as refusal:
+                found.append(refusal.as_problem(str(config))._replace(level="warning"))
+    for root in roots:
+        found += [*ignored_registry(git, root), *hooks_without_program(git, root)]
+    return list(dict.fromkeys(found))
 
 
 def ignored_registry(git: Git, root: Path) -> Iterator[Problem]:
@@ -57,7 +52,27 @@ def ignored_registry(git: Git, root: Path) -> Iterator[Problem]:
         yield Problem("archive_ignored", str(root / REGISTRY), what, remedy, "warning")
 
 
-def asks_for(config: str, stage: str) -> bool:
-    """Found by pattern, since a YAML parser would be too slow for every commit."""
-    ours = rf"\bid\W+scout-({_IDS[stage]})\b|scout-{stage}\b|scout hook {stage}"
-    return re.search(rf"(?m)^[^#\n]*({ours})", config) is not None
+def _runners(git: Git) -> "list[Runner]":
+    from scout_lifecycle.setup.plan import Plan
+    from scout_lifecycle.setup.runners import RUNNERS
+
+    plan = Plan(git)
+    return [kind(plan) for kind in RUNNERS.values()]
+
+
+def _hooks_that_do_not_run(runners: "list[Runner]") -> Iterator[Problem]:
+    """A config is shared through git, while the hooks must be installed in every clone."""
+    for stage in STAGES:
+        wanted_by = [path for runner in runners if (path := runner.file_with_our_hook(stage))]
+        if not wanted_by or any(runner.runs_our_hook(stage) for runner in runners):
+            continue
+        path, hook = wanted_by[0], runners[0].hooks.folder / stage
+        if not hook.exists():
+            what = f"asks for our {stage} hook, which is not installed in this clone"
+        elif not os.access(hook, os.X_OK):
+            path, what = hook, "is not executable, so git passes over it and our hook is off"
+        else:
+            path = path if path.name == stage else hook
+            what = f"does not run our {stage} hook; another tool may have replaced it"
+        remedy = f"run {scout_command('init')}"
+        yield Problem("hooks_not_installed", str(path), what, remedy, "warning")

@@ -8,40 +8,56 @@ from pathlib import Path
 from scout_lifecycle.helpers import text
 from scout_lifecycle.vcs.git import Git
 
+STAGES = ("pre-commit", "post-commit")  # the ones that we use
+
 
 class Hooks:
     def __init__(self, git: Git) -> None:
-        self._git = git
+        self.git = git
+        self.usual_folder = git.common_dir / "hooks"
+
+    @cached_property
+    def configured_path(self) -> str | None:
+        """The value of `core.hooksPath`, if it is set."""
+        values = self.git.names("config", "-z", "--type=path", "core.hooksPath", ok=(0, 1))
+        return values[0] if values else None
 
     @cached_property
     def folder(self) -> Path:
-        """With `core.hooksPath` considered."""
-        return self._git.top / self._git.text("rev-parse", "--git-path", "hooks")
-
-    @property
-    def is_usual_folder(self) -> bool:
-        return self.folder == self._git.common_dir / "hooks"
+        """Where git looks. It takes a relative path from the top of each work tree."""
+        if self.configured_path is None:
+            return self.usual_folder
+        return Path(os.path.normpath(self.git.top / self.configured_path))
 
     def runs(self, stage: str, pattern: str) -> bool:
         """Whether something that git starts for the stage matches the pattern."""
-        if re.search(pattern, self._script(stage)):
-            return True
-        return any(re.search(pattern, command) for command in self._commands(stage))
+        hook = self.folder / stage
+        script = runnable_script(hook)
+        if script and self.folder.name == "_":  # This is husky's stub, which runs the real script.
+            script += "\n" + text.read(self.folder.parent / stage)
+        if "hook-impl" in script:  # pre-commit also runs the hook that it has replaced.
+            script += "\n" + runnable_script(hook.with_suffix(".legacy"))
+        return mentions(script, pattern) or mentions(self._commands(stage), pattern)
 
-    def _script(self, stage: str) -> str:
-        if not os.access(self.folder / stage, os.X_OK):
-            return ""
-        script = text.read(self.folder / stage)
-        if self.folder.name == "_":  # husky's stub, whose script may start another runner
-            script += text.read(self.folder.parent / stage)
-        return script
-
-    def _commands(self, stage: str) -> list[str]:
-        """prek registers itself there."""
+    def _commands(self, stage: str) -> str:
+        """The hooks that are registered in git's config, as prek's are, one on each line."""
         names = [key.removesuffix(".event") for key, value in self._config if value == stage]
-        return [value for key, value in self._config if key.removesuffix(".command") in names]
+        settings = dict(self._config)
+        enabled = (name for name in names if settings.get(f"{name}.enabled") != "false")
+        return "\n".join(settings.get(f"{name}.command", "") for name in enabled)
 
     @cached_property
     def _config(self) -> list[tuple[str, str]]:
-        records = self._git.names("config", "-z", "--get-regexp", r"^hook\.", ok=(0, 1))
+        records = self.git.names("config", "-z", "--get-regexp", r"^hook\.", ok=(0, 1))
         return [(key, value) for key, _, value in (record.partition("\n") for record in records)]
+
+
+def runnable_script(hook: Path) -> str:
+    """A hook's text, or nothing if git would pass over it."""
+    return text.read(hook) if os.access(hook, os.X_OK) and hook.is_file() else ""
+
+
+def mentions(script: str, pattern: str) -> bool:
+    """Whether a line of a script or a config matches the pattern, and is not commented out."""
+    lines = (line for line in script.splitlines() if not line.lstrip().startswith(("#", "//")))
+    return re.search(pattern, "\n".join(lines)) is not None

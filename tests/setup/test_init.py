@@ -1,26 +1,22 @@
+import os
+
 import pytest
 from ruamel.yaml import YAML
 
+from scout_lifecycle.problems import Refusal
+from scout_lifecycle.setup.init import init, uninstall
+from scout_lifecycle.setup.plan import Step
+from scout_lifecycle.setup.runners import ENTRIES
 from scout_lifecycle.vcs.repository import published_source
 from tests.runners import RUNNERS, without_scout
-from tests.support import ARCHIVED, ENGINE, REGISTRY, Repo
+from tests.setup.support import assert_it_archives, hook_files
+from tests.support import CHECKOUT, DOSSIER, ENGINE, REGISTRY, Repo
 
 CONFIG = ".pre-commit-config.yaml"
 HOOKS = {
     "shell": "#!/bin/sh\necho ran >> theirs.log\nexit 0\n",
     "python": "#!/usr/bin/env python3\nopen('theirs.log', 'a').write('ran\\n')\n",
 }
-
-
-def hook_files(repo):
-    paths = [repo.path / ".git/config", *(repo.path / ".git/hooks").iterdir()]
-    return {path.name: path.read_bytes() for path in paths}
-
-
-def assert_it_archives(repo):
-    repo.add_scout()
-    repo.commit_all("feature:close checkout")
-    assert ARCHIVED in repo.tracked()
 
 
 @pytest.mark.parametrize("runner", RUNNERS)
@@ -121,9 +117,15 @@ def test_the_thin_scripts_find_scout_when_an_editor_has_no_path_to_it(hooked):
             "pre-commit:\n    commands:\n        a:\n            run: 'true'  # c\n",
             "lefthook",
         ),
+        ("lefthook.toml", '[pre-commit.commands.a]\nrun = "true"  # c\n', "lefthook"),
+        (
+            ".config/lefthook.jsonc",
+            '{\n\t// Ours\n\t"source_dir": "tools",\n\t"pre-push": {"parallel": true},\n}\n',
+            "lefthook",
+        ),
         (".husky/pre-commit", "echo theirs\n", "husky"),
     ],
-    ids=["pre-commit", "prek", "lefthook", "husky"],
+    ids=["pre-commit", "prek", "lefthook", "lefthook-toml", "lefthook-jsonc", "husky"],
 )
 def test_the_projects_runner_is_used_and_uninstall_restores_its_config(
     repo, runners, name, text, runner
@@ -132,9 +134,8 @@ def test_the_projects_runner_is_used_and_uninstall_restores_its_config(
     runners.prepare(repo, runner)
     repo.write(name, text)
     assert repo.scout("init", *runners.flags(runner), "--json").json["runner"] == runner
-    assert [
-        line for line in repo.read(name).splitlines() if line in text.splitlines()
-    ] == text.splitlines()
+    lines = iter(repo.read(name).splitlines())
+    assert all(line in lines for line in text.splitlines())  # each is there, in its order
     assert_it_archives(repo)
     repo.scout("init", "--uninstall")
     assert repo.read(name) == text
@@ -178,27 +179,91 @@ def test_a_token_in_the_clones_remote_stays_out_of_the_config(repo):
     assert published_source(repo.path)[0] == "https://example.invalid/s.git"
 
 
-@pytest.mark.parametrize(
-    ("agent", "name"), [("claude", "CLAUDE.md"), ("codex", "AGENTS.md"), ("opencode", "AGENTS.md")]
-)
-def test_the_agents_guide(hooked, agent, name):
-    hooked.write(name, "# Ours\n")
-    hooked.write(ENGINE, {"max_scouts_per_session": 7})
-    hooked.commit_all()
-    hooked.scout("init", "--agent", agent)
-    assert hooked.read(name).startswith("# Ours\n")
-    assert ".aioson/docs/scouts.md" in hooked.read(name)
-    for needed in (
-        "more than five files",
-        "7 scouts a session",
-        "scout prep",
-        "`evidence`",
-        "1 to 200",
-    ):
-        assert needed in hooked.read(".aioson/docs/scouts.md")
-    if agent == "claude":
-        front = YAML(typ="safe").load(hooked.read(".claude/agents/scout.md").split("---")[1])
-        assert (front["name"], front["tools"]) == ("scout", "Read, Grep")
-    assert hooked.scout("init", "--agent", agent, "--json").json["changed"] == []
-    hooked.scout("init", "--uninstall")
-    assert hooked.status() == []
+def test_init_is_an_operation_that_prints_nothing(repo, monkeypatch, capfd):
+    monkeypatch.chdir(repo.path)
+    planned = init(runner="git", dry_run=True)
+    assert repo.status() == []
+    done = init(runner="git")
+    assert done.steps == planned.steps
+    assert done.to_commit == [repo.path / ENGINE, repo.path / ".gitattributes"]
+    assert Step("remove", repo.path / ".git/hooks/pre-commit") in uninstall().steps
+    assert capfd.readouterr() == ("", "")
+    with pytest.raises(Refusal, match="use one of claude"):
+        init(agents=["clod"])
+
+
+def test_archived_reports_and_records_are_marked_as_generated(repo):
+    repo.write(ENGINE, {"archive_root": "our docs/[old]"})
+    repo.write("web/" + ENGINE, {})
+    repo.write(".gitattributes", "*.png binary")
+    repo.commit_all()
+    repo.scout("init", "--runner=git")
+    folders = ("features/a/scouts", "done/a/dossier/scouts", "abandoned/a/dossier/scouts")
+    folders = [f"{root}.aioson/context/{folder}" for root in ("", "web/") for folder in folders]
+    ends = ("json", "evidence")
+    folded = [f"{f}/s.{end}" for f in (*folders, "our docs/[old]/a/scouts") for end in ends]
+    shown = [DOSSIER, "game/scouts/s.json", "our docs/o/a/scouts/s.json"]
+    for attribute in ("linguist-generated", "gitlab-generated"):
+        lines = repo.git("check-attr", attribute, "--", *folded, *shown).splitlines()
+        assert [line.split(": ")[0] for line in lines if line.endswith(": set")] == folded
+    assert repo.read(".gitattributes").startswith("*.png binary\n")
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_a_hooks_path_that_names_the_usual_folder(repo, runners, runner):
+    repo.git("config", "core.hooksPath", ".git/hooks")
+    runners.init(repo, runner)
+    assert_it_archives(repo)
+    assert repo.scout("doctor", "--json").codes == []
+
+
+def test_a_relative_hooks_path_in_a_linked_work_tree(repo, tmp_path):
+    repo.git("worktree", "add", tmp_path / "linked")
+    linked = Repo(tmp_path / "linked")
+    repo.git("config", "core.hooksPath", ".git/hooks")
+    assert "git runs no hook there" in linked.scout("init", expect=2).output
+    assert linked.status() == []
+    repo.git("config", "core.hooksPath", "./tools/hooks/")
+    linked.scout("init")
+    assert_it_archives(linked)
+
+
+@pytest.mark.parametrize("runner", ["lefthook", "husky", "git"])
+def test_tracked_scripts_run_in_a_clone_with_autocrlf(repo, runners, runner, tmp_path):
+    setting = ["-c", "core.hooksPath=our hooks"] if runner == "git" else []
+    if setting:
+        repo.git("config", *setting[1].split("="))
+    runners.install(repo, runner)
+    repo.git("clone", "-c", "core.autocrlf=true", *setting, ".", tmp_path / "clone")
+    clone = Repo(tmp_path / "clone", repo.env)
+    clone.shell({"lefthook": "lefthook install", "husky": "husky", "git": "true"}[runner])
+    assert_it_archives(clone)
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_only_a_message_that_may_close_starts_python_after_the_commit(repo, runners, runner):
+    runners.install(repo, runner)
+    repo.git("config", "grep.patternType", "perl")
+    repo.git("config", "log.showSignature", "true")
+    messages = {
+        "Close the feature flag": False,
+        "Squash\n\n    FEATURE-close : nothing": True,
+        "Squash\n\n* feature:close nothing": True,
+    }
+    # Python leaves this folder behind, with a copy of each module that it loads.
+    for number, (message, starts) in enumerate(messages.items()):
+        cache = repo.path.parent / f"loaded-{number}"
+        env = {"PYTHONPYCACHEPREFIX": str(cache)}
+        repo.git("commit", "--no-verify", "--allow-empty", "-m", message, env=env)
+        assert any(cache.rglob("scout_lifecycle")) == starts
+
+
+def test_a_message_that_git_cannot_read_is_not_taken_for_no_close(tmp_path):
+    repo = Repo.empty(tmp_path / "no-commit")
+    repo.write("bin/scout", "#!/bin/sh\necho started $*\n").chmod(0o755)
+    env = {"PATH": f"{repo.path / 'bin'}{os.pathsep}{os.environ['PATH']}"}
+    manifest = YAML(typ="safe").load(CHECKOUT / ".pre-commit-hooks.yaml")
+    (entry,) = (hook["entry"] for hook in manifest if hook["id"] == "scout-close")
+    assert entry == ENTRIES["post-commit"]
+    for line in (entry, f"sh {CHECKOUT}/hooks/post-commit"):
+        assert repo.shell(line, env=env).stdout == "started hook post-commit\n"

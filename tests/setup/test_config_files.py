@@ -1,7 +1,9 @@
+from pathlib import Path
+
 import pytest
 
 from scout_lifecycle.problems import Refusal
-from scout_lifecycle.setup.yaml_file import YamlFile
+from scout_lifecycle.setup.config_files import YamlFile, parse
 
 
 @pytest.mark.parametrize(
@@ -36,3 +38,38 @@ def test_an_item_is_added_and_no_other_byte_changes(before, after):
 def test_what_cannot_be_edited_is_refused(text):
     with pytest.raises(Refusal, match="config"):
         YamlFile(text, "config").add(["repos"], [{"id": "x"}])
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        ("a.json", '{"a":[1]}', '{"a":[1, "x"]}'),
+        ("a.json", '{\n\t"a": [\n\t\t1\n\t]\n}', '{\n\t"a": [\n\t\t1,\n\t\t"x"\n\t]\n}'),
+        (
+            "a.jsonc",
+            '{"a": [ // [\r\n  1 // one, \r\n]}',
+            '{"a": [ // [\r\n  1, // one,\r\n  "x" \r\n]}',
+        ),
+        ("a.jsonc", '{"u": "//,]", /*,*/ "a": [1,],}', '{"u": "//,]", /*,*/ "a": [1, "x",],}'),
+        ("a.toml", "a = [1]  # one\r\n\r\n[b]\r\n", 'a = [1, "x"]  # one\r\n\r\n[b]\r\n'),
+        ("a.yml", "a: [1]  # one\n", 'a: [1, "x"]  # one\n'),
+    ],
+)
+def test_adding_and_removing_in_each_format(name, before, after):
+    config = parse(before, Path(name))
+    config.add(["a"], ["x"])
+    assert str(config) == after
+    config.remove(["a", 1])
+    assert str(config) == before
+
+
+def test_removing_a_toml_table_keeps_the_comments_below_it():
+    config = parse('[[repos]]\nid = "ours"\n\n# Lint\n[[repos]]\nid = "lint"\n', Path("a.toml"))
+    config.remove(["repos", 0])
+    assert str(config) == '# Lint\n[[repos]]\nid = "lint"\n'
+
+
+@pytest.mark.parametrize(("name", "text"), [("a.json", "{,}x"), ("a.toml", "a = ")])
+def test_a_broken_file_is_named_with_its_place(name, text):
+    with pytest.raises(Refusal, match=f"{name} is not valid {name[2:].upper()} .*line 1"):
+        parse(text, Path(name))

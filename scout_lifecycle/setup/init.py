@@ -1,0 +1,161 @@
+"""`scout init`: give a project its files, its git hooks and its agents' hooks, or remove those."""
+
+import json
+import os
+from collections.abc import Iterable
+from importlib import metadata
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from scout_lifecycle.agents.clis import CLIS
+from scout_lifecycle.features import registry
+from scout_lifecycle.problems import Problem, Refusal
+from scout_lifecycle.project import (
+    REGISTRY,
+    RUNTIME,
+    Project,
+    find_root,
+    inspect_project,
+    open_project,
+)
+from scout_lifecycle.settings import ENGINE_FILE
+from scout_lifecycle.setup import agents as agent_setup
+from scout_lifecycle.setup import scripts
+from scout_lifecycle.setup.plan import Plan, Step
+from scout_lifecycle.setup.program import PROGRAM_NOTE
+from scout_lifecycle.setup.runners import RUNNERS, HookSource, PreCommit, detect
+from scout_lifecycle.setup.status import ignored_registry
+from scout_lifecycle.vcs.checkouts import is_ignored_for_all, nested_roots
+from scout_lifecycle.vcs.git import Git
+
+
+class SetupResult(NamedTuple):
+    runner: str
+    steps: list[Step]  # what was done, or in a dry run would be
+    to_commit: list[Path]  # the files among those that teammates need
+    problems: list[Problem]
+
+
+def init(
+    folder: str | Path = ".",
+    *,
+    runner: str | None = None,
+    repo: str | None = None,
+    rev: str | None = None,
+    agents: Iterable[str] = (),
+    dry_run: bool = False,
+) -> SetupResult:
+    """Set up the project around the current folder, or make the named folder a project.
+
+    `runner` defaults to the one that the project has. `repo` and `rev` say where pre-commit gets
+    the hooks, and default to where this installation came from.
+    """
+    clis = [CLIS[_known(name, CLIS, "an agent")] for name in agents]
+    project = open_project(find_root(folder))
+    if str(folder) != "." and Path(folder).resolve() != project.root:
+        project, _ = inspect_project(Path(folder).resolve())
+    plan = Plan(Git.around(project.root))
+    _require_usable_hooks_folder(plan)
+    chosen = RUNNERS[_known(runner, RUNNERS, "a runner")](plan) if runner else detect(plan)
+    source = HookSource(repo, rev)
+    if isinstance(chosen, PreCommit):
+        source = source._replace(default=None if repo and rev else _origin(repo))
+    elif repo or rev:
+        message = f"--repo and --rev are for pre-commit and prek, and the runner is {chosen.name}"
+        raise Refusal("input_invalid", f"{message}; drop them, or choose with --runner")
+
+    plan.create(project.path(ENGINE_FILE), "{}\n")
+    plan.create(project.path(REGISTRY), registry.EMPTY)
+    nested = (inspect_project(root)[0] for root in nested_roots(plan.git, project.root))
+    for each in (project, *nested):
+        _ignore_runtime(plan, each)
+        _mark_archive_as_generated(plan, each)
+    chosen.install(source)
+    for cli in clis:
+        agent_setup.install(plan, project, cli)
+    return _finish(plan, chosen.name, project, dry_run)
+
+
+def uninstall(folder: str | Path = ".", *, dry_run: bool = False) -> SetupResult:
+    """Take our hooks out of every runner and every agent. Scouts and settings stay."""
+    project, _ = inspect_project(find_root(folder))
+    plan = Plan(Git.around(project.root))
+    for kind in RUNNERS.values():
+        kind(plan).uninstall()
+    agent_setup.uninstall(plan, project)
+    plan.remove(plan.git.common_dir / PROGRAM_NOTE)
+    if plan.git.local_setting("scout.program"):
+        plan.run("git", "config", "--local", "--unset", "scout.program")
+    return _finish(plan, detect(plan).name, project, dry_run)
+
+
+def _finish(plan: Plan, runner: str, project: Project, dry_run: bool) -> SetupResult:
+    git, steps = plan.git, plan.steps()
+    if not dry_run:
+        plan.carry_out()
+    names = {git.name_of(step.path) for step in steps if step.path and git.top in step.path.parents}
+    # `git add` fails on a file that is gone and that it never tracked.
+    if gone := {name for name in names if not os.path.lexists(git.top / name)}:
+        names -= gone.difference(git.names("ls-files", "-z"))
+    to_commit = [git.top / name for name in sorted(names - git.unshared(names))]
+    problems = [*dict.fromkeys(plan.problems), *ignored_registry(git, project.root)]
+    return SetupResult(runner, steps, to_commit, problems)
+
+
+def _known(name: str, choices: Iterable[str], kind: str) -> str:
+    if name not in choices:
+        raise Refusal("input_invalid", f'"{name}" is not {kind}; use one of {", ".join(choices)}')
+    return name
+
+
+def _require_usable_hooks_folder(plan: Plan) -> None:
+    """In a linked work tree `.git` is a file, so `core.hooksPath=.git/hooks` leads nowhere."""
+    folder, value = plan.hooks.folder, plan.hooks.configured_path
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    if value is not None and (not value or not nearest.is_dir()):
+        what = f'core.hooksPath is "{value}", which cannot be a folder in this work tree'
+        remedy = "run `git config --unset core.hooksPath`, or make it an absolute path"
+        raise Refusal("install_failed", f"{what}, so git runs no hook there; {remedy}")
+
+
+def _ignore_runtime(plan: Plan, project: Project) -> None:
+    folders = [RUNTIME]
+    if not f"{project.settings.scout_dir}/".startswith(f"{RUNTIME}/"):
+        folders.append(project.settings.scout_dir)
+    for folder in folders:
+        if not is_ignored_for_all(plan.git, project.root / folder / "any"):
+            plan.append_lines(project.root / ".gitignore", [f"{folder}/"])
+
+
+def _mark_archive_as_generated(plan: Plan, project: Project) -> None:
+    """GitHub and GitLab then fold reports and records, and a reviewer reads the dossier."""
+    path = project.root / ".gitattributes"
+    # A pattern that is there stays as it is, so a team can switch the marks off.
+    present = plan.read(path).removeprefix("\ufeff").split()
+    patterns = [
+        f"/{scripts.attributes_pattern(before)}*{after}/*.{suffix}"
+        for before, after in project.archive_layouts()
+        for suffix in ("json", "evidence")
+    ]
+    lines = [f"{p} linguist-generated gitlab-generated" for p in patterns if p not in present]
+    plan.append_lines(path, lines)
+
+
+def _origin(clone: str | None) -> tuple[str, str] | None:
+    """The URL and commit of a clone, or else of this installation. pip notes none for a wheel."""
+    from scout_lifecycle.vcs.repository import published_source, without_login
+
+    if clone:
+        return published_source(Path(clone).resolve())
+    try:
+        record = metadata.distribution("scout-lifecycle").read_text("direct_url.json")
+    except metadata.PackageNotFoundError:
+        return None
+    origin = json.loads(record or "{}")
+    if "vcs_info" in origin:
+        return without_login(origin["url"]), origin["vcs_info"]["commit_id"]
+    if "dir_info" in origin:
+        return published_source(Path(url2pathname(urlsplit(origin["url"]).path)))
+    return None

@@ -1,0 +1,156 @@
+"""What `scout init` is going to do. All of it is decided first, so a refusal changes nothing."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from scout_lifecycle.helpers import files, programs, text
+from scout_lifecycle.helpers.wording import command, display_path
+from scout_lifecycle.problems import Problem, Refusal
+from scout_lifecycle.vcs.git import Git
+from scout_lifecycle.vcs.hooks import Hooks
+
+if TYPE_CHECKING:
+    from scout_lifecycle.setup.config_files import ConfigFile
+
+
+class Step(NamedTuple):
+    action: Literal["link", "move", "write", "remove", "run"]
+    path: Path | None = None  # the file that is made or removed
+    source: Path | None = None  # the file that is moved there
+    command: Sequence[str] = ()
+
+
+class Plan:
+    def __init__(self, git: Git) -> None:
+        self.git = git
+        self.hooks = Hooks(git)
+        self.problems: list[Problem] = []
+        self._links: dict[Path, Path] = {}
+        self._moves: dict[Path, Path] = {}
+        self._contents: dict[Path, str | None] = {}  # None removes the file.
+        self._scripts: set[Path] = set()
+        self._commands: list[Sequence[str]] = []
+
+    def read(self, path: Path) -> str:
+        """A file's text as it will be after the steps so far. A missing file has none."""
+        path = self._followed(path)
+        if path in self._contents or path in self._moves:
+            return self._contents.get(path) or ""
+        return text.decode(files.read_if_present(path) or b"", display_path(path))
+
+    def read_config(self, path: Path) -> "ConfigFile":
+        # A commit may load this module, and must not wait for the parsers.
+        from scout_lifecycle.setup.config_files import parse
+
+        return parse(self.read(path), path)
+
+    def write(self, path: Path, content: str, *, executable: bool = False) -> None:
+        if (target := self._followed(path)) != path and not files.is_inside(target, self.git.top):
+            message = f"{display_path(path)} is a link that leads out of the repository"
+            raise Refusal("path_outside_root", f"{message}; put a real file in its place")
+        if self.read(target) != content or (executable and not os.access(target, os.X_OK)):
+            self._contents[target] = content
+            self._scripts.update([target] if executable else [])
+
+    def create(self, path: Path, content: str) -> None:
+        """Write a file only where there is none."""
+        if not os.path.lexists(path):
+            self.write(path, content)
+
+    def append_lines(self, path: Path, lines: Sequence[str]) -> None:
+        """Add lines to a file, with the line ends that it has."""
+        old = self.read(path)
+        end = text.line_end(old)
+        gap = end if lines and old and not old.endswith(end) else ""
+        self.write(path, old + gap + "".join(line + end for line in lines))
+
+    def write_or_remove(self, path: Path, content: str) -> None:
+        """Write what is left of a file without our part. If nothing is, the file goes."""
+        if content == self.read(path):
+            return
+        if content or path.is_symlink():
+            self.write(path, content)
+        else:
+            self.remove(path)
+
+    def remove(self, path: Path) -> None:
+        if os.path.lexists(path):
+            self._contents[path] = None
+
+    def move(self, source: Path, target: Path) -> None:
+        self._moves[source] = target
+
+    def is_moved(self, path: Path) -> bool:
+        return path in self._moves
+
+    def link(self, path: Path, relative_target: Path) -> None:
+        self._links[path] = relative_target
+
+    def run(self, *words: str) -> None:
+        if words not in self._commands:
+            self._commands.append(words)
+
+    def runner_program(self, name: str, config: Path, *also_in: Path) -> str | None:
+        """A runner's program. If it is missing, the config is still written, and this says so."""
+        found = find_program(name, *also_in)
+        if found is None:
+            what = f"is ready, but {name} is not on the PATH, so no hook is installed"
+            remedy = f"install {name}, then run this again"
+            self.problems.append(Problem("hooks_not_installed", str(config), what, remedy))
+        return found
+
+    def steps(self) -> list[Step]:
+        """The steps in their order. Links come first, since Windows may not allow them."""
+        contents = self._contents.items()
+        return [
+            *(Step("link", path) for path in self._links),
+            *(Step("move", target, source) for source, target in self._moves.items()),
+            *(Step("remove" if content is None else "write", path) for path, content in contents),
+            *(Step("run", command=words) for words in self._commands),
+        ]
+
+    def carry_out(self) -> None:
+        for path, target in self._links.items():
+            path.parent.mkdir(exist_ok=True)
+            path.symlink_to(target)
+        for source, target in self._moves.items():
+            target.parent.mkdir(exist_ok=True)
+            files.replace(source, target)
+        for path, content in self._contents.items():
+            if content is None:
+                path.unlink()
+            else:
+                files.write(path, text.encode(content))
+        for path in self._scripts:
+            path.chmod(0o755)
+        for words in self._commands:
+            output_of(self.git, words)
+        for path in self._moves:
+            with suppress(OSError):  # Only a folder that is now empty goes.
+                path.parent.rmdir()
+
+    def _followed(self, path: Path) -> Path:
+        return path.resolve() if path.is_symlink() and path not in self._moves else path
+
+
+def output_of(git: Git, words: Sequence[str]) -> bytes:
+    """Run a program at the top of the work tree."""
+    if words[0] == "git":
+        return git.run(*words[1:])
+    line = programs.for_subprocess(words)
+    done = subprocess.run(line, cwd=git.top, capture_output=True, check=False)
+    if done.returncode:
+        said = " ".join((done.stdout + done.stderr).decode(errors="replace").split())
+        message = f"{command(*words)} failed ({said}); put that right, then try again"
+        raise Refusal("install_failed", message)
+    return done.stdout
+
+
+def find_program(name: str, *also_in: Path) -> str | None:
+    folders = [*map(str, also_in), *os.get_exec_path(), os.path.dirname(sys.executable)]
+    return programs.find_program(name, folders)

@@ -1,0 +1,93 @@
+"""The doctor notices every way in which our hooks are switched off."""
+
+import subprocess
+
+import pytest
+
+from scout_lifecycle.setup.status import missing_hooks, setup_problems
+from scout_lifecycle.vcs.git import Git
+from tests.runners import RUNNERS
+from tests.setup.support import assert_it_archives
+
+
+def problems(repo):
+    return setup_problems(Git(repo.path), [repo.path])
+
+
+@pytest.mark.parametrize("harm", ["run bit", "replaced"])
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_a_hook_that_is_off_is_named_and_init_puts_it_back(repo, runners, runner, harm):
+    runners.install(repo, runner)
+    assert problems(repo) == []
+    if harm == "run bit":
+        hook = repo.path / (".husky/_" if runner == "husky" else ".git/hooks") / "pre-commit"
+        hook.chmod(0o644)
+    else:
+        folder = ".husky" if runner == "husky" else ".git/hooks"
+        hook = repo.write(f"{folder}/pre-commit", "#!/bin/sh\n# scout-pre-commit was here\n")
+    (problem,) = problems(repo)
+    assert problem.path == str(hook)
+    assert ("not executable" if harm == "run bit" else "replaced") in problem.what
+    repo.scout("init")
+    assert problems(repo) == []
+    repo.add_scout(status="fine")
+    repo.commit_all(expect=1)
+
+
+def test_a_hooks_path_that_was_set_later_is_named(hooked):
+    hooked.git("config", "core.hooksPath", "tools/hooks")
+    assert [problem.code for problem in problems(hooked)] == ["hooks_not_installed"] * 2
+    hooked.scout("init")
+    assert problems(hooked) == []
+    assert_it_archives(hooked)
+
+
+@pytest.mark.parametrize(
+    ("runner", "variable", "value"),
+    [
+        ("pre-commit", "SKIP", "lint, scout-lifecycle"),
+        ("lefthook", "LEFTHOOK", "0"),
+        ("lefthook", "LEFTHOOK_EXCLUDE", "scout-pre-commit"),
+        ("husky", "HUSKY", "0"),
+    ],
+)
+def test_a_variable_that_skips_our_hook(repo, runners, monkeypatch, runner, variable, value):
+    runners.install(repo, runner)
+    monkeypatch.setenv(variable, value)
+    assert_it_is_skipped_and_named(repo, variable)
+
+
+@pytest.mark.parametrize("setting", ["stages: [manual]", "always_run: false\n        files: ^$"])
+def test_a_setting_of_pre_commit_that_skips_our_hook(repo, runners, setting):
+    runners.install(repo, "pre-commit")
+    config, line = repo.read(".pre-commit-config.yaml"), "- id: scout-lifecycle\n"
+    repo.write(".pre-commit-config.yaml", config.replace(line, f"{line}        {setting}\n"))
+    assert_it_is_skipped_and_named(repo, setting.split(":")[0])
+
+
+@pytest.mark.parametrize(
+    ("setting", "word"),
+    [
+        ("skip: true", "skip"),
+        ("scripts: {scout-pre-commit: {skip: true}}", "skip"),
+        ("exclude_tags: [scout-pre-commit]", "exclude_tags"),
+    ],
+)
+def test_a_persons_own_lefthook_config_that_skips_our_hook(repo, runners, setting, word):
+    runners.install(repo, "lefthook")
+    repo.write("lefthook-local.yml", f"pre-commit:\n  {setting}\n")
+    assert_it_is_skipped_and_named(repo, word)
+
+
+def assert_it_is_skipped_and_named(repo, word):
+    repo.add_scout(status="fine")
+    repo.commit_all()
+    (problem,) = problems(repo)
+    assert (problem.code, word in problem.message) == ("hook_skipped", True)
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_the_check_on_every_commit_starts_no_program(repo, runners, runner, monkeypatch):
+    runners.init(repo, runner)
+    monkeypatch.delattr(subprocess, "Popen")
+    assert missing_hooks(Git(repo.path)) == []
