@@ -18,8 +18,7 @@ if TYPE_CHECKING:
 
     Json = dict[str, Any]
 
-AGENT_TOOLS = ("Agent", "Task", "spawn_agent")
-_CAPTURE_EVENTS = ("SubagentStart", "SubagentStop", "SessionEnd")
+_AGENT_TOOLS = ("Agent", "Task")
 
 
 def main() -> NoReturn:
@@ -50,15 +49,23 @@ def _parse(content: bytes) -> Json:
 
 
 def _capture(event: Json) -> Json | None:
+    """Capture's answer, if the event is about a sub-agent."""
+    tool, name = str(event.get("tool_name")), event["hook_event_name"]
     if (
-        event["hook_event_name"] in _CAPTURE_EVENTS
-        or event.get("tool_name") in AGENT_TOOLS
-        or str(event.get("prompt")).startswith("<task-notification>")
+        name in ("SubagentStop", "SessionEnd")
+        or tool in _AGENT_TOOLS
+        or tool.endswith(("spawn_agent", "wait_agent", "close_agent"))
+        or (name == "UserPromptSubmit" and (_is_notification(event) or event.get("agent_id")))
     ):
         from scout_lifecycle.agent_hooks.capture import handle
 
         return handle(event)
     return None
+
+
+def _is_notification(event: Json) -> bool:
+    """Whether a prompt is Claude Code's own notice that a sub-agent has ended."""
+    return str(event.get("prompt")).startswith("<task-notification>")
 
 
 def _attempt(event: Json, step: Callable[[], Json | None]) -> Json | None:
