@@ -1,61 +1,27 @@
-"""Check a draft's findings while the files are still as the scout saw them. Starts no git."""
+"""Old names, kept only until their last importers have switched."""
 
-from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
 
-from scout_lifecycle.evidence import sightings
-from scout_lifecycle.evidence.claims import Claim, claims_of
-from scout_lifecycle.evidence.file_text import FileText
-from scout_lifecycle.evidence.judge import judge, located
-from scout_lifecycle.evidence.sightings import Sighting
-from scout_lifecycle.evidence.work_tree import WorkTree
+from scout_lifecycle.evidence import records
+from scout_lifecycle.evidence.findings import Row as Row
+from scout_lifecycle.evidence.findings import warning_lines as warning_lines
+from scout_lifecycle.helpers import files
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project
-
-Row = dict[str, Any]
-
-
-def check_draft(project: Project, report: Mapping[str, Any]) -> list[Row]:
-    """A row for each finding of a valid report, as `scout evidence --json` gives them."""
-    return _look(project, report)[0]
+from scout_lifecycle.reports.check import Report
 
 
-def remember(project: Project, report: Mapping[str, Any]) -> list[Row]:
-    """`check_draft`, and keep what it saw. Without that record, git's history stands in."""
-    rows, seen = _look(project, report)
+def check_draft(project: Project, report: Report) -> list[Row]:
+    return records.check_draft(project, report)[0]
+
+
+def remember(project: Project, report: Report) -> list[Row]:
+    rows, record = records.check_draft(project, report)
     with suppress(OSError, Refusal):
-        sightings.save(project, report, seen)
+        files.write(project.runtime_dir / f"scout-evidence/{report['id']}.json", record)
     return rows
 
 
 def forget(project: Project, scout_id: str) -> None:
     with suppress(OSError, Refusal):
-        sightings.record_path(project, scout_id).unlink()
-
-
-def warning_lines(rows: Sequence[Row]) -> list[str]:
-    """What the parent agent should know before it acts on the findings."""
-    lines = []
-    for row in rows:
-        subject = f"{row['cited_file']}:{row['cited_line']}: findings[{row['index']}]"
-        if row["state"] == "unfounded":
-            advice = "read the code yourself before you act on it"
-            lines.append(f"{subject} is unfounded: its quote is not in that file; {advice}")
-        elif row["state"] == "moved":
-            lines.append(f"{subject} is on the wrong line: its quote is on line {row['line']}")
-    return lines
-
-
-def _look(project: Project, report: Mapping[str, Any]) -> tuple[list[Row], dict[Claim, Sighting]]:
-    tree = WorkTree(project.root)
-    claims = claims_of(report)
-    seen, judgements = {}, {}
-    for claim in sorted(claims, key=lambda claim: claim.file):
-        file, source = tree.label(claim.file), tree.read(claim.file)
-        if isinstance(source, FileText) and not claim.is_withheld:
-            seen[claim] = sightings.sight(claim, source)
-        then = seen.get(claim)
-        line = then and then.line
-        judgements[claim] = located(claim, file, line) if line else judge(claim, then, file, source)
-    return [judgements[claim].row() for claim in claims], seen
+        (project.runtime_dir / f"scout-evidence/{scout_id}.json").unlink()

@@ -1,47 +1,155 @@
-"""For a quote that is gone, the line of today's file that is most like it."""
+"""For a finding that is gone, the line that its line has become, or none if it was deleted.
+
+The method is that of LHDiff (Asaduzzaman and others, 2013): a plain diff settles the unchanged
+lines, and the rest are paired one to one, by the likeness of each line and of its neighbours.
+"""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable
-from difflib import SequenceMatcher
-from itertools import groupby
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Mapping
+from functools import cache
 
-from scout_lifecycle.evidence.claims import Claim, Hint, Judgement
-from scout_lifecycle.evidence.file_text import FileText
-from scout_lifecycle.evidence.work_tree import WorkTree
+from rapidfuzz import fuzz, process
+from rapidfuzz.distance import Indel
+
+from scout_lifecycle.evidence.findings import Hint, Judgement
+from scout_lifecycle.evidence.quotes import FileText
+from scout_lifecycle.evidence.sources import Sources
+from scout_lifecycle.evidence.traces import Trace
 
 _WIDTH = 200
-_SHORTLIST = 5  # comparing letter by letter is slow, so shared words choose the lines for it
-_LEAST_LIKENESS = 0.4
+_SHORTLIST = 5  # comparing neighbours is slow, so the lines' own likeness chooses the candidates
+_NEIGHBOURS = 4
+_MOST_TO_DIFF = 400_000_000  # old lines times new lines, which is the diff's memory in bits
+# The weights and thresholds are tuned by the accuracy benchmark. Likeness runs from 0 to 1.
+_OWN_WEIGHT = 0.6
+_SAME_GAP_BONUS = 0.15
+_LEAST_LIKENESS = 0.45
+_LEAST_SCORE = 0.7
+_LEAST_WITHOUT_HISTORY = 0.6
 
 
-def with_hints(gone: Iterable[Judgement], tree: WorkTree) -> list[Judgement]:
-    hinted = []
-    for file, judgements in groupby(sorted(gone, key=lambda v: v.file), lambda v: v.file):
-        if isinstance(source := tree.read(file), FileText):
-            lines = _Lines(source.lines)
-            hinted += [v._replace(hint=lines.most_like(v.claim)) for v in judgements]
-    return hinted
+def find_hints(
+    gone: Mapping[Judgement, Trace], times: Mapping[str, float], sources: Sources
+) -> dict[Judgement, Hint]:
+    """With the version that the scout saw where git has it, and else with the trace alone."""
+    commits = sources.commits_at({j.claim.id: times[j.claim.id] for j in gone})
+    wanted = [(sources.label(j.claim.file), commits.get(j.claim.id), j) for j in gone]
+    hints: dict[Judgement, Hint | None] = {}
+    for old, judgements in sources.versions((name, at, j) for name, at, j in wanted if at):
+        pairings: dict[str, _Pairing] = {}
+        for judgement in judgements:
+            new, line = sources.read(judgement.file), old.layout.follow(gone[judgement])
+            if line and isinstance(new, FileText) and _size(old, new) <= _MOST_TO_DIFF:
+                if judgement.file not in pairings:
+                    pairings[judgement.file] = _Pairing(old, new)
+                position = pairings[judgement.file].successor(old.layout.position(line))
+                hints[judgement] = _hint(new, position)
+    for judgement, trace in gone.items():
+        if judgement not in hints and isinstance(new := sources.read(judgement.file), FileText):
+            hints[judgement] = _hint(new, _in_the_gap(judgement.claim.quote, trace, new))
+    return {judgement: hint for judgement, hint in hints.items() if hint}
 
 
-class _Lines:
-    def __init__(self, lines: list[str]) -> None:
-        self._lines = [line.strip()[:_WIDTH] for line in lines]
-        self._by_word = defaultdict(list)
-        for number, line in enumerate(self._lines, 1):
-            for word in _words(line):
-                self._by_word[word].append(number)
+class _Pairing:
+    """The lines of two versions of a file, by position, and which became which."""
 
-    def most_like(self, claim: Claim) -> Hint | None:
-        quote = claim.quote.strip()
-        shared = Counter(n for word in _words(quote) for n in self._by_word.get(word, ()))
-        shortlist = sorted(shared, key=lambda n: (-shared[n], abs(n - claim.line)))[:_SHORTLIST]
-        likeness = {n: SequenceMatcher(None, self._lines[n - 1], quote).ratio() for n in shortlist}
-        best = max(likeness, key=likeness.__getitem__, default=None)
-        if best is None or likeness[best] < _LEAST_LIKENESS:
+    def __init__(self, old: FileText, new: FileText) -> None:
+        self._old, self._new = _comparable(old), _comparable(new)
+        old_sums, new_sums = old.layout.sums, new.layout.sums
+        self._kept = {
+            block.a + step: block.b + step
+            for block in Indel.editops(old_sums, new_sums).as_matching_blocks()
+            for step in range(block.size)
+        }
+        self._kept_old, self._kept_new = list(self._kept), list(self._kept.values())
+        lost = set(range(len(old_sums))) - {*self._kept_old}
+        added = set(range(len(new_sums))) - {*self._kept_new}
+        self._lost = {position: self._old[position] for position in sorted(lost)}
+        self._added = {position: self._new[position] for position in sorted(added)}
+        self._score = cache(self._compute_score)
+        self.successor = cache(self._successor)
+
+    def _successor(self, old: int) -> int | None:
+        """The best new line that no other old line has a better right to."""
+        if old in self._kept:
             return None
-        return Hint(best, self._lines[best - 1])
+        for new in self._ranked(old):
+            rivals = _shortlist(self._new[new], self._lost)
+            stronger = (r for r in rivals if self._score(r, new) > self._score(old, new))
+            if not any(self._ranked(rival)[:1] == [new] for rival in stronger):
+                return new
+        return None
+
+    def _ranked(self, old: int) -> list[int]:
+        gap = bisect_left(self._kept_old, old)
+        start = self._kept_new[gap - 1] + 1 if gap else 0
+        end = self._kept_new[gap] if gap < len(self._kept_new) else len(self._new)
+        in_gap = {new: self._new[new] for new in range(start, end)}
+        text = self._old[old]
+        likely = {*_shortlist(text, self._added), *_shortlist(text, in_gap)}
+        good = (new for new in sorted(likely) if self._score(old, new) >= _LEAST_SCORE)
+        return sorted(good, key=lambda new: -self._score(old, new))
+
+    def _compute_score(self, old: int, new: int) -> float:
+        own = _likeness(self._old[old], self._new[new])
+        if own < _LEAST_LIKENESS:
+            return 0
+        around = _shared(_words_around(self._old, old), _words_around(self._new, new))
+        is_same_gap = bisect_left(self._kept_old, old) == bisect_left(self._kept_new, new)
+        return _OWN_WEIGHT * own + (1 - _OWN_WEIGHT) * around + _SAME_GAP_BONUS * is_same_gap
 
 
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"[^\W_]+", text.lower()))
+def _in_the_gap(quote: str, trace: Trace, new: FileText) -> int | None:
+    """The line most like the quote, among the new ones between its old neighbours."""
+    old = {checksum for _, checksum, _ in trace.neighbours}
+    likeness = {
+        position: _likeness(
+            _squeezed(quote), _squeezed(new.lines[new.layout.numbers[position] - 1])
+        )
+        for position in (new.layout.gap_left_by(trace) or range(0))[:_WIDTH]
+        if new.layout.sums[position] not in old
+    }
+    best = max(likeness, key=likeness.__getitem__, default=None)
+    return best if best is not None and likeness[best] >= _LEAST_WITHOUT_HISTORY else None
+
+
+def _hint(text: FileText, position: int | None) -> Hint | None:
+    if position is None:
+        return None
+    line = text.layout.numbers[position]
+    return Hint(line, text.lines[line - 1].strip()[:_WIDTH])
+
+
+def _shortlist(text: str, lines: Mapping[int, str]) -> list[int]:
+    return [key for _, _, key in process.extract(text, lines, scorer=fuzz.ratio, limit=_SHORTLIST)]
+
+
+def _likeness(old: str, new: str) -> float:
+    """A line that was added to, or commented out, is still much like its old self."""
+    whole = fuzz.ratio(old, new) / 100
+    return (1 + whole) / 2 if len(old) > 5 and old in new else whole
+
+
+def _words_around(lines: list[str], position: int) -> Counter[str]:
+    above = lines[max(position - _NEIGHBOURS, 0) : position]
+    below = lines[position + 1 : position + 1 + _NEIGHBOURS]
+    return Counter(re.findall(r"\w+", " ".join(above + below)))
+
+
+def _shared(old: Counter[str], new: Counter[str]) -> float:
+    total = old.total() + new.total()
+    return 2 * (old & new).total() / total if total else 1
+
+
+def _comparable(text: FileText) -> list[str]:
+    return [_squeezed(text.lines[line - 1]) for line in text.layout.numbers]
+
+
+def _squeezed(line: str) -> str:
+    return " ".join(line.split())[:_WIDTH].lower()
+
+
+def _size(old: FileText, new: FileText) -> int:
+    return len(old.layout.sums) * len(new.layout.sums)

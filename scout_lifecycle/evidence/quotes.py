@@ -1,12 +1,24 @@
-"""The ways to read a quote, given how models write them."""
+"""Find a quote in a file, allowing for what models and files do to text."""
 
+import html
+import json
 import re
+import unicodedata
+from binascii import crc32
+from bisect import bisect_right
 from collections.abc import Iterator
+from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
-CUT_REACH = 40  # the most lines that one `...` may stand for
-_LEAST_BESIDE_CUTS = 8  # characters; `if ... :` would match nearly any file
+from scout_lifecycle.evidence.traces import Lines, comment_syntax, why_unreadable
+
+_CUT_REACH = 40  # the most lines that one `...` may stand for
+_LEAST_LEFT = 8  # characters beside a cut or a comment; `if ... :` would match nearly any file
 _LONGEST = 200  # a quote of this length was cut to fit the report, perhaps within a word
+# Splitting a whole file into words is slow, so the first few searches split only the windows of it
+# that a rough search points to.
+_WINDOWS = 50
 
 _PUNCTUATION = [(mark, f" {mark} ") for mark in "!\"#$%&'()*+,-./:;<=>?@[\\]^`{|}~"]
 _FENCED = r"(?s)```[\w+-]*\n(.*?)```|(`+)(.*?)\2"
@@ -14,10 +26,31 @@ _FENCED = r"(?s)```[\w+-]*\n(.*?)```|(`+)(.*?)\2"
 _NUMBER = r"(?im)^[ \t]*(?:lines? |L|[\w./\\-]+:)?(\d{1,8})(?:-L?\d+)?(?: ?[:|→│]|\t| +(?=[^\s:|]))"
 _CUT = r"(?:(?:#|//) ?)?(?:\[\.\.\.\]|/\* ?\.\.\. ?\*/|\.\.\.|…)"
 _JOINERS = ("\\n", "; ", " / ", " | ", "⏎", "↵")
+_REMARK = r"\s+(#+|//+|/\*+|--|<!--|<-+|←|⟵)(?=\s*\w)"
+_ESCAPE = r"""\\(?:u[0-9a-fA-F]{4}|[\\"'/`nrt])"""
+_PLAIN_SIGNS = {
+    **dict.fromkeys(map(ord, "‘’‚‛′"), "'"),  # noqa: RUF001
+    **dict.fromkeys(map(ord, "“”„‟″"), '"'),
+    **dict.fromkeys(map(ord, "\u2010\u2011\u2012\u2013\u2014\u2212"), "-"),
+    **dict.fromkeys(map(ord, "\u00ad\u200b\u2060\ufeff"), ""),
+}
+_UNSEEN = bytes(range(33)).replace(b"\n", b"")
 
 
-class Reading(NamedTuple):
-    """Pieces of `spaced` text that must stand in a file in this order."""
+class Match(NamedTuple):
+    line: int
+    last_line: int
+    added: tuple[str, ...] = ()  # the comments of the model's own, as they stand in the quote
+
+
+class Unreadable(NamedTuple):
+    """A file that we cannot or may not search."""
+
+    reason: str
+
+
+class _Reading(NamedTuple):
+    """One way to read a quote: pieces of `_spaced` text that must stand in a file in this order."""
 
     pieces: tuple[str, ...]
     reach: int = 0  # how many lines below the end of one piece the next may start
@@ -25,37 +58,240 @@ class Reading(NamedTuple):
     starts_line: bool = False
 
 
-def spaced(text: str) -> str:
-    """The text with room around every sign, so that splitting it gives the same words whatever
-    its layout."""
-    for mark, with_room in _PUNCTUATION:
-        if mark in text:
-            text = text.replace(mark, with_room)
-    # Some scripts put no space between words, so each of their characters counts as one.
-    return text if text.isascii() else re.sub(r"[^\0-\x7f]", r" \g<0> ", text)
+class FileText:
+    """One version of a file. Lines count from 1 and end at a line feed, as for git and grep."""
+
+    def __init__(self, content: bytes, name: str) -> None:
+        self.content = content
+        self._name = name
+        self._windows_left = _WINDOWS
+        self._traces: dict[tuple[int, int], str] = {}
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self._text.removesuffix("\n").split("\n")
+
+    @cached_property
+    def layout(self) -> Lines:
+        """The same text, for making and following traces."""
+        return Lines(self.content, self._name)
+
+    def find(self, quote: str, line: int) -> Match | None:
+        """The quote on this line by any reading, else its nearest match by the strictest."""
+        for reading, added in _readings(quote, line, self._name):
+            if match := self._match(reading, added, line):
+                return match
+        for reading, added in _readings(quote, line, self._name):
+            if not added or len(reading.pieces[0].replace(" ", "")) >= _LEAST_LEFT:
+                for other in sorted(self._likely_lines(reading), key=lambda n: abs(n - line)):
+                    if match := self._match(reading, added, other):
+                        return match
+        return None
+
+    def doubt(self, quote: str) -> str | None:
+        """Why it proves nothing that `find` does not find this quote, if it does not."""
+        if not quote.strip() or (re.search(_CUT, quote) and not _cut_pieces(quote)):
+            return "the quote is too short to look for"
+        has_lost_characters = not quote.isascii() and "\ufffd" in self._text
+        if has_lost_characters and all(w in self._text for w in re.findall(r"(?a)\w+", quote)):
+            return "the file is not UTF-8, so some of its characters cannot be read"
+        return None
+
+    def line_with(self, checksum: int) -> int | None:
+        """The one line with this checksum, as records of version 1 made them."""
+        lines = self._lines_by_checksum.get(checksum, ())
+        return lines[0] if len(lines) == 1 else None
+
+    def trace(self, match: Match) -> str:
+        lines = match.line, match.last_line
+        if lines not in self._traces:
+            self._traces[lines] = self.layout.trace(*lines)
+        return self._traces[lines]
+
+    def _match(self, reading: _Reading, added: tuple[str, ...], line: int) -> Match | None:
+        last = self._last_line(reading, line)
+        if last is None or (added and not self._may_remark(reading, added[-1], last)):
+            return None
+        return Match(line, last, added)
+
+    def _may_remark(self, reading: _Reading, remark: str, line: int) -> bool:
+        """Whether the quoted code ends its line, so that the remark is the model's own and not a
+        misquote of the rest. The line may have a comment that is unlike the remark."""
+        text, ending = self.lines[line - 1], reading.pieces[-1].rstrip()
+        marks = re.finditer(comment_syntax(self._name)[0].decode(), text)
+        for end in (len(text), *(mark.start() for mark in marks)):
+            code = _piece(text[:end]).rstrip()
+            if code.strip() and (code.endswith(ending) or ending.endswith(code)):
+                from rapidfuzz.fuzz import ratio
+
+                return ratio(text[end:], remark) < 60
+        return False
+
+    def _likely_lines(self, reading: _Reading) -> Iterator[int]:
+        first = reading.pieces[0]
+        if self._windows_left <= 0 or not (first.isascii() and first.isprintable()):
+            return self._whole.lines_of(reading)
+        return self._rough.lines_of(_Reading((_bare(first),)))
+
+    def _last_line(self, reading: _Reading, line: int) -> int | None:
+        if self._windows_left <= 0 or reading.reach:
+            return self._whole.last_line(reading, line)
+        self._windows_left -= 1
+        # The line, and enough of those below it to hold the reading.
+        end, wanted = line, sum(map(len, reading.pieces))
+        while wanted > 0 and end < len(self.lines):
+            wanted -= len("".join(self.lines[end].split()))
+            end += 1
+        window = "\n".join(self.lines[line - 1 : end])
+        self._windows_left -= len(window) // 1000
+        last = _Passage.of_words(window).last_line(reading, 1)
+        return last and last + line - 1
+
+    @cached_property
+    def _text(self) -> str:
+        return self.content.decode("utf-8-sig", "replace")
+
+    @cached_property
+    def _lines_by_checksum(self) -> dict[int, list[int]]:
+        lines: dict[int, list[int]] = {}
+        for number, line in enumerate(self.lines, 1):
+            lines.setdefault(crc32(line.strip().encode()), []).append(number)
+        return lines
+
+    @cached_property
+    def _whole(self) -> "_Passage":
+        return _Passage.of_words(self._text)
+
+    @cached_property
+    def _rough(self) -> "_Passage":
+        return _Passage(_bare(_plain(self._text)).split("\n"))
 
 
-def readings(quote: str, line: int) -> Iterator[Reading]:
-    """From the strictest to the loosest. Made one by one, since the first nearly always fits."""
+def decode(content: bytes | None, name: str = "") -> FileText | Unreadable:
+    """A file that does not exist holds nothing, like an empty one. The name tells the language."""
+    reason = why_unreadable(content or b"")
+    return Unreadable(reason) if reason else FileText(content or b"", name)
+
+
+class _Passage:
+    """Lines in one string, so that `str.find` does the search, also across their ends."""
+
+    def __init__(self, lines: list[str]) -> None:
+        self._text = "".join(lines) + " "
+        self._ends = [0, *accumulate(map(len, lines))]  # line N ends at `_ends[N]`
+
+    @classmethod
+    def of_words(cls, text: str) -> "_Passage":
+        """In the form of a reading's pieces: one space before each word and sign."""
+        return cls([" ".join(["", *line.split()]) for line in _spaced(text).split("\n")])
+
+    def lines_of(self, reading: _Reading) -> Iterator[int]:
+        """The lines on which the reading's first piece starts."""
+        offset = 0
+        while (offset := self._text.find(reading.pieces[0], offset)) >= 0:
+            line = self._line_at(offset)
+            yield line
+            offset = self._ends[line]
+
+    def last_line(self, reading: _Reading, line: int) -> int | None:
+        """The line on which the reading ends, if it starts on this one."""
+        if line >= len(self._ends):
+            return None
+        start = self._find(reading.pieces[0], self._ends[line - 1], line)
+        if start < 0 or (reading.starts_line and start > self._ends[line - 1] + 1):
+            return None
+        end = start + len(reading.pieces[0].rstrip())
+        for piece in reading.pieces[1:]:
+            offset = self._find(piece, end, self._line_at(end - 1) + reading.reach)
+            if offset < 0:
+                return None
+            end = offset + len(piece.rstrip())
+        last = self._line_at(end - 1)
+        return last if last - line >= reading.breaks else None
+
+    def _find(self, piece: str, offset: int, last_line: int) -> int:
+        """Where a piece starts, from an offset to the end of a line; else -1."""
+        limit = self._ends[min(last_line, len(self._ends) - 1)]
+        return self._text.find(piece, offset, limit + len(piece) - 1)
+
+    def _line_at(self, offset: int) -> int:
+        return bisect_right(self._ends, offset)
+
+
+def _readings(quote: str, line: int, name: str) -> Iterator[tuple[_Reading, tuple[str, ...]]]:
+    """From the strictest to the loosest, each with the comments that it takes for the model's own.
+    They are made one by one, since the first nearly always fits."""
     open_end = len(quote) >= _LONGEST
     for text, starts_line in _unwrapped(quote.strip(), line):
-        if text.strip():
-            yield Reading((_piece(text, open_end=open_end),), starts_line=starts_line)
+        if (piece := _piece(text, open_end=open_end)).strip():
+            yield _Reading((piece,), starts_line=starts_line), ()
     for text, starts_line in _unwrapped(quote.strip(), line):
-        for joiner in _JOINERS:
-            parts = [part for part in text.split(joiner) if part.strip()]
-            if len(parts) > 1:
-                whole = _piece(" ".join(parts), open_end=open_end)
-                yield Reading((whole,), breaks=len(parts) - 1, starts_line=starts_line)
-        if pieces := _cut_pieces(text, open_end):
-            yield Reading(pieces, starts_line=starts_line)
-            if len(pieces) > 1:
-                yield Reading(pieces, CUT_REACH, starts_line=starts_line)
+        for code, added in _without_remarks(text, name):
+            for spelling in dict.fromkeys(_spellings(code)):
+                for reading in _shapes(spelling, open_end and not added, is_new=spelling != text):
+                    yield reading._replace(starts_line=starts_line), added
 
 
-def is_vague(quote: str) -> bool:
-    """Whether a quote is blank, or cut down to so little that its absence proves nothing."""
-    return not quote.strip() or (re.search(_CUT, quote) is not None and not _cut_pieces(quote))
+def _shapes(text: str, open_end: bool, *, is_new: bool) -> Iterator[_Reading]:
+    """The text as it is, as several lines that were joined, and as a quote with cuts."""
+    if not _piece(text).strip():
+        return
+    if is_new:
+        yield _Reading((_piece(text, open_end=open_end),))
+    for joiner in _JOINERS:
+        parts = [part for part in text.split(joiner) if part.strip()]
+        if len(parts) > 1:
+            yield _Reading((_piece(" ".join(parts), open_end=open_end),), breaks=len(parts) - 1)
+    if pieces := _cut_pieces(text, open_end):
+        yield _Reading(pieces)
+        if len(pieces) > 1:
+            yield _Reading(pieces, _CUT_REACH)
+
+
+def _spellings(text: str) -> Iterator[str]:
+    """The text as it is, then with one level of escaping fewer, then with one more."""
+    yield text
+    yield re.sub(r"&#?\w{1,30};", lambda entity: html.unescape(entity[0]), text)
+    yield re.sub(_ESCAPE, _unescaped, text)
+    yield text.replace("&", "&amp;")
+    yield html.escape(text, quote=False)
+    yield html.escape(text).replace("&#x27;", "'")
+    yield html.escape(text).replace("&#x27;", "&#39;")
+    yield text.replace("\n", "\\n").replace("\t", "\\t")
+    yield text.replace("\\", "\\\\")
+    yield text.replace("'", "\\'")
+    yield json.dumps(text)[1:-1]
+    yield (escaped := json.dumps(text, ensure_ascii=False)[1:-1])
+    if "\n" in text:  # a notebook keeps each line of a cell as a string of its own
+        yield escaped.replace("\\n", '\\n", "')
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    letter = escape[0][1]
+    if letter == "u":
+        return chr(int(escape[0][2:], 16))
+    return {"n": "\n", "r": "\r", "t": "\t"}.get(letter, letter)
+
+
+def _without_remarks(text: str, name: str) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """The text as it is, then without each comment that may end it, then without all of them."""
+    yield text, ()
+    own_marks = comment_syntax(name)[0].decode()
+
+    def remarks(line: str) -> Iterator[tuple[str, str]]:
+        for mark in re.finditer(_REMARK, line):
+            remark = line[mark.start(1) :]
+            # Another language's mark needs words after it, since `total // 2` is code in Python.
+            is_prose = re.match(r"\W*[^\W\d]\w+,? +[^\W\d]", remark)
+            if is_prose or re.match(own_marks, remark):
+                yield line[: mark.start()], remark
+
+    *above, last = text.split("\n")
+    for code, remark in remarks(last):
+        yield "\n".join([*above, code]), (remark,)
+    parts = [next(remarks(line), (line, "")) for line in (*above, last)]
+    if any(remark for _, remark in parts[:-1]):
+        yield "\n".join(code for code, _ in parts), tuple(remark for _, remark in parts if remark)
 
 
 def _unwrapped(text: str, line: int) -> Iterator[tuple[str, bool]]:
@@ -77,17 +313,38 @@ def _without_backticks(text: str) -> str:
 
 def _cut_pieces(text: str, open_end: bool = False) -> tuple[str, ...]:
     parts = re.split(_CUT, text) if "..." in text or "…" in text else []
-    if len(parts) < 2 or len("".join("".join(parts).split())) < _LEAST_BESIDE_CUTS:
+    if len(parts) < 2 or len("".join("".join(parts).split())) < _LEAST_LEFT:
         return ()
     last = len(parts) - 1
     return tuple(
         _piece(part, open_start=number > 0, open_end=number < last or open_end)
         for number, part in enumerate(parts)
-        if part.strip()
+        if _piece(part).strip()
     )
 
 
 def _piece(text: str, *, open_start: bool = False, open_end: bool = False) -> str:
     """A space at either end makes it match whole words: `key = 1` is not in `monkey = 10`."""
-    words = " ".join(spaced(text).split())
+    words = " ".join(_spaced(text).split())
     return ("" if open_start else " ") + words + ("" if open_end else " ")
+
+
+def _spaced(text: str) -> str:
+    """The text with room around every sign, so that splitting it gives the same words whatever
+    its layout."""
+    text = _plain(text)
+    for mark, with_room in _PUNCTUATION:
+        if mark in text:
+            text = text.replace(mark, with_room)
+    # Some scripts put no space between words, so each of their characters counts as one.
+    return text if text.isascii() else re.sub(r"[^\0-\x7f]", r" \g<0> ", text)
+
+
+def _plain(text: str) -> str:
+    """With the signs that look alike made the same, and accents in one form."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text).translate(_PLAIN_SIGNS)
+
+
+def _bare(text: str) -> str:
+    """Only the line feeds and the visible ASCII characters."""
+    return text.encode("ascii", "ignore").translate(None, _UNSEEN).decode()

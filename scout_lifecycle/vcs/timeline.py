@@ -5,14 +5,16 @@ count, and their names are relative to it.
 """
 
 import math
+import os
 import shutil
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from scout_lifecycle.vcs.git import Git
+from scout_lifecycle.vcs.git import Git, literal
 
 _RENAMES = ("-z", "--name-status", "--find-renames", "--diff-filter=R")
 
@@ -70,6 +72,33 @@ def changed_files(git: Git, folder: str, commit: str) -> set[str]:
     """The files of a commit that may be different in the work tree, or missing from it."""
     options = ("-z", "--name-only", "--diff-filter=a", f"--relative={folder}")
     return set(git.names("diff-index", *options, commit, "--"))
+
+
+def commits_that_changed(git: Git, folder: str, names: Collection[str]) -> dict[str, list[str]]:
+    """For each file, the commits of HEAD and the remote-tracking branches that changed it."""
+    if not names:
+        return {}
+    paths = "".join(f"{literal(folder + name)}\n" for name in names if "\n" not in name)
+    ancestry = ("--full-history", "--remotes", "--ignore-missing", "HEAD", "--stdin")
+    oids = git.run("rev-list", *ancestry, stdin=os.fsencode(f"--\n{paths}"))
+    options = ("--stdin", "--root", "-r", "-m", "-z", "--name-only", f"--relative={folder}")
+    changes, commits, commit = defaultdict(list), set(oids.decode().split()), ""
+    for record in git.names("diff-tree", *options, stdin=oids):
+        if record in commits:
+            commit = record
+        elif record in names:
+            changes[record].append(commit)
+    return changes
+
+
+def searchable_files(git: Git, folder: str, words: Collection[str] | None) -> list[str]:
+    """The work tree's files that are not ignored; given words, only those that have one."""
+    command = ["ls-files", "--cached", "--others", "--exclude-standard"]
+    if words:
+        options = ["--untracked", "--no-recurse-submodules", "--no-color", "--fixed-strings", "-l"]
+        command = ["grep", *options, *(f"-e{word}" for word in words)]
+    names = git.names(*command, "-z", "--", literal(folder or "."), ok=(0, 1) if words else (0,))
+    return sorted({name.removeprefix(folder) for name in names})
 
 
 def _dated(git: Git, *options: str) -> list[Dated]:

@@ -3,7 +3,7 @@
 import os
 import subprocess
 
-from scout_lifecycle.evidence import at_source
+from scout_lifecycle.evidence.records import check_draft
 from scout_lifecycle.project import open_project
 from tests.support import Repo, finding, report
 
@@ -30,7 +30,8 @@ def add_scout(repo, *claims, seen=False, **changes):
     value = report(**{"completed_at": SCOUTED, "findings": findings, **changes})
     repo.add_scout(**value)
     if seen:
-        at_source.remember(open_project(repo.path), value)
+        _, record = check_draft(open_project(repo.path), value)
+        repo.write(f".aioson/runtime/scout-evidence/{value['id']}.json", record)
     return value
 
 

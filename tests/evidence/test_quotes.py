@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scout_lifecycle.evidence.file_text import FileText, decode
+from scout_lifecycle.evidence.quotes import decode
 
 CODE = """\
 def pay(order, retries=3):
@@ -23,7 +23,7 @@ def later(): ...
 
 
 def line_of(quote, cited=3, text=CODE):
-    match = FileText(text).find(quote, cited)
+    match = decode(text.encode(), "pay.py").find(quote, cited)
     return match and match.line
 
 
@@ -112,5 +112,5 @@ def test_any_line_is_found_on_its_own_line(lines, data):
 
 @given(st.text("ab1 .;é\t\n\xa0\x01", max_size=40), st.text("ab1 .;é", min_size=1, max_size=4))
 def test_a_source_answers_the_same_however_often_it_is_asked(text, quote):
-    source = FileText(text)
+    source = decode(text.encode(), "pay.py")
     assert len({source.find(quote, 2) for _ in range(60)}) == 1

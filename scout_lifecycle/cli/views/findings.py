@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from scout_lifecycle.evidence.claims import STATES, Judgement, State
+from scout_lifecycle.evidence.findings import STATES, Judgement, State
 
 STYLES: dict[State, str] = {
     "exact": "green",
@@ -21,13 +21,14 @@ def place(judgement: Judgement) -> str:
     return f"{judgement.claim.file}:{judgement.claim.line}"
 
 
-def remark(judgement: Judgement) -> str:
+def remark(judgement: Judgement, folder: str = "") -> str:
+    """`folder` goes before the names of files, for a project below the current one."""
     if judgement.state == "moved":
-        return f"was {judgement.claim.file}:{judgement.claim.line}"
+        return f"was {folder}{judgement.claim.file}:{judgement.claim.line}"
     if judgement.state == "unfounded":
         return "the quote was not there when the scout ran"
     if judgement.hint:
-        return f"most like {judgement.file}:{judgement.hint.line}: {judgement.hint.text}"
+        return f"most like {folder}{judgement.file}:{judgement.hint.line}: {judgement.hint.text}"
     return judgement.reason or ""
 
 

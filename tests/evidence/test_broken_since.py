@@ -1,8 +1,8 @@
 import pytest
 
-from scout_lifecycle.evidence.lost import lost_since
+from scout_lifecycle.evidence.check import broken_since
 from scout_lifecycle.project import open_project
-from scout_lifecycle.reports import store
+from scout_lifecycle.store.scouts import Store
 from scout_lifecycle.vcs.git import Git
 from tests.evidence.support import add_scout, commit, project_with
 from tests.support import ID, PAY, Repo
@@ -19,9 +19,9 @@ def shop(tmp_path, request):
 def lost(repo, base):
     project = open_project(repo.path)
     before = repo.snapshot()
-    problems = lost_since(project, Git.around(project.root), base, store.scouts(project))
+    broken = broken_since(project, Git.around(project.root), base, Store(project).scouts())
     assert repo.snapshot() == before
-    return problems
+    return [finding.notice(project) for finding in broken]
 
 
 def test_only_what_this_change_removes_gets_a_notice(shop):

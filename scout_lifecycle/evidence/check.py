@@ -1,0 +1,279 @@
+"""Check stored scouts against the work tree: does each finding still hold, and where?"""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from scout_lifecycle.evidence.findings import Claim, Judgement, claims_of, holding
+from scout_lifecycle.evidence.quotes import FileText, Match, Unreadable
+from scout_lifecycle.evidence.records import WITHHELD, sightings
+from scout_lifecycle.evidence.sources import NO_LINES, Renames, Sources
+from scout_lifecycle.evidence.traces import ABSENT, UNTRACED, Trace, is_trace
+from scout_lifecycle.helpers.wording import scout_command
+from scout_lifecycle.problems import Problem, Refusal
+from scout_lifecycle.project import Project
+from scout_lifecycle.reports.check import completed
+from scout_lifecycle.store.scout import Scout
+from scout_lifecycle.store.scouts import find_scout, open_stores, skipped_warnings
+from scout_lifecycle.vcs import timeline
+from scout_lifecycle.vcs.git import Git
+
+_NEVER_SEEN = "the quote is not there, and no record or commit shows that it ever was"
+_NOT_COMMITTED = "the quote is there, but the line that the scout saw was never committed"
+_AROUND = 2
+_WIDTH = 200
+
+
+class Broken(NamedTuple):
+    """A finding that held at the base of a change, and is gone now."""
+
+    judgement: Judgement
+    line_at_base: int
+
+    def notice(self, project: Project) -> Problem:
+        claim, hint = self.judgement.claim, self.judgement.hint
+        return Problem(
+            "evidence_gone",
+            str(project.root / self.judgement.file),
+            f"this change removes what findings[{claim.number}] of {claim.id} quotes "
+            f"({claim.quote})",
+            "check whether that scout's recommendation still stands",
+            "notice",
+            hint.line if hint else self.line_at_base,
+        )
+
+
+class CodeLine(NamedTuple):
+    line: int
+    text: str
+
+
+class CheckedScout(NamedTuple):
+    scout: Scout
+    judgements: list[Judgement]
+    folder: str  # of its project, from the one that was asked; empty, or ending in `/`
+
+    def errors(self) -> Iterator[Problem]:
+        """What `--strict` fails on. A retired scout is expected to be out of date."""
+        for claim, state, file, _, _, hint in () if self.scout.retired else self.judgements:
+            if state in ("gone", "unfounded"):
+                retire = scout_command("retire", claim.id)
+                yield Problem(
+                    "evidence_gone" if state == "gone" else "evidence_unfounded",
+                    str(self.scout.project.root / file),
+                    f"findings[{claim.number}] of {claim.id} is {state}",
+                    f"read the code before you rely on that scout; if it has served, run {retire}",
+                    line=hint.line if hint else claim.line,
+                )
+
+
+def check_evidence(
+    start: str | Path = ".", ids: Sequence[str] = ()
+) -> tuple[list[CheckedScout], list[Problem]]:
+    """Check the scouts with these ids, or all of this project and those below it. The problems are
+    warnings of invalid reports, which are left out."""
+    stores = open_stores(start)
+    if ids:
+        scouts = list(dict.fromkeys(find_scout(stores, part) for part in ids))
+        if retracted := next((scout for scout in scouts if scout.retracted), None):
+            message = f"{retracted.id} was retracted, so it is not checked; name another scout"
+            raise Refusal("scout_retracted", message)
+    else:
+        scouts = [s for store in stores for s in sorted(store.scouts(), key=lambda s: s.id)]
+    checked = {}
+    for project in (store.project for store in stores):
+        own = [scout for scout in scouts if scout.project is project]
+        folder = "".join(f"{p}/" for p in project.root.relative_to(stores[0].project.root).parts)
+        judgements = iter(check_scouts(project, own))
+        for scout in own:
+            its = list(islice(judgements, len(scout.report["findings"])))
+            checked[scout] = CheckedScout(scout, its, folder)
+    invalid = [] if ids else [scout.path for store in stores for scout in store.invalid()]
+    return [checked[scout] for scout in scouts], skipped_warnings(invalid)
+
+
+def check_scouts(
+    project: Project, scouts: Sequence[Scout], *, hints: bool = True
+) -> list[Judgement]:
+    """A judgement of each finding of one project's scouts, in the order given."""
+    check = _Check(Sources(project.root), scouts)
+    judgements = check.judge(check.claims)
+    if hints:
+        judgements.update(check.with_hints(judgements.values()))
+    return [judgements[claim] for claim in check.claims]
+
+
+def broken_since(
+    project: Project, git: Git, base_commit: str, scouts: Iterable[Scout]
+) -> list[Broken]:
+    """The findings that held at the base and are gone from the work tree."""
+    sources = Sources(project.root, git)
+    changed = timeline.changed_files(git, sources.folder, base_commit)
+    at_base = {
+        name: text
+        for text, (name,) in sources.versions((name, base_commit, name) for name in changed)
+    }
+    # A finding's file may have had another name by then, or its code another file.
+    lines = {line.strip() for text in at_base.values() for line in text.lines}
+
+    def is_concerned(claim: Claim) -> bool:
+        is_changed = sources.label(claim.file) in at_base or not sources.has(claim.file)
+        return is_changed or claim.quote.strip() in lines
+
+    concerned = [s for s in scouts if at_base and any(map(is_concerned, claims_of(s.report)))]
+    check = _Check(sources, concerned)
+    claims = [claim for claim in check.claims if is_concerned(claim)]
+    check.take_as_witness(claims, at_base)
+    gone = [judgement for judgement in check.judge(claims).values() if judgement.state == "gone"]
+    lines_at_base = {j.claim: line for j in gone if (line := check.line_in(at_base, j.claim))}
+    broken = {j.claim: j for j in gone if j.claim in lines_at_base}
+    broken.update(check.with_hints(broken.values()))
+    return [Broken(broken[claim], lines_at_base[claim]) for claim in sorted(broken)]
+
+
+def excerpts(project: Project, judgements: Sequence[Judgement]) -> list[list[CodeLine]]:
+    """For each judgement, today's lines around its quote, else its hint, else the cited line."""
+    sources = Sources(project.root)
+    code: dict[Judgement, list[CodeLine]] = {}
+    for judgement in _printable(judgements, sources):
+        if isinstance(text := sources.read(judgement.file), FileText):
+            hint = judgement.hint
+            line = judgement.line or (hint.line if hint else judgement.claim.line)
+            numbers = range(max(line - _AROUND, 1), min(line + _AROUND, len(text.lines)) + 1)
+            code[judgement] = [CodeLine(n, text.lines[n - 1].rstrip()[:_WIDTH]) for n in numbers]
+    return [code.get(judgement, []) for judgement in judgements]
+
+
+class _Check:
+    """Look for each finding in its file, then under the file's new names, then in other files."""
+
+    def __init__(self, sources: Sources, scouts: Sequence[Scout]) -> None:
+        self.claims = [claim for scout in scouts for claim in claims_of(scout.report)]
+        self._sources = sources
+        self._scouts = scouts
+        self._seen = sightings(scouts, sources)
+        self._parsed: dict[str, Trace] = {}
+
+    def judge(self, claims: Sequence[Claim]) -> dict[Claim, Judgement]:
+        by_file = sorted(claims, key=lambda claim: claim.file)
+        judgements = {claim: self._in_file(claim, claim.file) for claim in by_file}
+        missing = [j for j in judgements.values() if j.state == "gone" or j.reason == _NEVER_SEEN]
+        judgements.update(self._under_new_names(missing))
+        gone = [judgements[j.claim] for j in missing if judgements[j.claim].state == "gone"]
+        judgements.update(self._in_other_files(gone))
+        return judgements
+
+    def with_hints(self, judgements: Iterable[Judgement]) -> dict[Claim, Judgement]:
+        """Those of the judgements that get a hint, with it."""
+        gone = _printable([j for j in judgements if j.state == "gone"], self._sources)
+        if not gone:
+            return {}
+
+        from scout_lifecycle.evidence.hints import find_hints
+
+        traces = {j: trace for j in gone if (trace := self._trace(j.claim))}
+        hints = find_hints(traces, self._times, self._sources)
+        return {j.claim: j._replace(hint=hint) for j, hint in hints.items()}
+
+    def take_as_witness(self, claims: Iterable[Claim], texts: Mapping[str, FileText]) -> None:
+        """Let these versions stand in where nothing else shows what a scout saw."""
+        for claim in claims:
+            text = texts.get(self._sources.label(claim.file))
+            is_unknown = text and claim not in self._seen and not claim.is_withheld
+            if text and is_unknown and (match := text.find(claim.quote, claim.line)):
+                self._seen[claim] = text.trace(match)
+
+    def line_in(self, texts: Mapping[str, FileText], claim: Claim) -> int | None:
+        """The line at which a finding held in an earlier version of these files."""
+        if (trace := self._trace(claim)) is None:
+            return None
+        cited = self._sources.label(claim.file)
+        own = [texts[name].layout for name in (cited, *self._renames.of(cited)) if name in texts]
+        today = self._sources.read(cited)
+        home = own[0] if own else today.layout if isinstance(today, FileText) else NO_LINES
+        places = (
+            lines.follow(trace) if lines in own else lines.follow_from(trace, home)
+            for lines in (*own, *(text.layout for text in texts.values()))
+        )
+        return next(filter(None, places), None)
+
+    def _in_file(self, claim: Claim, name: str) -> Judgement:
+        file, seen = self._sources.label(name), self._seen.get(claim)
+        if isinstance(seen, Match):
+            return holding(claim, file, seen.line)
+        if seen == ABSENT:
+            return Judgement(claim, "unfounded", file)
+        trace = self._trace(claim)
+        if claim.is_withheld and not trace:
+            return Judgement(claim, "unverified", file, reason=WITHHELD)
+        text = self._sources.read(name)
+        if isinstance(text, Unreadable):
+            return Judgement(claim, "unverified", file, reason=text.reason)
+        if trace:
+            line = text.layout.follow(trace)
+            return holding(claim, file, line) if line else Judgement(claim, "gone", file)
+        match = text.find(claim.quote, claim.line)
+        if seen == UNTRACED:
+            reason = _NOT_COMMITTED if match else None
+            return Judgement(claim, "unverified" if match else "gone", file, reason=reason)
+        if match:
+            return holding(claim, file, match.line)
+        return Judgement(claim, "unverified", file, reason=text.doubt(claim.quote) or _NEVER_SEEN)
+
+    def _under_new_names(self, missing: Sequence[Judgement]) -> dict[Claim, Judgement]:
+        attempts = []
+        for judgement in missing:
+            # Where the name is in use today, an older rename took some other file away.
+            is_in_use = self._sources.has(judgement.file)
+            since = math.floor(self._times[judgement.claim.id]) if is_in_use else -math.inf
+            attempts += [(new, judgement.claim) for new in self._renames.of(judgement.file, since)]
+        found: dict[Claim, Judgement] = {}
+        for name, claim in sorted(attempts):
+            if self._sources.has(name) and not (claim in found and found[claim].holds):
+                judgement = self._in_file(claim, name)
+                if judgement.holds:
+                    found[claim] = judgement._replace(state="moved")
+                elif not self._sources.has(claim.file):
+                    found[claim] = judgement
+        return found
+
+    def _in_other_files(self, gone: Sequence[Judgement]) -> Iterator[tuple[Claim, Judgement]]:
+        traces, homes = {}, {}
+        for judgement in gone:
+            trace, text = self._trace(judgement.claim), self._sources.read(judgement.file)
+            if trace and isinstance(text, FileText) and text.layout.may_have_lost(trace):
+                traces[judgement.claim], homes[judgement.claim] = trace, text.layout
+        places = self._sources.other_places(traces, homes)
+        copies = self._sources.copies_all_along(places, traces, self._times) if places else {}
+        for claim, lines in places.items():
+            if len(new := lines.keys() - copies[claim]) == 1:
+                (name,) = new
+                yield claim, Judgement(claim, "moved", name, lines[name])
+
+    def _trace(self, claim: Claim) -> Trace | None:
+        seen = self._seen.get(claim)
+        if not (isinstance(seen, str) and is_trace(seen)):
+            return None
+        if seen not in self._parsed:
+            self._parsed[seen] = Trace(seen)
+        return self._parsed[seen]
+
+    @cached_property
+    def _times(self) -> dict[str, float]:
+        return {scout.id: completed(scout.report) for scout in self._scouts}
+
+    @cached_property
+    def _renames(self) -> Renames:
+        return self._sources.renames(min(self._times.values()))
+
+
+def _printable(judgements: Sequence[Judgement], sources: Sources) -> list[Judgement]:
+    """File by file, those whose lines we may print. A quote may have been withheld because its
+    line holds a credential."""
+    names = {name for name in {judgement.file for judgement in judgements} if sources.has(name)}
+    names -= sources.private(names)
+    allowed = (j for j in judgements if j.file in names and not j.claim.is_withheld)
+    return sorted(allowed, key=lambda judgement: judgement.file)

@@ -1,0 +1,80 @@
+"""What a finding claims (`Claim`), and what we make of it (`Judgement`)."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+from scout_lifecycle.reports.markers import has_marker
+
+State = Literal["exact", "moved", "gone", "unfounded", "unverified"]
+STATES: tuple[State, ...] = ("exact", "moved", "gone", "unfounded", "unverified")
+Row = dict[str, Any]  # a judgement as `--json` gives it
+
+
+class Claim(NamedTuple):
+    """This quote stands on this line of this file."""
+
+    id: str
+    number: int  # the finding's place in its report, from 0
+    file: str
+    line: int
+    quote: str
+
+    @property
+    def is_withheld(self) -> bool:
+        return has_marker(self.quote) or has_marker(self.file)
+
+
+class Hint(NamedTuple):
+    line: int
+    text: str
+
+
+class Judgement(NamedTuple):
+    claim: Claim
+    state: State
+    file: str  # today's
+    line: int | None = None  # today's, if the finding holds
+    reason: str | None = None  # why it is unverified
+    hint: Hint | None = None  # what the line of a quote that is gone has become
+
+    @property
+    def holds(self) -> bool:
+        return self.line is not None
+
+    def row(self) -> Row:
+        return {
+            "id": self.claim.id,
+            "index": self.claim.number,
+            "state": self.state,
+            "file": self.file,
+            "line": self.line,
+            "cited_file": self.claim.file,
+            "cited_line": self.claim.line,
+            "reason": self.reason,
+            "hint": self.hint._asdict() if self.hint else None,
+        }
+
+
+def claims_of(report: Mapping[str, Any]) -> list[Claim]:
+    return [
+        Claim(report["id"], number, finding["file"], int(finding["line"]), finding["evidence"])
+        for number, finding in enumerate(report["findings"])
+    ]
+
+
+def holding(claim: Claim, file: str, line: int) -> Judgement:
+    """The judgement of a claim that holds at this line of the file that it cites."""
+    return Judgement(claim, "exact" if line == claim.line else "moved", file, line)
+
+
+def warning_lines(rows: Sequence[Row]) -> list[str]:
+    """What the parent agent should know before it acts on the findings."""
+    lines = []
+    for row in rows:
+        subject = f"{row['cited_file']}:{row['cited_line']}: findings[{row['index']}]"
+        if row["state"] == "unfounded":
+            advice = "read the code yourself before you act on it"
+            lines.append(f"{subject} is unfounded: its quote is not in that file; {advice}")
+        elif row["state"] == "moved":
+            lines.append(f"{subject} is on the wrong line: its quote is on line {row['line']}")
+    return lines

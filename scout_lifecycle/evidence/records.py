@@ -1,0 +1,241 @@
+"""What a scout saw: record it when the scout is stored, archive it, and work it out again."""
+
+import json
+import re
+import time
+from binascii import crc32
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from scout_lifecycle.evidence.findings import Claim, Judgement, Row, claims_of, holding
+from scout_lifecycle.evidence.quotes import FileText, Match, Unreadable
+from scout_lifecycle.evidence.sources import NO_LINES, Sources
+from scout_lifecycle.evidence.traces import (
+    ABSENT,
+    RECORD,
+    UNTRACED,
+    Trace,
+    entries_in,
+    is_trace,
+    key_of,
+)
+from scout_lifecycle.helpers.records import parse_record
+from scout_lifecycle.project import Project
+from scout_lifecycle.reports.check import Report, completed
+from scout_lifecycle.store.scout import Scout
+from scout_lifecycle.vcs import timeline
+from scout_lifecycle.vcs.git import Git
+
+# What the scout saw of one finding: a record's entry, or the quote's place in today's file where
+# that file is the best witness that we have.
+Sighting = str | Match
+
+WITHHELD = "the quote is withheld"
+_VERSION_1 = {"version": 1, "sightings": {str: list}}
+
+
+def check_draft(project: Project, report: Report) -> tuple[list[Row], bytes]:
+    """Check a valid report while the files are as the scout saw them. This starts no git.
+
+    It gives a row for each finding, as `scout evidence --json` does, and the record to keep.
+    """
+    sources, claims = Sources(project.root), claims_of(report)
+    judgements, entries = {}, {}
+    for claim in sorted(claims, key=lambda claim: claim.file):
+        file, text = sources.label(claim.file), sources.read(claim.file)
+        if isinstance(text, Unreadable) or claim.is_withheld:
+            reason = text.reason if isinstance(text, Unreadable) else WITHHELD
+            judgements[claim] = Judgement(claim, "unverified", file, reason=reason)
+        elif match := text.find(claim.quote, claim.line):
+            judgements[claim], entries[claim] = holding(claim, file, match.line), text.trace(match)
+        elif doubt := text.doubt(claim.quote):
+            judgements[claim] = Judgement(claim, "unverified", file, reason=doubt)
+        else:
+            judgements[claim], entries[claim] = Judgement(claim, "unfounded", file), ABSENT
+    record = _record(report, [entries.get(claim, "") for claim in claims])
+    return [judgements[claim].row() for claim in claims], record
+
+
+def records_to_archive(
+    project: Project, git: Git, pairs: Sequence[tuple[Scout, Report]]
+) -> list[bytes | None]:
+    """For each whole scout and its redacted copy, the record that goes into git with the copy.
+
+    It has no checksum of a line that git does not hold. A scout with no findings needs none.
+    """
+    sources, scouts = Sources(project.root, git), [scout for scout, _ in pairs]
+    times = {scout.id: completed(scout.report) for scout in scouts}
+    entries = _entries(scouts, sources)
+    traces = {claim: Trace(entry) for claim, entry in entries.items() if is_trace(entry)}
+    held = _held_lines(traces, times, sources)
+    places = sources.other_places(traces, dict.fromkeys(traces, NO_LINES))
+    copies = sources.copies_all_along(places, traces, times)
+    for claim, trace in traces.items():
+        is_held = claim in held
+        entries[claim] = trace.archived(held[claim], copies.get(claim, ())) if is_held else UNTRACED
+    return [
+        _record(copy, [entries.get(claim, "") for claim in claims_of(scout.report)])
+        if copy["findings"]
+        else None
+        for scout, copy in pairs
+    ]
+
+
+def traces_of(project: Project, scouts: Sequence[Scout]) -> list[list[str | None]]:
+    """As `traces.traces_in` for each scout, with history standing in where there is no record."""
+    entries = _entries(scouts, Sources(project.root))
+    return [
+        [entry if is_trace(entry := entries.get(c, "")) else None for c in claims_of(scout.report)]
+        for scout in scouts
+    ]
+
+
+def is_record(content: bytes) -> bool:
+    """Whether this is a record as we write it, which has no room for free text."""
+    return re.fullmatch(RECORD, content) is not None
+
+
+def unfounded_in(record: bytes) -> list[int]:
+    """The indexes of the findings whose quotes were not in their files."""
+    entries = json.loads(record)["findings"] if is_record(record) else []
+    return [index for index, entry in enumerate(entries) if entry.endswith(ABSENT)]
+
+
+def sightings(scouts: Sequence[Scout], sources: Sources) -> dict[Claim, Sighting]:
+    """What each scout saw, from its record or else from the best witness that has the quote."""
+    seen: dict[Claim, Sighting] = {}
+    unrecorded: dict[Claim, Scout] = {}
+    for scout in scouts:
+        if findings := scout.report["findings"]:
+            entries = entries_in(scout.evidence_record, findings)
+            for claim, entry in zip(claims_of(scout.report), entries, strict=True):
+                if entry:
+                    seen[claim] = entry
+                elif not claim.is_withheld and sources.name(claim.file):
+                    unrecorded[claim] = scout
+    return seen | _Witnesses(unrecorded, sources).sightings()
+
+
+class _OldSighting(NamedTuple):
+    """What a record of version 1 says. It knew a line only if that stood once in its file."""
+
+    line: int | None  # None if the quote was not there
+    checksum: int | None  # of the line without its indentation
+
+
+class _Witnesses:
+    """Work out what scouts saw where no record of today's kind says so."""
+
+    def __init__(self, claims: Mapping[Claim, Scout], sources: Sources) -> None:
+        self._claims = sorted(claims, key=lambda claim: claim.file)
+        self._sources = sources
+        scouts = set(claims.values())
+        self._times = {scout.id: completed(scout.report) for scout in scouts}
+        self._ran_here = {s.id for s in scouts if s.ran_here and self._times[s.id] <= time.time()}
+        self._old = {claim: old for scout in scouts for claim, old in _version_1(scout)}
+
+    def sightings(self) -> dict[Claim, Sighting]:
+        seen: dict[Claim, Sighting] = {}
+        for witness in (self._unchanged_files, self._history, self._todays_files):
+            seen.update(witness([claim for claim in self._claims if claim not in seen]))
+        return seen
+
+    def _unchanged_files(self, claims: list[Claim]) -> Iterator[tuple[Claim, Sighting]]:
+        """Today's file is the best witness where we know that it has what the scout saw."""
+        for claim in claims:
+            old, is_untouched = self._old.get(claim), self._is_untouched(claim)
+            if (old or is_untouched) and isinstance(
+                text := self._sources.read(claim.file), FileText
+            ):
+                known = text.line_with(old.checksum) if old and old.checksum else None
+                match = text.find(claim.quote, known or claim.line)
+                if match and (is_untouched or match.line == known):
+                    yield claim, match
+
+    def _history(self, claims: list[Claim]) -> Iterator[tuple[Claim, Sighting]]:
+        """A quote that the last commit before the scout lacks may have been in an edit."""
+        commits = self._sources.commits_at({claim.id: self._times[claim.id] for claim in claims})
+        wanted = (
+            (self._sources.label(c.file), commits[c.id], c) for c in claims if c.id in commits
+        )
+        for text, own in self._sources.versions(wanted):
+            is_today = text is self._sources.read(own[0].file)
+            for claim in own:
+                if match := text.find(claim.quote, claim.line):
+                    yield claim, match if is_today else text.trace(match)
+
+    def _todays_files(self, claims: list[Claim]) -> Iterator[tuple[Claim, Sighting]]:
+        for claim in claims:
+            old, text = self._old.get(claim), self._sources.read(claim.file)
+            if isinstance(text, Unreadable):
+                continue
+            if (old.line is None) if old else self._is_untouched(claim):
+                if not text.doubt(claim.quote):
+                    yield claim, ABSENT
+            elif not (old and old.checksum) and (match := text.find(claim.quote, claim.line)):
+                yield claim, match
+            elif old:
+                yield claim, UNTRACED
+
+    def _is_untouched(self, claim: Claim) -> bool:
+        """A scout that ran in this work tree saw each file that has not been touched since."""
+        return claim.id in self._ran_here and self._sources.is_untouched_since(
+            claim.file, self._times[claim.id]
+        )
+
+
+def _version_1(scout: Scout) -> Iterator[tuple[Claim, _OldSighting]]:
+    record = parse_record(scout.evidence_record, _VERSION_1) if scout.evidence_record else None
+    for claim in claims_of(scout.report) if record else ():
+        key = f"{claim.line}:{crc32(json.dumps([claim.file, claim.quote]).encode())}"
+        match record["sightings"].get(key):
+            case [int(line), _, [[int(checksum), 0], *_]]:
+                yield claim, _OldSighting(line, checksum)
+            case [int() | None as line, _, _]:
+                yield claim, _OldSighting(line, None)
+
+
+def _entries(scouts: Sequence[Scout], sources: Sources) -> dict[Claim, str]:
+    entries = {}
+    for claim, seen in sorted(sightings(scouts, sources).items(), key=lambda pair: pair[0].file):
+        if isinstance(seen, str):
+            entries[claim] = seen
+        elif isinstance(text := sources.read(claim.file), FileText):
+            entries[claim] = text.trace(seen)
+    return entries
+
+
+def _held_lines(
+    traces: Mapping[Claim, Trace], times: Mapping[str, float], sources: Sources
+) -> dict[Claim, set[int]]:
+    """For each claim whose own lines git holds, the checksums of the neighbours that it holds."""
+    assert sources.git
+    held: set[Claim] = set()
+    neighbours: dict[Claim, set[int]] = defaultdict(set)
+
+    def look_in(versions: Iterable[tuple[str, str, Claim]]) -> None:
+        for text, claims in sources.versions(versions):
+            sums = set(text.layout.sums)
+            for claim in claims:
+                neighbours[claim] |= sums.intersection(n[1] for n in traces[claim].neighbours)
+                if text.layout.places(traces[claim]):
+                    held.add(claim)
+
+    names = {claim: name for claim in traces if (name := sources.name(claim.file))}
+    commits = sources.commits_at(times)
+    look_in((name, at, c) for c, name in names.items() for at in {":0", commits.get(c.id, ":0")})
+    rest = {claim: name for claim, name in names.items() if claim not in held}
+    changes = timeline.commits_that_changed(sources.git, sources.folder, set(rest.values()))
+    look_in((name, at, c) for c, name in rest.items() for at in changes.get(name, ()))
+    return {claim: neighbours[claim] for claim in held}
+
+
+def _record(report: Report, entries: Sequence[str]) -> bytes:
+    keyed = [
+        entry and f"{'' if claim.is_withheld else key_of(finding)}:{entry}"
+        for claim, finding, entry in zip(
+            claims_of(report), report["findings"], entries, strict=True
+        )
+    ]
+    return json.dumps({"version": 2, "findings": keyed}).encode() + b"\n"

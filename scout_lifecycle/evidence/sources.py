@@ -1,0 +1,203 @@
+"""The files that findings name: as they are today, and as git knows them to have been."""
+
+import math
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from pathlib import Path, PurePosixPath
+from typing import TypeVar
+
+from scout_lifecycle.evidence.findings import Claim
+from scout_lifecycle.evidence.quotes import FileText, Unreadable, decode
+from scout_lifecycle.evidence.traces import Lines, Trace, checksum
+from scout_lifecycle.helpers import clock, files
+from scout_lifecycle.reports.cited import name_within
+from scout_lifecycle.vcs import timeline
+from scout_lifecycle.vcs.git import Git
+
+Item = TypeVar("Item")
+
+_MOST_WORDS = 50  # past this, `git grep` is slower than reading the files ourselves
+
+
+class Sources:
+    """One project's files. Nothing outside it is read, and outside a repository there is no past.
+
+    Each question to git costs a fixed number of processes, however many claims it is about.
+    """
+
+    def __init__(self, root: Path, git: Git | None = None) -> None:
+        self.git = git or Git.find(root)
+        self.folder = self.git.prefix_of(root) if self.git else ""
+        self._inside = os.path.join(os.path.realpath(root), "")
+        self._names: dict[str, str | None] = {}
+        self._changed_at: dict[str, float] = {}
+        self._last_read: tuple[str, FileText | Unreadable] | None = None
+
+    def name(self, cited: str) -> str | None:
+        """A file's plain name in the project, with links followed. None if it lies outside."""
+        if cited not in self._names:
+            self._names[cited] = name_within(cited, self._inside, self._inside)
+        return self._names[cited]
+
+    def label(self, cited: str) -> str:
+        return self.name(cited) or cited
+
+    def has(self, cited: str) -> bool:
+        name = self.name(cited)
+        return name is not None and os.path.isfile(self._inside + name)
+
+    def read(self, cited: str) -> FileText | Unreadable:
+        """Today's text. Only the last file stays in memory, so callers go file by file."""
+        name = self.name(cited)
+        if name is None:
+            return Unreadable("the file is outside the project")
+        if self._last_read is None or self._last_read[0] != name:
+            try:
+                self._last_read = name, decode(files.read_if_present(self._inside + name), name)
+            except OSError as error:
+                return Unreadable(f"the file cannot be read ({error.strerror})")
+        return self._last_read[1]
+
+    def is_untouched_since(self, cited: str, seconds: float) -> bool:
+        if cited not in self._changed_at:
+            try:
+                status = os.stat(self._inside + self.label(cited))
+                self._changed_at[cited] = max(status.st_mtime, status.st_ctime)
+            except (OSError, ValueError):  # a name with a NUL is a ValueError
+                self._changed_at[cited] = math.inf
+        return self._changed_at[cited] < seconds
+
+    def private(self, names: Iterable[str]) -> set[str]:
+        """Those of the files whose lines we never print, since they may hold secrets: what git
+        ignores or keeps for itself, and with no git to ask, every hidden file."""
+        names = set(names)
+        if not self.git:
+            return {name for name in names if "/." in f"/{name}"}
+        unshared = self.git.unshared(self.folder + name for name in names)
+        return {name for name in names if self.folder + name in unshared}
+
+    def commits_at(self, times: Mapping[str, float]) -> dict[str, str]:
+        """By scout id, the last commit at or before the scout's time, where there is one."""
+        commits = timeline.commits_at(self.git, list(times.values())) if self.git else []
+        return {key: commit for key, commit in zip(times, commits, strict=False) if commit}
+
+    def versions(
+        self, wanted: Iterable[tuple[str, str, Item]]
+    ) -> Iterator[tuple[FileText, list[Item]]]:
+        """Read each (file, revision, item) from git, and give each text with its items, file by
+        file. A text that equals today's is the very object that `read` gives."""
+        by_version = defaultdict(list)
+        for name, revision, item in wanted:
+            by_version[name, revision].append(item)
+        if not self.git or not by_version:
+            return
+        # Most commits leave a file as it was, so each blob is read only once.
+        oids = self.git.oids([f"{revision}:{self.folder}{name}" for name, revision in by_version])
+        by_blob: dict[tuple[str, str], list[Item]] = defaultdict(list)
+        for (name, _), oid, items in zip(by_version, oids, by_version.values(), strict=True):
+            if oid:
+                by_blob[name, oid] += items
+        order = sorted(by_blob)
+        for blob, content in zip(order, self.git.blobs([oid for _, oid in order]), strict=True):
+            today = self.read(blob[0])
+            is_same = isinstance(today, FileText) and today.content == content
+            if isinstance(text := today if is_same else decode(content, blob[0]), FileText):
+                yield text, by_blob[blob]
+
+    def renames(self, since: float) -> "Renames":
+        if not self.git or not self.git.commit_id("HEAD"):
+            return Renames(())
+        # Looking back a day further allows for clocks that disagree.
+        (start,) = timeline.commits_at(self.git, [since - clock.DAY])
+        committed = timeline.committed_renames(self.git, self.folder, start)
+        return Renames(committed + timeline.renames_since(self.git, self.folder, "HEAD"))
+
+    def other_places(
+        self, traces: Mapping[Claim, Trace], homes: Mapping[Claim, Lines]
+    ) -> dict[Claim, dict[str, int]]:
+        """For each claim, the other files of its kind that clearly have its code, with the line.
+
+        `homes` is what is left in the cited files; see `Lines.follow_from`.
+        """
+        by_first_line = defaultdict(list)
+        for claim, trace in traces.items():
+            by_first_line[trace.first_line].append(claim)
+        found: dict[Claim, dict[str, int]] = defaultdict(dict)
+        for name in self._files_to_search(traces):
+            text = self.read(name)
+            lines = text.layout if isinstance(text, FileText) else NO_LINES
+            for first_line in by_first_line.keys() & lines.sums:
+                for claim in by_first_line[first_line]:
+                    cited = self.label(claim.file)
+                    is_other = name != cited and not _kinds(name).isdisjoint(_kinds(cited))
+                    if is_other and (line := lines.follow_from(traces[claim], homes[claim])):
+                        found[claim][name] = line
+        return found
+
+    def copies_all_along(
+        self,
+        places: Mapping[Claim, Collection[str]],
+        traces: Mapping[Claim, Trace],
+        times: Mapping[str, float],
+    ) -> dict[Claim, set[str]]:
+        """Of the `other_places` of each claim, those that had its code when the scout ran. Where
+        neither the record nor a commit can tell, that is all of them."""
+        unknown = [claim for claim in places if traces[claim].copies is None]
+        commits = self.commits_at({claim.id: times[claim.id] for claim in unknown})
+        copies = {}
+        for claim, names in places.items():
+            if (recorded := traces[claim].copies) is not None:
+                copies[claim] = {name for name in names if checksum(os.fsencode(name)) in recorded}
+            else:
+                copies[claim] = set() if claim.id in commits else set(names)
+        asked = [(name, c) for c in unknown if c.id in commits for name in places[c]]
+        for text, pairs in self.versions((name, commits[c.id], (name, c)) for name, c in asked):
+            for name, claim in pairs:
+                if text.layout.follow_from(traces[claim], NO_LINES):
+                    copies[claim].add(name)
+        return copies
+
+    def _files_to_search(self, traces: Mapping[Claim, Trace]) -> list[str]:
+        if not self.git or not traces:
+            return []
+        words = {trace.anchor_in(claim.quote) for claim, trace in traces.items()}
+        narrowed = words if len(words) <= _MOST_WORDS and "" not in words else None
+        kinds = set().union(*(_kinds(self.label(claim.file)) for claim in traces))
+        names = timeline.searchable_files(self.git, self.folder, narrowed)
+        # Our own reports quote the code, and a link would give one file a second name.
+        return [
+            name
+            for name in names
+            if not kinds.isdisjoint(_kinds(name))
+            and ".aioson" not in name.split("/")
+            and self.name(name) == name
+        ]
+
+
+class Renames:
+    """The names that files went on to have."""
+
+    def __init__(self, renames: Sequence[timeline.Rename]) -> None:
+        self._by_old_name = defaultdict(list)
+        for rename in renames:
+            self._by_old_name[rename.old].append(rename)
+
+    def of(self, name: str, since: float = -math.inf) -> list[str]:
+        names = [name]
+        for old in names:  # which grows as we go
+            for rename in self._by_old_name.get(old, ()):
+                if rename.seconds >= since and rename.new not in names:
+                    names.append(rename.new)
+        return names[1:]
+
+
+NO_LINES = Lines(b"", "")
+
+
+@cache
+def _kinds(name: str) -> set[str]:
+    """Code moves between files with the same extension, or from `pay.js` to `pay.ts`."""
+    path = PurePosixPath(name)
+    return {path.suffix, path.stem}

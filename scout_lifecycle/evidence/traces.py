@@ -1,0 +1,504 @@
+"""Know some lines again in a later version of their file, from a few checksums: their trace.
+
+A trace holds no code, so it can be archived, and it needs no history, so every clone reaches the
+same verdict. The agent's hook loads this module on every file read, which is why it works on
+bytes, starts no git and imports almost nothing.
+"""
+
+import json
+import os
+import re
+from binascii import crc32
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import compress
+
+MAX_BYTES = 5 * 1024 * 1024
+MAX_LINES = 100_000
+
+# A record has an entry for each finding: a trace, one of these two words, or nothing.
+ABSENT = "absent"  # the quote was not in the file
+UNTRACED = "seen"  # it was there, on a line that git does not hold
+
+_SUM, _NUMBER = "[0-9a-f]{6}", "-?[0-9]{1,7}"
+_TRACE = (
+    rf"(?:{_NUMBER} ){{6}}(?:{_SUM} ){{4}}[0-9a-f]{{8}}/(?:{_NUMBER}[=~]{_SUM} ?){{0,30}}"
+    rf"/(?:{_NUMBER} ?){{0,4}}(?:/(?:{_SUM} ?){{0,20}})?"
+)
+_ENTRY = rf'"(?:(?:{_SUM})?:(?:{ABSENT}|{UNTRACED}|{_TRACE}))?"'
+RECORD = rf'\{{"version": 2, "findings": \[(?:{_ENTRY}(?:, {_ENTRY})*)?\]\}}\s*'.encode()
+
+# For each family of languages: what starts a comment, and a block that can comment lines out.
+_HASH, _SLASHES, _BLOCK = rb"(?<!\S)#+", rb"(?<!:)//+|/\*+(?!.*\*/.*\S)", rb"/\*.*?(?:\*/|\Z)"
+_MARKUP = rb"<!--(?!.*-->.*\S)", rb"<!--.*?(?:-->|\Z)"
+_LANGUAGES = {
+    "py pyi pyx": (rb"#+", rb'""".*?"""|' rb"'''.*?'''"),
+    "c h cc cpp cxx hpp cs java kt kts scala groovy gradle swift m mm go rs dart zig sol proto "
+    "js jsx mjs cjs ts tsx mts cts jsonc json5 css scss less prisma": (_SLASHES, _BLOCK),
+    "php tf hcl": (_HASH + b"|" + _SLASHES, _BLOCK),
+    "sql lua hs elm": (rb"--+|/\*+(?!.*\*/.*\S)", _BLOCK),
+    "ini cfg clj cljs el lisp asm": (_HASH + rb"|(?<!\S);+", b""),
+    "erl tex": (rb"%+", b""),
+    "md markdown mdx xml svg": _MARKUP,
+    "html htm vue svelte astro": (_SLASHES + b"|" + _MARKUP[0], _BLOCK + b"|" + _MARKUP[1]),
+}
+_STRING = rb'"""|"(?:\\.|[^"\\]){0,500}"|' rb"'''|(?<!\w)[rbf]?'(?:\\.|[^'\\]){0,500}'"
+_IN_COMMENT = b"\0"  # goes before each token of a comment, and alone stands for the comment's mark
+_CLOSERS = (b")", b"]", b"}")
+_BEFORE_A_VALUE = (b"=", b">", b"return", b"import", b"assert", b"if", b"elif", b"while", b"in")
+_ONLY_WORDS = bytes(c if bytes([c]).isalnum() or c == ord("_") else 32 for c in range(256))
+
+_LEAST_FIT = 0.3  # of `Lines._fit`, for a line that has twins; tuned by the accuracy benchmark
+_LEAST_MOVED = 30  # characters of adjacent lines, for code in another file to be the same code
+
+# A line near the traced one: how far below it stood (above, if negative), not counting blank
+# lines; its checksum; and whether it stood only once in the file.
+Neighbour = tuple[int, int, bool]
+Token = tuple[bytes, int]  # a word or a sign, and its line
+
+
+class Trace:
+    """The checksums of the lines that a scout saw, parsed from the text in a record."""
+
+    def __init__(self, text: str) -> None:
+        head, neighbours, twins, *copies = text.split("/")
+        fields = head.split()
+        # `size` counts tokens, and `offset` is the place among them of the word `anchor`. Of the
+        # `total` places in the file that had these lines, this was number `rank`, from 0.
+        self.line, self.height, self.size, self.offset, self.rank, self.total = map(int, fields[:6])
+        # `before` and `after` are the tokens on either side, which a re-wrapping may bring onto
+        # the same line. They are 0 where there are none.
+        self.first_line, self.anchor, self.before, self.after, self.tokens = (
+            int(field, 16) for field in fields[6:]
+        )
+        self.neighbours: list[Neighbour] = [
+            (int(gap), int(digits, 16), sign == "=")
+            for gap, sign, digits in re.findall(rf"({_NUMBER})([=~])({_SUM})", neighbours)
+        ]
+        self.twins = [int(gap) for gap in twins.split()]
+        # The checksums of the names of other files that had the same code. None if nobody looked.
+        self.copies = [int(name, 16) for name in copies[0].split()] if copies else None
+
+    def anchor_in(self, quote: str) -> str:
+        """The word that was rarest in the file, if the quote has it."""
+        words = re.findall(r"(?a)\w+", quote)
+        return next((word for word in words if checksum(word.encode()) == self.anchor), "")
+
+    def archived(self, held: Container[int], copies: Iterable[str]) -> str:
+        """As text again, with checksums of no other lines than the `held` ones."""
+        kept = [neighbour for neighbour in self.neighbours if neighbour[1] in held]
+        gaps = {gap for gap, _, _ in kept}
+        below = min((gap for gap, _, _ in self.neighbours if gap > 0), default=0)
+        edges = self.before if -1 in gaps else 0, self.after if below in gaps else 0
+        numbers = self.line, self.height, self.size, self.offset, self.rank, self.total
+        text = _written(numbers, (self.first_line, self.anchor, *edges), self.tokens, kept)
+        names = sorted(f"{checksum(os.fsencode(name)):06x}" for name in copies)
+        ending = f"/{' '.join(names)}" if len(names) <= 20 else ""
+        return f"{text}/{' '.join(map(str, self.twins))}{ending}"
+
+
+class Lines:
+    """One version of a file. Lines count from 1 and end at a line feed, as for git and grep.
+
+    A *position* is a line's index among those that are not blank. A *twin* is another place in
+    the file that has the same lines.
+    """
+
+    def __init__(self, content: bytes, name: str) -> None:
+        self._content = content.removeprefix(b"\xef\xbb\xbf")
+        self._raw = self._content.split(b"\n")
+        bare = self._content.translate(None, b" \t\r\f\v").split(b"\n")
+        self._bare = list(filter(None, bare))
+        self.numbers = list(compress(range(1, len(bare) + 1), bare))  # by position
+        self.sums = [crc & 0xFFFFFF for crc in map(crc32, self._bare)]  # by position
+        self._comment, self._block = comment_syntax(name)
+        self._tokens_by_line: dict[int, list[bytes]] = {}
+        self._places_by_tokens: dict[tuple[int, int, int], list[int]] = {}
+
+    def trace(self, line: int, last_line: int) -> str:
+        """The trace of these lines, of which the first and the last are not blank."""
+        first, last = self.position(line), self.position(last_line)
+        tokens = [token for n in range(line, last_line + 1) for token in self._tokens(n)]
+        words = [token.lstrip(_IN_COMMENT) for token in tokens]
+        counts = self._word_counts
+        anchor = min(filter(counts.get, words), key=lambda w: (counts[w], -len(w)), default=b"")
+        before, after = self._tokens_at(first - 1)[-3:], self._tokens_at(last + 1)[:3]
+        sums = self.sums[first], checksum(anchor), _edge(before), _edge(after)
+        numbers = [line, last - first + 1, len(tokens), words.index(anchor) if anchor else 0, 0, 1]
+        own = crc32(b" ".join(tokens))
+        if counts[anchor] == 1:
+            places = [first]
+        else:
+            places = sorted({first, *self.places(Trace(_written(numbers, sums, own, []) + "/"))})
+        rank = places.index(first)
+        numbers[4:] = rank, len(places)
+
+        # What stands around the nearest twins is recorded too, so that they can be told apart.
+        around = {*self._around(first, first, 0), *self._around(first, last, 3)}
+        for twin in places[max(rank - 1, 0) : rank + 2]:
+            around.update(self._around(twin, twin + last - first, 1))
+        neighbours = [
+            (position - first, self.sums[position], len(self._where[self.sums[position]]) == 1)
+            for position in sorted(around - {*range(first, last + 1)})
+        ]
+        twins = (place - first for place in places[max(rank - 2, 0) : rank + 3] if place != first)
+        return f"{_written(numbers, sums, own, neighbours)}/{' '.join(map(str, twins))}"
+
+    def follow(self, trace: Trace) -> int | None:
+        """The line on which the traced lines start in this version, if they are unchanged."""
+        position = self._follow(trace)
+        return None if position is None else self.numbers[position]
+
+    def follow_from(self, trace: Trace, home: "Lines") -> int | None:
+        """As `follow`, for lines that have left the file `home`. They are clearly the same code
+        only if lines that stood beside them have left it too, and stand beside them here."""
+        position = self._follow(trace)
+        if position is None:
+            return None
+        if not trace.neighbours and not home.sums:  # they were the whole file
+            return self.numbers[position]
+        beside = [n for n in _adjacent(trace) if self._has(position + n[0], n[1])]
+        own = range(position, min(position + trace.height, len(self.sums)))
+        weight = sum(len(self._bare[p]) for p in (*own, *(position + n[0] for n in beside)))
+        came_along = trace.height > 1 or any(n[1] not in home._where for n in beside)
+        is_whole = len(beside) == len(trace.neighbours) and not home.sums
+        return (
+            self.numbers[position] if is_whole or (came_along and weight >= _LEAST_MOVED) else None
+        )
+
+    def may_have_lost(self, trace: Trace) -> bool:
+        """Whether enough has left this file for `follow_from` to find it in another."""
+        has_left = (digits not in self._where for _, digits, _ in _adjacent(trace))
+        return not self.sums or trace.height > 1 or any(has_left)
+
+    def gap_left_by(self, trace: Trace) -> range | None:
+        """The positions between the nearest neighbours of the traced lines that still stand."""
+        standing = [
+            (gap, self._where[digits][0])
+            for gap, digits, is_unique in trace.neighbours
+            if is_unique and len(self._where.get(digits, ())) == 1
+        ]
+        if not standing:
+            return None
+        above = max((n for n in standing if n[0] < 0), default=None)
+        below = min((n for n in standing if n[0] > 0), default=None)
+        start = above[1] + 1 if above else max(min(p - gap for gap, p in standing), 0)
+        end = below[1] if below else min(start - standing[-1][0] + trace.height, len(self.sums))
+        return range(start, end)
+
+    def position(self, line: int) -> int:
+        return bisect_left(self.numbers, line)
+
+    # Which of several places is the traced one.
+
+    def _follow(self, trace: Trace) -> int | None:
+        exact = self._exact_places(trace)
+        if len(exact) == 1 == trace.total and any(
+            self._has(exact[0] + gap, digits) for gap, digits, _ in _adjacent(trace)
+        ):
+            return exact[0]
+        places = self.places(trace)
+        same_rank = places[trace.rank] if 0 <= trace.rank < len(places) == trace.total else None
+        best, best_fit = None, (_LEAST_FIT, -MAX_LINES * 100)
+        for place in self._likely(trace, places):
+            fit = self._fit(trace, place, 0), -abs(self.numbers[place] - trace.line)
+            if fit > best_fit and self._lead_over_twins(trace, place) > 0:
+                best, best_fit = place, fit
+        if best is not None or same_rank is None:
+            return best
+        # The neighbours have changed too much to tell, but no twin has come or gone.
+        if trace.total > 1:
+            is_plausible = min(
+                self._fit(trace, same_rank, 0), self._lead_over_twins(trace, same_rank)
+            )
+            return same_rank if is_plausible >= 0 else None
+        return None if self._was_edited_in_place(trace, same_rank) else same_rank
+
+    def _likely(self, trace: Trace, places: list[int]) -> list[int]:
+        """The places that are nearest to where some unique neighbour would have the lines."""
+        likely = set()
+        for gap, digits, is_unique in trace.neighbours:
+            for position in self._where.get(digits, ())[:8] if is_unique else ():
+                index = bisect_left(places, position - gap)
+                likely.update(places[max(index - 1, 0) : index + 1])
+        return sorted(likely)
+
+    def _fit(self, trace: Trace, place: int, twin: int) -> float:
+        """How well a place stands among the old neighbours, if it is the twin at that gap."""
+        fit = 0.0
+        for gap, digits, is_unique in trace.neighbours:
+            then = gap - twin
+            if not then or digits not in self._where:
+                continue
+            if self._has(place + then, digits):
+                fit += (2 if is_unique else 0.5 if abs(then) <= 2 else 0) / abs(then) ** 0.5
+            elif is_unique:
+                now = min((p - place for p in self._where[digits][:8]), key=lambda d: abs(d - then))
+                fit += (1 if now * then > 0 else -1) / max(abs(now), abs(then))
+        return fit
+
+    def _lead_over_twins(self, trace: Trace, place: int) -> float:
+        rival = max((self._fit(trace, place, twin) for twin in trace.twins), default=0)
+        return round(self._fit(trace, place, 0) - rival, 6)
+
+    def _was_edited_in_place(self, trace: Trace, place: int) -> bool:
+        """Whether other lines stand where the traced ones did, so that `place` is a new twin."""
+        gap = self.gap_left_by(trace)
+        if not gap or place in gap:
+            return False
+        old = {digits for _, digits, _ in trace.neighbours}
+        return len(gap) < 10 and any(self.sums[position] not in old for position in gap)
+
+    def _around(self, first: int, last: int, unique: int) -> Iterator[int]:
+        """Two positions on each side of these, and so many of the unique lines on each side."""
+        yield from range(max(first - 2, 0), first)
+        yield from range(last + 1, min(last + 3, len(self.sums)))
+        above, below = bisect_left(self._unique, first), bisect_right(self._unique, last)
+        yield from self._unique[max(above - unique, 0) : above]
+        yield from self._unique[below : below + unique]
+
+    def _has(self, position: int, digits: int) -> bool:
+        return 0 <= position < len(self.sums) and self.sums[position] == digits
+
+    @cached_property
+    def _where(self) -> dict[int, list[int]]:
+        where: dict[int, list[int]] = {}
+        for position, digits in enumerate(self.sums):
+            where.setdefault(digits, []).append(position)
+        return where
+
+    @cached_property
+    def _unique(self) -> list[int]:
+        return [positions[0] for positions in self._where.values() if len(positions) == 1]
+
+    # Where the traced lines stand, in any layout.
+
+    def places(self, trace: Trace) -> list[int]:
+        """The positions of the traced lines and their twins."""
+        key = trace.tokens, trace.before, trace.after
+        if key not in self._places_by_tokens:
+            exact = self._exact_places(trace)
+            self._places_by_tokens[key] = sorted({*exact, *self._other_places(trace, exact)})
+        return self._places_by_tokens[key]
+
+    def _exact_places(self, trace: Trace) -> list[int]:
+        """Those with the same line breaks, and no comment added."""
+        places = []
+        for place in self._where.get(trace.first_line, ()):
+            lines = self.numbers[place : place + trace.height]
+            if crc32(b" ".join([t for line in lines for t in self._tokens(line)])) == trace.tokens:
+                places.append(place)
+        return places
+
+    def _other_places(self, trace: Trace, known: list[int]) -> Iterator[int]:
+        word = self._word_by_checksum.get(trace.anchor, b"")
+        skipped = {self.numbers[place] for place in known} if trace.height == 1 else ()
+        for line in self._lines_with(word) if word else ():
+            if line in skipped or not {word, _IN_COMMENT + word} & {*self._tokens(line)}:
+                continue
+            for tokens in _layouts(self._window(line, trace.offset + 5, trace.size + 5)):
+                for index, (token, at) in enumerate(tokens):
+                    start = index - trace.offset
+                    is_anchor = at == line and token.lstrip(_IN_COMMENT) == word and start >= 0
+                    if is_anchor and _are_traced(tokens, start, trace):
+                        yield self.position(tokens[start][1])
+
+    def _lines_with(self, word: bytes) -> Iterator[int]:
+        line, start = 1, 0
+        while (found := self._content.find(word, start)) >= 0:
+            line += self._content.count(b"\n", start, found)
+            yield line
+            start = self._content.find(b"\n", found)
+            if start < 0:
+                return
+
+    def _window(self, line: int, above: int, below: int) -> list[Token]:
+        """The tokens of a line, and of enough lines to add so many tokens of code on each side."""
+        first = last = self.position(line)
+        while above > 0 and first > 0:
+            first -= 1
+            above -= self._code_size(first)
+        while below > 0 and last + 1 < len(self.numbers):
+            last += 1
+            below -= self._code_size(last)
+        return [(token, n) for n in self.numbers[first : last + 1] for token in self._tokens(n)]
+
+    def _code_size(self, position: int) -> int:
+        tokens = self._tokens_at(position)
+        return tokens.index(_IN_COMMENT) if _IN_COMMENT in tokens else len(tokens) or 1
+
+    def _tokens_at(self, position: int) -> list[bytes]:
+        return self._tokens(self.numbers[position]) if 0 <= position < len(self.numbers) else []
+
+    def _tokens(self, line: int) -> list[bytes]:
+        """A line's words and signs. Those of a comment differ from the same ones in code."""
+        if line not in self._tokens_by_line:
+            raw = self._raw[line - 1].strip()
+            code, comment = (b"", raw.lstrip(b"*")) if line in self._in_block else self._split(raw)
+            if b'"' in code or b"'" in code:
+                code = re.sub(_STRING, _with_visible_spaces, code)
+            tokens = re.findall(rb"\w+|\S", code)
+            if comment:
+                marked = re.sub(self._comment, _IN_COMMENT, comment)
+                # The mark that starts a line is left out, so that a comment can be re-wrapped.
+                words = re.findall(rb"\w+|\S", marked if code else marked.lstrip(_IN_COMMENT))
+                tokens += [_IN_COMMENT + word.lstrip(_IN_COMMENT) for word in words]
+            self._tokens_by_line[line] = tokens
+        return self._tokens_by_line[line]
+
+    def _split(self, raw: bytes) -> tuple[bytes, bytes]:
+        """A line's code, and its comment."""
+        if re.search(self._comment, raw):
+            for found in re.finditer(b"%b|(%b)" % (_STRING, self._comment), raw):
+                if found[1]:
+                    return raw[: found.start()], raw[found.start() :]
+        return raw, b""
+
+    @cached_property
+    def _in_block(self) -> set[int]:
+        """The lines of block comments and docstrings that start a line."""
+        lines: set[int] = set()
+        line, counted = 1, 0
+        for block in re.finditer(self._block, self._content, re.S) if self._block else ():
+            line += self._content.count(b"\n", counted, block.start())
+            counted = block.start()
+            if self._raw[line - 1].lstrip().startswith(block[0][:2]):
+                lines.update(range(line, line + block[0].count(b"\n") + 1))
+        return lines
+
+    @cached_property
+    def _word_counts(self) -> Counter[bytes]:
+        return Counter(self._content.translate(_ONLY_WORDS).split())
+
+    @cached_property
+    def _word_by_checksum(self) -> dict[int, bytes]:
+        return {checksum(word): word for word in self._word_counts}
+
+
+def traces_in(record: bytes | None, findings: Sequence[Mapping[str, object]]) -> list[str | None]:
+    """For each of a report's findings, its trace if the record has one."""
+    return [entry if is_trace(entry) else None for entry in entries_in(record, findings)]
+
+
+def lines_today(path: str, traces: Sequence[str]) -> list[int | None]:
+    """For each trace, the line of this file on which it holds. No other file is looked at."""
+    try:
+        if not os.path.isfile(path):  # opening a named pipe would wait for ever
+            return [None] * len(traces)
+        with open(path, "rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError:
+        return [None] * len(traces)
+    lines = Lines(b"" if why_unreadable(content) else content, path)
+    return [lines.follow(Trace(trace)) for trace in traces]
+
+
+def entries_in(record: bytes | None, findings: Sequence[Mapping[str, object]]) -> list[str]:
+    """What a record says of each finding. It says nothing of one that was edited afterwards."""
+    if not record or not re.fullmatch(RECORD, record):
+        return [""] * len(findings)
+    # The entry of a withheld quote has no key, since a checksum would help to guess the quote.
+    entries = [entry.partition(":") for entry in json.loads(record)["findings"]]
+    by_key = {key or index: value for index, (key, _, value) in enumerate(entries)}
+    return [by_key.get(key_of(f)) or by_key.get(index, "") for index, f in enumerate(findings)]
+
+
+def key_of(finding: Mapping[str, object]) -> str:
+    line = str(finding["line"]).removesuffix(".0")
+    text = f"{line}\0{finding['file']}\0{finding['evidence']}"
+    return f"{checksum(text.encode(errors='surrogatepass')):06x}"
+
+
+def is_trace(entry: str) -> bool:
+    return entry not in ("", ABSENT, UNTRACED)
+
+
+def checksum(text: bytes) -> int:
+    return crc32(text) & 0xFFFFFF
+
+
+def comment_syntax(name: str) -> tuple[bytes, bytes]:
+    """The patterns of a comment's mark and of a block comment, by the file's extension."""
+    extension = name.rpartition(".")[2].lower()
+    known = (syntax for names, syntax in _LANGUAGES.items() if extension in names.split())
+    return next(known, (_HASH, b""))
+
+
+def why_unreadable(content: bytes) -> str | None:
+    if len(content) > MAX_BYTES:
+        return "the file is larger than the limit of 5 MB"
+    if content.count(b"\n") > MAX_LINES:
+        return f"the file is longer than the limit of {MAX_LINES:,} lines"
+    return "the file is binary or UTF-16" if b"\0" in content else None
+
+
+def _written(
+    numbers: Sequence[int], sums: Sequence[int], tokens: int, neighbours: Sequence[Neighbour]
+) -> str:
+    head = [*map(str, numbers), *(f"{digits:06x}" for digits in sums), f"{tokens:08x}"]
+    near = (f"{gap}{'=' if unique else '~'}{digits:06x}" for gap, digits, unique in neighbours)
+    return f"{' '.join(head)}/{' '.join(near)}"
+
+
+def _adjacent(trace: Trace) -> list[Neighbour]:
+    return [n for n in trace.neighbours if -2 <= n[0] <= trace.height + 1]
+
+
+def _with_visible_spaces(string: re.Match[bytes]) -> bytes:
+    """Inside a string, spaces are no layout: `", "` is not `","`."""
+    return re.sub(rb"(?<!\w)\s|\s(?!\w)", b"\1", string[0])
+
+
+def _edge(tokens: Sequence[bytes]) -> int:
+    return checksum(b" ".join(token for token in tokens if token != b","))
+
+
+def _layouts(tokens: list[Token]) -> Iterator[list[Token]]:
+    """The tokens as they are, then without what is added when a statement is spread over lines:
+    comments at the ends of lines, a last comma, and parentheses around a whole value."""
+    yield tokens
+    with_code = {line for token, line in tokens if token[:1] != _IN_COMMENT}
+    code = [pair for pair in tokens if pair[0][:1] != _IN_COMMENT or pair[1] not in with_code]
+    commas: set[int] = set()
+    parentheses: set[int] = set()
+    opened = []
+    for index, (token, line) in enumerate(code):
+        if token == b"(":
+            opened.append(index)
+        elif token in _CLOSERS:
+            start = opened.pop() if opened and token == b")" else 0
+            if index and code[index - 1][1] < line:
+                if code[index - 1][0] == b",":
+                    commas.add(index - 1)
+                ends = all(t in b":;," or at > line for t, at in code[index + 1 : index + 2])
+                if start and ends and code[start - 1][0] in _BEFORE_A_VALUE:
+                    parentheses.update((start, index))
+    if len(code) < len(tokens):
+        yield code
+    for added in (commas, parentheses and commas | parentheses):
+        if added:
+            yield [pair for index, pair in enumerate(code) if index not in added]
+
+
+def _are_traced(tokens: list[Token], start: int, trace: Trace) -> bool:
+    """Whether the traced tokens start here, and share their lines only with their old neighbours
+    or with a comment at the end."""
+    end = start + trace.size
+    if not start < end <= len(tokens):
+        return False
+    before = [token for token, _ in tokens[max(start - 3, 0) : start]]
+    shares_line = before and tokens[start - 1][1] == tokens[start][1]
+    if shares_line and not any(0 < trace.before == _edge(before[-n:]) for n in (1, 2, 3)):
+        return False
+    own = [token for token, _ in tokens[start:end]]
+    if crc32(b" ".join(own)) != trace.tokens:
+        # Joining a list onto one line takes its last comma away.
+        if own[-1] not in _CLOSERS or crc32(b" ".join([*own[:-1], b","])) != trace.tokens:
+            return False
+        end -= 1
+    after = [token for token, _ in tokens[end : end + 3]]
+    if not after or tokens[end][1] > tokens[end - 1][1] or after[0] == _IN_COMMENT:
+        return True
+    return any(0 < trace.after == _edge(after[:n]) for n in (1, 2, 3))
