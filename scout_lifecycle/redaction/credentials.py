@@ -55,6 +55,11 @@ SECRET_NAME = (
     rf"(?:(?P<sure>(?i:{_SURE}))|(?<![A-Za-z])(?i:{_UNSURE})|(?<=[a-z])(?=[A-Z])(?i:{_UNSURE}))"
     r"(?i:[_.-]?(?:prod(?:uction)?|live|stag(?:e|ing)|dev|test|old|new|v?\d))?(?!\w)"
 )
+# A much quicker pattern, which most text fails.
+_HINT_OF_ASSIGNMENT = (
+    r"(?:key|pass|pw|token|secret|salt|pepper|pin|auth|credential)[\w.-]{0,24}"
+    r"""(?:["'\]>(]|\s{0,40}[:=!|?]| +[a-z]{0,40}\d)"""
+)
 _QUOTED = r"""[bru]?(?P<quote>["'`])(?P<value>(?:(?!(?P=quote)).){1,300})(?P=quote)"""
 _BARE = r"""(?P<value>[^\s"'`,;&<>(){}\[\]]{1,500})(?![^\s"'`,;&<)}\]])"""
 _ASSIGNMENTS = (
@@ -92,9 +97,8 @@ def spans(text: str) -> Iterator[Span]:
 
 
 def assignments(text: str) -> Iterator[Assignment]:
-    lower = text.lower()
-    hints = ("key", "pass", "pw", "token", "secret", "salt", "pepper", "pin", "auth", "credential")
-    if not any(hint in lower for hint in hints):
+    """The values that the text gives to the name of a secret."""
+    if not re.search(_HINT_OF_ASSIGNMENT, text.lower()):
         return
     end = 0
     for name in re.finditer(SECRET_NAME, text):

@@ -10,14 +10,16 @@ from scout_lifecycle.redaction import credentials, shapes
 from scout_lifecycle.redaction.shapes import Span
 
 # In a sentence with one of these, a word that could be a password is taken for one.
+# Each choice starts with a letter, which lets the regular expression engine skip ahead.
 _PASSWORD_TOPIC = (
-    r"pass(?:w|phrase|code)|[_a-z]pass\b|pwd|pw\b|secret|credential|identified by|account\b"
-    r"|\blog(?:s|ged|ging)?[ -]?(?:in|on)\b|\bsign(?:s|ed)?[ -]in\b"
+    r"pass(?:w|phrase|code|(?<=[_a-z]pass)\b)|pwd|pw\b|secret|credential|identified by|account\b"
+    r"|log(?<![a-z]log)(?:s|ged|ging)?[ -]?(?:in|on)\b|sign(?<![a-z]sign)(?:s|ed)?[ -]in\b"
     r"|senha|contraseña|kennwort|mot de passe|wachtwoord|hasło|пароль|密码|密碼|パスワード|비밀번호"
 )
 # These have other meanings too, so a name such as `urllib3` or `Group14` stays beside them.
 _KEY_TOPIC = (
-    r"(?:key|token)s?(?![a-z])|auth(?!ors?\b)|\b(?:pass|pin|salt|pepper|seed|cookie|unlock)|crypt"
+    r"keys?(?![a-z])|tokens?(?![a-z])|auth(?!ors?\b)|pass\b|pin(?<![a-z]pin)"
+    r"|salt|pepper|seed|cookie|unlock|crypt"
 )
 _SECRET_TOPIC = f"{_PASSWORD_TOPIC}|{_KEY_TOPIC}"
 _PASSWORD = r"(?i:pass(?:word|wd|phrase|code)|secret|requirepass|\bpin|(?:api|licen[cs]e) key)"
@@ -47,7 +49,8 @@ _WORD_PARTS = r"=(?=[^=])|:|[?&](?=\w{1,40}=)|@tcp$"
 _SENTENCE_END = r"(?<=[.!?]) (?=[A-Z])|\n"
 _NUMBERED_NAME = r"[A-Za-z][a-z]+\d{1,2}[a-z]*|[A-Z]+\d{1,2}(?:[A-Z][a-z]+)*"
 
-_PAIR = r"""([\w.-]{1,100})["']?[ \t]{0,20}(?:=>|[:=])[ \t]*(?![:=/])([^\s"'`][^\s,;]*)"""
+_PAIR = r"""([\w.-]{1,100})["']?([ \t]{0,20}(?:=>|[:=]))[ \t]*(?![:=/])([^\s"'`][^\s,;]*)"""
+_CODE_NAME = r"[A-Za-z]*[_.][A-Za-z_.]+|[a-z]+(?:[A-Z][a-z]+)+"
 _STRING = r"""(["'])((?:(?!\1).)*)\1(\s*[:=])?"""
 _ID_NAME = r"(?i:(?:id|sha|commit|rev|revision|version))$"
 _SETTINGS = re.compile(
@@ -58,19 +61,24 @@ _SETTINGS = re.compile(
 
 def in_prose(text: str) -> Iterator[str]:
     """The words that look random, or that the text gives as the value of a secret."""
-    if is_about_secrets := re.search(_SECRET_TOPIC, text.lower()):
-        yield from _given_as_secrets(text)
+    yield from named_as_secrets(text)
+    if shapes.looks_random(text):
+        yield from filter(_is_random, _words(text))
+
+
+def named_as_secrets(text: str) -> Iterator[str]:
+    """The words that are doubtful because of what stands around them."""
     if "@" in text or " -" in text:
         for match in re.finditer(_POSITIONAL, text):
             word = (match["login"] or match["flag"]).rstrip(".,;")
             could_be_password = shapes.looks_like_password(word) or "@tcp(" in match[0]
             if could_be_password and not shapes.is_never_secret(word):
                 yield word
-    for sentence in re.split(_SENTENCE_END, text) if is_about_secrets else [text]:
-        if is_about_secrets and re.search(_SECRET_TOPIC, sentence.lower()):
-            yield from _near_a_secret(sentence)
-        else:
-            yield from filter(_is_random, _words(sentence))
+    if re.search(_SECRET_TOPIC, text.lower()):
+        yield from _given_as_secrets(text)
+        for sentence in re.split(_SENTENCE_END, text):
+            if re.search(_SECRET_TOPIC, sentence.lower()):
+                yield from _near_a_secret(sentence)
 
 
 def in_withheld_quote(quote: str) -> Iterator[str]:
@@ -92,10 +100,10 @@ def in_withheld_quote(quote: str) -> Iterator[str]:
 
 def _values(line: str) -> Iterator[str]:
     """What a line of settings, code or data holds, apart from its names."""
-    pairs = [(name, value) for name, value in re.findall(_PAIR, line) if "(" not in value]
-    yield from (
-        value for name, value in pairs if not (shapes.is_id(value) and re.search(_ID_NAME, name))
-    )
+    for name, operator, value in re.findall(_PAIR, line):
+        is_code = "(" in value or (operator.startswith(" ") and re.fullmatch(_CODE_NAME, value))
+        if not (is_code or (shapes.is_id(value) and re.search(_ID_NAME, name))):
+            yield value
     yield from (string for _, string, is_name in re.findall(_STRING, line) if not is_name)
     yield from (w for w in _words(line) if shapes.looks_like_password(w) and not shapes.is_id(w))
     if whole_value := re.fullmatch(r"(?:export )?[\w.-]+(?:=|: )([^\s\"'(][^(#]*)(?:#.*)?", line):
@@ -111,6 +119,8 @@ def _values(line: str) -> Iterator[str]:
 
 def _given_as_secrets(text: str) -> Iterator[str]:
     yield from (found.value for found in credentials.assignments(text) if _is_secret(found, text))
+    if not re.search("pass|secret|pin|key", text.lower()):
+        return
     yield from (word for word in re.findall(_STATED_PLAINLY, text) if not _is_name(word))
     for match in re.finditer(_STATED, text):
         value = match["quoted"] or match["bare"]
@@ -143,7 +153,7 @@ def _is_name(value: str) -> bool:
 def _words(text: str, shortest_plain: int = 20) -> Iterator[str]:
     for run in re.findall(_WORD, text):
         # Most words are lower-case after their first letter, and are passed over quickly.
-        if run.isalpha() and run[1:].islower() and len(run) < shortest_plain:
+        if len(run) < shortest_plain and run.rstrip(".:?").isalpha() and run[1:].islower():
             continue
         if shapes.is_path(run.rstrip(".:?!")):
             continue
@@ -201,6 +211,8 @@ class WordFinder:
     def find(self, text: str) -> Iterator[tuple[str, Span]]:
         """Each word with its place. A short or plain word does not count inside a longer one."""
         lengths, head = self._lengths, self._HEAD
+        if len(lengths) < 50 and not any(start in text for start in lengths):
+            return
         for start in (i for i in range(len(text)) if text[i : i + head] in lengths):
             for length in lengths[text[start : start + head]]:
                 word, end = text[start : start + length], start + length

@@ -53,24 +53,27 @@ class HeldText:
         self._root = root
         self._files = HeldFiles(git)
         self._names: dict[str, list[str]] = {}
-        self._lengths: dict[Quote, int] = {}
+        self._lengths: dict[Quote, int] = {}  # How much of each quote is known to be held.
+        self._sought_in_history: set[Quote] = set()
 
-    def unheld_parts(self, quotes: Iterable[Quote]) -> dict[Quote, str]:
-        """For each quote that no blob of its file holds: all of it, or the comment that it adds."""
+    def not_in_index(self, quotes: Iterable[Quote]) -> list[Quote]:
+        """The quotes that the index does not wholly hold. History may still hold them."""
         quotes = set(quotes)
         new = quotes - self._lengths.keys()
         for quote in new:
             self._lengths[quote] = len(quote.text) if quote.text in (MARKER, SHORT_MARKER) else 0
-        # Nearly every quote is in the index, which spares a walk through history.
-        if open_quotes := self._open_by_name(new):
-            self._search(open_quotes, {name: self._files.staged([name]) for name in open_quotes})
-        if open_quotes := self._open_by_name(new):
-            self._search(open_quotes, self._files.versions(open_quotes))
-        return {quote: rest for quote in quotes if (rest := quote.text[self._lengths[quote] :])}
+        open_quotes = self._open_by_name(new)
+        self._search(open_quotes, {name: self._files.staged([name]) for name in open_quotes})
+        return [quote for quote in quotes if self._lengths[quote] < len(quote.text)]
 
-    def not_known_to_be_held(self, quotes: Iterable[Quote]) -> set[Quote]:
-        """The quotes that are unheld, or that have not been looked up. Starts no process."""
-        return {quote for quote in quotes if self._lengths.get(quote, 0) < len(quote.text)}
+    def unheld_parts(self, quotes: Iterable[Quote]) -> dict[Quote, str]:
+        """For each quote that no blob of its file holds: all of it, or the comment that it adds."""
+        # Nearly every quote is in the index, which spares a walk through history.
+        missing = self.not_in_index(quotes)
+        open_quotes = self._open_by_name(set(missing) - self._sought_in_history)
+        self._sought_in_history.update(missing)
+        self._search(open_quotes, self._files.versions(open_quotes))
+        return {quote: rest for quote in missing if (rest := quote.text[self._lengths[quote] :])}
 
     def in_uncommitted_edits(self, quotes: Collection[Quote]) -> set[Quote]:
         """Those of these unheld quotes that git will hold once today's edits are committed."""

@@ -1,6 +1,7 @@
 """Tell a secret from an ordinary word by its shape alone."""
 
 import re
+from functools import lru_cache
 
 Span = tuple[int, int]
 
@@ -90,6 +91,7 @@ def _is_code_in_groups(word: str) -> bool:
     return is_even and is_noise and "".join(groups).isalnum()
 
 
+@lru_cache(maxsize=50_000)
 def _is_random_run(run: str) -> bool:
     if run.isdigit():
         return False

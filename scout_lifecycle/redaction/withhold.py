@@ -8,7 +8,7 @@
 import html
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -71,9 +71,11 @@ class Redactor:
         held = HeldText(self._git, self._root)
         unheld = held.unheld_parts(quote for report in reports for quote in _quotes(report))
         waiting = held.in_uncommitted_edits(unheld)
-        fields = [list(_fields(report)) for report in reports]
-        prose = {field.text for each in fields for field in each if not field.is_quote}
-        secrets = self._secrets(held, prose, reports)
+        fields = [_fields(report, schemas.load(schemas.REPORT)) for report in reports]
+        prose = [field for each in fields for field in each if not field.is_quote]
+        # A session's id is random by design, so it makes no word doubtful.
+        telling = {field.text for field in prose if field.pointer != ("parent_session_id",)}
+        secrets = self._secrets(held, {field.text for field in prose}, telling, reports)
 
         copies = []
         for report, own_fields in zip(reports, fields, strict=True):
@@ -97,7 +99,10 @@ class Redactor:
         parts = [_split_bullet(line) for line in lines]
         readings = {body: _readings(body) for _, body, _ in parts}
         texts = {text for each in readings.values() for text in each}
-        secrets = self._secrets(HeldText(self._git, self._root), texts, [])
+        # A bullet may be cut within a word that only its whole report shows to be doubtful.
+        ids = {head.strip()[2:-1] for head, _, _ in parts}
+        sources = (_prose(report) for report in self._local_reports if report["id"] in ids)
+        secrets = self._secrets(HeldText(self._git, self._root), texts, texts.union(*sources), [])
 
         copies = []
         for head, body, tail in parts:
@@ -112,18 +117,20 @@ class Redactor:
         return copies
 
     def _secrets(
-        self, held: HeldText, texts: Collection[str], reports: Sequence[Report]
+        self, held: HeldText, texts: set[str], telling: set[str], reports: Sequence[Report]
     ) -> dict[str, list[Span]]:
-        """Rule 2: where these texts have a doubtful word that git does not hold."""
-        given = {report["id"]: report for report in reports}
-        known = [*reports, *(r for r in self._local_reports if r != given.get(r["id"]))]
-        prose = {f.text for report in known for f in _fields(report) if _is_prose(f)}
-        if not reports:
-            prose.update(texts)
-        words = {word for text in prose for word in self._doubtful_words(text)}
+        """Rule 2: where the texts have a doubtful word that git does not hold.
+
+        A word is doubtful by one of the `telling` texts, or because a scout quotes it or calls it
+        a secret.
+        """
+        words = {word for text in telling for word in self._doubtful_words(text)}
+        other_prose = {text for report in self._local_reports for text in _prose(report)} - telling
+        words.update(word for text in other_prose for word in doubtful.named_as_secrets(text))
+        quotes = (quote for report in (*reports, *self._local_reports) for quote in _quotes(report))
         quoted_in = defaultdict(list)
-        for quote in held.not_known_to_be_held(q for report in known for q in _quotes(report)):
-            for value in doubtful.in_withheld_quote(quote.text):
+        for quote in held.not_in_index(quotes):
+            for value in set(doubtful.in_withheld_quote(quote.text)):
                 quoted_in[value].append(quote)
         if not (words or quoted_in):
             return {}
@@ -131,7 +138,7 @@ class Redactor:
         finder = doubtful.WordFinder(words | quoted_in.keys())
         places = {text: [*finder.find(text), *finder.find_cut(text)] for text in texts}
         used = {word for found in places.values() for word, _ in found}
-        # Another scout's quote is looked up only if one of its values is used here.
+        # History is searched for another scout's quote only if one of its values is used here.
         unheld = held.unheld_parts(q for word in used - words for q in quoted_in[word])
         words.update(
             word
@@ -157,26 +164,31 @@ def _is_from(word: str, quote: Quote, unheld_part: str | None) -> bool:
     return unheld_part is not None and (unheld_part == quote.text or word in unheld_part)
 
 
-def _is_prose(field: _Field) -> bool:
-    """A session's id is random by design, so it makes no word doubtful."""
-    return not field.is_quote and field.pointer != ("parent_session_id",)
+def _prose(report: Report) -> list[str]:
+    """The sentences in which a scout may give a secret away."""
+    texts = [report["parent_session_excerpt"], report["question"], report["recommendation"]]
+    return texts + [finding["explanation"] for finding in report["findings"]]
 
 
 def _quotes(report: Report) -> list[Quote]:
     return [Quote(each["file"], each["line"], each["evidence"]) for each in report["findings"]]
 
 
-def _fields(value: Any, node: Schema | None = None, pointer: Pointer = ()) -> Iterator[_Field]:
+def _fields(value: Any, node: Schema, pointer: Pointer = ()) -> list[_Field]:
     """Every string but those with a fixed form, which are the id, the slug, a time or a choice."""
-    node = schemas.resolve(schemas.load(schemas.REPORT) if node is None else node)
+    node = schemas.resolve(node)
     if isinstance(value, dict):
-        for key, item in value.items():
-            yield from _fields(item, node.get("properties", {}).get(key, {}), (*pointer, key))
-    elif isinstance(value, list):
-        for index, item in enumerate(value):
-            yield from _fields(item, node.get("items", {}), (*pointer, index))
-    elif isinstance(value, str) and "pattern" not in node and "enum" not in node:
-        yield _Field(pointer, value, node)
+        known = node.get("properties", {})
+        children = [(key, item, known.get(key, {})) for key, item in value.items()]
+    else:
+        children = [(index, item, node.get("items", {})) for index, item in enumerate(value)]
+    fields = []
+    for key, item, schema in children:
+        if isinstance(item, dict | list):
+            fields += _fields(item, schema, (*pointer, key))
+        elif isinstance(item, str) and "pattern" not in schema and "enum" not in schema:
+            fields.append(_Field((*pointer, key), item, schema))
+    return fields
 
 
 def _replaced(value: Any, pointer: Pointer, text: str) -> Any:

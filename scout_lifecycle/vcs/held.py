@@ -11,6 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from scout_lifecycle.vcs.checkouts import may_be_sparse
 from scout_lifecycle.vcs.git import Git, literal
 
 _SUBMODULE = "160000"
@@ -80,7 +81,8 @@ class HeldFiles:
 
     def that_may_hold(self, words: Collection[bytes]) -> list[Blob]:
         """The tracked files that have one of the words, and perhaps others."""
-        if len(words) > _MOST_WORDS_TO_GREP:
+        would_download = may_be_sparse(self._git) and self._is_partial_clone
+        if would_download or len(words) > _MOST_WORDS_TO_GREP:
             return self.staged(self.index)
         options = ("--cached", "--no-recurse-submodules", "--no-color", "-l", "-z", "-F", "-f", "-")
         return self.staged(self._git.names("grep", *options, stdin=b"\n".join(words), ok=(0, 1)))

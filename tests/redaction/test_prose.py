@@ -58,6 +58,12 @@ def test_a_value_that_another_scout_gave_away_in_prose(repo):
     assert question(repo, "Who knows tigerlily?", [other]) == "Who knows [withheld]?"
 
 
+def test_the_names_in_a_withheld_line_of_code_stay(repo):
+    local = [quoting("new.py", "retry_limit = config.max_retries\ndelay = backOff(attempt)")]
+    text = "Is retry_limit config.max_retries, and does backOff(attempt) give the delay?"
+    assert question(repo, text, local) == text
+
+
 def test_a_value_from_a_quote_that_history_holds_stays(repo):
     for text in ("mode: lenient", "mode: strict"):
         repo.write("app.yml", text)
