@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from scout_lifecycle.cli.output.result import Result
-from scout_lifecycle.evidence import at_source
+from scout_lifecycle.evidence.findings import Row, warning_lines
 from scout_lifecycle.helpers import files
 from scout_lifecycle.project import Project
 from scout_lifecycle.scouting.submission import Submission
@@ -21,13 +21,11 @@ def draft_source(project: Project, given: str) -> Path | bytes:
     return from_root if os.path.exists(from_root) else Path(given)
 
 
-def describe(
-    draft: Validated | Committed | Submission, rows: list[at_source.Row] | None = None
-) -> Result:
+def describe(draft: Validated | Committed | Submission, rows: list[Row] | None = None) -> Result:
     """The repairs, and how each finding holds against the code, before the agent acts on it."""
     if isinstance(draft, Submission):
         draft = Validated(str(draft.id), draft.report, draft.draft.repairs, rows or [])
     repairs = [repair._asdict() for repair in draft.repairs]
     lines = [f"Repaired {repair}" for repair in draft.repairs]
     data = {"id": draft.id, "repairs": repairs, "evidence": draft.evidence}
-    return Result(data, [*lines, *at_source.warning_lines(draft.evidence)])
+    return Result(data, [*lines, *warning_lines(draft.evidence)])

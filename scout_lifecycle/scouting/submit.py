@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, NoReturn
 
 from scout_lifecycle import schemas, telemetry
 from scout_lifecycle.documents.check import details
-from scout_lifecycle.evidence import at_source
-from scout_lifecycle.evidence.at_source import Row
+from scout_lifecycle.evidence.findings import Row
+from scout_lifecycle.evidence.records import check_draft
 from scout_lifecycle.helpers import clock, files
 from scout_lifecycle.helpers.escape import printable
 from scout_lifecycle.helpers.wording import count, display_path
@@ -47,7 +47,7 @@ def validate_draft(project: Project, source: Path | bytes) -> Validated:
     if submission.problems:
         _count_failure(submission)
     report = submission.draft.value
-    evidence = at_source.check_draft(project, report)
+    evidence, _ = check_draft(project, report)
     return Validated(report["id"], report, submission.draft.repairs, evidence)
 
 
@@ -157,6 +157,7 @@ def _commit(submission: _Submission) -> Committed:
     project, draft, report = submission.project, submission.draft, submission.draft.value
     scout_id, session_id = report["id"], report["parent_session_id"]
     path = project.runtime_scout(scout_id)
+    evidence, evidence_record = check_draft(project, report)
     with locked_caps(project) as caps:
         is_new = not submission.is_committed(scout_id, caps)
         if submission.place_is_taken(scout_id):
@@ -165,7 +166,7 @@ def _commit(submission: _Submission) -> Committed:
             replaces = submission.record.replaces if submission.record else None
             has_failed = report["status"] == "error"
             notes = Notes(replaces=replaces) if replaces and not has_failed else None
-            Store(project).keep(report, None, notes)
+            Store(project).keep(report, evidence_record, notes)
             caps.commit(session_id, scout_id, ours=submission.record is not None)
         elif not path.exists() or (draft.repairs and submission.is_in_place(scout_id)):
             # A repeat writes only where the report is gone, or a draft has taken its place again.
@@ -173,7 +174,6 @@ def _commit(submission: _Submission) -> Committed:
     prep.mark_record_committed(project, scout_id)
     if is_new:
         _record_commit(submission)
-    evidence = (at_source.remember if is_new else at_source.check_draft)(project, report)
     left = caps.remaining(session_id)
     return Committed(scout_id, report, is_new, path, left, draft.repairs, evidence, caps.notices)
 
