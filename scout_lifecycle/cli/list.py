@@ -1,17 +1,13 @@
 """`scout list`"""
 
-import os
 from argparse import Namespace
 
 from scout_lifecycle import schemas
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output.result import Result
-from scout_lifecycle.cli.projects import others_below
 from scout_lifecycle.cli.views import listing
-from scout_lifecycle.helpers.files import is_inside
-from scout_lifecycle.problems import Refusal
-from scout_lifecycle.project import Project, open_project
-from scout_lifecycle.search import cache, queries
+from scout_lifecycle.project import open_project
+from scout_lifecycle.reading.search import list_scouts
 
 
 def configure(parser: Parser) -> None:
@@ -24,22 +20,9 @@ def configure(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> Result:
-    project = open_project()
-    names = _spellings(project, args.file) if args.file else []
-    entries, invalid = cache.ask(
-        project,
-        lambda db: (queries.filtered(db, args.feature, args.status, names), queries.invalid(db)),
+    scouts, problems = list_scouts(
+        open_project(), feature=args.feature, status=args.status, file=args.file
     )
-    narrowed = args.feature or args.status or args.file
-    nothing = "No scout passes those filters." if narrowed else "There are no scouts yet."
-    return listing.result(entries, invalid, footer="" if entries else nothing + others_below())
-
-
-def _spellings(project: Project, given: str) -> list[str]:
-    """The path as typed in this folder, and as reports spell it: from the project's root."""
-    paths = [os.path.realpath(os.path.join(start, given)) for start in (".", project.root)]
-    inside = [os.path.relpath(p, project.root) for p in paths if is_inside(p, project.root)]
-    if not inside:
-        message = f"{given} is outside the project; name a file or folder in it"
-        raise Refusal("path_outside_root", message)
-    return [name.replace(os.sep, "/") for name in inside]
+    is_filtered = args.feature or args.status or args.file
+    nothing = "No scout passes those filters." if is_filtered else "There are no scouts yet."
+    return listing.result({"scouts": scouts}, problems, footer="" if scouts else nothing)

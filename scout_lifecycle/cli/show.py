@@ -2,46 +2,56 @@
 
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output.result import Result, Styled
-from scout_lifecycle.cli.projects import project_with
 from scout_lifecycle.cli.views.findings import STYLES, place, remark
-from scout_lifecycle.evidence import today
-from scout_lifecycle.evidence.claims import Judgement
-from scout_lifecycle.evidence.excerpts import CodeLine, excerpts
+from scout_lifecycle.cli.views.listing import freshness, one_line
+from scout_lifecycle.evidence.check import CodeLine
+from scout_lifecycle.evidence.findings import Judgement
+from scout_lifecycle.helpers.roots import name_from
 from scout_lifecycle.helpers.wording import display_path
-from scout_lifecycle.reports import choice
+from scout_lifecycle.project import open_project, retirement, retraction
+from scout_lifecycle.reading.show import show_scout
 from scout_lifecycle.reports.check import Report
-from scout_lifecycle.reports.store import Scout
+from scout_lifecycle.store.scout import Scout
 
 
 def configure(parser: Parser) -> None:
-    parser.add_argument("id", metavar="ID", help="an id, or the start of one")
+    parser.add_argument("id", metavar="ID", help="an id, or the start or the end of one")
 
 
 def run(args: Namespace) -> Result:
-    project = project_with(args.id)
-    (scout,) = choice.named(project, [args.id])
-    judgements = today.hold(project, [scout])
-    findings = list(zip(judgements, excerpts(project, judgements), strict=True))
+    project = open_project()
+    scout, findings = show_scout(project, args.id)
+    holding = sum(judgement.holds for judgement, _ in findings)
     data = {
-        "id": scout.report["id"],
-        "path": Path(scout.path).relative_to(project.root).as_posix(),
+        "id": scout.id,
+        "path": name_from(project.root, scout.path),
         "archived": scout.archived,
+        "retracted": scout.retracted,
+        "retired": scout.retired,
+        "captured": scout.notes.captured,
+        "findings_holding": holding,
         "report": scout.report,
-        "findings": [{**v.row(), "code": [c._asdict() for c in code]} for v, code in findings],
+        "findings": [
+            {**judgement.row(), "code": [line._asdict() for line in code]}
+            for judgement, code in findings
+        ],
     }
-    page = list(_head(scout))
+    page = list(_head(scout, holding))
     for judgement, code in findings:
         page += _finding(scout.report, judgement, code)
     return Result(data, page)
 
 
-def _head(scout: Scout) -> Iterator[Styled]:
+def _head(scout: Scout, holding: int) -> Iterator[Styled]:
     report = scout.report
-    yield Styled(report["id"], "bold")
+    yield Styled(scout.id, "bold")
+    if scout.retracted or scout.retired:
+        mark, record = ("retracted", retraction) if scout.retracted else ("retired", retirement)
+        path = display_path(scout.project.root / record(scout.id))
+        yield Styled(f"This scout was {mark}; {path} says why.", "bold yellow")
     facts = [
         ("Question", report["question"]),
         ("Sent because", report["parent_session_excerpt"]),
@@ -49,11 +59,13 @@ def _head(scout: Scout) -> Iterator[Styled]:
         ("Next scout", report.get("next_scout_suggested", {}).get("question")),
         *(("Error", f"{error['type']}: {error['message']}") for error in report.get("errors", ())),
         ("Status", f"{report['status']}, {report['confidence']} confidence"),
+        ("Findings", freshness(holding, len(report["findings"]))),
+        ("Captured", scout.notes.captured and "from an agent's answer in prose"),
         ("Feature", report.get("feature_slug")),
         ("Completed", report["completed_at"]),
         ("File", display_path(scout.path) + (" (archived)" if scout.archived else "")),
     ]
-    yield from (Styled(f"{label:<15} {' '.join(text.split())}") for label, text in facts if text)
+    yield from (Styled(f"{label:<15} {one_line(text)}") for label, text in facts if text)
 
 
 def _finding(report: Report, judgement: Judgement, code: Sequence[CodeLine]) -> Iterator[Styled]:
@@ -63,8 +75,8 @@ def _finding(report: Report, judgement: Judgement, code: Sequence[CodeLine]) -> 
     )
     yield Styled("")
     yield Styled(heading.rstrip(), style)
-    yield Styled(f"    {' '.join(finding['explanation'].split())} ({finding['relevance']})")
-    yield Styled(f"    Quote: {' '.join(finding['evidence'].split())}")
+    yield Styled(f"    {one_line(finding['explanation'])} ({finding['relevance']})")
+    yield Styled(f"    Quote: {one_line(finding['evidence'])}")
     for number, text in code:
         mark, line_style = (">", style) if number == judgement.line else (" ", "dim")
         yield Styled(f"  {mark} {number:>5} | {text}".rstrip(), line_style)

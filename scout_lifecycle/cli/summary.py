@@ -1,58 +1,69 @@
 """`scout summary`"""
 
 from argparse import Namespace
-from typing import Any
+from functools import partial
 
-from scout_lifecycle import telemetry
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output.console import print_lines
 from scout_lifecycle.cli.output.result import Result
 from scout_lifecycle.cli.output.terminal import draw_table
 from scout_lifecycle.helpers import cost
 from scout_lifecycle.helpers.wording import count
+from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import open_project
-from scout_lifecycle.scouting.summary import COUNTS, costs, summarize
+from scout_lifecycle.reading.summary import Counts, Summary, summarize
 
-NO_FEATURE = "(no feature)"
+_NO_FEATURE = "(no feature)"
 
 
 def configure(parser: Parser) -> None:
     parser.add_project()
+    parser.add_argument(
+        "--last", metavar="N", type=int, help="only the N features with the newest scouts"
+    )
 
 
 def run(args: Namespace) -> Result:
-    project = open_project(args.project)
-    events = telemetry.events(project)
-    spent = costs(events)
-    known = [dollars for dollars in spent if dollars is not None]
-    summary = {
-        **summarize(project, events),
-        "agent_runs": len(spent),
-        "agent_runs_without_cost": len(spent) - len(known),
-        "cost_usd": cost.total(known),
+    if args.last is not None and args.last < 1:
+        raise Refusal("input_invalid", "--last is out of range; give 1 or more")
+    summary = summarize(open_project(args.project), args.last)
+    known_costs = [dollars for dollars in summary.costs if dollars is not None]
+    data = {
+        **summary.counts._asdict(),
+        "features": [
+            {"feature_slug": slug, **counts._asdict(), "latest_questions": questions}
+            for slug, counts, questions in summary.features
+        ],
+        "agent_runs": len(summary.costs),
+        "agent_runs_without_cost": len(summary.costs) - len(known_costs),
+        "cost_usd": cost.total(known_costs),
     }
-    totals = [f"In all: {_counts(summary)}"]
-    if spent:
-        totals.append(f"Cost of {count(len(spent), 'agent run')}: {cost.in_words(spent)}")
+    totals = [f"In all: {_in_words(summary.counts)}"]
+    if summary.costs:
+        runs = count(len(summary.costs), "agent run")
+        totals.append(f"Cost of {runs}: {cost.in_words(summary.costs)}")
+    if args.command == "memory:summary":  # AIOSON's agents look for this line.
+        totals.append(f"Scouts dispatched: {summary.counts.dispatched}")
     lines = []
-    for feature in summary["features"]:
-        lines.append(f"{feature['feature_slug'] or NO_FEATURE}: {_counts(feature)}")
-        lines += [f"  {question}" for question in feature["latest_questions"]]
-
-    def draw() -> None:
-        rows = [
-            [
-                feature["feature_slug"] or NO_FEATURE,
-                *(str(feature[name]) for name in COUNTS),
-                " · ".join(feature["latest_questions"]),
-            ]
-            for feature in summary["features"]
-        ]
-        draw_table(["feature", *COUNTS, "latest questions"], rows)
-        print_lines(totals)
-
-    return Result(summary, [*lines, *totals], draw=draw if lines else None)
+    for slug, counts, questions in summary.features:
+        lines.append(f"{slug or _NO_FEATURE}: {_in_words(counts)}")
+        lines += [f"  {question}" for question in questions]
+    return Result(data, [*lines, *totals], draw=partial(_draw, summary, totals) if lines else None)
 
 
-def _counts(counted: dict[str, Any]) -> str:
-    return ", ".join(f"{counted[name]} {name}" for name in COUNTS)
+def _in_words(counts: Counts) -> str:
+    """A team that uses no agent hooks is not told each time that they did nothing."""
+    return ", ".join(
+        f"{number} {name}"
+        for name, number in counts._asdict().items()
+        if number or name not in ("captured", "recalled")
+    )
+
+
+def _draw(summary: Summary, totals: list[str]) -> None:
+    rows = [
+        [slug or _NO_FEATURE, *map(str, counts), " · ".join(questions)]
+        for slug, counts, questions in summary.features
+    ]
+    draw_table(["feature", *Counts._fields, "latest questions"], rows)
+    print_lines(totals)

@@ -28,3 +28,8 @@ def is_project(folder: str) -> bool:
     return os.path.isdir(os.path.join(folder, ".aioson")) and (
         is_work_tree_top(folder) or folder != os.path.realpath(os.path.expanduser("~"))
     )
+
+
+def name_from(root: "str | os.PathLike[str]", path: str) -> str:
+    """An absolute path as a name from the root. A path outside the root stays absolute."""
+    return path.removeprefix(os.path.join(root, "")).replace(os.sep, "/")

@@ -3,9 +3,9 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-from scout_lifecycle.project import open_project
-from scout_lifecycle.search.cache import CACHE
-from scout_lifecycle.search.related import related
+from scout_lifecycle.project import RETIRED, open_project
+from scout_lifecycle.reading.index import INDEX_FILE
+from scout_lifecycle.reading.search import related
 from tests.evidence.support import add_scout
 from tests.support import ID, PAY, report
 
@@ -38,25 +38,27 @@ def test_the_closest_three_come_first_then_the_newest(repo):
         repo.add_scout(id=f"day{day}", question="How is tax rounded?", completed_at=date)
     repo.add_scout(id="same", completed_at="2020-01-01T00:00:00Z")
     repo.add_scout(id="failed", status="error")
+    repo.add_scout(id="retired")
+    repo.write(f"{RETIRED}/retired.md", "Acted on.\n")
     assert ids(repo, QUESTION, "shop/pay.py") == ["same", "day4", "day3"]
 
 
-def test_a_damaged_or_locked_cache_fails_nothing(repo):
+def test_a_damaged_or_locked_index_fails_nothing(repo):
     repo.add_scout()
-    repo.write(CACHE, "not a database" * 99)
+    repo.write(INDEX_FILE, "not a database" * 99)
     assert ids(repo, QUESTION) == [ID]
-    with closing(sqlite3.connect(repo.path / CACHE)) as holder:
+    with closing(sqlite3.connect(repo.path / INDEX_FILE)) as holder:
         holder.execute("BEGIN EXCLUSIVE")
-        assert ids(repo, QUESTION) == []
+        assert ids(repo, QUESTION) == [ID]
 
 
 def test_a_committed_scout_is_indexed_without_the_slow_imports(repo):
-    add_scout(repo, ("shop/pay.py", 43, "send(key)"), seen=True)
+    repo.scout("commit", "--input", repo.write("draft.json", report()))
     script = (
         "import sys; from scout_lifecycle import project\n"
-        "from scout_lifecycle.search import related\n"
-        "found = related.related(project.open_project(), '', ['shop/pay.py'])\n"
-        "print(len(found), {'jsonschema_rs', 'rich', 'subprocess', 'difflib'} & set(sys.modules))"
+        "from scout_lifecycle.reading.search import related\n"
+        "found = related(project.open_project(), '', ['shop/pay.py'])\n"
+        "print(len(found), {'jsonschema_rs', 'rich', 'difflib'} & set(sys.modules))"
     )
     assert repo.run(sys.executable, "-c", script).stdout == "1 set()\n"
 
@@ -83,3 +85,11 @@ def test_preps_at_once_all_hear_of_a_committed_scout(repo):
         answers = [answer["related"] for answer in pool.map(prep, "abcdefghijklmnop")]
     heard = [[(scout["id"], scout["findings_holding"]) for scout in found] for found in answers]
     assert heard == [[(first["id"], 1)]] * 16
+
+
+def test_a_scout_whose_findings_are_all_gone_comes_last(repo):
+    add_scout(repo, ("shop/pay.py", 43, "send(key)"), id="same", seen=True)
+    add_scout(repo, ("shop/pay.py", 1, "step_1 = 1"), id="near", question="How is tax rounded?")
+    assert ids(repo, QUESTION, "shop/pay.py") == ["same", "near"]
+    repo.write("shop/pay.py", PAY.replace("send(key)", "post(key)"))
+    assert ids(repo, QUESTION, "shop/pay.py") == ["near", "same"]

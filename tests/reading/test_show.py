@@ -2,6 +2,7 @@ import sys
 
 import pytest
 
+from scout_lifecycle.project import RETIRED, RETRACTED
 from tests.evidence.support import add_scout, at_terminal, rows
 from tests.support import ID, PAY, RUNTIME, Repo
 
@@ -95,3 +96,15 @@ def test_the_line_of_a_withheld_quote_is_not_printed(repo):
     add_scout(repo, ("shop/pay.py", 42, "key = [withheld]"))
     (shown,) = repo.scout("show", ID, "--json").json["findings"]
     assert (shown["state"], shown["code"]) == ("unverified", [])
+
+
+@pytest.mark.parametrize(("mark", "folder"), [("retired", RETIRED), ("retracted", RETRACTED)])
+def test_show_marks_a_scout_that_no_longer_counts(repo, mark, folder):
+    add_scout(repo, KEY, ("shop/pay.py", 1, "invented()"), seen=True)
+    assert not repo.scout("show", ID, "--json").json[mark]
+    repo.write(f"{folder}/{ID}.md", "A reason.\n")
+    lines = repo.scout("show", "a1b2c3").stdout.splitlines()
+    assert lines[:2] == [ID, f"This scout was {mark}; {folder}/{ID}.md says why."]
+    assert "Findings        1 of 2 hold" in lines
+    shown = repo.scout("show", ID, "--json").json
+    assert (shown[mark], shown["findings_holding"]) == (True, 1)

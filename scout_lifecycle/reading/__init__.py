@@ -1,0 +1,1 @@
+"""Read scouts back: list, search, show, recall and count them."""

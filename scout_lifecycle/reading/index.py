@@ -1,0 +1,192 @@
+"""A project's SQLite index of its scouts. It holds nothing that cannot be worked out again.
+
+The agent hook reads the index on every file read, so this module imports next to nothing. Writing
+to it takes the store and git, and is the job of `indexing`.
+
+A *stamp* is a number that changes whenever a file does. A *watch* is a named list of paths with
+their stamp, which lets a reader see that nothing has changed without listing or reading anything.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+import time
+from collections import defaultdict
+
+from scout_lifecycle.helpers import roots
+from scout_lifecycle.reading import words
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Sequence
+    from typing import Any, Literal, TypeVar
+
+    Answer = TypeVar("Answer")
+    # "reports" covers every report and its folder, and "recent" is the hook's quicker check.
+    # "projects" and "hook" say that work which depends on git's index has been done.
+    Watch = Literal["reports", "recent", "projects", "hook"]
+
+# Raise the number when the tables, or what goes into them, change.
+INDEX_FILE = f"{roots.RUNTIME}/scout-index-1.sqlite"
+
+_TABLES = (
+    "TABLE watches (name TEXT PRIMARY KEY, root BLOB, stamp INTEGER, paths BLOB)",
+    "TABLE projects_below (root BLOB)",
+    # Every id in the store, valid or not. The other tables call a scout by its number here.
+    "TABLE stored (scout INTEGER PRIMARY KEY AUTOINCREMENT, id BLOB UNIQUE, stamp, invalid_path)",
+    "INDEX invalid ON stored (invalid_path) WHERE invalid_path IS NOT NULL",
+    """TABLE scouts (scout INTEGER PRIMARY KEY, seconds, telling_words, id, feature_slug, status,
+       confidence, completed_at, question, recommendation, findings_count, archived, retired,
+       path)""",
+    "TABLE looked_at (file TEXT, scout INTEGER, PRIMARY KEY (file, scout)) WITHOUT ROWID",
+    "INDEX looked_at_by_scout ON looked_at (scout)",
+    "TABLE explanations (scout INTEGER PRIMARY KEY, json_list)",
+    # A finding has a place in the file that it cites, and one in each file that it has moved to.
+    # `line` is where it was last seen there, and `holds` counts while the file has that `stamp`.
+    # `priority` is null for a scout that is never recalled.
+    """TABLE places (file TEXT, scout INTEGER, finding INTEGER, line INTEGER, holds, stamp, trace,
+       priority, PRIMARY KEY (file, scout, finding)) WITHOUT ROWID""",
+    "INDEX places_by_scout ON places (scout)",
+    "TABLE untraced (scout INTEGER PRIMARY KEY)",
+    "TABLE tracked (file TEXT PRIMARY KEY) WITHOUT ROWID",
+    # Questions are also ranked apart, or the length of a report would drown its question.
+    f"VIRTUAL TABLE questions USING fts5 (question, tokenize = '{words.TOKENIZER}')",
+    f"""VIRTUAL TABLE texts USING fts5 (question, recommendation, findings, other,
+        tokenize = '{words.TOKENIZER}')""",
+)
+
+_SECOND = 10**9  # in nanoseconds
+
+
+class Index:
+    """An open index. Files are named from the project's root, and paths are absolute."""
+
+    def __init__(self, root: str, database: sqlite3.Connection) -> None:
+        self.root = root
+        self.database = database
+        self._stamps: dict[str, int] = {}
+        database.isolation_level = None
+        database.create_function("stamp_of", 1, self.stamp_of)
+        database.executescript("PRAGMA synchronous = OFF; PRAGMA secure_delete = ON")
+        self.is_new = not self.rows("SELECT 1 FROM sqlite_master LIMIT 1")
+        if self.is_new:
+            with self.writing():
+                if not self.rows("SELECT 1 FROM sqlite_master LIMIT 1"):  # unless another was first
+                    for table in _TABLES:
+                        database.execute(f"CREATE {table}")
+
+    def rows(self, query: str, *values: object) -> list[Any]:
+        return self.database.execute(query, values).fetchall()
+
+    def column(self, query: str, *values: object) -> list[Any]:
+        return [value for (value,) in self.database.execute(query, values)]
+
+    def insert(self, table: str, rows: Sequence[Sequence[object]]) -> None:
+        if rows:
+            marks = ", ".join("?" * len(rows[0]))
+            self.database.executemany(f"INSERT INTO {table} VALUES ({marks})", rows)
+
+    def writing(self) -> sqlite3.Connection:
+        """Start a transaction, for a `with` block to end."""
+        self.database.execute("BEGIN IMMEDIATE")
+        return self.database
+
+    def is_current(self, watch: Watch) -> bool:
+        # The paths are absolute, so a watch says nothing in a copy of the project's folder.
+        query = "SELECT stamp, paths FROM watches WHERE name = ? AND root = ?"
+        found = self.rows(query, watch, os.fsencode(self.root))
+        return any(stamp == stamp_of(paths.split(b"\0")) for stamp, paths in found)
+
+    def watch(self, watch: Watch, paths: Iterable[str | os.PathLike[str]], since: int) -> None:
+        """Note that the index agrees with these paths as they were at the time `since`."""
+        encoded = list(map(os.fsencode, paths))
+        row = watch, os.fsencode(self.root), stamp_of(encoded, since), b"\0".join(encoded)
+        self.rows("REPLACE INTO watches VALUES (?, ?, ?, ?)", *row)
+
+    def stamp_of(self, file: str) -> int:
+        """The stamp that a file had when this connection first asked."""
+        if file not in self._stamps:
+            self._stamps[file] = stamp_of([os.path.join(self.root, file)], time.time_ns())
+        return self._stamps[file]
+
+    def projects_below(self) -> list[str]:
+        return list(map(os.fsdecode, self.column("SELECT root FROM projects_below")))
+
+    def number_of(self, scout_id: str) -> int | None:
+        query = "SELECT scout FROM stored WHERE id = ?"
+        return next(iter(self.column(query, os.fsencode(scout_id))), None)
+
+    def explanation(self, scout: int, finding: int) -> str:
+        (listed,) = self.column("SELECT json_list FROM explanations WHERE scout = ?", scout)
+        return str(json.loads(listed)[finding])
+
+    def shared_words(self, telling: Iterable[str]) -> dict[int, set[str]]:
+        """For each scout that is not retired, those of the words that its question has."""
+        shared = defaultdict(set)
+        for word in telling:
+            for scout in self.column("SELECT rowid FROM questions(?)", words.has(word)):
+                shared[scout].add(word)
+        return shared
+
+
+class IndexUnavailableError(Exception):
+    """The index file cannot be read or written."""
+
+
+class IndexLockedError(IndexUnavailableError):
+    """Another process is writing the index."""
+
+
+def use_file(root: str, work: Callable[[Index], Answer], wait_seconds: float) -> Answer:
+    """Do some work with the project's index file, which is made anew if it is damaged."""
+    path = os.path.join(root, INDEX_FILE)
+    if not os.path.realpath(path).startswith(os.path.join(root, "")):
+        raise IndexUnavailableError(f"{INDEX_FILE} leads out of the project")
+    try:
+        return _use(root, path, work, wait_seconds)
+    except sqlite3.DatabaseError as error:
+        if "locked" in str(error):
+            raise IndexLockedError(f"{INDEX_FILE} is locked") from error
+    try:
+        os.unlink(path)
+        return _use(root, path, work, wait_seconds)
+    except (sqlite3.DatabaseError, OSError) as error:
+        raise IndexUnavailableError(f"{INDEX_FILE} cannot be written ({error})") from error
+
+
+def _use(root: str, path: str, work: Callable[[Index], Answer], wait_seconds: float) -> Answer:
+    database = sqlite3.connect(path, timeout=wait_seconds)
+    try:
+        return work(Index(root, database))
+    finally:
+        database.close()
+
+
+def stamp_of(paths: Iterable[str | bytes], since: int | None = None) -> int:
+    """One stamp for these paths, whether or not they exist.
+
+    To save a stamp, give the time in nanoseconds at which you began to read the paths. If one has
+    changed since then, or so shortly before that a second change could get the same file time, the
+    stamp will never match.
+    """
+    facts: list[int] = []
+    for path in paths:
+        try:
+            status = os.stat(path)
+        except OSError:
+            facts.append(0)
+            continue
+        facts += status.st_mtime_ns, status.st_ctime_ns, status.st_size
+        if since and (
+            _is_recent(status.st_mtime_ns, since) or _is_recent(status.st_ctime_ns, since)
+        ):
+            return time.time_ns()
+    return hash(tuple(facts))
+
+
+def _is_recent(file_time: int, since: int) -> bool:
+    # Some file systems keep only whole seconds, or every second one.
+    tick = _SECOND // 60 if file_time % _SECOND else 2 * _SECOND
+    return since - tick < file_time < time.time_ns() + tick

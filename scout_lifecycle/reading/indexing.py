@@ -1,0 +1,276 @@
+"""Write a project's index: its scouts from the store, and what git and the code say of them."""
+
+import json
+import os
+import posixpath
+import time
+from collections.abc import Collection, Iterable
+from functools import cache, cached_property
+from pathlib import Path
+from zlib import crc32
+
+from scout_lifecycle import settings
+from scout_lifecycle.evidence.sources import Sources
+from scout_lifecycle.evidence.traces import traces_in
+from scout_lifecycle.project import Project
+from scout_lifecycle.reading import words
+from scout_lifecycle.reading.index import Index, stamp_of
+from scout_lifecycle.reports.check import Report, completed
+from scout_lifecycle.reports.cited import name_within, spelling
+from scout_lifecycle.store.scout import Scout, record_name
+from scout_lifecycle.store.scouts import Store, archive_folders
+from scout_lifecycle.vcs import checkouts
+
+# Of the archive folders and runtime reports, the hook looks only at those changed most recently.
+# It learns of other changes from git's index, which each pull, checkout and `git add` rewrites.
+_MOST_RECENT_PATHS = 300
+_TRACED_AT_ONCE = 1000
+_UNTRACED = "SELECT scout FROM untraced JOIN scouts USING (scout)"
+_RELEVANCE = ("low", "medium", "high")
+
+
+class Indexer:
+    """Brings one index up to date. It lists the store once, and only if it has to."""
+
+    def __init__(self, index: Index, project: Project) -> None:
+        self.index = index
+        self._started = time.time_ns()
+        self.project = project
+        self.store = Store(self.project)
+        self._file_name = cache(lambda cited: name_within(cited, index.root, index.root))
+
+    def update(self) -> None:
+        """Read the scouts that are new or changed, and forget those that are gone."""
+        index = self.index
+        if not index.is_current("reports"):
+            with index.writing():
+                self._update_scouts()
+                self._watch_store()
+        if not index.is_current("projects"):
+            git = self.store.git
+            below = checkouts.nested_roots(git, self.project.root) if git else []
+            with index.writing() as database:
+                database.execute("DELETE FROM projects_below")
+                index.insert("projects_below", [(os.fsencode(root),) for root in below])
+                index.watch("projects", self._git_index(), self._started)
+
+    def prepare_hook(self) -> None:
+        """Do beforehand all that the agent hook would need git for."""
+        index = self.index
+        self.store.back_up()
+        self.update()
+        newest = f"{_UNTRACED} ORDER BY seconds DESC LIMIT {_TRACED_AT_ONCE}"
+        while scouts := index.column(newest):
+            self._trace(scouts)
+        self.check(self._citing_lost_files())
+        self._note_tracked_files()
+        index.watch("hook", self._git_index(), self._started)
+
+    def backlog(self) -> int:
+        """About how many scouts `prepare_hook` would have to read."""
+        is_current = self.index.is_current("reports")
+        changed = 0 if is_current else len(self._stamps.items() - self._known().items())
+        return changed + len(self.index.column(_UNTRACED)) + len(self._citing_lost_files())
+
+    def check(self, scouts: Collection[int]) -> None:
+        """Check the findings of these scouts as `scout evidence` does, and note where they are."""
+        if not scouts:
+            return
+        from scout_lifecycle.evidence.check import check_scouts
+
+        index, by_number = self.index, self._scouts(scouts)
+        # The stamps come first, so that an edit during the check cannot go unnoticed.
+        for number in scouts:
+            index.rows("SELECT stamp_of(file) FROM places WHERE scout = ?", number)
+        judgements = check_scouts(self.project, list(by_number.values()), hints=False)
+        number_of = {scout.id: number for number, scout in by_number.items()}
+        with index.writing() as database:
+            database.executemany(
+                "UPDATE places SET holds = 0, stamp = stamp_of(file) WHERE scout = ?",
+                [(number,) for number in scouts],
+            )
+            database.executemany(
+                """REPLACE INTO places
+                   SELECT ?1, scout, finding, ?2, 1, stamp_of(?1), trace, priority FROM places
+                   WHERE scout = ?3 AND finding = ?4 LIMIT 1""",
+                [
+                    (found.file, found.line, number_of[found.claim.id], found.claim.number)
+                    for found in judgements
+                    if found.holds
+                ],
+            )
+
+    def _update_scouts(self) -> None:
+        index, known = self.index, self._known()
+        for scout_id, stamp in known.items():
+            if self._stamps.get(scout_id) != stamp:
+                self._remove(scout_id)
+        for scout_id, stamp in self._stamps.items():
+            if known.get(scout_id) != stamp:
+                self._add(self.store.get(scout_id), stamp)
+        if known.keys() - self._stamps.keys():
+            # A scout may be deleted because it holds a secret, and only this erases its words.
+            for table in ("questions", "texts"):
+                index.rows(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
+        index.rows("DELETE FROM watches WHERE name = 'hook'")
+
+    def _known(self) -> dict[str, int]:
+        rows = self.index.rows("SELECT id, stamp FROM stored")
+        return {os.fsdecode(scout_id): stamp for scout_id, stamp in rows}
+
+    @cached_property
+    def _stamps(self) -> dict[str, int]:
+        """For each id in the store, a stamp of all that its rows are made from."""
+        stamps = {}
+        for scout_id, copies in self.store.copies.items():
+            paths = [path for copy in copies for path in (copy.path, _record_path(copy))]
+            names = crc32(os.fsencode("\0".join(paths)))
+            stamps[scout_id] = hash((stamp_of(paths, self._started), names, copies[0].retired))
+        return stamps
+
+    def _watch_store(self) -> None:
+        watched = [*self.store.watched(), *(f"{self.index.root}/{n}" for n in settings.SCHEMA_OF)]
+        copies = [copy for copies in self.store.copies.values() for copy in copies]
+        self.index.watch("reports", [*watched, *(copy.path for copy in copies)], self._started)
+        many = [folder for _, folder in archive_folders(self.project)]
+        many += [copy.path for copy in copies if copy.folder]
+        recent = sorted(many, key=_modified, reverse=True)[:_MOST_RECENT_PATHS]
+        self.index.watch(
+            "recent", sorted(set(watched).difference(many).union(recent)), self._started
+        )
+
+    def _git_index(self) -> list[Path]:
+        git = self.store.git
+        return [git.git_dir / "index" if git else self.project.root / ".git"]
+
+    def _remove(self, scout_id: str) -> None:
+        number = self.index.number_of(scout_id)
+        for table in ("stored", "scouts", "looked_at", "explanations", "places", "untraced"):
+            self.index.rows(f"DELETE FROM {table} WHERE scout = ?", number)
+        for table in ("questions", "texts"):
+            self.index.rows(f"DELETE FROM {table} WHERE rowid = ?", number)
+
+    def _add(self, scout: Scout, stamp: int) -> None:
+        # Ids and paths are kept as bytes, since an invalid report may have any name.
+        invalid_path = os.fsencode(scout.path) if scout.problems else None
+        self.index.insert("stored", [(None, os.fsencode(scout.id), stamp, invalid_path)])
+        if scout.problems:
+            return
+        (number,) = self.index.column("SELECT last_insert_rowid()")
+        report, files = scout.report, _files_looked_at(scout.report)
+        facts = ("id", "feature_slug", "status", "confidence", "completed_at", "question")
+        row = (
+            *(number, completed(report), len(words.telling_words(report["question"]))),
+            *(*map(report.get, facts), report["recommendation"], len(report["findings"])),
+            *(scout.archived, scout.retired, os.fsencode(scout.path)),
+        )
+        self.index.insert("scouts", [row])
+        self.index.insert("looked_at", [(file, number) for file in files])
+        self._add_findings(number, scout)
+        if not scout.retired:
+            self._add_words(number, report, files)
+
+    def _add_findings(self, number: int, scout: Scout) -> None:
+        findings, seconds = scout.report["findings"], int(completed(scout.report))
+        traces = traces_in(scout.evidence_record, findings)
+        is_recalled = not scout.retired and scout.report["status"] != "error"
+        places = []
+        for position, (finding, trace) in enumerate(zip(findings, traces, strict=True)):
+            # A more relevant finding comes first, and among equals a newer one.
+            priority = _RELEVANCE.index(finding["relevance"]) * 10**12 + seconds
+            if file := self._file_name(finding["file"]):
+                unchecked = int(finding["line"]), False, None
+                places.append(
+                    (file, number, position, *unchecked, trace, priority if is_recalled else None)
+                )
+        self.index.insert("places", places)
+        explanations = [finding["explanation"] for finding in findings]
+        self.index.insert("explanations", [(number, json.dumps(explanations))])
+        if is_recalled and None in traces:
+            self.index.insert("untraced", [(number,)])
+
+    def _add_words(self, number: int, report: Report, files: Iterable[str]) -> None:
+        found = (
+            text for each in report["findings"] for text in (each["evidence"], each["explanation"])
+        )
+        other = (
+            report["id"],
+            report.get("feature_slug", ""),
+            report["parent_session_excerpt"],
+            *files,
+        )
+        texts = report["question"], report["recommendation"], "\n".join(found), "\n".join(other)
+        row = number, *map(words.searchable, texts)
+        self.index.insert("questions (rowid, question)", [row[:2]])
+        self.index.insert("texts (rowid, question, recommendation, findings, other)", [row])
+
+    def _trace(self, scouts: Collection[int]) -> None:
+        """Get from git's history what the scouts saw, where no evidence record tells it."""
+        from scout_lifecycle.evidence.records import traces_of
+
+        by_number = self._scouts(scouts)
+        traced = zip(by_number, traces_of(self.project, list(by_number.values())), strict=True)
+        with self.index.writing() as database:
+            database.executemany(
+                "UPDATE places SET trace = ? WHERE scout = ? AND finding = ?",
+                [(t, number, n) for number, traces in traced for n, t in enumerate(traces)],
+            )
+            database.executemany("DELETE FROM untraced WHERE scout = ?", [(n,) for n in scouts])
+
+    def _citing_lost_files(self) -> list[int]:
+        """The scouts whose findings were not yet looked for since their file disappeared."""
+        scouts: set[int] = set()
+        query = """SELECT scout FROM places
+                   WHERE file = ? AND stamp IS NOT stamp_of(file) AND priority IS NOT NULL"""
+        for file in self._cited_files():
+            if not os.path.exists(os.path.join(self.index.root, file)):
+                scouts.update(self.index.column(query, file))
+        return sorted(scouts)
+
+    def _note_tracked_files(self) -> None:
+        """Git ignores no file that it tracks, so the hook need not ask about those."""
+        git = self.store.git
+        prefix = git.prefix_of(self.project.root) if git else ""
+        in_git = set(git.names("ls-files", "-z") if git else ())
+        tracked = [(file,) for file in self._cited_files() if prefix + file in in_git]
+        with self.index.writing() as database:
+            database.execute("DELETE FROM tracked")
+            self.index.insert("tracked", tracked)
+
+    def _cited_files(self) -> list[str]:
+        return self.index.column("SELECT DISTINCT file FROM places")
+
+    def _scouts(self, numbers: Iterable[int]) -> dict[int, Scout]:
+        """The store's scouts with these numbers, apart from any that has just gone or changed."""
+        query = "SELECT id FROM scouts WHERE scout = ?"
+        ids = {number: i for number in numbers for i in self.index.column(query, number)}
+        scouts = {n: self.store.get(i) for n, i in ids.items() if i in self.store.copies}
+        return {number: scout for number, scout in scouts.items() if not scout.problems}
+
+
+def private_files(root: str, files: Iterable[str]) -> set[str]:
+    """Those of a project's files that may hold secrets, and of which recall says nothing."""
+    return Sources(Path(root)).private(files)
+
+
+def _record_path(copy: Scout) -> str:
+    return copy.folder.record_path(copy.id) if copy.folder else record_name(copy.path)
+
+
+def _modified(path: str) -> float:
+    try:
+        return os.path.getmtime(path)
+    except OSError:
+        return 0
+
+
+def _files_looked_at(report: Report) -> set[str]:
+    scope = report["scope"]
+    names = {*scope.get("files_resolved", scope.get("paths", ())), *report["files_inspected"]}
+    names.update(finding["file"] for finding in report["findings"])
+    return set(map(_plain_name, names))
+
+
+@cache
+def _plain_name(cited: str) -> str:
+    return posixpath.normpath(spelling(cited))

@@ -1,0 +1,330 @@
+"""List and search scouts, and find what they say of a file, in a project and those below it."""
+
+import json
+import os
+import sqlite3
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, TypeVar, cast
+
+from scout_lifecycle.helpers.files import is_inside
+from scout_lifecycle.helpers.roots import name_from
+from scout_lifecycle.problems import Problem, Refusal
+from scout_lifecycle.project import Project, inspect_project
+from scout_lifecycle.reading import words
+from scout_lifecycle.reading.index import INDEX_FILE, Index, IndexUnavailableError, use_file
+
+if TYPE_CHECKING:
+    from scout_lifecycle.reading.indexing import Indexer
+
+Answer = TypeVar("Answer")
+
+MAX_QUERY_CHARACTERS = 1000
+_MAX_LIMIT = 1_000_000
+_MOST_RELATED = 3
+_SENTENCE_WORDS = 5  # From this many words on, a query is a question and not a list of conditions.
+_WAIT_SECONDS = 2
+_HOLDS = "holds AND stamp = stamp_of(file)"
+
+
+class Entry(TypedDict):
+    """One scout, as `scout list --json` gives it."""
+
+    id: str
+    feature_slug: str | None
+    status: str
+    confidence: str
+    completed_at: str
+    question: str
+    recommendation: str
+    findings_count: int
+    archived: bool
+    retired: bool
+    path: str  # from the project that was asked, or absolute if the report lies outside it
+    findings_holding: int
+
+
+class Listing(NamedTuple):
+    scouts: list[Entry]
+    problems: list[Problem]  # a warning for each invalid report that was left out
+
+
+class Found(NamedTuple):
+    scouts: list[Entry]
+    problems: list[Problem]
+    all_words: bool  # whether any scout has all the words
+    more: bool  # whether the limit left some out
+
+
+class RecalledFinding(TypedDict):
+    id: str
+    index: int
+    file: str  # from the project that was asked
+    line: int
+    explanation: str
+    question: str
+    recommendation: str
+
+
+class Recalled(NamedTuple):
+    findings: list[RecalledFinding]
+    problems: list[Problem]
+
+
+def list_scouts(
+    project: Project,
+    *,
+    feature: str | None = None,
+    status: str | None = None,
+    file: str | None = None,
+) -> Listing:
+    """The scouts, newest first. `file` keeps those that looked at that file or into that folder."""
+    paths = _real_paths(project, file) if file else [str(project.root)]
+    query = f"""SELECT scout, 0 AS score FROM scouts
+        WHERE (?2 = '' OR feature_slug = ?2) AND (?3 = '' OR status = ?3)
+        AND (?1 = '[""]' OR scout IN (SELECT scout FROM {_at_or_below("looked_at")}))"""
+    filters = _storable(feature or ""), _storable(status or "")
+    readers = _readers(project)
+    hits = [hit for each in readers for hit in each.hits(query, each.names(paths), *filters)]
+    return Listing(_entries(project, hits), _skipped(readers))
+
+
+def search_scouts(project: Project, text: str, limit: int = 20) -> Found:
+    """The scouts that match plain words best: those that have them all, or else some."""
+    if not 0 < len(text.strip()) <= MAX_QUERY_CHARACTERS:
+        message = f"give words of 1 to {MAX_QUERY_CHARACTERS:,} characters in all"
+        raise Refusal("input_invalid", message)
+    if not 1 <= limit <= _MAX_LIMIT:
+        raise Refusal("input_invalid", f"--limit is out of range; give 1 to {_MAX_LIMIT:,}")
+    readers = _readers(project)
+    given = words.words_of(text)
+    wanted = words.without_filler(given)
+    has_all, has_any = words.has_all(wanted) or '""', words.has_any(wanted) or '""'
+    all_words = any(each.rows("SELECT 1 FROM texts(?) LIMIT 1", has_all) for each in readers)
+    match = has_all if all_words and len(given) < _SENTENCE_WORDS else has_any
+    query = """SELECT scout, sum(score) AS score FROM (
+            SELECT rowid AS scout, 2 * bm25(questions, 4) AS score, 0 AS fits FROM questions(?1)
+            UNION ALL SELECT rowid, bm25(texts, 0, 2, 1, 0.5), 1 FROM texts(?2)
+        ) GROUP BY scout HAVING max(fits)"""
+    hits = [hit for each in readers for hit in each.hits(query, has_any, match, limit=limit + 1)]
+    entries = _gone_last(_entries(project, hits, limit))
+    return Found(entries, _skipped(readers), all_words, len(hits) > limit)
+
+
+def related(project: Project, question: str, files: Sequence[str]) -> list[Entry]:
+    """Up to three scouts that share one of the files, or half of the question's telling words."""
+    telling = words.telling_words(question)
+    enough = max(len(telling) / 2, min(len(telling), 2))
+    paths = [os.path.join(project.root, file) for file in files]
+    on_files = "SELECT scout FROM json_each(?) JOIN looked_at ON file = value"
+    query = """SELECT scout, value AS score FROM json_each(?) JOIN scouts ON scout = 0 + key
+        WHERE status != 'error' AND NOT retired"""
+    hits = []
+    for reader in _readers(project):
+        shared_words = reader.ask(lambda index: index.shared_words(telling))
+        shared_files = Counter(scout for (scout,) in reader.rows(on_files, reader.names(paths)))
+        scores = {
+            scout: -len(shared_words.get(scout, ())) / (len(telling) or 1)
+            - shared_files[scout] / (len(files) or 1)
+            for scout in shared_words.keys() | shared_files.keys()
+            if scout in shared_files or len(shared_words[scout]) >= enough
+        }
+        hits += reader.hits(query, json.dumps(scores), limit=_MOST_RELATED)
+    return _gone_last(_entries(project, hits, _MOST_RELATED))
+
+
+def recall(project: Project, paths: Sequence[str]) -> Recalled:
+    """The findings that hold today in these files or folders, by file and line."""
+    real = []
+    for given in paths:
+        real += _real_paths(project, given)
+        if not os.path.exists(real[-1]):
+            raise Refusal("input_invalid", f"{given} does not exist; name a file or a folder")
+    readers = _readers(project)
+    findings = [finding for reader in readers for finding in reader.recall(real, project)]
+    findings.sort(key=lambda finding: (finding["file"], finding["line"]))
+    return Recalled(findings, _skipped(readers))
+
+
+class _Hit(NamedTuple):
+    score: float  # the lower, the better
+    seconds: float
+    scout: int
+    entry: Entry
+    reader: "_Reader"
+
+
+class _Reader:
+    """Asks one project's index, or a copy in memory where the file is locked or read-only."""
+
+    def __init__(self, project: Project) -> None:
+        self.project, self.root = project, str(project.root)
+        self._in_memory: Index | None = None
+        self._is_updated = False
+
+    def ask(self, work: Callable[[Index], Answer]) -> Answer:
+        def when_updated(index: Index) -> Answer:
+            if index.is_new or not self._is_updated:
+                if not (index.is_current("reports") and index.is_current("projects")):
+                    self._indexer(index).update()
+                self._is_updated, index.is_new = True, False
+            return work(index)
+
+        if self._in_memory is None:
+            if self._is_worth_a_file():
+                with suppress(IndexUnavailableError):
+                    return use_file(self.root, when_updated, _WAIT_SECONDS)
+            self._in_memory = _index_in_memory(self.root)
+        return when_updated(self._in_memory)
+
+    def rows(self, query: str, *values: object) -> list[Any]:
+        return self.ask(lambda index: index.rows(query, *values))
+
+    def hits(self, scores: str, *values: object, limit: int = -1) -> list[_Hit]:
+        """The best of the scouts to which a query gives a `score`."""
+        keys = list(Entry.__annotations__)[:-1]
+        query = f"""SELECT score, seconds, scout, {", ".join(keys)} FROM ({scores})
+            JOIN scouts USING (scout) ORDER BY score, seconds DESC, id LIMIT {limit}"""
+        return [
+            _Hit(score, seconds, scout, cast(Entry, dict(zip(keys, row, strict=True))), self)
+            for score, seconds, scout, *row in self.rows(query, *values)
+        ]
+
+    def names(self, paths: Sequence[str]) -> str:
+        """Those of the paths that concern this project, as a JSON list. All of it is ""."""
+        inside = os.path.join(self.root, "")
+        if any(inside.startswith(os.path.join(path, "")) for path in paths):
+            return '[""]'
+        names = {path.removeprefix(inside) for path in paths if path.startswith(inside)}
+        return json.dumps([_storable(name).replace(os.sep, "/") for name in names])
+
+    def count_holding(self, counts: dict[int, int]) -> dict[int, int]:
+        """How many findings of each scout hold, given how many it has."""
+        return self.ask(lambda index: self._count_holding(index, counts))
+
+    def recall(self, paths: Sequence[str], asked: Project) -> list[RecalledFinding]:
+        if (names := self.names(paths)) == "[]":
+            return []
+        from scout_lifecycle.reading.indexing import private_files
+
+        def holding_there(index: Index) -> list[RecalledFinding]:
+            # Code may have come here from any file, so every finding counts until it is found.
+            recalled = (
+                "SELECT scout, findings_count FROM scouts WHERE status != 'error' AND NOT retired"
+            )
+            self._count_holding(index, dict(index.rows(recalled)))
+            query = f"""SELECT scout, finding, file, line, scouts.id, question, recommendation
+                FROM {_at_or_below("places")} JOIN scouts USING (scout)
+                WHERE {_HOLDS} AND priority IS NOT NULL
+                GROUP BY scout, finding ORDER BY priority DESC, scout, finding"""
+            rows = index.rows(query, names)
+            private = private_files(self.root, (row[2] for row in rows))
+            return [
+                RecalledFinding(
+                    id=scout_id,
+                    index=finding,
+                    file=name_from(asked.root, os.path.join(self.root, file)),
+                    line=line,
+                    explanation=index.explanation(scout, finding),
+                    question=question,
+                    recommendation=advice,
+                )
+                for scout, finding, file, line, scout_id, question, advice in rows
+                if file not in private
+            ]
+
+        return self.ask(holding_there)
+
+    def _count_holding(self, index: Index, counts: dict[int, int]) -> dict[int, int]:
+        """A finding that held still does while its file is unchanged. Others are checked again."""
+        query = f"""SELECT scout, count(DISTINCT finding) FROM places
+            WHERE scout IN (SELECT value FROM json_each(?)) AND {_HOLDS} GROUP BY scout"""
+        holding = dict(index.rows(query, json.dumps(list(counts))))
+        if doubtful := [scout for scout in counts if holding.get(scout, 0) < counts[scout]]:
+            self._indexer(index).check(doubtful)
+            holding.update(dict.fromkeys(doubtful, 0))
+            holding.update(index.rows(query, json.dumps(doubtful)))
+        return holding
+
+    def _indexer(self, index: Index) -> "Indexer":
+        # A search of an unchanged project needs neither the store nor git.
+        from scout_lifecycle.reading.indexing import Indexer
+
+        return Indexer(index, self.project)
+
+    def _is_worth_a_file(self) -> bool:
+        """In a project that has no scouts, reading writes nothing."""
+        if os.path.exists(os.path.join(self.root, INDEX_FILE)):
+            return True
+        from scout_lifecycle.store.scouts import Store
+
+        if not Store(self.project).copies:
+            return False
+        with suppress(OSError, Refusal):  # `use_file` then finds that it cannot write either
+            self.project.make_runtime_dir()
+        return True
+
+
+def _readers(project: Project) -> list[_Reader]:
+    own = _Reader(project)
+    below = own.ask(Index.projects_below)
+    return [own, *(_Reader(inspect_project(Path(root))[0]) for root in below)]
+
+
+def _index_in_memory(root: str) -> Index:
+    try:
+        return Index(root, sqlite3.connect(":memory:"))
+    except sqlite3.OperationalError as error:
+        message = f"SQLite cannot index the scouts ({error}); use a Python whose SQLite has FTS5"
+        raise Refusal("search_unavailable", message) from None
+
+
+def _entries(project: Project, hits: list[_Hit], limit: int | None = None) -> list[Entry]:
+    """The best hits of all projects. Only these have their findings checked."""
+    hits = sorted(hits, key=lambda hit: (hit.score, -hit.seconds, hit.entry["id"]))[:limit]
+    for reader in {hit.reader for hit in hits}:
+        own = {hit.scout: hit.entry for hit in hits if hit.reader is reader}
+        holding = reader.count_holding({scout: own[scout]["findings_count"] for scout in own})
+        for scout, entry in own.items():
+            entry["archived"], entry["retired"] = bool(entry["archived"]), bool(entry["retired"])
+            entry["path"] = name_from(project.root, os.fsdecode(entry["path"]))
+            entry["findings_holding"] = holding.get(scout, 0)
+    return [hit.entry for hit in hits]
+
+
+def _gone_last(entries: list[Entry]) -> list[Entry]:
+    return sorted(entries, key=lambda e: e["findings_count"] > 0 and not e["findings_holding"])
+
+
+def _skipped(readers: Sequence[_Reader]) -> list[Problem]:
+    query = "SELECT invalid_path FROM stored WHERE invalid_path IS NOT NULL"
+    paths = [os.fsdecode(path) for reader in readers for (path,) in reader.rows(query)]
+    if not paths:
+        return []
+    from scout_lifecycle.store.scouts import skipped_warnings
+
+    return skipped_warnings(paths)
+
+
+def _at_or_below(table: str) -> str:
+    """SQL for the rows of a table whose file is one of the names in ?1, or lies below one."""
+    # "0" is the character after "/".
+    return f"""json_each(?1) JOIN {table}
+        ON value = '' OR file = value OR file > value || '/' AND file < value || '0'"""
+
+
+def _real_paths(project: Project, given: str) -> list[str]:
+    """A path as typed in the current folder or, if nothing is there, as reports spell it."""
+    paths = [os.path.realpath(os.path.join(start, given)) for start in (".", project.root)]
+    inside = [path for path in paths if is_inside(path, project.root)]
+    if not inside:
+        message = f"{given} is outside the project; name a file or folder in it"
+        raise Refusal("path_outside_root", message)
+    return [path for path in inside if os.path.exists(path)][:1] or inside
+
+
+def _storable(argument: str) -> str:
+    """SQLite takes only UTF-8 with no NUL, and a command line may hold any bytes."""
+    return argument.encode(errors="replace").decode().replace("\0", " ")

@@ -1,0 +1,121 @@
+"""Turn text into the words of the full-text index, and a question into terms to look for.
+
+SQLite's tokenizer drops case, accents and English endings. This module adds the parts of
+identifiers, Portuguese plurals, and the scripts in which a word does not stand between spaces.
+"""
+
+import re
+
+TOKENIZER = "porter unicode61 remove_diacritics 2"
+
+# These put no space between words, or attach particles to them: Thai, Lao, Burmese, Khmer, kana,
+# Chinese characters and Korean. Each character is indexed alone, and looked for in pairs.
+_SYLLABLES = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+# Hebrew and Arabic attach particles too. A letter says less, so these are looked for in threes.
+_LETTERS = "\u05d0-\u05ea\u0620-\u06d3"
+
+_IDENTIFIER = r"\b[A-Za-z0-9]*(?:[a-z][A-Z]|[A-Z]{2}[a-z]{2}|[0-9][A-Z][a-z])[A-Za-z0-9]*"
+_PART = r"[A-Z][A-Z0-9]*(?![a-z])|[A-Z]?[a-z]+[0-9]*|[0-9]+"
+
+# The singular and plural endings of Portuguese that differ by more than an "s".
+_ENDINGS = (
+    *(("ao", plural) for plural in ("oes", "aes", "aos")),
+    *((f"{vowel}l", f"{vowel}is") for vowel in "aeou"),
+    *(("il", "is"), ("il", "eis"), ("m", "ns"), ("z", "zes"), ("es", "eses"), ("is", "ises")),
+)
+
+# Nearly every question has some of these, in English or Portuguese, so they tell none apart.
+_FILLER = """
+    a about after all also an and any are as at be been before being but by can could did do does
+    doing each else exactly for from get gets give had has have here how i if in into is it its just
+    me my no not of on or our please should so some tell than that the their them then there these
+    they this those to us was we were what when where whether which who why will with would you your
+    ao aos com como da das de dos e ela ele em essa esse esta este eu foi ha isso mais na nao nas
+    nos o onde os ou para pela pelo por porque pra qual quais quando que quem sao se sem ser tem um
+    uma
+"""
+# These say that something is asked of a codebase, and not what.
+_ASKING = """
+    check code codebase describe explain explore file files find happen happens investigate know
+    locate look need project repo repository report show survey understand want work works
+    arquivo arquivos codigo explique funciona projeto
+"""
+
+
+def searchable(text: str) -> str:
+    """The text as the index stores it."""
+    text = _separated(_plain(text))
+    return " ".join([text, *map(_parts, re.findall(_IDENTIFIER, text))])
+
+
+def words_of(text: str) -> list[str]:
+    """The words of a text, each once. Where a script has no spaces, overlapping pieces stand in."""
+    text = _plain(text)
+    if not text.isascii():
+        text = re.sub(f"[{_SYLLABLES}]+", lambda run: _pieces(run[0], 2), text)
+        text = re.sub(f"[{_LETTERS}]+", lambda run: _pieces(run[0], 3), text)
+    return list(dict.fromkeys(re.findall(r"[^\W_]+", text)))
+
+
+def telling_words(text: str) -> list[str]:
+    """The words that tell one question from another, with identifiers taken apart."""
+    filler = {*_FILLER.split(), *_ASKING.split()}
+    parts = (part.lower() for word in words_of(text) for part in _parts(word).split())
+    return [word for word in dict.fromkeys(parts) if word not in filler]
+
+
+def without_filler(words: list[str]) -> list[str]:
+    """The words apart from the likes of "the" and "where", unless there are no others."""
+    filler = set(_FILLER.split())
+    return [word for word in words if word.lower() not in filler] or words
+
+
+def has_all(words: list[str]) -> str:
+    """A query for the texts that have each word, or all the parts of it."""
+    return " AND ".join(
+        f"({has(word)} OR {' AND '.join(map(has, _parts(word).split()))})" for word in words
+    )
+
+
+def has_any(words: list[str]) -> str:
+    """A query for the texts that have one of the words, or a part of one."""
+    pieces = (piece.lower() for word in words for piece in (word, *_parts(word).split()))
+    return " OR ".join(map(has, dict.fromkeys(pieces)))
+
+
+def has(word: str) -> str:
+    """A query for one word of `words_of`, in any form. In quotes, no word is an operator."""
+    word = word.lower()
+    forms = [word]
+    for pair in _ENDINGS:
+        for ending, other in (pair, pair[::-1]):
+            form = word.removesuffix(ending) + other
+            if word.endswith(ending) and min(len(word), len(form)) > 2:
+                forms.append(form)
+    return "(" + " OR ".join(f'"{_separated(form)}"' for form in forms) + ")"
+
+
+def _plain(text: str) -> str:
+    """The text without accents and other marks, and with one form of each letter."""
+    if text.isascii():
+        return text
+    from unicodedata import category, normalize
+
+    # The two marks that voice a kana make another letter of it, so they stay.
+    kept = (c for c in normalize("NFKD", text) if category(c)[0] != "M" or c in "\u3099\u309a")
+    return normalize("NFC", "".join(kept))
+
+
+def _separated(text: str) -> str:
+    return text if text.isascii() else re.sub(f"[{_SYLLABLES}{_LETTERS}]", r" \g<0> ", text)
+
+
+def _pieces(run: str, length: int) -> str:
+    starts = range(max(len(run) - length, 0) + 1)
+    return " " + " ".join(run[start : start + length] for start in starts) + " "
+
+
+def _parts(word: str) -> str:
+    """`parseHTTPHeader` gives `parse HTTP Header`. A word that is no identifier stays as it is."""
+    is_plain = word[1:].islower() or not re.fullmatch(_IDENTIFIER, word)
+    return word if is_plain else " ".join(re.findall(_PART, word))
