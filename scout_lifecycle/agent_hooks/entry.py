@@ -38,7 +38,8 @@ def answer(content: bytes) -> Json | None:
     event = _attempt({}, lambda: _parse(content))
     if event is None:
         return None
-    return _attempt(event, lambda: _capture(event))
+    reply = _attempt(event, lambda: _capture(event))
+    return _attempt(event, lambda: _with_recall(event, reply or {})) or reply
 
 
 def _parse(content: bytes) -> Json:
@@ -61,6 +62,35 @@ def _capture(event: Json) -> Json | None:
 
         return handle(event)
     return None
+
+
+def _with_recall(event: Json, reply: Json) -> Json | None:
+    """The reply with what is recalled for this event added to it, or None if nothing is."""
+    from scout_lifecycle.agent_hooks import reads, recall
+
+    name, tool = event["hook_event_name"], event.get("tool_name")
+    given = event.get("tool_input") or {}
+    output = {"hookEventName": name, **reply.get("hookSpecificOutput", {})}
+    folder = os.path.realpath(event.get("cwd", "."))
+    listener = json.dumps([event.get("session_id"), event.get("agent_id")])
+    is_denied = output.get("permissionDecision") == "deny"
+    text = None
+    if name == "PostToolUse" and (touched := reads.files_touched(tool, given, folder)):
+        text = recall.on_files(touched, folder, listener)
+    elif name == "UserPromptSubmit" and not _is_notification(event):
+        text = recall.on_prompt(event["prompt"], folder, listener)
+    elif name == "PreToolUse" and tool in _AGENT_TOOLS and "turn_id" not in event and not is_denied:
+        # Claude Code's sub-agent hears only its task. Codex, whose events have a `turn_id`, sends
+        # a prompt event for the sub-agent later.
+        text = recall.on_prompt(given["prompt"], folder, f"new sub-agent {os.urandom(8).hex()}")
+    if text is None:
+        return None
+    if name == "PreToolUse":
+        task = output.get("updatedInput", given)
+        output["updatedInput"] = {**task, "prompt": f"{task['prompt']}\n\n{text}"}
+    else:
+        output["additionalContext"] = f"{output.get('additionalContext', '')}\n\n{text}".lstrip()
+    return {**reply, "hookSpecificOutput": output}
 
 
 def _is_notification(event: Json) -> bool:
