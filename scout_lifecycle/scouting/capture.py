@@ -1,0 +1,357 @@
+"""Keep an agent's answer as a scout, with no call to a model.
+
+Nobody has read a captured scout, so it takes more care than one that an agent commits: every quote
+is the file's own line, and no line of an ignored or outside file and no home folder gets into it.
+"""
+
+import os
+import re
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from scout_lifecycle import schemas, telemetry
+from scout_lifecycle.evidence.records import check_draft
+from scout_lifecycle.features.branches import branch_feature
+from scout_lifecycle.helpers import clock, files
+from scout_lifecycle.helpers.records import has_shape
+from scout_lifecycle.problems import Refusal
+from scout_lifecycle.project import Project
+from scout_lifecycle.redaction import credentials
+from scout_lifecycle.reports.check import Report
+from scout_lifecycle.reports.cited import spelling
+from scout_lifecycle.reports.markers import MARKER
+from scout_lifecycle.reports.repair import Draft, lengthened
+from scout_lifecycle.scouting import prep
+from scout_lifecycle.scouting.answers import Answer, Citation, read_answer
+from scout_lifecycle.scouting.places import Place, ProjectFiles, find_place
+from scout_lifecycle.store.runtime import Notes
+from scout_lifecycle.store.scouts import Store
+from scout_lifecycle.vcs import checkouts
+from scout_lifecycle.vcs.git import Git
+
+MAX_CHARACTERS = 200_000
+
+_LEVELS = ("low", "medium", "high")
+_JSON_ANSWER = {"findings": [{"file": str}]}
+
+
+class Sender(NamedTuple):
+    """Who asked the question."""
+
+    agent: str = "user"
+    session_id: str = "scout-capture"
+
+
+class Captured(NamedTuple):
+    id: str
+    path: Path
+    report: Report
+    left_out: list[str]  # The cited places that did not become findings, as `file:line`.
+    private: list[str]  # The ignored and outside files that keep the scout on this machine.
+
+
+class Capture(NamedTuple):
+    """A scout that is made and not yet stored."""
+
+    report: Report
+    left_out: list[str]
+    private: list[str]
+
+
+def capture(
+    project: Project, answer: str, question: str, feature_slug: str | None = None
+) -> Captured:
+    """Store an answer, in prose or JSON, as a scout. The feature defaults to the branch's."""
+    slug = branch_feature(project) if feature_slug is None else feature_slug
+    return keep(project, make_scout(project, answer, question, slug, Sender()))
+
+
+def make_scout(
+    project: Project, answer: str, task: str, feature_slug: str | None, sender: Sender
+) -> Capture:
+    """The valid report that an answer makes, given the files as they are now."""
+    _check(answer, task, feature_slug)
+    git = Git.around(project.root)
+    project_files = ProjectFiles(project.root, git)
+    answer = relative_paths(without_our_additions(answer), [project.root])
+    # A parent may name its own work tree in the task of a sub-agent that works in another.
+    twins = (top / git.prefix_of(project.root) for top in checkouts.other_work_trees(git))
+    task = relative_paths(without_our_additions(task), [project.root, *twins])
+    given = _json_report(answer)
+    prose = "\n\n".join(_texts_in(given)) if given else answer
+    read = read_answer(prose, project_files.is_file, task)
+    cited = [spelling(finding["file"]) for finding in given.get("findings", ())]
+    inspected = [spelling(name) for name in _texts_in(given.get("files_inspected"))]
+    read = read._replace(files=[*cited, *inspected, *read.files])
+    project_files.look_up([*read.files, *read.asked_about])
+
+    writer = _Writer(task, project_files)
+    places = _json_places(given, project_files) if given else _prose_places(read, project_files)
+    findings, left_out = _findings(places, writer)
+    named = (project_files.meant_by(name) for name in read.files)
+    sure = [*(finding["file"] for finding in findings), *(m[0] for m in named if len(m) == 1)]
+    advice = given.get("recommendation")
+    report: Report = {
+        "schema_version": 1,
+        "id": prep.new_id(feature_slug),
+        "parent_agent": sender.agent,
+        "parent_session_id": sender.session_id,
+        "parent_session_excerpt": writer.excerpt(),
+        **({"feature_slug": feature_slug} if feature_slug else {}),
+        "question": writer.field(task, 10, 500),
+        "scope": {},
+        "completed_at": clock.iso(time.time()),
+        "status": "success" if findings else "no_findings",
+        "confidence": _level(given.get("confidence")),
+        "recommendation": writer.field(
+            advice if isinstance(advice, str) else read.conclusion, 30, 1000
+        ),
+        "findings": findings,
+        "files_inspected": [name for name in dict.fromkeys(sure) if len(name) <= 500],
+    }
+    if findings and given.get("status") == "partial":
+        report["status"] = "partial"
+    return Capture(report, left_out, sorted(map(without_home_folders, project_files.private)))
+
+
+def keep(project: Project, made: Capture) -> Captured:
+    """Store a scout that `make_scout` made, with its evidence record."""
+    report = made.report
+    if problems := Draft(files.json_bytes(report), str(project.root)).problems():
+        message = "this answer makes no valid report; please report that as a bug"
+        raise Refusal("schema_invalid", message, problems=problems)
+    _, record = check_draft(project, report)
+    path = Store(project).keep(report, record, Notes(captured=True, private=bool(made.private)))
+    facts = {**prep.facts(report), "findings_count": len(report["findings"])}
+    telemetry.record(project, "captured", **facts)
+    return Captured(report["id"], path, report, made.left_out, made.private)
+
+
+def add_follow_up(project: Project, scout_id: str, made: Capture) -> None:
+    """Add the new findings of a later answer to a captured scout, while it is still only ours.
+
+    A scout that has been archived or deleted stays as it is. So does one whose code has changed
+    since, because a new evidence record would call its findings invented.
+    """
+    store = Store(project)
+    scout = store.get(scout_id) if scout_id in store.copies else None
+    if scout is None or scout.problems or scout.archived:
+        return
+    known = {(finding["file"], finding["line"]) for finding in scout.report["findings"]}
+    new = [f for f in made.report["findings"] if (f["file"], f["line"]) not in known]
+    inspected = [*scout.report["files_inspected"], *made.report["files_inspected"]]
+    report = {
+        **scout.report,
+        "findings": [*scout.report["findings"], *new],
+        "files_inspected": list(dict.fromkeys(inspected)),
+    }
+    rows, record = check_draft(project, report)
+    if new and all(row["state"] in ("exact", "moved") for row in rows):
+        notes = scout.notes._replace(private=scout.notes.private or bool(made.private))
+        store.keep(report, record, notes, scout.folder)
+
+
+def _check(answer: str, task: str, feature_slug: str | None) -> None:
+    if len(answer) > MAX_CHARACTERS:
+        message = f"the answer is past the limit of {MAX_CHARACTERS:,} characters"
+        raise Refusal("too_large", f"{message}; give only the agent's last message")
+    if "\0" in answer:
+        raise Refusal("input_not_readable", "the answer is UTF-16 or binary; save it as UTF-8")
+    if not answer.strip():
+        raise Refusal("input_invalid", "the answer is empty; give the text that the agent wrote")
+    if not without_our_additions(task):
+        raise Refusal("input_invalid", "--question is empty; give what the agent was asked")
+    if feature_slug is not None and not schemas.allows("feature_slug", feature_slug):
+        allowed = schemas.in_words(schemas.load(schemas.REPORT)["properties"]["feature_slug"])
+        raise Refusal("input_invalid", f'--feature-slug is "{feature_slug[:60]}"; give {allowed}')
+
+
+# Findings
+
+
+class _Cited(NamedTuple):
+    label: str  # The place as the answer gives it.
+    place: Place | None
+    words: str
+    relevance: str = "medium"
+
+
+def _prose_places(answer: Answer, project_files: ProjectFiles) -> Iterator[_Cited]:
+    for citation in answer.citations:
+        place = find_place(citation, project_files)
+        if place or (citation.files and citation.lines and not citation.is_doubtful):
+            yield _Cited(_label(citation), place, citation.words)
+
+
+def _label(citation: Citation) -> str:
+    return f"{citation.files[0]}:{citation.lines.start}"
+
+
+def _json_report(answer: str) -> dict[str, Any]:
+    """The report in an answer that is one, however far it misses the schema. Else nothing."""
+    if '"findings"' not in answer:
+        return {}
+    value = Draft(answer.encode(), "-").value
+    return value if has_shape(value, _JSON_ANSWER) else {}
+
+
+def _json_places(report: dict[str, Any], project_files: ProjectFiles) -> Iterator[_Cited]:
+    for finding in report["findings"]:
+        line = finding["line"] if has_shape(finding, {"line": int}) else 0
+        quoted, words = (" ".join(_texts_in(finding.get(k))) for k in ("evidence", "explanation"))
+        name = spelling(finding["file"])
+        places = [project_files.place_of(quoted, f, line) for f in project_files.meant_by(name)]
+        found = list(filter(None, places))
+        place = found[0] if len(found) == 1 else None
+        yield _Cited(f"{name}:{line}", place, words, _level(finding.get("relevance")))
+
+
+def _texts_in(value: Any) -> Iterator[str]:
+    """The texts of a JSON value, apart from quotes, which are code and not the model's words."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list):
+        for item in value:
+            yield from _texts_in(item)
+    elif isinstance(value, dict):
+        yield from _texts_in([item for key, item in value.items() if key != "evidence"])
+
+
+def _level(value: Any) -> str:
+    """Prose does not say how sure or how relevant it is, so it gets the middle level."""
+    return str(value) if value in _LEVELS else "medium"
+
+
+def _findings(
+    places: Iterable[_Cited], writer: "_Writer"
+) -> tuple[list[dict[str, Any]], list[str]]:
+    findings: dict[Place, dict[str, Any]] = {}
+    left_out = []
+    for label, place, words, relevance in places:
+        quoted = place and len(place.file) <= 500 and cut(place.text, 200, mark="")
+        if not (place and quoted):
+            left_out.append(without_home_folders(label))
+        elif place not in findings:
+            findings[place] = {
+                "file": place.file,
+                "line": place.line,
+                "evidence": quoted,
+                "relevance": relevance,
+                "explanation": writer.field(words, 20, 300),
+            }
+    return list(findings.values()), list(dict.fromkeys(left_out))
+
+
+# Text
+
+
+class _Writer:
+    """Makes the answer's words fit to be stored."""
+
+    def __init__(self, task: str, project_files: ProjectFiles) -> None:
+        self._private_names = list(project_files.private)
+        self._private_texts = {
+            piece
+            for path in set(filter(None, project_files.private.values()))
+            for piece in _private_pieces(path)
+        }
+        self._task = self._clean(re.sub(r"(?<=\w)\n\n", ". ", task))
+
+    def field(self, text: str, least: int, most: int) -> str:
+        return fitted(self._clean(text), least, most, self._task)
+
+    def excerpt(self) -> str:
+        return excerpt_of(self._task)
+
+    def _clean(self, text: str) -> str:
+        text = " ".join(text.encode(errors="replace").decode().split())
+        for piece in sorted((p for p in self._private_texts if p in text), key=len, reverse=True):
+            text = text.replace(piece, MARKER)
+        # We do not read outside files, so any code beside the name of one may be its content.
+        if any(name in text for name in self._private_names):
+            text = re.sub(r"`[^`]+`", self._withheld_unless_a_name, text)
+        return without_home_folders(text)
+
+    def _withheld_unless_a_name(self, code: re.Match[str]) -> str:
+        is_name = re.fullmatch(r"`[A-Z_]+`|`[\w.]+\(\)`|`[\w./~-]+\.\w+(:[\d-]+)?`", code[0])
+        return code[0] if is_name or spelling(code[0]) in self._private_names else MARKER
+
+
+def _private_pieces(path: str) -> Iterator[str]:
+    """The lines of an ignored file, and the values that it sets, which prose must not repeat."""
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        return
+    for line in files.read(path).decode("utf-8-sig", "replace").splitlines():
+        line = " ".join(line.split()).removeprefix("export ")
+        if len(line) >= 8 and not line.isalpha():
+            yield line
+        value = re.fullmatch(r"""["']?[\w.-]+["']? ?[=:] ?["']?([^\s"']{6,}?)["']?,?""", line)
+        # A plain word counts anywhere only if it is a variable's value, as in `.env`. In ignored
+        # code, such as a library's, it is mostly an ordinary word.
+        if value:
+            yield f"`{value[1]}`" if value[1].isalpha() and not line[:2].isupper() else value[1]
+
+
+def fitted(text: str, least: int, most: int, question: str) -> str:
+    """A text within a field's limits: cut if it is too long, or filled from the question."""
+    return lengthened(cut(text, most), least, cut(question, 120))
+
+
+def excerpt_of(task: str) -> str:
+    """What a report says of why its scout was sent, when the task is all that is known."""
+    return cut(f"An agent was sent to survey the code, with this task: {task}", 1000)
+
+
+def cut(text: str, limit: int, mark: str = "…") -> str:
+    """The start of a text, ending between words, and never within a credential.
+
+    Half of a credential is no longer recognised, so it would be archived.
+    """
+    if len(text) <= limit:
+        return text
+    room = limit - len(mark)
+    start = text[: room + 1]
+    # Code or Chinese may have no spaces, and then any sign that no token holds will do.
+    end = start.rfind(" ")
+    if end < room // 2:
+        end = max(end, len(re.sub(r"(?a)[\w+/=.~-]*$", "", start)) - 1, 0)
+    for first, last in sorted(credentials.spans(text[: limit + 5000]), reverse=True):
+        if first < end < last:
+            end = first
+    return text[:end].rstrip() + mark
+
+
+def without_our_additions(text: str) -> str:
+    """A task or an answer without recalled findings, and a scout's prompt as its question alone."""
+    text = re.sub(r"(?s)<scout-recall>.*?(?:</scout-recall>|\Z)", "", text)
+    asked = re.search(r"(?s)\n## The question\n(.*?)\n## The files\n", text)
+    text = asked[1] if asked and prep.OPENING in text else text
+    return text.encode(errors="replace").decode().removeprefix("\ufeff").strip()
+
+
+def relative_paths(text: str, roots: Sequence[Path]) -> str:
+    """The text with each absolute path that lies under one of the roots made relative to it."""
+
+    def followed(found: re.Match[str]) -> str:
+        """The agent may have come to the project through a symbolic link."""
+        folders = Path(found[0]).parents
+        link = next((f for f in folders if Path(os.path.realpath(f)) in roots), None)
+        return found[0].removeprefix(f"{link}/") if link else found[0]
+
+    forms = {form for r in roots for form in (str(r), r.as_posix(), quote(r.as_posix()))}
+    any_root = "|".join(map(re.escape, sorted(forms, key=len, reverse=True)))
+    start = rf"(?:file://|(?<![\w./~-]))(?:{any_root})"
+    text = re.sub(rf"{start}[/\\](?=[^\s`'\"),])", "", text)
+    text = re.sub(rf"(?<=`){start}/?(?=`)", ".", text)
+    text = re.sub(rf"{start}/?(?![\w/-]|\.\w)", "this project", text)
+    return re.sub(r"(?<![\w./~:-])(?:/[\w.@+-]+){2,40}", followed, text)
+
+
+def without_home_folders(text: str) -> str:
+    """The name of a home folder is a person's name, so each becomes `~`."""
+    own = re.escape(os.path.expanduser("~").rstrip("/") or "/root")
+    anyones = r"(?:/home/|/Users/|[A-Z]:[\\/]+Users[\\/]+)[^\s/\\`]+(?=[/\\])"
+    return re.sub(rf"(?:file://|(?<![\w./~-]))(?:{own}(?![\w-]|\.\w)|{anyones})", "~", text)

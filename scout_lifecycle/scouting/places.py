@@ -1,0 +1,245 @@
+"""Look up an answer's citations in the project: which file is meant, and which of its lines."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+from scout_lifecycle.evidence.quotes import FileText, decode
+from scout_lifecycle.helpers import files
+from scout_lifecycle.reports.cited import name_within
+from scout_lifecycle.scouting.answers import Citation
+from scout_lifecycle.vcs.git import Git
+
+_LONGEST_RANGE = 500  # Only so many lines of a range are searched for the one to quote.
+_WRAPPED_LINES = 4  # An answer may join a statement that the file spreads over so many lines.
+_COMMENT = re.compile(r"""\s*(?:#\s|#$|//|/\*|\*\s|--\s|<!--|"{3}|'{3})""")
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+    text: str
+
+
+class ProjectFiles:
+    """The files that an answer may name. Names are relative to the project's root."""
+
+    def __init__(self, root: Path, git: Git) -> None:
+        self._root = str(root)
+        self._git = git
+        self._prefix = git.prefix_of(root)
+        listing = ("ls-files", "-z", "--others", "--exclude-standard")
+        self._by_base_name = _by_base_name(git.names(*listing, "--cached"))
+        self._ignored_by_base_name = _by_base_name(git.names(*listing, "--ignored", "--directory"))
+        self._extensions = {os.path.splitext(name)[1] for name in self._by_base_name} - {""}
+        self._named: dict[str, list[str]] = {}
+        self.private: dict[str, str | None] = {}
+        self.text = cache(self._read)
+
+    def is_file(self, word: str) -> bool:
+        """Whether a word of an answer is the name of a file, here or elsewhere."""
+        if len(word) > 500 or "\0" in word:
+            return False
+        path = word.replace("\\", "/")
+        if self._ending_in(path, self._by_base_name) or self._on_disk(path):
+            return True
+        if self._ending_in(path, self._ignored_by_base_name):
+            return True
+        extension = os.path.splitext(path)[1]
+        is_path = re.fullmatch(r"\S*/\S*\.[A-Za-z]\w*|~/\S+|\.env\S*", path)
+        return bool(is_path or (extension in self._extensions and " " not in path))
+
+    def look_up(self, spellings: Iterable[str]) -> None:
+        """Work out which files these are. Those that git does not share go into `private`."""
+        exact = {spelt: name_within(spelt, self._root, str(self._git.top)) for spelt in spellings}
+        found = {spelt: self._fitting(spelt, name) for spelt, name in exact.items()}
+        unshared = self._git.unshared(n for names in found.values() for n in names if n)
+        for spelt, names in found.items():
+            shared = [name for name in names if name and name not in unshared]
+            if names and not shared:
+                self.private[spelt] = names[0] and str(self._git.top / names[0])
+            self._named[spelt] = [
+                name.removeprefix(self._prefix) for name in shared if name.startswith(self._prefix)
+            ]
+
+    def meant_by(self, spelling: str) -> list[str]:
+        """The project's files that a spelling fits, of those that `look_up` was given."""
+        return [name for name in self._named.get(spelling, ()) if self.text(name)]
+
+    def place_of(self, quote: str, name: str, line: int) -> Place | None:
+        """Where a report's quote stands in a file. With no quote, the line is taken on trust."""
+        text = self.text(name)
+        if text and quote.strip():
+            match = text.find(quote, max(1, min(line, len(text.lines))))
+            line = match.line if match else 0
+        if not (text and 0 < line <= len(text.lines)):
+            return None
+        return Place(name, line, text.lines[line - 1].strip())
+
+    def _fitting(self, spelling: str, exact: str | None) -> Sequence[str | None]:
+        """The files that fit, by their names from the top of the work tree. None is outside it."""
+        path = spelling.replace("\\", "/")
+        if self._on_disk(path):
+            return [exact]
+        for index in (self._by_base_name, self._ignored_by_base_name):
+            if found := self._ending_in(path, index):
+                top = str(self._git.top)
+                return [name_within(name, top, top) for name in found]  # It may be a link.
+        # A missing file can still be ignored or outside, but `console.log` and `/api/a.json` are
+        # no files at all.
+        if exact is None:
+            return [None] if path.startswith(("~/", "../")) else []
+        return [exact] if "/" in path or path.startswith(".") else []
+
+    def _on_disk(self, path: str) -> bool:
+        return os.path.isfile(os.path.join(self._root, os.path.expanduser(path)))
+
+    def _ending_in(self, path: str, index: dict[str, list[str]]) -> list[str]:
+        end = "/" + re.sub(r"^(?:.*(?:\.\.\.|…)/|\./|@/)", "", path)
+        found = [n for n in index.get(end.rpartition("/")[2], ()) if f"/{n}".endswith(end)]
+        return [name for name in found if name.startswith(self._prefix)] or found
+
+    def _read(self, name: str) -> FileText | None:
+        path = os.path.join(self._root, name)
+        if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+            return None
+        text = decode(files.read(path), name)
+        return text if isinstance(text, FileText) else None
+
+
+def _by_base_name(names: Iterable[str]) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for name in dict.fromkeys(names):  # Git lists a file with a conflict once for each side.
+        if not name.endswith("/"):
+            found[name.rpartition("/")[2]].append(name)
+    return found
+
+
+def find_place(citation: Citation, project_files: ProjectFiles) -> Place | None:
+    """The line to quote for a citation. None if the file lacks the place or the quoted code."""
+    if not citation.files or citation.files[0] in project_files.private:
+        return None
+    meant = [project_files.meant_by(spelling) for spelling in citation.files]
+    # Of several files with one short name, the answer means the one that it names in full.
+    likeliest = next((m for m in meant if len(m) == 1 and m[0] in meant[0]), meant[0])
+    found = {
+        name: place
+        for name in dict.fromkeys(chain(*meant))
+        if (place := _place_in(name, project_files, citation))
+    }
+    # The likeliest file is taken on trust. Any other must show the code that the answer names.
+    showing = [[n for n in names if n in found and found[n][1]] for names in (likeliest, *meant)]
+    trusted = [] if citation.is_doubtful else [name for name in likeliest if name in found]
+    choices = next(filter(None, showing), trusted)
+    return found[choices[0]][0] if len(choices) == 1 else None
+
+
+def _place_in(
+    name: str, project_files: ProjectFiles, citation: Citation
+) -> tuple[Place, bool] | None:
+    """The best line in one file, and whether the cited lines show code that the answer names."""
+    text = project_files.text(name)
+    assert text
+    lines = ["", *text.lines]  # So that a line's number is its index.
+    code = _code_lines(citation.code)
+    cited = citation.lines or _only_place_of(code, lines)
+    numbers = [n for n in cited[:_LONGEST_RANGE] if n < len(lines) and re.search(r"\w", lines[n])]
+    if not numbers or (citation.may_be_length and cited.start >= 0.9 * len(text.lines)):
+        return None
+    shows_a_name = any(_share(name, lines[n]) > 0.5 for name in citation.names for n in numbers)
+    quoted = _lines_with(code, lines, cited)
+    at_the_place = [number for number in numbers if number in quoted]
+    if code and not at_the_place:
+        # The place may be a function that the code lies in, or lie in a function that it names.
+        called = re.fullmatch(r"(?:\w+\.)*(\w+)\(\)", citation.code)
+        is_inside = called and any(called[1] in _words(line) for line in lines)
+        if not (is_inside or (quoted and shows_a_name and "\n" in citation.code)):
+            return None
+    best = _line_spoken_of(citation, {n: lines[n] for n in at_the_place or numbers})
+    return Place(name, best, lines[best].strip()), bool(at_the_place) or shows_a_name
+
+
+def _words(code: str) -> list[str]:
+    return re.findall(r"\w+|[<>!=]=", code)
+
+
+def _code_lines(code: str) -> list[list[str]]:
+    """The words of each quoted line, without the comments and the cuts that a model adds."""
+    lines = [re.sub(r"\s(?:#|//|<-|←)\s.*", "", line) for line in code.split("\n")]
+    statements = [line for line in lines if not _COMMENT.match(line)] or lines
+    # A function is often named with its module or class, which its own line does not have.
+    unqualified = (re.sub(r"^(?:\w+\.)+(?=\w+\()", "", line) for line in statements)
+    return [words for words in map(_words, unqualified) if words][:_LONGEST_RANGE]
+
+
+def _spanned(words: Sequence[str], lines: Sequence[str], start: int) -> range:
+    """The lines from `start` that hold these words in order. A model may leave words out."""
+    if words[0] not in lines[start] or words[0] not in _words(lines[start]):
+        return range(0)
+    position = 0
+    for number in range(start, min(start + _WRAPPED_LINES + len(words) // 2, len(lines))):
+        for word in _words(lines[number]):
+            position += word == words[position]
+            if position == len(words):
+                return range(start, number + 1)
+        if not re.search(r"[(\[{,=+|&\\]\s*$", lines[number]) and not re.match(
+            r"\s*[.)\]}]", "".join(lines[number + 1 : number + 2])
+        ):
+            break  # The statement ends here.
+    return range(0)
+
+
+def _lines_with(code: Sequence[Sequence[str]], lines: Sequence[str], cited: range) -> set[int]:
+    """The lines around a place that hold the quoted code, or none if most of it is not there."""
+    reach = len(code) + _WRAPPED_LINES
+    below = 10 * reach if len(code) > 1 else reach  # A snippet may skip lines.
+    around = range(max(1, cited.start - reach), min(cited.stop + below, len(lines)))
+    found = [
+        {
+            number
+            for start in around[: 2 * _LONGEST_RANGE]
+            for number in _spanned(words, lines, start)
+        }
+        for words in code
+    ]
+    return set().union(*found) if 2 * sum(map(bool, found)) > len(code) else set()
+
+
+def _only_place_of(code: Sequence[Sequence[str]], lines: Sequence[str]) -> range:
+    """Where a snippet that has no line number stands, if its fullest line stands only once."""
+    fullest = max(code, key=len, default=None)
+    spans = [span for n in range(len(lines)) if fullest and (span := _spanned(fullest, lines, n))]
+    if len(spans) != 1:
+        return range(0)
+    return range(max(1, spans[0].start - len(code) + 1), spans[0].stop + len(code) - 1)
+
+
+def _share(name: str, line: str) -> float:
+    """How much of a piece of code that the answer mentions stands in this line."""
+    wanted = set(_words(re.sub(r"^(?:\w+\.)+", "", name)))
+    return len(wanted.intersection(_words(line))) / len(wanted) if wanted else 0
+
+
+def _stems(text: str) -> set[str]:
+    """The starts of words and of the parts of names, so that "retries" meets `retryCount`."""
+    return {part[:4].lower() for part in re.findall(r"[A-Z]{3,}|[^\W\d_][^\W\d_A-Z]{2,}", text)}
+
+
+def _line_spoken_of(citation: Citation, lines: dict[int, str]) -> int:
+    """The line that has most of the code and the words that the answer uses, or the first."""
+    said = _stems(re.sub(r"\S+/\S+", "", citation.words)) - {"the", "and", "for", "with", "line"}
+    stems = {number: _stems(line) & said for number, line in lines.items()}
+    lines_with = Counter(stem for found in stems.values() for stem in found)
+
+    def score(number: int) -> float:
+        line = lines[number]
+        named = sum(_share(n, line) ** 2 * 8 / (2 + rank) for rank, n in enumerate(citation.names))
+        worded = sum(1 / lines_with[stem] for stem in sorted(stems[number]))
+        return (named + worded) / 4 - 0.1 if _COMMENT.match(line) else named + worded
+
+    return max(lines, key=score)

@@ -1,0 +1,204 @@
+"""`scout capture`: what it stores, and what it keeps out."""
+
+import json
+import os
+
+import pytest
+
+from scout_lifecycle import telemetry
+from scout_lifecycle.project import open_project
+from scout_lifecycle.redaction import credentials
+from scout_lifecycle.scouting.capture import cut
+from tests.capture.support import QUESTION, as_text, places, stored
+from tests.support import PAY, finding, report
+
+ANSWER = "Each try makes a new key (`shop/pay.py:42`), so a retry pays twice."
+TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "F6g7H8"
+
+
+def capture(repo, answer=ANSWER, *flags, question=QUESTION, **options):
+    arguments = ("capture", "-", "--question", question, "--json", *flags)
+    return repo.scout(*arguments, stdin=answer, **options)
+
+
+def captured(repo, *arguments, **options):
+    done = capture(repo, *arguments, **options).json
+    return next(scout for scout in stored(repo) if scout.id == done["id"])
+
+
+def test_an_answer_becomes_a_valid_scout_that_holds(repo, tmp_path):
+    (tmp_path / "answer.md").write_bytes(f"\ufeff{ANSWER}\r\n\r\nNot pay.py:99.\r\n".encode())
+    done = repo.scout("capture", tmp_path / "answer.md", "--question", QUESTION, "--json").json
+    assert (done["findings_count"], done["left_out"]) == (1, ["pay.py:99"])
+    (scout,) = stored(repo)
+    assert json.loads(repo.read(done["path"])) == scout.report
+    assert scout.report["findings"] == [
+        {
+            "file": "shop/pay.py",
+            "line": 42,
+            "evidence": "key = new_key(order)",
+            "relevance": "medium",
+            "explanation": "Each try makes a new key, so a retry pays twice.",
+        }
+    ]
+    assert (scout.report["question"], scout.report["recommendation"]) == (QUESTION, ANSWER)
+    assert (scout.notes.captured, scout.notes.private) == (True, False)
+    assert scout.evidence_record
+    repo.scout("validate")
+    repo.scout("evidence", "--strict")
+    assert [event["action"] for event in telemetry.events(open_project(repo.path))] == ["captured"]
+    assert repo.status() == []
+
+
+def test_the_feature_is_the_branchs_unless_one_is_given(repo):
+    assert captured(repo).feature_slug is None
+    repo.git("switch", "-c", "fix/Double-pay")
+    assert captured(repo).feature_slug == "fix-double-pay"
+    assert captured(repo, ANSWER, "--feature-slug", "checkout").feature_slug == "checkout"
+
+
+def test_texts_are_fitted_to_the_schema(repo):
+    repo.write("shop/long.py", f"call({', '.join(f'argument_{n}' for n in range(60))})\n")
+    long = captured(repo, f"shop/long.py:1 {'goes on and on ' * 90}", question="Why so? " * 200)
+    assert long.report["findings"][0]["explanation"].endswith("on…")
+    assert long.report["findings"][0]["evidence"].endswith(",")
+    short = captured(repo, "pay.py:42", question="Key?")
+    assert "Key?" in short.report["findings"][0]["explanation"]
+    repo.scout("validate")
+    repo.scout("evidence", "--strict")
+
+
+@pytest.mark.parametrize(
+    "secret", [TOKEN, 'password = "Tr0ub4dor&3!x"', "postgres://app:s3cr3t!pw9@db"]
+)
+@pytest.mark.parametrize("filler", ["word ", "a,", "字"])
+def test_a_cut_never_goes_through_a_secret(secret, filler):
+    text = f"{filler * 20}({secret}){filler * 20}"
+    spans = list(credentials.spans(text))
+    assert spans
+    for limit in range(10, len(text)):
+        kept = cut(text, limit).removesuffix("…")
+        assert len(kept) < limit
+        assert text.startswith(kept)
+        assert not any(start < len(kept) < end for start, end in spans)
+
+
+def test_no_absolute_path_of_the_project_and_no_home_folder_is_kept(repo, tmp_path):
+    (tmp_path / "link").symlink_to(repo.path)
+    home = os.environ["HOME"]
+    answer = (
+        f"In {repo.path}, {repo.path}/shop/pay.py:42 makes it and {tmp_path}/link/shop/pay.py:43 "
+        f"sends it. Logs go to {home}/logs, /Users/ana/logs and C:\\Users\\Ana\\logs."
+    )
+    scout = captured(repo, answer, question=f"What does `{repo.path}` do in {repo.path}/shop?")
+    assert places(scout.report) == ["shop/pay.py:42", "shop/pay.py:43"]
+    assert scout.report["question"] == "What does `.` do in shop?"
+    assert scout.report["recommendation"] == (
+        "In this project, shop/pay.py:42 makes it and shop/pay.py:43 sends it. "
+        "Logs go to ~/logs, ~/logs and ~\\logs."
+    )
+    assert not scout.notes.private
+
+
+@pytest.mark.parametrize(
+    "mention",
+    [
+        "`.env:1` sets `DB_WORD=marmalade`.",
+        "The file .env has DB_WORD=marmalade in it.",
+        "It is in .env. The port is pg-55x432 there.",
+        "local.yml:1 gives it as `marmalade`.",
+        "shop/link.py:1 is `marmalade`.",
+        "{OUTSIDE}:1 has `word: marmalade`.",
+        "../outside.txt, line 1, has `word: marmalade`.",
+        "~/.netrc says `marmalade`.",
+        ".git/config:1 starts it.",
+        "**.env**\n```\nDB_WORD=marmalade\n```",
+        "The word is marmalade.\n\nIt comes from `.env`.",
+    ],
+)
+def test_an_ignored_or_outside_file_is_never_copied(repo, tmp_path, mention):
+    repo.write(".gitignore", ".aioson/runtime/\n.env\nlocal.yml\n")
+    repo.write(".env", "export DB_WORD=marmalade\nPORT=pg-55x432\n")
+    repo.write("config/local.yml", "word: marmalade\n")
+    (repo.path / "shop/link.py").symlink_to("../.env")
+    (tmp_path / "outside.txt").write_text("word: marmalade\n")
+    mention = mention.replace("{OUTSIDE}", str(tmp_path / "outside.txt"))
+    scout = captured(repo, f"The key is made anew at shop/pay.py:42 each time; {mention}")
+    assert places(scout.report) == ["shop/pay.py:42"]
+    assert scout.report["files_inspected"] == ["shop/pay.py"]
+    assert "marmalade" not in as_text(scout.report)
+    assert "pg-55x432" not in as_text(scout.report)
+    assert scout.notes.private
+
+
+def test_words_that_only_look_like_private_files_keep_nothing_back(repo):
+    repo.write(".gitignore", ".aioson/runtime/\n*.log\n*.env\nbuild/\n")
+    repo.write("build/pay.py", PAY)
+    answer = "pay.py:42 uses `console.log`, `process.env` and the route /api/v1/orders.json."
+    scout = captured(repo, answer)
+    assert (places(scout.report), scout.notes.private) == (["shop/pay.py:42"], False)
+
+
+def test_a_private_scout_is_archived_only_when_a_person_says_so(hooked):
+    hooked.git("switch", "-c", "keys")
+    hooked.write(".env", "A=1\n")
+    ran = hooked.scout("capture", "-", "--question", QUESTION, stdin=f"{ANSWER} See .env too.")
+    hooked.commit_all()
+    assert not stored(hooked)[0].archived
+    hooked.shell(ran.suggested("archive"))
+    assert stored(hooked)[0].archived
+
+
+def test_what_our_hooks_added_is_no_part_of_the_question(repo):
+    frame = "<scout-recall>\nscout-1 found shop/pay.py:43\n</scout-recall>"
+    scout = captured(repo, f"{ANSWER}\n{frame}", question=f"{frame}\n{QUESTION}\n\n{frame}")
+    assert (scout.report["question"], places(scout.report)) == (QUESTION, ["shop/pay.py:42"])
+    flags = ["--parent-agent=dev", "--parent-session-id=s", f"--parent-session-excerpt={'x' * 50}"]
+    prepared = repo.scout("prep", "--json", "--question", QUESTION, "--scope-paths=shop", *flags)
+    assert captured(repo, question=prepared.json["prompt"]).report["question"] == QUESTION
+
+
+def test_an_answer_in_json_gets_the_same_care(repo):
+    repo.write(".env", "DB_WORD=marmalade\n")
+    findings = [
+        finding(file=f"{repo.path}/shop/pay.py", line="40", evidence="new_key(order)"),
+        finding(line=43, evidence="invented()"),
+        finding(file=".env", line=1, evidence="DB_WORD=marmalade"),
+        {"file": "pay.py", "line": 43},
+    ]
+    answer = json.dumps(report(findings=findings, id="../x", confidence="High", status="partial"))
+    scout = captured(repo, f"Here it is:\n```json\n{answer}\n```")
+    assert places(scout.report) == ["shop/pay.py:42", "shop/pay.py:43"]
+    assert scout.report["findings"][0] == finding()
+    assert scout.report["recommendation"] == report()["recommendation"]
+    assert (scout.report["confidence"], scout.report["status"]) == ("high", "partial")
+    assert scout.notes.private
+    assert "marmalade" not in as_text(scout.report)
+
+
+def test_in_a_monorepo_names_start_at_the_project(repo):
+    repo.write("services/billing/.aioson/config/scout-engine.json", {})
+    repo.write("services/billing/pay.py", "charge()\n")
+    repo.commit_all()
+    answer = "services/billing/pay.py:1 charges, unlike ../../shop/pay.py:42."
+    done = capture(repo, answer, cwd="services/billing").json
+    assert places(json.loads(repo.read(f"services/billing/{done['path']}"))) == ["pay.py:1"]
+    assert not done["private"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "flags", "code", "words"),
+    [
+        (" \n", (), "input_invalid", "is empty"),
+        (ANSWER, ("--question", " "), "input_invalid", "--question"),
+        (ANSWER, ("--feature-slug", "../up"), "input_invalid", "--feature-slug"),
+        ("p\0a\0y\0", (), "input_not_readable", "UTF-8"),
+        ("word " * 50_000, (), "too_large", "200,000"),
+        ("pay.py:1 " * 2001, (), "too_large", "2,000"),
+    ],
+    ids=["empty", "no question", "slug", "utf-16", "long", "many places"],
+)
+def test_bad_input_is_refused_with_its_cause(repo, answer, flags, code, words):
+    refused = capture(repo, answer, *flags, expect=2)
+    assert (refused.code, words in refused.json["error"]["message"]) == (code, True)
+    assert stored(repo) == []
