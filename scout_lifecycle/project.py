@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from scout_lifecycle import settings
 from scout_lifecycle.helpers import files
+from scout_lifecycle.helpers.roots import RUNTIME as RUNTIME
+from scout_lifecycle.helpers.roots import folders_up_to_top, is_work_tree_top, nearest_root
 from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.settings import Settings
 
-RUNTIME = ".aioson/runtime"
 REGISTRY = ".aioson/context/features.md"
 FEATURES = ".aioson/context/features"
 RETRACTED = ".aioson/context/retracted-scouts"
@@ -81,6 +82,13 @@ class Project(NamedTuple):
                 return slug
         return None
 
+    def is_ours(self, name: str) -> bool:
+        """Whether a file is the registry, a dossier or a record, or lies among archived scouts."""
+        folder = name.rpartition("/")[0]
+        if name == REGISTRY or folder in (RETRACTED, RETIRED):
+            return True
+        return bool(self.archive_slug(folder) or self.dossier_slug(name))
+
     def dossier_slug(self, name: str) -> str | None:
         """The feature whose dossier this file is."""
         folder = name.removesuffix("/dossier.md")
@@ -137,12 +145,7 @@ def find_root(start: str | Path = ".") -> Path:
     folder = Path(start).resolve()
     if not folder.is_dir():
         raise Refusal("input_invalid", f"{start} is not a folder; name the project's folder")
-    for candidate in (folder, *folder.parents):
-        if (candidate / ".git").exists():
-            return candidate
-        if (candidate / ".aioson").is_dir() and candidate != _home():
-            return candidate
-    return folder
+    return Path(nearest_root(str(folder)))
 
 
 def _home() -> Path:
@@ -151,4 +154,5 @@ def _home() -> Path:
 
 def work_tree_top(folder: Path) -> Path | None:
     """The top of the git work tree around a folder, found without starting git."""
-    return next((top for top in (folder, *folder.parents) if (top / ".git").exists()), None)
+    top = folders_up_to_top(str(folder))[-1]
+    return Path(top) if is_work_tree_top(top) else None

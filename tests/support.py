@@ -19,6 +19,8 @@ REGISTRY = ".aioson/context/features.md"
 FEATURE = ".aioson/context/features/checkout"
 DOSSIER = f"{FEATURE}/dossier.md"
 ARCHIVED = f"{FEATURE}/scouts/{ID}.json"
+RECORD = f"{FEATURE}/scouts/{ID}.evidence"
+OUR_SETTINGS = ".aioson/config/scout-lifecycle.json"
 ENGINE = ".aioson/config/scout-engine.json"
 BULLET = (
     f"- {ID}: Where can a payment be sent twice? → Make the key once in pay.py, "
@@ -175,6 +177,22 @@ class Repo:
         value = report(**changes)
         return self.write(f"{RUNTIME}/{value['id']}.json", value)
 
+    def ask(self, *flags, **changes):
+        """Send a scout through prep, validate and commit, and return its id."""
+        answer = self.write("../answer.json", report(**changes))
+        question = ("--question", "Where can a payment be sent twice?", "--scope-paths", "shop")
+        ran = self.scout("run", "--json", *question, *flags, "--agent-command", f"cat '{answer}'")
+        return ran.json["id"]
+
+    def listed(self, **options):
+        """The ids that `scout list` gives."""
+        return {scout["id"] for scout in self.scout("list", "--json", **options).json["scouts"]}
+
+    def archived(self, revision="HEAD"):
+        """The ids of the reports in a commit's archive."""
+        names = (name for name in self.tracked(revision) if "/context/" in name)
+        return {Path(name).stem for name in names if name.endswith(".json")}
+
     def mark_done(self, slug="checkout", name=REGISTRY):
         """Close a feature as a person does: by editing its row."""
         self.write(name, self.read(name).replace(f"| {slug} | in_progress", f"| {slug} | done"))
@@ -192,4 +210,5 @@ class Repo:
     def snapshot(self):
         """Every file of the work tree, ignored ones too, with its bytes."""
         paths = (p for p in self.path.rglob("*") if p.is_file() and ".git" not in p.parts)
+        paths = (p for p in paths if p.name != ".folder-id")  # any hook marks the runtime folder
         return {p.relative_to(self.path).as_posix(): p.read_bytes() for p in paths}

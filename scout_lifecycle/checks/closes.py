@@ -5,8 +5,8 @@ from posixpath import normpath
 
 from scout_lifecycle.features import message
 from scout_lifecycle.features.message import Close
+from scout_lifecycle.features.project_state import ProjectState
 from scout_lifecycle.features.registry import Registry, Verdict
-from scout_lifecycle.features.survey import Survey
 from scout_lifecycle.helpers.wording import did_you_mean, display_path, scout_command
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import REGISTRY
@@ -26,71 +26,71 @@ def closing_commits(git: Git) -> list[Commit]:
     return history.commits(git, "--date-order", "-i", "-E", f"--grep={message.GREP}")
 
 
-def unrecorded_closes(surveys: Sequence[Survey], commits: Sequence[Commit]) -> list[Problem]:
+def unrecorded_closes(states: Sequence[ProjectState], commits: Sequence[Commit]) -> list[Problem]:
     """The commits come newest first, and a feature's latest close is the one that counts."""
     problems = []
-    seen: set[tuple[Survey, str]] = set()
+    seen: set[tuple[ProjectState, str]] = set()
     for commit in commits:
         for close in message.closes_in(commit.message):
-            candidates = owners(surveys, close)
+            candidates = owners(states, close)
             if close.verdict is None or any((s, close.slug) in seen for s in candidates):
                 continue
-            seen.update((survey, close.slug) for survey in candidates)
+            seen.update((state, close.slug) for state in candidates)
             if not any(_reached(s, close.slug, close.verdict, commit.oid) for s in candidates):
-                problems += [unfinished(survey, close, commit.oid) for survey in candidates]
+                problems += [unfinished(state, close, commit.oid) for state in candidates]
     return problems
 
 
-def owners(surveys: Sequence[Survey], close: Close) -> list[Survey]:
+def owners(states: Sequence[ProjectState], close: Close) -> list[ProjectState]:
     """The projects that have a row for the feature, or of those the one that the close names."""
-    having = [survey for survey in surveys if close.slug in survey.registry.slugs]
+    having = [state for state in states if close.slug in state.registry.slugs]
     named = f"{normpath(close.folder)}/".lower()
-    return [survey for survey in having if survey.index.prefix.lower() == named] or having
+    return [state for state in having if state.index.prefix.lower() == named] or having
 
 
-def ignored_close(surveys: Sequence[Survey], close: Close, commit_id: str) -> list[Problem]:
+def ignored_close(states: Sequence[ProjectState], close: Close, commit_id: str) -> list[Problem]:
     """A warning about a line that recorded nothing, if its author probably meant a close.
 
     Only the post-commit hook gives it, because a message cannot be corrected once it is pushed.
     """
-    slugs = {slug for survey in surveys for slug in survey.registry.slugs}
+    slugs = {slug for state in states for slug in state.registry.slugs}
     is_meant = close.slug in slugs if close.verdict is None else did_you_mean(close.slug, slugs)
-    return [not_understood(surveys, close, commit_id)] if is_meant else []
+    return [not_understood(states, close, commit_id)] if is_meant else []
 
 
-def close_command(survey: Survey, close: Close) -> str:
+def close_command(state: ProjectState, close: Close) -> str:
     verdict = ("--verdict", "FAIL") if close.verdict == "FAIL" else ()
-    folder = (display_path(survey.root),) if survey.index.prefix else ()
+    folder = (display_path(state.root),) if state.index.prefix else ()
     return scout_command("close", *folder, close.slug, *verdict)
 
 
-def unfinished(survey: Survey, close: Close, commit_id: str) -> Problem:
+def unfinished(state: ProjectState, close: Close, commit_id: str) -> Problem:
     what = f'commit {commit_id[:7]} says "{close.line}", and the registry does not show it'
-    remedy = f"run {close_command(survey, close)}, then commit"
-    line = next(row.line + 1 for row in survey.registry.rows if row.slug == close.slug)
-    return Problem("close_unrecorded", str(survey.root / REGISTRY), what, remedy, line=line)
+    remedy = f"run {close_command(state, close)}, then commit"
+    line = next(row.line + 1 for row in state.registry.rows if row.slug == close.slug)
+    return Problem("close_unrecorded", str(state.root / REGISTRY), what, remedy, line=line)
 
 
-def not_understood(surveys: Sequence[Survey], close: Close, commit_id: str) -> Problem:
+def not_understood(states: Sequence[ProjectState], close: Close, commit_id: str) -> Problem:
     if close.verdict is None:
         code, fault = "close_unreadable", "which is not just a slug with PASS or FAIL"
     else:
-        hint = did_you_mean(close.slug, (s for survey in surveys for s in survey.registry.slugs))
+        hint = did_you_mean(close.slug, (s for state in states for s in state.registry.slugs))
         code, fault = "feature_not_found", f"and the registry has no such feature{hint}"
     what = f'commit {commit_id[:7]} says "{close.line}", {fault}'
     remedy = f"if a feature was meant, close it with {scout_command('close', 'SLUG')}"
-    return Problem(code, str(surveys[0].root / REGISTRY), what, remedy, "warning")
+    return Problem(code, str(states[0].root / REGISTRY), what, remedy, "warning")
 
 
-def _reached(survey: Survey, slug: str, verdict: Verdict, commit_id: str) -> bool:
+def _reached(state: ProjectState, slug: str, verdict: Verdict, commit_id: str) -> bool:
     """Whether the registry has shown the verdict since. The feature may have moved on."""
-    if survey.registry.records(slug, verdict):
+    if state.registry.records(slug, verdict):
         return True
     then, *later = (
         Registry(content if slug.encode() in content.lower() else None)
-        for content in history.versions_since(survey.git, commit_id, survey.index.prefix + REGISTRY)
+        for content in history.versions_since(state.git, commit_id, state.index.prefix + REGISTRY)
     )
     # A feature that had no row then was closed by its merge, and the row is for later work.
-    if slug not in then.slugs or (slug in survey.registry.closed and slug not in then.closed):
+    if slug not in then.slugs or (slug in state.registry.closed and slug not in then.closed):
         return True
     return any(registry.records(slug, verdict) for registry in (then, *later))

@@ -1,33 +1,34 @@
 """Validate what a commit depends on: staged reports as staged, runtime scouts, and the settings."""
 
 import os
-import posixpath
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from scout_lifecycle.checks.advisories import runtime_not_ignored
-from scout_lifecycle.features.survey import Survey
-from scout_lifecycle.problems import Problem
-from scout_lifecycle.reports.check import place_of
-from scout_lifecycle.reports.drafts import draft_notices
-from scout_lifecycle.reports.store import is_report_name
-from scout_lifecycle.reports.tracked import check_entries
+from scout_lifecycle.features.project_state import ProjectState, open_projects
+from scout_lifecycle.problems import Problem, as_warnings
+from scout_lifecycle.store.archive import check_entries, report_names_among
+from scout_lifecycle.store.scouts import draft_notices
+from scout_lifecycle.vcs import checkouts
+from scout_lifecycle.vcs.snapshot import staged_changes
 
 
-def check_commit(survey: Survey, staged: Iterable[str]) -> tuple[int, list[Problem]]:
-    """How many reports there are, and the problems."""
-    drafts = {draft.path for draft in survey.drafts}
-    names = [
-        name
-        for name in survey.index.own(staged)
-        if is_report_name(posixpath.basename(name))
-        and place_of(survey.project, posixpath.dirname(name))
-        and os.path.normpath(survey.root / name) not in drafts
-    ]
-    reports = [
-        *check_entries(survey.project, survey.index, survey.index.entries(names)),
-        *survey.runtime,
-    ]
-    problems = [*survey.settings_problems, *(p for report in reports for p in report.problems)]
-    if any(posixpath.dirname(name) == survey.project.settings.scout_dir for name in names):
-        problems += runtime_not_ignored(survey)
-    return len(reports), [*dict.fromkeys(problems), *draft_notices(sorted(drafts))]
+def check_staged(paths: Sequence[str] = ()) -> tuple[int, list[Problem]]:
+    """How many reports the commit hook would check in all projects, and their problems."""
+    states = open_projects(as_staged=True)
+    staged = staged_changes(states[0].git, *map(os.path.abspath, paths))
+    results = [check_commit(state, staged) for state in states]
+    return sum(checked for checked, _ in results), [p for _, found in results for p in found]
+
+
+def check_commit(state: ProjectState, staged: Iterable[str]) -> tuple[int, list[Problem]]:
+    """As `check_staged` for one project, given the names that the commit changes."""
+    index = state.index
+    entries = index.entries(report_names_among(state.project, index.own(staged)))
+    runtime = [scout for scout in state.store.runtime if scout.ran_here]
+    problems = [*state.settings_problems]
+    for name, checked in zip(entries, check_entries(state.project, index, entries), strict=True):
+        # What a merge brings in is a teammate's to put right, and `scout ci` tells them so.
+        parents = checkouts.parent_commits(state.git) if checked.problems else ()
+        is_inherited = any(index.at(c).oids([name]).get(name) == entries[name].oid for c in parents)
+        problems += as_warnings(checked.problems) if is_inherited else checked.problems
+    problems += [problem for scout in runtime for problem in scout.problems]
+    return len(entries) + len(runtime), [*problems, *draft_notices(state.store.drafts())]

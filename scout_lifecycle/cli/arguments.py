@@ -47,9 +47,12 @@ class Parser(argparse.ArgumentParser):
             "project", nargs="?", default=".", help="the project's folder (default: this one)"
         )
 
-    def add_dry_run(self) -> None:
+    def add_dry_run(self, *aliases: str) -> None:
         self.add_argument(
-            "--dry-run", action="store_true", help="say what would change, and change nothing"
+            "--dry-run",
+            *aliases,
+            action="store_true",
+            help="say what would change, and change nothing",
         )
 
     def add_format(self) -> None:

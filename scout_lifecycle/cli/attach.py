@@ -4,19 +4,26 @@ from argparse import Namespace
 
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output.result import Result
-from scout_lifecycle.features.survey import checked_surveys, one_of
-from scout_lifecycle.scouting import upkeep
+from scout_lifecycle.helpers.wording import scout_command
+from scout_lifecycle.scouting.upkeep import attach
 
 
 def configure(parser: Parser) -> None:
-    parser.add_argument("id", metavar="ID", help="a runtime scout")
-    parser.add_argument("slug", metavar="SLUG", help="a feature in the registry")
+    parser.add_argument("id", metavar="ID", help="a runtime scout, by its whole id")
+    parser.add_argument("slug", metavar="SLUG", help="any feature")
 
 
 def run(args: Namespace) -> Result:
-    survey = one_of(checked_surveys(), lambda survey: args.id in upkeep.known_ids(survey.project))
-    survey.registry.require(args.slug)
-    upkeep.attach(survey.project, args.id, args.slug)
-    when = "the next commit" if args.slug in survey.registry.closed else "its close"
-    line = f"Attached {args.id} to {args.slug}; {when} archives it."
-    return Result({"id": args.id, "feature_slug": args.slug}, [line])
+    attached = attach(args.id, args.slug)
+    then = {
+        "next commit": "the next commit archives it",
+        "close": "its close archives it",
+        "branch": "the next commit on its branch archives it",
+        "request": f"share it with {scout_command('archive', args.slug)}",
+    }[attached.archived_by]
+    lines = [f"Attached {args.id} to {args.slug}; {then}."]
+    if attached.similar_feature:
+        lines.append(
+            f'That feature has no row or branch. Did you mean "{attached.similar_feature}"?'
+        )
+    return Result(attached._asdict(), lines)

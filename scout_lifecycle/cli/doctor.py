@@ -1,40 +1,35 @@
 """`scout doctor`"""
 
 from argparse import Namespace
-from functools import partial
+from collections.abc import Iterator
 
-from scout_lifecycle.checks import advisories, doctor
+from scout_lifecycle.checks.doctor import Pruned, doctor, prune
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.cli.output.result import Result, combined
-from scout_lifecycle.features.survey import Survey, checked_surveys
-from scout_lifecycle.helpers.wording import count
+from scout_lifecycle.cli.output.result import Result
+from scout_lifecycle.helpers.wording import count, display_path
 
 
 def configure(parser: Parser) -> None:
     parser.add_project()
     parser.add_argument(
-        "--fix", action="store_true", help="prune old scouts that have no feature, and old spikes"
+        "--fix",
+        action="store_true",
+        help="prune old scouts that have no feature, old spikes, and what aborted work has left",
     )
     parser.add_dry_run()
 
 
 def run(args: Namespace) -> Result:
-    fixed = Result({"pruned": []})
-    if args.fix:
-        fixed = combined([_prune(survey, args.dry_run) for survey in checked_surveys(args.project)])
-    found = doctor.thorough(checked_surveys(args.project))
+    pruned = prune(args.project, dry_run=args.dry_run) if args.fix else Pruned([], [], False, [])
+    found = doctor(args.project)
     verdict = f"{count(len(found), 'point')} to look at." if found else "All is well."
-    return Result(fixed.data, [*fixed.lines, verdict], found)
+    return Result({"pruned": pruned.scouts}, [*_lines(pruned, args.dry_run), verdict], found)
 
 
-def _prune(survey: Survey, dry_run: bool) -> Result:
-    from scout_lifecycle.scouting import upkeep
-    from scout_lifecycle.spikes.upkeep import prune as prune_spikes
-
-    is_due = partial(advisories.is_old_orphan, survey.project)
-    due = [scout for scout in survey.runtime if is_due(scout)]
-    ids = [scout.value["id"] for scout in due]
-    if not dry_run:
-        ids = upkeep.prune(survey.project, [scout.path for scout in due], is_due)
-    lines = [f"{'Would prune' if dry_run else 'Pruned'} {scout_id}" for scout_id in ids]
-    return Result({"pruned": ids}, [*lines, *prune_spikes(survey.project, dry_run=dry_run)])
+def _lines(pruned: Pruned, dry_run: bool) -> Iterator[str]:
+    prune, remove = ("Would prune", "Would remove") if dry_run else ("Pruned", "Removed")
+    yield from (f"{prune} {scout_id}" for scout_id in pruned.scouts)
+    yield from (f"{remove} what a backed-out close left in {name}" for name in pruned.leftovers)
+    if pruned.killed_spike:
+        yield f"{remove} what a killed spike left"
+    yield from (f"{remove} the saved spike {display_path(path)}" for path in pruned.saved_spikes)

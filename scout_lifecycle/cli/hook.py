@@ -1,40 +1,72 @@
 """`scout hook`"""
 
 from argparse import Namespace
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.cli.output.result import Result
-
-PRE_COMMIT_STEPS = ("validate", "archive", "doctor")
+from scout_lifecycle.cli.output.result import Result, combined
+from scout_lifecycle.git_hooks.pre_commit import STEPS, before_commit
+from scout_lifecycle.helpers.wording import count, scout_command, some_of
+from scout_lifecycle.problems import Problem, has_errors
 
 
 def configure(parser: Parser) -> None:
     parser.add_argument(
         "stage",
-        choices=("pre-commit", *PRE_COMMIT_STEPS, "post-commit"),
-        help="a git stage, or one step of pre-commit",
+        choices=("pre-commit", *STEPS, "post-commit", "agent"),
+        help="a git stage, one step of pre-commit, or an agent's hook with its event on stdin",
     )
 
 
 def run(args: Namespace) -> Result:
+    if args.stage == "agent":
+        from scout_lifecycle.agent_hooks.entry import main
+
+        main()
     if args.stage == "post-commit":
         return _after_commit()
+    outcome = before_commit(STEPS if args.stage == "pre-commit" else [args.stage])
+    errors = [problem for problem in outcome.problems if problem.level == "error"]
+    others = [problem for problem in outcome.problems if problem.level != "error"]
+    results = [Result(problems=[*errors, *_one_of_each_kind([*others, *outcome.advisories])])]
+    if has_errors(errors):
+        from scout_lifecycle.checks.validate import remedies
 
-    from scout_lifecycle.git_hooks import pre_commit
+        results.append(Result(lines=remedies(errors)))
+    for archived in outcome.archived:
+        from scout_lifecycle.cli.views.archived import as_data, as_lines
 
-    return pre_commit.run(PRE_COMMIT_STEPS if args.stage == "pre-commit" else [args.stage])
+        results.append(Result(as_data(archived), as_lines(archived)))
+    return combined(results)
 
 
 def _after_commit() -> Result:
-    from scout_lifecycle.features.message import closes_in
-    from scout_lifecycle.vcs import history
-    from scout_lifecycle.vcs.git import Git
+    from scout_lifecycle.cli.views.archived import as_data, as_lines
+    from scout_lifecycle.git_hooks.post_commit import after_commit
 
-    # Most messages record no close, and then nothing more is loaded.
-    for commit in history.commits(Git.around(Path.cwd()), "--max-count=1"):
-        if closes := closes_in(commit.message):
-            from scout_lifecycle.git_hooks import post_commit
+    outcome = after_commit()
+    results = [Result(problems=outcome.problems)]
+    for feature, verdict, archived, _, commit in outcome.closed:
+        if commit:
+            made = f"Recorded {verdict} for {feature} in a follow-up commit, {commit[:7]}."
+            none = ["It had no scouts to archive."] * (verdict == "PASS" and not archived.scouts)
+            results.append(Result(as_data(archived), [made, *none, *as_lines(archived)]))
+    return combined(results)
 
-            return post_commit.run(commit.oid, closes)
-    return Result()
+
+def _one_of_each_kind(advisories: Sequence[Problem]) -> Iterator[Problem]:
+    """A commit's output stays short: several of a kind become the first, with a count."""
+    by_kind = defaultdict(list)
+    for problem in advisories:
+        # Each of these says where some text went, which no other command would repeat.
+        by_kind[problem if problem.code == "text_withheld" else problem.code].append(problem)
+    for first, *rest in by_kind.values():
+        if not rest:
+            yield first
+            continue
+        ids = dict.fromkeys(Path(p.path).stem for p in (first, *rest) if p.path.endswith(".json"))
+        which = f"{count(len(ids), 'scout')}: {some_of(list(ids))}" if len(ids) > 1 else ""
+        which = which or f"{len(rest) + 1} of this kind, which {scout_command('doctor')} lists"
+        yield first._replace(what=f"{first.what} ({which})")

@@ -4,8 +4,7 @@ from argparse import Namespace
 
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output.result import Result
-from scout_lifecycle.features.retract import has_archived, retract
-from scout_lifecycle.features.survey import checked_surveys, one_of
+from scout_lifecycle.features.withdrawal import Withdrawn, retract
 
 
 def configure(parser: Parser) -> None:
@@ -15,14 +14,17 @@ def configure(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> Result:
-    survey = one_of(checked_surveys(), lambda survey: has_archived(survey, args.id))
-    changed = retract(survey, args.id, args.reason, dry_run=args.dry_run)
-    if not changed:
-        lines = [f"{args.id} is already retracted."]
-    elif args.dry_run:
-        lines = [f"Would change {name}" for name in changed]
+    retracted = retract(args.id, reason=args.reason, dry_run=args.dry_run)
+    return describe(retracted, "retracted", "Git's history still has it.", dry_run=args.dry_run)
+
+
+def describe(withdrawn: Withdrawn, state: str, remark: str, *, dry_run: bool) -> Result:
+    if not withdrawn.staged:
+        lines = [f"{withdrawn.id} is already {state}."]
+    elif dry_run:
+        lines = [f"Would change {name}" for name in withdrawn.staged]
     else:
-        lines = [
-            f"Retracted {args.id}. It is staged; commit to finish. Git's history still has it."
-        ]
-    return Result({"id": args.id, "staged": changed}, lines)
+        lines = [f"{state.title()} {withdrawn.id}. It is staged; commit to finish. {remark}"]
+    if withdrawn.staged and withdrawn.reason_withheld:
+        lines.append("The reason seems to hold a secret, which is withheld from the record.")
+    return Result(withdrawn._asdict(), lines)

@@ -43,8 +43,7 @@ def feature_branch(git: Git) -> str | None:
 def feature_of(branch: str, registry: Registry) -> str:
     """An open feature whose slug is the name or its last part, else the name as a slug."""
     whole, last = slug_of(branch), slug_of(branch.rpartition("/")[2])
-    open_features = registry.slugs - registry.closed
-    return last if last in open_features and whole not in open_features else whole
+    return last if last in registry.open and whole not in registry.open else whole
 
 
 def slug_of(name: str) -> str:

@@ -1,76 +1,204 @@
 """Close a feature, or archive its scouts: staged for the next commit, or as a commit of its own."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import date
+from pathlib import Path
 from typing import NamedTuple
 
-from scout_lifecycle.features import gather
-from scout_lifecycle.features.archival import Archival
+from scout_lifecycle.features import journal, removal
+from scout_lifecycle.features.archiving import Archival, Archived, Request
+from scout_lifecycle.features.branches import known_features
+from scout_lifecycle.features.due import DueFeatures
+from scout_lifecycle.features.project_state import ProjectState, project_that_has, usable_projects
 from scout_lifecycle.features.registry import STATUS_AFTER, Registry, Verdict
-from scout_lifecycle.features.survey import Survey
-from scout_lifecycle.features.uncommitted import taking_back
-from scout_lifecycle.problems import Problem
+from scout_lifecycle.helpers.wording import did_you_mean, display_path, nearest, scout_command
+from scout_lifecycle.problems import Problem, Refusal, as_warnings
 from scout_lifecycle.project import REGISTRY
-from scout_lifecycle.vcs.edits import Edit
-from scout_lifecycle.vcs.follow_up import follow_up
+from scout_lifecycle.reports.markers import is_copy_of
+from scout_lifecycle.store.scout import Scout, slug_in
+from scout_lifecycle.store.scouts import draft_notices
 from scout_lifecycle.vcs.history import head_commit
-from scout_lifecycle.vcs.staging import stage, staging_lock
+from scout_lifecycle.vcs.staging import Correction, Edit, follow_up, stage, staging_lock
 
 
-class Done(NamedTuple):
-    archival: Archival
-    changed: list[str]  # names from the top of the work tree
-    problems: list[Problem]
+class Closed(NamedTuple):
+    feature: str
+    verdict: Verdict
+    archived: Archived
+    is_new: bool  # False if the registry already showed the verdict
+    commit: str | None = None  # the follow-up commit, for a close in a commit message
 
 
-def close(survey: Survey, slug: str, verdict: Verdict, *, dry_run: bool) -> Done:
-    survey.registry.require(slug)
+def close(
+    slug: str, verdict: Verdict = "PASS", *, project: str | Path = ".", dry_run: bool = False
+) -> Closed:
+    """Write a verdict in the registry and, for PASS, archive the scouts. All of it is staged."""
+    state = project_that_has(project, lambda each: slug in each.registry.slugs)
+    _require_row(state, slug)
     slugs = [slug] if verdict == "PASS" else []
-    edits = [_verdict_edit(survey, slug, verdict)]
-    if verdict == "FAIL" and slug in survey.newly_closed():
-        edits += taking_back(survey, slug)
-    return stage_archival(survey, slugs, closed=slugs, also=edits, dry_run=dry_run)
+    with staging_lock(state.git):
+        # FAIL takes back what an earlier PASS staged, if no commit has that yet.
+        _, undo = removal.taking_back(state, lambda each: each == slug and verdict == "FAIL")
+        also: list[Edit | Correction] = [_verdict_edit(state, slug, verdict), *undo]
+        archived = stage_archival(state, _request_for(state, slugs), also, dry_run=dry_run)
+    is_new = state.index.prefix + REGISTRY in archived.staged
+    return Closed(slug, verdict, _with_left_out(state, slugs, archived), is_new)
+
+
+def archive(
+    slug: str | None = None, *, project: str | Path = ".", dry_run: bool = False
+) -> Archived:
+    """Archive and stage the scouts of one feature, or of every closed one and of this branch.
+
+    A person is asking, so no scout waits, and those that name a private file go in too.
+    """
+    states = usable_projects(project)
+    if slug is not None:
+        states = [project_that_has(project, lambda each: slug in _slugs_in_use(each))]
+        known = _slugs_in_use(states[0])
+        if slug not in known and slug not in known_features(states[0].project):
+            message = f'no row, branch or scout has the feature "{slug}"{did_you_mean(slug, known)}'
+            raise Refusal("feature_not_found", f"{message}; correct the slug")
+    results = [_archive_in(state, slug, dry_run) for state in states]
+    return Archived(
+        *([item for part in parts for item in part] for parts in zip(*results, strict=True))
+    )
+
+
+def close_by_commit(state: ProjectState, slug: str, verdict: Verdict) -> Closed:
+    """Close in a commit on top of HEAD. With nothing to change, no commit is made."""
+    slugs = [slug] if verdict == "PASS" else []
+    with staging_lock(state.git):
+        parent = head_commit(state.git)
+        archival = Archival(state, state.index.at(parent), _request_for(state, slugs))
+        edits = [*archival.edits, _verdict_edit(state, slug, verdict)]
+        subject = f"chore: mark {slug} as {STATUS_AFTER[verdict]}"
+        subject += " and archive its scouts" if archival.edits else ""
+        message = f"{subject}\n\nThe commit before this one recorded the close."
+        commit = follow_up(state.git, parent, edits, message)
+    archival.log()
+    archived = archival.result([edit.name for edit in edits] if commit else [])
+    archived = _with_left_out(state, slugs, archived)
+    return Closed(slug, verdict, archived, commit is not None, commit)
 
 
 def stage_archival(
-    survey: Survey,
-    slugs: Collection[str],
-    closed: Collection[str],
-    also: Sequence[Edit] = (),
+    state: ProjectState,
+    request: Request,
+    also: Sequence[Edit | Correction] = (),
     *,
     dry_run: bool = False,
-) -> Done:
-    with staging_lock(survey.git):
-        archival = Archival(survey, gather.plans(survey, survey.index, slugs, closed))
-        changed = stage(survey.git, [*archival.edits(), *also], dry_run=dry_run)
+) -> Archived:
+    """Stage a request, in a way that can be taken back. The caller holds the staging lock."""
+    archival = Archival(state, state.index, request)
     if not dry_run:
-        archival.record()
-    return Done(archival, changed, [*archival.problems, *survey.problems_of(slugs)])
+        new = archival.result([]).scouts
+        journal.add(state, {f"{s.folder}/{s.id}.json": s.feature_slug for s in new})
+    staged = stage(state.git, [*archival.edits, *also], dry_run=dry_run)
+    if not dry_run:
+        archival.log()
+    return archival.result(staged)
 
 
-def close_by_commit(survey: Survey, slug: str, verdict: Verdict) -> tuple[Done, str | None]:
-    """Close in a commit on top of HEAD. With nothing to change, no commit is made."""
-    slugs = [slug] if verdict == "PASS" else []
-    with staging_lock(survey.git):
-        parent = head_commit(survey.git)
-        archival = Archival(survey, gather.plans(survey, survey.index.at(parent), slugs, slugs))
-        edits = [*archival.edits(), _verdict_edit(survey, slug, verdict)]
-        subject = f"Mark {slug} as {STATUS_AFTER[verdict]}"
-        subject += " and archive its scouts" if archival.plans else ""
-        message = f"{subject}\n\nThe commit before this one recorded the close.\n"
-        commit = follow_up(survey.git, parent, edits, message)
-    archival.record()
-    problems = [*archival.problems, *survey.problems_of(slugs)]
-    return Done(archival, [edit.name for edit in edits], problems), commit
+def invalid_scouts_of(state: ProjectState, slugs: Collection[str]) -> list[Problem]:
+    """What is wrong with the runtime scouts that may be of these features."""
+    return [
+        problem
+        for scout in state.store.runtime
+        if scout.problems and _claimed_slug(scout) in slugs
+        for problem in (scout.problems if scout.ran_here else as_warnings(scout.problems))
+    ]
 
 
-def _verdict_edit(survey: Survey, slug: str, verdict: Verdict) -> Edit:
+def overruled(state: ProjectState, slugs: Collection[str] | None = None) -> Iterator[Problem]:
+    """A notice for each runtime scout, of these features or any, whose archived copy differs."""
+    for scout in state.store.runtime:
+        is_asked = scout.feature_slug and (slugs is None or scout.feature_slug in slugs)
+        if is_asked and scout.ran_here and scout.archived and not scout.retracted:
+            winner = state.store.get(scout.id)
+            if not is_copy_of({**winner.report, "feature_slug": scout.feature_slug}, scout.report):
+                what = f"differs from {display_path(winner.path)}, which is the copy that counts"
+                discard = scout_command("discard", scout.id)
+                remedy = f"to share it too, give it a new id and file name, or else run {discard}"
+                yield Problem("id_conflict", scout.path, what, remedy, "notice")
+
+
+def _archive_in(state: ProjectState, slug: str | None, dry_run: bool) -> Archived:
+    closed = state.registry.closed | state.staged_registry.closed
+    if slug is None:
+        due = DueFeatures(state)
+        slugs = closed | {each for each in _slugs_in_use(state) if each in due}
+    else:
+        slugs = {slug}
+    scouts = [scout for scout in state.store.runtime if scout.feature_slug in slugs]
+    with staging_lock(state.git):
+        archived = stage_archival(state, Request(scouts, slugs, closed), dry_run=dry_run)
+        if slug and not dry_run:  # these are wanted now, whatever becomes of a close
+            journal.forget(state, {scout.id for scout in scouts})
+    return archived._replace(problems=[*archived.problems, *invalid_scouts_of(state, slugs)])
+
+
+def _request_for(state: ProjectState, closing: Collection[str]) -> Request:
+    scouts = [s for s in state.store.runtime if s.feature_slug in closing and not s.notes.private]
+    return Request(scouts, closing, closing)
+
+
+def _slugs_in_use(state: ProjectState) -> set[str]:
+    runtime = (scout.feature_slug for scout in state.store.runtime)
+    archived = (scout.archive_slug for scout in state.store.archived)
+    return state.registry.slugs.union(filter(None, (*runtime, *archived)))
+
+
+def _require_row(state: ProjectState, slug: str) -> None:
+    has_scouts = any(scout.feature_slug == slug for scout in state.store.runtime)
+    if has_scouts and slug not in state.registry.slugs and not nearest(slug, state.registry.slugs):
+        cause = f'"{slug}" has no row in {REGISTRY}, so the merge of its branch is its close'
+        remedy = f"to archive its scouts now, run {scout_command('archive', slug)}"
+        raise Refusal("feature_not_found", f"{cause}; {remedy}")
+    state.registry.require(slug)
+
+
+def _verdict_edit(state: ProjectState, slug: str, verdict: Verdict) -> Edit:
     today = date.today().isoformat()
 
     def with_verdict(content: bytes) -> bytes:
         registry = Registry(content)
-        if slug not in registry.slugs:  # its row is not staged yet; take that row alone
-            registry = Registry(registry.with_rows_from(survey.registry, slug))
+        if slug not in registry.slugs:  # its row is not staged yet, so that row alone is taken
+            registry = Registry(registry.with_rows_from(state.registry, slug))
         return registry.with_verdict(slug, verdict, today)
 
-    return Edit(survey.index.prefix + REGISTRY, with_verdict)
+    return Edit(state.index.prefix + REGISTRY, with_verdict)
+
+
+def _with_left_out(state: ProjectState, slugs: Sequence[str], archived: Archived) -> Archived:
+    """Add what a close did not archive, and its author may have expected it to."""
+    problems = [*archived.problems, *invalid_scouts_of(state, slugs)]
+    problems += () if archived.scouts else overruled(state, slugs)
+    problems += draft_notices(p for p in state.store.drafts() if slug_in(Path(p).stem) in slugs)
+    for scout in state.store.runtime if slugs else ():
+        own = scout.feature_slug
+        if own in slugs and scout.notes.private and not scout.archived:
+            what = "names an ignored or outside file and nobody has read it, so it stays here"
+            remedy = f"read it, then share it with {scout_command('archive', slugs[0])}"
+            problems.append(Problem("scout_private", scout.path, what, remedy, "notice"))
+        elif (
+            not archived.scouts
+            and own
+            and _is_near_miss(state, own, slugs[0])
+            and not scout.archived
+        ):
+            what = f'was not archived, since its feature is "{own}"'
+            remedy = f"if it belongs here, run {scout_command('attach', scout.id, slugs[0])}"
+            problems.append(Problem("feature_not_found", scout.path, what, remedy, "warning"))
+    return archived._replace(problems=problems)
+
+
+def _is_near_miss(state: ProjectState, other: str, slug: str) -> bool:
+    is_alike = slug in other or other in slug or nearest(other, [slug]) is not None
+    return is_alike and other not in state.registry.slugs
+
+
+def _claimed_slug(scout: Scout) -> str | None:
+    """The feature of a report that is invalid, as far as it can be told."""
+    slug = scout.report.get("feature_slug") if isinstance(scout.checked.value, dict) else None
+    return slug.strip().lower() if isinstance(slug, str) else slug_in(scout.id)

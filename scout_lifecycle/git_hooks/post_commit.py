@@ -1,57 +1,68 @@
 """After a commit: act on the closes that its message records."""
 
 from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
 
-from scout_lifecycle.checks.closes import close_command, not_understood, unfinished
-from scout_lifecycle.cli.output.result import Result, combined
-from scout_lifecycle.features.closing import close_by_commit
-from scout_lifecycle.features.message import Close
-from scout_lifecycle.features.survey import Survey, surveys
+from scout_lifecycle.checks import closes
+from scout_lifecycle.features.closing import Closed, close_by_commit
+from scout_lifecycle.features.message import Close, closes_in
+from scout_lifecycle.features.project_state import ProjectState, open_projects
 from scout_lifecycle.problems import Problem, Refusal, as_warnings
 from scout_lifecycle.project import REGISTRY, require_good_settings
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.checkouts import is_committing
 
 
-def run(commit_id: str, closes: Sequence[Close]) -> Result:
-    projects = surveys(as_staged=True)
-    return combined([_act_on(projects, commit_id, close) for close in closes])
+class Outcome(NamedTuple):
+    closed: list[Closed]
+    problems: list[Problem]
 
 
-def _act_on(projects: Sequence[Survey], commit_id: str, close: Close) -> Result:
-    owners = _owners(projects, commit_id, close.slug)
+def after_commit() -> Outcome:
+    outcome = Outcome([], [])
+    states = open_projects(Path.cwd(), as_staged=True)
+    for commit in history.commits(states[0].git, "--max-count=1"):
+        for close in closes_in(commit.message):
+            _act_on(states, commit.oid, close, outcome)
+    return outcome
+
+
+def _act_on(states: Sequence[ProjectState], commit_id: str, close: Close, outcome: Outcome) -> None:
+    owners = _owners(states, commit_id, close)
     if close.verdict is None or not owners:
-        return Result(problems=[not_understood(projects, close, commit_id)])
-    survey = owners[0]
-    if len(owners) > 1 or not is_committing(survey.git):
-        waiting = [
-            owner for owner in owners if not owner.registry.records(close.slug, close.verdict)
-        ]
-        return Result(problems=as_warnings(unfinished(s, close, commit_id) for s in waiting))
+        outcome.problems.extend(closes.ignored_close(states, close, commit_id))
+        return
+    state = owners[0]
+    if len(owners) > 1 or not is_committing(state.git):
+        waiting = (each for each in owners if not each.registry.records(close.slug, close.verdict))
+        outcome.problems.extend(
+            as_warnings(closes.unfinished(s, close, commit_id) for s in waiting)
+        )
+        return
     try:
-        require_good_settings(survey.settings_problems)
-        done, commit = close_by_commit(survey, close.slug, close.verdict)
+        require_good_settings(state.settings_problems)
+        closed = close_by_commit(state, close.slug, close.verdict)
     except (Refusal, OSError) as fault:
         what = f'the commit stands, but "{close.slug}" is not closed yet: {fault}'
-        remedy = f"finish with {close_command(survey, close)}, then commit"
-        problem = Problem("close_unrecorded", str(survey.root / REGISTRY), what, remedy)
-        return Result(problems=[*getattr(fault, "problems", ()), problem])
-    made = (
-        [f"Recorded {close.verdict} for {close.slug} in a follow-up commit, {commit[:7]}."]
-        if commit
-        else []
-    )
-    return Result(done.archival.data(), [*made, *done.archival.lines()], done.problems)
+        remedy = f"finish with {closes.close_command(state, close)}, then commit"
+        outcome.problems.extend(fault.problems if isinstance(fault, Refusal) else ())
+        outcome.problems.append(
+            Problem("close_unrecorded", str(state.root / REGISTRY), what, remedy)
+        )
+    else:
+        outcome.closed.append(closed)
+        outcome.problems.extend(closed.archived.problems)
 
 
-def _owners(projects: Sequence[Survey], commit_id: str, slug: str) -> list[Survey]:
+def _owners(states: Sequence[ProjectState], commit_id: str, close: Close) -> list[ProjectState]:
     """The projects that have the feature. Of several, those that the commit changed."""
-    owners = [survey for survey in projects if slug in survey.registry.slugs]
+    owners = closes.owners(states, close)
     if len(owners) < 2:
         return owners
-    innermost_first = sorted(projects, key=lambda survey: -len(survey.index.prefix))
+    innermost_first = sorted(states, key=lambda state: -len(state.index.prefix))
     changed = {
-        next((survey for survey in innermost_first if name.startswith(survey.index.prefix)), None)
-        for name in history.files_of(projects[0].git, commit_id)
+        next((state for state in innermost_first if name.startswith(state.index.prefix)), None)
+        for name in history.files_of(states[0].git, commit_id)
     }
-    return [survey for survey in owners if survey in changed] or owners
+    return [state for state in owners if state in changed] or owners

@@ -1,87 +1,157 @@
-"""Before a commit: validate, archive, advise."""
+"""Before a commit: validate, guard what enters history, archive and advise.
 
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from functools import partial
+An ordinary commit has nothing to change, so the code that changes things is imported only when
+there is work for it.
+"""
+
+from collections.abc import Callable, Collection
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
-from scout_lifecycle.checks import closes, doctor
+from scout_lifecycle.checks import advisories, closes
 from scout_lifecycle.checks.staged import check_commit
-from scout_lifecycle.cli.output.result import Result, combined
-from scout_lifecycle.features.survey import Survey, settings_problems, surveys
-from scout_lifecycle.git_hooks.archive_step import archive_into_commit
-from scout_lifecycle.helpers.parallel import in_background
-from scout_lifecycle.helpers.wording import scout_command
+from scout_lifecycle.features import journal
+from scout_lifecycle.features.due import DueFeatures, captured_for, due_scouts
+from scout_lifecycle.features.project_state import ProjectState, open_projects
+from scout_lifecycle.helpers.wording import command, scout_command
 from scout_lifecycle.problems import Problem, Refusal, as_warnings, has_errors
 from scout_lifecycle.project import require_good_settings
-from scout_lifecycle.vcs.checkouts import is_committing
+from scout_lifecycle.setup.program import note_runner_copy
+from scout_lifecycle.setup.status import missing_hooks
+from scout_lifecycle.store.runtime import is_runtime_file
+from scout_lifecycle.vcs import checkouts
 from scout_lifecycle.vcs.git import Git
-from scout_lifecycle.vcs.history import Commit
-from scout_lifecycle.vcs.snapshot import staged_names
+from scout_lifecycle.vcs.snapshot import staged_changes
 
-MOST_OF_A_KIND = 10  # advisories of one kind in a commit's output
+if TYPE_CHECKING:
+    from scout_lifecycle.features.archiving import Archived
 
-
-def run(steps: Collection[str]) -> Result:
-    git = Git.around(Path.cwd())
-    # Git answers these while Python is still loading the schema engine.
-    staged = in_background(partial(staged_names, git))
-    commits = in_background(partial(closes.recent_commits, git))
-    projects = surveys(as_staged=True)
-
-    results = []
-    if "validate" in steps:
-        results.append(_validate(projects, staged()))
-    blocked = not all(result.ok for result in results)
-    if "archive" in steps and not blocked:
-        results.append(_archive(projects, staged()))
-    if "doctor" in steps and not (blocked and settings_problems(projects)):
-        # The archive step has dealt with what is pending, or will once the commit is valid.
-        results.append(_advise(projects, commits(), with_pending="archive" not in steps))
-    return combined(results)
+STEPS = ("validate", "archive", "doctor")
 
 
-def _validate(projects: Sequence[Survey], staged: Sequence[str]) -> Result:
-    problems = [problem for survey in projects for problem in check_commit(survey, staged)[1]]
-    if "GIT_INDEX_FILE" not in projects[0].git.env:
-        # Not a commit but a run by hand or in CI, as `--all-files` is. Nothing need be staged.
-        from scout_lifecycle.checks.stored import check_paths
-
-        problems += check_paths([str(projects[0].root)])[1]
-        problems = list(dict.fromkeys(problems))
-    if not has_errors(problems):
-        return Result(problems=problems)
-
-    from scout_lifecycle.checks.fixes import remedies
-
-    return Result(lines=remedies(problems), problems=problems)
+class Outcome(NamedTuple):
+    problems: list[Problem]  # an error among these stops the commit
+    archived: list["Archived"]
+    advisories: list[Problem]
 
 
-def _archive(projects: Sequence[Survey], staged: Sequence[str]) -> Result:
-    require_good_settings(settings_problems(projects))
-    if not is_committing(projects[0].git):
-        return Result(problems=doctor.pending_archival(projects))
-    return combined([archive_into_commit(survey, staged) for survey in projects])
+def before_commit(steps: Collection[str] = STEPS) -> Outcome:
+    """Run these steps in every project. Outside `git commit`, they only check and report."""
+    return _Hook(Git.around(Path.cwd()), steps).run()
 
 
-def _advise(projects: Sequence[Survey], commits: Sequence[Commit], *, with_pending: bool) -> Result:
-    """Never blocks, whatever it meets."""
-    if faults := settings_problems(projects):
-        return Result(problems=as_warnings(faults))
-    try:
-        found = doctor.everyday(projects, commits)
-        found += doctor.pending_archival(projects) if with_pending else []
-    except (Refusal, OSError) as fault:
-        return Result(lines=[f"scout doctor could not finish: {fault}"])
-    first = list(_first_of_each_kind(found))
-    more = len(found) - len(first)
-    lines = [f"{scout_command('doctor')} lists {more} more."] if more else []
-    return Result(lines=lines, problems=first)
+class _Hook:
+    def __init__(self, git: Git, steps: Collection[str]) -> None:
+        self._git = git
+        self._steps = steps
+        self._in_commit = "GIT_INDEX_FILE" in git.env  # a run by hand or in CI has no such index
+        self._states = open_projects(as_staged=True)
+        self._staged = staged_changes(git)
+        self._problems: list[Problem] = []
+        self._archived: list[Archived] = []
 
+    def run(self) -> Outcome:
+        steps = self._steps
+        note_runner_copy(self._git)
+        for state in self._states:
+            if not state.settings_problems:
+                state.store.back_up()
+        guards = self._in_commit and ("validate" in steps or "archive" in steps)
+        if guards:
+            self._unstage_runtime_files()
+        if "validate" in steps:
+            self._in_each_project(self._validate)
+        if guards and not has_errors(self._problems):
+            self._in_each_project(self._change)
+        problems = list(dict.fromkeys(self._problems))
+        said = set(as_warnings(problems))
+        advice = [problem for problem in self._advise() if problem not in said]
+        return Outcome(problems, self._archived, advice)
 
-def _first_of_each_kind(problems: Sequence[Problem]) -> Iterator[Problem]:
-    seen: Counter[str] = Counter()
-    for problem in problems:
-        seen[problem.code] += 1
-        if seen[problem.code] <= MOST_OF_A_KIND:
-            yield problem
+    def _in_each_project(self, step: Callable[[ProjectState], list[Problem]]) -> None:
+        """A project below that the commit does not touch, such as a test's fixture, only warns."""
+        for state in self._states:
+            is_touched = state is self._states[0] or state.index.own(self._staged)
+            if is_touched or not self._in_commit:
+                self._problems += step(state)
+                continue
+            try:
+                self._problems += as_warnings(step(state))
+            except Refusal as refusal:
+                self._problems += as_warnings(
+                    refusal.problems or [refusal.as_problem(str(state.root))]
+                )
+
+    def _unstage_runtime_files(self) -> None:
+        names = [
+            name
+            for name, status in self._staged.items()
+            if status != "D"
+            and any(
+                is_runtime_file(s.project, n) for s in self._states for n in s.index.own([name])
+            )
+        ]
+        if not names:
+            return
+
+        from scout_lifecycle.vcs.staging import unstage
+
+        unstage(self._git, names)
+        tracked = [name for name in names if self._staged.pop(name) != "A"]
+        others = f", with {len(names) - 1:,} more" if len(names) > 1 else ""
+        what = f"is a runtime file, so it was taken out of the commit{others}"
+        remedy = f"have git ignore such files with {scout_command('init')}"
+        if tracked:
+            untrack = command(
+                "git", "rm", "--cached", "--", *(f":/{name}" for name in tracked[:20])
+            )
+            remedy = f"stop tracking it with {untrack}"
+        path = str(self._git.top / (tracked or names)[0])
+        self._problems.append(Problem("runtime_staged", path, what, remedy, "warning"))
+
+    def _validate(self, state: ProjectState) -> list[Problem]:
+        problems = check_commit(state, self._staged)[1]
+        if not self._in_commit and state is self._states[0]:
+            # `pre-commit run --all-files` stages nothing, and asks about every file.
+            from scout_lifecycle.checks.validate import check_paths
+
+            problems += check_paths([str(state.root)])[1]
+        return problems
+
+    def _change(self, state: ProjectState) -> list[Problem]:
+        require_good_settings(state.settings_problems)
+        journal.forget_committed(state)
+        names = state.index.own(self._staged)
+        due = DueFeatures(state)
+        archives = "archive" in self._steps and checkouts.is_committing(self._git)
+        has_work = (
+            any(map(state.project.is_ours, names))
+            or journal.entries(state)
+            or (archives and (captured_for(state, due, names) or due_scouts(state, due)))
+        )
+        if not has_work:
+            return []
+
+        from scout_lifecycle.git_hooks.changes import change_commit
+
+        archived = change_commit(state, due, archives=archives)
+        self._archived.append(archived)
+        return list(archived.problems)
+
+    def _advise(self) -> list[Problem]:
+        """Advice never stops a commit, whatever it meets."""
+        steps = self._steps
+        archives = "archive" in steps and checkouts.is_committing(self._git)
+        states = [state for state in self._states if not state.settings_problems]
+        found = [problem for state in self._states for problem in state.settings_problems]
+        try:
+            if "doctor" in steps and states:
+                found += advisories.quick_advisories(states, closes.recent_commits(self._git))
+                found += missing_hooks(self._git)
+            if not archives and ("doctor" in steps or "archive" in steps):
+                found += [p for state in states for p in advisories.pending_archival(state)]
+        except (Refusal, OSError) as fault:
+            what = f"could not be checked to the end ({fault})"
+            remedy = f"{scout_command('doctor')} tries again"
+            found.append(Problem("doctor_failed", str(self._git.top), what, remedy))
+        return as_warnings(found)

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 from scout_lifecycle.helpers.programs import find_program
@@ -10,6 +10,12 @@ from scout_lifecycle.helpers.programs import find_program
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def some_of(names: Sequence[str]) -> str:
+    """The first three of a list that may be long, such as `a, b, c and 9 more`."""
+    more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
+    return ", ".join(names[:3]) + more
 
 
 def nearest(word: str, choices: Iterable[str]) -> str | None:

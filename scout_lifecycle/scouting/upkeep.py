@@ -1,77 +1,116 @@
 """Change or delete runtime scouts. All of it holds the state lock, so none of it races a verb."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 from scout_lifecycle import schemas, telemetry
-from scout_lifecycle.evidence import at_source
-from scout_lifecycle.helpers import files
-from scout_lifecycle.helpers.wording import display_path, scout_command
+from scout_lifecycle.features.branches import known_features
+from scout_lifecycle.features.due import DueFeatures
+from scout_lifecycle.features.project_state import ProjectState, project_that_has
+from scout_lifecycle.helpers.wording import display_path, nearest, scout_command
 from scout_lifecycle.problems import Refusal
-from scout_lifecycle.project import Project, retraction
-from scout_lifecycle.reports import store
-from scout_lifecycle.reports.check import Checked, Place, check_file
-from scout_lifecycle.reports.drafts import draft_ids
+from scout_lifecycle.project import retraction
+from scout_lifecycle.reports.check import check_file
 from scout_lifecycle.reports.repair import in_schema_order
-from scout_lifecycle.scouting import records
-from scout_lifecycle.scouting.state import locked_caps
-from scout_lifecycle.scouting.state_lock import state_lock
+from scout_lifecycle.scouting.caps import locked_caps, state_lock
+from scout_lifecycle.scouting.prep import find_record, remove_record, set_record_feature
+from scout_lifecycle.store.runtime import draft_ids
+from scout_lifecycle.store.scout import Scout
+from scout_lifecycle.store.scouts import Store, require_id
+
+ArchivedBy = Literal["next commit", "close", "branch", "request"]
 
 
-def attach(project: Project, scout_id: str, slug: str) -> None:
-    store.require_id(scout_id, known_ids(project))
-    path = project.runtime_scout(scout_id)
-    if (project.root / retraction(scout_id)).exists():
-        message = f"{scout_id} was retracted, so it would not be archived"
-        raise Refusal("scout_retracted", f"{message}; delete {retraction(scout_id)} to allow that")
-    if scout_id in draft_ids(project):
-        commit = scout_command("commit", "--input", display_path(path))
-        raise Refusal("input_invalid", f"{scout_id} is still a draft; run {commit} first")
-    for file in store.archived_files(project):
-        if file.id == scout_id and file.place.slug != slug:
-            message = f'{scout_id} is archived with "{file.place.slug}", and an archive is final'
-            raise Refusal("id_conflict", f"{message}; send a new scout for {slug}")
-    with state_lock(project):
-        scout = check_file(str(path), Place(project))
-        if scout.problems:
-            message = f"{display_path(path)} is not valid; correct it, then try again"
-            raise Refusal("schema_invalid", message, problems=scout.problems)
-        if scout.value.get("feature_slug") != slug:
-            records.set_feature(project, scout_id, slug)
-            files.write(
-                path, files.json_bytes(in_schema_order({**scout.value, "feature_slug": slug}))
-            )
+class Attached(NamedTuple):
+    id: str
+    feature_slug: str
+    archived_by: ArchivedBy  # "request": nothing will, until someone runs `scout archive`
+    similar_feature: str | None  # a feature that exists, if this one does not and is nearly it
 
 
-def discard(project: Project, scout_id: str, *, dry_run: bool) -> None:
-    store.require_id(scout_id, known_ids(project))
+def attach(scout_id: str, slug: str, *, project: str | Path = ".") -> Attached:
+    """Give a runtime scout a feature. This also undoes a decline."""
+    if not schemas.allows("feature_slug", slug):
+        allowed = schemas.in_words(schemas.load(schemas.REPORT)["properties"]["feature_slug"])
+        raise Refusal("input_invalid", f'"{slug}" is not a slug; use {allowed}')
+    state = _project_of(scout_id, project)
+    with state_lock(state.project):
+        store = Store(state.project)
+        scout = _attachable(store, scout_id, slug)
+        set_feature(store, scout, slug)
+    known = known_features(state.project)
+    archived_by: ArchivedBy = "branch" if slug in known else "request"
+    if slug in state.registry.closed or (state.has_git and slug in DueFeatures(state)):
+        archived_by = "next commit"
+    elif slug in state.registry.slugs:
+        archived_by = "close"
+    if scout.notes.private:
+        archived_by = "request"
+    return Attached(scout_id, slug, archived_by, None if slug in known else nearest(slug, known))
+
+
+def set_feature(store: Store, scout: Scout, slug: str) -> None:
+    """Rewrite a valid runtime scout where it lies. The caller holds the state lock."""
+    assert scout.folder
+    if scout.folder.kind != "safe copy":
+        set_record_feature(scout.folder.project, scout.id, slug)
+    report = in_schema_order({**scout.report, "feature_slug": slug})
+    store.keep(report, notes=scout.notes._replace(declined=False), folder=scout.folder)
+
+
+def discard(scout_id: str, *, project: str | Path = ".", dry_run: bool = False) -> None:
+    """Delete a runtime scout or a draft with its safe copies, and free its slot."""
+    state = _project_of(scout_id, project)
     if not dry_run:
-        with locked_caps(project) as caps:
-            caps.drop(scout_id, ours=records.find(project, scout_id) is not None)
-            _delete(project, scout_id)
+        with locked_caps(state.project) as caps:
+            caps.drop(scout_id, ours=find_record(state.project, scout_id) is not None)
+            _delete(state.store, scout_id)
 
 
-def prune(project: Project, paths: Sequence[str], is_due: Callable[[Checked], bool]) -> list[str]:
-    """Delete those of the scouts that are still due once we hold the lock; return their ids."""
-    if not paths:
+def delete_scouts(store: Store, scouts: Sequence[Scout]) -> list[str]:
+    """Prune scouts and return their ids. One that has changed meanwhile, as by an attach, stays."""
+    if not scouts:
         return []
-    with state_lock(project):
-        ids = [Path(path).stem for path in paths if is_due(check_file(path, Place(project)))]
+    with state_lock(store.project):
+        ids = sorted({s.id for s in scouts if check_file(s.path, None).value == s.report})
         for scout_id in ids:
-            _delete(project, scout_id)
-    telemetry.record(project, "pruned", ids=ids)
+            _delete(store, scout_id)
+    telemetry.record(store.project, "pruned", ids=ids)
     return ids
 
 
-def known_ids(project: Project) -> set[str]:
+def _project_of(scout_id: str, start: str | Path) -> ProjectState:
+    state = project_that_has(start, lambda each: scout_id in _runtime_ids(each.store))
+    require_id(scout_id, _runtime_ids(state.store))
+    return state
+
+
+def _runtime_ids(store: Store) -> set[str]:
     """Only names that are really there, so that an id cannot be a path."""
-    names = store.report_names(project.scout_dir)
-    drafts = [draft for draft in draft_ids(project) if schemas.allows("id", draft)]
-    return {*(name.removesuffix(".json") for name in names), *drafts}
+    drafts = (draft for draft in draft_ids(store.project) if schemas.allows("id", draft))
+    return {*drafts, *(scout.id for scout in store.runtime)}
 
 
-def _delete(project: Project, scout_id: str) -> None:
-    project.runtime_scout(scout_id).unlink(missing_ok=True)
-    project.rejected_text(scout_id).unlink(missing_ok=True)
-    records.remove(project, scout_id)
-    at_source.forget(project, scout_id)
+def _attachable(store: Store, scout_id: str, slug: str) -> Scout:
+    if scout_id in store.retracted:
+        message = f"{scout_id} was retracted, so it would not be archived"
+        raise Refusal("scout_retracted", f"{message}; delete {retraction(scout_id)} to allow that")
+    scout = next((each for each in store.runtime if each.id == scout_id), None)
+    if scout is None:
+        draft = display_path(store.project.runtime_scout(scout_id))
+        commit = scout_command("commit", "--input", draft)
+        raise Refusal("input_invalid", f"{scout_id} is still a draft; run {commit} first")
+    for copy in store.copies[scout_id]:
+        if copy.archive_slug not in (None, slug):
+            message = f'{scout_id} is archived with "{copy.archive_slug}", and an archive is final'
+            raise Refusal("id_conflict", f"{message}; send a new scout for {slug}")
+    if scout.problems:
+        message = f"{display_path(scout.path)} is not valid; correct it, then try again"
+        raise Refusal("schema_invalid", message, problems=scout.problems)
+    return scout
+
+
+def _delete(store: Store, scout_id: str) -> None:
+    store.delete(scout_id)
+    remove_record(store.project, scout_id)

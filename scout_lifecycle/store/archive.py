@@ -84,6 +84,9 @@ class Archive:
             self._feature_folders[slug] = next(found, usual)
         return self._feature_folders[slug]
 
+    def scouts_folder(self, slug: str) -> str:
+        return self.project.archive_folder(slug, self.feature_folder(slug))
+
     def unstaged_move(self, slug: str) -> str | None:
         """The folder that git still has, if the feature has left it in the work tree alone."""
         usual = f"{FEATURES}/{slug}"

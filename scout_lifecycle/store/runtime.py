@@ -10,10 +10,12 @@ from typing import Literal, NamedTuple
 
 from scout_lifecycle.helpers import files
 from scout_lifecycle.helpers.records import read_record
-from scout_lifecycle.project import Project
+from scout_lifecycle.project import RUNTIME, Project
 from scout_lifecycle.reports.check import Checked, Place, check_file
 
 Kind = Literal["own", "other work tree", "safe copy"]
+
+MARKER = ".folder-id"  # see `safe_copies`
 
 _SESSION = dict.fromkeys(("open_ids", "retries_by_id", "committed_ids"), (dict, None))
 
@@ -93,6 +95,17 @@ class RuntimeFolder:
 
 def is_report_name(name: str) -> bool:
     return name[-5:] == ".json" and name[0] != "."
+
+
+def is_runtime_file(project: Project, name: str) -> bool:
+    """Whether a file belongs to this machine alone, so that no commit may hold it."""
+    folder, _, file_name = name.rpartition("/")
+    if f"/{RUNTIME}/" in f"/{name}":
+        return file_name != ".gitkeep"
+    is_bookkeeping = file_name.startswith((".state.json", MARKER)) or name.endswith(".rejected.txt")
+    if folder == project.settings.scout_dir:
+        return is_bookkeeping or is_report_name(file_name)
+    return is_bookkeeping and project.archive_slug(folder) is not None
 
 
 def report_names(folder: str | Path) -> list[str]:

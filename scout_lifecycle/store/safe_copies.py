@@ -14,10 +14,9 @@ from pathlib import Path
 
 from scout_lifecycle.helpers import files
 from scout_lifecycle.project import Project
-from scout_lifecycle.store.runtime import RuntimeFolder
+from scout_lifecycle.store.runtime import MARKER, RuntimeFolder
 from scout_lifecycle.vcs.git import Git
 
-MARKER = ".folder-id"
 _CLEAN_UP_SECONDS = 0.05
 
 

@@ -1,6 +1,7 @@
 """The one record type for a stored scout, wherever its file lies."""
 
 import os
+import re
 from collections.abc import Collection
 from functools import cached_property
 from typing import Protocol
@@ -101,3 +102,9 @@ class Scout:
 def record_name(report_name: str) -> str:
     """Where the evidence record of an archived report lies."""
     return report_name.removesuffix(".json") + RECORD_SUFFIX
+
+
+def slug_in(scout_id: str) -> str | None:
+    """The feature in an id that prep made, for a file that cannot say so itself."""
+    match = re.fullmatch(r"scout-(.+)-\d{4}-\d\d-\d\d-[0-9a-f]{6}", scout_id)
+    return match[1] if match else None

@@ -259,7 +259,13 @@ def skipped_warnings(paths: Iterable[str]) -> list[Problem]:
     """A warning for each invalid report that a reading command leaves out."""
     what = "is left out, since it is not a valid report"
     return [
-        Problem("scout_skipped", path, what, f"{scout_command('validate')} says why", "warning")
+        Problem(
+            "scout_skipped",
+            path,
+            what,
+            f"{scout_command('validate', display_path(path))} says why",
+            "warning",
+        )
         for path in sorted(paths)
     ]
 

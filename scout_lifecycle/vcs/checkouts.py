@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -88,6 +89,35 @@ def is_committing(git: Git) -> bool:
     return not (git.common_dir / "reftable").exists() or not (
         git.commit_id("CHERRY_PICK_HEAD") or git.commit_id("REVERT_HEAD")
     )
+
+
+def parent_commits(git: Git) -> list[str]:
+    """HEAD, and the commits that are being merged, squashed or replayed into the next one."""
+    names = ["HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD"]
+    names += os.fsdecode(files.read_if_present(git.git_dir / "MERGE_HEAD") or b"").split()
+    squashed = files.read_if_present(git.git_dir / "SQUASH_MSG") or b""
+    names += re.findall(r"(?m)^commit ([0-9a-f]{40,64})", squashed.decode(errors="replace"))[:1]
+    return list(dict.fromkeys(filter(None, git.oids(names))))
+
+
+def merge_base(git: Git, revision: str) -> str | None:
+    """Where HEAD left a revision, if they share any history that this clone has."""
+    if git.commit_id("HEAD") is None:
+        return None
+    return git.text("merge-base", "HEAD", revision, ok=(0, 1)) or None
+
+
+def branch_tips(git: Git) -> set[str]:
+    return set(git.text("for-each-ref", "--format=%(objectname)", "refs/heads").split())
+
+
+def deleted_on_purpose(git: Git, folders: Iterable[str]) -> list[str]:
+    """The files in these folders that a commit which leads to HEAD deleted, other than a revert."""
+    pathspecs = [literal(folder) for folder in folders]
+    no_reverts = ("--invert-grep", "--basic-regexp", "--grep=^This reverts commit")
+    commits = git.run("rev-list", *no_reverts, "--ignore-missing", "HEAD", "--", *pathspecs)
+    deletions = ("-r", "--stdin", "--no-commit-id", "--name-only", "-z", "--diff-filter=D")
+    return git.names("diff-tree", *deletions, "--", *pathspecs, stdin=commits) if commits else []
 
 
 def default_branch(git: Git) -> str | None:

@@ -1,6 +1,5 @@
 """Run git. This is on the path of every commit, where importing GitPython would cost too much."""
 
-import json
 import os
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -121,16 +120,20 @@ class Git:
 
     def oids(self, specs: Sequence[str]) -> list[str | None]:
         """The ids of many objects, named as for `blobs`."""
+        if not specs:
+            return []
         check = ("cat-file", "--batch-check=%(objectname)", "--buffer")
         lines = self.text(*check, stdin=_requests(specs)).split("\n")
         return [None if " " in line else line for line in lines]
 
-    def oids_on_disk(self, paths: Sequence[str]) -> list[str]:
-        """The ids that these files' bytes would have as blobs."""
-        quoted = [json.dumps(path, ensure_ascii=False) for path in paths]  # git reads these escapes
-        return self.text(
-            "hash-object", "--no-filters", "--stdin-paths", stdin=_requests(quoted)
-        ).split()
+    def filtered(self, names: Sequence[str]) -> set[str]:
+        """Those of the files that git stores through a filter, or in another encoding."""
+        if not names:
+            return set()
+        asked = ("check-attr", "-z", "--stdin", "filter", "working-tree-encoding")
+        records = self.names(*asked, stdin=nul_joined(names))
+        answers = zip(records[::3], records[2::3], strict=True)
+        return {name for name, value in answers if value not in ("unspecified", "unset")}
 
     def ignored(self, names: Iterable[str]) -> set[str]:
         """Those of the names that git ignores. A tracked file is never ignored."""

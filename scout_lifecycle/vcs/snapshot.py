@@ -17,6 +17,15 @@ class Entry(NamedTuple):
     unmerged: bool = False
 
 
+class Change(NamedTuple):
+    """One copy of a file, before and after an edit. None means that there is no such copy."""
+
+    name: str
+    before: bytes | None
+    after: bytes | None = None
+    entry: Entry | None = None  # in an index, what the file was
+
+
 class Snapshot:
     """Names are relative to `root`. With no revision, this is the index that `git` uses."""
 
@@ -36,8 +45,8 @@ class Snapshot:
     def read(self, names: Iterable[str]) -> dict[str, bytes]:
         """The content of those of the files that are there."""
         names = list(names)
-        blobs = self.git.blobs(self._specs(names))
-        return {name: blob for name, blob in zip(names, blobs, strict=True) if blob is not None}
+        blobs = zip(names, self._contents(names, self._specs(names)), strict=True)
+        return {name: blob for name, blob in blobs if blob is not None}
 
     def oids(self, names: Sequence[str]) -> dict[str, str]:
         """The ids of those of the files that are there."""
@@ -46,7 +55,7 @@ class Snapshot:
 
     def contents(self, entries: dict[str, Entry]) -> Iterator[tuple[str, bytes]]:
         """The content of listed files, one at a time."""
-        blobs = self.git.blobs([entry.oid for entry in entries.values()])
+        blobs = self._contents(list(entries), [entry.oid for entry in entries.values()])
         for name, blob in zip(entries, blobs, strict=True):
             yield name, blob or b""
 
@@ -59,6 +68,16 @@ class Snapshot:
             listed = self._list({name.partition("/")[0] for name in wanted})
             return {name: entry for name, entry in listed.items() if _is_among(name, wanted)}
         return self._list(wanted)
+
+    def _contents(self, names: Sequence[str], specs: Sequence[str]) -> Iterator[bytes | None]:
+        """As a checkout would give them: behind LFS or git-crypt, the blob is not the file."""
+        paths = [self.prefix + name for name in names]
+        filtered = self.git.filtered(paths)
+        for path, spec, blob in zip(paths, specs, self.git.blobs(specs), strict=True):
+            if blob is not None and path in filtered:
+                # A batch would not do, since it gives each size as it is before the filter.
+                blob = self.git.run("cat-file", "--filters", f"--path={path}", spec)
+            yield blob
 
     def _specs(self, names: Sequence[str]) -> list[str]:
         # The stage number keeps a name like "1:a" from being read as one.
@@ -80,10 +99,11 @@ class Snapshot:
         return entries
 
 
-def staged_names(git: Git, *within: str) -> list[str]:
-    """The files that the next commit adds, changes or removes, from the top of the work tree."""
-    options = ("--name-only", "--no-renames", "--no-relative", "--ignore-submodules", "-z")
-    return git.names("diff", "--cached", *options, "--", *map(literal, within))
+def staged_changes(git: Git, *within: str) -> dict[str, str]:
+    """What the next commit does to each file that it changes, as a letter such as A, M or D."""
+    options = ("--name-status", "--no-renames", "--no-relative", "--ignore-submodules", "-z")
+    records = git.names("diff", "--cached", *options, "--", *map(literal, within))
+    return dict(zip(records[1::2], records[::2], strict=True))
 
 
 def _is_among(name: str, wanted: set[str]) -> bool:

@@ -1,42 +1,200 @@
-"""Put edits into the next commit and into the work tree, and nothing of the user's with them."""
+"""Put our edits into a commit and into the work tree, and nothing of the user's with them.
 
-from collections.abc import Iterator, Sequence
+The index, the temporary index of `git commit PATH` and the work tree may each hold a different
+copy of a file. An edit is a function of content, so each copy is changed on its own.
+"""
+
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from scout_lifecycle.helpers import files, locks
+from scout_lifecycle.helpers.wording import command
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.vcs import stash
-from scout_lifecycle.vcs.edits import Change, Changes, Edit, work_out
-from scout_lifecycle.vcs.git import Git, nul_joined
+from scout_lifecycle.vcs.git import Git, literal, nul_joined
+from scout_lifecycle.vcs.snapshot import LINK_MODE, Change, Snapshot
+
+_INDEX_LOCK_SECONDS = 5
+
+
+class Edit(NamedTuple):
+    """A change to a file that must be part of the commit."""
+
+    name: str  # from the top of the work tree
+    change: Callable[[bytes], bytes | None]  # for a file that git tracks; None removes it
+    new: bytes | None = None  # the content for a file that git does not track yet
+    is_ours: Callable[[bytes], bool] = lambda _: False  # may `new` replace this untracked file?
+
+
+class Correction(NamedTuple):
+    """A change to each copy of a file that exists, tracked or not. It adds no copy."""
+
+    name: str
+    change: Callable[[bytes], bytes | None]
+
+
+class _Changes(NamedTuple):
+    work_tree: list[Change]
+    indexes: list[list[Change]]  # the first is the one that becomes the commit
 
 
 def staging_lock(git: Git) -> AbstractContextManager[None]:
-    """Held from reading the index to writing it, so that two closes cannot undo each other."""
+    """Hold this from reading the index to writing it, so that two closes cannot undo each other."""
     return locks.exclusive(git.git_dir / "scout-lifecycle.lock")
 
 
-def stage(git: Git, edits: Sequence[Edit], *, dry_run: bool = False) -> list[str]:
-    """Make the edits and return the names of the files that changed. On a refusal, none did."""
-    indexes = [git]
+def indexes_of(git: Git) -> list[Git]:
+    """The index that becomes the commit, then the one that `git commit PATH` installs after it."""
     index = git.top / git.env.get("GIT_INDEX_FILE", "")
-    if index.name.startswith("next-index-"):
-        # `git commit PATH` commits a temporary index, and afterwards installs this one.
-        indexes.append(git.with_index(index.with_name("index.lock")))
-    changes = work_out(indexes, edits)
+    is_temporary = index.name.startswith("next-index-")
+    return [git, git.with_index(index.with_name("index.lock"))] if is_temporary else [git]
+
+
+def stage(git: Git, edits: Sequence[Edit | Correction], *, dry_run: bool = False) -> list[str]:
+    """Make the edits and return the names of the files that changed. On a refusal, none did."""
+    indexes = indexes_of(git)
+    changes = _work_out(indexes, edits)
     if not dry_run:
-        with changed_work_tree(git, changes):
-            for each, its_changes in zip(indexes, changes.indexes, strict=True):
-                write_index(each, its_changes)
+        with _changed_work_tree(git, changes):
+            for index, its_changes in zip(indexes, changes.indexes, strict=True):
+                _write_index(index, its_changes)
     every = (change for layer in (changes.work_tree, *changes.indexes) for change in layer)
     return list(dict.fromkeys(change.name for change in every))
 
 
+def unstage(git: Git, names: Sequence[str]) -> None:
+    """Take files out of the next commit, and leave them in the work tree."""
+    pathspecs = nul_joined(map(literal, names))
+    for index in indexes_of(git):
+        _change_index(
+            index, "reset", "-q", "--pathspec-from-file=-", "--pathspec-file-nul", stdin=pathspecs
+        )
+
+
+def follow_up(git: Git, parent: str, edits: Sequence[Edit], message: str) -> str | None:
+    """Commit the edits alone on top of `parent`, and return the commit, if they change anything.
+
+    An amend from a hook would recurse, sweep in other staged files and drop a signature.
+    """
+    private_file = git.git_dir / "scout-index"  # the caller holds the staging lock
+    private = git.with_index(private_file)
+    try:
+        private.run("-c", "core.splitIndex=false", "read-tree", parent)
+        changes = _work_out([private, git], edits)
+        committed, staged = changes.indexes
+        if not committed:
+            return None
+        with _changed_work_tree(git, changes):
+            _write_index(private, committed)
+            commit = _commit_like(git, parent, private.text("write-tree"), message)
+            _write_index(git, staged)
+    finally:
+        private_file.unlink(missing_ok=True)
+    # HEAD moves last, so that a kill before this leaves the close staged for the next commit.
+    git.run("update-ref", "-m", f"commit: {message.splitlines()[0]}", "HEAD", commit, parent)
+    return commit
+
+
+def _commit_like(git: Git, parent: str, tree: str, message: str) -> str:
+    """A child of `parent` that is signed, and signed off, as the parent is."""
+    header = git.run("cat-file", "commit", parent).partition(b"\n\n")[0]
+    trailers = ("--encoding=UTF-8", "--format=%(trailers:key=Signed-off-by)", "--max-count=1")
+    sign_offs = git.run("rev-list", *trailers, parent, "--").partition(b"\n")[2].strip()
+    body = b"\n\n".join(filter(None, (message.encode(), sign_offs))) + b"\n"
+    sign = ["-S"] if b"\ngpgsig" in header else []
+    return git.text(
+        "-c", "i18n.commitEncoding=UTF-8", "commit-tree", *sign, "-p", parent, tree, stdin=body
+    )
+
+
+def _work_out(indexes: Sequence[Git], edits: Sequence[Edit | Correction]) -> _Changes:
+    """What the edits mean for the work tree and for each index. This writes nothing."""
+    git, names = indexes[0], [edit.name for edit in edits]
+    _require_no_links(git, names)
+    staged = [_copies_in(index, names) for index in indexes]
+    changes = _Changes([], [[] for _ in indexes])
+    new_names = []
+    for edit in edits:
+        on_disk = Change(edit.name, files.read_if_present(f"{git.top}/{edit.name}"))
+        in_indexes = [copies.get(edit.name, Change(edit.name, None)) for copies in staged]
+        # `git add --intent-to-add` leaves an empty blob, which is nobody's text yet.
+        committed = in_indexes[0].before
+        is_tracked = committed is not None and bool(committed or not on_disk.before)
+        new = None
+        if isinstance(edit, Edit) and not is_tracked:
+            new = _new_content(git, edit, on_disk, in_indexes)
+            new_names.append(edit.name)
+        for layer, copy in zip(
+            (changes.work_tree, *changes.indexes), (on_disk, *in_indexes), strict=True
+        ):
+            # A copy that is absent stays so: the user deleted it, or the checkout is sparse.
+            after = new or (None if copy.before is None else edit.change(copy.before))
+            if after != copy.before:
+                layer.append(copy._replace(after=after))
+    _require_not_ignored(git, new_names)
+    return changes
+
+
+def _copies_in(index: Git, names: Sequence[str]) -> dict[str, Change]:
+    snapshot = Snapshot(index, index.top)
+    entries = snapshot.entries(names)
+    for name, entry in entries.items():
+        if entry.mode == LINK_MODE:
+            raise _link_refusal(name)
+        if entry.unmerged:  # staging it would settle the conflict for one side
+            message = f"{name} has a merge conflict; resolve and stage it, then try again"
+            raise Refusal("file_unmerged", message)
+    return {
+        name: Change(name, blob, entry=entries[name]) for name, blob in snapshot.contents(entries)
+    }
+
+
+def _new_content(git: Git, edit: Edit, on_disk: Change, staged: Sequence[Change]) -> bytes:
+    """The content of a file that we add. It may replace only what we wrote ourselves."""
+    found = (copy.before for copy in (on_disk, *staged))
+    if edit.new is not None and all(edit.is_ours(content) for content in found if content):
+        return edit.new
+    _require_not_ignored(git, [edit.name])
+    if any(copy.before for copy in staged):
+        message = f"{edit.name} is staged, and not part of this commit; commit it too"
+    else:
+        add = command("git", "add", f":/{edit.name}")
+        message = f"{edit.name} is not tracked, and is not ours to add; run {add}, then try again"
+    raise Refusal("file_untracked", message)
+
+
+def _require_not_ignored(git: Git, names: list[str]) -> None:
+    if name := min(git.ignored(names), default=None):
+        rule = command("git", "check-ignore", "-v", name)
+        message = f"git ignores {name}, so it cannot join a commit"
+        raise Refusal("archive_ignored", f"{message}; narrow the rule that {rule} shows")
+
+
+def _require_no_links(git: Git, names: list[str]) -> None:
+    """Through a link we would write one file and stage another, perhaps outside the project."""
+    checked = {""}
+    for name in names:
+        while name not in checked:
+            if os.path.islink(f"{git.top}/{name}"):
+                raise _link_refusal(name)
+            checked.add(name)
+            name = name.rpartition("/")[0]
+
+
+def _link_refusal(name: str) -> Refusal:
+    message = f"{name} is a symbolic link, which may lead outside the project"
+    return Refusal("path_outside_root", f"{message}; put a real file or folder in its place")
+
+
 @contextmanager
-def changed_work_tree(git: Git, changes: Changes) -> Iterator[None]:
+def _changed_work_tree(git: Git, changes: _Changes) -> Iterator[None]:
     """Write the working copies, and put them back unless the block succeeds.
 
-    They go first: after a kill, the next run finds its own files and stages them.
+    They are written before the index, so that after a kill the next run finds and stages them.
     """
     written = []
     try:
@@ -53,27 +211,48 @@ def changed_work_tree(git: Git, changes: Changes) -> Iterator[None]:
         raise
 
 
-def write_index(git: Git, changes: Sequence[Change]) -> None:
+def _put(path: Path, content: bytes | None) -> None:
+    if content is not None:
+        files.write(path, content, sole_writer=True)
+        return
+    path.unlink(missing_ok=True)
+    with suppress(OSError):  # as git does, leave no empty folder behind
+        os.removedirs(path.parent)
+
+
+def _write_index(git: Git, changes: Sequence[Change]) -> None:
     """Change one index in one step. New files must be in the work tree already."""
+    if not changes:
+        return
     options: list[str] = []
-    for change in changes:
-        if change.before and change.after is not None and change.entry:
-            # The blob came from the index, so line ends and filters are already applied.
-            oid = git.text("hash-object", "-w", "--no-filters", "--stdin", stdin=change.after)
-            options += ["--cacheinfo", f"{change.entry.mode},{oid},{change.name}"]
+    rewritten = [change for change in changes if change.before and change.after is not None]
+    filtered = git.filtered([change.name for change in rewritten])
+    for name, _, after, entry in rewritten:
+        assert entry and after is not None
+        # Any other content came from the blob as it is, with its line ends already converted.
+        how = f"--path={name}" if name in filtered else "--no-filters"
+        oid = git.text("hash-object", "-w", how, "--stdin", stdin=after)
+        options += ["--cacheinfo", f"{entry.mode},{oid},{name}"]
     if removed := [f"./{change.name}" for change in changes if change.after is None]:
         options += ["--force-remove", *removed, "--no-force-remove"]
     new = [change.name for change in changes if not change.before and change.after is not None]
-    if changes:
-        update = ("-c", "core.safecrlf=false", "update-index", "--add", *options, "-z", "--stdin")
-        git.run(*update, stdin=nul_joined(new))
-    # A new entry has lost its flag, and git would take the absent file for a deleted one.
+    update = ("-c", "core.safecrlf=false", "update-index", "--add", *options, "-z", "--stdin")
+    _change_index(git, *update, stdin=nul_joined(new))
+    # A rewritten entry has lost its flag, and git would take the absent file for a deleted one.
     if sparse := [c.name for c in changes if c.entry and c.entry.sparse and c.after is not None]:
-        git.run("update-index", "--skip-worktree", "-z", "--stdin", stdin=nul_joined(sparse))
+        _change_index(
+            git, "update-index", "--skip-worktree", "-z", "--stdin", stdin=nul_joined(sparse)
+        )
 
 
-def _put(path: Path, content: bytes | None) -> None:
-    if content is None:
-        path.unlink(missing_ok=True)
-    else:
-        files.write(path, content, sole_writer=True)
+def _change_index(git: Git, *arguments: str, stdin: bytes) -> None:
+    """Git fails at once on a locked index, which an editor or a parallel job holds for moments."""
+    give_up = time.monotonic() + _INDEX_LOCK_SECONDS
+    while True:
+        try:
+            git.run(*arguments, stdin=stdin)
+            return
+        except Refusal as refusal:
+            if ".lock" not in refusal.message or time.monotonic() > give_up:
+                raise
+        time.sleep(0.05)

@@ -11,8 +11,8 @@ from itertools import takewhile
 from pathlib import Path
 
 from scout_lifecycle.problems import Refusal
-from scout_lifecycle.vcs.edits import Change
 from scout_lifecycle.vcs.git import Git
+from scout_lifecycle.vcs.snapshot import Change
 
 # pre-commit writes `patch<time>-<pid>`, and prek `<ms>-<pid>.patch`.
 _PATCH_NAME = r"(?:patch)?\d+-(\d+)(?:\.patch)?"

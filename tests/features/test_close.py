@@ -12,6 +12,7 @@ from tests.support import (
     FEATURE,
     ID,
     OPEN_REGISTRY,
+    RECORD,
     REGISTRY,
     RUNTIME,
     Repo,
@@ -23,7 +24,10 @@ def test_close_stages_the_row_the_scouts_and_the_bullets(repo):
     repo.add_scout()
     repo.add_scout(id="other", feature_slug="search")
     assert repo.scout("close", "checkout", "--json").json["archived"] == [ID]
-    assert repo.status() == [f"M  {REGISTRY}", f"A  {DOSSIER}", f"A  {ARCHIVED}"]
+    assert repo.status() == [
+        f"M  {REGISTRY}",
+        *(f"A  {name}" for name in (DOSSIER, RECORD, ARCHIVED)),
+    ]
     assert f"| checkout | done | 2026-11-20 | {date.today()} |" in repo.read(REGISTRY)
     assert repo.read(DOSSIER).endswith(f"## Sub-task scouts\n\n{BULLET}\n")
     assert repo.read(ARCHIVED) == repo.read(f"{RUNTIME}/{ID}.json") == CLEAN.decode()
@@ -85,18 +89,24 @@ def test_a_byte_order_mark_and_an_id_that_starts_another(repo):
     assert repo.read(DOSSIER).count(BULLET) == 1
 
 
-@pytest.mark.parametrize("rival", ["archived", "untracked", "in another feature"])
-def test_two_reports_with_one_id_conflict(repo, rival):
-    if rival == "in another feature":
-        repo.write(ARCHIVED.replace("/checkout/", "/search/"), report(feature_slug="search"))
-    else:
-        repo.write(ARCHIVED, report(confidence="low"))
-    if rival != "untracked":
-        repo.commit_all()
+def test_an_untracked_report_with_the_same_id_conflicts(repo):
+    repo.write(ARCHIVED, report(confidence="low"))
     repo.add_scout()
     before = repo.snapshot()
     assert repo.scout("close", "checkout", "--json", expect=2).code == "id_conflict"
     assert repo.snapshot() == before
+
+
+@pytest.mark.parametrize("slug", ["checkout", "search"])
+def test_an_archived_report_with_the_same_id_wins_and_the_close_says_so(repo, slug):
+    theirs = repo.write(
+        ARCHIVED.replace("/checkout/", f"/{slug}/"), report(feature_slug=slug, confidence="low")
+    )
+    repo.commit_all()
+    before = repo.add_scout().read_bytes(), theirs.read_bytes()
+    ran = repo.scout("close", "checkout", "--json")
+    assert (ran.json["archived"], ran.codes) == ([], ["id_conflict"])
+    assert (repo.read(f"{RUNTIME}/{ID}.json").encode(), theirs.read_bytes()) == before
 
 
 def test_the_same_report_in_other_bytes_is_no_conflict(hooked):
@@ -106,15 +116,6 @@ def test_the_same_report_in_other_bytes_is_no_conflict(hooked):
     hooked.commit_all()
     assert hooked.read(ARCHIVED) == json.dumps(report(), sort_keys=True)
     assert BULLET in hooked.git("show", f"HEAD:{DOSSIER}")
-
-
-def test_a_conflict_stops_a_commit_until_the_runtime_copy_goes(hooked):
-    hooked.add_scout()
-    hooked.commit_all("feature:close checkout")
-    hooked.add_scout(confidence="low")
-    hooked.shell(hooked.commit_all(expect=1).suggested("discard"))
-    hooked.commit_all()
-    assert json.loads(hooked.read(ARCHIVED)) == report()
 
 
 @pytest.mark.parametrize("name", [FEATURE, f"{FEATURE}/scouts", DOSSIER, ".aioson/runtime"])
@@ -259,3 +260,54 @@ def test_a_scout_that_is_deleted_by_hand_comes_back_with_the_way_to_retract_it(h
     hooked.commit_all()
     assert ARCHIVED not in hooked.tracked()
     assert hooked.scout("list", "--json").json["scouts"] == []
+
+
+def test_a_close_waits_for_an_index_lock_that_another_job_holds(repo):
+    repo.add_scout()
+    repo.write(".git/index.lock", "")
+    # The lock goes only once the close has written its files, so it is sure to have met it.
+    release = f"until [ -e {DOSSIER} ]; do sleep 0.1; done; sleep 0.3; rm .git/index.lock"
+    repo.shell(f"({release}) & scout close checkout")
+    assert f"A  {ARCHIVED}" in repo.status()
+
+
+def test_aiosons_flags_are_taken(repo):
+    repo.add_scout()
+    for flag in ("--preflight", "--explain"):
+        assert "Would archive" in repo.scout("feature:close", ".", "--slug=checkout", flag).stdout
+    assert repo.status() == []
+    flags = ["--notes", "Fine", "--residual=None", "--force", "--no-distill", "--no-trim"]
+    ran = repo.scout("feature:close", ".", "--slug=checkout", "--no-archive", *flags, "--json")
+    assert (ran.json["scoutArchive"]["archived"], len(ran.json["ignored_flags"])) == ([ID], 6)
+    assert "--force has no effect" in repo.scout("close", "checkout", "--force").stdout
+
+
+def test_a_new_dossier_has_aiosons_headings_where_that_is_installed(repo):
+    repo.write(".aioson/agents/dev.md", "")
+    repo.commit_all()
+    repo.add_scout()
+    repo.scout("close", "checkout")
+    assert "## Agent Trail" in repo.read(DOSSIER)
+
+
+def test_the_follow_up_commit_is_signed_off_and_conventional(hooked):
+    hooked.git("commit", "-s", "--allow-empty", "-m", "feat: pay", "-m", "Feature-Close: checkout")
+    subject, trailers = hooked.git("log", "-1", "--format=%s%n%(trailers)").split("\n", 1)
+    assert subject == "chore: mark checkout as done"
+    assert trailers.strip() == "Signed-off-by: Test <test@example.invalid>"
+
+
+def test_git_settings_do_not_change_the_answer(hooked):
+    for setting in (
+        "log.follow true",
+        "log.showSignature true",
+        "diff.renames copies",
+        "grep.patternType fixed",
+    ):
+        hooked.git("config", *setting.split())
+    hooked.add_scout()
+    hooked.commit_all("feature:close checkout")
+    hooked.git("rm", ARCHIVED)
+    hooked.git("commit", "-m", "Remove", "--no-verify")
+    hooked.scout("retract", ID)
+    assert ID not in hooked.read(DOSSIER)

@@ -41,11 +41,11 @@ def test_the_age_comes_from_the_settings(repo):
     assert repo.scout("doctor", "--fix", "--json").json["pruned"] == []
 
 
-def test_a_commit_shows_the_first_advisories_and_goes_through(hooked):
+def test_a_commit_gives_one_line_to_advisories_of_a_kind_and_goes_through(hooked):
     paths = [aged(hooked, f"old-{number:02}") for number in range(12)]
     output = hooked.commit_all().output
-    assert output.count("scouts_directory_pruning") == 10
-    assert "lists 2 more" in output
+    assert output.count("scouts_directory_pruning") == 1
+    assert "12 scouts: old-00, old-01, old-02 and 9 more" in output
     assert all(path.exists() for path in paths)
 
 
@@ -71,7 +71,8 @@ def test_a_closed_feature_with_scouts_left(repo):
 def test_attach_is_the_remedy_for_an_unknown_feature(hooked):
     hooked.add_scout(feature_slug="chekout")
     assert 'did you mean "checkout"' in hooked.scout("doctor").stdout
-    assert hooked.scout("attach", ID, "nothing", "--json", expect=2).code == "feature_not_found"
+    assert hooked.scout("attach", ID, "../x", "--json", expect=2).code == "input_invalid"
+    assert 'Did you mean "search"' in hooked.scout("attach", ID, "serach").stdout
     hooked.scout("attach", ID, "checkout")
     hooked.commit_all("feature:close checkout")
     assert json.loads(hooked.read(ARCHIVED))["feature_slug"] == "checkout"

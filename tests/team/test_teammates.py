@@ -58,7 +58,7 @@ def test_a_late_scout_follows_the_folder_that_aioson_moved(hooked):
     hooked.git("mv", FEATURE, done)
     hooked.add_scout(id="late")
     hooked.commit_all("Move")
-    assert [name for name in hooked.tracked() if "checkout/" in name] == [
+    assert [name for name in hooked.tracked() if "checkout/" in name and ".evid" not in name] == [
         f"{done}/dossier.md",
         f"{done}/scouts/late.json",
         f"{done}/scouts/{ID}.json",
@@ -114,7 +114,7 @@ def test_a_retracted_scout_stays_out_in_every_clone(clone):
     ana.scout("ci", "--base", "HEAD~")
     assert "already retracted" in ana.scout("retract", ID).stdout
     ana.git("push")
-    ben.git("clean", "-f", ".aioson/config")
+    ben.git("clean", "-f", ".aioson/config", ".gitattributes")
     ben.git("pull")
     ben.commit_all()
     ben.scout("archive", "checkout")
@@ -133,7 +133,7 @@ def test_only_this_work_trees_scouts_can_block(hooked, tmp_path):
     output = hooked.commit_all().output
     assert "warning: has the same id" in output
     assert "bad.json:20:3: warning" in output
-    assert [name for name in hooked.tracked() if "/scouts/" in name] == [LATE, ARCHIVED]
+    assert hooked.archived() == {"late", ID}
     assert '"confidence": "high"' in hooked.read(ARCHIVED)
     linked.commit_all(expect=1)
 
@@ -151,15 +151,18 @@ def monorepo(hooked):
 
 def test_a_monorepo_works_from_one_config(monorepo):
     monorepo.write(f"apps/api/{RUNTIME}/bad.json", "{")
+    monorepo.write("apps/api/main.py", "")
     monorepo.mark_done(name=f"apps/web é/{REGISTRY}")
     monorepo.scout("validate", expect=1)
     monorepo.shell(monorepo.commit_all(expect=1).suggested("discard"))
     monorepo.commit_all()
-    assert [name for name in monorepo.tracked() if ID in name] == [f"apps/web é/{ARCHIVED}"]
+    assert [name for name in monorepo.tracked() if f"{ID}.json" in name] == [
+        f"apps/web é/{ARCHIVED}"
+    ]
     assert monorepo.scout("ci", "--json").json["checked"] == 1
     monorepo.write(f"apps/api/{RUNTIME}/api-only.json", report(id="api-only"))
     assert monorepo.scout("show", "api-", "--json").json["id"] == "api-only"
-    assert "Run this in apps/api, apps/web é" in monorepo.scout("list").stdout
+    assert monorepo.listed() == {ID, "api-only"}
     monorepo.scout("close", "only-api")
     assert monorepo.status() == [f"M  apps/api/{REGISTRY}"]
 
@@ -169,7 +172,7 @@ def test_a_slug_of_several_projects_closes_in_the_one_that_the_commit_changed(mo
     assert not any(ID in name for name in monorepo.tracked())
     monorepo.write("apps/api/main.py", "")
     monorepo.commit_all("feature:close checkout")
-    assert [name for name in monorepo.tracked() if ID in name] == [f"apps/api/{ARCHIVED}"]
+    assert [name for name in monorepo.tracked() if f"{ID}.json" in name] == [f"apps/api/{ARCHIVED}"]
 
 
 def test_a_project_may_move_and_its_archive_may_not_vanish_with_it(monorepo):
@@ -189,7 +192,7 @@ def test_init_at_the_top_ignores_every_projects_runtime(hooked):
     hooked.commit_all()
     hooked.write(f"api/{RUNTIME}/{ID}.json", report())
     hooked.shell(hooked.scout("doctor").suggested("init"))
-    assert hooked.status() == ["?? api/.gitignore"]
+    assert hooked.status() == ["?? api/.gitattributes", "?? api/.gitignore"]
 
 
 def test_a_draft_is_finished_in_its_own_project(monorepo):
@@ -208,3 +211,42 @@ def test_a_conflicted_dossier_is_left_to_its_owner(repo):
     repo.add_scout()
     assert repo.scout("close", "checkout", "--json", expect=2).code == "file_unmerged"
     assert repo.status() == [f"AA {DOSSIER}"]
+
+
+def test_a_project_that_the_commit_does_not_touch_only_warns(hooked):
+    hooked.write("tests/fixture/.aioson/config/scout-engine.json", {"max_depth": 99})
+    hooked.commit_all(expect=1)
+    hooked.git("commit", "-m", "Fixture", "--no-verify")
+    hooked.add_scout()
+    hooked.scout("close", "checkout")
+    assert hooked.commit_all().output.count("warning: max_depth") == 1
+    assert ARCHIVED in hooked.tracked()
+
+
+@pytest.mark.parametrize("runner", ["git", "pre-commit"])
+def test_a_filter_such_as_lfs_or_git_crypt_covers_our_files(repo, runners, runner):
+    runners.install(repo, runner)
+    repo.git("config", "filter.crypt.clean", "base64")
+    repo.git("config", "filter.crypt.smudge", "base64 -d")
+    repo.write(".gitattributes", ".aioson/** filter=crypt\n")
+    repo.git("add", "--renormalize", ".")
+    repo.commit_all()
+    repo.add_scout()
+    repo.commit_all("feature:close checkout")
+    repo.add_scout(id="late")
+    repo.commit_all()
+    repo.commit_all()
+    assert (repo.archived(), repo.status()) == ({ID, "late"}, [])
+    assert repo.git("cat-file", "--filters", f"HEAD:{DOSSIER}") == repo.read(DOSSIER)
+    assert "late" not in repo.git("cat-file", "blob", f"HEAD:{DOSSIER}")
+    assert repo.scout("ci", "--base", "HEAD~3", "--json").json["checked"] == 2
+
+
+def test_an_invalid_report_that_a_merge_brings_in_only_warns(hooked):
+    hooked.git("switch", "-c", "theirs")
+    hooked.write(ARCHIVED, report(status="fine"))
+    hooked.git("add", "-A")
+    hooked.git("commit", "-m", "Bad", "--no-verify")
+    hooked.git("switch", "main")
+    hooked.git("merge", "--no-ff", "--no-commit", "theirs")
+    assert "warning: status" in hooked.commit_all().output

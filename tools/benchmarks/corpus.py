@@ -6,7 +6,7 @@ import shutil
 import sysconfig
 from pathlib import Path
 
-from scout_lifecycle.features.bullets import new_dossier
+from scout_lifecycle.features.dossier import new_dossier
 from tests.support import ENGINE, REGISTRY, RUNTIME, Repo, report
 
 LIBRARY = Path(sysconfig.get_path("stdlib"))

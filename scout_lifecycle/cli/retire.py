@@ -1,0 +1,20 @@
+"""`scout retire`"""
+
+from argparse import Namespace
+
+from scout_lifecycle.cli.arguments import Parser
+from scout_lifecycle.cli.output.result import Result
+from scout_lifecycle.cli.retract import describe
+from scout_lifecycle.features.withdrawal import retire
+
+
+def configure(parser: Parser) -> None:
+    parser.add_argument("id", metavar="ID", help="a scout, by its whole id")
+    parser.add_argument("--by", metavar="ID", help="the scout that replaces it")
+    parser.add_argument("--reason", metavar="TEXT", default="", help="kept in the record")
+    parser.add_dry_run()
+
+
+def run(args: Namespace) -> Result:
+    retired = retire(args.id, by=args.by, reason=args.reason, dry_run=args.dry_run)
+    return describe(retired, "retired", "`scout show` still has it.", dry_run=args.dry_run)

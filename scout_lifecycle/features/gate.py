@@ -1,0 +1,231 @@
+"""The one gate into history: what a commit adds under our names is checked here, whoever staged it.
+
+AIOSON and people copy reports whole, and write bullets of their own. Text that HEAD or a merged
+commit already has is in history anyway, so it passes unchanged.
+"""
+
+from binascii import crc32
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property, partial
+from posixpath import basename, dirname
+from typing import Any
+
+from scout_lifecycle.documents.check import load
+from scout_lifecycle.evidence.records import is_record, records_to_archive
+from scout_lifecycle.features import dossier, removal
+from scout_lifecycle.features.archiving import unfounded_warnings
+from scout_lifecycle.features.project_state import ProjectState
+from scout_lifecycle.helpers import files, text
+from scout_lifecycle.helpers.wording import display_path
+from scout_lifecycle.problems import Problem
+from scout_lifecycle.project import RETIRED, RETRACTED, retraction
+from scout_lifecycle.redaction.withhold import Redactor
+from scout_lifecycle.reports.check import Report
+from scout_lifecycle.reports.markers import is_copy_of
+from scout_lifecycle.store.archive import Archive
+from scout_lifecycle.store.scout import RECORD_SUFFIX, Scout, record_name
+from scout_lifecycle.vcs import checkouts
+from scout_lifecycle.vcs.snapshot import Snapshot
+from scout_lifecycle.vcs.staging import Correction, Edit, stage
+
+
+def pass_through_gate(state: ProjectState, staged: Collection[str]) -> list[Problem]:
+    """Rewrite what may not enter history, keep its whole text on this machine, and say so.
+
+    `staged` has the names that the commit changes, from the top. The caller holds the staging lock.
+    """
+    return _Gate(state, staged).run()
+
+
+class _Gate:
+    def __init__(self, state: ProjectState, staged: Collection[str]) -> None:
+        self._state = state
+        self._staged = staged
+        self._archive = archive = Archive(state.project, state.index)
+        self._changed = archive.entries.keys() & state.index.own(staged)
+        self._scouts = [scout for scout in archive.scouts if archive.name(scout) in self._changed]
+        self._redactor = Redactor(state.git, state.root, self._whole_reports)
+        self._problems: list[Problem] = []
+
+    def run(self) -> list[Problem]:
+        git = self._state.git
+        # Both steps change dossiers, so the second must see what the first has made of them.
+        stage(git, self._reports())
+        stage(git, [*self._bullets(), *self._records(), *self._evidence_records()])
+        return self._problems
+
+    def _reports(self) -> list[Edit | Correction]:
+        archive, edits, new = self._archive, list[Edit | Correction](), []
+        self._archive.load(self._scouts, with_records=True)
+        earlier = self._earlier_reports()
+        retracted = [scout for scout in self._scouts if scout.id in archive.retracted]
+        for scout in self._scouts:
+            versions = [_with_slug_of(scout, version) for version in earlier[scout.id]]
+            is_inherited = scout.report in versions
+            if scout in retracted:
+                if not is_inherited:
+                    self._keep_whole(scout)
+                what = f"is left out of the commit, since {retraction(scout.id)} retracts it"
+                self._note("scout_retracted", scout.path, what, "to allow it, delete that record")
+            elif is_inherited:
+                continue
+            elif scout.problems:
+                self._problems += scout.problems
+            elif kept := next((v for v in versions if is_copy_of(v, scout.report)), None):
+                edits.append(self._rewritten(scout, kept, "as the archive had it"))
+            else:
+                new.append(scout)
+        names = [archive.name(scout) for scout in retracted]
+        return [*edits, *self._new_reports(new), *removal.corrections(archive, names)]
+
+    def _new_reports(self, new: Sequence[Scout]) -> Iterator[Edit | Correction]:
+        state = self._state
+        copies = self._redactor.reports([scout.report for scout in new]) if new else []
+        own = {scout.id: scout for scout in reversed(state.store.runtime) if not scout.problems}
+        unrecorded = []
+        for scout, copy in zip(new, copies, strict=True):
+            if copy.report != scout.report:
+                yield self._rewritten(scout, copy.report, f"from {', '.join(copy.withheld)}")
+            if scout.evidence_record:
+                self._problems += unfounded_warnings(scout.path, scout.evidence_record)
+            elif scout.id in own and is_copy_of(copy.report, own[scout.id].report):
+                unrecorded.append((scout, copy.report))
+        pairs = [(own[scout.id], report) for scout, report in unrecorded]
+        records = records_to_archive(state.project, state.git, pairs) if pairs else []
+        for (scout, _), record in zip(unrecorded, records, strict=True):
+            if record:
+                self._problems += unfounded_warnings(scout.path, record)
+                name = state.index.prefix + record_name(self._archive.name(scout))
+                yield Edit(name, lambda kept: kept, record, is_record)
+
+    def _rewritten(self, scout: Scout, report: Report, how: str) -> Correction:
+        whole = display_path(self._keep_whole(scout))
+        what = f"was staged whole, and now has text withheld {how}"
+        self._note("text_withheld", scout.path, what, f"the whole report is in {whole}")
+        change = partial(_replaced, scout.report, files.json_bytes(report))
+        return Correction(self._state.index.prefix + self._archive.name(scout), change)
+
+    def _bullets(self) -> Iterator[Correction]:
+        snapshot = self._state.index
+        for name, content in snapshot.read(self._changed & self._archive.dossiers.keys()).items():
+            lines = [line for each in dossier.bullets_in(content, name) for line in each.lines]
+            if safe := self._safe_lines(name, lines):
+                change = partial(dossier.with_bullet_lines, name=name, replacements=safe)
+                yield Correction(snapshot.prefix + name, change)
+
+    def _records(self) -> Iterator[Correction]:
+        snapshot = self._state.index
+        names = [name for name in self._changed if dirname(name) in (RETRACTED, RETIRED)]
+        for name, content in snapshot.read(names).items():
+            if safe := self._safe_lines(name, _lines(content, name)):
+                yield Correction(snapshot.prefix + name, partial(_with_lines, name, safe))
+
+    def _evidence_records(self) -> Iterator[Correction]:
+        """A record has no room for text. A file that only has a record's name may hold anything."""
+        snapshot, project = self._state.index, self._state.project
+        names = [
+            name
+            for name in self._changed
+            if name.endswith(RECORD_SUFFIX) and project.archive_slug(dirname(name))
+        ]
+        for name, content in snapshot.read(names).items():
+            if not is_record(content) and not self._is_inherited(name):
+                what = "is not an evidence record, so it is left out of the commit"
+                remedy = f"its text is in {display_path(self._set_aside(name, content))}"
+                self._note("text_withheld", self._archive.path(name), what, remedy)
+                yield Correction(snapshot.prefix + name, partial(_removed_if_equal, content))
+
+    def _safe_lines(self, name: str, lines: list[str]) -> dict[str, str]:
+        """Each of the new lines that has a secret, with what takes its place."""
+        lines = [line for line in lines if line not in self._earlier_lines]
+        pairs = zip(lines, self._redactor.lines(lines) if lines else (), strict=True)
+        safe = {line: redacted for line, redacted in pairs if line != redacted}
+        if safe:
+            kept = self._set_aside(name, text.encode("".join(f"{line}\n" for line in safe)))
+            what = "was staged with a secret, which is now withheld"
+            remedy = f"the whole text is in {display_path(kept)}"
+            self._note("text_withheld", self._archive.path(name), what, remedy)
+        return safe
+
+    def _keep_whole(self, scout: Scout) -> str:
+        """Make sure that this machine has the staged report, and return where."""
+        store = self._state.store
+        rivals = [each for each in store.runtime if each.id == scout.id]
+        if whole := next((r for r in rivals if is_copy_of(scout.report, r.report)), None):
+            return whole.path
+        if scout.problems or rivals or store.project.runtime_scout(scout.id).exists():
+            name = self._archive.name(scout)
+            return self._set_aside(name, self._state.index.read([name])[name])
+        return str(store.keep(scout.report))
+
+    def _set_aside(self, name: str, content: bytes) -> str:
+        path = (
+            self._state.project.make_runtime_dir()
+            / "withheld"
+            / f"{basename(name)}-{crc32(content):08x}.txt"
+        )
+        files.write(path, content)
+        return str(path)
+
+    def _note(self, code: str, path: str, what: str, remedy: str) -> None:
+        self._problems.append(Problem(code, path, what, remedy, "warning"))
+
+    def _whole_reports(self) -> list[Report]:
+        staged = [scout.report for scout in self._scouts if not scout.problems]
+        return [*self._state.store.whole_reports(), *staged]
+
+    @cached_property
+    def _parents(self) -> list[Snapshot]:
+        git = self._state.git
+        return [Snapshot(git, git.top, commit) for commit in checkouts.parent_commits(git)]
+
+    def _earlier_reports(self) -> dict[str, list[Any]]:
+        """What the parent commits hold under each staged report's id, in any folder."""
+        found: dict[str, list[Any]] = defaultdict(list)
+        wanted = {f"{scout.id}.json" for scout in self._scouts}
+        for parent in self._parents if wanted else ():
+            entries = {n: e for n, e in parent.entries(["."]).items() if basename(n) in wanted}
+            for name, content in parent.contents(entries):
+                found[basename(name).removesuffix(".json")].append(load(content, name)[0])
+        return found
+
+    @cached_property
+    def _earlier_lines(self) -> set[str]:
+        """The lines that the commit's dossiers and records had before, also under another name."""
+        names = [n for n in self._staged if n.endswith(".md") and ".aioson/context/" in n]
+        contents = (content for parent in self._parents for content in parent.read(names).values())
+        return {
+            line for each in contents for line in each.decode(errors="surrogateescape").splitlines()
+        }
+
+    def _is_inherited(self, name: str) -> bool:
+        """Whether a parent has this very file, as when a newer release wrote it."""
+        whole, oid = self._state.index.prefix + name, self._archive.entries[name].oid
+        return any(parent.oids([whole]).get(whole) == oid for parent in self._parents)
+
+
+def _with_slug_of(scout: Scout, version: Any) -> Any:
+    """An earlier version as it would be after its feature's folder was renamed."""
+    is_report = isinstance(version, dict) and scout.feature_slug
+    return {**version, "feature_slug": scout.feature_slug} if is_report else version
+
+
+def _replaced(old: Report, new: bytes, content: bytes) -> bytes:
+    """A copy with an unstaged edit is the user's, and comes through the gate when it is staged."""
+    return new if load(content, "")[0] == old else content
+
+
+def _removed_if_equal(unwanted: bytes, content: bytes) -> bytes | None:
+    return None if content == unwanted else content
+
+
+def _lines(content: bytes, name: str) -> list[str]:
+    return [line.rstrip("\r\n") for line in text.split_lines(text.decode(content, name))]
+
+
+def _with_lines(name: str, replacements: dict[str, str], content: bytes) -> bytes:
+    pairs = zip(_lines(content, name), text.split_lines(text.decode(content, name)), strict=True)
+    return text.encode(
+        "".join(replacements.get(old, old) + line[len(old) :] for old, line in pairs)
+    )

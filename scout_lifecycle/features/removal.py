@@ -1,0 +1,145 @@
+"""Take scouts out of the archive again: after a close that was backed out, or when declined."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from posixpath import basename, dirname
+
+from scout_lifecycle.documents.check import load
+from scout_lifecycle.features import dossier, journal
+from scout_lifecycle.features.branches import SHARED_BRANCHES
+from scout_lifecycle.features.project_state import ProjectState
+from scout_lifecycle.helpers import files
+from scout_lifecycle.project import retirement
+from scout_lifecycle.reports.check import Report
+from scout_lifecycle.reports.markers import is_copy_of
+from scout_lifecycle.store.archive import Archive, report_names_among
+from scout_lifecycle.store.scout import Scout, record_name
+from scout_lifecycle.vcs import checkouts
+from scout_lifecycle.vcs.staging import Correction
+
+
+def corrections(
+    archive: Archive, names: Collection[str], reports: Collection[Report] = ()
+) -> list[Correction]:
+    """Remove archived reports, with their evidence records and their bullets.
+
+    Given the `reports` themselves, a dossier or a section that we made for them alone goes too.
+    """
+    prefix = archive.snapshot.prefix
+    edits = [
+        Correction(prefix + each, _removed) for name in names for each in (name, record_name(name))
+    ]
+    ids_in = defaultdict(set)
+    for name in names:
+        for dossier_name in archive.dossiers_of(name):
+            ids_in[dossier_name].add(_id_of(name))
+    committed = archive.snapshot.at("HEAD").read(ids_in) if reports else {}
+    for name, ids in sorted(ids_in.items()):
+        own = [report for report in reports if report["id"] in ids]
+        change = partial(_without_scouts, name, ids, own, committed.get(name))
+        edits.append(Correction(prefix + name, change))
+    return edits
+
+
+def taking_back(
+    state: ProjectState, is_backed_out: Callable[[str], bool]
+) -> tuple[list[str], list[Correction]]:
+    """The ids that we staged for features that are now backed out, and how to undo that.
+
+    Only an unchanged copy of a runtime scout goes, so that nothing is lost.
+    """
+    staged = [name for name, slug in journal.entries(state).items() if is_backed_out(slug)]
+    if staged:
+        # A commit that succeeded on another branch leaves its entries behind too.
+        for commit in {*checkouts.parent_commits(state.git), *checkouts.branch_tips(state.git)}:
+            committed = state.index.at(commit).oids(staged)
+            staged = [name for name in staged if name not in committed]
+    if not staged:
+        return [], []
+    archive = Archive(state.project, state.index)
+    whole = {scout.id: scout for scout in reversed(state.store.runtime) if not scout.problems}
+    in_index = archive.snapshot.read(staged)
+    copies: dict[str, Report] = {}
+    for name in staged:
+        if scout := whole.get(_id_of(name)):
+            found = filter(None, (in_index.get(name), files.read_if_present(archive.path(name))))
+            values = [load(content, name)[0] for content in found] or [scout.report]
+            if all(is_copy_of(value, scout.report) for value in values):
+                copies[name] = values[0]
+    ids = [_id_of(name) for name in copies]
+    edits = corrections(archive, copies, copies.values())
+    for scout_id in ids:
+        if old := whole[scout_id].notes.replaces:
+            unless_other = partial(_removed_if_it_names, f"`{scout_id}` replaces")
+            edits.append(Correction(state.index.prefix + retirement(old), unless_other))
+    return ids, edits
+
+
+def declining(state: ProjectState, deleted: Collection[str]) -> tuple[list[str], list[Correction]]:
+    """The branch scouts that a commit's deletions decline, and how to remove what is left of them.
+
+    A scout that the default branch has is the team's, and only a retraction takes it out.
+    """
+    names = report_names_among(state.project, deleted)
+    names = [n for n in names if state.project.archive_slug(dirname(n)) not in state.registry.slugs]
+    if not names:
+        return [], []
+    archive = Archive(state.project, state.index)
+    shared = [checkouts.default_branch(state.git), *(f"refs/heads/{b}" for b in SHARED_BRANCHES)]
+    commits = filter(None, map(state.git.commit_id, filter(None, shared)))
+    merged = {scout_id for commit in set(commits) for scout_id in archive.at(commit).archived_ids}
+    staying = merged | archive.archived_ids | archive.retracted
+    names = [name for name in names if _id_of(name) not in staying]
+    before = archive.at("HEAD")
+    gone = before.load([scout for scout in before.scouts if before.name(scout) in names])
+    reports = [scout.report for scout in gone if not scout.problems]
+    return [_id_of(name) for name in names], corrections(archive, names, reports)
+
+
+def declined(state: ProjectState, scouts: Sequence[Scout]) -> set[str]:
+    """Those of the unarchived scouts that were removed from their branch, here or by a teammate."""
+    rowless = [s for s in scouts if s.feature_slug not in state.registry.slugs]
+    ids = {scout.id for scout in rowless if scout.notes.declined}
+    if unknown := [scout for scout in rowless if scout.notes.declined is None]:
+        folders = {
+            f"{state.index.prefix}{before}{scout.feature_slug}{after}"
+            for scout in unknown
+            for before, after in state.project.archive_layouts()
+        }
+        deleted = map(_id_of, checkouts.deleted_on_purpose(state.git, folders))
+        ids.update({scout.id for scout in unknown}.intersection(deleted))
+    return ids
+
+
+def _id_of(name: str) -> str:
+    return basename(name).removesuffix(".json")
+
+
+def _removed(_: bytes) -> None:
+    return None
+
+
+def _removed_if_it_names(words: str, content: bytes) -> bytes | None:
+    return None if words.encode() in content else content
+
+
+def _without_scouts(
+    name: str,
+    ids: Collection[str],
+    reports: Sequence[Report],
+    committed: bytes | None,
+    content: bytes,
+) -> bytes | None:
+    if not any(scout_id.encode() in content.replace(b"\\", b"") for scout_id in ids):
+        return content
+    if reports and dossier.is_new_dossier(content, reports[0]["feature_slug"], reports):
+        return None
+    rest = dossier.without_bullets(content, name, ids)
+    if committed is None or rest == content:
+        return rest
+    if committed != content and dossier.with_bullets(committed, name, reports) == content:
+        return committed
+    heading = f"## {dossier.HEADING}".encode()
+    return rest if heading in committed else re.sub(rb"(\r?\n)?%b\s*\Z" % heading, b"", rest)
