@@ -83,3 +83,108 @@ def test_no_scout_and_no_edit_is_lost(tmp_path, runners, runner, steps):
     archived = {name for name in repo.tracked() if name.startswith(f"{FEATURE}/scouts/")}
     assert archived == {f"{FEATURE}/scouts/{scout_id}.json" for scout_id in session.stored}
     repo.scout("ci")
+
+
+class Branches:
+    """Work on branches and in work trees, with all the ways in which git deletes things."""
+
+    def __init__(self, repo):
+        self.main = self.here = repo
+        self.kept, self.deleted, self.shared = set(), set(), set()
+        self.numbers = itertools.count()
+
+    @property
+    def branch(self):
+        return self.here.git("branch", "--show-current").strip()
+
+    def send(self):
+        self.kept.add(self.here.ask("--branch"))
+
+    def write_by_hand(self):
+        """A scout that no command saw is safe from the next hook on."""
+        name = f"hand-{next(self.numbers)}"
+        self.here.add_scout(id=name, feature_slug=self.branch)
+        self.kept.add(name)
+        self.commit()
+
+    def commit(self):
+        self.here.write(f"work-{next(self.numbers)}.txt", "")
+        self.here.commit_all()
+        self.shared |= self.here.archived()
+
+    def abort(self):
+        self.here.run("git", "commit", "-a", "--allow-empty", env={"GIT_EDITOR": "false"}, expect=1)
+        self.here.git("clean", "-fd")
+        self.here.git("restore", ".")
+
+    def discard(self):
+        if scout_id := min(self.kept - self.shared, default=None):
+            self.here.scout("discard", scout_id)
+            self.forget(scout_id)
+
+    def remove_a_file(self):
+        for path in sorted((self.here.path / RUNTIME).glob("*.json")):
+            if path.stem in self.kept - self.shared:
+                path.unlink()
+                return self.forget(path.stem)
+        return None
+
+    def forget(self, scout_id):
+        self.kept.remove(scout_id)
+        self.deleted.add(scout_id)
+
+    def clean(self):
+        self.here.git("clean", "-fdx")
+
+    def new_branch(self):
+        self.here.git("switch", "-c", f"branch-{next(self.numbers)}", "main")
+
+    def new_work_tree(self):
+        path = self.main.path.with_name(f"{self.main.path.name}-tree-{next(self.numbers)}")
+        self.main.git("worktree", "add", "-b", path.name, path, "main")
+        self.here = Repo(path)
+
+    def rebase(self):
+        self.here.git("rebase", "--force-rebase", "main")
+
+    def leave(self):
+        """Go back to the main branch, and remove the work tree if this is one."""
+        if self.here is not self.main:
+            self.main.git("worktree", "remove", self.here.path)
+            self.here = self.main
+        self.main.git("switch", "main")
+
+    def delete_the_branch(self):
+        branch = self.branch
+        self.leave()
+        if branch != "main":
+            self.main.git("branch", "-D", branch)
+
+    def squash(self):
+        branch, archived = self.branch, self.here.archived()
+        self.leave()
+        self.main.git("merge", "--squash", branch)
+        self.commit()
+        assert archived <= self.main.archived()
+
+
+GIT_STEPS = ["send", "write_by_hand", "commit", "abort", "discard", "remove_a_file", "clean"]
+GIT_STEPS += ["new_branch", "new_work_tree", "rebase", "leave", "delete_the_branch", "squash"]
+
+
+@settings(
+    max_examples=12,
+    phases=[Phase.explicit, Phase.generate],
+    suppress_health_check=list(HealthCheck),
+)
+@given(steps=st.lists(st.sampled_from(GIT_STEPS), min_size=10, max_size=16))
+@example(steps=["new_work_tree", "send", "send", "remove_a_file", "commit", "send", "squash"])
+def test_no_scout_is_lost_or_brought_back_whatever_git_does(tmp_path, runners, steps):
+    session = Branches(runners.install(Repo.create(tmp_path / f"repo-{next(numbers)}"), "git"))
+    for step in ["new_branch", "send", *steps, "leave", "clean", "commit"]:
+        getattr(session, step)()
+        assert session.here.listed() == session.kept, step
+    assert not any(
+        scout_id in session.main.git("log", "--all", "-p") for scout_id in session.deleted
+    )
+    session.main.scout("ci")

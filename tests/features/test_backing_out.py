@@ -1,0 +1,102 @@
+"""A close that is aborted or backed out leaves nothing for the next commit or in a pull's way."""
+
+import pytest
+
+from tests.runners import RUNNERS
+from tests.support import ARCHIVED, DOSSIER, ID, REGISTRY, RUNTIME
+
+TEXTS = [None, "## Why\n\nNo line end", "## Sub-task scouts\n\n- earlier: Kept.\n"]
+
+
+def abort(repo, *flags):
+    repo.run("git", "commit", *flags, env={"GIT_EDITOR": "false"}, expect=1)
+
+
+def unrelated_commit(repo):
+    """Stage everything, as people do, and return what the commit holds."""
+    repo.write("notes.txt", "notes\n")
+    repo.commit_all("Unrelated")
+    return repo.git("show", "--name-only", "--format=").split()
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+@pytest.mark.parametrize("flags", [(), ("-a",)], ids=["index", "all"])
+def test_an_aborted_commit_that_is_backed_out(repo, runners, runner, flags):
+    runners.install(repo, runner).add_scout()
+    repo.mark_done()
+    repo.git("add", REGISTRY)
+    abort(repo, *flags)
+    repo.git("restore", "-SW", REGISTRY)
+    assert (unrelated_commit(repo), repo.status()) == (["notes.txt"], [])
+    repo.commit_all("feature:close checkout")
+    assert repo.archived() == {ID}
+
+
+@pytest.mark.parametrize("text", TEXTS)
+def test_a_staged_close_that_is_backed_out(hooked, text):
+    if text:
+        hooked.write(DOSSIER, text)
+        hooked.commit_all()
+    hooked.add_scout()
+    hooked.scout("close", "checkout")
+    hooked.git("restore", "-SW", REGISTRY)
+    assert (unrelated_commit(hooked), hooked.status()) == (["notes.txt"], [])
+
+
+def test_a_persons_note_and_an_only_copy_stay(hooked):
+    hooked.add_scout()
+    only = hooked.add_scout(id="only")
+    hooked.scout("close", "checkout")
+    only.unlink()
+    hooked.write(DOSSIER, hooked.read(DOSSIER) + "TODO: the real cause was the cron overlap.\n")
+    hooked.git("restore", "-SW", REGISTRY)
+    unrelated_commit(hooked)
+    assert hooked.archived() == {"only"}
+    assert ("TODO" in hooked.read(DOSSIER), ID in hooked.read(DOSSIER)) == (True, False)
+
+
+def test_what_a_person_archived_on_purpose_stays(hooked):
+    hooked.add_scout()
+    hooked.scout("archive", "checkout")
+    assert ARCHIVED in unrelated_commit(hooked)
+
+
+def test_a_commit_of_other_paths_leaves_a_staged_close_alone(hooked):
+    hooked.add_scout()
+    hooked.scout("close", "checkout")
+    before = hooked.status()
+    hooked.write("shop/pay.py", "")
+    hooked.git("commit", "-m", "Other", "shop/pay.py")
+    assert hooked.status() == before
+
+
+def test_a_branchs_scout_does_not_follow_an_aborted_commit_to_another_branch(hooked):
+    hooked.git("switch", "-c", "retry")
+    hooked.add_scout(feature_slug="retry")
+    hooked.write("shop/pay.py", "")
+    abort(hooked, "-a")
+    hooked.git("switch", "main")
+    assert unrelated_commit(hooked) == ["notes.txt", "shop/pay.py"]
+    assert (hooked.path / RUNTIME / f"{ID}.json").exists()
+
+
+def test_the_doctor_clears_the_way_for_a_pull(hooked):
+    hooked.add_scout()
+    hooked.scout("close", "checkout")
+    hooked.git("reset")
+    hooked.git("restore", ".")
+    hooked.shell(hooked.scout("doctor").suggested("--fix"))
+    assert (hooked.status(), hooked.scout("doctor", "--json").codes) == ([], [])
+
+
+def test_a_close_after_a_revert_archives_again(hooked, tmp_path):
+    hooked.git("init", "--bare", tmp_path / "remote.git")
+    hooked.git("remote", "add", "origin", tmp_path / "remote.git")
+    hooked.add_scout()
+    hooked.commit_all("feature:close checkout")
+    hooked.git("push", "origin", "main")
+    hooked.git("switch", "-c", "fix")
+    hooked.git("revert", "--no-edit", "HEAD")
+    assert hooked.scout("close", "checkout", "--json").json["archived"] == [ID]
+    hooked.commit_all()
+    hooked.scout("ci", "--base", "origin/main")

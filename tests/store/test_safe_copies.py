@@ -1,0 +1,132 @@
+"""Git's clean-ups lose no scout, and a scout that someone deletes stays deleted."""
+
+import os
+import shutil
+
+import pytest
+
+from tests.support import ID, RUNTIME, Repo
+
+
+def linked(repo, name="linked"):
+    repo.git("worktree", "add", "-b", name, repo.path.parent / name)
+    return Repo(repo.path.parent / name)
+
+
+def copies_in_git(repo, scout_id):
+    return list((repo.path / ".git").rglob(f"{scout_id}*"))
+
+
+def test_a_scout_outlives_its_work_tree_with_its_evidence(hooked):
+    tree = linked(hooked)
+    scout_id = tree.ask("--feature-slug=checkout")
+    hooked.git("worktree", "remove", tree.path)
+    hooked.write("shop/pay.py", "pass\n")
+    assert hooked.scout("evidence", "--json").json["counts"]["gone"] == 1
+    assert hooked.scout("close", "checkout", "--json").json["archived"] == [scout_id]
+
+
+@pytest.mark.parametrize(
+    "clean_up", ["git clean -fdx", "git sparse-checkout set shop", "git stash --all"]
+)
+def test_a_scout_outlives_its_folder_and_a_new_folder_in_its_place(hooked, clean_up):
+    first = hooked.ask()
+    hooked.shell(clean_up)
+    assert not (hooked.path / RUNTIME).exists()
+    second = hooked.ask()
+    hooked.commit_all()
+    assert hooked.listed() == {first, second}
+
+
+def test_a_hook_copies_what_was_written_with_no_command_in_any_work_tree(hooked):
+    tree = linked(hooked)
+    tree.add_scout()
+    hooked.commit_all()
+    hooked.git("worktree", "remove", tree.path)
+    assert hooked.listed() == {ID}
+
+
+def test_the_copy_follows_an_edit(hooked):
+    hooked.add_scout()
+    hooked.commit_all()
+    hooked.add_scout(confidence="low")
+    hooked.commit_all()
+    hooked.git("clean", "-fdx")
+    assert hooked.scout("show", ID, "--json").json["report"]["confidence"] == "low"
+
+
+def test_an_edit_that_keeps_the_size_and_the_time_is_still_caught(hooked):
+    path = hooked.add_scout()
+    hooked.commit_all()
+    before = path.stat()
+    path.write_text(path.read_text().replace('"success"', '"succezz"'))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert "schema_invalid" in hooked.commit_all(expect=1).output
+
+
+@pytest.mark.parametrize("witness", ["scout list", "git commit --allow-empty -m Work"])
+def test_a_deleted_file_stays_deleted_once_that_was_seen(hooked, witness):
+    scout_id = hooked.ask()
+    (hooked.path / RUNTIME / f"{scout_id}.json").unlink()
+    hooked.shell(witness)
+    hooked.git("clean", "-fdx")
+    assert (hooked.listed(), copies_in_git(hooked, scout_id)) == (set(), [])
+
+
+@pytest.mark.parametrize("folder_is_gone", [False, True])
+def test_discard_erases_the_safe_copy(hooked, folder_is_gone):
+    scout_id = hooked.ask()
+    if folder_is_gone:
+        hooked.git("clean", "-fdx")
+    hooked.scout("discard", scout_id)
+    assert (hooked.listed(), copies_in_git(hooked, scout_id)) == (set(), [])
+
+
+def test_pruning_erases_the_safe_copy(hooked):
+    os.utime(hooked.add_scout(feature_slug=None, completed_at="2020-01-01T00:00:00Z"), (0, 0))
+    hooked.commit_all()
+    assert hooked.scout("doctor", "--fix", "--json").json["pruned"] == [ID]
+    assert copies_in_git(hooked, ID) == []
+
+
+def test_a_folder_that_was_copied_into_a_work_tree_is_a_folder_of_its_own(hooked):
+    hooked.ask()
+    tree = linked(hooked)
+    shutil.copytree(hooked.path / RUNTIME, tree.path / RUNTIME)
+    later = hooked.ask()
+    tree.commit_all()
+    hooked.git("clean", "-fdx")
+    assert later in tree.listed()
+
+
+def test_a_safe_copy_can_be_attached(hooked):
+    scout_id = hooked.ask()
+    hooked.git("clean", "-fdx")
+    hooked.scout("attach", scout_id, "checkout")
+    assert hooked.scout("close", "checkout", "--json").json["archived"] == [scout_id]
+
+
+def test_another_repository_at_a_deleted_work_trees_path_is_not_ours(hooked):
+    tree = linked(hooked)
+    shutil.rmtree(tree.path)
+    Repo.create(tree.path).add_scout()
+    assert hooked.scout("close", "checkout", "--json").json["archived"] == []
+
+
+def test_where_git_takes_no_write_the_next_hook_catches_up(hooked):
+    blocker = hooked.write(".git/scout-copies", "not a folder")
+    scout_id = hooked.ask()
+    blocker.unlink()
+    hooked.commit_all()
+    hooked.git("clean", "-fdx")
+    assert hooked.listed() == {scout_id}
+
+
+def test_a_close_that_archives_nothing_says_so_and_names_near_misses(repo):
+    repo.add_scout(feature_slug="chekout")
+    repo.add_scout(id="other", feature_slug="search")
+    ran = repo.scout("close", "checkout")
+    assert "no scouts to archive" in ran.stdout
+    assert "other" not in ran.stdout
+    repo.shell(ran.suggested("attach"))
+    assert repo.scout("close", "checkout", "--json").json["archived"] == [ID]
