@@ -27,6 +27,8 @@ from scout_lifecycle.problems import Refusal
 Keys = Sequence[str | int]
 Addition = dict[str, Any] | list[Any]
 
+_YAMLLINT_WIDTH = 80  # A team's hooks may hold their own config to this.
+
 
 def parse(content: str, path: Path) -> "ConfigFile":
     kind = {".json": JsonFile, ".jsonc": JsonFile, ".toml": TomlFile}.get(path.suffix, YamlFile)
@@ -52,9 +54,12 @@ class ConfigFile(ABC):
             value = value[key] if key in _keys_of(value) else None
         return value
 
+    def items(self, *keys: str | int) -> list[Any]:
+        """The items of the list at `keys`. Anything else has none."""
+        return items if isinstance(items := self.get(*keys), list) else []
+
     def indexes(self, *keys: str | int) -> range:
-        """The indexes of the list at `keys`. Anything else has none."""
-        return range(len(items) if isinstance(items := self.get(*keys), list) else 0)
+        return range(len(self.items(*keys)))
 
     def keys_with_comment(self, comment: str) -> set[str]:
         """The top-level keys whose line ends with this comment."""
@@ -146,8 +151,13 @@ class YamlFile(ConfigFile):
         if root is None or root.flow_style:
             return super().add_setting(key, words, comment)
         at = root.start_mark.index - root.start_mark.column
-        line = f"{' ' * root.start_mark.column}{key}: [{', '.join(words)}]  {comment}{self._end}"
-        return self._accept(self._spliced(at, at, line), {**self.value, key: words})
+        value = f"[{', '.join(words)}]"
+        lines = [f"{key}: {value}  {comment}"]
+        if len(lines[0]) > _YAMLLINT_WIDTH:
+            wrapped = textwrap.wrap(value, _YAMLLINT_WIDTH - 3, break_on_hyphens=False)
+            lines = [f"{key}:  {comment}", "  " + f"{self._end}   ".join(wrapped)]
+        entry = "".join(" " * root.start_mark.column + line + self._end for line in lines)
+        return self._accept(self._spliced(at, at, entry), {**self.value, key: words})
 
     def _load(self, content: str) -> Any:
         return YAML(typ="safe", pure=True).load(content)
@@ -317,7 +327,8 @@ class TomlFile(ConfigFile):
         for item in addition if isinstance(addition, list) else ():
             target.append(item)
         edited = document.as_string()
-        return re.sub(r"\r?\n", self._end, edited)
+        is_all_crlf = 0 < self._text.count("\r\n") == self._text.count("\n")
+        return re.sub(r"\r?\n", "\r\n", edited) if is_all_crlf else edited
 
     def _replaced(self, keys: Keys, value: str) -> str:
         document, parent = self._open(keys[:-1])
@@ -332,10 +343,11 @@ class TomlFile(ConfigFile):
             text.split_lines(self._text), text.split_lines(document.as_string())
         )
         kept = "".join(line[2:] for line in changes if re.match(r"[ +]|-\s+#", line))
-        return kept.rstrip() + self._end if kept.strip() else ""
+        return kept.rstrip("\r\n") + self._end if kept.strip() else ""
 
     def _open(self, keys: Keys) -> tuple[tomlkit.TOMLDocument, Any]:
-        document = tomlkit.parse(self._text)
+        # Without a last line end, tomlkit would start a new table on the last line.
+        document = tomlkit.parse(self._text + self._end * (self._text[-1:] not in "\n"))
         target: Any = document
         for key in keys:
             target = target[key]

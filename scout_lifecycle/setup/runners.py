@@ -4,11 +4,12 @@ import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from scout_lifecycle.helpers import text
-from scout_lifecycle.helpers.records import parse_record
+from scout_lifecycle.helpers.records import has_shape, parse_record
 from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.setup import scripts
@@ -172,6 +173,12 @@ _LEFTHOOK_CONFIGS = tuple(
     for suffix in ("yml", "yaml", "json", "jsonc", "toml")
     for stem in ("lefthook", ".lefthook", ".config/lefthook")
 )
+_LEFTHOOK_JOBS = (None, {str: {"tags": (None, [str])}})
+_LEFTHOOK_STAGE = {
+    "exclude_tags": (None, [str]),
+    "commands": _LEFTHOOK_JOBS,
+    "scripts": _LEFTHOOK_JOBS,
+}
 
 
 class Lefthook(Runner):
@@ -196,13 +203,9 @@ class Lefthook(Runner):
     def skipped_hooks(self) -> Iterator[Problem]:
         if (switch := os.environ.get("LEFTHOOK")) in ("0", "false"):
             yield _skipped(self.config, f"LEFTHOOK={switch} is set", "unset that variable")
-        # lefthook merges a person's own config and the files that `extends` names.
-        if program := find_program("lefthook", self.git.top / "node_modules/.bin"):
-            merged = parse_record(output_of(self.git, [program, "dump", "--format=json"]), dict)
-        else:
-            merged = self.plan.read_config(self.config).value
         for stage in filter(self.runs_our_hook, STAGES):
-            for cause in _lefthook_skips(stage, (merged or {}).get(stage) or {}):
+            hook = self._merged_config.get(stage)
+            for cause in _lefthook_skips(stage, hook) if has_shape(hook, _LEFTHOOK_STAGE) else ():
                 yield _skipped(self.config, *cause)
 
     def install(self, source: HookSource) -> None:
@@ -237,8 +240,17 @@ class Lefthook(Runner):
                 self.plan.write(self.config, str(config))
                 scripts.remove_script(self.plan, script)
 
+    @cached_property
+    def _merged_config(self) -> dict[str, Any]:
+        """The config together with a person's own, and with those that `extends` names."""
+        config = self.plan.read_config(self.config).value
+        program = find_program("lefthook", self.git.top / "node_modules/.bin")
+        if not program or not self.config.exists() or not config:
+            return config
+        return parse_record(output_of(self.git, [program, "dump", "--format=json"]), dict) or config
+
     def _folder(self, stage: str) -> Path:
-        source_dir = self.plan.read_config(self.config).get("source_dir") or ".lefthook"
+        source_dir = self._merged_config.get("source_dir") or ".lefthook"
         return Path(os.path.normpath(self.git.top / str(source_dir) / stage))
 
     def _add_script(self, stage: str, script: Path) -> None:
@@ -264,16 +276,17 @@ class Lefthook(Runner):
             self._add_script(stage, script)
 
 
-def _lefthook_skips(stage: str, hook: dict[str, Any]) -> Iterator[tuple[str, str]]:
+def _lefthook_skips(stage: str, hook: Any) -> Iterator[tuple[str, str]]:
     """Each reason why lefthook would pass over our job in this stage, with its remedy."""
-    excluded = {*os.environ.get("LEFTHOOK_EXCLUDE", "").split(","), *hook.get("exclude_tags", ())}
-    jobs = {**hook.get("commands", {}), **hook.get("scripts", {})}
+    excluded = {*os.environ.get("LEFTHOOK_EXCLUDE", "").split(",")}
+    excluded.update(hook.get("exclude_tags") or ())
+    jobs = {**(hook.get("commands") or {}), **(hook.get("scripts") or {})}
     for name, job in jobs.items():
         if not mentions(f"{name} {job.get('run')}", scripts.calls_scout(stage)):
             continue
         if True in (hook.get("skip"), job.get("skip")):
             yield f"{stage} has `skip: true`", "remove that, here or in lefthook-local"
-        if excluded & {name, *job.get("tags", ())}:
+        if excluded & {name, *(job.get("tags") or ())}:
             yield f"{name} is excluded", "take it out of exclude_tags and LEFTHOOK_EXCLUDE"
         if "run" in job and any(map({**hook, **job}.get, ("exclude", "files", "glob"))):
             yield f"a filter on files applies to {name}", "remove that command and run `scout init`"
@@ -329,7 +342,7 @@ class PreCommit(Runner):
         )
         for keys, stage in _our_hooks(config):
             hook = config.get(*keys)
-            name, stages = hook["id"], hook.get("stages") or [stage]
+            name, stages = hook["id"], config.items(*keys, "stages") or [stage]
             if name in to_skip:
                 yield _skipped(self.config, f"SKIP names {name}", "take it out of that variable")
             if stage not in stages and stage.removeprefix("pre-") not in stages:
@@ -435,19 +448,19 @@ def _ask_for_our_stages(config: "ConfigFile") -> None:
 
     A hook that names no stages runs in each installed one, so it would run again after a commit.
     """
-    listed = config.get(_INSTALLED_STAGES)
+    listed = config.items(_INSTALLED_STAGES)
     is_our_list = _INSTALLED_STAGES in config.keys_with_comment(scripts.MARK)
-    if _DEFAULT_STAGES not in config.value and (is_our_list or "post-commit" not in (listed or ())):
+    if _DEFAULT_STAGES not in config.value and (is_our_list or "post-commit" not in listed):
         config.add_setting(_DEFAULT_STAGES, _ALL_BUT_POST_COMMIT, scripts.MARK)
     if _INSTALLED_STAGES not in config.value:
         config.add_setting(_INSTALLED_STAGES, list(STAGES), scripts.MARK)
-    elif absent := [stage for stage in STAGES if stage not in (listed or ())]:
+    elif absent := [stage for stage in STAGES if stage not in listed]:
         config.add([_INSTALLED_STAGES], absent)
 
 
 def _remove_ours(config: "ConfigFile") -> None:
     our_settings = config.keys_with_comment(scripts.MARK)
-    listed = config.get(_INSTALLED_STAGES) or []
+    listed = config.items(_INSTALLED_STAGES)
     if _DEFAULT_STAGES in our_settings and "post-commit" in listed:
         config.remove((_INSTALLED_STAGES, listed.index("post-commit")))
     for key in {_DEFAULT_STAGES, _INSTALLED_STAGES} & our_settings:

@@ -1,7 +1,7 @@
 """Is this clone set up? Whether git, the hook runner and the agents will really run our hooks."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,21 +10,21 @@ from scout_lifecycle.helpers.wording import scout_command
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import REGISTRY, RUNTIME
 from scout_lifecycle.vcs.git import Git
-from scout_lifecycle.vcs.hooks import STAGES, runnable_script
+from scout_lifecycle.vcs.hooks import STAGES, Hooks, runnable_script
 
 if TYPE_CHECKING:
     from scout_lifecycle.setup.runners import Runner
 
 
 def missing_hooks(git: Git) -> list[Problem]:
-    """For every commit. Where both hooks look installed, it reads two files and no more."""
-    for folder, read in (
-        (git.common_dir / "hooks", runnable_script),
-        (git.top / ".husky", text.read),
+    """For every commit. Where both hooks look installed, it reads those files and no more."""
+    hooks = Hooks(git)
+    if (
+        _look_installed(hooks.usual_folder, runnable_script)
+        or _look_installed(git.top / ".husky", text.read)
+        or _look_installed(hooks.folder, runnable_script)  # Only this one starts git.
     ):
-        hooks = (read(folder / stage) for stage in STAGES)
-        if all(any(word in hook for word in ("scout-", "hook-impl", "lefthook")) for hook in hooks):
-            return []
+        return []
     return list(_hooks_that_do_not_run(_runners(git)))
 
 
@@ -50,6 +50,12 @@ def ignored_registry(git: Git, root: Path) -> Iterator[Problem]:
         what = "is ignored by git, so no close can be committed and no scout archived"
         remedy = f"narrow the rule to {RUNTIME}/"
         yield Problem("archive_ignored", str(root / REGISTRY), what, remedy, "warning")
+
+
+def _look_installed(folder: Path, read: Callable[[Path], str]) -> bool:
+    signs = ("scout-", "hook-impl", "lefthook")
+    scripts = (read(folder / stage) for stage in STAGES)
+    return all(any(sign in script for sign in signs) for script in scripts)
 
 
 def _runners(git: Git) -> "list[Runner]":

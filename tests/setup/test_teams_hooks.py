@@ -80,6 +80,7 @@ def test_a_hook_with_no_stages_runs_once_and_by_hand(repo, runners, runner, firs
     repo.write(CONFIG, first_line + UNSTAGED_HOOK)
     runners.install(repo, runner)
     assert repo.read(".git/ran") == "ran\n"
+    assert max(map(len, repo.read(CONFIG).partition("repos:")[0].splitlines())) <= 80
     repo.run(runner, "run", "t", "--hook-stage=manual")
     repo.scout("init", "--uninstall")
     repo.commit_all()
@@ -110,6 +111,13 @@ def test_lefthooks_filters_do_not_skip_a_close(repo, setting):
     repo.mark_done()
     repo.commit_all()
     assert ARCHIVED in repo.tracked()
+
+
+def test_lefthooks_folder_of_scripts_may_be_set_in_another_file(repo):
+    repo.write("lefthook.yml", "extends: [base.yml]\n")
+    repo.write("base.yml", "source_dir: tools\n")
+    repo.scout("init")
+    assert_it_archives(repo)
 
 
 def test_the_lefthook_commands_of_version_0_1_become_scripts(repo):
