@@ -36,9 +36,10 @@ _FILLER = """
 """
 # These say that something is asked of a codebase, and not what.
 _ASKING = """
-    check code codebase describe explain explore file files find happen happens investigate know
-    locate look need project repo repository report show survey understand want work works
-    arquivo arquivos codigo explique funciona projeto
+    anywhere check code codebase describe explain explore figure file files find happen happens
+    investigate know locate look map need one out project repo repository report research show survey
+    through trace two understand up walk want way work works
+    arquivo arquivos codigo descubra explique funciona investigue projeto
 """
 
 
@@ -60,8 +61,11 @@ def words_of(text: str) -> list[str]:
 def telling_words(text: str) -> list[str]:
     """The words that tell one question from another, with identifiers taken apart."""
     filler = {*_FILLER.split(), *_ASKING.split()}
+    if not text.isascii():
+        # Japanese writes its grammar in hiragana, and Korean at the end of each word.
+        text = re.sub("[\u3040-\u309f]+|(?<=[\uac00-\ud7af]{2})[\uac00-\ud7af]+", " ", _plain(text))
     parts = (part.lower() for word in words_of(text) for part in _parts(word).split())
-    return [word for word in dict.fromkeys(parts) if word not in filler]
+    return [word for word in dict.fromkeys(parts) if word not in filler and not _is_small(word)]
 
 
 def without_filler(words: list[str]) -> list[str]:
@@ -93,6 +97,11 @@ def has(word: str) -> str:
             if word.endswith(ending) and min(len(word), len(form)) > 2:
                 forms.append(form)
     return "(" + " OR ".join(f'"{_separated(form)}"' for form in forms) + ")"
+
+
+def _is_small(word: str) -> bool:
+    """Whether it is a small number or a lone letter, as in a version or in "what's"."""
+    return word.isascii() and len(word) <= (2 if word.isdigit() else 1)
 
 
 def _plain(text: str) -> str:

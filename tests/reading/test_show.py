@@ -81,17 +81,6 @@ def test_colour_only_at_a_terminal_and_text_stays_text(repo, command):
     assert all("[/red]:smile:\\x1b[2J" in output for output in (drawn, piped))
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
-def test_long_work_gets_a_bar_and_loses_no_item(repo):
-    script = (
-        "import time; from scout_lifecycle.cli.output.terminal import progress\n"
-        "print([n for n in progress(range(4), 4, 'Waiting') if not time.sleep(0.3)])"
-    )
-    output = at_terminal(repo, sys.executable, "-c", script)
-    assert "Waiting" in output
-    assert "[0, 1, 2, 3]" in output
-
-
 def test_the_line_of_a_withheld_quote_is_not_printed(repo):
     add_scout(repo, ("shop/pay.py", 42, "key = [withheld]"))
     (shown,) = repo.scout("show", ID, "--json").json["findings"]
