@@ -55,7 +55,9 @@ class Parser(argparse.ArgumentParser):
             help="say what would change, and change nothing",
         )
 
-    def add_format(self) -> None:
+    def add_format(self, *more: str) -> None:
         self.add_argument(
-            "--format", choices=FORMATS, help="default: github on GitHub Actions, else text"
+            "--format",
+            choices=(*FORMATS, *more),
+            help="default: github on GitHub Actions, else text",
         )

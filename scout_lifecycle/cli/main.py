@@ -100,7 +100,9 @@ def _print(result: Result, output_format: str) -> None:
     elif output_format == "json":
         console.print_json(result)
     else:
-        import_module(f"scout_lifecycle.cli.output.{output_format}").print_result(result)
+        from scout_lifecycle.cli.output.services import PRINTERS
+
+        PRINTERS[output_format](result)
     sys.stdout.flush()
 
 

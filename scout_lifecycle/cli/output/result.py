@@ -18,6 +18,7 @@ class Result(NamedTuple):
     lines: Iterable[str | Styled] = ()  # escaped when printed; styles show at a terminal
     problems: Sequence[Problem] = ()
     draw: Callable[[], None] | None = None  # takes the place of `lines` at a terminal
+    review: Callable[[], Iterable[str]] | None = None  # blocks of Markdown, for a reviewer
 
     @property
     def ok(self) -> bool:
