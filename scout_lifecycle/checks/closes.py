@@ -8,7 +8,7 @@ from scout_lifecycle.features.message import Close
 from scout_lifecycle.features.project_state import ProjectState
 from scout_lifecycle.features.registry import Registry, Verdict
 from scout_lifecycle.helpers.wording import did_you_mean, display_path, scout_command
-from scout_lifecycle.problems import Problem
+from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import REGISTRY
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.git import Git
@@ -54,8 +54,15 @@ def ignored_close(states: Sequence[ProjectState], close: Close, commit_id: str) 
     Only the post-commit hook gives it, because a message cannot be corrected once it is pushed.
     """
     slugs = {slug for state in states for slug in state.registry.slugs}
-    is_meant = close.slug in slugs if close.verdict is None else did_you_mean(close.slug, slugs)
-    return [not_understood(states, close, commit_id)] if is_meant else []
+    if close.verdict is None and close.slug in slugs:
+        code, fault = "close_unreadable", "which is not just a slug with PASS or FAIL"
+    elif close.verdict and (hint := did_you_mean(close.slug, slugs)):
+        code, fault = "feature_not_found", f"and the registry has no such feature{hint}"
+    else:
+        return []
+    what = f'commit {commit_id[:7]} says "{close.line}", {fault}'
+    remedy = f"it records nothing, so if you meant a close, run {scout_command('close', 'SLUG')}"
+    return [Problem(code, str(states[0].root / REGISTRY), what, remedy, "warning")]
 
 
 def close_command(state: ProjectState, close: Close) -> str:
@@ -71,26 +78,26 @@ def unfinished(state: ProjectState, close: Close, commit_id: str) -> Problem:
     return Problem("close_unrecorded", str(state.root / REGISTRY), what, remedy, line=line)
 
 
-def not_understood(states: Sequence[ProjectState], close: Close, commit_id: str) -> Problem:
-    if close.verdict is None:
-        code, fault = "close_unreadable", "which is not just a slug with PASS or FAIL"
-    else:
-        hint = did_you_mean(close.slug, (s for state in states for s in state.registry.slugs))
-        code, fault = "feature_not_found", f"and the registry has no such feature{hint}"
-    what = f'commit {commit_id[:7]} says "{close.line}", {fault}'
-    remedy = f"if a feature was meant, close it with {scout_command('close', 'SLUG')}"
-    return Problem(code, str(states[0].root / REGISTRY), what, remedy, "warning")
-
-
 def _reached(state: ProjectState, slug: str, verdict: Verdict, commit_id: str) -> bool:
     """Whether the registry has shown the verdict since. The feature may have moved on."""
     if state.registry.records(slug, verdict):
         return True
-    then, *later = (
-        Registry(content if slug.encode() in content.lower() else None)
-        for content in history.versions_since(state.git, commit_id, state.index.prefix + REGISTRY)
-    )
+    then = _registry_at(state, commit_id, slug)
     # A feature that had no row then was closed by its merge, and the row is for later work.
     if slug not in then.slugs or (slug in state.registry.closed and slug not in then.closed):
         return True
-    return any(registry.records(slug, verdict) for registry in (then, *later))
+    return then.records(slug, verdict) or any(
+        _registry_at(state, commit, slug).records(slug, verdict)
+        for commit in history.changed_since(state.git, commit_id, state.index.prefix + REGISTRY)
+    )
+
+
+def _registry_at(state: ProjectState, commit: str, slug: str) -> Registry:
+    """The registry as a commit has it. One that does not name the feature is not parsed."""
+    snapshot = state.index.at(commit)
+    content = snapshot.read([REGISTRY]).get(REGISTRY)
+    # Git gives one answer for a file that is absent and for one whose object is lost.
+    if content is None and snapshot.entries([REGISTRY]):
+        cause = f"git cannot read {REGISTRY} as commit {commit[:7]} has it"
+        raise Refusal("git_failed", f"{cause}; `git fsck` says why")
+    return Registry(content if content and slug.encode() in content.lower() else None)

@@ -3,7 +3,7 @@
 Only git's plumbing is used, since settings such as `log.follow` and `log.date` change `git log`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from scout_lifecycle.problems import Refusal
@@ -26,20 +26,15 @@ def head_commit(git: Git) -> str:
 
 def commits(git: Git, *options: str) -> list[Commit]:
     """The commits that lead to HEAD and match these `rev-list` options, newest first."""
-    listed = _list_from_head(git, "--encoding=UTF-8", "--format=%B%x00", *options, "HEAD", "--")
+    listed = _rev_list(git, "--encoding=UTF-8", "--format=%B%x00", *options, "HEAD", "--")
     records = (record.lstrip().partition("\n") for record in listed.split("\0")[:-1])
     return [Commit(header.removeprefix("commit "), message) for header, _, message in records]
 
 
-def versions_since(git: Git, commit: str, name: str) -> Iterator[bytes]:
-    """A file as `commit` has it, then as each later commit changed it. No file reads as empty."""
-    options = ("--full-history", "--ancestry-path", f"{commit}..HEAD")
-    commits = [commit, *git.text("rev-list", *options, "--", literal(name)).split()]
-    for each, content in zip(commits, git.blobs([f"{c}:{name}" for c in commits]), strict=True):
-        # Git gives one answer for a file that is absent and for one whose object is lost.
-        if content is None and git.run("ls-tree", each, "--", literal(name)):
-            content = git.run("cat-file", "blob", f"{each}:{name}")
-        yield content or b""
+def changed_since(git: Git, commit: str, name: str) -> list[str]:
+    """The commits after `commit` that changed a file, on any line of history, oldest first."""
+    options = ("--full-history", "--ancestry-path", "--reverse", f"{commit}..HEAD")
+    return git.text("rev-list", *options, "--", literal(name)).split()
 
 
 def files_of(git: Git, commit: str) -> list[str]:
@@ -47,14 +42,20 @@ def files_of(git: Git, commit: str) -> list[str]:
     return git.names(*_CHANGED_NAMES, commit)
 
 
-def names_ever(git: Git, pathspec: str) -> set[str]:
-    """The files that match, and that any commit which leads to HEAD has touched."""
-    touching = _list_from_head(git, "--full-history", "HEAD", "--", pathspec)
+def names_ever(git: Git, pathspec: str, tips: Sequence[str] = ("HEAD",)) -> set[str]:
+    """The files that match, and that any commit which leads to one of the tips has touched."""
+    touching = _rev_list(git, "--full-history", *tips, "--", pathspec)
     stdin = f"{touching}\n".encode()
     return set(git.names(*_CHANGED_NAMES, "-m", "--stdin", "--", pathspec, stdin=stdin))
 
 
-def _list_from_head(git: Git, *arguments: str) -> str:
+def refs_named(git: Git, branches: Iterable[str]) -> list[str]:
+    """The refs of these branches, local ones and each remote's, and each remote's default."""
+    patterns = [f"refs/{place}/{name}" for name in branches for place in ("heads", "remotes/*")]
+    return git.text("for-each-ref", "--format=%(refname)", "refs/remotes/*/HEAD", *patterns).split()
+
+
+def _rev_list(git: Git, *arguments: str) -> str:
     """Run `rev-list`. It may fail only because the branch has no commit yet."""
     try:
         return git.text("rev-list", *arguments)

@@ -6,28 +6,29 @@ Only `Repo.git` is used: `Repo.index` and `Repo.head` fail on newer repository f
 import re
 from pathlib import Path
 
-from git import GitError, Repo
+from git import GitCommandError, GitError, Repo
 
-from scout_lifecycle.helpers.wording import command
 from scout_lifecycle.problems import Refusal
+from scout_lifecycle.vcs.git import Git
 
 
-def fork_point(top: Path, base: str) -> str:
-    """Where HEAD left `base`. What the base has gained since then, HEAD has not removed."""
-    with Repo(top) as repo:
+def fork_point(git: Git, revision: str) -> str | None:
+    """Where HEAD left a commit. None if this clone lacks it, or has no history that they share."""
+    commit = git.commit_id(revision)
+    if commit is None:
+        return None
+    with Repo(git.top) as repo:
         try:
-            return str(repo.git.merge_base("--end-of-options", base, "HEAD"))
-        except GitError:
-            is_shallow = repo.git.rev_parse("--is-shallow-repository") == "true"
-    # A CI checkout often fetches one branch alone, so the refspec names them all.
-    fetch = ("git", "fetch", *(["--unshallow"] if is_shallow else []), "origin", _EVERY_BRANCH)
-    if is_shallow:
-        cause = f'this clone is shallow, and its history does not reach "{base}"'
-        remedy = f"run {command(*fetch)}, or check out with full depth (fetch-depth: 0)"
-    else:
-        cause = f'"{base}" is not a commit that shares history with HEAD'
-        remedy = f"check the name, or run {command(*fetch)}"
-    raise Refusal("base_not_found", f"{cause}; {remedy}")
+            return str(repo.git.merge_base(commit, "HEAD"))
+        except GitCommandError as error:
+            if error.status == 1 and not error.stderr:
+                return None
+            cause = f"git merge-base failed ({' '.join(error.stderr.split())})"
+            raise Refusal("git_failed", f"{cause}; put that right, then try again") from None
+
+
+def is_shallow(git: Git) -> bool:
+    return git.text("rev-parse", "--is-shallow-repository") == "true"
 
 
 def published_source(clone: Path) -> tuple[str, str] | None:
@@ -45,6 +46,3 @@ def published_source(clone: Path) -> tuple[str, str] | None:
 def without_login(url: str) -> str:
     """A token in a remote's URL must not reach a tracked file."""
     return re.sub(r"^(https?://)[^/]*@", r"\1", url)
-
-
-_EVERY_BRANCH = "+refs/heads/*:refs/remotes/origin/*"

@@ -4,6 +4,7 @@ import pytest
 
 from scout_lifecycle.checks.closes import closing_commits
 from scout_lifecycle.features.message import closes_in
+from scout_lifecycle.store.scout import record_name
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.git import Git
 from tests.support import ARCHIVED, DOSSIER, REGISTRY, Repo
@@ -124,13 +125,23 @@ def test_a_damaged_history_is_never_taken_for_an_empty_one(repo, tmp_path):
     assert "git rev-list failed" in repo.scout("ci", expect=1).output
 
 
+def test_a_lost_registry_is_not_taken_for_one_with_no_row(repo):
+    repo.commit_all("Feature-Close: checkout")
+    blob = repo.git("rev-parse", f"HEAD:{REGISTRY}").strip()
+    repo.write(REGISTRY, repo.read(REGISTRY) + "| more | paused |\n")
+    repo.commit_all()
+    (repo.path / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    assert repo.scout("ci", "--json", expect=1).codes == ["git_failed"]
+
+
 def test_the_follow_up_commit_holds_the_close_alone(hooked):
     hooked.add_scout()
     hooked.write("a.txt", "a")
     hooked.write("later.txt", "staged for later")
     hooked.git("add", "a.txt", "later.txt")
     hooked.git("commit", "-m", "Finish\n\nFeature-Close: checkout", "a.txt")
-    assert hooked.git("show", "--name-only", "--format=").split() == [REGISTRY, DOSSIER, ARCHIVED]
+    changed = hooked.git("show", "--name-only", "--format=").split()
+    assert changed == [REGISTRY, DOSSIER, record_name(ARCHIVED), ARCHIVED]
     assert hooked.git("log", "-1", "--format=%s", "HEAD~") == "Finish\n"
     assert hooked.status() == ["A  later.txt"]
 

@@ -2,17 +2,27 @@ import json
 
 import pytest
 
+from scout_lifecycle.features.dossier import new_dossier
+from scout_lifecycle.project import retirement, retraction
+from scout_lifecycle.store.scout import record_name
 from tests.support import (
     ARCHIVED,
     BULLET,
     DOSSIER,
     ENGINE,
+    FEATURE,
     ID,
     OPEN_REGISTRY,
     REGISTRY,
+    RUNTIME,
     Repo,
+    finding,
     report,
 )
+
+RECORD = record_name(ARCHIVED)
+OTHER_BULLET = BULLET.replace(ID, "of-aioson")
+TOKEN = "ghp_" + "Zq7Lm2Xc9Vb4Nn1Kd8Fs3Hg6Jt0Pw5Ry2Ue7"  # made up
 
 
 @pytest.fixture
@@ -20,7 +30,7 @@ def closed(repo):
     """One archived scout, and no hooks: CI sees what hooks let through."""
     repo.add_scout()
     repo.scout("close", "checkout")
-    repo.write(DOSSIER, repo.read(DOSSIER) + "- by-hand: A person's bullet.\n")
+    repo.write(DOSSIER, repo.read(DOSSIER) + f"{OTHER_BULLET}\n- Note: A person's item.\n")
     repo.commit_all()
     return repo
 
@@ -44,7 +54,14 @@ def codes(repo, *flags):
         (DOSSIER, lambda text: text.replace(BULLET, f"- {ID}: reworded"), []),
         (DOSSIER, lambda text: text.replace(BULLET, ""), ["bullet_missing"]),
         (DOSSIER, lambda text: text + BULLET, ["bullet_repeated"]),
-        (DOSSIER, lambda text: text.replace("- by-hand:", "-"), ["bullet_removed"]),
+        (DOSSIER, lambda text: text.replace(OTHER_BULLET, ""), ["bullet_removed"]),
+        (DOSSIER, lambda text: text.replace("- Note:", ""), []),
+        (DOSSIER, lambda text: text + f"  - {ID}: was right\n", []),
+        (RECORD, None, ["record_removed"]),
+        (RECORD, lambda _: "{}", ["record_changed"]),
+        (RECORD, lambda text: text.replace("\n", "\r\n"), []),
+        (f"{RUNTIME}/.state.json", lambda _: "{}", ["runtime_tracked"]),
+        (f"{RUNTIME}/{ID}.json", lambda text: text, ["runtime_tracked"]),
         (DOSSIER, lambda text: text.encode("utf-16"), ["input_not_readable"]),
         (REGISTRY, lambda text: text + "| more | paused |\n", []),
         ("shop/pay.py", lambda _: "pass\n", ["evidence_gone"]),
@@ -52,11 +69,14 @@ def codes(repo, *flags):
 )
 def test_a_change_against_the_base(closed, name, change, expected):
     if change:
-        closed.write(name, change(closed.read(name)))
+        closed.write(name, change(closed.read(name) if (closed.path / name).exists() else ""))
+        closed.git("add", "--force", name)
     else:
         closed.git("rm", name)
     closed.commit_all()
     assert codes(closed, "--base", "HEAD~") == expected
+    closed.commit_all()
+    assert set(codes(closed, "--base", "HEAD~")) == set(codes(closed)) <= set(expected)
 
 
 def test_it_judges_the_settings_and_not_the_runtime_folder(closed):
@@ -75,9 +95,10 @@ def test_an_invalid_archived_scout_may_be_repaired(closed):
     assert codes(closed, "--base", "HEAD~") == []
 
 
+@pytest.mark.parametrize("names", [[ARCHIVED, RECORD], [RECORD]])
 @pytest.mark.parametrize("remedy", ["restore", "retract"])
-def test_each_remedy_for_a_removed_scout_works(closed, remedy):
-    closed.git("rm", ARCHIVED)
+def test_each_remedy_for_a_loss_works(closed, remedy, names):
+    closed.git("rm", *names)
     closed.commit_all()
     closed.shell(closed.scout("ci", "--base", "HEAD~", expect=1).suggested(remedy))
     closed.commit_all()
@@ -90,7 +111,7 @@ def test_what_the_base_has_gained_since_is_not_missing(closed):
     closed.scout("archive")
     closed.commit_all()
     closed.git("switch", "topic")
-    assert codes(closed, "--base", "main") == codes(closed, "--base", "0" * 40) == []
+    assert codes(closed, "--base", "main") == []
 
 
 def test_a_shallow_clone_is_told_how_to_fetch_the_base(closed, tmp_path):
@@ -102,7 +123,7 @@ def test_a_shallow_clone_is_told_how_to_fetch_the_base(closed, tmp_path):
     assert codes(shallow, "--base", "origin/main") == []
 
 
-@pytest.mark.parametrize("base", ["nowhere", "", "--all"])
+@pytest.mark.parametrize("base", ["nowhere", "--all"])
 def test_a_base_that_is_no_commit_is_refused(closed, base):
     assert closed.scout("ci", f"--base={base}", "--json", expect=2).code == "base_not_found"
 
@@ -138,3 +159,111 @@ def test_a_fail_that_no_hook_saw_counts_unless_a_pass_came_later(repo, closed_fi
         step()
     repo.commit_all()
     assert codes(repo) == (["close_unrecorded"] if closed_first else [])
+
+
+def archive_by_hand(repo, **changes):
+    """Commit a report and its bullet as they are, as a tool without our hooks does."""
+    value = report(**changes)
+    folder = FEATURE.replace("checkout", value["feature_slug"])
+    repo.write(f"{folder}/scouts/{value['id']}.json", value)
+    repo.write(f"{folder}/dossier.md", new_dossier(value["feature_slug"], [value], closed=False))
+    repo.commit_all()
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"), [({}, []), ({"confidence": "low"}, ["scout_changed"])]
+)
+def test_a_renamed_feature_may_correct_its_slug_and_nothing_else(closed, changes, expected):
+    closed.git("mv", FEATURE, f"{FEATURE}2")
+    moved = ARCHIVED.replace(FEATURE, f"{FEATURE}2")
+    closed.write(moved, {**json.loads(closed.read(moved)), "feature_slug": "checkout2", **changes})
+    closed.commit_all()
+    assert codes(closed, "--base", "HEAD~") == expected
+
+
+def test_a_whole_project_may_move_but_not_vanish(closed):
+    closed.git("clean", "-dxf")
+    closed.git("mv", ".aioson", "shop/")
+    closed.commit_all()
+    assert codes(closed, "--base", "HEAD~") == []
+    closed.git("rm", "-r", "shop/.aioson")
+    closed.commit_all()
+    assert "scout_removed" in codes(closed, "--base", "HEAD~")
+
+
+@pytest.mark.parametrize(
+    ("slug", "is_merged", "is_loss"),
+    [("topic", False, False), ("topic", True, True), ("checkout", False, True)],
+)
+def test_a_branchs_scout_may_be_declined_until_it_is_merged(repo, slug, is_merged, is_loss):
+    repo.git("switch", "-c", "topic")
+    folder = archive_by_hand(repo, feature_slug=slug)
+    assert codes(repo, "--base", "main") == []
+    if is_merged:
+        repo.git("branch", "--force", "main")
+    repo.git("rm", "-r", folder)
+    repo.commit_all()
+    assert codes(repo, "--base", "HEAD~") == ["scout_removed", "bullet_removed"] * is_loss
+
+
+def test_a_retired_scout_gets_no_notice(closed):
+    closed.write(retirement(ID), "It was acted on.\n")
+    closed.write("shop/pay.py", "pass\n")
+    closed.commit_all()
+    assert codes(closed, "--base", "HEAD~") == []
+
+
+def test_an_added_finding_that_is_unfounded_is_a_warning_once(repo):
+    invented = [finding(), finding(evidence="charge_twice(order)")]
+    repo.write("answer.json", report(findings=invented))
+    repo.scout("commit", "--input", "answer.json")
+    repo.scout("close", "checkout")
+    repo.commit_all()
+    (problem,) = repo.scout("ci", "--base", "HEAD~", "--json").json["problems"]
+    assert (problem["level"], problem["field"]) == ("warning", "findings[1].evidence")
+    assert '"evidence"' in repo.read(ARCHIVED).splitlines()[problem["line"] - 1]
+    assert codes(repo, "--base", "HEAD") == []
+
+
+@pytest.mark.parametrize(
+    ("changes", "places"),
+    [
+        ({"files_inspected": [TOKEN]}, [ARCHIVED]),
+        ({"findings": [finding(explanation=f"It logs in with {TOKEN}")]}, [ARCHIVED]),
+        ({"question": "Why does postgres://app:Kx93mQ7vLp2w@db fail?"}, [ARCHIVED, DOSSIER]),
+    ],
+)
+def test_a_credential_fails_the_change_that_adds_it_and_is_never_printed(repo, changes, places):
+    archive_by_hand(repo, **changes)
+    problems = repo.scout("ci", "--base", "HEAD~", "--json", expect=1).json["problems"]
+    assert [(p["code"], p["path"]) for p in problems] == [("credential_added", p) for p in places]
+    for form in ("text", "markdown"):
+        output = repo.scout("ci", "--base", "HEAD~", "--format", form, expect=1).output
+        assert TOKEN[4:] not in output and "Kx93" not in output
+
+
+@pytest.mark.parametrize("name", [retraction("x"), retirement(ID), f"{FEATURE}/scouts/x.evidence"])
+def test_a_credential_in_a_record_fails(closed, name):
+    closed.write(name, f"Reason: it quoted {TOKEN}\n")
+    closed.commit_all()
+    assert codes(closed, "--base", "HEAD~") == ["credential_added"]
+
+
+def test_a_credential_that_was_archived_before_blocks_nothing(repo):
+    archive_by_hand(repo, question=f"Who uses {TOKEN} today?")
+    repo.write(ARCHIVED, json.dumps(json.loads(repo.read(ARCHIVED))))
+    repo.write(DOSSIER, repo.read(DOSSIER).replace("Who uses", "Who has") + "\nA note.\n")
+    (repo.path / ".aioson/context/done/checkout").mkdir(parents=True)
+    repo.git("mv", FEATURE, ".aioson/context/done/checkout/dossier")
+    repo.commit_all()
+    assert codes(repo, "--base", "HEAD~") == []
+
+
+def test_the_remedy_for_a_runtime_file_keeps_the_file(repo):
+    scout = repo.add_scout()
+    repo.git("add", "--force", scout)
+    repo.commit_all()
+    repo.shell(repo.scout("ci", "--base", "HEAD~", expect=1).suggested("git rm"))
+    repo.git("commit", "--amend", "--allow-empty", "--no-edit")
+    assert scout.exists() and codes(repo, "--base", "HEAD~") == []

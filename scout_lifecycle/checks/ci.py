@@ -1,0 +1,380 @@
+"""The audit that CI runs: is each archive whole, and what does a change do to it?
+
+Files are judged as the index holds them, and nothing is written. Scouts are matched with the base
+by id, so moving a feature or a whole project loses nothing.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from posixpath import basename, dirname
+from typing import Any, NamedTuple
+
+from markdown_it.common.utils import unescapeAll
+
+from scout_lifecycle import settings
+from scout_lifecycle.checks.ci_base import Base, find_base
+from scout_lifecycle.checks.closes import closing_commits, unrecorded_closes
+from scout_lifecycle.documents.explain import Pointer, field_name, parse
+from scout_lifecycle.evidence.check import Broken, broken_since, check_scouts
+from scout_lifecycle.evidence.findings import Judgement
+from scout_lifecycle.evidence.records import is_record
+from scout_lifecycle.features import dossier
+from scout_lifecycle.features.branches import SHARED_BRANCHES
+from scout_lifecycle.features.dossier import Bullet
+from scout_lifecycle.features.project_state import ProjectState, open_projects
+from scout_lifecycle.helpers import files
+from scout_lifecycle.helpers.wording import command, scout_command
+from scout_lifecycle.problems import Problem, Refusal
+from scout_lifecycle.project import (
+    REGISTRY,
+    RETIRED,
+    RETRACTED,
+    RUNTIME,
+    inspect_project,
+    retraction,
+)
+from scout_lifecycle.redaction import credentials
+from scout_lifecycle.reports.markers import MARKER
+from scout_lifecycle.store.archive import Archive, check_entries
+from scout_lifecycle.store.runtime import is_report_name, is_runtime_file
+from scout_lifecycle.store.scout import RECORD_SUFFIX, Scout, record_name
+from scout_lifecycle.vcs import checkouts, history, repository
+from scout_lifecycle.vcs.git import Git
+from scout_lifecycle.vcs.snapshot import Snapshot
+
+
+class AddedScout(NamedTuple):
+    scout: Scout
+    findings: list[Judgement]
+
+
+class BrokenFinding(NamedTuple):
+    scout: Scout
+    broken: Broken
+
+
+class Audit(NamedTuple):
+    checked: int  # the number of archived scouts
+    base: Base
+    is_shallow: bool  # If so, the messages of older commits could not be read.
+    problems: list[Problem]
+    added: list[AddedScout]  # those of the change's scouts that are valid and safe to show
+    broken: list[BrokenFinding]  # earlier findings that held at the base, and hold no more
+
+
+def audit(start: str | Path = ".", base: str | None = None) -> Audit:
+    """Audit the projects at or below a folder. With no base, a CI service may name one."""
+    states = open_projects(start, as_staged=True)
+    git = states[0].git
+    found_base = find_base(git, base)
+    projects = [_Project(state, with_records=bool(found_base.commit)) for state in states]
+    problems = [problem for project in projects for problem in project.faults()]
+    added, broken = [], []
+    if found_base.commit:
+        change = _Change(projects, found_base.commit, found_base.default_branch)
+        added, broken = change.added_scouts(), change.broken_findings()
+        problems += [*change.losses(), *change.runtime_files(), *change.leaks, *_unfounded(added)]
+        problems += [each.broken.notice(each.scout.project) for each in broken]
+    try:
+        problems += unrecorded_closes(states, closing_commits(git))
+    except Refusal as refusal:
+        problems.append(refusal.as_problem(str(states[0].root / REGISTRY)))
+    checked = sum(len(project.archive.scouts) for project in projects)
+    return Audit(checked, found_base, repository.is_shallow(git), problems, added, broken)
+
+
+class _Project:
+    """One project as the index holds it, and the checks that need no base."""
+
+    def __init__(self, state: ProjectState, *, with_records: bool) -> None:
+        self.state = state
+        self.archive = Archive(state.project, state.index)
+        self.scouts = self.archive.load(self.archive.scouts, with_records=with_records)
+        self.bullets, self.unreadable = _bullets_of(self.archive, self.archive.dossiers)
+        self.runtime_entries = state.index.entries([RUNTIME, state.project.settings.scout_dir])
+
+    def faults(self) -> list[Problem]:
+        return [
+            *self.state.settings_problems,
+            *(problem for scout in self.scouts for problem in scout.problems),
+            *self._invalid_runtime_reports(),
+            *self._id_faults(),
+            *(self.unreadable or self._bullet_faults()),
+        ]
+
+    def _invalid_runtime_reports(self) -> Iterator[Problem]:
+        project = self.state.project
+        reports = {
+            name: entry
+            for name, entry in self.runtime_entries.items()
+            if dirname(name) == project.settings.scout_dir and is_report_name(basename(name))
+        }
+        for checked in check_entries(project, self.state.index, reports):
+            yield from checked.problems
+
+    def _id_faults(self) -> Iterator[Problem]:
+        first: dict[str, Scout] = {}
+        for scout in self.scouts:
+            other = first.setdefault(scout.id, scout)
+            if other is not scout and other.report != scout.report:
+                what = f"has the same id as {self.archive.name(other)}, and is a different report"
+                yield Problem("id_conflict", scout.path, what, "give one of them a new id")
+            if scout.retracted:
+                what = f"is in the archive, though {retraction(scout.id)} retracts it"
+                remedy = f"run {scout_command('retract', scout.id)}"
+                yield Problem("scout_retracted", scout.path, what, remedy)
+
+    def _bullet_faults(self) -> Iterator[Problem]:
+        lines = defaultdict(list)
+        for name, bullets in self.bullets.items():
+            for bullet in bullets:
+                lines[name, bullet.id].append(bullet.start + 1)
+        for scout in self.scouts:
+            names = self.archive.dossiers_of(self.archive.name(scout))
+            name = next((name for name in names if (name, scout.id) in lines), "")
+            if not name:
+                remedy = f"run {scout_command('archive', scout.archive_slug or '')}, then commit"
+                yield Problem("bullet_missing", scout.path, f"has no bullet in {names[0]}", remedy)
+            elif repeats := lines[name, scout.id][1:]:
+                path, what = self.archive.path(name), f"is a second bullet for {scout.id}"
+                yield Problem("bullet_repeated", path, what, "keep one", line=repeats[0])
+
+
+class _Text(NamedTuple):
+    """A piece of what we keep about a scout: a string of its report, a bullet or a record."""
+
+    scout_id: str
+    text: str
+    path: str
+    line: int = 1
+    pointer: Pointer = ()  # where it stands in a report
+
+
+class _Change:
+    """What differs between the base commit and the index."""
+
+    def __init__(self, projects: Sequence[_Project], base: str, default_branch: str) -> None:
+        self.projects = projects
+        self.base = base
+        self.default_branch = default_branch
+        self.git, top = projects[0].state.git, projects[0].state.root
+        roots = (top, *checkouts.nested_roots(self.git, top, base))
+        self.before = [_archive_at(self.git, root, base) for root in roots]
+        self.old_ids = {scout.id for archive in self.before for scout in archive.scouts}
+
+    def added_scouts(self) -> list[AddedScout]:
+        leaking = {problem.path for problem in self.leaks}
+        added: list[AddedScout] = []
+        for project in self.projects:
+            new = [s for s in project.scouts if s.id not in self.old_ids and s.path not in leaking]
+            valid = {scout.id: AddedScout(scout, []) for scout in new if not scout.problems}
+            for judgement in check_scouts(project.state.project, [a.scout for a in valid.values()]):
+                valid[judgement.claim.id].findings.append(judgement)
+            added += valid.values()
+        return added
+
+    def broken_findings(self) -> list[BrokenFinding]:
+        broken = []
+        for project in self.projects:
+            in_use = {
+                scout.id: scout
+                for scout in project.scouts
+                if scout.id in self.old_ids and not (scout.problems or scout.retired)
+            }
+            found = broken_since(project.state.project, self.git, self.base, list(in_use.values()))
+            broken += [BrokenFinding(in_use[each.judgement.claim.id], each) for each in found]
+        return broken
+
+    def runtime_files(self) -> Iterator[Problem]:
+        for project in self.projects:
+            index, tracked = project.state.index, project.runtime_entries | project.archive.entries
+            names = {name for name in tracked if is_runtime_file(project.state.project, name)}
+            for name in sorted(names - index.at(self.base).entries(names).keys()):
+                what = "is a runtime file, from which no secret was withheld"
+                untrack = command("git", "rm", "--cached", f":/{index.prefix}{name}")
+                remedy = f"run {untrack}, and amend the commit that added it"
+                yield Problem("runtime_tracked", project.archive.path(name), what, remedy)
+
+    def losses(self) -> Iterator[Problem]:
+        for before in self.before:
+            # A project that is gone from its folder may have moved to any other.
+            root = before.project.root
+            same = [p for p in self.projects if p.state.root == root and p.archive.entries]
+            heirs = same or self.projects
+            excused = {scout_id for heir in heirs for scout_id in heir.archive.retracted}
+            now = {scout.id: (heir.archive, scout) for heir in heirs for scout in heir.scouts}
+            gone = [s for s in before.scouts if s.id not in now and s.id not in excused]
+            excused |= self._declined(gone, heirs)
+            kept = [scout for scout in before.scouts if scout.id not in excused]
+            yield from _lost_scouts(before, kept, now)
+            if not any(heir.unreadable for heir in heirs):
+                yield from _lost_bullets(before, heirs, excused | now.keys())
+
+    def _declined(self, gone: list[Scout], heirs: Sequence[_Project]) -> set[str]:
+        """The scouts of a feature with no row that were removed before a shared branch had them."""
+        with_rows = {slug for heir in heirs for slug in heir.state.registry.slugs} if gone else ()
+        ids = {scout.id for scout in gone if scout.archive_slug not in with_rows}
+        branches = [*SHARED_BRANCHES, *filter(None, [self.default_branch])]
+        shared = history.refs_named(self.git, branches) if ids else []
+        if not shared:
+            return set()
+        merged = history.names_ever(self.git, ":(glob)**/scouts/*.json", shared)
+        return ids - {basename(name).removesuffix(".json") for name in merged}
+
+    @cached_property
+    def leaks(self) -> list[Problem]:
+        """A problem for each credential that the base did not have in the same scout's files."""
+        old_oids = {entry.oid for before in self.before for entry in before.entries.values()}
+        found: list[tuple[_Text, str]] = []
+        for project in self.projects:
+            changed = {
+                n for n, entry in project.archive.entries.items() if entry.oid not in old_oids
+            }
+            for piece in _texts(project.archive, changed, project.bullets):
+                found += [(piece, piece.text[a:b]) for a, b in credentials.spans(piece.text)]
+        known = self._old_texts({piece.scout_id for piece, _ in found})
+        new = [piece for piece, secret in found if secret not in known[piece.scout_id]]
+        return [_leak(piece) for piece in dict.fromkeys(new)]
+
+    def _old_texts(self, ids: set[str]) -> dict[str, str]:
+        texts = dict.fromkeys(ids, "")
+        for before in self.before if ids else ():
+            before.load([scout for scout in before.scouts if scout.id in ids])
+            names = {name for name in before.entries if basename(name).rpartition(".")[0] in ids}
+            bullets = _bullets_of(before, before.dossiers)[0]
+            for piece in _texts(before, names | bullets.keys(), bullets):
+                if piece.scout_id in ids:
+                    texts[piece.scout_id] += f"{piece.text}\n"
+        return texts
+
+
+def _archive_at(git: Git, root: Path, commit: str) -> Archive:
+    """A project's archive with that commit's own settings, since `archive_root` may have moved."""
+    snapshot = Snapshot(git, root, commit)
+    held = {root / name: content for name, content in snapshot.read(settings.SCHEMA_OF).items()}
+    return Archive(inspect_project(root, held.get)[0], snapshot)
+
+
+def _bullets_of(
+    archive: Archive, dossiers: Iterable[str]
+) -> tuple[dict[str, list[Bullet]], list[Problem]]:
+    """Each dossier's bullets, and a problem for each dossier that cannot be read."""
+    bullets, problems = {}, []
+    for name, content in archive.snapshot.contents({n: archive.dossiers[n] for n in dossiers}):
+        try:
+            bullets[name] = dossier.bullets_in(content, name)
+        except Refusal as refusal:
+            problems.append(refusal.as_problem(archive.path(name)))
+    return bullets, problems
+
+
+def _lost_scouts(
+    before: Archive, scouts: list[Scout], now: dict[str, tuple[Archive, Scout]]
+) -> Iterator[Problem]:
+    """The reports and evidence records that were removed or changed."""
+    differing = [s for s in scouts if s.id not in now or _oids(before, s) != _oids(*now[s.id])]
+    for old in before.load(differing, with_records=True):
+        new = now[old.id][1] if old.id in now else None
+        report, record = before.name(old), record_name(before.name(old))
+        if new is None:
+            remedy = _undo(before, old, report, *([record] if old.evidence_record else []))
+            yield Problem("scout_removed", old.path, "was removed from the archive", remedy)
+            continue
+        # A report that was invalid has to change, or no commit could ever pass.
+        if not old.problems and not _is_same_scout(old, new):
+            what = "was changed after it was archived"
+            yield Problem("scout_changed", new.path, what, _undo(before, new, report))
+        # Line ends and indentation are no part of a record.
+        was, is_now = (b"".join((s.evidence_record or b"").split()) for s in (old, new))
+        if was != is_now and old.evidence_record and is_record(old.evidence_record):
+            verb = "changed" if is_now else "removed"
+            what = f"was {verb}, though every clone judges the scout's findings by it"
+            remedy = _undo(before, new, record)
+            yield Problem(f"record_{verb}", record_name(new.path), what, remedy)
+
+
+def _oids(archive: Archive, scout: Scout) -> list[str]:
+    names = (archive.name(scout), record_name(archive.name(scout)))
+    return [archive.entries[name].oid for name in names if name in archive.entries]
+
+
+def _is_same_scout(old: Scout, new: Scout) -> bool:
+    """When a feature's folder is renamed, each report's `feature_slug` must follow it."""
+    return new.report in (old.report, {**old.report, "feature_slug": new.archive_slug})
+
+
+def _undo(before: Archive, scout: Scout, *names: str) -> str:
+    """The remedy for a loss. `git restore` helps only a scout that has not moved."""
+    commit = before.snapshot.revision[:12]
+    how = f"as commit {commit} has it"
+    if Path(scout.path).parent == Path(before.path(names[0])).parent:
+        paths = (f":/{before.snapshot.prefix}{name}" for name in names)
+        how = f"with {command('git', 'restore', f'--source={commit}', '--', *paths)}"
+    return f"put it back {how}, or take the scout out with {scout_command('retract', scout.id)}"
+
+
+def _lost_bullets(before: Archive, heirs: Sequence[_Project], ids: set[str]) -> Iterator[Problem]:
+    """The bullets that were removed, apart from those of `ids`, which other checks cover."""
+    unchanged = {entry.oid for heir in heirs for entry in heir.archive.dossiers.values()}
+    changed = [name for name, entry in before.dossiers.items() if entry.oid not in unchanged]
+    ids = ids | {b.id for heir in heirs for bullets in heir.bullets.values() for b in bullets}
+    for name, bullets in _bullets_of(before, changed)[0].items():
+        # An item such as "- Note: …" is a person's, who may remove it.
+        ours = {b.id for b in bullets if b.is_intact or b.id in before.archived_ids}
+        for scout_id in sorted(ours - ids):
+            what = f"has lost its bullet for {scout_id}"
+            yield Problem("bullet_removed", before.path(name), what, "put it back")
+
+
+def _texts(archive: Archive, names: set[str], bullets: dict[str, list[Bullet]]) -> Iterator[_Text]:
+    """All that these files hold of reports, bullets and records, as a reader would see it."""
+    for scout in archive.scouts:
+        if archive.name(scout) in names:
+            for pointer, string in _strings(scout.report):
+                yield _Text(scout.id, string, scout.path, pointer=pointer)
+    for name in sorted(names & bullets.keys()):
+        for bullet in bullets[name]:
+            shown = unescapeAll(" ".join(bullet.lines))
+            yield _Text(bullet.id, shown, archive.path(name), bullet.start + 1)
+    records = {
+        name: archive.entries[name]
+        for name in sorted(names)
+        if name.endswith(RECORD_SUFFIX) or dirname(name) in (RETRACTED, RETIRED)
+    }
+    for name, content in archive.snapshot.contents(records):
+        if not is_record(content):  # A valid evidence record holds only checksums.
+            shown = unescapeAll(content.decode(errors="replace"))
+            yield _Text(basename(name).rpartition(".")[0], shown, archive.path(name))
+
+
+def _strings(value: Any, pointer: Pointer = ()) -> Iterator[tuple[Pointer, str]]:
+    if isinstance(value, str):
+        yield pointer, value
+    elif isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _strings(item, (*pointer, key))
+
+
+def _leak(piece: _Text) -> Problem:
+    """The message leaves the credential out, since CI logs are often public."""
+    remedy = f"revoke it, put {MARKER} in its place, and amend the commit that added it"
+    problem = Problem("credential_added", piece.path, "holds a credential", remedy, line=piece.line)
+    return _at(problem, piece.pointer) if piece.pointer else problem
+
+
+def _unfounded(added: Iterable[AddedScout]) -> Iterator[Problem]:
+    for scout, findings in added:
+        for claim in (finding.claim for finding in findings if finding.state == "unfounded"):
+            what = f"quotes code that was not in {claim.file} when the scout ran"
+            remedy = f"check the scout's advice, or run {scout_command('retract', scout.id)}"
+            problem = Problem("evidence_unfounded", scout.path, what, remedy, "warning")
+            yield _at(problem, ("findings", claim.number, "evidence"))
+
+
+def _at(problem: Problem, pointer: Pointer) -> Problem:
+    """Point a problem at a field of its report, as the work tree shows that."""
+    problem = problem._replace(field=field_name(pointer))
+    document, _ = parse(files.read_if_present(problem.path) or b"", problem.path)
+    return document.place(problem, pointer) if document else problem
