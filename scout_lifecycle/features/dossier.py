@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from scout_lifecycle.helpers import clock, text
 from scout_lifecycle.helpers.escape import markdown
 from scout_lifecycle.problems import Refusal
-from scout_lifecycle.reports.check import Report
-from scout_lifecycle.reports.store import completed
+from scout_lifecycle.reports.check import Report, completed
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
