@@ -98,7 +98,10 @@ class PlainGit(Runner):
     def install(self, source: HookSource) -> None:
         for stage in STAGES:
             script = scripts.copy_thin_script(self.plan, stage, self.folder)
-            scripts.add_line(self.plan, self.folder / stage, f'sh "${{0%/*}}/{script.name}"')
+            hook = self.folder / stage
+            # A line of the team's own may run us, or the hook that another runner has renamed.
+            if scripts.MARK in text.read(hook) or not self.runs_our_hook(stage):
+                scripts.add_line(self.plan, hook, f'sh "${{0%/*}}/{script.name}"')
         scripts.note_program(self.plan)
 
     def uninstall(self) -> None:
@@ -107,6 +110,10 @@ class PlainGit(Runner):
         for stage in STAGES:
             scripts.remove_script(self.plan, scripts.thin_script(stage, self.folder))
             scripts.remove_lines(self.plan, self.folder / stage, stage)
+            for renamed in (self.folder / f"{stage}.legacy", self.folder / f"{stage}.old"):
+                old = text.read(renamed)
+                if (rest := scripts.without_our_call(old, stage)) != old:
+                    self.plan.write(renamed, rest)
         scripts.clear_set_aside_folder(self.plan, self.folder)
 
 

@@ -96,10 +96,16 @@ def add_line(plan: Plan, hook: Path, line: str) -> None:
         return _set_aside(plan, hook, first_line=f"{ours}\n")
     if ours not in old.splitlines():
         # A line of ours for this stage that reads otherwise, or is commented out, gives way.
-        rest = re.sub(rf"(?m)^.*(scout-|--hook-stage ){hook.name}\b.*{MARK}\r?\n", "", old)
-        at = shebang.end() if shebang else 0
+        rest = without_our_call(old, hook.name)
+        # husky 8 runs the whole script again from this line, so ours must follow it.
+        start = re.search(r"(?m)^\. .*husky\.sh.*\n", rest) or shebang
+        at = start.end() if start else 0
         old = rest[:at] + ours + text.line_end(old) + rest[at:]
     return plan.write(hook, old, executable=needs_run_bit and not os.access(hook, os.X_OK))
+
+
+def without_our_call(script: str, stage: str) -> str:
+    return re.sub(rf"(?m)^.*(scout-|--hook-stage ){stage}\b.*{MARK}\r?\n", "", script)
 
 
 def make_way_for_runner(plan: Plan, stage: str, runners_own: str, suffix: str) -> bool:
@@ -122,12 +128,13 @@ def _set_aside(plan: Plan, hook: Path, first_line: str = "") -> None:
     """
     kept = _set_aside_path(hook)
     _require_free(kept, hook)
-    # A hook that is a link to this one would else run our line, and under the wrong name.
+    # A hook that is a link to this one would otherwise run our line, and under the wrong name.
     aliases = [link for link in _links_to(hook) if link.name not in STAGES]
     for moved in (hook, *aliases):
         plan.move(moved, kept.with_name(moved.name))
         run = run_if_present(f"${{0%/*}}/../{kept.parent.name}/{moved.name}")
-        write_script(plan, moved, f"{SHEBANG}{first_line * (moved == hook)}{run}  {MARK}\n")
+        ours = first_line if moved == hook else ""
+        write_script(plan, moved, f"{SHEBANG}{ours}{run}  {MARK}\n")
     staying = set(hook.parent.iterdir()) - {hook.with_name(stage) for stage in STAGES}
     staying -= {link for stage in STAGES for link in _links_to(hook.with_name(stage))}
     for neighbour in sorted(staying):

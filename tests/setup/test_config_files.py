@@ -66,7 +66,7 @@ def test_adding_and_removing_in_each_format(name, before, after):
 def test_a_table_follows_a_last_line_that_has_no_end():
     config = parse('[[repos]]\nid = "a"', Path("a.toml"))
     config.add(["repos"], [{"id": "x"}])
-    assert str(config).split() == ['[[repos]]', 'id', '=', '"a"', '[[repos]]', 'id', '=', '"x"']
+    assert str(config).split() == ["[[repos]]", "id", "=", '"a"', "[[repos]]", "id", "=", '"x"']
 
 
 def test_removing_a_toml_table_keeps_the_comments_below_it():

@@ -87,6 +87,24 @@ def test_a_hook_with_no_stages_runs_once_and_by_hand(repo, runners, runner, firs
     assert (repo.read(".git/ran"), repo.read(CONFIG)) == ("ran\n" * 3, first_line + UNSTAGED_HOOK)
 
 
+def test_pre_commit_may_be_installed_over_our_plain_hook(hooked):
+    hooked.write(CONFIG, UNSTAGED_HOOK)
+    hooked.run("pre-commit", "install")
+    assert hooked.scout("init").stdout == "Nothing to change.\n"
+    hooked.add_scout(status="fine")
+    hooked.commit_all(expect=1)
+    hooked.scout("init", "--uninstall")
+    hooked.commit_all()
+
+
+def test_our_line_follows_the_one_with_which_husky_8_starts_a_hook_again(repo):
+    start = '#!/usr/bin/env sh\n. "$(dirname -- "$0")/_/husky.sh"\n'
+    repo.write(".husky/pre-commit", f"{start}npm test\n").chmod(0o755)
+    repo.git("config", "core.hooksPath", ".husky")
+    repo.scout("init")
+    assert repo.read(".husky/pre-commit").startswith(f'{start}sh "')
+
+
 def test_a_team_that_had_the_post_commit_stage_keeps_it(repo, runners):
     repo.write(CONFIG, f"default_install_hook_types: [pre-commit, post-commit]\n{UNSTAGED_HOOK}")
     runners.install(repo, "pre-commit")
