@@ -25,6 +25,7 @@ UNUSABLE = (
 # Without O_NONBLOCK, opening a named pipe would wait for a writer for ever.
 _READ = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
 _READER_SECONDS = 2
+_JUNCTION_TAG = 0xA0000003  # The stat module names it only on Windows.
 
 
 def read(path: str | Path) -> bytes:
@@ -93,6 +94,15 @@ def json_bytes(value: Any) -> bytes:
     text = json.dumps(value, indent=2, ensure_ascii=False) + "\n"
     # A lone surrogate, as in a file name that is not UTF-8, becomes its JSON escape.
     return text.encode("utf-8", "backslashreplace")
+
+
+def is_link(path: str | Path) -> bool:
+    """Whether this is a symbolic link or a Windows junction, which `os.path.islink` misses."""
+    try:
+        status = os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _JUNCTION_TAG
 
 
 def is_inside(path: str | Path, folder: str | Path) -> bool:

@@ -7,9 +7,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from scout_lifecycle.helpers import files
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.vcs.git import Git, nul_joined
-from scout_lifecycle.vcs.worktrees import QUIETLY, Worktree
+from scout_lifecycle.vcs.worktrees import WITHOUT_HOOKS, Worktree
 
 MAX_PATCH_BYTES = 50 * 1024 * 1024
 
@@ -18,16 +19,16 @@ _APPLY = ("-c", "apply.ignoreWhitespace=no", "apply", "--whitespace=nowarn")
 
 
 def changes(tree: Worktree, env: Mapping[str, str]) -> bytes:
-    """All that differs from the starting commit, committed or not, but for ignored files."""
-    if tree.path.is_symlink() or not (tree.path.is_dir() and tree.git_dir.is_dir()):
+    """All that differs from the starting commit, committed or not, except for ignored files."""
+    if files.is_link(tree.path) or not (tree.path.is_dir() and tree.git_dir.is_dir()):
         raise Refusal("diff_failed", "the worktree was deleted")
-    # An index of our own: an agent that was killed may have left the real one locked.
+    # We use an index of our own, since an agent that was killed may have left the real one locked.
     index, patch = tree.git_dir / "scout-index", tree.git_dir / "scout-patch"
-    shutil.copy2(tree.git_dir / "index", index)  # its time tells git which entries to distrust
+    shutil.copy2(tree.git_dir / "index", index)  # Its time tells git which entries to distrust.
     git = tree.git(env).with_index(index)
     _list_new_files(git, tree.base)
     options = ("--patch", "--binary", "--full-index", "--ignore-submodules", f"--output={patch}")
-    git.run(*QUIETLY, "diff-index", *options, tree.base, "--")
+    git.run(*WITHOUT_HOOKS, "diff-index", *options, tree.base, "--")
     return read_patch(patch)
 
 
@@ -39,7 +40,7 @@ def read_patch(path: Path) -> bytes:
 
 
 def apply(git: Git, patch: bytes, *, dry_run: bool) -> list[str]:
-    """Change the work tree, and not the index. Gives the names of the files."""
+    """Change the work tree, and not the index. Returns the names of the files."""
     git.run(*_APPLY, "--check", stdin=patch)
     records = git.names(*_APPLY, "--numstat", "-z", stdin=patch)
     names = list(dict.fromkeys(record.split("\t", 2)[2] for record in records))
@@ -56,11 +57,11 @@ def _list_new_files(git: Git, any_id: str) -> None:
     `git add` would store them in the user's repository, and would not enter a nested one.
     """
     while True:
-        names = git.names(*QUIETLY, "ls-files", "--others", "--exclude-standard", "-z")
+        names = git.names(*WITHOUT_HOOKS, "ls-files", "--others", "--exclude-standard", "-z")
         # A nested repository is listed as "name/". With an entry inside, it is a plain folder.
         entries = (f"100644 {any_id}\t{n}{'.scout' if n.endswith('/') else ''}" for n in names)
         if names:
-            git.run(*QUIETLY, "update-index", "-z", "--index-info", stdin=nul_joined(entries))
+            git.run(*WITHOUT_HOOKS, "update-index", "-z", "--index-info", stdin=nul_joined(entries))
         if not any(name.endswith("/") for name in names):
             return
 
@@ -76,7 +77,7 @@ def _undone_on_failure(paths: list[Path]) -> Iterator[None]:
         yield
     except BaseException:
         for path in paths:
-            with suppress(OSError):  # what we cannot delete, git could not change
+            with suppress(OSError):  # What we cannot delete, git could not change.
                 path.unlink()
         for folder in sorted(new_folders, reverse=True):
             with suppress(OSError):
@@ -85,7 +86,7 @@ def _undone_on_failure(paths: list[Path]) -> Iterator[None]:
             if not _is_file(path):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy2(copy, path, follow_symlinks=False)
-        shutil.rmtree(backup)  # not reached if a file could not be put back
+        shutil.rmtree(backup)  # If a file could not be put back, its backup stays.
         raise
     shutil.rmtree(backup)
 

@@ -19,12 +19,12 @@ _DELETING_THREADS = 16
 # Neither the user's hooks nor their file monitor has any business in a throwaway worktree.
 _SETTINGS = (
     f"core.hooksPath={os.devnull}",
-    "hook.post-index-change.enabled=false",  # hooks in the config do not heed hooksPath
+    "hook.post-index-change.enabled=false",  # Hooks in the config do not heed hooksPath.
     "hook.reference-transaction.enabled=false",
     "core.fsmonitor=",
-    "core.ignoreStat=false",  # or a diff would not look at the files
+    "core.ignoreStat=false",  # Otherwise a diff would not look at the files.
 )
-QUIETLY = tuple(word for setting in _SETTINGS for word in ("-c", setting))
+WITHOUT_HOOKS = tuple(word for setting in _SETTINGS for word in ("-c", setting))
 
 
 class Worktree(NamedTuple):
@@ -47,10 +47,13 @@ def worktree(git: Git, parent: Path, base: str | None = None) -> Iterator[Worktr
     tree = Worktree(path, base, git.common_dir / "worktrees" / path.name)
     path.mkdir(parents=True)
     try:
-        with _registry_lock(git):  # a checkout by `add` itself would fire post-checkout
-            git.run(*QUIETLY, "worktree", "add", "--no-checkout", "--detach", str(path), base)
+        with _registry_lock(git):  # A checkout by `add` itself would fire post-checkout.
+            git.run(*WITHOUT_HOOKS, "worktree", "add", "--no-checkout", "--detach", str(path), base)
+        # git-crypt looks for its keys in each work tree's own git folder.
+        if (keys := git.git_dir / "git-crypt").is_dir():
+            shutil.copytree(keys, tree.git_dir / "git-crypt")
         checkout = ("read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD")
-        tree.git(git.env).run(*QUIETLY, *checkout)
+        tree.git(git.env).run(*WITHOUT_HOOKS, *checkout)
         yield tree
     finally:
         remove_folder(git, path)
@@ -93,7 +96,7 @@ def shared_refs(git: Git) -> set[str]:
 def _lies_in(entry: Path, folder: Path) -> bool:
     """Whether the worktree of an entry in git's registry is the folder, or is inside it."""
     if pointer := files.read_if_present(entry / "gitdir"):
-        dot_git = entry.resolve() / os.fsdecode(pointer).strip()  # it may be relative
+        dot_git = entry.resolve() / os.fsdecode(pointer).strip()  # The pointer may be relative.
         return Path(os.path.normpath(dot_git)).is_relative_to(folder)
     # An `add` was killed before it wrote the pointer. The entry has its worktree's name.
     return entry.name == folder.name or (folder / entry.name).exists()
@@ -106,27 +109,29 @@ def _registry_lock(git: Git) -> AbstractContextManager[None]:
 
 def _delete(path: Path) -> None:
     """Delete whatever is there, read-only parts too, and follow no link."""
-    if path.is_symlink() or not path.is_dir():
+    if files.is_link(path) or not path.is_dir():
         path.unlink(missing_ok=True)
         return
     # Once a checkout has reached the disk, each unlink waits for it. Threads share the wait.
     with ThreadPoolExecutor(_DELETING_THREADS) as pool:
         _make_writable(path)
         for folder, folders, names in os.walk(path):
+            # `os.walk` would follow a junction out of the worktree.
+            folders[:] = [name for name in folders if not files.is_link(Path(folder, name))]
             for name in folders:
                 _make_writable(Path(folder, name))
             pool.submit(_unlink_all, folder, names)
-    shutil.rmtree(path)  # the folders, and the error of any file that would not go
+    shutil.rmtree(path)  # This takes the folders and links, and raises for a file that stayed.
 
 
 def _unlink_all(folder: str, names: list[str]) -> None:
     for name in names:
-        if os.name == "nt":  # only there does a file's own mode protect it
+        if os.name == "nt":  # Only there does a file's own mode protect it.
             _make_writable(Path(folder, name))
         os.unlink(os.path.join(folder, name))
 
 
 def _make_writable(path: Path) -> None:
-    if not path.is_symlink():
+    if not files.is_link(path):
         with suppress(OSError):
             path.chmod(stat.S_IRWXU)

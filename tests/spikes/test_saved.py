@@ -136,3 +136,27 @@ def test_old_runs_are_pruned(repo):
     assert old.exists()
     assert upkeep.prune(project, dry_run=False).saved == [old]
     assert [folder.exists() for folder in (old, new, mine)] == [False, True, True]
+
+
+def test_an_unlocked_git_crypt_repository(repo, stage):
+    """The stand-in, like git-crypt, needs a key that lies in the work tree's own git folder."""
+    code = """
+        folder = subprocess.check_output(["git", "rev-parse", "--git-dir"], text=True).strip()
+        key = int(Path(folder, "git-crypt/keys/default").read_text())
+        sys.stdout.buffer.write(bytes(byte ^ key for byte in sys.stdin.buffer.read()))
+    """
+    crypt = stage.program(code, "crypt")
+    repo.write(".git/git-crypt/keys/default", "10")
+    for key, value in {"clean": crypt, "smudge": crypt, "required": "true"}.items():
+        repo.git("config", f"filter.git-crypt.{key}", value)
+    repo.write(".gitattributes", "secret.txt filter=git-crypt\n")
+    repo.write("secret.txt", "plain\n")
+    repo.commit_all()
+    agent = stage.agent("print(open('secret.txt').read()); open('secret.txt', 'a').write('more')")
+    result = results(repo, agent)[0]
+    assert (result["final_text"], "plain" in result["diff"]) == ("plain", False)
+    apply(repo)
+    assert repo.read("secret.txt") == "plain\nmore"
+    assert list((repo.path / ".git").rglob("default")) == [
+        repo.path / ".git/git-crypt/keys/default"
+    ]
