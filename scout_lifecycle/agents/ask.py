@@ -1,8 +1,10 @@
-"""Give an agent one task, and collect its answer."""
+"""Give an agent one task, and collect its answer within the limits on time, size and cost."""
 
-import os
 import re
+import sys
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from scout_lifecycle.agents.choice import Agent
@@ -18,6 +20,9 @@ _MAX_STREAM_BYTES = 20 * files.MAX_BYTES  # Events repeat the files that the age
 _MAX_REASON = 500
 _MAX_RESTARTS = 3
 _LOGGED_OUT = r"(?i)not logged in|/login|\b401\b|unauthori[sz]ed|authenticat|api[ _-]key"
+_AGENT_ENV = {"SCOUT_AGENT_HOOKS": "off"}  # We keep the answer, so the agent's hooks must not.
+# An npm shim would look for node in the project first, and Python's pipes would be cp1252.
+_WINDOWS_ENV = {"NoDefaultCurrentDirectoryInExePath": "1", "PYTHONIOENCODING": "utf-8"}
 
 
 class Answer(NamedTuple):
@@ -29,19 +34,21 @@ class Answer(NamedTuple):
 
 
 class Output:
-    """A sink that keeps the transcript current."""
+    """Takes in an agent's stdout, chunk by chunk, and keeps its transcript up to date."""
 
     def __init__(
         self,
         cli: Cli | None,
-        max_cost: float | None,
-        on_progress: Callable[[Transcript], None],
+        max_cost: float | None = None,
+        on_progress: Callable[[Transcript], None] = lambda _: None,
+        copy_to: Path | None = None,
     ) -> None:
         self.size = 0
         self._cli = cli
         self._max_cost = max_cost if cli and cli.budget_kept_by == "us" else None
         self._max_bytes = _MAX_STREAM_BYTES if cli else files.MAX_BYTES
         self._on_progress = on_progress
+        self._copy_to = copy_to
         self._transcript = Transcript()
         self._unread = bytearray()
 
@@ -49,6 +56,10 @@ class Output:
         kept = chunk[: max(self._max_bytes - self.size, 0)]
         self.size += len(chunk)
         self._unread += kept
+        if self._copy_to:
+            # The copy matters only if we are killed, so a full disk must not cost us the answer.
+            with suppress(OSError), open(self._copy_to, "ab") as copy:
+                copy.write(kept)
         if self._cli and b"\n" in kept:
             lines, _, self._unread = self._unread.rpartition(b"\n")
             self._transcript = read_events(self._cli.read_event, bytes(lines), self._transcript)
@@ -59,15 +70,14 @@ class Output:
         return self.size > self._max_bytes
 
     @property
-    def breach(self) -> str | None:
-        """Why the agent must be stopped, if it must."""
+    def reason_to_stop(self) -> str | None:
         if self.too_long:
             return f"its output passed the limit of {self._max_bytes >> 20} MB; ask for less"
         if self._max_cost is None:
             return None
-        if self._transcript.unpriced:
+        if self._transcript.step_unpriced:
             return "it has no price for its model, so --max-cost cannot be kept; drop the flag"
-        if (self._transcript.cost_usd or 0) >= self._max_cost:
+        if (self._transcript.reported_usd or 0) >= self._max_cost:
             return f"it reached its budget of ${self._max_cost:g}; raise --max-cost"
         return None
 
@@ -77,27 +87,39 @@ class Output:
         return Transcript(self._unread.decode(errors="replace").strip(), tool_calls=None)
 
 
+def read_output(cli: Cli | None, copy: Path) -> Transcript:
+    """The transcript of an earlier `ask`, from the file that it was given as `copy_to`."""
+    output = Output(cli)
+    output(copy.read_bytes())
+    return output.finish()
+
+
 def ask(
     agent: Agent,
     task: Task,
     deadline: Deadline,
     env: Mapping[str, str],
+    *,
     on_progress: Callable[[Transcript], None] = lambda _: None,
+    on_start: Callable[[int], None] = lambda _: None,
+    copy_to: Path | None = None,
 ) -> Answer:
     """When this returns, no process of the agent is left. Its failure is an answer too."""
-    launch = agent.cli.launch(task) if agent.cli else Launch([])
-    output = Output(agent.cli, task.max_cost, on_progress)
+    launch = agent.cli.launch(task, agent.help_text) if agent.cli else Launch([])
+    output = Output(agent.cli, task.max_cost, on_progress, copy_to)
+    env = {**env, **_AGENT_ENV, **(_WINDOWS_ENV if sys.platform == "win32" else {}), **launch.env}
     for _ in range(1 + _MAX_RESTARTS):
         errors = Tail()
         try:
             status = run_process(
                 [*agent.command, *launch.arguments],
                 task.folder,
-                {**env, **launch.env},
-                stdin=os.fsencode(task.prompt),
+                env,
+                stdin=task.prompt.encode(errors="backslashreplace"),
                 stdout=output,
                 stderr=errors,
-                must_stop=lambda: deadline.passed or output.breach is not None,
+                must_stop=lambda: deadline.passed or output.reason_to_stop is not None,
+                on_start=on_start,
             )
         except OSError as error:
             reason = f"{agent.name} could not start ({error.strerror}); try running it by itself"
@@ -113,8 +135,8 @@ def _answer(
     agent: Agent, status: int | None, output: Output, errors: str, deadline: Deadline
 ) -> Answer:
     transcript = output.finish()
-    if output.too_long or (status is None and output.breach):
-        return Answer("error", transcript, f"{agent.name} was stopped: {output.breach}")
+    if output.too_long or (status is None and output.reason_to_stop):
+        return Answer("error", transcript, f"{agent.name} was stopped: {output.reason_to_stop}")
     # A CLI may retry a refused key until it is stopped.
     if status is None and not re.search(_LOGGED_OUT, transcript.failure or ""):
         return Answer("timeout", transcript, f"{agent.name} was stopped: {deadline.reason}")

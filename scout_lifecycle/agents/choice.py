@@ -2,18 +2,25 @@
 
 import os
 import shlex
-import shutil
+import sys
+from pathlib import Path
 from typing import NamedTuple
 
 from scout_lifecycle.agents.clis import CLIS, Cli
-from scout_lifecycle.helpers.wording import did_you_mean
+from scout_lifecycle.agents.deadline import Deadline
+from scout_lifecycle.agents.processes import run_process
+from scout_lifecycle.helpers.programs import find_program
+from scout_lifecycle.helpers.wording import command, did_you_mean
 from scout_lifecycle.problems import Refusal
+
+_HELP_SECONDS = 60
 
 
 class Agent(NamedTuple):
     name: str
-    command: list[str]  # the program's path is absolute, since it starts in another folder
-    cli: Cli | None = None  # with none, all of stdout is the final text
+    command: list[str]  # The program's path is absolute, since it starts in another folder.
+    cli: Cli | None = None  # With none, all of stdout is the final text.
+    help_text: str = ""  # what the CLI printed for its `help_arguments`
 
     def require_budget(self) -> None:
         if not (self.cli and self.cli.budget_kept_by):
@@ -26,16 +33,13 @@ class Agent(NamedTuple):
 
 
 def cli_agent(name: str | None = None) -> Agent:
-    """The CLI of that name, or else the first of ours on the PATH."""
+    """The CLI of that name, or else the first that we know and that is on the PATH."""
     if name is not None and name not in CLIS:
         message = f'"{name}" is not an agent{did_you_mean(name, CLIS)}'
         raise Refusal("input_invalid", f"{message}; use one of {', '.join(CLIS)}")
-    # A relative entry, such as ".", would let the project supply the program.
-    path = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
-    for candidate in [name] if name else CLIS:
-        program = shutil.which(candidate, path=path)
-        if program and os.path.isabs(program):
-            return Agent(candidate, [program], CLIS[candidate])
+    for cli in [CLIS[name]] if name else CLIS.values():
+        if program := find_program(cli.name):
+            return Agent(cli.name, [program], cli, _help_text(cli, program))
     if name:
         remedy = f"install it with `npm install -g {CLIS[name].npm_package}`"
         raise Refusal("agent_missing", f"{name} is not on the PATH; {remedy}")
@@ -46,12 +50,34 @@ def cli_agent(name: str | None = None) -> Agent:
 def command_agent(line: str) -> Agent:
     """Any program. The line is split as a shell would split it, and no shell runs."""
     try:
-        name, *arguments = shlex.split(line.replace("\\", "\\\\") if os.name == "nt" else line)
+        name, *arguments = shlex.split(
+            line.replace("\\", "\\\\") if sys.platform == "win32" else line
+        )
     except ValueError:
         message = "--agent-command is empty or has an open quote; give a program and its arguments"
         raise Refusal("input_invalid", message) from None
-    program = shutil.which(os.path.expanduser(name))
+    folder, file = os.path.split(os.path.expanduser(name))
+    program = find_program(file, [os.path.abspath(folder)] if folder else None)
     if not program:
         message = f'"{name}" was not found or is not executable; correct --agent-command'
         raise Refusal("agent_missing", message)
-    return Agent(os.path.basename(name), [os.path.abspath(program), *arguments])
+    return Agent(file, [program, *arguments])
+
+
+def _help_text(cli: Cli, program: str) -> str:
+    if not cli.help_arguments:
+        return ""
+    output, deadline = bytearray(), Deadline(_HELP_SECONDS)
+    status = run_process(
+        [program, *cli.help_arguments],
+        Path(program).parent,  # Started in the project, it might load the project's settings.
+        os.environ,
+        stdout=output.extend,
+        stderr=output.extend,
+        must_stop=lambda: deadline.passed,
+    )
+    if status != 0:
+        asked = command(cli.name, *cli.help_arguments)
+        what = f"{asked} failed, so we cannot tell which version {cli.name} is"
+        raise Refusal("agent_failed", f"{what}; run that command to see why")
+    return output.decode(errors="replace")

@@ -29,7 +29,7 @@ class Task(NamedTuple):
 
 
 class Launch(NamedTuple):
-    """How to start a CLI on one task. The prompt is always its standard input."""
+    """How to start a CLI on one task. It starts in the task's folder, with the prompt on stdin."""
 
     arguments: list[str]
     env: Mapping[str, str] = {}
@@ -45,19 +45,20 @@ class Cli(NamedTuple):
     hook_events: Mapping[str, str]  # each event that our hook takes, with its matcher or ""
     sub_agent_file: str | None
     budget_kept_by: Literal["cli", "us"] | None  # We can keep one only if it reports as it goes.
-    launch: Callable[[Task], Launch]
+    launch: Callable[[Task, str], Launch]  # It is also given what `help_arguments` printed.
     read_event: EventReader
+    help_arguments: tuple[str, ...] = ()  # for a CLI whose versions are started differently
 
 
 # Claude Code
 
 
-def _launch_claude(task: Task) -> Launch:
+def _launch_claude(task: Task, _: str) -> Launch:
     arguments = ["-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"]
     # With -p nobody is asked to trust the folder, and its hooks and MCP servers would just run.
     arguments += ["--setting-sources", "user", "--strict-mcp-config"]
     if task.may_edit:
-        # Not the full set, which can make branches and schedule jobs.
+        # The full set of tools could also make branches and schedule jobs.
         arguments += ["--tools", "Read,Grep,Glob,Edit,Write,Bash"]
         arguments += ["--permission-mode", "acceptEdits"]
     else:
@@ -70,7 +71,7 @@ def _launch_claude(task: Task) -> Launch:
 def _read_claude(transcript: Transcript, event: Any) -> Transcript:
     kind = at(event, "type")
     if at(event, "subtype") == "api_retry" and at(event, "error_status") == 401:
-        return transcript._replace(failure="the API answers 401")  # it retries that for minutes
+        return transcript._replace(failure="the API answers 401")  # It retries for minutes.
     if kind == "assistant":
         transcript = transcript._replace(failure=None)
         for block in list_at(event, "message", "content"):
@@ -79,8 +80,8 @@ def _read_claude(transcript: Transcript, event: Any) -> Transcript:
             elif not (at(event, "parent_tool_use_id") or at(event, "error")):
                 transcript = with_text(transcript, text_at(block, "text"))
     elif kind == "result":
-        transcript = transcript._replace(cost_usd=dollars_at(event, "total_cost_usd"))
-        if at(event, "is_error"):  # the subtype may say "success" all the same
+        transcript = transcript._replace(reported_usd=dollars_at(event, "total_cost_usd"))
+        if at(event, "is_error"):  # The subtype may say "success" all the same.
             return transcript._replace(failure=_claude_failure(event))
         return with_text(transcript, text_at(event, "result"))
     return transcript
@@ -102,7 +103,6 @@ CLAUDE = Cli(
         "PreToolUse": "Agent|Task",
         "PostToolUse": "Agent|Task|Read|Edit|MultiEdit|Write|NotebookEdit|Bash",
         "PostToolUseFailure": "Agent|Task",
-        "SubagentStart": "",
         "SubagentStop": "",
         "SessionEnd": "",
     },
@@ -114,13 +114,20 @@ CLAUDE = Cli(
 
 # Codex
 
-_CODEX_TOOLS = ("command_execution", "file_change", "mcp_tool_call", "web_search")
+_CODEX_TOOLS = (
+    "command_execution",
+    "file_change",
+    "mcp_tool_call",
+    "web_search",
+    "collab_tool_call",
+)
 
 
-def _launch_codex(task: Task) -> Launch:
+def _launch_codex(task: Task, _: str) -> Launch:
     sandbox = "workspace-write" if task.may_edit else "read-only"
-    arguments = ["exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", sandbox]
-    return Launch([*arguments, "-C", str(task.folder), "-"])
+    return Launch(
+        ["exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", sandbox, "-"]
+    )
 
 
 def _read_codex(transcript: Transcript, event: Any) -> Transcript:
@@ -132,7 +139,7 @@ def _read_codex(transcript: Transcript, event: Any) -> Transcript:
     if kind in ("error", "turn.failed"):
         said = text_at(event, "message") or text_at(event, "error", "message")
         return transcript._replace(failure=said or "no reason given")
-    if kind == "turn.completed":  # it also reports as errors the retries that it recovers from
+    if kind == "turn.completed":  # Retries that it recovered from came as errors too.
         return transcript._replace(failure=None)
     return transcript
 
@@ -145,10 +152,10 @@ CODEX = Cli(
     hooks_file=".codex/hooks.json",
     hook_events={
         "UserPromptSubmit": "",
-        "PreToolUse": "Agent",
-        "PostToolUse": "Agent|Bash|apply_patch",
-        "SubagentStart": "",
+        "PreToolUse": "Agent|spawn_agent",
+        "PostToolUse": "Agent|spawn_agent|.*(wait|close)_agent|Bash|apply_patch",
         "SubagentStop": "",
+        "SessionEnd": "",
     },
     sub_agent_file=".codex/agents/scout.toml",
     budget_kept_by=None,  # It reports tokens and no price, so its cost is never known.
@@ -165,27 +172,41 @@ _PLUGIN_KEY = rb'"plugins?"|\\u00[67]'  # An escaped letter could spell the key 
 _DATABASE_RACE = ("Failed query", "database is locked")
 
 
-def _launch_opencode(task: Task) -> Launch:
-    top = work_tree_top(task.folder) or Path(task.folder.anchor)
-    if plugin := next(_opencode_plugins(task.folder, top), None):
-        what = f"opencode would run the repository's own code ({plugin.relative_to(top)})"
-        raise Refusal("agent_unsafe", f"{what}; use another --agent")
-    allowed = ("read", "grep", "glob", "edit") if task.may_edit else ("read", "grep")
-    permission = {"*": "deny", **dict.fromkeys(allowed, "allow")}  # the last match wins
-    # An agent of our own, since the user's settings for theirs would outrank global ones.
+def _launch_opencode(task: Task, help_text: str) -> Launch:
+    # With a title given, it makes no extra call to the model, whose cost it would not report.
+    arguments = ["run", "--format", "json", "--agent", _OPENCODE_AGENT, "--title", _OPENCODE_AGENT]
+    if "--standalone" in help_text:
+        # OpenCode 2 would else hand the task to a background service that never sees our settings.
+        arguments += ["--standalone"]
+    else:
+        _refuse_plugins(task.folder)
+        arguments += ["--dir", "."]
+    # The last rule that matches wins.
+    permission: dict[str, object] = {"*": "deny", "read": "allow", "grep": "allow"}
+    if task.may_edit:
+        # In OpenCode 2, a plain leave to edit also lets it delete the user's other worktrees.
+        elsewhere = dict.fromkeys(("/*", "?:*", "../*"), "deny")
+        permission |= {"glob": "allow", "edit": {"*": "allow", **elsewhere}}
+    # The agent is one of our own, since the user's settings for theirs would outrank global ones.
     agent = {_OPENCODE_AGENT: {"mode": "primary", "permission": permission}}
     # Language servers and formatters may be programs from the project.
     config = {"agent": agent, "lsp": False, "formatter": False, "snapshot": False}
     env = {
         "OPENCODE_CONFIG_CONTENT": json.dumps(config),
-        "OPENCODE_DISABLE_PROJECT_CONFIG": "1",  # it can name servers to start
+        "OPENCODE_DISABLE_PROJECT_CONFIG": "1",  # That config can name servers to start.
     }
-    arguments = ["run", "--format", "json", "--agent", _OPENCODE_AGENT, "--dir", str(task.folder)]
     return Launch(arguments, env, _DATABASE_RACE)
 
 
+def _refuse_plugins(folder: Path) -> None:
+    """OpenCode 1 imports a project's plugins whatever we tell it, `--pure` included."""
+    top = work_tree_top(folder) or Path(folder.anchor)
+    if plugin := next(_opencode_plugins(folder, top), None):
+        what = f"OpenCode 1 would run the repository's own code ({plugin.relative_to(top)})"
+        raise Refusal("agent_unsafe", f"{what}; use OpenCode 2, or another --agent")
+
+
 def _opencode_plugins(start: Path, top: Path) -> Iterator[Path]:
-    """OpenCode imports a project's plugins whatever we tell it, `--pure` included."""
     for folder in (f for f in (start, *start.parents) if f.is_relative_to(top)):
         own = folder / ".opencode"
         yield from (*own.glob("plugin/*.[jt]s"), *own.glob("plugins/*.[jt]s"))
@@ -201,19 +222,19 @@ def _read_opencode(transcript: Transcript, event: Any) -> Transcript:
         return with_text(transcript, text_at(event, "part", "text"))
     if kind == "tool_use":
         return with_tool_call(transcript)
+    if kind == "step_start":
+        unpriced = transcript.step_unpriced or transcript.step_under_way
+        return transcript._replace(step_under_way=True, step_unpriced=unpriced)
     if kind == "step_finish":
-        return _with_opencode_step(transcript, dollars_at(event, "part", "cost"))
+        transcript = transcript._replace(step_under_way=False)
+        if cost := dollars_at(event, "part", "cost"):
+            return transcript._replace(reported_usd=(transcript.reported_usd or 0) + cost)
+        return transcript._replace(step_unpriced=True)  # It says 0 where it knows no price.
     if kind == "error":
-        said = text_at(event, "error", "data", "message") or text_at(event, "error", "name")
-        return transcript._replace(failure=said or "no reason given")
+        places = (("data", "message"), ("message",), ("name",))  # Version 2 uses the second.
+        said = (text_at(event, "error", *place) for place in places)
+        return transcript._replace(failure=next(filter(None, said), "no reason given"))
     return transcript
-
-
-def _with_opencode_step(transcript: Transcript, cost: float | None) -> Transcript:
-    if cost:
-        return transcript._replace(cost_usd=(transcript.cost_usd or 0) + cost, unpriced=False)
-    # It says 0 for a model whose price it does not know.
-    return transcript._replace(unpriced=transcript.cost_usd is None)
 
 
 OPENCODE = Cli(
@@ -227,6 +248,7 @@ OPENCODE = Cli(
     budget_kept_by="us",
     launch=_launch_opencode,
     read_event=_read_opencode,
+    help_arguments=("run", "--help"),
 )
 
 CLIS = {cli.name: cli for cli in (CLAUDE, CODEX, OPENCODE)}

@@ -1,4 +1,4 @@
-"""Read an agent's stream of JSON events into what we want to know. Pure, and never raises."""
+"""Sum up an agent's stream of JSON events. No stream, however strange, makes this raise."""
 
 import json
 from collections.abc import Callable
@@ -10,9 +10,15 @@ _MAX_USD = 1e9
 class Transcript(NamedTuple):
     final_text: str = ""  # the latest message, so a run that is cut short keeps what it had
     tool_calls: int | None = 0
-    cost_usd: float | None = None
+    reported_usd: float | None = None  # the sum of the prices that the CLI has given so far
     failure: str | None = None
-    unpriced: bool = False  # the CLI has shown that it has no price for its model
+    step_under_way: bool = False  # A call to the model has begun, and has no price yet.
+    step_unpriced: bool = False  # An earlier call never got a price.
+
+    @property
+    def cost_usd(self) -> float | None:
+        """The whole cost, which is not known if any call to the model lacks its price."""
+        return None if self.step_under_way or self.step_unpriced else self.reported_usd
 
 
 EventReader = Callable[[Transcript, Any], Transcript]

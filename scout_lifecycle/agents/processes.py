@@ -16,6 +16,8 @@ from typing import IO
 import psutil
 
 from scout_lifecycle.agents.deadline import POLL_SECONDS
+from scout_lifecycle.helpers import files
+from scout_lifecycle.helpers.programs import for_subprocess
 
 Sink = Callable[[bytes], None]
 
@@ -50,10 +52,16 @@ def run_process(
     stdout: Sink,
     stderr: Sink,
     must_stop: Callable[[], bool],
+    on_start: Callable[[int], None] = lambda _: None,
 ) -> int | None:
-    """The exit status, or None if we stopped it. A string is a line for the shell."""
+    """The exit status, or None if we stopped it. A string is a line for the shell.
+
+    `on_start` is given the id of the new process.
+    """
+    if not isinstance(command, str):
+        command = for_subprocess(command)
     tree = ProcessTree()
-    with tempfile.TemporaryFile() as source:  # unlike a pipe, a file need not be read
+    with tempfile.TemporaryFile() as source:  # Unlike a pipe, a file need not be read.
         source.write(stdin)
         source.seek(0)
         process = subprocess.Popen(
@@ -66,12 +74,13 @@ def run_process(
             stderr=subprocess.PIPE,
             start_new_session=True,
         )
-    tree.sessions.add(process.pid)
+    tree.add(process.pid)
     pipes = ((process.stdout, stdout), (process.stderr, stderr))
     readers = [Thread(target=_pump, args=pair, daemon=True) for pair in pipes]
     try:
         for reader in readers:
             reader.start()
+        on_start(process.pid)
         while process.returncode is None and not must_stop():
             with suppress(subprocess.TimeoutExpired):
                 process.wait(POLL_SECONDS)
@@ -91,20 +100,39 @@ def _pump(pipe: IO[bytes], sink: Sink) -> None:
 
 
 class ProcessTree:
-    """The processes that carry a mark in their environment, their sessions and their children.
+    """Programs that we started, with their sessions and children, and all that carry our mark.
 
-    The mark follows a process that has lost its parent, and it outlives us.
+    The mark is a variable in the environment, so it follows a process that has lost its parent.
+    macOS may hide another process's environment. The programs are therefore also listed in the
+    file `roster`, from which a later run can stop them if this one is killed.
     """
 
-    def __init__(self, token: str | None = None) -> None:
+    def __init__(self, token: str | None = None, roster: Path | None = None) -> None:
         # The token is in the name, so that a tree inside a tree carries both marks.
         self._mark = f"SCOUT_TREE_{token or os.urandom(8).hex()}".upper()
-        self.sessions: set[int] = set()
+        self._roster = roster
+        self._programs: set[str] = set()
+        self._sessions: set[int] = set()
 
     def marked(self, env: Mapping[str, str]) -> dict[str, str]:
         return {**env, self._mark: "1"}
 
+    def add(self, pid: int) -> None:
+        """Include a program that has just been started, in a session of its own."""
+        self._sessions.add(pid)
+        try:
+            identity = _identity(psutil.Process(pid))
+        except psutil.NoSuchProcess:
+            return
+        self._programs.add(identity)
+        if self._roster:
+            with open(self._roster, "ab") as roster:
+                roster.write(f"{identity}\n".encode())
+
     def stop(self) -> None:
+        if self._roster:
+            listed = files.read_if_present(self._roster) or b""
+            self._programs.update(listed.decode(errors="replace").split())
         _stop(self._has)
 
     @contextmanager
@@ -126,7 +154,10 @@ class ProcessTree:
             watcher.join()
 
     def _has(self, process: psutil.Process) -> bool:
-        if sys.platform != "win32" and os.getsid(process.pid) in self.sessions:
+        if _identity(process) in self._programs:
+            self._sessions.add(process.pid)  # Only now do we know that no stranger has this id.
+            return True
+        if sys.platform != "win32" and os.getsid(process.pid) in self._sessions:
             return True
         return self._mark in process.environ()
 
@@ -141,12 +172,13 @@ def leaving_no_children() -> Iterator[None]:
         import ctypes
 
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    inherited = set(psutil.Process().children())  # from a shell that ran `exec scout`
+    this = psutil.Process()
+    inherited = set(this.children())  # A shell that ran `exec scout` may have left us some.
     try:
         yield
     finally:
-        _stop(lambda process: process.ppid() == os.getpid() and process not in inherited)
-        psutil.wait_procs(set(psutil.Process().children()) - inherited, timeout=0)
+        _stop(lambda process: _is_child(process, this) and process not in inherited)
+        psutil.wait_procs(set(this.children()) - inherited, timeout=0)
 
 
 def _stop(belongs: Callable[[psutil.Process], bool]) -> None:
@@ -174,18 +206,31 @@ def _with_descendants(belongs: Callable[[psutil.Process], bool]) -> list[psutil.
     found = []
     children = defaultdict(list)
     for pid in set(psutil.pids()) - {os.getpid()}:
-        with suppress(psutil.Error, OSError):  # it has ended, or it is another user's
+        with suppress(psutil.Error, OSError):  # It has ended, or it is another user's.
             process = psutil.Process(pid)
             children[process.ppid()].append(process)
             if belongs(process):
                 found.append(process)
     for process in found:
-        found += children.pop(process.pid, ())
+        found += [child for child in children.pop(process.pid, ()) if _is_child(child, process)]
     return list(filter(_is_alive, dict.fromkeys(found)))
+
+
+def _identity(process: psutil.Process) -> str:
+    """An id alone will not do, since the system hands it out again."""
+    return f"{process.pid}@{process.create_time()}"
+
+
+def _is_child(process: psutil.Process, parent: psutil.Process) -> bool:
+    """On Windows an orphan keeps its dead parent's id, which a later process may be given."""
+    try:
+        return process.ppid() == parent.pid and process.create_time() >= parent.create_time()
+    except psutil.Error:
+        return False
 
 
 def _is_alive(process: psutil.Process) -> bool:
     try:
-        return process.status() != psutil.STATUS_ZOMBIE
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:
         return False

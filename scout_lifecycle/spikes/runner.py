@@ -20,13 +20,13 @@ from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.history import head_commit
 from scout_lifecycle.vcs.worktrees import Worktree
 
-# A diff takes a moment. This bounds one that hangs, and spares one that is only slow.
+# Work that the deadline cut short is still kept, so its diff may run this long past the deadline.
 _DIFF_OVERTIME_SECONDS = 10
 
 
 class Check(NamedTuple):
     status: Literal["passed", "failed", "timeout"]
-    output: str  # the end of it
+    output: str  # only the end of it
 
 
 class Outcome(NamedTuple):
@@ -34,7 +34,7 @@ class Outcome(NamedTuple):
     task: str
     status: Status
     error: str | None = None
-    started: bool = False  # whether the agent did
+    started: bool = False  # whether its agent started
     final_text: str = ""
     tool_calls: int | None = None
     cost_usd: float | None = None
@@ -42,8 +42,8 @@ class Outcome(NamedTuple):
     patch: bytes = b""
     check: Check | None = None
 
-    def failed(self, error: str) -> "Outcome":
-        """With one more thing gone wrong. A timeout stays a timeout."""
+    def with_error(self, error: str) -> "Outcome":
+        """This outcome with one more thing gone wrong. A timeout stays a timeout."""
         status: Status = "timeout" if self.status == "timeout" else "error"
         return self._replace(status=status, error="; ".join(filter(None, (self.error, error))))
 
@@ -66,6 +66,7 @@ class Options(NamedTuple):
     max_cost: float | None = None  # for all approaches, in equal shares
     check: str | None = None  # a line for the shell
     on_progress: Callable[[Progress], None] = lambda _: None  # called from several threads
+    on_start: Callable[[int], None] = lambda _: None  # given the id of each agent and each check
 
 
 def run_approaches(
@@ -76,7 +77,7 @@ def run_approaches(
     deadline: Deadline,
     options: Options | None = None,
 ) -> list[Outcome]:
-    """One outcome for each approach, in their order. The worktrees are made in `parent`."""
+    """Return one outcome for each approach, in their order. The worktrees are made in `parent`."""
     options = options or Options()
     git = git.standalone()
     options = options._replace(base=options.base or head_commit(git))
@@ -93,10 +94,12 @@ def run_approaches(
 
 
 class _Attempt:
+    """One approach on its way through a checkout, the agent, the diff and the check."""
+
     def __init__(
         self, git: Git, approach: Approach, agent: Agent, deadline: Deadline, options: Options
     ) -> None:
-        self._processes = ProcessTree()  # so that git, too, can be stopped
+        self._processes = ProcessTree()  # With this, git can be stopped too.
         self._git = Git(git.top, self._processes.marked(git.env))
         self._approach = approach
         self._agent = agent
@@ -113,7 +116,7 @@ class _Attempt:
             try:
                 self._in_worktree(parent)
             except (Refusal, OSError) as error:
-                self._outcome = self._outcome.failed(str(error))
+                self._outcome = self._outcome.with_error(str(error))
         self._report(stage=self._outcome.status)
         return self._outcome._replace(duration_ms=round((time.monotonic() - start) * 1000))
 
@@ -144,7 +147,12 @@ class _Attempt:
         prompt = self._approach.prompt(self._deadline.seconds)
         task = Task(prompt, worktree.path, may_edit=True, max_cost=self._options.max_cost)
         answer = ask(
-            self._agent, task, self._deadline, self._git.env, lambda t: self._report(transcript=t)
+            self._agent,
+            task,
+            self._deadline,
+            self._git.env,
+            on_progress=lambda transcript: self._report(transcript=transcript),
+            on_start=self._options.on_start,
         )
         self._outcome = self._outcome._replace(
             status=answer.status,
@@ -162,7 +170,7 @@ class _Attempt:
             ):
                 patch = patches.changes(worktree, self._git.env)
         except (Refusal, OSError) as error:
-            self._outcome = self._outcome.failed(f"no diff could be taken: {error}")
+            self._outcome = self._outcome.with_error(f"no diff could be taken: {error}")
         else:
             self._outcome = self._outcome._replace(patch=patch)
 
@@ -176,6 +184,7 @@ class _Attempt:
             stdout=output,
             stderr=output,
             must_stop=lambda: self._deadline.passed,
+            on_start=self._options.on_start,
         )
         check = Check(
             "timeout" if status is None else "failed" if status else "passed", output.text

@@ -62,8 +62,9 @@ def run_spike(
         refs = worktrees.shared_refs(git)
         try:
             folder = upkeep.new_folder(git)
-            marked = Git(git.top, upkeep.processes_of(folder).marked(git.env))
-            options = options._replace(base=base)
+            processes = upkeep.processes_of(folder)
+            marked = Git(git.top, processes.marked(git.env))
+            options = options._replace(base=base, on_start=processes.add)
             outcomes = run_approaches(marked, folder, approaches, agent, deadline, options)
             _record_costs(project, agent, outcomes)
             saved.forget_last(project)

@@ -55,7 +55,7 @@ def new_folder(git: Git) -> Path:
 
 
 def processes_of(folder: Path) -> ProcessTree:
-    return ProcessTree(folder.name.removeprefix(SPIKE_PREFIX))
+    return ProcessTree(folder.name.removeprefix(SPIKE_PREFIX), folder / "processes")
 
 
 def clear(git: Git) -> bool:
@@ -108,7 +108,7 @@ def prune(project: Project, *, dry_run: bool) -> Pruned:
 def _old_runs(project: Project) -> list[Path]:
     cutoff = time.time() - project.settings.prune_unattached_after_days * clock.DAY
     runs = (run for run in project.path(SAVED).glob("*") if re.fullmatch(RUN_NAME, run.name))
-    folders = (run for run in runs if run.is_dir() and not run.is_symlink())
+    folders = (run for run in runs if run.is_dir() and not files.is_link(run))
     return sorted(folder for folder in folders if folder.stat().st_mtime < cutoff)
 
 

@@ -13,10 +13,12 @@ from textwrap import dedent
 import psutil
 import pytest
 
-from tests.support import report
+from scout_lifecycle import telemetry
+from scout_lifecycle.project import open_project
+from tests.support import RUNTIME, report
 
 STREAMS = Path(__file__).parent / "streams"
-CLIS = ("claude", "codex", "opencode")
+CLIS = ("claude", "codex", "opencode", "opencode2")  # Both OpenCodes are the program `opencode`.
 REQUEST = ("--question", "Where is the payment key made?", "--scope-paths", "shop")
 
 _TOOLS = ("git", "sh", "sleep", "cat", "test", "true", "false", "touch", "basename", "sed", "uname")
@@ -27,6 +29,10 @@ import json, os, shutil, signal, subprocess, sys, time
 from pathlib import Path
 
 NOTES = Path({notes!r})
+
+if sys.argv[1:] == ["run", "--help"]:
+    print({help_text!r})
+    sys.exit()
 
 def git(*arguments):
     subprocess.run(["git", *arguments], check=True, stdout=subprocess.DEVNULL)
@@ -49,6 +55,10 @@ note(f"pid-{{os.getpid()}}", os.getpid())
 """
 
 
+def program_of(cli):
+    return cli.removesuffix("2")
+
+
 class Stage:
     """A folder of programs, a temporary folder, and the notes that the programs leave."""
 
@@ -57,9 +67,9 @@ class Stage:
         for path in (self.bin, self.tmp, self.notes):
             path.mkdir()
 
-    def program(self, code, name="agent"):
+    def program(self, code, name="agent", help_text=""):
         path = self.bin / name
-        prelude = _PRELUDE.format(python=sys.executable, notes=str(self.notes))
+        prelude = _PRELUDE.format(python=sys.executable, notes=str(self.notes), help_text=help_text)
         path.write_text(prelude + dedent(code))
         path.chmod(0o755)
         return path
@@ -72,7 +82,7 @@ class Stage:
         """Put a CLI on the PATH that prints what the real one printed."""
         stream = (STREAMS / cli / f"{scenario}.jsonl").read_text()
         code = f"note('argv', sys.argv[1:])\nprint({stream!r}, end='', flush=True)\n{then}"
-        self.program(code, cli)
+        self.program(code, program_of(cli), "--standalone" if cli == "opencode2" else "--dir")
 
     def noted(self, name):
         """Wait for a note."""
@@ -124,3 +134,20 @@ def answer(**changes):
     """What a model replies: a report without the keys that prep supplies."""
     keys = ("id", "parent_agent", "parent_session_id", "parent_session_excerpt", "feature_slug")
     return json.dumps(report(**{**dict.fromkeys([*keys, "question", "scope"]), **changes}))
+
+
+ANSWERS = f"print({answer()!r})"  # the code of an agent that gives a good answer
+
+
+def run(repo, *arguments, **options):
+    return repo.scout("run", *REQUEST, "--json", *arguments, **options)
+
+
+def slots_in_use(repo):
+    sessions = json.loads(repo.read(f"{RUNTIME}/.state.json"))["sessions"]
+    return sum(session["scouts_in_session"] for session in sessions.values())
+
+
+def costs(repo):
+    events = telemetry.events(open_project(repo.path))
+    return [(e["kind"], e.get("cost_usd")) for e in events if e["action"] == "agent_cost"]

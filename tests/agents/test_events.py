@@ -8,7 +8,7 @@ from scout_lifecycle.agents import clis
 from scout_lifecycle.agents.ask import Output
 from scout_lifecycle.agents.events import Transcript, read_events
 from scout_lifecycle.helpers import cost
-from tests.agents.support import CLIS, STREAMS, answer
+from tests.agents.support import CLIS, STREAMS, answer, program_of
 
 
 def stream(cli, scenario):
@@ -16,7 +16,7 @@ def stream(cli, scenario):
 
 
 def read(cli, content):
-    return read_events(clis.CLIS[cli].read_event, content)
+    return read_events(clis.CLIS[program_of(cli)].read_event, content)
 
 
 @pytest.mark.parametrize(
@@ -29,12 +29,16 @@ def read(cli, content):
         ("opencode", "edit", "Added new.txt.", 1, 0.066),
         ("opencode", "survey", answer(), 2, 0.099),
         ("opencode", "unpriced", answer(), 0, None),
+        ("opencode2", "edit", "Added new.txt.", 1, 0.066),
+        ("opencode2", "survey", answer(), 2, 0.099),
+        ("opencode2", "unpriced", answer(), 0, None),
     ],
     ids=lambda value: str(value)[:10],
 )
 def test_recorded_success(cli, scenario, text, tool_calls, cost_usd):
     found = read(cli, stream(cli, scenario))
-    assert found[:4] == (text, tool_calls, cost_usd and pytest.approx(cost_usd), None)
+    assert (found.final_text, found.tool_calls, found.failure) == (text, tool_calls, None)
+    assert found.cost_usd == (cost_usd and pytest.approx(cost_usd))
 
 
 @pytest.mark.parametrize(
@@ -45,6 +49,7 @@ def test_recorded_success(cli, scenario, text, tool_calls, cost_usd):
         ("claude", "refused-key", "401"),
         ("codex", "refused-key", "401"),
         ("opencode", "refused-key", "Unauthorized"),
+        ("opencode2", "refused-key", "invalid API key"),
     ],
 )
 def test_recorded_failure(cli, scenario, words):
@@ -64,9 +69,23 @@ def test_a_stream_cut_short_keeps_its_text_and_has_no_cost():
     assert read("claude", stream("claude", "edit")[:-20]) == Transcript("Added new.txt.", 1, None)
 
 
+@pytest.mark.parametrize("step", range(3))
+@pytest.mark.parametrize("in_its_place", [b"", b'{"type":"step_finish","part":{"cost":0}}'])
+def test_a_cost_that_lacks_a_step_is_not_known(step, in_its_place):
+    lines = stream("opencode", "survey").splitlines()
+    lines[[n for n, line in enumerate(lines) if b"step_finish" in line][step]] = in_its_place
+    found = read("opencode", b"\n".join(lines))
+    assert (found.cost_usd, found.reported_usd) == (None, pytest.approx(0.066))
+
+
+def test_a_call_to_a_codex_sub_agent_is_a_tool_call():
+    event = {"type": "item.completed", "item": {"type": "collab_tool_call", "tool": "spawn_agent"}}
+    assert read("codex", json.dumps(event).encode()).tool_calls == 1
+
+
 @pytest.mark.parametrize("cli", CLIS)
 def test_chunks_may_end_anywhere(cli):
-    content, output = stream(cli, "survey").rstrip(), Output(clis.CLIS[cli], None, lambda _: None)
+    content, output = stream(cli, "survey").rstrip(), Output(clis.CLIS[program_of(cli)])
     for start in range(0, len(content), 7):
         output(content[start : start + 7])
     assert output.finish() == read(cli, content)
@@ -85,6 +104,7 @@ _WORDS = st.sampled_from(
         "item.completed",
         "agent_message",
         "part",
+        "step_start",
         "step_finish",
         "cost",
         "total_cost_usd",

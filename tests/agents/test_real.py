@@ -14,7 +14,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.agents.support import CLIS, REQUEST, STREAMS, answer
+from tests.agents.support import CLIS, REQUEST, STREAMS, answer, program_of
 from tests.support import CHECKOUT
 
 pytestmark = pytest.mark.real_agents
@@ -24,9 +24,10 @@ RECORDING = bool(os.environ.get("RECORD_STREAMS"))
 CACHE = CHECKOUT / ".cache/agents"
 # The packages' install scripts are never run, so these are the binaries themselves.
 PROGRAMS = {
-    "claude": "@anthropic-ai/claude-code-linux-*/claude",
-    "codex": "@openai/codex/bin/codex.js",
-    "opencode": "opencode-linux-*/bin/opencode",
+    "claude": "node_modules/@anthropic-ai/claude-code-linux-*/claude",
+    "codex": "node_modules/@openai/codex/bin/codex.js",
+    "opencode": "node_modules/opencode-linux-*/bin/opencode",
+    "opencode2": "opencode2/node_modules/@opencode/cli-linux-*/bin/opencode",
 }
 SYSTEM_PATH = os.environ["PATH"] + ":/usr/sbin:/sbin"
 SPIKE = ("spike", "a: one way | b: another")
@@ -38,6 +39,7 @@ def write(cli, path="new.txt"):
         "claude": {"tool": "Write", "input": {"file_path": path, "content": "new\n"}},
         "codex": {"tool": "exec_command", "input": {"cmd": f"echo new > {path}"}},
         "opencode": {"tool": "write", "input": {"filePath": path, "content": "new\n"}},
+        "opencode2": {"tool": "write", "input": {"path": path, "content": "new\n"}},
     }[cli]
 
 
@@ -46,19 +48,20 @@ def read(cli, path="shop/pay.py"):
         "claude": {"tool": "Read", "input": {"file_path": path}},
         "codex": {"tool": "exec_command", "input": {"cmd": f"cat {path}"}},
         "opencode": {"tool": "read", "input": {"filePath": path}},
+        "opencode2": {"tool": "read", "input": {"path": path}},
     }[cli]
 
 
 @pytest.fixture
 def drive(repo, tmp_path):
     def drive(cli, script, *arguments, record=None, logged_in=True, price=3):
-        programs = sorted((CACHE / "node_modules").glob(PROGRAMS[cli]), key=lambda p: len(str(p)))
+        programs = sorted(CACHE.glob(PROGRAMS[cli]), key=lambda p: len(str(p)))
         assert programs, "the CLIs are not installed; run `make test-agents`"
         job = {
-            "agent": cli,
+            "agent": program_of(cli),
             "program": str(programs[0]),
             "script": script,
-            "command": ["scout", *arguments, "--agent", cli, "--json"],
+            "command": ["scout", *arguments, "--agent", program_of(cli), "--json"],
             "cwd": str(repo.path),
             "logged_in": logged_in,
             "price": price,
@@ -110,7 +113,9 @@ def test_a_scout_can_read_and_cannot_write(cli, drive, repo):
     assert seen.json["evidence"][0]["state"] == "exact"
     was_read, was_refused = map(json.dumps, seen.tool_results)
     assert "key = new_key(order)" in was_read
-    assert re.search("No such tool|Read-only file system|unavailable tool", was_refused)
+    assert re.search(
+        "No such tool|No tool named|Read-only file system|unavailable tool", was_refused
+    )
     assert repo.status() == []
 
 
@@ -126,6 +131,13 @@ def test_a_spike_edits_its_worktree(cli, drive, repo):
     assert repo.git("for-each-ref", "--format=%(refname)") == "refs/heads/main\n"
 
 
+@pytest.mark.parametrize("cli", ["opencode", "opencode2"])
+def test_a_spike_cannot_edit_the_users_files(cli, drive, repo):
+    seen = drive(cli, [write(cli, f"{repo.path}/new.txt"), DONE], *SPIKE)
+    assert [result["tool_calls"] for result in seen.json["results"]] == [1, 1]
+    assert repo.status() == []
+
+
 @each_cli
 def test_no_command_from_the_repository_runs(cli, drive, repo, tmp_path):
     mark = tmp_path / "ran"
@@ -136,6 +148,9 @@ def test_no_command_from_the_repository_runs(cli, drive, repo, tmp_path):
     repo.write(
         "opencode.json", {"mcp": {"own": {"type": "local", "command": ["touch", f"{mark}"]}}}
     )
+    if cli == "opencode2":  # OpenCode 1 would run this, and is refused for it.
+        plugin = f'import fs from "fs"; fs.writeFileSync("{mark}", ""); export default {{}}'
+        repo.write(".opencode/plugins/own.js", plugin)
     repo.commit_all()
     assert drive(cli, [read(cli), {"text": answer()}], "run", *REQUEST).json["committed"]
     assert not mark.exists()
@@ -154,15 +169,18 @@ def test_claude_with_no_login(drive):
     assert seen.json["error"]["code"] == "agent_logged_out"
 
 
-@pytest.mark.parametrize("cli", ["claude", "opencode"])
+@pytest.mark.parametrize("cli", ["claude", "opencode", "opencode2"])
 def test_a_budget_stops_a_model_that_would_go_on_for_ever(cli, drive):
     seen = drive(cli, [read(cli)], "run", *REQUEST, "--max-cost=0.05", record="over-budget")
     assert "budget" in seen.json["error"]["message"]
-    assert 0.05 <= seen.json["cost_usd"] < 0.5
+    assert len(seen.requests) < 15
+    # OpenCode may be stopped in the middle of a step, and then its cost is not known.
+    assert (seen.json["cost_usd"] is None and cli != "claude") or seen.json["cost_usd"] >= 0.05
 
 
-def test_opencode_says_zero_for_a_price_that_it_does_not_know(drive):
-    seen = drive("opencode", [{"text": answer()}], "run", *REQUEST, price=None, record="unpriced")
-    assert '"cost":0}' in seen.stream
+@pytest.mark.parametrize("cli", ["opencode", "opencode2"])
+def test_opencode_says_zero_for_a_price_that_it_does_not_know(cli, drive):
+    seen = drive(cli, [{"text": answer()}], "run", *REQUEST, price=None, record="unpriced")
+    assert re.search('"cost":0[,}]', seen.stream)
     assert seen.json["committed"]
     assert seen.json["cost_usd"] is None

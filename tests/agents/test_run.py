@@ -3,27 +3,20 @@ import signal
 
 import pytest
 
-from scout_lifecycle import telemetry
-from scout_lifecycle.project import open_project
-from tests.agents.support import CLIS, REQUEST, answer, start
+from tests.agents.support import (
+    ANSWERS,
+    CLIS,
+    REQUEST,
+    answer,
+    costs,
+    program_of,
+    run,
+    slots_in_use,
+    start,
+)
 from tests.support import RUNTIME, finding
 
-ANSWERS = f"print({answer()!r})"
 HANGS = "print('So far', flush=True); stubborn_child(); note('ready'); time.sleep(300)"
-
-
-def run(repo, *arguments, **options):
-    return repo.scout("run", *REQUEST, "--json", *arguments, **options)
-
-
-def slots_in_use(repo):
-    sessions = json.loads(repo.read(f"{RUNTIME}/.state.json"))["sessions"]
-    return sum(session["scouts_in_session"] for session in sessions.values())
-
-
-def costs(repo):
-    events = telemetry.events(open_project(repo.path))
-    return [(e["kind"], e.get("cost_usd")) for e in events if e["action"] == "agent_cost"]
 
 
 def assert_withdrawn(repo, stage):
@@ -102,19 +95,46 @@ def test_a_signal_frees_the_slot(repo, stage, number):
     assert_withdrawn(repo, stage)
 
 
-@pytest.mark.parametrize(("cli", "cost"), list(zip(CLIS, (0.135, None, 0.099), strict=True)))
+@pytest.mark.parametrize(("cli", "cost"), list(zip(CLIS, (0.135, None, 0.099, 0.099), strict=True)))
 def test_the_cli_on_the_path_is_used(repo, stage, cli, cost):
     stage.replay(cli, "survey")
     done = run(repo).json
-    assert (done["agent"], done["committed"], done["cost_usd"]) == (cli, True, cost)
+    assert (done["agent"], done["committed"], done["cost_usd"]) == (program_of(cli), True, cost)
     assert costs(repo) == [("run", cost)]
     assert {"dontAsk", "read-only", "scout-lifecycle"} & set(stage.noted("argv"))
+    assert ("--standalone" in stage.noted("argv")) == (cli == "opencode2")
+
+
+def test_an_opencode_whose_version_cannot_be_told_is_not_started(repo, stage):
+    (stage.bin / "opencode").symlink_to(stage.bin / "false")
+    assert "which version" in run(repo, expect=2).json["error"]["message"]
+    assert not (repo.path / RUNTIME).exists()
+
+
+def test_the_agents_own_hooks_are_told_to_capture_nothing(repo, stage):
+    agent = stage.agent(f"note('hooks', os.environ['SCOUT_AGENT_HOOKS']); {ANSWERS}")
+    run(repo, agent)
+    assert stage.noted("hooks") == "off"
+    ran = repo.scout("spike", "a | b", "--agent-command=sh -c 'echo hooks $SCOUT_AGENT_HOOKS'")
+    assert "hooks off" in ran.stdout
+
+
+def test_branch_and_refresh_work_as_in_prep(repo, stage):
+    repo.git("switch", "-q", "-c", "checkout")
+    first = run(repo, stage.agent(ANSWERS), "--branch").json["report"]
+    again = repo.scout("run", "--refresh", first["id"], stage.agent(ANSWERS), "--json").json
+    assert (first["feature_slug"], again["report"]["question"]) == ("checkout", first["question"])
+
+
+def test_a_retry_that_fails_keeps_the_first_answer(repo, stage):
+    agent = stage.agent("sys.exit(1) if 'refused' in sys.stdin.read() else print('In pay.py')")
+    assert run(repo, agent, expect=2).json["final_text"] == "In pay.py"
 
 
 @pytest.mark.parametrize("cli", CLIS)
 def test_a_logged_out_cli(repo, stage, cli):
     stage.replay(cli, "refused-key", then="sys.exit(1)")
-    ran = run(repo, f"--agent={cli}", expect=2)
+    ran = run(repo, f"--agent={program_of(cli)}", expect=2)
     assert ran.code == "agent_logged_out"
     assert "login`" in ran.json["error"]["message"]
     assert_withdrawn(repo, stage)

@@ -46,7 +46,7 @@ def showing_progress(
 
 
 def _row(progress: Progress, width: int) -> str:
-    calls, spent = progress.transcript.tool_calls, progress.transcript.cost_usd
+    calls, spent = progress.transcript.tool_calls, progress.transcript.reported_usd
     facts = [
         "" if calls is None else count(calls, "tool call"),
         "" if spent is None else cost.in_words([spent]),
