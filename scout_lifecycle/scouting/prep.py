@@ -16,7 +16,7 @@ from scout_lifecycle.features.branches import branch_feature, known_features
 from scout_lifecycle.helpers import clock, files
 from scout_lifecycle.helpers.escape import printable
 from scout_lifecycle.helpers.records import read_record
-from scout_lifecycle.helpers.wording import count, did_you_mean, scout_command
+from scout_lifecycle.helpers.wording import count, did_you_mean
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import REGISTRY, Project
 from scout_lifecycle.reports.repair import IDENTITY
@@ -174,7 +174,7 @@ def _ask_again(project: Project, request: Request, old_id: str) -> tuple[Request
     store = Store(project)
     require_id(old_id, {*store.copies, *store.retracted})
     if old_id in store.retracted:
-        raise Refusal("scout_retracted", f"{old_id} was retracted; ask its question without it")
+        raise Refusal("scout_retracted", f"{old_id} was retracted; ask again without --refresh")
     old = find_scout([store], old_id)
     judgements = check_scouts(project, [old], hints=False)
     keys = ("question", "parent_session_excerpt", "feature_slug")
@@ -196,7 +196,7 @@ def _feature_notices(project: Project, request: Request) -> list[Problem]:
     slug, registry = request.feature_slug, str(project.root / REGISTRY)
     if not slug and not request.branch:
         return []
-    attach = f"give the scout one later with {scout_command('attach', 'ID', 'SLUG')}"
+    attach = "attach the scout to a feature once it is committed"
     if not slug:
         what = "--branch names no feature on the default branch or a detached HEAD"
         return [Problem("feature_not_found", registry, what, attach, "notice")]
@@ -204,7 +204,7 @@ def _feature_notices(project: Project, request: Request) -> list[Problem]:
     if slug in known:
         return []
     what = f'the feature "{slug}" has neither a row here nor a branch{did_you_mean(slug, known)}'
-    return [Problem("feature_not_found", registry, what, f"add either, or {attach}", "warning")]
+    return [Problem("feature_not_found", registry, what, f"add one, or {attach}", "warning")]
 
 
 def _scope(project: Project, request: Request) -> dict[str, list[str]]:
@@ -423,7 +423,9 @@ def _prompt(project: Project, plan: _Plan, delivery: Delivery) -> str:
     else:
         fixed = json.dumps({"schema_version": 1, **identity}, indent=2, ensure_ascii=False)
         form = _WHOLE_REPORT.format(identity=fixed)
-    listed = "".join(f"- {name}\n" for name in identity["scope"].get("files_resolved", ()))
+    listed = "".join(
+        f"- {printable(name)}\n" for name in identity["scope"].get("files_resolved", ())
+    )
     return _PROMPT.format(
         opening=OPENING,
         tools=TOOLS,

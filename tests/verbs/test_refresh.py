@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from scout_lifecycle.project import open_project, retirement
+from scout_lifecycle.project import open_project, retirement, retraction
 from scout_lifecycle.store.scouts import Store
 from tests.support import ENGINE, ID, PAY, finding, report
 from tests.verbs.agent import drafted, prep, verb
@@ -90,6 +90,12 @@ def test_a_scout_that_had_no_scope_is_refreshed_with_none(repo):
 def test_only_a_whole_id_is_refreshed(repo, given):
     repo.add_scout()
     assert prep(repo, expect=2, **{**REFRESH, "refresh": given}).code == "scout_not_found"
+
+
+def test_a_retracted_scout_is_not_refreshed(repo):
+    repo.add_scout()
+    repo.write(retraction(ID), "Wrong")
+    assert prep(repo, expect=2, **REFRESH).code == "scout_retracted"
 
 
 def test_the_commit_that_archives_the_new_scout_retires_the_old_one(hooked):
