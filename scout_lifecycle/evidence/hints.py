@@ -27,7 +27,7 @@ _OWN_WEIGHT = 0.6
 _SAME_GAP_BONUS = 0.15
 _LEAST_LIKENESS = 0.45
 _LEAST_SCORE = 0.7
-_LEAST_WITHOUT_HISTORY = 0.6
+_LEAST_WITHOUT_HISTORY = 0.7
 
 
 def find_hints(
@@ -48,7 +48,7 @@ def find_hints(
                 hints[judgement] = _hint(new, position)
     for judgement, trace in gone.items():
         if judgement not in hints and isinstance(new := sources.read(judgement.file), FileText):
-            hints[judgement] = _hint(new, _in_the_gap(judgement.claim.quote, trace, new))
+            hints[judgement] = _hint(new, _near_its_neighbours(judgement.claim.quote, trace, new))
     return {judgement: hint for judgement, hint in hints.items() if hint}
 
 
@@ -73,9 +73,14 @@ class _Pairing:
 
     def _successor(self, old: int) -> int | None:
         """The best new line that no other old line has a better right to."""
-        if old in self._kept:
-            return None
+        if old in self._kept:  # as the first line of a longer quote, or in a new block comment
+            is_in_a_run = any(
+                self._kept.get(old + step) == self._kept[old] + step for step in (-1, 1)
+            )
+            return self._kept[old] if is_in_a_run else None
         for new in self._ranked(old):
+            if self._new[new] == self._old[old]:
+                continue  # a twin, or the finding would hold
             rivals = _shortlist(self._new[new], self._lost)
             stronger = (r for r in rivals if self._score(r, new) > self._score(old, new))
             if not any(self._ranked(rival)[:1] == [new] for rival in stronger):
@@ -101,15 +106,16 @@ class _Pairing:
         return _OWN_WEIGHT * own + (1 - _OWN_WEIGHT) * around + _SAME_GAP_BONUS * is_same_gap
 
 
-def _in_the_gap(quote: str, trace: Trace, new: FileText) -> int | None:
-    """The line most like the quote, among the new ones between its old neighbours."""
-    old = {checksum for _, checksum, _ in trace.neighbours}
+def _near_its_neighbours(quote: str, trace: Trace, new: FileText) -> int | None:
+    """The line most like the quote, among the new ones that stand where its line did."""
+    layout, old = new.layout, {checksum for _, checksum, _ in trace.neighbours}
+    old.add(trace.first_line)
+    if (site := layout.best_site(trace)) is None:
+        return None
     likeness = {
-        position: _likeness(
-            _squeezed(quote), _squeezed(new.lines[new.layout.numbers[position] - 1])
-        )
-        for position in (new.layout.gap_left_by(trace) or range(0))[:_WIDTH]
-        if new.layout.sums[position] not in old
+        position: _likeness(_squeezed(quote), _squeezed(new.lines[layout.numbers[position] - 1]))
+        for position in range(max(site - _NEIGHBOURS, 0), site + _NEIGHBOURS + 1)
+        if position < len(layout.sums) and layout.sums[position] not in old
     }
     best = max(likeness, key=likeness.__getitem__, default=None)
     return best if best is not None and likeness[best] >= _LEAST_WITHOUT_HISTORY else None
@@ -128,8 +134,8 @@ def _shortlist(text: str, lines: Mapping[int, str]) -> list[int]:
 
 def _likeness(old: str, new: str) -> float:
     """A line that was added to, or commented out, is still much like its old self."""
-    whole = fuzz.ratio(old, new) / 100
-    return (1 + whole) / 2 if len(old) > 5 and old in new else whole
+    wsite = fuzz.ratio(old, new) / 100
+    return (1 + wsite) / 2 if len(old) > 5 and old in new else wsite
 
 
 def _words_around(lines: list[str], position: int) -> Counter[str]:

@@ -27,7 +27,7 @@ _NUMBER = r"(?im)^[ \t]*(?:lines? |L|[\w./\\-]+:)?(\d{1,8})(?:-L?\d+)?(?: ?[:|�
 _CUT = r"(?:(?:#|//) ?)?(?:\[\.\.\.\]|/\* ?\.\.\. ?\*/|\.\.\.|…)"
 _JOINERS = ("\\n", "; ", " / ", " | ", "⏎", "↵")
 _REMARK = r"\s+(#+|//+|/\*+|--|<!--|<-+|←|⟵)(?=\s*\w)"
-_ESCAPE = r"""\\(?:u[0-9a-fA-F]{4}|[\\"'/`nrt])"""
+_ESCAPE = r"""(?:\\u[0-9a-fA-F]{4})+|\\[\\"'/`nrt]"""
 _PLAIN_SIGNS = {
     **dict.fromkeys(map(ord, "‘’‚‛′"), "'"),  # noqa: RUF001
     **dict.fromkeys(map(ord, "“”„‟″"), '"'),
@@ -78,14 +78,18 @@ class FileText:
 
     def find(self, quote: str, line: int) -> Match | None:
         """The quote on this line by any reading, else its nearest match by the strictest."""
+        elsewhere = []
         for reading, added in _readings(quote, line, self._name):
-            if match := self._match(reading, added, line):
-                return match
-        for reading, added in _readings(quote, line, self._name):
-            if not added or len(reading.pieces[0].replace(" ", "")) >= _LEAST_LEFT:
-                for other in sorted(self._likely_lines(reading), key=lambda n: abs(n - line)):
-                    if match := self._match(reading, added, other):
-                        return match
+            if last := self._last_line(reading, line):
+                if not added or self._may_remark(reading, added[-1], last):
+                    return Match(line, last, added)
+            elif not added or len(reading.pieces[0].replace(" ", "")) >= _LEAST_LEFT:
+                elsewhere.append((reading, added))
+        for reading, added in elsewhere:
+            for other in sorted(self._likely_lines(reading), key=lambda n: abs(n - line)):
+                last = self._last_line(reading, other)
+                if last and (not added or self._may_remark(reading, added[-1], last)):
+                    return Match(other, last, added)
         return None
 
     def doubt(self, quote: str) -> str | None:
@@ -107,12 +111,6 @@ class FileText:
         if lines not in self._traces:
             self._traces[lines] = self.layout.trace(*lines)
         return self._traces[lines]
-
-    def _match(self, reading: _Reading, added: tuple[str, ...], line: int) -> Match | None:
-        last = self._last_line(reading, line)
-        if last is None or (added and not self._may_remark(reading, added[-1], last)):
-            return None
-        return Match(line, last, added)
 
     def _may_remark(self, reading: _Reading, remark: str, line: int) -> bool:
         """Whether the quoted code ends its line, so that the remark is the model's own and not a
@@ -251,6 +249,8 @@ def _shapes(text: str, open_end: bool, *, is_new: bool) -> Iterator[_Reading]:
 def _spellings(text: str) -> Iterator[str]:
     """The text as it is, then with one level of escaping fewer, then with one more."""
     yield text
+    if not re.search(r"""[&<>"'\\\n\t]|[^\0-\x7f]""", text):
+        return
     yield re.sub(r"&#?\w{1,30};", lambda entity: html.unescape(entity[0]), text)
     yield re.sub(_ESCAPE, _unescaped, text)
     yield text.replace("&", "&amp;")
@@ -269,7 +269,7 @@ def _spellings(text: str) -> Iterator[str]:
 def _unescaped(escape: re.Match[str]) -> str:
     letter = escape[0][1]
     if letter == "u":
-        return chr(int(escape[0][2:], 16))
+        return str(json.loads(f'"{escape[0]}"'))
     return {"n": "\n", "r": "\r", "t": "\t"}.get(letter, letter)
 
 

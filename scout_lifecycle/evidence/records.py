@@ -218,7 +218,8 @@ def _held_lines(
         for text, claims in sources.versions(versions):
             sums = set(text.layout.sums)
             for claim in claims:
-                neighbours[claim] |= sums.intersection(n[1] for n in traces[claim].neighbours)
+                near = [*traces[claim].enclosing, *(n[1] for n in traces[claim].neighbours)]
+                neighbours[claim] |= sums.intersection(near)
                 if text.layout.places(traces[claim]):
                     held.add(claim)
 

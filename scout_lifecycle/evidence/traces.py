@@ -25,7 +25,7 @@ UNTRACED = "seen"  # it was there, on a line that git does not hold
 _SUM, _NUMBER = "[0-9a-f]{6}", "-?[0-9]{1,7}"
 _TRACE = (
     rf"(?:{_NUMBER} ){{6}}(?:{_SUM} ){{4}}[0-9a-f]{{8}}/(?:{_NUMBER}[=~]{_SUM} ?){{0,30}}"
-    rf"/(?:{_NUMBER} ?){{0,4}}(?:/(?:{_SUM} ?){{0,20}})?"
+    rf"/(?:{_NUMBER} ?){{0,4}}/(?:{_SUM} ?){{0,2}}(?:/(?:{_SUM} ?){{0,20}})?"
 )
 _ENTRY = rf'"(?:(?:{_SUM})?:(?:{ABSENT}|{UNTRACED}|{_TRACE}))?"'
 RECORD = rf'\{{"version": 2, "findings": \[(?:{_ENTRY}(?:, {_ENTRY})*)?\]\}}\s*'.encode()
@@ -50,7 +50,10 @@ _CLOSERS = (b")", b"]", b"}")
 _BEFORE_A_VALUE = (b"=", b">", b"return", b"import", b"assert", b"if", b"elif", b"while", b"in")
 _ONLY_WORDS = bytes(c if bytes([c]).isalnum() or c == ord("_") else 32 for c in range(256))
 
-_LEAST_FIT = 0.3  # of `Lines._fit`, for a line that has twins; tuned by the accuracy benchmark
+# These are tuned by the accuracy benchmark. A unique neighbour right beside a place scores 2.
+_LEAST_SCORE = 1.5
+_SCOPE = 1.5  # for or against, for each enclosing class or function that still exists
+_NEAR = 10  # positions; lines that were only put in another order, as imports are, stay this near
 _LEAST_MOVED = 30  # characters of adjacent lines, for code in another file to be the same code
 
 # A line near the traced one: how far below it stood (above, if negative), not counting blank
@@ -63,7 +66,7 @@ class Trace:
     """The checksums of the lines that a scout saw, parsed from the text in a record."""
 
     def __init__(self, text: str) -> None:
-        head, neighbours, twins, *copies = text.split("/")
+        head, neighbours, twins, enclosing, *copies = text.split("/")
         fields = head.split()
         # `size` counts tokens, and `offset` is the place among them of the word `anchor`. Of the
         # `total` places in the file that had these lines, this was number `rank`, from 0.
@@ -78,6 +81,7 @@ class Trace:
             for gap, sign, digits in re.findall(rf"({_NUMBER})([=~])({_SUM})", neighbours)
         ]
         self.twins = [int(gap) for gap in twins.split()]
+        self.enclosing = [int(digits, 16) for digits in enclosing.split()]
         # The checksums of the names of other files that had the same code. None if nobody looked.
         self.copies = [int(name, 16) for name in copies[0].split()] if copies else None
 
@@ -96,7 +100,8 @@ class Trace:
         text = _written(numbers, (self.first_line, self.anchor, *edges), self.tokens, kept)
         names = sorted(f"{checksum(os.fsencode(name)):06x}" for name in copies)
         ending = f"/{' '.join(names)}" if len(names) <= 20 else ""
-        return f"{text}/{' '.join(map(str, self.twins))}{ending}"
+        enclosing = " ".join(f"{digits:06x}" for digits in self.enclosing if digits in held)
+        return f"{text}/{' '.join(map(str, self.twins))}/{enclosing}{ending}"
 
 
 class Lines:
@@ -131,7 +136,7 @@ class Lines:
         if counts[anchor] == 1:
             places = [first]
         else:
-            places = sorted({first, *self.places(Trace(_written(numbers, sums, own, []) + "/"))})
+            places = sorted({first, *self.places(Trace(_written(numbers, sums, own, []) + "//"))})
         rank = places.index(first)
         numbers[4:] = rank, len(places)
 
@@ -144,7 +149,8 @@ class Lines:
             for position in sorted(around - {*range(first, last + 1)})
         ]
         twins = (place - first for place in places[max(rank - 2, 0) : rank + 3] if place != first)
-        return f"{_written(numbers, sums, own, neighbours)}/{' '.join(map(str, twins))}"
+        enclosing = " ".join(f"{self.sums[p]:06x}" for p in self._enclosing(first)[:2])
+        return f"{_written(numbers, sums, own, neighbours)}/{' '.join(map(str, twins))}/{enclosing}"
 
     def follow(self, trace: Trace) -> int | None:
         """The line on which the traced lines start in this version, if they are unchanged."""
@@ -173,20 +179,9 @@ class Lines:
         has_left = (digits not in self._where for _, digits, _ in _adjacent(trace))
         return not self.sums or trace.height > 1 or any(has_left)
 
-    def gap_left_by(self, trace: Trace) -> range | None:
-        """The positions between the nearest neighbours of the traced lines that still stand."""
-        standing = [
-            (gap, self._where[digits][0])
-            for gap, digits, is_unique in trace.neighbours
-            if is_unique and len(self._where.get(digits, ())) == 1
-        ]
-        if not standing:
-            return None
-        above = max((n for n in standing if n[0] < 0), default=None)
-        below = min((n for n in standing if n[0] > 0), default=None)
-        start = above[1] + 1 if above else max(min(p - gap for gap, p in standing), 0)
-        end = below[1] if below else min(start - standing[-1][0] + trace.height, len(self.sums))
-        return range(start, end)
+    def best_site(self, trace: Trace) -> int | None:
+        """The position where the traced lines would be, to judge by their neighbours alone."""
+        return max(self._sites(trace), key=lambda site: self._score(trace, site), default=None)
 
     def position(self, line: int) -> int:
         return bisect_left(self.numbers, line)
@@ -196,34 +191,62 @@ class Lines:
     def _follow(self, trace: Trace) -> int | None:
         exact = self._exact_places(trace)
         if len(exact) == 1 == trace.total and any(
-            self._has(exact[0] + gap, digits) for gap, digits, _ in _adjacent(trace)
+            self._where.get(digits) == [exact[0] + gap] for gap, digits, _ in _adjacent(trace)
         ):
             return exact[0]
-        places = self.places(trace)
-        same_rank = places[trace.rank] if 0 <= trace.rank < len(places) == trace.total else None
-        best, best_fit = None, (_LEAST_FIT, -MAX_LINES * 100)
-        for place in self._likely(trace, places):
-            fit = self._fit(trace, place, 0), -abs(self.numbers[place] - trace.line)
-            if fit > best_fit and self._lead_over_twins(trace, place) > 0:
-                best, best_fit = place, fit
-        if best is not None or same_rank is None:
-            return best
-        # The neighbours have changed too much to tell, but no twin has come or gone.
-        if trace.total > 1:
-            is_plausible = min(
-                self._fit(trace, same_rank, 0), self._lead_over_twins(trace, same_rank)
-            )
-            return same_rank if is_plausible >= 0 else None
-        return None if self._was_edited_in_place(trace, same_rank) else same_rank
+        if not (places := self.places(trace)):
+            return None
+        indexes = (bisect_left(places, site) for site in self._sites(trace))
+        likely = {place for index in indexes for place in places[max(index - 1, 0) : index + 1]}
+        best = max(
+            (place for place in sorted(likely) if self._lead_over_twins(trace, place) > 0),
+            key=lambda place: self._score(trace, place),
+            default=None,
+        )
+        if best is None or self._score(trace, best)[0] <= _LEAST_SCORE:
+            return self._by_rank(trace, places)
+        # If the old neighbours fit better around some other line, this is a copy of the function.
+        holes = (s for s in self._sites(trace) if abs(s - best) > 3 and self._is_hole(trace, s))
+        return (
+            None if any(self._score(trace, h) > self._score(trace, best) for h in holes) else best
+        )
 
-    def _likely(self, trace: Trace, places: list[int]) -> list[int]:
-        """The places that are nearest to where some unique neighbour would have the lines."""
-        likely = set()
-        for gap, digits, is_unique in trace.neighbours:
-            for position in self._where.get(digits, ())[:8] if is_unique else ():
-                index = bisect_left(places, position - gap)
-                likely.update(places[max(index - 1, 0) : index + 1])
-        return sorted(likely)
+    def _by_rank(self, trace: Trace, places: list[int]) -> int | None:
+        """Where the neighbours tell little, the order will do, if no twin has come or gone."""
+        if not 0 <= trace.rank < len(places) == trace.total:
+            return None
+        place = places[trace.rank]
+        if trace.total > 1:
+            fits = self._score(trace, place)[0] >= 0 and self._lead_over_twins(trace, place) >= 0
+            return place if fits else None
+        # A line that was edited in place has not moved, even if its old text turns up far away.
+        beside = [n for n in trace.neighbours if n[0] in (-1, trace.height)]
+        far = (site for site in self._sites(trace) if abs(site - place) > _NEAR)
+        was_edited = any(sum(self._has(site + n[0], n[1]) for n in beside) == 2 for site in far)
+        return None if was_edited else place
+
+    def _sites(self, trace: Trace) -> list[int]:
+        """The positions at which the neighbours that were unique would have the traced lines."""
+        unique = (n for n in trace.neighbours if n[2])
+        sites = {p - gap for gap, digits, _ in unique for p in self._where.get(digits, ())[:8]}
+        return sorted({min(max(site, 0), len(self.sums) - 1) for site in sites})
+
+    def _score(self, trace: Trace, place: int) -> tuple[float, int]:
+        """How well a place fits the old neighbours and the old class and function, then how near
+        it is to the old line."""
+        enclosing = {self.sums[position] for position in self._enclosing(place)}
+        standing = (digits for digits in trace.enclosing if digits in self._where)
+        scope = sum(_SCOPE if digits in enclosing else -_SCOPE for digits in standing)
+        return self._fit(trace, place, 0) + scope, -abs(self.numbers[place] - trace.line)
+
+    def _is_hole(self, trace: Trace, site: int) -> bool:
+        """Whether old neighbours stand on both sides of a site, each near its old distance."""
+        sides = {
+            gap > 0
+            for gap, digits, _ in trace.neighbours
+            if abs(gap) <= 5 and any(self._has(site + gap + slip, digits) for slip in range(-2, 3))
+        }
+        return len(sides) == 2
 
     def _fit(self, trace: Trace, place: int, twin: int) -> float:
         """How well a place stands among the old neighbours, if it is the twin at that gap."""
@@ -243,13 +266,30 @@ class Lines:
         rival = max((self._fit(trace, place, twin) for twin in trace.twins), default=0)
         return round(self._fit(trace, place, 0) - rival, 6)
 
-    def _was_edited_in_place(self, trace: Trace, place: int) -> bool:
-        """Whether other lines stand where the traced ones did, so that `place` is a new twin."""
-        gap = self.gap_left_by(trace)
-        if not gap or place in gap:
-            return False
-        old = {digits for _, digits, _ in trace.neighbours}
-        return len(gap) < 10 and any(self.sums[position] not in old for position in gap)
+    def _enclosing(self, position: int) -> list[int]:
+        """The positions of the lines that open the blocks around this one, outermost first."""
+        parent = self._parents[position]
+        chain = []
+        while parent >= 0:
+            chain.append(parent)
+            parent = self._parents[parent]
+        return chain[::-1]
+
+    @cached_property
+    def _parents(self) -> list[int]:
+        """For each position, the nearest one above that is indented less, or -1."""
+        parents, blocks = [], [(-1, -1)]
+        for position, number in enumerate(self.numbers):
+            raw = self._raw[number - 1]
+            if self._bare[position][0] in b"){":  # it ends a head that began above
+                parents.append(blocks[-1][1])
+                continue
+            indent = len(raw) - len(raw.lstrip())
+            while blocks[-1][0] >= indent:
+                blocks.pop()
+            parents.append(blocks[-1][1])
+            blocks.append((indent, position))
+        return parents
 
     def _around(self, first: int, last: int, unique: int) -> Iterator[int]:
         """Two positions on each side of these, and so many of the unique lines on each side."""

@@ -1,15 +1,19 @@
 """Findings sampled from one release, and their right answers in the next.
 
-Nothing here uses the product. It goes another way: regular expressions find a quote, difflib
-pairs the lines, and shared lines pair the files.
+Nothing here uses the product. It goes another way: difflib pairs the lines, and shared lines pair
+the files.
 """
 
+import html
+import json
 import re
 from difflib import SequenceMatcher
 from functools import cache
 from typing import NamedTuple
 
 STYLES = ("plain", "indented", "backticks", "numbered", "joined", "cut")
+STYLES += ("curly", "entities", "escaped", "remark")
+UNFOUNDED = "unfounded", None, None
 _SWAPS = {"==": "!=", " and ": " or ", "True": "False", " + ": " - ", " not ": " ", "None": "0"}
 
 
@@ -17,7 +21,7 @@ class Case(NamedTuple):
     file: str
     line: int
     quote: str
-    answer: tuple | None  # state, file, line; None for an invented quote
+    answer: tuple | None  # state, file, line
 
 
 class Releases:
@@ -30,21 +34,20 @@ class Releases:
             for number, line in enumerate(text.split("\n"), 1)
             if re.search(r"\w", line) and len(line) <= 90
         ]
+        self._new_letters = _letters("".join(new.values()))
         self.new_name = cache(self._new_name)
 
     def real(self, random):
+        """A true finding. Its answer is None if it cannot be told."""
         name, number = random.choice(self.lines)
         line, *below = self.old[name].split("\n")[number - 1 : number + 1]
         style, words = random.choice(STYLES), line.split()
+        quote, height = _dressed(line.strip(), number, style), 1
         if style == "joined" and below and 0 < len(below[0].strip()) <= 90:
-            quote = f"{line.strip()} {below[0].strip()}"
-            pattern = _pattern(quote)
+            quote, height = f"{line.strip()} {below[0].strip()}", 2
         elif style == "cut" and len(words) >= 5 and "..." not in line:
-            head, tail = " ".join(words[:2]), " ".join(words[-2:])
-            quote, pattern = f"{head} ... {tail}", f"{_pattern(head)}.*{_pattern(tail)}"
-        else:
-            quote, pattern = _dressed(line.strip(), number, style), _pattern(line)
-        return Case(name, number, quote, self._answer(name, number, pattern))
+            quote = f"{' '.join(words[:2])} ... {' '.join(words[-2:])}"
+        return Case(name, number, quote, self._answer(name, number, height))
 
     def invented(self, random):
         """A line from another file, or a real one with one small change."""
@@ -62,22 +65,23 @@ class Releases:
             fake = random.choice(fakes)[:150]
             texts = self.old[name], self.new.get(self.new_name(name), "")
             if not any(re.search(_pattern(fake), text) for text in texts):
-                return Case(name, number, _dressed(fake, number, random.choice(STYLES)), None)
+                return Case(name, number, _dressed(fake, number, random.choice(STYLES)), UNFOUNDED)
 
     def _line(self, name, number):
         return self.old[name].split("\n")[number - 1].strip()
 
-    def _answer(self, name, number, pattern):
+    def _answer(self, name, number, height):
+        """None where these simple means cannot tell, as for a line that has a twin."""
         new_name = self.new_name(name)
-        text = self.new.get(new_name, "")
-        starts = (found.start() for found in re.finditer(f"(?={pattern})", text))
-        lines = sorted({text.count("\n", 0, start) + 1 for start in starts})
-        if not lines:
-            return "gone", None, None
-        line = _pairs(self.old[name], text).get(number) if len(lines) > 1 else None
-        if line not in lines:
-            line = min(lines, key=lambda other: abs(other - number))
-        return "exact" if (new_name, line) == (name, number) else "moved", new_name, line
+        old, new = _bare_lines(self.old[name]), _bare_lines(self.new.get(new_name, ""))
+        own = old[number - 1 : number - 1 + height]
+        pairs = _pairs(self.old[name], self.new.get(new_name, ""))
+        line = pairs.get(number)
+        if line is None and old.count(own[0]) == 1 == new.count(own[0]):
+            line = new.index(own[0]) + 1
+        if line and new[line - 1 : line - 1 + height] == own:
+            return "exact" if (new_name, line) == (name, number) else "moved", new_name, line
+        return None if _letters("".join(own)) in self._new_letters else ("gone", None, None)
 
     def _new_name(self, name):
         """Its own, else that of the added file that shares most, and half, of its text."""
@@ -90,8 +94,16 @@ class Releases:
 
 
 def _dressed(text, number, style):
-    forms = {"indented": f"\t  {text}", "backticks": f"`{text}`", "numbered": f"{number}: {text}"}
-    return forms.get(style, text)
+    forms = {
+        "indented": f"\t  {text}",
+        "backticks": f"`{text}`",
+        "numbered": f"{number}: {text}",
+        "curly": text.replace("'", "\u2019"),
+        "entities": html.escape(text),
+        "escaped": json.dumps(text)[1:-1],
+        "remark": f"{text}  # this runs twice",
+    }
+    return form if len(form := forms.get(style, text)) < 200 else text
 
 
 def _pattern(text):
@@ -103,9 +115,19 @@ def _pattern(text):
 
 @cache
 def _pairs(old, new):
-    stripped = ([line.strip() for line in text.split("\n")] for text in (old, new))
-    blocks = SequenceMatcher(None, *stripped, autojunk=False).get_matching_blocks()
-    return {a + step + 1: b + step + 1 for a, b, size in blocks for step in range(size)}
+    """The lines that stay, in runs of five or more, since shorter ones may pair by chance."""
+    matcher = SequenceMatcher(None, _bare_lines(old), _bare_lines(new), autojunk=False)
+    runs = (block for block in matcher.get_matching_blocks() if block.size >= 5)
+    return {a + step + 1: b + step + 1 for a, b, size in runs for step in range(size)}
+
+
+@cache
+def _bare_lines(text):
+    return ["".join(line.split()) for line in text.split("\n")]
+
+
+def _letters(text):
+    return re.sub(r"[\s,()#]+", "", text)
 
 
 def _shared(old, new):
