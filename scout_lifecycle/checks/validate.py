@@ -49,7 +49,12 @@ def validate(paths: Sequence[str] = (), *, staged: bool = False, fix: bool = Fal
     """
 
     def check() -> tuple[int, list[Problem]]:
-        return _check_staged(paths) if staged else check_paths(paths or [str(project_root())])
+        if not staged:
+            return check_paths(paths or [str(project_root())])
+
+        from scout_lifecycle.checks.staged import check_staged
+
+        return check_staged(paths)
 
     checked, problems = check()
     require_good_settings(problems)
@@ -60,17 +65,6 @@ def validate(paths: Sequence[str] = (), *, staged: bool = False, fix: bool = Fal
     if fixed:
         checked, problems = check()
     return Validation(checked, problems, fixed)
-
-
-def _check_staged(paths: Sequence[str]) -> tuple[int, list[Problem]]:
-    from scout_lifecycle.checks.staged import check_commit
-    from scout_lifecycle.features.survey import surveys
-    from scout_lifecycle.vcs.snapshot import staged_names
-
-    projects = surveys(as_staged=True)
-    staged = staged_names(projects[0].git, *map(os.path.abspath, paths))
-    results = [check_commit(survey, staged) for survey in projects]
-    return sum(checked for checked, _ in results), [p for _, found in results for p in found]
 
 
 def check_paths(paths: Sequence[str]) -> tuple[int, list[Problem]]:

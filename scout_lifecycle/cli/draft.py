@@ -4,10 +4,9 @@ import os
 from pathlib import Path
 
 from scout_lifecycle.cli.output.result import Result
-from scout_lifecycle.evidence.findings import Row, warning_lines
+from scout_lifecycle.evidence.findings import warning_lines
 from scout_lifecycle.helpers import files
 from scout_lifecycle.project import Project
-from scout_lifecycle.scouting.submission import Submission
 from scout_lifecycle.scouting.submit import Committed, Validated
 
 
@@ -21,10 +20,8 @@ def draft_source(project: Project, given: str) -> Path | bytes:
     return from_root if os.path.exists(from_root) else Path(given)
 
 
-def describe(draft: Validated | Committed | Submission, rows: list[Row] | None = None) -> Result:
+def describe(draft: Validated | Committed) -> Result:
     """The repairs, and how each finding holds against the code, before the agent acts on it."""
-    if isinstance(draft, Submission):
-        draft = Validated(str(draft.id), draft.report, draft.draft.repairs, rows or [])
     repairs = [repair._asdict() for repair in draft.repairs]
     lines = [f"Repaired {repair}" for repair in draft.repairs]
     data = {"id": draft.id, "repairs": repairs, "evidence": draft.evidence}

@@ -19,11 +19,11 @@ from scout_lifecycle.helpers.records import read_record
 from scout_lifecycle.helpers.wording import count, did_you_mean
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import REGISTRY, Project
+from scout_lifecycle.reading.search import Entry, related
 from scout_lifecycle.reports.repair import IDENTITY
 from scout_lifecycle.schemas import Schema
 from scout_lifecycle.scouting.caps import Caps, locked_caps
 from scout_lifecycle.scouting.scope import resolve_scope, scope_today
-from scout_lifecycle.search.related import related
 from scout_lifecycle.store.runtime import draft_ids, prep_records_dir
 from scout_lifecycle.store.scouts import Store, find_scout, require_id
 
@@ -66,7 +66,7 @@ class Prepared(NamedTuple):
     output_path: Path
     cap_remaining: int
     files_resolved: list[str]
-    related: list[dict[str, Any]]  # Earlier scouts that may make this one needless.
+    related: list[Entry]  # Earlier scouts that may make this one needless.
     notices: list[Problem]
 
 

@@ -1,5 +1,0 @@
-"""Moved to `validate`."""
-
-from scout_lifecycle.checks.validate import remedies
-
-__all__ = ["remedies"]

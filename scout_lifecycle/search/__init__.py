@@ -1,1 +1,0 @@
-"""Find scouts again, through a SQLite cache that follows the reports."""

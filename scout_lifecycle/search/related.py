@@ -1,1 +1,0 @@
-from scout_lifecycle.reading.search import related as related
