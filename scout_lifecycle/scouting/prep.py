@@ -6,7 +6,7 @@ What was asked is kept in a *prep record*, which later decides whose report a dr
 import json
 import os
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, NoReturn
@@ -17,7 +17,7 @@ from scout_lifecycle.helpers import clock, files
 from scout_lifecycle.helpers.escape import printable
 from scout_lifecycle.helpers.records import read_record
 from scout_lifecycle.helpers.wording import count, did_you_mean
-from scout_lifecycle.problems import Problem, Refusal
+from scout_lifecycle.problems import Problem, Refusal, as_warnings
 from scout_lifecycle.project import REGISTRY, Project
 from scout_lifecycle.reading.search import Entry, related
 from scout_lifecycle.reports.repair import IDENTITY
@@ -85,12 +85,29 @@ class _Plan(NamedTuple):
     task: str
     notices: list[Problem]
 
+    @property
+    def files(self) -> list[str]:
+        return list(self.identity["scope"].get("files_resolved", ()))
 
-def prepare(project: Project, request: Request, delivery: Delivery = "file") -> Prepared:
-    """Admit a scout under the caps, and return the prompt to send it with."""
+
+def prepare(
+    project: Project,
+    request: Request,
+    delivery: Delivery = "file",
+    *,
+    on_id: Callable[[str], None] | None = None,
+) -> Prepared:
+    """Admit a scout under the caps, and return the prompt to send it with.
+
+    `on_id` is told the id before a slot is taken, so that a caller who is killed can give it back.
+    """
     try:
         plan = _plan(project, request, delivery)
         scout_id, session_id = plan.identity["id"], plan.identity["parent_session_id"]
+        # Only the verb's caller can still decide not to send the scout.
+        similar, warnings = _related(project, plan) if delivery == "file" else ([], [])
+        if on_id:
+            on_id(scout_id)
         with locked_caps(project) as caps:
             _tidy_records(project, caps)
             caps.admit(session_id, scout_id, request.parent_scout)
@@ -101,17 +118,14 @@ def prepare(project: Project, request: Request, delivery: Delivery = "file") -> 
             telemetry.record(project, "cap_exceeded", cap=refusal.code, **facts(request._asdict()))
         raise
     telemetry.record(project, "prepared", **facts(plan.identity))
-    in_scope = plan.identity["scope"].get("files_resolved", [])
-    # Only the verb's caller can still decide not to send the scout.
-    similar = related(project, plan.identity["question"], in_scope) if delivery == "file" else []
     return Prepared(
         scout_id,
         _prompt(project, plan, delivery),
         project.runtime_scout(scout_id),
         caps.remaining(session_id),
-        in_scope,
-        [scout for scout in similar if scout["id"] != plan.replaces],
-        [*plan.notices, *caps.notices],
+        plan.files,
+        similar,
+        [*plan.notices, *warnings, *caps.notices],
     )
 
 
@@ -205,6 +219,15 @@ def _feature_notices(project: Project, request: Request) -> list[Problem]:
         return []
     what = f'the feature "{slug}" has neither a row here nor a branch{did_you_mean(slug, known)}'
     return [Problem("feature_not_found", registry, what, f"add one, or {attach}", "warning")]
+
+
+def _related(project: Project, plan: _Plan) -> tuple[list[Entry], list[Problem]]:
+    """The earlier scouts are only advice, so a failure to find them is a warning."""
+    try:
+        found = related(project, plan.identity["question"], plan.files)
+    except Refusal as refusal:
+        return [], as_warnings([refusal.as_problem(str(project.root))])
+    return [scout for scout in found if scout["id"] != plan.replaces], []
 
 
 def _scope(project: Project, request: Request) -> dict[str, list[str]]:
@@ -423,9 +446,7 @@ def _prompt(project: Project, plan: _Plan, delivery: Delivery) -> str:
     else:
         fixed = json.dumps({"schema_version": 1, **identity}, indent=2, ensure_ascii=False)
         form = _WHOLE_REPORT.format(identity=fixed)
-    listed = "".join(
-        f"- {printable(name)}\n" for name in identity["scope"].get("files_resolved", ())
-    )
+    listed = "".join(f"- {printable(name)}\n" for name in plan.files)
     return _PROMPT.format(
         opening=OPENING,
         tools=TOOLS,

@@ -70,6 +70,13 @@ def test_any_other_length_costs_a_retry(repo, project, text, fill_short):
     assert slots(repo) == 0
 
 
+def test_a_caller_learns_the_id_before_the_slot_is_taken(repo, project):
+    prepare(project, REQUEST, "hook")
+    told = []
+    prepared = prepare(project, REQUEST, "hook", on_id=lambda i: told.append((i, slots(repo))))
+    assert told == [(prepared.id, 1)]
+
+
 def test_abandoning_frees_a_draft_and_spares_a_stored_scout(repo, project):
     stored, dropped = (prepare(project, REQUEST, "hook") for _ in range(2))
     submit_answer(project, stored.id, answer())
