@@ -5,9 +5,10 @@ BIN := $(VENV)/bin
 PARSERS ?= drafts registry dossier message approaches events
 SECONDS ?= 60
 TOOLS := .cache/bench
+LOWEST := .cache/lowest
 AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 opencode-ai@1.19.5
 
-.PHONY: test test-agents lint demo docs fuzz bench bench-evidence
+.PHONY: test test-agents lint demo docs fuzz bench bench-evidence bench-capture bench-withholding test-lowest
 
 test: lint
 	$(BIN)/pytest -n auto
@@ -16,10 +17,17 @@ test-agents: $(VENV)/installed
 	npm install --silent --no-audit --ignore-scripts --prefix .cache/agents $(AGENTS)
 	$(BIN)/pytest -m real_agents tests/agents
 
+# Every direct dependency is at the lowest version that pyproject.toml allows; the tools are current.
+test-lowest: $(VENV)/installed
+	$(PYTHON) -m venv $(LOWEST)
+	$(BIN)/uv pip compile --quiet --resolution lowest-direct --no-deps --python $(LOWEST) pyproject.toml > $(LOWEST)/lowest.txt
+	$(LOWEST)/bin/pip install --quiet --constraint $(LOWEST)/lowest.txt --editable '.[dev]'
+	$(LOWEST)/bin/pytest -n auto $(TESTS)
+
 lint: $(VENV)/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	set -e; for platform in linux darwin win32; do $(BIN)/mypy --platform $$platform; done
 
 demo: $(VENV)/installed
 	$(BIN)/python -m tools.demo
@@ -36,6 +44,12 @@ fuzz: $(VENV)/installed
 bench: $(VENV)/installed $(TOOLS)/installed
 	$(TOOLS)/venv/bin/pip install --quiet .
 	$(BIN)/python -m tools.benchmarks $(TOOLS) $(PARTS)
+
+bench-capture: $(VENV)/installed
+	$(BIN)/python -m tools.benchmarks.capture_accuracy
+
+bench-withholding: $(VENV)/installed
+	$(BIN)/python -m tools.benchmarks.withholding
 
 bench-evidence: $(VENV)/installed
 	$(BIN)/python -m tools.benchmarks.evidence_accuracy

@@ -289,8 +289,9 @@ def _winner(copies: list[Scout]) -> Scout:
     if archived is None:
         return (valid or copies)[0]
     winner = next(scout for scout in valid if is_copy_of(archived.report, scout.report))
-    # A scout that `scout commit` never saw gets its first record when it is archived.
-    winner.evidence_record = winner.evidence_record or archived.evidence_record
+    # The archived record says more than one of version 1, and than none at all.
+    if not (own := winner.evidence_record) or own.startswith(b'{"version": 1,'):
+        winner.evidence_record = archived.evidence_record or own
     return winner
 
 
