@@ -7,7 +7,7 @@ from pathlib import Path
 
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output.result import Result, combined
-from scout_lifecycle.git_hooks.pre_commit import STEPS, before_commit
+from scout_lifecycle.git_hooks import STEPS, start_git
 from scout_lifecycle.helpers.wording import count, scout_command, some_of
 from scout_lifecycle.problems import Problem, has_errors
 
@@ -27,7 +27,15 @@ def run(args: Namespace) -> Result:
         main()
     if args.stage == "post-commit":
         return _after_commit()
-    outcome = before_commit(STEPS if args.stage == "pre-commit" else [args.stage])
+    return _before_commit(STEPS if args.stage == "pre-commit" else [args.stage])
+
+
+def _before_commit(steps: Sequence[str]) -> Result:
+    git = start_git()
+
+    from scout_lifecycle.git_hooks.pre_commit import before_commit
+
+    outcome = before_commit(git, steps)
     errors = [problem for problem in outcome.problems if problem.level == "error"]
     others = [problem for problem in outcome.problems if problem.level != "error"]
     results = [Result(problems=[*errors, *_one_of_each_kind([*others, *outcome.advisories])])]

@@ -65,12 +65,15 @@ class ProjectState:
         return content
 
 
-def open_projects(start: str | Path = ".", *, as_staged: bool = False) -> list[ProjectState]:
+def open_projects(
+    start: str | Path = ".", *, as_staged: bool = False, git: Git | None = None
+) -> list[ProjectState]:
     """The project that `start` lies in, and every project below it, good settings or bad."""
     root = project_root(start)
-    git = Git.around(root) if as_staged else Git.find(root)
-    roots = [root, *(checkouts.nested_roots(git, root) if git else ())]
-    return [ProjectState(each, git, as_staged=as_staged) for each in roots]
+    git = git or (Git.around(root) if as_staged else Git.find(root))
+    first = ProjectState(root, git, as_staged=as_staged)
+    below = checkouts.nested_roots(git, root) if git else ()
+    return [first, *(ProjectState(each, git, as_staged=as_staged) for each in below)]
 
 
 def usable_projects(start: str | Path = ".") -> list[ProjectState]:

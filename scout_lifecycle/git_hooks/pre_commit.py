@@ -5,7 +5,6 @@ there is work for it.
 """
 
 from collections.abc import Callable, Collection
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from scout_lifecycle.checks import advisories, closes
@@ -26,8 +25,6 @@ from scout_lifecycle.vcs.snapshot import staged_changes
 if TYPE_CHECKING:
     from scout_lifecycle.features.archiving import Archived
 
-STEPS = ("validate", "archive", "doctor")
-
 
 class Outcome(NamedTuple):
     problems: list[Problem]  # an error among these stops the commit
@@ -35,9 +32,9 @@ class Outcome(NamedTuple):
     advisories: list[Problem]
 
 
-def before_commit(steps: Collection[str] = STEPS) -> Outcome:
+def before_commit(git: Git, steps: Collection[str]) -> Outcome:
     """Run these steps in every project. Outside `git commit`, they only check and report."""
-    return _Hook(Git.around(Path.cwd()), steps).run()
+    return _Hook(git, steps).run()
 
 
 class _Hook:
@@ -45,7 +42,7 @@ class _Hook:
         self._git = git
         self._steps = steps
         self._in_commit = "GIT_INDEX_FILE" in git.env  # a run by hand or in CI has no such index
-        self._states = open_projects(as_staged=True)
+        self._states = open_projects(as_staged=True, git=git)
         self._staged = staged_changes(git)
         self._problems: list[Problem] = []
         self._archived: list[Archived] = []

@@ -3,6 +3,7 @@
 import json
 import os
 from binascii import crc32
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import Literal, NamedTuple
 from scout_lifecycle.helpers import files
 from scout_lifecycle.helpers.records import read_record
 from scout_lifecycle.project import RUNTIME, Project
-from scout_lifecycle.reports.check import Checked, Place, check_file
+from scout_lifecycle.reports.check import Checked, Place, check_content, check_file
 
 Kind = Literal["own", "other work tree", "safe copy"]
 
@@ -41,6 +42,7 @@ class RuntimeFolder:
         self.scout_dir = scout_dir
         self.runtime_dir = runtime_dir
         self.safe_copy: RuntimeFolder | None = None
+        self._unchanged: set[str] = set()  # the reports that were found as they had been copied
 
     @classmethod
     def of(cls, project: Project, kind: Kind) -> "RuntimeFolder":
@@ -73,8 +75,21 @@ class RuntimeFolder:
         if (known := (self.safe_copy or self).checksums.get(scout_id)) is not None:
             with suppress(OSError):  # `check_file` says what is wrong
                 if crc32(content := files.read(path)) == known:
+                    self._unchanged.add(scout_id)
                     return Checked(path, json.loads(content), [])
         return check_file(path, Place(self.project))
+
+    def uncopied(self, checked_ids: Iterable[str]) -> list[tuple[str, bytes]]:
+        """The id and content of each of these valid reports that the safe copy lacks."""
+        copied = self._unchanged.intersection(self.safe_copy.ids() if self.safe_copy else ())
+        found = []
+        for scout_id in set(checked_ids) - copied:
+            path = self.report_path(scout_id)
+            content = files.read_if_present(path) or b""
+            # The file may have changed since it was checked, and only a valid one is copied.
+            if not check_content(content, path, Place(self.project)).problems:
+                found.append((scout_id, content))
+        return found
 
     @cached_property
     def checksums(self) -> dict[str, int]:

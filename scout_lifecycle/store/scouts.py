@@ -9,7 +9,6 @@
 """
 
 import os
-from binascii import crc32
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -27,7 +26,7 @@ from scout_lifecycle.project import (
     open_project,
     retraction,
 )
-from scout_lifecycle.reports.check import Place, Report, check_content
+from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.markers import is_copy_of
 from scout_lifecycle.store.runtime import (
     Notes,
@@ -175,9 +174,8 @@ class Store:
         """Make the safe copies that are missing or old, as of scouts that AIOSON wrote."""
         for folder in self.folders:
             if folder.kind != "safe copy":
-                copied = set(folder.safe_copy.ids()) if folder.safe_copy else set()
-                scouts = (s for s in self.runtime if s.folder is folder and not s.problems)
-                self._copy(folder, list(_changed(scouts, folder, copied)))
+                valid = [s.id for s in self.runtime if s.folder is folder and not s.problems]
+                self._copy(folder, folder.uncopied(valid))
 
     def delete(self, scout_id: str) -> None:
         """Delete a runtime scout or a draft, with every safe copy.
@@ -293,19 +291,6 @@ def _winner(copies: list[Scout]) -> Scout:
     if not (own := winner.evidence_record) or own.startswith(b'{"version": 1,'):
         winner.evidence_record = archived.evidence_record or own
     return winner
-
-
-def _changed(
-    scouts: Iterable[Scout], folder: RuntimeFolder, copied: Collection[str]
-) -> Iterator[tuple[str, bytes]]:
-    """The id and content of each of the scouts that the folder's safe copy lacks."""
-    checksums = folder.safe_copy.checksums if folder.safe_copy else {}
-    for scout in scouts:
-        content = files.read_if_present(scout.path) or b""
-        is_copied = scout.id in copied and crc32(content) == checksums.get(scout.id)
-        # The file may have changed since it was checked, and only a valid one is copied.
-        if not is_copied and not check_content(content, scout.path, Place(folder.project)).problems:
-            yield scout.id, content
 
 
 def _recorded_ids(folder: Path) -> set[str]:

@@ -13,6 +13,8 @@ from scout_lifecycle.vcs.git import Git, literal, nul_joined, read_pointer
 SPIKE_PREFIX = "scout-spike-"
 SPIKE_FOLDER = SPIKE_PREFIX + "[0-9a-f]{16}"
 
+NESTED_PROJECTS = ("ls-files", "-z", "--", "*/.aioson/*")
+
 _OPERATIONS = ("rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "REVERT_HEAD", "sequencer")
 
 
@@ -21,7 +23,7 @@ def nested_roots(git: Git, root: Path, revision: str = "") -> list[Path]:
     if revision:
         names = git.names("ls-tree", "-r", "-d", "-z", "--name-only", revision)
     else:
-        names = git.names("ls-files", "-z", "--", "*/.aioson/*")
+        names = git.names(*NESTED_PROJECTS)
     folders = sorted({name.partition("/.aioson/")[0] for name in names if "/.aioson/" in name})
     roots = (git.top / folder for folder in folders if ".aioson" not in folder.split("/"))
     return [nested for nested in roots if root in nested.parents]

@@ -26,6 +26,7 @@ class Git:
         self.top = top
         given = os.environ if env is None else env
         self.env = {key: given[key] for key in given if key not in _PATHSPEC_VARIABLES}
+        self._started: dict[Sequence[str], subprocess.Popen[bytes]] = {}
 
     @classmethod
     def find(cls, folder: Path) -> "Git | None":
@@ -78,8 +79,12 @@ class Git:
         """A name for this work tree that stays when its folder is moved."""
         return "main" if self.git_dir == self.common_dir else f"linked-{self.git_dir.name}"
 
+    def start_early(self, *commands: tuple[str, ...]) -> None:
+        """Start commands that only read. The next `run` of each takes over its process."""
+        self._started = {arguments: self._start(arguments) for arguments in commands}
+
     def run(self, *arguments: str, stdin: bytes = b"", ok: Sequence[int] = (0,)) -> bytes:
-        with self._start(arguments) as process:
+        with self._started.pop(arguments, None) or self._start(arguments) as process:
             output, errors = process.communicate(stdin)
         if process.returncode not in ok:
             raise _failure(arguments, errors)

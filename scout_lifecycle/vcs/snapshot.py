@@ -1,12 +1,16 @@
 """A project's files as the index or a commit holds them."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from scout_lifecycle.helpers import files
 from scout_lifecycle.vcs.git import Git, literal
 
 LINK_MODE = "120000"
+_PLAIN_NAMES = ("--name-status", "--no-renames", "--no-relative", "--ignore-submodules", "-z")
+STAGED_CHANGES = ("diff", "--cached", *_PLAIN_NAMES, "--")
 _MANY = 20  # past this, one listing of the folder is quicker than matching pathspecs
 
 
@@ -27,7 +31,10 @@ class Change(NamedTuple):
 
 
 class Snapshot:
-    """Names are relative to `root`. With no revision, this is the index that `git` uses."""
+    """Names are relative to `root`. With no revision, this is the index that `git` uses.
+
+    Content is as a checkout would give it: behind LFS or git-crypt, the blob is not the file.
+    """
 
     def __init__(self, git: Git, root: Path, revision: str = "") -> None:
         self.git = git
@@ -45,8 +52,13 @@ class Snapshot:
     def read(self, names: Iterable[str]) -> dict[str, bytes]:
         """The content of those of the files that are there."""
         names = list(names)
-        blobs = zip(names, self._contents(names, self._specs(names)), strict=True)
-        return {name: blob for name, blob in blobs if blob is not None}
+        specs = dict(zip(names, self._specs(names), strict=True))
+        blobs = zip(specs, self.git.blobs(list(specs.values())), strict=True)
+        found = {name: blob for name, blob in blobs if blob is not None}
+        # No filter has changed a blob that equals its file, which spares most commits a process.
+        for name in self._filtered(n for n in found if found[n] != self._on_disk(n)):
+            found[name] = self._through_filter(name, specs[name])
+        return found
 
     def oids(self, names: Sequence[str]) -> dict[str, str]:
         """The ids of those of the files that are there."""
@@ -55,9 +67,10 @@ class Snapshot:
 
     def contents(self, entries: dict[str, Entry]) -> Iterator[tuple[str, bytes]]:
         """The content of listed files, one at a time."""
-        blobs = self._contents(list(entries), [entry.oid for entry in entries.values()])
-        for name, blob in zip(entries, blobs, strict=True):
-            yield name, blob or b""
+        filtered = set(self._filtered(entries))
+        blobs = self.git.blobs([entry.oid for entry in entries.values()])
+        for (name, entry), blob in zip(entries.items(), blobs, strict=True):
+            yield name, self._through_filter(name, entry.oid) if name in filtered else blob or b""
 
     def entries(self, names: Iterable[str]) -> dict[str, Entry]:
         """The files with these names or in these folders."""
@@ -69,15 +82,16 @@ class Snapshot:
             return {name: entry for name, entry in listed.items() if _is_among(name, wanted)}
         return self._list(wanted)
 
-    def _contents(self, names: Sequence[str], specs: Sequence[str]) -> Iterator[bytes | None]:
-        """As a checkout would give them: behind LFS or git-crypt, the blob is not the file."""
-        paths = [self.prefix + name for name in names]
-        filtered = self.git.filtered(paths)
-        for path, spec, blob in zip(paths, specs, self.git.blobs(specs), strict=True):
-            if blob is not None and path in filtered:
-                # A batch would not do, since it gives each size as it is before the filter.
-                blob = self.git.run("cat-file", "--filters", f"--path={path}", spec)
-            yield blob
+    def _filtered(self, names: Iterable[str]) -> list[str]:
+        return self.own(self.git.filtered([self.prefix + name for name in names]))
+
+    def _through_filter(self, name: str, spec: str) -> bytes:
+        # A batch would not do, since it gives each size as it is before the filter.
+        return self.git.run("cat-file", "--filters", f"--path={self.prefix}{name}", spec)
+
+    def _on_disk(self, name: str) -> bytes | None:
+        path = self.root / name
+        return files.read_if_present(path) if os.path.isfile(path) else None
 
     def _specs(self, names: Sequence[str]) -> list[str]:
         # The stage number keeps a name like "1:a" from being read as one.
@@ -101,8 +115,7 @@ class Snapshot:
 
 def staged_changes(git: Git, *within: str) -> dict[str, str]:
     """What the next commit does to each file that it changes, as a letter such as A, M or D."""
-    options = ("--name-status", "--no-renames", "--no-relative", "--ignore-submodules", "-z")
-    records = git.names("diff", "--cached", *options, "--", *map(literal, within))
+    records = git.names(*STAGED_CHANGES, *map(literal, within))
     return dict(zip(records[1::2], records[::2], strict=True))
 
 
