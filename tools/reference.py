@@ -7,7 +7,7 @@ from ruamel.yaml import YAML
 from scout_lifecycle import schemas, settings
 from scout_lifecycle.cli.commands import AIOSON_SPELLINGS, COMMANDS
 from scout_lifecycle.cli.main import parser_for
-from scout_lifecycle.scouting import prompt
+from scout_lifecycle.scouting.prep import contract
 from tests.support import CHECKOUT
 
 PATH = CHECKOUT / "docs/reference.md"
@@ -70,7 +70,7 @@ def page():
         *map(settings_file, settings.SCHEMA_OF),
         "## The report",
         "No other keys are allowed, at any level. Lengths count characters.",
-        prompt.contract(),
+        contract(),
         "## Commands",
         'Each takes `--json`, and then prints exactly one object with `"ok"`.',
         *map(command, COMMANDS),
