@@ -2,11 +2,12 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-PARSERS ?= drafts registry dossier message approaches events
+PARSERS ?= drafts registry dossier message answers approaches events
 SECONDS ?= 60
 TOOLS := .cache/bench
 LOWEST := .cache/lowest
 AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 opencode-ai@1.19.5
+OPENCODE_2 := @opencode/cli@2.2.5
 
 .PHONY: test test-agents lint demo docs fuzz bench bench-evidence bench-capture bench-withholding test-lowest
 
@@ -15,6 +16,7 @@ test: lint
 
 test-agents: $(VENV)/installed
 	npm install --silent --no-audit --ignore-scripts --prefix .cache/agents $(AGENTS)
+	npm install --silent --no-audit --ignore-scripts --prefix .cache/agents/opencode2 $(OPENCODE_2)
 	$(BIN)/pytest -m real_agents tests/agents
 
 # Every direct dependency is at the lowest version that pyproject.toml allows; the tools are current.

@@ -1,3 +1,77 @@
-"""Git hooks that validate, archive and re-check the reports of coding agents' scouts."""
+"""Git hooks that validate, archive and re-check the reports of coding agents' scouts.
+
+Each operation returns data and prints nothing. It is loaded when it is first used, since the hooks
+start on every commit and on every file that an agent reads.
+"""
 
 __version__ = "0.1.0"
+
+TYPE_CHECKING = False  # type checkers take this name as true, and the hooks are spared `typing`
+if TYPE_CHECKING:
+    from scout_lifecycle.agents.run import run_scout as run_scout
+    from scout_lifecycle.checks.ci import audit as audit
+    from scout_lifecycle.checks.doctor import doctor as doctor
+    from scout_lifecycle.checks.doctor import prune as prune
+    from scout_lifecycle.checks.validate import validate as validate
+    from scout_lifecycle.evidence.check import check_evidence as check_evidence
+    from scout_lifecycle.features.closing import archive as archive
+    from scout_lifecycle.features.closing import close as close
+    from scout_lifecycle.features.withdrawal import retire as retire
+    from scout_lifecycle.features.withdrawal import retract as retract
+    from scout_lifecycle.problems import Problem as Problem
+    from scout_lifecycle.problems import Refusal as Refusal
+    from scout_lifecycle.project import open_project as open_project
+    from scout_lifecycle.reading.search import list_scouts as list_scouts
+    from scout_lifecycle.reading.search import recall as recall
+    from scout_lifecycle.reading.search import related as related
+    from scout_lifecycle.reading.search import search_scouts as search_scouts
+    from scout_lifecycle.reading.show import show_scout as show_scout
+    from scout_lifecycle.reading.summary import summarize as summarize
+    from scout_lifecycle.scouting.capture import capture as capture
+    from scout_lifecycle.scouting.prep import Request as Request
+    from scout_lifecycle.scouting.prep import prepare as prepare
+    from scout_lifecycle.scouting.submit import commit_draft as commit_draft
+    from scout_lifecycle.scouting.submit import validate_draft as validate_draft
+    from scout_lifecycle.scouting.upkeep import attach as attach
+    from scout_lifecycle.scouting.upkeep import discard as discard
+    from scout_lifecycle.setup.init import init as init
+    from scout_lifecycle.setup.init import uninstall as uninstall
+    from scout_lifecycle.spikes.saved import apply_approach as apply_approach
+    from scout_lifecycle.spikes.saved import load_approach as load_approach
+    from scout_lifecycle.spikes.spike import run_spike as run_spike
+
+_MODULES = {
+    "agents.run": ["run_scout"],
+    "checks.ci": ["audit"],
+    "checks.doctor": ["doctor", "prune"],
+    "checks.validate": ["validate"],
+    "evidence.check": ["check_evidence"],
+    "features.closing": ["archive", "close"],
+    "features.withdrawal": ["retire", "retract"],
+    "problems": ["Problem", "Refusal"],
+    "project": ["open_project"],
+    "reading.search": ["list_scouts", "recall", "related", "search_scouts"],
+    "reading.show": ["show_scout"],
+    "reading.summary": ["summarize"],
+    "scouting.capture": ["capture"],
+    "scouting.prep": ["Request", "prepare"],
+    "scouting.submit": ["commit_draft", "validate_draft"],
+    "scouting.upkeep": ["attach", "discard"],
+    "setup.init": ["init", "uninstall"],
+    "spikes.saved": ["apply_approach", "load_approach"],
+    "spikes.spike": ["run_spike"],
+}
+__all__ = [name for names in _MODULES.values() for name in names]
+
+
+def __getattr__(name: str) -> object:
+    from importlib import import_module
+
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -15,7 +15,7 @@ from scout_lifecycle.features.due import DueFeatures
 from scout_lifecycle.features.project_state import ProjectState, open_projects, usable_projects
 from scout_lifecycle.helpers.wording import did_you_mean, scout_command
 from scout_lifecycle.problems import Problem, as_warnings
-from scout_lifecycle.project import require_good_settings
+from scout_lifecycle.project import Project
 from scout_lifecycle.scouting.upkeep import delete_scouts
 from scout_lifecycle.setup.status import setup_problems
 from scout_lifecycle.spikes import upkeep as spikes
@@ -30,13 +30,12 @@ class Pruned(NamedTuple):
     saved_spikes: list[Path]
 
 
-def doctor(project: str | Path = ".") -> list[Problem]:
+def doctor(project: Project) -> list[Problem]:
     """Every advisory for a project and those below it. It changes nothing."""
-    states = open_projects(project)
-    require_good_settings(states[0].settings_problems)
+    states = open_projects(project.root)
     found = [problem for state in states for problem in state.settings_problems]
-    states = [state for state in states if not state.settings_problems]
     has_git = states[0].has_git
+    states = [states[0], *(state for state in states[1:] if not state.settings_problems)]
     found += quick_advisories(states, closing_commits(states[0].git) if has_git else ())
     for state in states:
         found += [problem for scout in state.store.runtime for problem in scout.problems]
@@ -50,7 +49,7 @@ def doctor(project: str | Path = ".") -> list[Problem]:
     return list(dict.fromkeys(as_warnings(found)))
 
 
-def prune(project: str | Path = ".", *, dry_run: bool = False) -> Pruned:
+def prune(project: Project, *, dry_run: bool = False) -> Pruned:
     """Delete old scouts that have no feature, old spikes, and what aborted work has left."""
     scouts, leftovers, saved, killed = [], [], [], False
     for state in usable_projects(project):

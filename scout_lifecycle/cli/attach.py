@@ -5,6 +5,7 @@ from argparse import Namespace
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output.result import Result
 from scout_lifecycle.helpers.wording import scout_command
+from scout_lifecycle.project import open_project
 from scout_lifecycle.scouting.upkeep import attach
 
 
@@ -14,7 +15,7 @@ def configure(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> Result:
-    attached = attach(args.id, args.slug)
+    attached = attach(open_project(), args.id, args.slug)
     then = {
         "next commit": "the next commit archives it",
         "close": "its close archives it",

@@ -9,6 +9,7 @@ from scout_lifecycle.cli.views.archived import as_data, as_lines
 from scout_lifecycle.features.closing import Closed, close
 from scout_lifecycle.features.registry import STATUS_AFTER
 from scout_lifecycle.problems import Refusal, has_errors
+from scout_lifecycle.project import open_project
 
 # AIOSON's flags for steps that only its own close has, each with the name of its value.
 _AIOSON_STEPS = {
@@ -45,7 +46,7 @@ def run(args: Namespace) -> Result:
     if len(words) not in (1, 2):
         raise Refusal("input_invalid", "name one feature, as in `scout close checkout`")
     project, slug = [".", *words][-2:]
-    closed = close(slug, args.verdict, project=project, dry_run=args.dry_run)
+    closed = close(open_project(project), slug, args.verdict, dry_run=args.dry_run)
     archived = closed.archived
     ignored = [flag for flag in _AIOSON_STEPS if vars(args)[flag] is not None]
     data = {

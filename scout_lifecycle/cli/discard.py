@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output.result import Result
+from scout_lifecycle.project import open_project
 from scout_lifecycle.scouting.upkeep import discard
 
 
@@ -13,7 +14,7 @@ def configure(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> Result:
-    discard(args.id, dry_run=args.dry_run)
+    discard(open_project(), args.id, dry_run=args.dry_run)
     return Result(
         {"id": args.id}, [f"{'Would discard' if args.dry_run else 'Discarded'} {args.id}"]
     )

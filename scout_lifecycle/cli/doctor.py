@@ -7,6 +7,7 @@ from scout_lifecycle.checks.doctor import Pruned, doctor, prune
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output.result import Result
 from scout_lifecycle.helpers.wording import count, display_path
+from scout_lifecycle.project import open_project
 
 
 def configure(parser: Parser) -> None:
@@ -20,8 +21,9 @@ def configure(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> Result:
-    pruned = prune(args.project, dry_run=args.dry_run) if args.fix else Pruned([], [], False, [])
-    found = doctor(args.project)
+    project = open_project(args.project)
+    pruned = prune(project, dry_run=args.dry_run) if args.fix else Pruned([], [], False, [])
+    found = doctor(project)
     verdict = f"{count(len(found), 'point')} to look at." if found else "All is well."
     return Result({"pruned": pruned.scouts}, [*_lines(pruned, args.dry_run), verdict], found)
 

@@ -6,6 +6,7 @@ from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output.result import Result
 from scout_lifecycle.cli.retract import describe
 from scout_lifecycle.features.withdrawal import retire
+from scout_lifecycle.project import open_project
 
 
 def configure(parser: Parser) -> None:
@@ -16,5 +17,5 @@ def configure(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> Result:
-    retired = retire(args.id, by=args.by, reason=args.reason, dry_run=args.dry_run)
+    retired = retire(open_project(), args.id, by=args.by, reason=args.reason, dry_run=args.dry_run)
     return describe(retired, "retired", "`scout show` still has it.", dry_run=args.dry_run)

@@ -5,6 +5,7 @@ from argparse import Namespace
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output.result import Result
 from scout_lifecycle.features.withdrawal import Withdrawn, retract
+from scout_lifecycle.project import open_project
 
 
 def configure(parser: Parser) -> None:
@@ -14,7 +15,7 @@ def configure(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> Result:
-    retracted = retract(args.id, reason=args.reason, dry_run=args.dry_run)
+    retracted = retract(open_project(), args.id, reason=args.reason, dry_run=args.dry_run)
     return describe(retracted, "retracted", "Git's history still has it.", dry_run=args.dry_run)
 
 

@@ -13,7 +13,7 @@ from scout_lifecycle.features.project_state import ProjectState, project_that_ha
 from scout_lifecycle.features.registry import STATUS_AFTER, Registry, Verdict
 from scout_lifecycle.helpers.wording import did_you_mean, display_path, nearest, scout_command
 from scout_lifecycle.problems import Problem, Refusal, as_warnings
-from scout_lifecycle.project import REGISTRY
+from scout_lifecycle.project import REGISTRY, Project
 from scout_lifecycle.reports.markers import is_copy_of
 from scout_lifecycle.store.scout import Scout, slug_in
 from scout_lifecycle.store.scouts import draft_notices
@@ -30,7 +30,7 @@ class Closed(NamedTuple):
 
 
 def close(
-    slug: str, verdict: Verdict = "PASS", *, project: str | Path = ".", dry_run: bool = False
+    project: Project, slug: str, verdict: Verdict = "PASS", *, dry_run: bool = False
 ) -> Closed:
     """Write a verdict in the registry and, for PASS, archive the scouts. All of it is staged."""
     state = project_that_has(project, lambda each: slug in each.registry.slugs)
@@ -45,9 +45,7 @@ def close(
     return Closed(slug, verdict, _with_left_out(state, slugs, archived), is_new)
 
 
-def archive(
-    slug: str | None = None, *, project: str | Path = ".", dry_run: bool = False
-) -> Archived:
+def archive(project: Project, slug: str | None = None, *, dry_run: bool = False) -> Archived:
     """Archive and stage the scouts of one feature, or of every closed one and of this branch.
 
     A person is asking, so no scout waits, and those that name a private file go in too.

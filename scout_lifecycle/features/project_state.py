@@ -1,6 +1,6 @@
 """A project with its git repository, its registry and its scouts, each read at most once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
@@ -9,7 +9,13 @@ from scout_lifecycle.features.registry import Registry
 from scout_lifecycle.helpers import files
 from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Refusal
-from scout_lifecycle.project import REGISTRY, inspect_project, project_root, require_good_settings
+from scout_lifecycle.project import (
+    REGISTRY,
+    Project,
+    inspect_project,
+    project_root,
+    require_good_settings,
+)
 from scout_lifecycle.store.scouts import Store
 from scout_lifecycle.vcs import checkouts
 from scout_lifecycle.vcs.git import Git
@@ -76,20 +82,16 @@ def open_projects(
     return [first, *(ProjectState(each, git, as_staged=as_staged) for each in below)]
 
 
-def usable_projects(start: str | Path = ".") -> list[ProjectState]:
-    """As `open_projects`, for a command that changes files.
-
-    Bad settings stop it. A project below, such as a test's fixture, is only left out for them.
-    """
-    first, *below = open_projects(start)
+def usable_projects(project: Project) -> list[ProjectState]:
+    """As `open_projects`, for changing files. One below with bad settings is left out."""
+    first, *below = open_projects(project.root)
     require_good_settings(first.settings_problems)
     return [first, *(state for state in below if not state.settings_problems)]
 
 
-def project_that_has(start: str | Path, has: Callable[[ProjectState], bool]) -> ProjectState:
-    """The project that has what a command names, so that it also runs from a monorepo's top."""
-    found: Sequence[ProjectState] = open_projects(start)
-    require_good_settings(found[0].settings_problems)
+def project_that_has(project: Project, has: Callable[[ProjectState], bool]) -> ProjectState:
+    """This project or the one below that has what a command names, as from a monorepo's top."""
+    found = open_projects(project.root)
     having = [state for state in found if has(state)] if len(found) > 1 else []
     if len(having) > 1 and having[0] is not found[0]:
         folders = ", ".join(display_path(state.root) for state in having)

@@ -1,6 +1,5 @@
 """Retract a scout or retire it. Each leaves a small record in git, which every clone heeds."""
 
-from pathlib import Path
 from typing import NamedTuple
 
 from scout_lifecycle import schemas
@@ -8,7 +7,7 @@ from scout_lifecycle.features import removal
 from scout_lifecycle.features.project_state import ProjectState, project_that_has
 from scout_lifecycle.helpers.escape import markdown
 from scout_lifecycle.problems import Refusal
-from scout_lifecycle.project import retirement, retraction
+from scout_lifecycle.project import Project, retirement, retraction
 from scout_lifecycle.redaction.withhold import Redactor
 from scout_lifecycle.store.archive import Archive, report_names_among
 from scout_lifecycle.store.scouts import require_id
@@ -23,7 +22,7 @@ class Withdrawn(NamedTuple):
 
 
 def retract(
-    scout_id: str, *, reason: str = "", project: str | Path = ".", dry_run: bool = False
+    project: Project, scout_id: str, *, reason: str = "", dry_run: bool = False
 ) -> Withdrawn:
     """Take an archived scout and its bullet out for good, and stage that."""
     state = project_that_has(
@@ -42,11 +41,11 @@ def retract(
 
 
 def retire(
+    project: Project,
     scout_id: str,
     *,
     by: str | None = None,
     reason: str = "",
-    project: str | Path = ".",
     dry_run: bool = False,
 ) -> Withdrawn:
     """Mark a scout as acted on, or as replaced `by` another, and stage that.

@@ -1,7 +1,6 @@
 """Change or delete runtime scouts. All of it holds the state lock, so none of it races a verb."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from scout_lifecycle import schemas, telemetry
@@ -10,7 +9,7 @@ from scout_lifecycle.features.due import DueFeatures
 from scout_lifecycle.features.project_state import ProjectState, project_that_has
 from scout_lifecycle.helpers.wording import display_path, nearest, scout_command
 from scout_lifecycle.problems import Refusal
-from scout_lifecycle.project import retraction
+from scout_lifecycle.project import Project, retraction
 from scout_lifecycle.reports.check import check_file
 from scout_lifecycle.reports.repair import in_schema_order
 from scout_lifecycle.scouting.caps import locked_caps, state_lock
@@ -29,7 +28,7 @@ class Attached(NamedTuple):
     similar_feature: str | None  # a feature that exists, if this one does not and is nearly it
 
 
-def attach(scout_id: str, slug: str, *, project: str | Path = ".") -> Attached:
+def attach(project: Project, scout_id: str, slug: str) -> Attached:
     """Give a runtime scout a feature. This also undoes a decline."""
     if not schemas.allows("feature_slug", slug):
         allowed = schemas.in_words(schemas.load(schemas.REPORT)["properties"]["feature_slug"])
@@ -59,7 +58,7 @@ def set_feature(store: Store, scout: Scout, slug: str) -> None:
     store.keep(report, notes=scout.notes._replace(declined=False), folder=scout.folder)
 
 
-def discard(scout_id: str, *, project: str | Path = ".", dry_run: bool = False) -> None:
+def discard(project: Project, scout_id: str, *, dry_run: bool = False) -> None:
     """Delete a runtime scout or a draft with its safe copies, and free its slot."""
     state = _project_of(scout_id, project)
     if not dry_run:
@@ -80,8 +79,8 @@ def delete_scouts(store: Store, scouts: Sequence[Scout]) -> list[str]:
     return ids
 
 
-def _project_of(scout_id: str, start: str | Path) -> ProjectState:
-    state = project_that_has(start, lambda each: scout_id in _runtime_ids(each.store))
+def _project_of(scout_id: str, project: Project) -> ProjectState:
+    state = project_that_has(project, lambda each: scout_id in _runtime_ids(each.store))
     require_id(scout_id, _runtime_ids(state.store))
     return state
 

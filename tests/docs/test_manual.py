@@ -45,7 +45,7 @@ def scene(page, path):
     """The project that a page takes for granted."""
     repo = Repo.empty(path) if page.stem == "getting-started" else Repo.create(path)
     repo.write("shop/pay.py", PAY)
-    if page.stem in ("README", "closing", "ci"):
+    if page.stem in ("README", "branches", "closing", "ci"):
         repo.add_scout()
     if page.stem == "ci":
         repo.scout("close", "checkout")
