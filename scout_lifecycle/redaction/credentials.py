@@ -35,6 +35,8 @@ _DETECTORS = (
     "Telegram Bot Token",
     "Twilio API Key",
 )
+# Loading the library is slow, so it sees only text that looks random or starts like a token.
+_TOKEN_PREFIX = r"\b(?:A[BCKS][IC]A|AIza|GOCSPX|SG\.|eyJ|gh._|gl[a-z]{2,5}-|[sr]k[-_]|xox.-)"
 _LONGEST_TOKEN_START = 300
 
 _HEADER = r"(?:Bearer|Basic|Token) {1,4}([\w.~+/-]{16,}=*)"
@@ -151,8 +153,8 @@ def _private_keys(text: str) -> Iterator[Span]:
 
 def _tokens(text: str) -> Iterator[Span]:
     for run in re.finditer(r"[\w+/=.:-]{20,}", text, re.ASCII):
-        is_shouted = re.search(r"(?:AKIA|ASIA)[A-Z\d]{16}|xox.-", run[0])
-        if shapes.is_id(run[0]) or not (is_shouted or shapes.looks_random(run[0])):
+        could_be_token = re.search(_TOKEN_PREFIX, run[0]) or shapes.looks_random(run[0])
+        if shapes.is_id(run[0]) or not could_be_token:
             continue
         # Several of the library's patterns are quadratic, so they see a long run in windows.
         end = 0

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from scout_lifecycle.evidence.file_text import FileText, Unreadable, decode
+from scout_lifecycle.evidence.quotes import FileText, Unreadable, decode
 from scout_lifecycle.helpers import files
 from scout_lifecycle.reports.cited import name_within, spelling
 from scout_lifecycle.reports.markers import MARKER, SHORT_MARKER, has_marker
@@ -24,16 +24,18 @@ _OUR_FILES = (
 # A setting can put reports in any folder, so they are also known by a key that only they have.
 _REPORT_KEY = b'"parent_session_excerpt"'
 
-# What a model puts around and between the pieces of a quote. None of it can hold a secret.
+# What stands around and between the pieces of a quote. None of it can hold a secret.
 _FRAMING = "|".join(
     (
-        r"(?im)^[ \t`]{0,20}(?:lines? |L)?\d{1,5}(?:-L?\d{1,5})?\b",
+        r"(?im)^[ \t`]{0,20}(?:lines? |L)?\d{1,5}(?:-L?\d{1,5})?\b",  # Line numbers.
         r"^```[a-z+]{1,10}$",
-        r"\.\.\.|\\[nrt]|&(?:lt|gt|amp|quot|apos|#39|#x27);|[^\w\0-\x7f]",
+        r"\.\.\.|[^\w\0-\x7f]",  # Cuts, and signs such as `→`.
+        # What the quote or the file may have escaped.
+        r"""\\[nrt]|&(?:lt|gt|amp|quot|apos|#39|#x27);|[\n\t&<>"']""",
         re.escape(MARKER),
     )
 )
-_COMMENT = r"(?<=\s)(?:#|//|--|/\*|<!--|<-|←|—)"
+_COMMENT = r"(?<=\s)(?:#|//|--|/\*|<!--|<-|←|⟵|—)"
 
 _SIGNS = (string.punctuation + string.whitespace).encode()
 _SIGNS_TO_SPACES = bytes.maketrans(_SIGNS, b" " * len(_SIGNS))
@@ -80,7 +82,7 @@ class HeldText:
         open_quotes = self._open_by_name(quotes)
         found: set[Quote] = set()
         for name, content in self._edits(open_quotes):
-            version = _Version(content)
+            version = _Version(name, content)
             found.update(q for q in open_quotes[name] if version.held_length(q) > self._lengths[q])
         return found
 
@@ -128,7 +130,7 @@ class HeldText:
         for blob, content in self._files.read(wanted):
             if _is_ours(blob.name, content):
                 continue
-            version = _Version(content)
+            version = _Version(blob.name, content)
             for quote in (quote for group in wanted[blob] for quote in group):
                 if self._lengths[quote] < len(quote.text):
                     self._lengths[quote] = max(self._lengths[quote], version.held_length(quote))
@@ -151,7 +153,8 @@ class HeldText:
 class _Version:
     """One version of a file."""
 
-    def __init__(self, content: bytes) -> None:
+    def __init__(self, name: str, content: bytes) -> None:
+        self._name = name
         self._content = content
 
     def held_length(self, quote: Quote) -> int:
@@ -178,7 +181,8 @@ class _Version:
     def _matches(self, text: str, line: int) -> bool:
         if has_marker(text):  # It is a copy, and what is left of it may be too little to match.
             return True
-        return isinstance(self._text, FileText) and self._text.find(text, line) is not None
+        match = self._text.find(text, line) if isinstance(self._text, FileText) else None
+        return match is not None and not match.added
 
     @cached_property
     def _letters(self) -> bytes:
@@ -186,7 +190,7 @@ class _Version:
 
     @cached_property
     def _text(self) -> FileText | Unreadable:
-        return decode(self._content)
+        return decode(self._content, self._name)
 
 
 def _names_meant(cited: str, root: Path, top: Path) -> list[str]:

@@ -147,6 +147,7 @@ def test_no_secret_of_the_tuning_list_gets_through_from_a_quote_and_few_from_pro
         ("token ", "ghp_" + NOISE[:36], "."),
         ("", "github_pat_" + NOISE[:60], ""),
         ('x = "', "sk_live_" + NOISE[:50], '"'),
+        ("", "glpat-" + "made-of-plain-words-only", ""),
         ("", "sk-ant-" + NOISE[:60], ""),
         ("", "xoxb-" + "1234-5678-" + NOISE[:24], ""),
         ("", JWT + NOISE[:43], ""),

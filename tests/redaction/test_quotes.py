@@ -230,7 +230,22 @@ def test_a_quote_as_models_write_it(repo, quote):
     assert archived(repo, "shop/pay.py", quote) == (quote, False)
 
 
-@pytest.mark.parametrize("comment", ["# it is swordfish", "// swordfish", "# send # swordfish"])
+@pytest.mark.parametrize(
+    ("name", "text", "quote"),
+    [
+        ("a.html", "<p>fish &amp; chips</p>", "<p>fish & chips</p>"),
+        ("a.py", "if low < high:", "if low &lt; high:"),
+        ("a.py", 'say("it is so")', "say(“it is so”)"),
+        ("a.ipynb", '["import os\\n", "print(os.name)"]', "import os\nprint(os.name)"),
+        ("a.bin", "\0 a line in a binary file", "a line in a binary file"),
+    ],
+)
+def test_a_quote_that_the_file_spells_in_another_way(repo, name, text, quote):
+    commit(repo, name, text)
+    assert archived(repo, name, quote) == (quote, False)
+
+
+@pytest.mark.parametrize("comment", ["# it is swordfish", "// swordfish", "# send # swordfish", "# send key"])
 def test_a_comment_that_the_quote_adds(repo, comment):
     copy = copy_of(
         repo,
