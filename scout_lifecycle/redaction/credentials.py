@@ -5,6 +5,7 @@ Every repeat in a pattern is bounded or cannot be entered twice, which keeps the
 """
 
 import re
+import string
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
@@ -38,6 +39,8 @@ _DETECTORS = (
 # Loading the library is slow, so it sees only text that looks random or starts like a token.
 _TOKEN_PREFIX = r"\b(?:A[BCKS][IC]A|AIza|GOCSPX|SG\.|eyJ|gh._|gl[a-z]{2,5}-|[sr]k[-_]|xox.-)"
 _LONGEST_TOKEN_START = 300
+_TOKEN_CHARACTERS = f"{string.ascii_letters}{string.digits}_+/=.:-".encode()
+_TOKEN_CHARACTERS_AS_X = bytes.maketrans(_TOKEN_CHARACTERS, b"x" * len(_TOKEN_CHARACTERS))
 
 _HEADER = r"(?:Bearer|Basic|Token) {1,4}([\w.~+/-]{16,}=*)"
 _LOGIN = (
@@ -152,6 +155,8 @@ def _private_keys(text: str) -> Iterator[Span]:
 
 
 def _tokens(text: str) -> Iterator[Span]:
+    if b"x" * 20 not in text.encode(errors="replace").translate(_TOKEN_CHARACTERS_AS_X):
+        return
     for run in re.finditer(r"[\w+/=.:-]{20,}", text, re.ASCII):
         could_be_token = re.search(_TOKEN_PREFIX, run[0]) or shapes.looks_random(run[0])
         if shapes.is_id(run[0]) or not could_be_token:

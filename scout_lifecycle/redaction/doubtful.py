@@ -1,6 +1,7 @@
 """Pick the words that may be secrets. Git has the last word: one that it holds stays."""
 
 import re
+import string
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -8,6 +9,7 @@ from urllib.parse import unquote
 
 from scout_lifecycle.redaction import credentials, shapes
 from scout_lifecycle.redaction.shapes import Span
+from scout_lifecycle.reports.markers import MARKER
 
 # In a sentence with one of these, a word that could be a password is taken for one.
 # Each choice starts with a letter, which lets the regular expression engine skip ahead.
@@ -47,13 +49,15 @@ _WORD = r"[!#-&*+\--:=?-Z^_a-z~]{6,}"
 _WORD_PARTS = r"=(?=[^=])|:|[?&](?=\w{1,40}=)|@tcp$"
 
 _SENTENCE_END = r"(?<=[.!?]) (?=[A-Z])|\n"
+_ALPHANUMERIC = string.ascii_letters + string.digits
 _NUMBERED_NAME = r"[A-Za-z][a-z]+\d{1,2}[a-z]*|[A-Z]+\d{1,2}(?:[A-Z][a-z]+)*"
 
 _PAIR = r"""([\w.-]{1,100})["']?([ \t]{0,20}(?:=>|[:=]))[ \t]*(?![:=/])([^\s"'`][^\s,;]*)"""
+_SETTING = r"""(?:export )?[\w.-]+(?:=|: )([^\s"'(][^(#]*)(?:#.*)?"""
 _CODE_NAME = r"[A-Za-z]*[_.][A-Za-z_.]+|[a-z]+(?:[A-Z][a-z]+)+"
 _STRING = r"""(["'])((?:(?!\1).)*)\1(\s*[:=])?"""
 _ID_NAME = r"(?i:(?:id|sha|commit|rev|revision|version))$"
-_SETTINGS = re.compile(
+_COMMON_VALUES = re.compile(
     r"(?i)prod(uction)?|dev(elopment)?|staging|test(ing)?|local(host)?|default|auto|always|never"
     r"|debug|info|warn(ing)?|error|trace|low|medium|high|required?|optional|string|https?|json"
 )
@@ -93,7 +97,10 @@ def in_withheld_quote(quote: str) -> Iterator[str]:
         line = re.sub(r"^\d+ ?(?:[:|] |[→\t])", "", line.strip("` \t\r")).strip()
         for value in _values(line):
             is_small_number = re.fullmatch(r"-?[\d.]{1,5}[a-zA-Z]{0,2}", value)
-            if not (is_small_number or _SETTINGS.fullmatch(value) or shapes.is_never_secret(value)):
+            is_ordinary = (
+                is_small_number or _COMMON_VALUES.fullmatch(value) or shapes.is_path(value)
+            )
+            if not (is_ordinary or shapes.is_never_secret(value)):
                 yield value
                 yield from filter(shapes.looks_like_password, re.findall(r"[^\W_]+", value))
 
@@ -104,10 +111,10 @@ def _values(line: str) -> Iterator[str]:
         is_code = "(" in value or (operator.startswith(" ") and re.fullmatch(_CODE_NAME, value))
         if not (is_code or (shapes.is_id(value) and re.search(_ID_NAME, name))):
             yield value
-    yield from (string for _, string, is_name in re.findall(_STRING, line) if not is_name)
+    yield from (text for _, text, is_name in re.findall(_STRING, line) if not is_name)
     yield from (w for w in _words(line) if shapes.looks_like_password(w) and not shapes.is_id(w))
-    if whole_value := re.fullmatch(r"(?:export )?[\w.-]+(?:=|: )([^\s\"'(][^(#]*)(?:#.*)?", line):
-        yield from [whole_value[1].strip()] if " " in whole_value[1] else []
+    if (setting := re.fullmatch(_SETTING, line)) and " " in setting[1]:
+        yield setting[1].strip()
     for separator in ",:;|\t":
         fields = line.split(separator)
         if len(fields) > 2 and not re.search(r"[(){}=]", line):
@@ -134,7 +141,7 @@ def _is_secret(found: credentials.Assignment, text: str) -> bool:
     if " " not in value and shapes.looks_like_password(value):
         is_label = re.fullmatch(_NUMBERED_NAME, value) or (shapes.is_id(value) and len(value) <= 12)
         return found.is_sure or not is_label
-    if _is_name(value):
+    if _is_name(value) or (not found.is_quoted and re.fullmatch(r"\w+(?:\.\w+)+", value)):
         return False
     if not found.is_sure:
         return found.is_quoted and found.name.lower() == "token" and len(value) >= 16
@@ -145,9 +152,9 @@ def _is_secret(found: credentials.Assignment, text: str) -> bool:
 
 def _is_name(value: str) -> bool:
     """Whether a "value" only says where the secret is, as `settings.DB_PASSWORD` does."""
-    is_reference = re.fullmatch(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+|[A-Z]+(?:_[A-Z\d]+)+", value)
+    is_reference = re.fullmatch(r"[A-Z]+(?:_[A-Z\d]+)+", value)
     names_a_secret = re.search(r"(?i)passw|pwd|secret|(?<![a-z])(?:pass|key|token)", value)
-    return bool(is_reference or names_a_secret or _SETTINGS.fullmatch(value))
+    return bool(is_reference or names_a_secret or _COMMON_VALUES.fullmatch(value))
 
 
 def _words(text: str, shortest_plain: int = 20) -> Iterator[str]:
@@ -196,31 +203,43 @@ def _without_ids(word: str) -> str:
     return re.sub(rf"{shapes.UUID}|(?<![^\W_])(?:[0-9a-f]{{40}}|[0-9a-f]{{64}})\b", "", word)
 
 
+def _widened(text: str, start: int, end: int) -> Span:
+    """A span with the letters and digits that touch it, but not those of `-p` or `\\n`."""
+    before = text[max(start - 200, 0) : start]
+    if not before.endswith((" -p", "\\n")):
+        start -= len(before) - len(before.rstrip(_ALPHANUMERIC))
+    after = text[end : end + 200]
+    return start, end + len(after) - len(after.lstrip(_ALPHANUMERIC))
+
+
 class WordFinder:
     """Finds many words in a text, in a time that does not grow with their number."""
 
     _HEAD = 4  # No doubtful word is shorter.
 
     def __init__(self, words: Collection[str]) -> None:
-        self._words = set(words)
-        self._sorted = sorted(words)
+        self._words = {word for word in words if word not in MARKER}
+        self._sorted = sorted(self._words)
         self._lengths: dict[str, set[int]] = defaultdict(set)
-        for word in words:
+        for word in self._words:
             self._lengths[word[: self._HEAD]].add(len(word))
 
     def find(self, text: str) -> Iterator[tuple[str, Span]]:
         """Each word with its place. A short or plain word does not count inside a longer one."""
         lengths, head = self._lengths, self._HEAD
         if len(lengths) < 50 and not any(start in text for start in lengths):
-            return
+            return  # With few words, this is quicker than trying each position.
         for start in (i for i in range(len(text)) if text[i : i + head] in lengths):
             for length in lengths[text[start : start + head]]:
                 word, end = text[start : start + length], start + length
-                if word in self._words and len(word) == length:
-                    neighbours = text[start - 1 : start] + text[end : end + 1]
-                    is_distinct = length >= (16 if word.isalpha() or word.isdigit() else 6)
-                    if is_distinct or not re.search("[A-Za-z0-9]", neighbours):
-                        yield word, (start, end)
+                if word not in self._words or len(word) < length:
+                    continue
+                whole = _widened(text, start, end)
+                is_distinct = length >= (16 if word.isalpha() or word.isdigit() else 6)
+                # A marker may stand for the rest of a longer word.
+                at_marker = text.endswith(MARKER, 0, start) or text.startswith(MARKER, end)
+                if is_distinct or (whole == (start, end) and not at_marker):
+                    yield word, whole
 
     def find_cut(self, text: str) -> Iterator[tuple[str, Span]]:
         """The words of which only the start is left, where the text was cut short."""

@@ -37,7 +37,7 @@ _FRAMING = "|".join(
 )
 _COMMENT = r"(?<=\s)(?:#|//|--|/\*|<!--|<-|←|⟵|—)"
 
-_SIGNS = (string.punctuation + string.whitespace).encode()
+_SIGNS = string.punctuation.encode() + bytes(range(33))  # With spaces and control characters.
 _SIGNS_TO_SPACES = bytes.maketrans(_SIGNS, b" " * len(_SIGNS))
 
 
@@ -146,8 +146,9 @@ class HeldText:
                     yield name, content
         # A hook runner moves unstaged edits into a patch while its hooks run.
         for patch in stash.hidden_patches(self._git):
-            new_side = b"".join(re.findall(rb"(?m)^[ +](.*\n)", patch.read_bytes()))
-            yield from ((name, new_side) for name in self._files.patched_by(patch) if name in names)
+            if new_side := b"".join(re.findall(rb"(?m)^[ +](.*\n)", patch.read_bytes())):
+                patched = self._files.patched_by(patch)
+                yield from ((name, new_side) for name in patched if name in names)
 
 
 class _Version:

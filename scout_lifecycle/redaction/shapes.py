@@ -16,7 +16,7 @@ _PATH = (
 )
 _PLACEHOLDER = (
     r"\$[{(]|\{\{|#\{|^[{<\[].*[}>\]]$|^%(?:[(\w]\w*[%)]s?|s)$|^\$(?:[A-Z_\d]+|[a-z_]+)$"
-    r"|^[*xX.…_-]+$|^(?i:your|my)[_ -]|\[(?:withheld|…)\\?\]"
+    r"|^[*xX.…_-]+$|^(?i:your)[_ -]|\[(?:withheld|…)\\?\]"
 )
 # Names with a number in them that are common wherever passwords are discussed.
 _TECHNICAL = (
@@ -36,7 +36,7 @@ def is_never_secret(word: str) -> bool:
         or is_placeholder(word)
         or re.fullmatch(f"{_CONSTANTS}|{_TIME}", word)
         or (len(word) < 30 and re.fullmatch(_VERSION, word))
-        or is_path(word)
+        or (re.search(r"[/\\]", word) and is_path(word))  # `tiger.lily` may be a password.
     )
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from scout_lifecycle import schemas
-from scout_lifecycle.documents.fields import Pointer, field_name
+from scout_lifecycle.documents.explain import Pointer, field_name
 from scout_lifecycle.helpers.escape import markdown
 from scout_lifecycle.redaction import credentials, doubtful, shapes
 from scout_lifecycle.redaction.held_text import HeldText, Quote
@@ -73,7 +73,7 @@ class Redactor:
         waiting = held.in_uncommitted_edits(unheld)
         fields = [_fields(report, schemas.load(schemas.REPORT)) for report in reports]
         prose = [field for each in fields for field in each if not field.is_quote]
-        # A session's id is random by design, so it makes no word doubtful.
+        # A session's id is random by design, so no part of it is doubtful.
         telling = {field.text for field in prose if field.pointer != ("parent_session_id",)}
         secrets = self._secrets(held, {field.text for field in prose}, telling, reports)
 
@@ -127,7 +127,9 @@ class Redactor:
         words = {word for text in telling for word in self._doubtful_words(text)}
         other_prose = {text for report in self._local_reports for text in _prose(report)} - telling
         words.update(word for text in other_prose for word in doubtful.named_as_secrets(text))
-        quotes = (quote for report in (*reports, *self._local_reports) for quote in _quotes(report))
+        known = (*reports, *self._local_reports)
+        words -= {report[key] for report in known for key in ("id", "parent_session_id")}
+        quotes = (quote for report in known for quote in _quotes(report))
         quoted_in = defaultdict(list)
         for quote in held.not_in_index(quotes):
             for value in set(doubtful.in_withheld_quote(quote.text)):
@@ -223,10 +225,11 @@ def _kept(text: str, spans: Iterable[Span]) -> list[str]:
 
 def _split_bullet(line: str) -> tuple[str, str, str]:
     """A bullet's id, its free text and its counts. Any other line is all free text."""
-    head = re.match(_BULLET_HEAD, line)
-    tail = re.compile(_BULLET_TAIL).search(line, head.end()) if head else None
-    start, end = head.end() if head else 0, tail.start() if tail else len(line)
-    return line[:start], line[start:end], line[end:]
+    head, tail = re.match(_BULLET_HEAD, line), re.search(_BULLET_TAIL, line)
+    if not head or not (tail or " scout-" in head[0]):
+        return "", line, ""
+    end = max(tail.start(), head.end()) if tail else len(line)
+    return head[0], line[head.end() : end], line[end:]
 
 
 def _readings(line: str) -> dict[str, Sequence[int]]:

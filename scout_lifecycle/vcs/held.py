@@ -17,7 +17,7 @@ from scout_lifecycle.vcs.git import Git, literal
 _SUBMODULE = "160000"
 _RAW = ("-r", "-z", "--raw", "--no-abbrev")
 # `git grep` reads each file once for every word. Past this many, reading all files is quicker.
-_MOST_WORDS_TO_GREP = 40
+_MOST_WORDS_TO_GREP = 200
 
 
 class Blob(NamedTuple):

@@ -42,6 +42,9 @@ def question(repo, text, local=()):
         ("3: `PIN=1234`", "1234"),
         (f"TENANT={UUID}", UUID),
         ("tigerlily", "tigerlily"),
+        ("DB_PASSWORD=tiger.lily", "tiger.lily"),
+        ("DB_PASSWORD=my_tiger", "my_tiger"),
+        ("STATE=withheld OTHER=tigerlily", "tigerlily"),
         ("MOT=пароль", "пароль"),
         ("We let the Lisbon office go in May", "We let the Lisbon office go in May"),
     ],
@@ -90,17 +93,18 @@ def test_an_ordinary_value_of_a_private_file_stays(repo, quote):
     assert question(repo, text, [quoting(".env", quote)]) == text
 
 
-@pytest.mark.parametrize("others", [0, 50])
+@pytest.mark.parametrize("others", [0, 250])
 def test_a_word_that_a_tracked_file_holds_stays(repo, others):
     """With many doubtful words, the files are searched in another way."""
-    noise = " ".join(NOISE[::-1][n % 25 :][: 12 + n // 25] for n in range(others))
+    errors = [{"type": "noise", "message": f"{NOISE[::-1][:12]}{n}"} for n in range(others)]
     repo.write("db.py", f"import postgres\nSAMPLE = '{NOISE[1:21]}'\nhunter22 = 1\n")
     repo.write(f"migrations/{HEX[:16]}.sql", "")
     repo.git("add", "-A")
     local = [quoting(".env", "DB_PASSWORD=postgres\nOTHER=hunter2")]
     text = f"Does postgres take {NOISE[1:21]}, {HEX[:16]} or "
-    copy = copy_of(repo, local, question=f"{text}hunter2?", recommendation=f"{'-' * 30} {noise}")
+    copy = copy_of(repo, local, question=f"{text}hunter2?", errors=errors)
     assert copy.report["question"] == f"{text}[withheld]?"
+    assert len(copy.withheld) == 1 + others
 
 
 @pytest.mark.parametrize("name", [ARCHIVED, DOSSIER, "elsewhere/a.json", ".aioson/runtime/a.txt"])
@@ -116,6 +120,7 @@ def test_our_own_files_excuse_no_word(repo, name):
     [
         ('password = "', "Winter-2031", '"'),
         ('password = "', "Turkey2026", '"'),
+        ('password = "', "tiger.lily", '"'),
         ("Server=db;Uid=sa;Pwd=", "Quiet!Harbor", ";"),
         ('<add key="SmtpPassword" value="', NOISE[:12], '" />'),
         ("process.env.JWT_SECRET || '", NOISE[:16], "'"),
@@ -284,6 +289,22 @@ def test_a_bullet(repo, body, expected):
 def test_a_reason(repo):
     reasons = [f'it held password = "{NOISE[:12]}"', "it was wrong", ""]
     assert redactor(repo).lines(reasons) == ['it held password = "[withheld]"', *reasons[1:]]
+
+
+def test_a_line_that_only_looks_like_a_bullet(repo):
+    assert redactor(repo).lines([f"- {NOISE[:12]}: leaked"]) == ["- [withheld]: leaked"]
+
+
+def test_the_ids_of_scouts_and_sessions_stay(repo):
+    local = [report(id=NOISE[:12], parent_session_id=NOISE[12:30])]
+    lines = [f"`{NOISE[:12]}` of {NOISE[12:30]} was retracted."]
+    assert redactor(repo, local).lines(lines) == lines
+
+
+@pytest.mark.parametrize("value", ["tiger\0lily", "tiger\udce9lily", "-e.*[tiger", "!?!?!?"])
+def test_any_characters_can_be_searched_for(repo, value):
+    local = [quoting(".env", f"LOGIN={value}")]
+    assert redactor(repo, local).lines([f"it held {value}"]) == ["it held [withheld]"]
 
 
 PIECES = [

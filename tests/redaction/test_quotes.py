@@ -141,6 +141,8 @@ def test_an_edit_that_a_hook_runner_has_hidden_is_waited_for(repo, monkeypatch):
     repo.git("restore", "app.yml")
     monkeypatch.setenv("GIT_INDEX_FILE", str(repo.path / ".git/index"))
     assert archived(repo) == (GONE, True)
+    repo.write(".git/info/lefthook-unstaged.patch", "")
+    assert archived(repo) == (GONE, False)
 
 
 def test_an_edit_under_skip_worktree_will_never_be_committed(repo):
@@ -245,7 +247,9 @@ def test_a_quote_that_the_file_spells_in_another_way(repo, name, text, quote):
     assert archived(repo, name, quote) == (quote, False)
 
 
-@pytest.mark.parametrize("comment", ["# it is swordfish", "// swordfish", "# send # swordfish", "# send key"])
+@pytest.mark.parametrize(
+    "comment", ["# it is swordfish", "// swordfish", "# send # swordfish", "# send key"]
+)
 def test_a_comment_that_the_quote_adds(repo, comment):
     copy = copy_of(
         repo,
