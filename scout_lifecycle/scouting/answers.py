@@ -165,7 +165,7 @@ _LETTER = r"[^\W\u2e80-\uffff]"
 _PATH = rf"(?:[A-Z]:(?=[\\/]))?(?:{_LETTER}|[.@$+~/\\-]|\[[\w.]+\](?=[/.])|\(\w+\)(?=/))+"
 _DASH = r"(?:[-–—]|\.\.| (?:to|through) | [-–] (?=\d+\b(?! \w)))"
 _RANGE = rf"~?L?(\d{{1,7}})(?:C\d+)?(?:{_DASH}~?L?(\d{{1,7}})(?:C\d+)?)?(?!{_LETTER}|\.\d|%)"
-_RANGES = rf"{_RANGE}(?:(?:, ?|,? (?:and|or|&) |/){_RANGE})*"
+_RANGES = rf"{_RANGE}(?:(?:, ?|,? (?:and|or|&) |/){_RANGE}){{0,30}}"
 _AFTER_PATH = re.compile(
     rf"`?(?::|#(?=L))(?P<lines>{_RANGES})(?::\d+)?"  # pay.py:42-50, pay.py:42:7, pay.py#L42
     rf"|\((?P<with_column>\d+),\d+\)"  # Pay.cs(42,7)
@@ -221,7 +221,9 @@ def _paths(text: str, is_file: Callable[[str], bool]) -> Iterator[_Mention]:
         is_odd_name = not re.fullmatch(_PATH, path) and is_file(path)
         return f"`{'x' * len(path)}{span[1][len(path) :]}`" if is_odd_name else span[0]
 
-    masked = re.sub(r"\w+://\S+", lambda url: " " * len(url[0]), _CODE_SPAN.sub(as_one_word, text))
+    masked = re.sub(
+        r"\b\w+://\S+", lambda url: " " * len(url[0]), _CODE_SPAN.sub(as_one_word, text)
+    )
     for word in re.finditer(_PATH, masked):
         start, end = word.start(), word.start() + len(word[0].rstrip(".-"))
         path, after = text[start:end], _AFTER_PATH.match(text, end)
@@ -344,7 +346,7 @@ class _Reader:
             # A place in brackets only backs a statement up, and is not what the block is about.
             for m in named:
                 if depth < _PARAGRAPH or not (
-                    m.ranges and _is_aside(m, block.text, m.end + _REACH)
+                    m.ranges and _is_aside(m, block.text, len(block.text))
                 ):
                     self._subjects[depth] = str(m.file)
         return self._found
@@ -525,7 +527,8 @@ def _is_thin(words: str, least: int = _ENOUGH_LETTERS) -> bool:
 
 def _is_aside(mention: _Mention, text: str, position: int) -> bool:
     """Whether a mention stands in brackets that are closed before this position."""
-    return re.compile(r"(?:[^()]|\(\))*\)").match(text, mention.end, position) is not None
+    end = min(position, mention.end + _REACH)
+    return re.compile(r"(?:[^()]|\(\))*\)").match(text, mention.end, end) is not None
 
 
 def _line_around(mention: _Mention, text: str) -> tuple[int, int]:

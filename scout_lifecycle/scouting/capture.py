@@ -88,12 +88,16 @@ def make_scout(
     read = read._replace(files=[*cited, *inspected, *read.files])
     project_files.look_up([*read.files, *read.asked_about])
 
-    writer = _Writer(task, project_files)
-    places = _json_places(given, project_files) if given else _prose_places(read, project_files)
+    places = [
+        *(_json_places(given, project_files) if given else _prose_places(read, project_files))
+    ]
+    advice = (
+        given["recommendation"] if has_shape(given, {"recommendation": str}) else read.conclusion
+    )
+    writer = _Writer(task, [advice, *(place.words for place in places)], project_files)
     findings, left_out = _findings(places, writer)
     named = (project_files.meant_by(name) for name in read.files)
     sure = [*(finding["file"] for finding in findings), *(m[0] for m in named if len(m) == 1)]
-    advice = given.get("recommendation")
     report: Report = {
         "schema_version": 1,
         "id": prep.new_id(feature_slug),
@@ -106,9 +110,7 @@ def make_scout(
         "completed_at": clock.iso(time.time()),
         "status": "success" if findings else "no_findings",
         "confidence": _level(given.get("confidence")),
-        "recommendation": writer.field(
-            advice if isinstance(advice, str) else read.conclusion, 30, 1000
-        ),
+        "recommendation": writer.field(advice, 30, 1000),
         "findings": findings,
         "files_inspected": [name for name in dict.fromkeys(sure) if len(name) <= 500],
     }
@@ -251,13 +253,15 @@ def _findings(
 class _Writer:
     """Makes the answer's words fit to be stored."""
 
-    def __init__(self, task: str, project_files: ProjectFiles) -> None:
+    def __init__(self, task: str, texts: Iterable[str], project_files: ProjectFiles) -> None:
+        """`texts` are all that will be written."""
+        everything = " ".join(
+            word for text in (task, *dict.fromkeys(texts)) for word in text.split()
+        )
+        paths = set(filter(None, project_files.private.values()))
+        repeated = {p for path in paths for p in _private_pieces(path) if p in everything}
+        self._private_texts = sorted(repeated, key=len, reverse=True)
         self._private_names = list(project_files.private)
-        self._private_texts = {
-            piece
-            for path in set(filter(None, project_files.private.values()))
-            for piece in _private_pieces(path)
-        }
         self._task = self._clean(re.sub(r"(?<=\w)\n\n", ". ", task))
 
     def field(self, text: str, least: int, most: int) -> str:
@@ -268,7 +272,7 @@ class _Writer:
 
     def _clean(self, text: str) -> str:
         text = " ".join(text.encode(errors="replace").decode().split())
-        for piece in sorted((p for p in self._private_texts if p in text), key=len, reverse=True):
+        for piece in self._private_texts:
             text = text.replace(piece, MARKER)
         # We do not read outside files, so any code beside the name of one may be its content.
         if any(name in text for name in self._private_names):

@@ -4,7 +4,7 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +15,8 @@ from scout_lifecycle.reports.cited import name_within
 from scout_lifecycle.scouting.answers import Citation
 from scout_lifecycle.vcs.git import Git
 
-_LONGEST_RANGE = 500  # Only so many lines of a range are searched for the one to quote.
+_LONGEST_RANGE = 300  # Only so many lines of a range are searched for the one to quote.
+_LONGEST_LINE = 2000
 _WRAPPED_LINES = 4  # An answer may join a statement that the file spreads over so many lines.
 _COMMENT = re.compile(r"""\s*(?:#\s|#$|//|/\*|\*\s|--\s|<!--|"{3}|'{3})""")
 
@@ -164,8 +165,9 @@ def _place_in(
     return Place(name, best, lines[best].strip()), bool(at_the_place) or shows_a_name
 
 
+@lru_cache(4096)
 def _words(code: str) -> list[str]:
-    return re.findall(r"\w+|[<>!=]=", code)
+    return re.findall(r"\w+|[<>!=]=", code[:_LONGEST_LINE])
 
 
 def _code_lines(code: str) -> list[list[str]]:
@@ -225,9 +227,11 @@ def _share(name: str, line: str) -> float:
     return len(wanted.intersection(_words(line))) / len(wanted) if wanted else 0
 
 
+@lru_cache(4096)
 def _stems(text: str) -> set[str]:
     """The starts of words and of the parts of names, so that "retries" meets `retryCount`."""
-    return {part[:4].lower() for part in re.findall(r"[A-Z]{3,}|[^\W\d_][^\W\d_A-Z]{2,}", text)}
+    parts = re.findall(r"[A-Z]{3,}|[^\W\d_][^\W\d_A-Z]{2,}", text[:_LONGEST_LINE])
+    return {part[:4].lower() for part in parts}
 
 
 def _line_spoken_of(citation: Citation, lines: dict[int, str]) -> int:
