@@ -21,11 +21,12 @@ from scout_lifecycle.helpers.programs import for_subprocess
 
 Sink = Callable[[bytes], None]
 
-TAIL_BYTES = 4000
+_TAIL_BYTES = 4000
 _COLOUR = r"\x1b\[[\d;]*m"
 _DRAIN_SECONDS = 1  # spent only if a process that we could not find still holds a pipe
-GRACE_SECONDS = 0.5  # between SIGTERM and SIGKILL
+_GRACE_SECONDS = 0.5  # between SIGTERM and SIGKILL
 _GIVE_UP_SECONDS = 5  # on a process that the kernel will not let die
+_REAPING_SECONDS = 3
 _PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -36,7 +37,7 @@ class Tail:
         self._kept = b""
 
     def __call__(self, chunk: bytes) -> None:
-        self._kept = (self._kept + chunk)[-TAIL_BYTES:]
+        self._kept = (self._kept + chunk)[-_TAIL_BYTES:]
 
     @property
     def text(self) -> str:
@@ -130,10 +131,19 @@ class ProcessTree:
                 roster.write(f"{identity}\n".encode())
 
     def stop(self) -> None:
-        if self._roster:
-            listed = files.read_if_present(self._roster) or b""
-            self._programs.update(listed.decode(errors="replace").split())
         _stop(self._has)
+
+    def stop_orphans(self) -> None:
+        """Stop the tree of a run that was killed, and wait a little for its ids to go.
+
+        Only the system can reap an orphan. Until it does, `kill -0` takes one for alive.
+        """
+        listed = files.read_if_present(self._roster) if self._roster else None
+        self._programs.update((listed or b"").decode(errors="replace").split())
+        stopped = _stop(self._has)
+        give_up = time.monotonic() + _REAPING_SECONDS
+        while time.monotonic() < give_up and any(process.is_running() for process in stopped):
+            time.sleep(POLL_SECONDS)
 
     @contextmanager
     def stopped_when(self, condition: Callable[[], bool]) -> Iterator[None]:
@@ -181,24 +191,28 @@ def leaving_no_children() -> Iterator[None]:
         psutil.wait_procs(set(this.children()) - inherited, timeout=0)
 
 
-def _stop(belongs: Callable[[psutil.Process], bool]) -> None:
-    """Ask, then kill, and look again until none is left: a process may fork while we look."""
+def _stop(belongs: Callable[[psutil.Process], bool]) -> set[psutil.Process]:
+    """Terminate, then kill, and return all that were found.
+
+    A process may fork while we look, so we look again until none is left.
+    """
     start = time.monotonic()
     seen: set[psutil.Process] = set()
     while members := _with_descendants(lambda process: process in seen or belongs(process)):
         waited = time.monotonic() - start
         if waited > _GIVE_UP_SECONDS:
-            return
+            break
         for process in members:
             with suppress(psutil.Error):
-                if waited >= GRACE_SECONDS:
+                if waited >= _GRACE_SECONDS:
                     process.kill()
                 elif process not in seen:
                     process.terminate()
         seen.update(members)
         time.sleep(POLL_SECONDS)
-        while time.monotonic() < start + GRACE_SECONDS and any(map(_is_alive, members)):
+        while time.monotonic() < start + _GRACE_SECONDS and any(map(_is_alive, members)):
             time.sleep(POLL_SECONDS)
+    return seen
 
 
 def _with_descendants(belongs: Callable[[psutil.Process], bool]) -> list[psutil.Process]:

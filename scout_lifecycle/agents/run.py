@@ -74,8 +74,7 @@ def run_scout(
             notices = _finish_killed_runs(project)
             alive.enter_context(locks.exclusive(run.folder / "lock"))
         try:
-            prepared = prepare(project, request, "reply")
-            run.record_id(prepared.id)
+            prepared = prepare(project, request, "reply", on_id=run.record_id)
             notices += prepared.notices
             scout = run.until_valid(prepared)
         except Refusal as refusal:
@@ -187,7 +186,7 @@ def _finish_killed_runs(project: Project) -> list[Problem]:
     for folder in sorted(project.path(_RUNS).glob("[0-9a-f]" * 16)):
         if files.is_link(folder) or not folder.is_dir() or _is_alive(folder):
             continue
-        _processes_of(folder).stop()
+        _processes_of(folder).stop_orphans()
         transcripts = []
         if record := _record(folder):
             outputs = sorted(folder.glob("output-*"))

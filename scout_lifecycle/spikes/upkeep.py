@@ -70,7 +70,7 @@ def clear(git: Git) -> bool:
     folder = Path(record["folder"] if record else "")
     # A damaged record must not lead us to a folder that we did not make.
     if folder.is_absolute() and re.fullmatch(SPIKE_FOLDER, folder.name):
-        processes_of(folder).stop()
+        processes_of(folder).stop_orphans()
         remove_folder(git, folder)
     path.unlink()
     return True

@@ -1,6 +1,7 @@
 """SIGKILL lets a run clear nothing up, so the next run does it."""
 
 import json
+import sys
 import time
 from contextlib import contextmanager
 
@@ -49,6 +50,20 @@ def test_three_killed_runs_do_not_stop_a_fourth(repo, stage):
     assert run(repo, stage.agent(ANSWERS)).codes == ["run_unfinished"] * 3
     assert (stage.survivors(), slots_in_use(repo), run_folders(repo)) == ([], 0, [])
     assert len(reports(repo)) == 1
+
+
+def test_a_run_that_is_killed_as_it_takes_its_slot(repo, stage):
+    dies_after_prep = f"""
+import os
+from scout_lifecycle import telemetry
+from scout_lifecycle.cli.main import main
+telemetry.record = lambda *_, **__: os.kill(os.getpid(), 9)
+main(["run", *{REQUEST!r}, "--agent-command=true"])
+"""
+    repo.run(sys.executable, "-c", dies_after_prep, expect=-9)
+    assert slots_in_use(repo) == 1
+    assert run(repo, stage.agent(ANSWERS)).codes == ["run_unfinished"]
+    assert slots_in_use(repo) == 0
 
 
 def test_a_live_run_is_left_alone(repo, stage):

@@ -131,7 +131,7 @@ def test_an_orphan_whose_parents_id_our_agent_now_has_is_spared(stage, stranger,
 def test_a_stranger_with_the_id_of_a_killed_runs_agent_is_spared(stranger, tmp_path):
     roster = tmp_path / "processes"
     roster.write_text(f"{stranger.pid}@{psutil.Process(stranger.pid).create_time() - 60}\n")
-    ProcessTree("token", roster).stop()
+    ProcessTree("token", roster).stop_orphans()
     assert stranger.poll() is None
 
 
