@@ -12,15 +12,6 @@ from typing import Any
 # The most that we take from any one file.
 MAX_BYTES = 5 * 1024 * 1024
 SIZE_LIMIT = "the limit of 5 MB"
-UNUSABLE = (
-    OSError,
-    ValueError,
-    LookupError,
-    TypeError,
-    AttributeError,
-    OverflowError,
-    RecursionError,
-)
 
 # Without O_NONBLOCK, opening a named pipe would wait for a writer for ever.
 _READ = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
@@ -45,11 +36,6 @@ def read_if_present(path: str | Path) -> bytes | None:
         return read(path)
     except (FileNotFoundError, NotADirectoryError):
         return None
-
-
-def read_record(path: str | Path) -> Any:
-    """A JSON file that a program wrote. Reading or using a bad one raises one of `UNUSABLE`."""
-    return json.loads(read(path))
 
 
 def write(path: str | Path, content: bytes, *, sole_writer: bool = False) -> None:
