@@ -18,8 +18,8 @@ from scout_lifecycle.reading.index import Index, use_file
 from scout_lifecycle.reading.indexing import Indexer
 
 BUSY_FILE = f"{roots.RUNTIME}/scout-index.busy"
-MOST_ON_THE_SPOT = 100
-_BUSY_SECONDS = 120  # After so long, the process that left the file has failed or was killed.
+MOST_ON_THE_SPOT = 30
+_BUSY_SECONDS = 300  # After so long, the process that left the file has failed or was killed.
 _LOCK_SECONDS = 30
 
 

@@ -43,6 +43,7 @@ class Indexer:
         """Read the scouts that are new or changed, and forget those that are gone."""
         index = self.index
         if not index.is_current("reports"):
+            index.rows("PRAGMA cache_size = -50000")  # In kilobytes; findings arrive in no order.
             with index.writing():
                 self._update_scouts()
                 self._watch_store()

@@ -107,8 +107,8 @@ def search_scouts(project: Project, text: str, limit: int = 20) -> Found:
     query = """SELECT scout, sum(score) AS score FROM (
             SELECT rowid AS scout, 2 * bm25(questions, 4) AS score, 0 AS fits FROM questions(?1)
             UNION ALL SELECT rowid, bm25(texts, 0, 2, 1, 0.5), 1 FROM texts(?2)
-        ) GROUP BY scout HAVING max(fits)"""
-    hits = [hit for each in readers for hit in each.hits(query, has_any, match, limit=limit + 1)]
+        ) GROUP BY scout HAVING max(fits) ORDER BY score LIMIT ?3"""
+    hits = [hit for each in readers for hit in each.hits(query, has_any, match, limit + 1)]
     entries = _gone_last(_entries(project, hits, limit))
     return Found(entries, _skipped(readers), all_words, len(hits) > limit)
 

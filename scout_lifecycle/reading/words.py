@@ -46,7 +46,8 @@ _ASKING = """
 def searchable(text: str) -> str:
     """The text as the index stores it."""
     text = _separated(_plain(text))
-    return " ".join([text, *map(_parts, re.findall(_IDENTIFIER, text))])
+    with_capitals = " ".join([word for word in text.split() if not word[1:].islower()])
+    return " ".join([text, *map(_parts, re.findall(_IDENTIFIER, with_capitals))])
 
 
 def words_of(text: str) -> list[str]:
@@ -76,9 +77,11 @@ def without_filler(words: list[str]) -> list[str]:
 
 def has_all(words: list[str]) -> str:
     """A query for the texts that have each word, or all the parts of it."""
-    return " AND ".join(
-        f"({has(word)} OR {' AND '.join(map(has, _parts(word).split()))})" for word in words
-    )
+    queries = []
+    for word in words:
+        ways = dict.fromkeys([has(word), " AND ".join(map(has, _parts(word).split()))])
+        queries.append(f"({' OR '.join(ways)})")
+    return " AND ".join(queries)
 
 
 def has_any(words: list[str]) -> str:
