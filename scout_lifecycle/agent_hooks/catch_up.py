@@ -25,13 +25,14 @@ _LOCK_SECONDS = 30
 
 def catch_up(index: Index, deadline: float) -> bool:
     """Whether the index now has exactly the store's scouts. The deadline is in monotonic time."""
-    busy = Path(index.root, BUSY_FILE)
+    project = open_project(index.root)
+    busy = project.path(BUSY_FILE)
     with suppress(FileNotFoundError):
         if abs(time.time() - busy.stat().st_mtime) < _BUSY_SECONDS:
             return index.is_current("recent")
     if time.monotonic() > deadline:
         return False
-    indexer = Indexer(index, open_project(index.root))
+    indexer = Indexer(index, project)
     if indexer.backlog() <= MOST_ON_THE_SPOT:
         indexer.prepare_hook()
         return True

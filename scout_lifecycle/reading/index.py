@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     # "projects" and "hook" say that work which depends on git's index has been done.
     Watch = Literal["reports", "recent", "projects", "hook"]
 
-# Raise the number when the tables, or what goes into them, change.
+# Raise the number when the tables change, or the words or traces that go into them.
 INDEX_FILE = f"{roots.RUNTIME}/scout-index-1.sqlite"
 
 _TABLES = (
@@ -141,9 +141,7 @@ class IndexLockedError(IndexUnavailableError):
 
 def use_file(root: str, work: Callable[[Index], Answer], wait_seconds: float) -> Answer:
     """Do some work with the project's index file, which is made anew if it is damaged."""
-    path = os.path.join(root, INDEX_FILE)
-    if not os.path.realpath(path).startswith(os.path.join(root, "")):
-        raise IndexUnavailableError(f"{INDEX_FILE} leads out of the project")
+    path = writable_path(root, INDEX_FILE)
     try:
         return _use(root, path, work, wait_seconds)
     except sqlite3.DatabaseError as error:
@@ -154,6 +152,14 @@ def use_file(root: str, work: Callable[[Index], Answer], wait_seconds: float) ->
         return _use(root, path, work, wait_seconds)
     except (sqlite3.DatabaseError, OSError) as error:
         raise IndexUnavailableError(f"{INDEX_FILE} cannot be written ({error})") from error
+
+
+def writable_path(root: str, name: str) -> str:
+    """The path of one of the project's databases, which no link may lead out of the project."""
+    path = os.path.join(root, name)
+    if not os.path.realpath(path).startswith(os.path.join(root, "")):
+        raise IndexUnavailableError(f"{name} leads out of the project through a symbolic link")
+    return path
 
 
 def _use(root: str, path: str, work: Callable[[Index], Answer], wait_seconds: float) -> Answer:

@@ -5,6 +5,7 @@ import os
 import posixpath
 import time
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 from zlib import crc32
@@ -12,7 +13,8 @@ from zlib import crc32
 from scout_lifecycle import settings
 from scout_lifecycle.evidence.sources import Sources
 from scout_lifecycle.evidence.traces import traces_in
-from scout_lifecycle.project import Project
+from scout_lifecycle.problems import Refusal
+from scout_lifecycle.project import RUNTIME, Project
 from scout_lifecycle.reading import words
 from scout_lifecycle.reading.index import Index, stamp_of
 from scout_lifecycle.reports.check import Report, completed
@@ -42,7 +44,7 @@ class Indexer:
     def update(self) -> None:
         """Read the scouts that are new or changed, and forget those that are gone."""
         index = self.index
-        if not index.is_current("reports"):
+        if not self._has_the_reports:
             index.rows("PRAGMA cache_size = -50000")  # In kilobytes; findings arrive in no order.
             with index.writing():
                 self._update_scouts()
@@ -68,10 +70,13 @@ class Indexer:
         index.watch("hook", self._git_index(), self._started)
 
     def backlog(self) -> int:
-        """About how many scouts `prepare_hook` would have to read."""
-        is_current = self.index.is_current("reports")
-        changed = 0 if is_current else len(self._stamps.items() - self._known().items())
-        return changed + len(self.index.column(_UNTRACED)) + len(self._citing_lost_files())
+        """How much work `prepare_hook` has, counted in scouts to read."""
+        work = len(self.index.column(_UNTRACED)) + len(self._citing_lost_files())
+        if not self._has_the_reports:
+            known = self._known()
+            work += len({scout_id for scout_id, _ in self._stamps.items() ^ known.items()})
+            work += len(known) // 100 if self._has_words_to_erase(known) else 0
+        return work
 
     def check(self, scouts: Collection[int]) -> None:
         """Check the findings of these scouts as `scout evidence` does, and note where they are."""
@@ -103,17 +108,30 @@ class Indexer:
 
     def _update_scouts(self) -> None:
         index, known = self.index, self._known()
+        must_erase = self._has_words_to_erase(known)
         for scout_id, stamp in known.items():
             if self._stamps.get(scout_id) != stamp:
                 self._remove(scout_id)
         for scout_id, stamp in self._stamps.items():
             if known.get(scout_id) != stamp:
                 self._add(self.store.get(scout_id), stamp)
-        if known.keys() - self._stamps.keys():
-            # A scout may be deleted because it holds a secret, and only this erases its words.
+        if must_erase:  # Deleting a row leaves its words in a full-text index until this is done.
             for table in ("questions", "texts"):
                 index.rows(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
         index.rows("DELETE FROM watches WHERE name = 'hook'")
+        # Version 0.1.0 kept an index too, from which nothing would ever erase a deleted scout.
+        with suppress(OSError, Refusal):
+            self.project.path(f"{RUNTIME}/scout-search-1.sqlite").unlink()
+
+    @cached_property
+    def _has_the_reports(self) -> bool:
+        return self.index.is_current("reports")
+
+    def _has_words_to_erase(self, known: Collection[str]) -> bool:
+        """Whether a scout that git never had is gone. It may have been deleted for a secret."""
+        query = "SELECT 1 FROM scouts WHERE scout = ? AND NOT archived"
+        gone = (self.index.number_of(each) for each in known if each not in self._stamps)
+        return any(self.index.rows(query, number) for number in gone)
 
     def _known(self) -> dict[str, int]:
         rows = self.index.rows("SELECT id, stamp FROM stored")

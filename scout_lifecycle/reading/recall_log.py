@@ -10,6 +10,7 @@ import sqlite3
 import time
 
 from scout_lifecycle.helpers import roots
+from scout_lifecycle.reading.index import writable_path
 
 LOG_FILE = f"{roots.RUNTIME}/scout-recalled.sqlite"
 ADVICE = -1  # stands for a scout's advice, in place of a finding's index
@@ -31,7 +32,7 @@ class RecallLog:
 
     def __init__(self, root: str, listener: str) -> None:
         self._listener = listener
-        path = os.path.join(root, LOG_FILE)
+        path = writable_path(root, LOG_FILE)
         try:
             self._database = _begin(path)
         except sqlite3.OperationalError as error:

@@ -310,9 +310,10 @@ def _skipped(readers: Sequence[_Reader]) -> list[Problem]:
 
 def _at_or_below(table: str) -> str:
     """SQL for the rows of a table whose file is one of the names in ?1, or lies below one."""
-    # "0" is the character after "/".
+    # The range lets SQLite use its key. "0" is the character after "/".
     return f"""json_each(?1) JOIN {table}
-        ON value = '' OR file = value OR file > value || '/' AND file < value || '0'"""
+        ON file >= value AND file < CASE value WHEN '' THEN char(0x10FFFF) ELSE value || '0' END
+        AND (value IN ('', file) OR file > value || '/')"""
 
 
 def _real_paths(project: Project, given: str) -> list[str]:

@@ -245,6 +245,36 @@ def test_many_new_scouts_are_read_by_a_process_of_their_own(repo):
     assert lines_in(read(repo))[0] == 42
 
 
+@pytest.mark.parametrize("name", [INDEX_FILE, LOG_FILE, BUSY_FILE])
+def test_nothing_is_written_through_a_link(repo, tmp_path, name):
+    add_scout(repo, KEY, seen=True)
+    (repo.path / name).symlink_to(tmp_path / "outside")
+    asked = event(repo, "UserPromptSubmit", prompt=QUESTION)
+    assert repo.scout("hook", "agent", stdin=asked).output == ""
+    assert "symbolic link" in last_failure(repo.path).message
+    assert not (tmp_path / "outside").exists()
+
+
+def test_the_real_commands_count_at_once(hooked):
+    hooked.git("switch", "-q", "-c", "retries")
+    answer_text = "Each attempt makes a new key at shop/pay.py:42, so the provider sees a new one."
+
+    def capture():
+        arguments = "capture", "-", "--json", "--question", QUESTION
+        return hooked.scout(*arguments, stdin=answer_text).json["id"]
+
+    assert read(hooked) == ""
+    assert (discarded := capture()) in read(hooked)
+    hooked.scout("discard", discarded)
+    assert read(hooked) == ""
+    kept = capture()
+    hooked.commit_all()
+    hooked.git("clean", "-fdxq")
+    assert kept in read(hooked)
+    hooked.scout("retire", kept)
+    assert read(hooked) == ""
+
+
 def test_a_damaged_index_is_made_again_and_a_locked_one_is_no_failure(repo):
     add_scout(repo, KEY, seen=True)
     for name in (INDEX_FILE, LOG_FILE):
