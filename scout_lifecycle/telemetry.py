@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
+from scout_lifecycle import schemas
 from scout_lifecycle.helpers import clock
 from scout_lifecycle.helpers.records import parse_record
 from scout_lifecycle.problems import Refusal
@@ -44,6 +45,12 @@ def record(project: Project, action: str, **facts: Any) -> None:
         with closing(sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)) as database:
             _use_wal(database)
             _insert(database, payload)
+
+
+def facts_of(known: dict[str, Any]) -> dict[str, str]:
+    """Those values of a request or a report that are valid and that an event carries."""
+    keys = ("id", "feature_slug", "parent_session_id", "question")
+    return {key: known[key] for key in keys if schemas.allows(key, known.get(key))}
 
 
 def events(project: Project) -> list[dict[str, Any]]:

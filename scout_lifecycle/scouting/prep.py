@@ -1,30 +1,32 @@
-"""Prepare a scout: check the request, take a slot and an id, and write the prompt.
-
-What was asked is kept in a *prep record*, which later decides whose report a draft is.
-"""
+"""Prepare a scout: check the request, take a slot and an id, and write the prompt."""
 
 import json
 import os
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, NoReturn
 
 from scout_lifecycle import schemas, telemetry
 from scout_lifecycle.features.branches import branch_feature, known_features
-from scout_lifecycle.helpers import clock, files
+from scout_lifecycle.helpers import clock
 from scout_lifecycle.helpers.escape import printable
-from scout_lifecycle.helpers.records import read_record
 from scout_lifecycle.helpers.wording import count, did_you_mean
 from scout_lifecycle.problems import Problem, Refusal, as_warnings
 from scout_lifecycle.project import REGISTRY, Project
 from scout_lifecycle.reading.search import Entry, related
 from scout_lifecycle.reports.repair import IDENTITY
 from scout_lifecycle.schemas import Schema
-from scout_lifecycle.scouting.caps import Caps, locked_caps
+from scout_lifecycle.scouting.caps import locked_caps
 from scout_lifecycle.scouting.scope import resolve_scope, scope_today
-from scout_lifecycle.store.runtime import draft_ids, prep_records_dir
+from scout_lifecycle.store.prep_records import (
+    PrepRecord,
+    find_record,
+    mark_still_drafts,
+    tidy_records,
+    write_record,
+)
+from scout_lifecycle.store.runtime import draft_ids
 from scout_lifecycle.store.scouts import Store, find_scout, require_id
 
 # How the scout's answer gets back to us: saved as a file by an agent, read by `scout run` from the
@@ -70,12 +72,6 @@ class Prepared(NamedTuple):
     notices: list[Problem]
 
 
-class PrepRecord(NamedTuple):
-    identity: dict[str, Any]  # The keys of the report that the request decides.
-    prepared_at: float
-    replaces: str | None = None
-
-
 class _Plan(NamedTuple):
     """A request that has been checked and completed, and that has an id."""
 
@@ -109,15 +105,17 @@ def prepare(
         if on_id:
             on_id(scout_id)
         with locked_caps(project) as caps:
-            _tidy_records(project, caps)
+            tidy_records(project)
+            mark_still_drafts(project, caps.end_idle_sessions())
             caps.admit(session_id, scout_id, request.parent_scout)
-            record = PrepRecord(plan.identity, time.time(), plan.replaces)
-            _write_record(project, record, committed=False)
+            write_record(project, PrepRecord(plan.identity, time.time(), plan.replaces))
     except Refusal as refusal:
         if refusal.code in _CAPS:
-            telemetry.record(project, "cap_exceeded", cap=refusal.code, **facts(request._asdict()))
+            telemetry.record(
+                project, "cap_exceeded", cap=refusal.code, **telemetry.facts_of(request._asdict())
+            )
         raise
-    telemetry.record(project, "prepared", **facts(plan.identity))
+    telemetry.record(project, "prepared", **telemetry.facts_of(plan.identity))
     return Prepared(
         scout_id,
         _prompt(project, plan, delivery),
@@ -143,10 +141,7 @@ def new_id(slug: str | None) -> str:
     return "-".join(filter(None, parts))
 
 
-def facts(known: dict[str, Any]) -> dict[str, str]:
-    """Those values of a request or a report that are valid and that telemetry records."""
-    keys = ("id", "feature_slug", "parent_session_id", "question")
-    return {key: known[key] for key in keys if schemas.allows(key, known.get(key))}
+facts = telemetry.facts_of  # Until scouting/capture.py has switched.
 
 
 # The request
@@ -297,78 +292,6 @@ def _refuse(faults: dict[str, str]) -> None:
             for field, why in faults.items()
         ]
         raise Refusal("input_invalid", message, details=details)
-
-
-# The prep record. It lies in `open/` while the scout is a draft, and then in `committed/`.
-
-_RECORD_SHAPE = {
-    "prepared_at": str,
-    "identity": {"parent_session_id": str, "question": str},
-    "replaces": (None, str),
-}
-
-
-def find_record(project: Project, scout_id: object) -> PrepRecord | None:
-    """A scout's prep record, whether or not the scout is committed."""
-    if not schemas.allows("id", scout_id):
-        return None
-    for committed in (False, True):
-        if record := read_record(_record_path(project, str(scout_id), committed), _RECORD_SHAPE):
-            prepared_at = clock.seconds(record["prepared_at"]) or 0
-            identity = {**record["identity"], "id": scout_id}
-            return PrepRecord(identity, prepared_at, record.get("replaces"))
-    return None
-
-
-def set_record_feature(project: Project, scout_id: str, slug: str) -> None:
-    """Follow `scout attach`. Otherwise a repeated `scout commit` would restore the old feature."""
-    if record := find_record(project, scout_id):
-        identity = {**record.identity, "feature_slug": slug}
-        _write_record(project, record._replace(identity=identity), committed=True)
-
-
-def is_record_committed(project: Project, scout_id: str) -> bool:
-    """The cap state forgets a commit when its session expires, but the record does not."""
-    return _record_path(project, scout_id, committed=True).exists()
-
-
-def mark_record_committed(project: Project, scout_id: str) -> None:
-    committed = _record_path(project, scout_id, committed=True)
-    committed.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        files.replace(_record_path(project, scout_id, committed=False), committed)
-    except FileNotFoundError:
-        committed.touch()  # We did not prepare this scout, so an empty record stands for it.
-
-
-def remove_record(project: Project, scout_id: str) -> None:
-    for committed in (False, True):
-        _record_path(project, scout_id, committed).unlink(missing_ok=True)
-
-
-def _write_record(project: Project, record: PrepRecord, *, committed: bool) -> None:
-    value = {"schema_version": 1, **record._asdict(), "prepared_at": clock.iso(record.prepared_at)}
-    files.write(_record_path(project, record.identity["id"], committed), files.json_bytes(value))
-
-
-def _record_path(project: Project, scout_id: str, committed: bool) -> Path:
-    return prep_records_dir(project, committed=committed) / f"{scout_id}.json"
-
-
-def _tidy_records(project: Project, caps: Caps) -> None:
-    """End the idle sessions, once the records say all that those sessions knew."""
-    drafts, a_day_ago = draft_ids(project), time.time() - clock.DAY
-    for path in prep_records_dir(project).glob("*.json"):
-        with suppress(FileNotFoundError):  # A commit may be moving it.
-            if path.stem not in drafts:  # AIOSON has committed it.
-                mark_record_committed(project, path.stem)
-            elif path.stat().st_mtime < a_day_ago and not project.runtime_scout(path.stem).exists():
-                path.unlink()
-    for scout_id in caps.end_idle_sessions():
-        if schemas.allows("id", scout_id) and project.runtime_scout(scout_id).exists():
-            # A record that is newer than its draft tells `draft_ids` that nobody committed it.
-            prep_records_dir(project).mkdir(parents=True, exist_ok=True)
-            _record_path(project, scout_id, committed=False).touch()
 
 
 # The prompt

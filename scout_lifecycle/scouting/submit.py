@@ -17,8 +17,13 @@ from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.check import Report, check_file
 from scout_lifecycle.reports.repair import IDENTITY, Draft, Repair, in_schema_order
-from scout_lifecycle.scouting import prep
 from scout_lifecycle.scouting.caps import Caps, locked_caps
+from scout_lifecycle.store.prep_records import (
+    find_record,
+    is_record_committed,
+    mark_record_committed,
+    remove_record,
+)
 from scout_lifecycle.store.runtime import Notes, draft_ids
 from scout_lifecycle.store.scouts import Store
 
@@ -78,9 +83,9 @@ def abandon(project: Project, scout_id: str) -> None:
         return
     with locked_caps(project) as caps:
         if scout_id in draft_ids(project):  # It may have been committed while we waited.
-            caps.drop(scout_id, ours=prep.find_record(project, scout_id) is not None)
+            caps.drop(scout_id, ours=find_record(project, scout_id) is not None)
             project.runtime_scout(scout_id).unlink(missing_ok=True)
-            prep.remove_record(project, scout_id)
+            remove_record(project, scout_id)
 
 
 def read_source(source: Path | bytes) -> bytes:
@@ -111,9 +116,9 @@ class _Submission:
         self.draft = Draft(read_source(source), os.path.abspath(shown))
         # The file's name comes first: we chose it, while a model may copy another scout's id.
         named = self.file.stem if self.file else scout_id
-        self.record = prep.find_record(project, named)
+        self.record = find_record(project, named)
         if scout_id is None:
-            self.record = self.record or prep.find_record(project, self.draft.get("id"))
+            self.record = self.record or find_record(project, self.draft.get("id"))
         elif self.record is None:
             message = f"{scout_id} was not prepared here, or was discarded; send a new scout"
             raise Refusal("scout_not_found", message)
@@ -124,7 +129,7 @@ class _Submission:
         self.problems = self.draft.problems()
         known = self.record.identity if self.record else self.draft.value
         self.known: dict[str, Any] = known if isinstance(known, dict) else {}
-        self.id = prep.facts(self.known).get("id")
+        self.id = telemetry.facts_of(self.known).get("id")
         if self.id is None and named and self.is_in_place(named):
             self.id = named
 
@@ -142,7 +147,7 @@ class _Submission:
         )
 
     def is_committed(self, scout_id: str, caps: Caps) -> bool:
-        return caps.is_committed(scout_id) or prep.is_record_committed(self.project, scout_id)
+        return caps.is_committed(scout_id) or is_record_committed(self.project, scout_id)
 
     def refusal(self, notices: Sequence[Problem] = (), **extra: int) -> Refusal:
         found = count(len(self.problems), "problem")
@@ -171,7 +176,7 @@ def _commit(submission: _Submission) -> Committed:
         elif not path.exists() or (draft.repairs and submission.is_in_place(scout_id)):
             # A repeat writes only where the report is gone, or a draft has taken its place again.
             Store(project).keep(report)
-    prep.mark_record_committed(project, scout_id)
+    mark_record_committed(project, scout_id)
     if is_new:
         _record_commit(submission)
     left = caps.remaining(session_id)
@@ -191,7 +196,10 @@ def _require_same_report(submission: _Submission, path: Path) -> None:
 def _record_commit(submission: _Submission) -> None:
     project, report, record = submission.project, submission.draft.value, submission.record
     elapsed = time.time() - record.prepared_at if record else None
-    facts = {**prep.facts(report), "elapsed_ms": None if elapsed is None else round(elapsed * 1000)}
+    facts = {
+        **telemetry.facts_of(report),
+        "elapsed_ms": None if elapsed is None else round(elapsed * 1000),
+    }
     outcome = {"confidence": report["confidence"], "findings_count": len(report["findings"])}
     telemetry.record(project, "committed", **facts, **outcome)
     if elapsed and elapsed > project.settings.slow_completion_warn_seconds:
@@ -200,7 +208,11 @@ def _record_commit(submission: _Submission) -> None:
 
 def _count_failure(submission: _Submission) -> NoReturn:
     """Refuse a bad draft. After its last try, store a report with the status `error` for it."""
-    project, scout_id, facts = submission.project, submission.id, prep.facts(submission.known)
+    project, scout_id, facts = (
+        submission.project,
+        submission.id,
+        telemetry.facts_of(submission.known),
+    )
     left = project.settings.max_retries_on_malformed_json
     if scout_id is None:
         raise submission.refusal(retry_remaining=left)
@@ -218,7 +230,7 @@ def _count_failure(submission: _Submission) -> NoReturn:
     telemetry.record(project, "validation_failed", **facts)
     if left:
         raise submission.refusal(caps.notices, retry_remaining=left)
-    prep.mark_record_committed(project, scout_id)
+    mark_record_committed(project, scout_id)
     telemetry.record(project, "retry_exhausted", **facts)
     kept = display_path(project.rejected_text(scout_id))
     message = (

@@ -13,7 +13,7 @@ from scout_lifecycle.project import Project, retraction
 from scout_lifecycle.reports.check import check_file
 from scout_lifecycle.reports.repair import in_schema_order
 from scout_lifecycle.scouting.caps import locked_caps, state_lock
-from scout_lifecycle.scouting.prep import find_record, remove_record, set_record_feature
+from scout_lifecycle.store.prep_records import find_record, remove_record, set_record_feature
 from scout_lifecycle.store.runtime import draft_ids
 from scout_lifecycle.store.scout import Scout
 from scout_lifecycle.store.scouts import Store, require_id
