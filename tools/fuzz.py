@@ -17,6 +17,7 @@ with atheris.instrument_imports(include=["scout_lifecycle"]):
     from scout_lifecycle.helpers import files
     from scout_lifecycle.problems import Refusal
     from scout_lifecycle.reports.repair import Draft
+    from scout_lifecycle.scouting.answers import read_answer
     from scout_lifecycle.spikes import approaches
 
 from tests.support import CASES, CHECKOUT, ID, report
@@ -61,6 +62,12 @@ def fuzz_approaches(content):
     assert not any("/" in name or name.startswith(".") for name in names)
 
 
+def fuzz_answers(content):
+    answer = read_answer(content.decode(errors="replace"), lambda word: "." in word, "Why a.py?")
+    assert all(citation.lines.start >= 0 for citation in answer.citations)
+    assert all("." in file for citation in answer.citations for file in citation.files)
+
+
 def fuzz_events(content):
     for cli in CLIS.values():
         transcript = read_events(cli.read_event, content)
@@ -78,6 +85,10 @@ SEEDS = {
         b"Squashed commit of the following:\n\ncommit 1234567\nDate: x\n\n    feature:close a",
     ],
     "approaches": [b"pool: use a pool | a \\| b | loop: a loop"],
+    "answers": [
+        b"## Where\n\n- `src/a.py:42` calls `send()`, as do `:50-52` and line 7.\n\nSo fix it.",
+        b"[a.py](/src/a.py#L3-L9)\n```py\n3: send()\n```\n\n| File | Line |\n|-|-|\n| a.py | 4 |",
+    ],
     "events": [p for p in (CHECKOUT / "tests/agents/streams").rglob("*") if p.is_file()],
 }
 
