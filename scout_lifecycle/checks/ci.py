@@ -336,7 +336,8 @@ def _texts(archive: Archive, names: set[str], bullets: dict[str, list[Bullet]]) 
                 yield _Text(scout.id, string, scout.path, pointer=pointer)
     for name in sorted(names & bullets.keys()):
         for bullet in bullets[name]:
-            shown = unescapeAll(" ".join(bullet.lines))
+            # An id such as `scout-api-key`, with its colon, would read as the name of a secret.
+            shown = unescapeAll(" ".join(bullet.lines).partition(":")[2])
             yield _Text(bullet.id, shown, archive.path(name), bullet.start + 1)
     records = {
         name: archive.entries[name]

@@ -250,6 +250,21 @@ def test_a_credential_in_a_record_fails(closed, name):
     assert codes(closed, "--base", "HEAD~") == ["credential_added"]
 
 
+def test_a_bullets_id_does_not_name_a_secret(repo):
+    archive_by_hand(repo, id="scout-password", question="Argon2id9Params is set where?")
+    assert codes(repo, "--base", "HEAD~") == []
+
+
+def test_what_the_hook_lets_through_passes(hooked):
+    said = f"It logs in with {TOKEN} and postgres://app:Kx93mQ7vLp2w@db, password='Zx81!kq0Lm'."
+    hooked.add_scout(question=said, recommendation=f"{'Wait and ' * 19}{said}")
+    hooked.mark_done()
+    hooked.commit_all()
+    hooked.scout("retire", ID, "--reason", said)
+    hooked.commit_all()
+    assert codes(hooked, "--base", "HEAD~2") == []
+
+
 def test_a_credential_that_was_archived_before_blocks_nothing(repo):
     archive_by_hand(repo, question=f"Who uses {TOKEN} today?")
     repo.write(ARCHIVED, json.dumps(json.loads(repo.read(ARCHIVED))))
