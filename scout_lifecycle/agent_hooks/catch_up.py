@@ -4,7 +4,6 @@ A few changed scouts are read on the spot. Many are left to a process of their o
 module, and the hook says nothing until that process has read them.
 """
 
-import os
 import subprocess
 import sys
 import time
@@ -53,14 +52,17 @@ def catch_up(index: Index, deadline: float) -> bool:
 
 
 def _work(root: str) -> None:
+    def prepare(index: Index) -> None:
+        Indexer(index, open_project(root)).prepare_hook()
+
     try:
-        use_file(
-            root, lambda index: Indexer(index, open_project(root)).prepare_hook(), _LOCK_SECONDS
-        )
+        use_file(root, prepare, _LOCK_SECONDS)
     except Exception as error:
-        record_failure(root, "indexing", error)
+        # The runtime folder goes when a sub-agent's worktree is removed, which is no failure.
+        if Path(root, BUSY_FILE).exists():
+            record_failure(root, "indexing", error)
         raise
-    os.unlink(os.path.join(root, BUSY_FILE))
+    Path(root, BUSY_FILE).unlink(missing_ok=True)
 
 
 if __name__ == "__main__":

@@ -86,7 +86,7 @@ def _with_recall(event: Json, reply: Json) -> Json | None:
     if text is None:
         return None
     if name == "PreToolUse":
-        task = output.get("updatedInput", given)
+        task = output.get("updatedInput") or given
         output["updatedInput"] = {**task, "prompt": f"{task['prompt']}\n\n{text}"}
     else:
         output["additionalContext"] = f"{output.get('additionalContext', '')}\n\n{text}".lstrip()

@@ -37,8 +37,8 @@ _FILLER = """
 # These say that something is asked of a codebase, and not what.
 _ASKING = """
     anywhere check code codebase describe explain explore figure file files find happen happens
-    investigate know locate look map need one out project repo repository report research show survey
-    through trace two understand up walk want way work works
+    investigate know locate look map need one out project repo repository report research show
+    survey through trace two understand up walk want way work works
     arquivo arquivos codigo descubra explique funciona investigue projeto
 """
 

@@ -264,7 +264,8 @@ def test_the_real_commands_count_at_once(hooked):
         return hooked.scout(*arguments, stdin=answer_text).json["id"]
 
     assert read(hooked) == ""
-    assert (discarded := capture()) in read(hooked)
+    discarded = capture()
+    assert discarded in read(hooked)
     hooked.scout("discard", discarded)
     assert read(hooked) == ""
     kept = capture()
