@@ -9,6 +9,7 @@ from scout_lifecycle.agent_hooks.failures import last_failure
 from scout_lifecycle.checks.advisories import pending_archival, prunable, quick_advisories
 from scout_lifecycle.checks.closes import closing_commits
 from scout_lifecycle.features import removal
+from scout_lifecycle.features.archiving import private_notice
 from scout_lifecycle.features.branches import known_features
 from scout_lifecycle.features.closing import overruled
 from scout_lifecycle.features.due import DueFeatures
@@ -80,9 +81,7 @@ def _stranded(state: ProjectState) -> Iterator[Problem]:
             remedy = f"give it another with {attach}, or archive it as it is with {archive}"
             yield Problem("feature_not_found", scout.path, what, remedy)
         elif scout.notes.private:
-            what = "names an ignored or outside file and nobody has read it, so it stays here"
-            remedy = f"read it, then share it with {scout_command('archive', slug)}"
-            yield Problem("scout_private", scout.path, what, remedy, "notice")
+            yield private_notice(scout)
 
 
 def _leftovers(state: ProjectState) -> Iterator[Problem]:

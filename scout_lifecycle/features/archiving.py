@@ -225,6 +225,12 @@ def _id_conflict(scout: Scout, rival_path: str) -> Problem:
     return problem._replace(remedy=f"{problem.remedy}, or drop it with {discard}")
 
 
+def private_notice(scout: Scout) -> Problem:
+    what = "names an ignored or outside file and nobody has read it, so it stays on this machine"
+    remedy = f"read it, then share it with {scout_command('archive', scout.feature_slug or 'SLUG')}"
+    return Problem("scout_private", scout.path, what, remedy, "notice")
+
+
 def unfounded_warnings(report_path: str, record: bytes) -> list[Problem]:
     indexes = unfounded_in(record)
     if not indexes:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scout_lifecycle.features import journal, removal
-from scout_lifecycle.features.archiving import Archival, Archived, Request
+from scout_lifecycle.features.archiving import Archival, Archived, Request, private_notice
 from scout_lifecycle.features.branches import known_features
 from scout_lifecycle.features.due import DueFeatures
 from scout_lifecycle.features.project_state import ProjectState, project_that_has, usable_projects
@@ -133,6 +133,9 @@ def _archive_in(state: ProjectState, slug: str | None, dry_run: bool) -> Archive
         archived = stage_archival(state, Request(scouts, slugs, closed), dry_run=dry_run)
         if slug and not dry_run:  # these are wanted now, whatever becomes of a close
             journal.forget(state, {scout.id for scout in scouts})
+        for scout in scouts if not dry_run else ():
+            if scout.notes.private:  # or the gate would take it out again
+                state.store.set_notes(scout, scout.notes._replace(private=False))
     return archived._replace(problems=[*archived.problems, *invalid_scouts_of(state, slugs)])
 
 
@@ -176,9 +179,7 @@ def _with_left_out(state: ProjectState, slugs: Sequence[str], archived: Archived
     for scout in state.store.runtime if slugs else ():
         own = scout.feature_slug
         if own in slugs and scout.notes.private and not scout.archived:
-            what = "names an ignored or outside file and nobody has read it, so it stays here"
-            remedy = f"read it, then share it with {scout_command('archive', slugs[0])}"
-            problems.append(Problem("scout_private", scout.path, what, remedy, "notice"))
+            problems.append(private_notice(scout))
         elif (
             not archived.scouts
             and own

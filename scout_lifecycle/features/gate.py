@@ -14,7 +14,7 @@ from typing import Any
 from scout_lifecycle.documents.check import load
 from scout_lifecycle.evidence.records import is_record, records_to_archive
 from scout_lifecycle.features import dossier, removal
-from scout_lifecycle.features.archiving import unfounded_warnings
+from scout_lifecycle.features.archiving import private_notice, unfounded_warnings
 from scout_lifecycle.features.project_state import ProjectState
 from scout_lifecycle.helpers import files, text
 from scout_lifecycle.helpers.wording import display_path
@@ -45,6 +45,7 @@ class _Gate:
         self._archive = archive = Archive(state.project, state.index)
         self._changed = archive.entries.keys() & state.index.own(staged)
         self._scouts = [scout for scout in archive.scouts if archive.name(scout) in self._changed]
+        self._runtime = {s.id: s for s in reversed(state.store.runtime) if not s.problems}
         self._redactor = Redactor(state.git, state.root, self._whole_reports)
         self._problems: list[Problem] = []
 
@@ -56,18 +57,17 @@ class _Gate:
         return self._problems
 
     def _reports(self) -> list[Edit | Correction]:
-        archive, edits, new = self._archive, list[Edit | Correction](), []
-        self._archive.load(self._scouts, with_records=True)
+        edits: list[Edit | Correction] = []
+        new, left_out = [], []
         earlier = self._earlier_reports()
-        retracted = [scout for scout in self._scouts if scout.id in archive.retracted]
-        for scout in self._scouts:
+        for scout in self._archive.load(self._scouts, with_records=True):
             versions = [_with_slug_of(scout, version) for version in earlier[scout.id]]
             is_inherited = scout.report in versions
-            if scout in retracted:
+            if refusal := self._why_left_out(scout, is_new=not versions):
+                self._problems.append(refusal)
+                left_out.append(self._archive.name(scout))
                 if not is_inherited:
                     self._keep_whole(scout)
-                what = f"is left out of the commit, since {retraction(scout.id)} retracts it"
-                self._note("scout_retracted", scout.path, what, "to allow it, delete that record")
             elif is_inherited:
                 continue
             elif scout.problems:
@@ -76,13 +76,20 @@ class _Gate:
                 edits.append(self._rewritten(scout, kept, "as the archive had it"))
             else:
                 new.append(scout)
-        names = [archive.name(scout) for scout in retracted]
-        return [*edits, *self._new_reports(new), *removal.corrections(archive, names)]
+        return [*edits, *self._new_reports(new), *removal.corrections(self._archive, left_out)]
+
+    def _why_left_out(self, scout: Scout, *, is_new: bool) -> Problem | None:
+        if scout.id in self._archive.retracted:
+            what = f"is left out of the commit, since {retraction(scout.id)} retracts it"
+            remedy = "to allow it, delete that record"
+            return Problem("scout_retracted", scout.path, what, remedy, "warning")
+        own = self._runtime.get(scout.id)
+        return private_notice(own) if is_new and own and own.notes.private else None
 
     def _new_reports(self, new: Sequence[Scout]) -> Iterator[Edit | Correction]:
         state = self._state
         copies = self._redactor.reports([scout.report for scout in new]) if new else []
-        own = {scout.id: scout for scout in reversed(state.store.runtime) if not scout.problems}
+        own = self._runtime
         unrecorded = []
         for scout, copy in zip(new, copies, strict=True):
             if copy.report != scout.report:

@@ -66,8 +66,7 @@ def _decline(state: ProjectState, staged: Mapping[str, str]) -> Iterator[Problem
     stage(state.git, edits)
     for scout in state.store.runtime:
         if scout.id in ids and not scout.problems:
-            scout.notes = scout.notes._replace(declined=True)
-            state.store.keep(scout.report, notes=scout.notes, folder=scout.folder)
+            state.store.set_notes(scout, scout.notes._replace(declined=True))
     what = f"no longer has {some_of(ids)}, which this branch will not archive again"
     remedy = f"{scout_command('attach', ids[0], 'SLUG')} undoes that"
     yield Problem("scout_declined", str(state.root / ".aioson/context"), what, remedy, "notice")

@@ -170,6 +170,13 @@ class Store:
         self._copy(folder, [(scout_id, content)])
         return Path(folder.report_path(scout_id))
 
+    def set_notes(self, scout: Scout, notes: Notes) -> None:
+        """Change the notes on a valid runtime scout, and leave its report's file as it is."""
+        assert scout.folder
+        scout.notes = notes
+        files.write(scout.folder.notes_path(scout.id), files.json_bytes(notes._asdict()))
+        self._copy(scout.folder, [(scout.id, files.read(scout.path))])
+
     def back_up(self) -> None:
         """Make the safe copies that are missing or old, as of scouts that AIOSON wrote."""
         for folder in self.folders:

@@ -133,7 +133,8 @@ def test_a_captured_scout_joins_the_first_commit_that_touches_its_file(hooked):
 def test_a_private_capture_stays_until_someone_archives_it(branch, slug):
     capture(branch, private=True, feature_slug=slug)
     branch.commit_all("feature:close checkout")
-    branch.commit_all()
+    branch.write(f".aioson/context/features/{slug}/scouts/{ID}.json", report(feature_slug=slug))
+    assert "scout_private" in branch.commit_all("A copy as AIOSON makes it").output
     assert branch.archived() == set()
     branch.shell(branch.scout("doctor").suggested("archive"))
     branch.commit_all()
