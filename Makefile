@@ -9,7 +9,7 @@ LOWEST := .cache/lowest
 AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 opencode-ai@1.19.5
 OPENCODE_2 := @opencode/cli@2.2.5
 
-.PHONY: test test-agents lint demo docs fuzz bench bench-evidence bench-capture bench-withholding test-lowest
+.PHONY: test test-agents lint demo docs fuzz bench bench-evidence bench-capture bench-recall bench-withholding test-lowest
 
 test: lint
 	$(BIN)/pytest -n auto
@@ -50,6 +50,9 @@ bench: $(VENV)/installed $(TOOLS)/installed
 bench-capture: $(VENV)/installed
 	$(BIN)/python -m tools.benchmarks.capture_accuracy
 
+bench-recall: $(VENV)/installed
+	$(BIN)/python -m tools.benchmarks.recall_prompts
+
 bench-withholding: $(VENV)/installed
 	$(BIN)/python -m tools.benchmarks.withholding
 
@@ -61,6 +64,7 @@ $(TOOLS)/installed:
 	$(TOOLS)/venv/bin/pip install --quiet check-jsonschema
 	$(TOOLS)/venv/bin/pip install --quiet --target $(TOOLS)/sourcemeta sourcemeta-jsonschema
 	npm install --silent --no-audit --prefix $(TOOLS) ajv-cli
+	-python3.12 -m venv $(TOOLS)/legendary && $(TOOLS)/legendary/bin/pip install --quiet legendary-mcp==0.2.1
 	touch $@
 
 $(VENV)/installed: pyproject.toml

@@ -13,7 +13,9 @@ def main(tools, *wanted):
     tools = Path(tools).resolve()
     corpus = Corpus(os.environ.get("SEED", "1"))
     with scratch_folder() as scratch:
-        os.environ["PATH"] = f"{tools}/venv/bin{os.pathsep}{os.environ['PATH']}"
+        os.environ["PATH"] = os.pathsep.join(
+            [f"{tools}/venv/bin", os.environ["PATH"], f"{tools}/legendary/bin"]
+        )
         if parts := [part for part in peers.PARTS if part in wanted or not wanted]:
             peers.main(tools, corpus, scratch, parts)
         for part, steps in commands.PARTS.items():

@@ -8,6 +8,7 @@ from ruamel.yaml import YAML
 from tests.runners import Runners
 from tests.support import ENGINE, REGISTRY
 from tests.verbs.agent import prep_flags
+from tools.benchmarks import agent_hook
 from tools.benchmarks.spikes import overhead
 from tools.benchmarks.timing import Run, medians, print_head, print_row, says
 
@@ -21,9 +22,12 @@ COMMANDS = {
     "list": "scout-feature-0",
     "show scout-feature-0-2026-12-01-000001": "scout-feature-0",
     "search event loop": "scout-feature-",
+    "recall src/logging/handlers.py": "scout-feature-",
+    "capture ../answer.md --question=Where?": "1 finding",
     "summary": "In all",
     "archive": "Nothing to archive",
     "retract --dry-run scout-feature-0-2026-12-01-000001": "Would change",
+    "retire --dry-run scout-feature-0-2026-12-01-000001": "Would change",
     "init --runner=git": "Nothing to change",
     "spike a|b --agent-command=true --no-save": "finished",
 }
@@ -33,6 +37,7 @@ def growth(corpus, scratch):
     repos = [
         corpus.project(scratch / f"all-{size}", archived=size, in_both=size // 10) for size in SIZES
     ]
+    (scratch / "answer.md").write_text("The handlers are set up in `src/logging/config.py:60`.\n")
     for repo in repos:
         repo.scout("init", "--runner=git")
         repo.write("src/logging/config.py", "# Moved down\n" + repo.read("src/logging/config.py"))
@@ -65,7 +70,8 @@ def through_runners(corpus, scratch):
         repos = [corpus.project(path, archived=size, in_both=100) for size, path in paths.items()]
         works = {
             "An ordinary `git commit`": ordinary_commit,
-            "One that archives 20 scouts": closing_commit,
+            "One that closes a feature of 20 scouts": closing_commit,
+            "One that archives a branch's scout": branch_commit,
         }
         for repo in repos:
             runners.install(repo, runner)
@@ -93,6 +99,17 @@ def closing_commit(repo, corpus):
     return Run(repo, close, says("Archived 20 scouts"))
 
 
+def branch_commit(repo, corpus):
+    rounds = itertools.count()
+    repo.git("switch", "-c", "topic")
+
+    def send():
+        repo.add_scout(**corpus.report(next(rounds), "topic"))
+        return ["git", "commit", "--allow-empty", "-m", "Work"]
+
+    return Run(repo, send, says("Archived 1 scout"))
+
+
 def manual_prep(repo, _, runner):
     config = YAML().load(repo.read(".pre-commit-config.yaml"))
     config["repos"][0]["hooks"].append({"id": "scout-prep", "args": prep_flags()})
@@ -104,4 +121,9 @@ def manual_prep(repo, _, runner):
     )
 
 
-PARTS = {"growth": (growth, close_growth), "runners": (through_runners,), "spikes": (overhead,)}
+PARTS = {
+    "agent-hook": (agent_hook.main,),
+    "growth": (growth, close_growth),
+    "runners": (through_runners,),
+    "spikes": (overhead,),
+}

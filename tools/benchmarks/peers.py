@@ -54,10 +54,10 @@ class Peers:
                 work, f"{mine:.0f}", name, f"{time:.0f}", f"{time / mine:.1f}", goal.get(name, "")
             )
 
-    def against_one_file(self, work, ours):
+    def against_one_file(self, work, ours, goal=3):
         peer = self.validators(self.single)["check-jsonschema"]
         name = "check-jsonschema, 1 file"
-        self.compare(work, ours, {name: peer}, {name: 3})
+        self.compare(work, ours, {name: peer}, {name: goal}, rounds=25)
 
     def validate(self):
         goals = {1: {"check-jsonschema": 4}, 1000: {"check-jsonschema": 8, "ajv": 3.5}}
@@ -98,10 +98,13 @@ class Peers:
     def hook(self):
         for size in (1000, 10_000):
             repo = self.corpus.project(self.scratch / f"hook-{size}", archived=size, in_both=100)
+            repo.scout("init", "--runner=git")
+            repo.commit_all()
             repo.write("shop/pay.py", "changed\n")
             repo.git("add", "shop")
-            run = Run(repo, ["scout", "hook", "pre-commit"], lambda output: not output, IN_A_COMMIT)
-            self.against_one_file(f"The hook, {size:,} archived", run)
+            stages = ["sh", "-c", ".git/hooks/pre-commit && .git/hooks/post-commit"]
+            run = Run(repo, stages, lambda output: not output, IN_A_COMMIT)
+            self.against_one_file(f"Both stages of a commit, {size:,} archived", run, goal=4)
         search = Run(repo, ["scout", "search", "event", "loop"], says("scout-feature-"))
         self.against_one_file("Warm search, 10,000 scouts", search)
 
