@@ -4,7 +4,7 @@ Each operation returns data and prints nothing. It is loaded when it is first us
 start on every commit and on every file that an agent reads.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 TYPE_CHECKING = False  # type checkers take this name as true, and the hooks are spared `typing`
 if TYPE_CHECKING:

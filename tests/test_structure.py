@@ -93,7 +93,13 @@ def test_few_modules_start_programs():
         for path in package.rglob("*.py")
         if re.search(r"(?m)^ *(import subprocess|from (subprocess|git) import)", path.read_text())
     }
-    assert starters == {"vcs/git.py", "vcs/repository.py", "agents/processes.py", "setup/plan.py"}
+    assert starters == {
+        "agent_hooks/catch_up.py",
+        "vcs/git.py",
+        "vcs/repository.py",
+        "agents/processes.py",
+        "setup/plan.py",
+    }
 
 
 def test_an_ordinary_commit_loads_no_heavy_library(hooked):

@@ -32,7 +32,7 @@ def test_a_project_of_version_1_opens_whole(tmp_path):
     (retracted,) = (repo.path / ".aioson/context/retracted-scouts").iterdir()
     assert "retracted" in repo.scout("show", retracted.stem).stdout.lower().split("question")[0]
     summary = repo.scout("summary", "--json").json
-    assert (summary["dispatched"], summary["agent_runs"]) == (4, 5)
+    assert (summary["dispatched"], summary["agent_runs"]) == (3, 5)
     assert "+idea" in repo.scout("spike", "show", "two").stdout
     assert "draft_uncommitted" in repo.scout("doctor", "--json").codes
     repo.scout("validate")

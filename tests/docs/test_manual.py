@@ -45,7 +45,7 @@ def scene(page, path):
     """The project that a page takes for granted."""
     repo = Repo.empty(path) if page.stem == "getting-started" else Repo.create(path)
     repo.write("shop/pay.py", PAY)
-    if page.stem in ("README", "branches", "closing", "ci"):
+    if page.stem in ("README", "branches", "closing", "ci", "recall"):
         repo.add_scout()
     if page.stem == "ci":
         repo.scout("close", "checkout")
@@ -101,9 +101,7 @@ def test_the_ci_jobs_meet_their_services_schemas_and_run(repo):
         repo.run(
             "check-jsonschema", "--builtin-schema", f"vendor.{schema}", repo.write("job.yml", job)
         )
-        repo.shell(
-            re.search("scout ci .*", job)[0], env={"BASE": "HEAD", "CI_COMMIT_BEFORE_SHA": "HEAD"}
-        )
+        repo.shell(re.search("scout ci.*", job)[0])
 
 
 def test_the_reference_is_current():
