@@ -54,7 +54,8 @@ def test_custom_folders_move_the_scouts_and_not_the_dossier(repo):
     repo.write(f"tmp/scouts/{ID}.json", repo.add_scout().read_bytes())
     repo.scout("close", "checkout")
     staged = repo.git("diff", "--cached", "--name-only", "--diff-filter=A").split()
-    assert staged == [f"{FEATURE}/dossier.md", f"docs/kept/checkout/scouts/{ID}.json"]
+    kept = f"docs/kept/checkout/scouts/{ID}"
+    assert staged == [f"{FEATURE}/dossier.md", f"{kept}.evidence", f"{kept}.json"]
 
 
 def test_bad_settings_stop_a_commit_as_they_are_staged(hooked):
