@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scout_lifecycle import settings
+from scout_lifecycle.documents.check import details
 from scout_lifecycle.helpers import files
 from scout_lifecycle.helpers.roots import RUNTIME as RUNTIME
 from scout_lifecycle.helpers.roots import folders_up_to_top, is_work_tree_top, nearest_root
@@ -125,7 +126,7 @@ def require_good_settings(problems: list[Problem]) -> None:
     for problem in problems:
         if problem.code == "config_invalid" or problem.path.endswith(_SETTINGS_NAMES):
             message = f"{display_path(problem.path)} is not valid; correct it, then try again"
-            raise Refusal("config_invalid", message, problems=problems)
+            raise Refusal("config_invalid", message, problems=problems, details=details(problems))
 
 
 _SETTINGS_NAMES = tuple(os.path.normpath(name) for name in settings.SCHEMA_OF)
