@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -106,10 +107,9 @@ def ask(
 ) -> Answer:
     """When this returns, no process of the agent is left. Its failure is an answer too."""
     launch = agent.cli.launch(task, agent.help_text) if agent.cli else Launch([])
-    output = Output(agent.cli, task.max_cost, on_progress, copy_to)
     env = {**env, **_AGENT_ENV, **(_WINDOWS_ENV if sys.platform == "win32" else {}), **launch.env}
     for _ in range(1 + _MAX_RESTARTS):
-        errors = Tail()
+        output, errors = Output(agent.cli, task.max_cost, on_progress, copy_to), Tail()
         try:
             status = run_process(
                 [*agent.command, *launch.arguments],
@@ -118,17 +118,26 @@ def ask(
                 stdin=task.prompt.encode(errors="backslashreplace"),
                 stdout=output,
                 stderr=errors,
-                must_stop=lambda: deadline.passed or output.reason_to_stop is not None,
+                must_stop=partial(_must_stop, deadline, output),
                 on_start=on_start,
             )
         except OSError as error:
             reason = f"{agent.name} could not start ({error.strerror}); try running it by itself"
             return Answer("error", output.finish(), reason, started=False)
-        if not (
-            status and not output.size and any(s in errors.text for s in launch.passing_errors)
-        ):
+        if not (status and _is_false_start(launch, output.finish(), errors.text)):
             break
     return _answer(agent, status, output, errors.text, deadline)
+
+
+def _must_stop(deadline: Deadline, output: Output) -> bool:
+    return deadline.passed or output.reason_to_stop is not None
+
+
+def _is_false_start(launch: Launch, transcript: Transcript, errors: str) -> bool:
+    """Whether the CLI died of a passing error before it had done anything."""
+    said = f"{transcript.failure} {errors}"
+    did_nothing = transcript._replace(failure=None) == Transcript()
+    return did_nothing and any(error in said for error in launch.passing_errors)
 
 
 def _answer(

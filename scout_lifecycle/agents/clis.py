@@ -169,7 +169,8 @@ _OPENCODE_AGENT = "scout-lifecycle"
 _OPENCODE_CONFIGS = ("opencode.json", "opencode.jsonc")
 _PLUGIN_KEY = rb'"plugins?"|\\u00[67]'  # An escaped letter could spell the key too.
 # Two that start together both set up or upgrade the one database, which also holds the login.
-_DATABASE_RACE = ("Failed query", "database is locked")
+# Version 2 says only that its server exited.
+_DATABASE_RACE = ("Failed query", "database is locked", "server exited before reporting readiness")
 
 
 def _launch_opencode(task: Task, help_text: str) -> Launch:

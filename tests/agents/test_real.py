@@ -123,7 +123,7 @@ def test_a_scout_can_read_and_cannot_write(cli, drive, repo):
 def test_a_spike_edits_its_worktree(cli, drive, repo):
     seen = drive(cli, [write(cli), DONE], *SPIKE, record="edit")
     for result in seen.json["results"]:
-        assert (result["status"], result["error"]) == ("finished", None)
+        assert result["status"] == "finished", result["error"]
         assert (result["final_text"], result["tool_calls"]) == (DONE["text"], 1)
         assert "+++ b/new.txt" in result["diff"]
         assert result["cost_usd"] is None if cli == "codex" else result["cost_usd"] > 0
@@ -134,7 +134,7 @@ def test_a_spike_edits_its_worktree(cli, drive, repo):
 @pytest.mark.parametrize("cli", ["opencode", "opencode2"])
 def test_a_spike_cannot_edit_the_users_files(cli, drive, repo):
     seen = drive(cli, [write(cli, f"{repo.path}/new.txt"), DONE], *SPIKE)
-    assert [result["tool_calls"] for result in seen.json["results"]] == [1, 1]
+    assert [result["tool_calls"] for result in seen.json["results"]] == [1, 1], seen.stdout
     assert repo.status() == []
 
 

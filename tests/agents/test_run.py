@@ -167,14 +167,25 @@ def test_opencode_is_not_started_among_plugins(repo, stage, name, content):
     assert list(stage.notes.iterdir()) == []
 
 
-def test_opencode_is_started_again_after_losing_the_race_for_its_database(repo, stage):
+SERVER_EXITED = {
+    "type": "error",
+    "error": {"type": "unknown", "message": "Standalone server exited before reporting readiness"},
+}
+
+
+@pytest.mark.parametrize(
+    "loses",
+    ["sys.exit('Failed query: CREATE TABLE')", f"print(json.dumps({SERVER_EXITED})); sys.exit(1)"],
+    ids=["version 1", "version 2"],
+)
+def test_opencode_is_started_again_after_losing_the_race_for_its_database(repo, stage, loses):
     stage.replay("opencode", "survey")
     real = (stage.bin / "opencode").rename(stage.bin / "real")
     code = f"""
         if (NOTES / "lost").exists():
             os.execv({str(real)!r}, sys.argv)
         note("lost")
-        sys.exit("Failed query: CREATE TABLE `workspace`")
+        {loses}
     """
     stage.program(code, "opencode")
     assert run(repo).json["attempts"] == 1
