@@ -1,7 +1,7 @@
 """Run one command with the real agent CLIs on its PATH and a stand-in model behind them.
 
-`test_real.py` starts this in a network namespace of its own, with an empty environment.
-It reads a job from stdin, and prints what happened.
+`run_isolated` starts this file in a network namespace of its own, with an empty environment.
+There it reads a job from stdin, and prints what happened.
 """
 
 import json
@@ -10,10 +10,21 @@ import shlex
 import socket
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 from tests.agents.model_server import serve, tool_results
+from tests.support import CHECKOUT
 
+CACHE = CHECKOUT / ".cache/agents"
+# The packages' install scripts are never run, so these are the binaries themselves.
+PROGRAMS = {
+    "claude": "@anthropic-ai/claude-code-linux-*/claude",
+    "codex": "@openai/codex/bin/codex.js",
+    "opencode": "opencode-linux-*/bin/opencode",
+}
+SYSTEM_PATH = os.environ["PATH"] + ":/usr/sbin:/sbin"
 KEY = "made-up-key"
 
 _CODEX = """\
@@ -28,13 +39,33 @@ stream_max_retries = 1
 """
 
 
+def run_isolated(agent, script, command, cwd, **options):
+    """What the command printed, and what the model was asked. `options` change the job."""
+    programs = sorted((CACHE / "node_modules").glob(PROGRAMS[agent]), key=lambda p: len(str(p)))
+    assert programs, "the CLIs are not installed; run `make test-agents`"
+    job = {"agent": agent, "program": str(programs[0]), "logged_in": True, "price": 3}
+    job |= {"script": script, "command": command, "cwd": str(cwd), **options}
+    # Codex will not set its sandbox up from a HOME in the system's temporary folder.
+    with tempfile.TemporaryDirectory(dir=CACHE, prefix="home-") as home:
+        path = f"{Path(sys.executable).parent}:{SYSTEM_PATH}"
+        isolation = ["unshare", "-rn", "env", "-i", f"HOME={home}", f"PATH={path}"]
+        printed = subprocess.check_output(
+            [*isolation, sys.executable, "-m", "tests.agents.isolated"],
+            cwd=CHECKOUT,
+            env={"PATH": SYSTEM_PATH},
+            input=json.dumps(job).encode(),
+            timeout=300,
+        )
+    return SimpleNamespace(**json.loads(printed))
+
+
 def main():
     assert [name for _, name in socket.if_nameindex()] == ["lo"], "the network is within reach"
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     job, home = json.load(sys.stdin), Path.home()
     server = serve(job["script"])
     url = f"http://127.0.0.1:{server.server_port}"
-    _configure(home, url, job["price"])
+    _configure(home, url, job["price"], job.get("users_hooks", {}))
     stream = _install(job["agent"], job["program"], home)
     keys = {"ANTHROPIC_API_KEY": KEY, "STAND_IN_KEY": KEY} if job["logged_in"] else {}
     env = {
@@ -60,7 +91,7 @@ def main():
     json.dump(seen, sys.stdout)
 
 
-def _configure(home, url, price):
+def _configure(home, url, price, hooks):
     model = {"cost": {"input": price, "output": price}} if price else {}
     provider = {
         "npm": "@ai-sdk/anthropic",
@@ -74,9 +105,10 @@ def _configure(home, url, price):
         # A user's own generous settings must not loosen ours.
         "permission": {"edit": "allow", "bash": "allow"},
     }
-    claude = {"permissions": {"allow": ["Write", "Edit"]}}
+    claude = {"permissions": {"allow": ["Write", "Edit"]}, "hooks": hooks}
     _write(home / ".config/opencode/opencode.json", json.dumps(opencode))
     _write(home / ".claude/settings.json", json.dumps(claude))
+    _write(home / ".codex/hooks.json", json.dumps({"hooks": hooks}))
     _write(home / ".codex/config.toml", _CODEX.format(url=url))
 
 

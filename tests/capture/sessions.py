@@ -1,25 +1,50 @@
-"""Play an agent's session to the hook, one event at a time, as Claude Code sends them."""
+"""Play an agent's session to the hook: a recorded one, or one that a test makes up."""
 
 import json
+import re
 import sys
 from itertools import count
+from pathlib import Path
 
 from scout_lifecycle.agent_hooks.failures import last_failure
+from scout_lifecycle.agents.clis import CLIS
 
+EVENTS = Path(__file__).parent / "events"
 HOOK = (sys.executable, "-m", "scout_lifecycle", "hook", "agent")
 _NUMBERS = count()
 
 
-def send(repo, event, cwd=None):
+def send(repo, event, cwd=None, command=HOOK):
     """The hook's answer to an event. It must not have failed behind the agent's back."""
     env = {"CLAUDE_PROJECT_DIR": str(repo.path)} if "turn_id" not in event else {}
-    ran = repo.run(*HOOK, stdin=json.dumps({"cwd": str(cwd or repo.path), **event}), env=env)
+    ran = repo.run(*command, stdin=json.dumps({"cwd": str(cwd or repo.path), **event}), env=env)
     assert last_failure(repo.path) is None
     return ran.json if ran.stdout else None
 
 
+def replay(cli, repo, name):
+    """Give each recorded event to the hooks that `scout init` wrote, and return all they said."""
+    entries = json.loads(repo.read(CLIS[cli].hooks_file))["hooks"]
+    values, said = {"{ROOT}": str(repo.path), "{PROMPT}": ""}, []
+    for line in (EVENTS / cli / f"{name}.jsonl").read_text().splitlines():
+        for mark, value in values.items():
+            line = line.replace(mark, json.dumps(value)[1:-1])
+        event = json.loads(line)
+        if transcript := event.pop("transcript", None):
+            event["agent_transcript_path"] = str(repo.path.parent / "transcript.jsonl")
+            Path(event["agent_transcript_path"]).write_text(json.dumps(transcript))
+        tool = event.get("tool_name", "").replace("spawn_agent", "Agent")
+        for entry in entries.get(event["hook_event_name"], ()):
+            if re.fullmatch(entry.get("matcher", ".*"), tool):
+                reply = send(repo, event, command=("sh", "-c", entry["hooks"][0]["command"])) or {}
+                changed = reply.get("hookSpecificOutput", {}).get("updatedInput", {})
+                values["{PROMPT}"] += changed.get("prompt") or changed.get("message", "")
+                said += [context(reply), reply.get("reason", "")]
+    return "\n".join(filter(None, [values["{PROMPT}"], *said]))
+
+
 def context(reply):
-    return reply["hookSpecificOutput"].get("additionalContext", "") if reply else ""
+    return (reply or {}).get("hookSpecificOutput", {}).get("additionalContext", "")
 
 
 class Session:

@@ -6,27 +6,17 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from scout_lifecycle.scouting.prep import OPENING
+from tests.capture.loop import reply, slots_held
 from tests.capture.sessions import Session
 from tests.capture.support import QUESTION, as_text, places, stored
 from tests.support import ENGINE, PAY, RUNTIME, Repo, finding, report
 
 ANSWER = "Each try makes a new key (`shop/pay.py:42`), so a retry pays twice."
-OWN_KEYS = ("status", "confidence", "recommendation", "findings", "files_inspected")
 
 
 @pytest.fixture
 def session(repo):
     return Session(repo)
-
-
-def reply(**changes):
-    """What a scout writes: only the keys that its prep record lacks."""
-    return json.dumps({key: report(**changes)[key] for key in OWN_KEYS})
-
-
-def slots_held(repo):
-    sessions = json.loads(repo.read(f"{RUNTIME}/.state.json"))["sessions"]
-    return sum(session["scouts_in_session"] for session in sessions.values())
 
 
 @pytest.mark.parametrize("transcript", [True, False])
