@@ -1,4 +1,4 @@
-"""`make docs`: draw docs/terminal.svg from a real session under pre-commit."""
+"""`make docs`: draw docs/terminal.svg from real commits and an agent's recorded hook events."""
 
 import io
 import shlex
@@ -6,10 +6,13 @@ import shlex
 from rich.console import Console
 from rich.text import Text
 
-from tests.evidence.support import add_scout, at_terminal
-from tests.runners import Runners
+from tests.capture import loop
+from tests.capture.sessions import replay
+from tests.capture.support import QUESTION
+from tests.evidence.support import at_terminal
 from tests.support import CHECKOUT, PAY, Repo, scratch_folder
 
+WIDTH = 90
 # Rich's own template loads its font from the network.
 TEMPLATE = """\
 <svg viewBox="0 0 {width} {height}" xmlns="http://www.w3.org/2000/svg" xml:space="preserve">
@@ -29,21 +32,36 @@ TEMPLATE = """\
 
 
 def main(scratch):
-    repo = Runners(scratch / "runners").install(Repo.create(scratch / "shop"))
-    claims = [
-        (1, "step_1 = 1"),
-        (42, "key = new_key(order)"),
-        (43, "send(key)"),
-        (12, "retry(key)"),
-    ]
-    add_scout(repo, *(("shop/pay.py", *claim) for claim in claims), seen=True)
-    repo.write("shop/pay.py", PAY.replace("key =", "\nkey =").replace("(key)", "(key, timeout=5)"))
-    repo.mark_done()
-    console = Console(record=True, width=84, file=io.StringIO())
-    for line in ('git commit -qam "Close checkout"', "scout evidence"):
+    repo = Repo.create(scratch / "shop")
+    loop.set_up(repo, "claude")
+    console = Console(record=True, width=WIDTH, file=io.StringIO())
+
+    def say(words, told=""):
+        console.print(Text(f"# {words}", "green"))
+        console.print(Text(told), end="\n" if told else "")
+
+    def show(repo, line):
         console.print(Text(f"$ {line}", "bold"))
-        output = at_terminal(repo, "env", "COLUMNS=84", *shlex.split(line))
-        console.print(Text.from_ansi(output.replace("\r\n", "\n")))
+        output = at_terminal(repo, "env", f"COLUMNS={WIDTH}", *shlex.split(line))
+        console.print(Text.from_ansi(output.replace("\r\n", "\n").rstrip()))
+
+    say(f"Claude Code asks Explore: {QUESTION} A hook keeps the answer.")
+    replay("claude", repo, "survey")
+    repo.write("shop/pay.py", f"import keys\n{PAY}")
+    show(repo, 'git commit -qam "Import the keys"')
+
+    repo.git("clone", "--quiet", ".", "../teammate")
+    teammate = Repo(scratch / "teammate")
+    console.print()
+    say("A teammate's agent reads shop/pay.py, and is told:", replay("claude", teammate, "read"))
+
+    teammate.write("shop/pay.py", PAY.replace("new_key(order)", "new_key(order.id)"))
+    console.print()
+    say(
+        "Once that line is edited, agents are no longer told.",
+        replay("claude", teammate, "read-again"),
+    )
+    show(teammate, "scout evidence")
     picture = console.export_svg(title="", code_format=TEMPLATE, unique_id="scout")
     (CHECKOUT / "docs/terminal.svg").write_text(picture, "utf-8")
 
