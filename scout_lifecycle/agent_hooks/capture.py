@@ -26,6 +26,7 @@ from scout_lifecycle.helpers.wording import count
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project, open_project
 from scout_lifecycle.scouting import capture, prep, submit
+from scout_lifecycle.store.runtime import draft_ids
 from scout_lifecycle.vcs.git import Git
 
 Json = dict[str, Any]
@@ -35,6 +36,8 @@ SCOUT_AGENT = "scout"
 _LONGEST_SCOUT_SECONDS = 3600
 _SESSION_KEPT_DAYS = 30
 _MOST_LINES_TOLD = 10
+_JSON_STRING = re.compile(r'(?P<is_quote>"evidence"\s*:\s*)?"(?:[^"\\\n]|\\.)*"')
+_STRANGE_EVENT = "the event is unlike those of Claude Code and Codex; try a newer scout"
 _TEXT = (str, None)
 _EVENT = {"session_id": str, "cwd": str, "agent_id": _TEXT, "tool_input": (dict, None)}
 _SESSION = {
@@ -45,6 +48,7 @@ _SESSION = {
         | {"turn": _TEXT, "agent": _TEXT, "news": _TEXT}
     },
     "tasks": {str: str},  # What each running sub-agent was asked, by its id.
+    "answers": {str: str},  # Answers that came before we learnt their tasks, by the same ids.
     "captured": {str: str},  # The scout that was made of each sub-agent's answer, by its id.
 }
 
@@ -52,7 +56,7 @@ _SESSION = {
 def handle(event: Json) -> Json | None:
     """Act on one event, and return the hook's answer if there is one."""
     if not has_shape(event, _EVENT):
-        raise Refusal("input_invalid", "the event lacks its session or folder; update scout")
+        raise Refusal("input_invalid", _STRANGE_EVENT)
     root = _project_root(event["cwd"]) or _project_root(os.environ.get("CLAUDE_PROJECT_DIR"))
     git = root and Git.find(root)
     step = _STEPS.get(event["hook_event_name"])
@@ -94,8 +98,9 @@ class _Session:
         self._git = git
         self._calls: dict[str, Json] = state["calls"]
         self._tasks: dict[str, str] = state["tasks"]
+        self._answers: dict[str, str] = state["answers"]
         self._captured: dict[str, str] = state["captured"]
-        self._is_codex = "turn_id" in event
+        self._is_codex = "turn_id" in event or event.get("tool_name") == "spawn_agent"
         self._turn = event.get("turn_id") or event.get("prompt_id")
         self._sender = capture.Sender(
             "codex" if self._is_codex else "claude", event["session_id"][:500]
@@ -146,14 +151,15 @@ class _Session:
         call = self._calls.get(_text(self._event, "tool_use_id"))
         if call:
             call["agent"] = agent or call.get("agent")
-        if not has_shape(response, {"status": "completed", "content": [dict]}):
-            self._note_task(agent, self._called_type, self._task)
-            return None
-        # Where no transcript is kept, this is the first event that has both task and answer.
-        if agent not in self._captured and (not call or call["state"] == "open"):
-            answer = "\n".join(_text(block, "text") for block in response["content"])
-            self._take_answer(agent, self._called_type, self._task, answer, call)
-        return self._ended([agent])
+        self._note_task(agent, self._called_type, self._task)
+        try:
+            # Where no transcript is kept, this may be the first event to tell an answer's task.
+            if agent in self._answers:
+                answer = self._answers.pop(agent)
+                self._take_answer(agent, self._called_type, self._task, answer, call)
+        finally:
+            reply = self._ended([agent] if response.get("status") == "completed" else [])
+        return reply
 
     def after_failed_call(self) -> Json | None:
         return self._ended([_text(self._event, "tool_use_id")])
@@ -174,12 +180,16 @@ class _Session:
         answer = _text(self._event, "last_assistant_message")
         task = self._tasks.get(agent) or _task_in(_text(self._event, "agent_transcript_path"))
         call = self._call_of(agent, task) if agent_type == SCOUT_AGENT else None
+        if not (task or call) and self._is_wanted(agent_type):
+            self._answers[agent] = answer
+            return None
         return self._take_answer(agent, agent_type, task, answer, call)
 
     def on_session_end(self) -> None:
         for call in self._calls.values():
             self._drop(call)
         self._tasks.clear()
+        self._answers.clear()
 
     # Surveyors
 
@@ -189,8 +199,11 @@ class _Session:
         switch = ("config", "--type=bool", "scout.capture")
         return agent_type in wanted and self._git.text(*switch, ok=(0, 1)) != "false"
 
+    def _is_wanted(self, agent_type: str) -> bool:
+        return agent_type == SCOUT_AGENT or self._is_captured(agent_type)
+
     def _note_task(self, agent: str, agent_type: str, task: str) -> None:
-        if agent and task and (agent_type == SCOUT_AGENT or self._is_captured(agent_type)):
+        if agent and task and self._is_wanted(agent_type):
             self._tasks.setdefault(agent, task)
 
     def _take_answer(
@@ -245,17 +258,24 @@ class _Session:
         linked = [call for call in newest_first if call.get("agent") == agent]
         named = [call for call in newest_first if call["scout"] in task]
         unlinked = [c for c in newest_first if c["state"] == "open" and not c.get("agent")]
-        return next(
-            iter(linked or named or (unlinked if len(unlinked) == 1 and not task else ())), None
-        )
+        only_one_left = unlinked if len(unlinked) == 1 and not task else []
+        return next(iter(linked or named or only_one_left), None)
 
     def _submit(self, call: Json, answer: str) -> Json | None:
         project, scout_id = open_project(call["root"]), call["scout"]
-        # A quote must stay as the file has it, whatever paths it holds.
-        parts = re.split(r'("evidence"\s*:\s*"(?:[^"\\]|\\.)*")', answer)
-        parts[::2] = [self._fit_to_share(part, project.root) for part in parts[::2]]
+        if scout_id not in draft_ids(project):  # Someone has committed or discarded it by hand.
+            call["state"] = "stored"
+            return None
+
+        def with_paths_to_share(found: re.Match[str]) -> str:
+            """A quote must stay as the file has it, whatever paths it holds."""
+            text = None if found["is_quote"] else parse_record(found[0], str)
+            fit = text and self._fit_to_share(text, project.root)
+            return found[0] if fit == text else json.dumps(fit, ensure_ascii=False)
+
+        answer = _JSON_STRING.sub(with_paths_to_share, answer)
         try:
-            done = submit.submit_answer(project, scout_id, "".join(parts), fill_short=True)
+            done = submit.submit_answer(project, scout_id, answer, fill_short=True)
         except Refusal as refusal:
             if refusal.code == "schema_invalid":
                 faults = _listed([p.message for p in refusal.problems if p.level == "error"])

@@ -86,7 +86,8 @@ def make_scout(
     cited = [spelling(finding["file"]) for finding in given.get("findings", ())]
     inspected = [spelling(name) for name in _texts_in(given.get("files_inspected"))]
     read = read._replace(files=[*cited, *inspected, *read.files])
-    project_files.look_up([*read.files, *read.asked_about])
+    with_lines = [*cited, *(citation.files[0] for citation in read.citations if citation.files)]
+    project_files.look_up([*read.files, *read.asked_about], with_lines)
 
     places = [
         *(_json_places(given, project_files) if given else _prose_places(read, project_files))
@@ -127,7 +128,7 @@ def keep(project: Project, made: Capture) -> Captured:
         raise Refusal("schema_invalid", message, problems=problems)
     _, record = check_draft(project, report)
     path = Store(project).keep(report, record, Notes(captured=True, private=bool(made.private)))
-    facts = {**prep.facts(report), "findings_count": len(report["findings"])}
+    facts = {**telemetry.facts_of(report), "findings_count": len(report["findings"])}
     telemetry.record(project, "captured", **facts)
     return Captured(report["id"], path, report, made.left_out, made.private)
 

@@ -15,6 +15,7 @@ from scout_lifecycle.reports.cited import name_within
 from scout_lifecycle.scouting.answers import Citation
 from scout_lifecycle.vcs.git import Git
 
+_UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard")
 _LONGEST_RANGE = 300  # Only so many lines of a range are searched for the one to quote.
 _LONGEST_LINE = 2000
 _WRAPPED_LINES = 4  # An answer may join a statement that the file spreads over so many lines.
@@ -34,11 +35,13 @@ class ProjectFiles:
         self._root = str(root)
         self._git = git
         self._prefix = git.prefix_of(root)
-        listing = ("ls-files", "-z", "--others", "--exclude-standard")
-        self._by_base_name = _by_base_name(git.names(*listing, "--cached"))
-        self._ignored_by_base_name = _by_base_name(git.names(*listing, "--ignored", "--directory"))
+        self._by_base_name = _by_base_name(git.names(*_UNTRACKED, "--cached"))
+        self._ignored_by_base_name = _by_base_name(
+            git.names(*_UNTRACKED, "--ignored", "--directory")
+        )
         self._extensions = {os.path.splitext(name)[1] for name in self._by_base_name} - {""}
         self._named: dict[str, list[str]] = {}
+        # The spellings of ignored files, with their paths, and of outside files, with None.
         self.private: dict[str, str | None] = {}
         self.text = cache(self._read)
 
@@ -47,16 +50,21 @@ class ProjectFiles:
         if len(word) > 500 or "\0" in word:
             return False
         path = word.replace("\\", "/")
-        if self._ending_in(path, self._by_base_name) or self._on_disk(path):
-            return True
-        if self._ending_in(path, self._ignored_by_base_name):
-            return True
         extension = os.path.splitext(path)[1]
         is_path = re.fullmatch(r"\S*/\S*\.[A-Za-z]\w*|~/\S+|\.env\S*", path)
-        return bool(is_path or (extension in self._extensions and " " not in path))
+        return self._is_known(path) or bool(
+            is_path or (extension in self._extensions and " " not in path)
+        )
 
-    def look_up(self, spellings: Iterable[str]) -> None:
+    def look_up(self, spellings: Iterable[str], with_lines: Iterable[str]) -> None:
         """Work out which files these are. Those that git does not share go into `private`."""
+        # The agent has read a file whose lines it cites, so one that we do not know may lie in an
+        # ignored folder. Those can be huge, and are searched only then.
+        unknown = {re.split(r"[/\\]", s)[-1] for s in with_lines if not self._is_known(s)} - {""}
+        patterns = ["*" + re.sub(r"[*?[]", r"\\\g<0>", name) for name in sorted(unknown)]
+        if patterns:
+            found_there = self._git.names(*_UNTRACKED, "--ignored", "--", *patterns)
+            self._ignored_by_base_name |= _by_base_name(found_there)
         exact = {spelt: name_within(spelt, self._root, str(self._git.top)) for spelt in spellings}
         found = {spelt: self._fitting(spelt, name) for spelt, name in exact.items()}
         unshared = self._git.unshared(n for names in found.values() for n in names if n)
@@ -93,15 +101,25 @@ class ProjectFiles:
                 return [name_within(name, top, top) for name in found]  # It may be a link.
         # A missing file can still be ignored or outside, but `console.log` and `/api/a.json` are
         # no files at all.
+        top_folder = re.match(r"/[^/]+/", path)
+        if re.match(r"~/|/Users/|[A-Z]:/", path) or (top_folder and os.path.isdir(top_folder[0])):
+            return [None]
         if exact is None:
-            return [None] if path.startswith(("~/", "../")) else []
+            return []
         return [exact] if "/" in path or path.startswith(".") else []
+
+    def _is_known(self, spelling: str) -> bool:
+        path, indexes = (
+            spelling.replace("\\", "/"),
+            (self._by_base_name, self._ignored_by_base_name),
+        )
+        return any(self._ending_in(path, index) for index in indexes) or self._on_disk(path)
 
     def _on_disk(self, path: str) -> bool:
         return os.path.isfile(os.path.join(self._root, os.path.expanduser(path)))
 
     def _ending_in(self, path: str, index: dict[str, list[str]]) -> list[str]:
-        end = "/" + re.sub(r"^(?:.*(?:\.\.\.|…)/|\./|@/)", "", path)
+        end = "/" + re.sub(r"^(?:.*(?:\.\.\.|…)/|(?:\.\.?/)+|[@~]/)", "", path)
         found = [n for n in index.get(end.rpartition("/")[2], ()) if f"/{n}".endswith(end)]
         return [name for name in found if name.startswith(self._prefix)] or found
 

@@ -141,9 +141,6 @@ def new_id(slug: str | None) -> str:
     return "-".join(filter(None, parts))
 
 
-facts = telemetry.facts_of  # Until scouting/capture.py has switched.
-
-
 # The request
 
 

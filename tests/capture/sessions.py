@@ -85,10 +85,9 @@ class SubAgent:
         transcript = str(self._transcript)
         return self.session.send("SubagentStop", cwd, **fields, agent_transcript_path=transcript)
 
-    def returns(self, answer):
+    def returns(self):
         """The end of a call in the foreground."""
-        content = [{"type": "text", "text": answer}]
-        response = {"status": "completed", "agentId": self.id, "content": content}
+        response = {"status": "completed", "agentId": self.id}
         return context(self.session.send("PostToolUse", **self._call, tool_response=response))
 
     def notifies(self):

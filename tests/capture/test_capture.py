@@ -107,6 +107,8 @@ def test_no_absolute_path_of_the_project_and_no_home_folder_is_kept(repo, tmp_pa
         "The file .env has DB_WORD=marmalade in it.",
         "It is in .env. The port is pg-55x432 there.",
         "local.yml:1 gives it as `marmalade`.",
+        "prod.ini:1 gives it as `marmalade`.",
+        "/home/ana/notes.txt:1 has `marmalade`.",
         "shop/link.py:1 is `marmalade`.",
         "{OUTSIDE}:1 has `word: marmalade`.",
         "../outside.txt, line 1, has `word: marmalade`.",
@@ -117,7 +119,8 @@ def test_no_absolute_path_of_the_project_and_no_home_folder_is_kept(repo, tmp_pa
     ],
 )
 def test_an_ignored_or_outside_file_is_never_copied(repo, tmp_path, mention):
-    repo.write(".gitignore", ".aioson/runtime/\n.env\nlocal.yml\n")
+    repo.write(".gitignore", ".aioson/runtime/\n.env\nlocal.yml\nvault/\n")
+    repo.write("vault/eu/prod.ini", "word = marmalade\n")
     repo.write(".env", "export DB_WORD=marmalade\nPORT=pg-55x432\n")
     repo.write("config/local.yml", "word: marmalade\n")
     (repo.path / "shop/link.py").symlink_to("../.env")
@@ -134,7 +137,7 @@ def test_an_ignored_or_outside_file_is_never_copied(repo, tmp_path, mention):
 def test_words_that_only_look_like_private_files_keep_nothing_back(repo):
     repo.write(".gitignore", ".aioson/runtime/\n*.log\n*.env\nbuild/\n")
     repo.write("build/pay.py", PAY)
-    answer = "pay.py:42 uses `console.log`, `process.env` and the route /api/v1/orders.json."
+    answer = "pay.py:42 uses `console.log`, `process.env`, `../lib/db.py` and /api/v1/a.json."
     scout = captured(repo, answer)
     assert (places(scout.report), scout.notes.private) == (["shop/pay.py:42"], False)
 

@@ -1,6 +1,7 @@
 """Capture and the one-call scout, through the hook's own process."""
 
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -29,11 +30,18 @@ def test_explores_answer_is_kept_for_the_branchs_feature(repo, session, backgrou
     if background:
         assert explore.launched() is None
     assert explore.stops(ANSWER) is None
-    assert (explore.notifies() if background else explore.returns(ANSWER)) == ""
+    assert (explore.notifies() if background else explore.returns()) == ""
     (scout,) = stored(repo)
     assert (scout.feature_slug, scout.report["question"]) == ("keys", QUESTION)
     assert (places(scout.report), scout.notes.captured) == (["shop/pay.py:42"], True)
     assert not (repo.path / RUNTIME / ".state.json").exists()
+
+
+def test_an_answer_that_comes_before_its_launch_is_reported_is_kept(repo, session):
+    explore = session.call("Explore", QUESTION, transcript=False)
+    explore.stops(ANSWER)
+    explore.launched()
+    assert [scout.report["question"] for scout in stored(repo)] == [QUESTION]
 
 
 def test_what_is_not_captured(repo, session):
@@ -128,7 +136,7 @@ def test_one_call_is_a_whole_scout_with_a_retry(repo, session, background, trans
     assert sent_back["decision"] == "block"
     assert "confidence" in sent_back["reason"]
     assert scout.stops(reply()) is None
-    told = scout.notifies() if background else scout.returns(reply())
+    told = scout.notifies() if background else scout.returns()
     (kept,) = stored(repo)
     assert told == f"Scout {kept.id} is stored, with 1 finding."
     assert (kept.feature_slug, kept.report["parent_session_id"]) == ("keys", "session-1")
@@ -144,8 +152,26 @@ def test_a_short_text_costs_no_retry_and_an_unfounded_finding_is_told(repo, sess
     scout = session.call("scout", "Why?")
     findings = [finding(explanation="Here."), finding(evidence="refund(order)")]
     assert scout.stops(reply(recommendation="Yes.", findings=findings)) is None
-    assert "shop/pay.py:42: findings[1] is unfounded" in scout.returns("")
+    assert "shop/pay.py:42: findings[1] is unfounded" in scout.returns()
     repo.scout("validate")
+
+
+def test_a_scouts_paths_become_relative_and_its_quotes_stay(repo, session):
+    repo.write("shop/logs.py", 'LOGS = "/home/app/logs"\n')
+    cited = finding(file=f"{repo.path}/shop/logs.py", line=1, evidence='LOGS = "/home/app/logs"')
+    advice = f'Move the logs of "{repo.path}"\nout of /home/app/logs.'
+    scout = session.call("scout", QUESTION)
+    scout.stops(f'It is 5" long.\n{reply(findings=[cited], recommendation=advice)}')
+    assert "unfounded" not in scout.returns()
+    (kept,) = stored(repo)
+    assert kept.report["findings"] == [{**cited, "file": "shop/logs.py"}]
+    assert kept.report["recommendation"] == 'Move the logs of "this project"\nout of ~/logs.'
+
+
+def test_a_scout_that_someone_discarded_is_not_sent_back_for_ever(repo, session):
+    scout = session.call("scout", QUESTION)
+    repo.scout("discard", re.search(r"scout-[\w-]+", scout.prompt)[0])
+    assert (scout.stops("No report."), scout.returns(), stored(repo)) == (None, "", [])
 
 
 def test_a_long_task_reaches_the_scout_whole(repo, session):
@@ -160,7 +186,7 @@ def test_after_its_last_try_a_scout_fails_and_the_parent_is_told(repo, session):
     scout = session.call("scout", QUESTION)
     assert scout.stops("I would rather chat.")["decision"] == "block"
     assert scout.stops("I still would.") is None
-    assert "gave no valid report" in scout.returns("I still would.")
+    assert "gave no valid report" in scout.returns()
     (kept,) = stored(repo)
     assert kept.report["status"] == "error"
     assert repo.read(f"{RUNTIME}/{kept.id}.rejected.txt") == "I still would."
@@ -213,7 +239,7 @@ def test_a_parent_that_ran_prep_itself_is_left_to_finish(repo, session, agent_ty
     scout = session.call(agent_type, prepared["prompt"])
     assert scout.prompt == prepared["prompt"]
     answer = json.dumps(report(id=prepared["id"]))
-    assert (scout.stops(answer), scout.returns(answer)) == (None, "")
+    assert (scout.stops(answer), scout.returns()) == (None, "")
     assert (stored(repo), slots_held(repo)) == ([], 1)
     assert repo.scout("commit", "--input", "-", "--json", stdin=answer).json["committed"]
     assert [kept.id for kept in stored(repo)] == [prepared["id"]]
