@@ -58,6 +58,7 @@ _TABLES = (
 )
 
 _SECOND = 10**9  # in nanoseconds
+_SQLITE_INTEGERS = 2**63
 
 
 class Index:
@@ -97,18 +98,22 @@ class Index:
         # The paths are absolute, so a watch says nothing in a copy of the project's folder.
         query = "SELECT stamp, paths FROM watches WHERE name = ? AND root = ?"
         found = self.rows(query, watch, os.fsencode(self.root))
-        return any(stamp == stamp_of(paths.split(b"\0")) for stamp, paths in found)
+        return any(stamp == hash(stamps_of(paths.split(b"\0"))) for stamp, paths in found)
 
-    def watch(self, watch: Watch, paths: Iterable[str | os.PathLike[str]], since: int) -> None:
-        """Note that the index agrees with these paths as they were at the time `since`."""
-        encoded = list(map(os.fsencode, paths))
-        row = watch, os.fsencode(self.root), stamp_of(encoded, since), b"\0".join(encoded)
+    def has_all_reports(self) -> bool:
+        # Most changes show in the shorter list.
+        return self.is_current("recent") and self.is_current("reports")
+
+    def watch(self, watch: Watch, stamps: dict[str, int]) -> None:
+        """Note that the index agrees with these paths while they have these stamps."""
+        paths = os.fsencode("\0".join(stamps))
+        row = watch, os.fsencode(self.root), hash(tuple(stamps.values())), paths
         self.rows("REPLACE INTO watches VALUES (?, ?, ?, ?)", *row)
 
     def stamp_of(self, file: str) -> int:
         """The stamp that a file had when this connection first asked."""
         if file not in self._stamps:
-            self._stamps[file] = stamp_of([os.path.join(self.root, file)], time.time_ns())
+            (self._stamps[file],) = stamps_of([os.path.join(self.root, file)], time.time_ns())
         return self._stamps[file]
 
     def projects_below(self) -> list[str]:
@@ -170,26 +175,25 @@ def _use(root: str, path: str, work: Callable[[Index], Answer], wait_seconds: fl
         database.close()
 
 
-def stamp_of(paths: Iterable[str | bytes], since: int | None = None) -> int:
-    """One stamp for these paths, whether or not they exist.
+def stamps_of(paths: Iterable[str | bytes], since: int | None = None) -> tuple[int, ...]:
+    """A stamp for each path. It is higher for a later change, and 0 where there is nothing.
 
-    To save a stamp, give the time in nanoseconds at which you began to read the paths. If one has
-    changed since then, or so shortly before that a second change could get the same file time, the
-    stamp will never match.
+    To save stamps, give the time in nanoseconds at which you began to read the paths. A path that
+    has changed since then, or so shortly before that a second change could get the same file time,
+    gets a stamp that will never match.
     """
-    facts: list[int] = []
+    stamps = []
     for path in paths:
         try:
             status = os.stat(path)
         except OSError:
-            facts.append(0)
+            stamps.append(0)
             continue
-        facts += status.st_mtime_ns, status.st_ctime_ns, status.st_size
-        if since and (
-            _is_recent(status.st_mtime_ns, since) or _is_recent(status.st_ctime_ns, since)
-        ):
-            return time.time_ns()
-    return hash(tuple(facts))
+        modified, changed = status.st_mtime_ns, status.st_ctime_ns
+        if since and (_is_recent(modified, since) or _is_recent(changed, since)):
+            changed = time.time_ns() + _SECOND
+        stamps.append((modified + changed + status.st_size) % _SQLITE_INTEGERS)
+    return tuple(stamps)
 
 
 def _is_recent(file_time: int, since: int) -> bool:

@@ -16,7 +16,7 @@ from scout_lifecycle.evidence.traces import traces_in
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import RUNTIME, Project
 from scout_lifecycle.reading import words
-from scout_lifecycle.reading.index import Index, stamp_of
+from scout_lifecycle.reading.index import Index, stamps_of
 from scout_lifecycle.reports.check import Report, completed
 from scout_lifecycle.reports.cited import name_within, spelling
 from scout_lifecycle.store.scout import Scout, record_name
@@ -35,7 +35,7 @@ class Indexer:
     """Brings one index up to date. It lists the store once, and only if it has to."""
 
     def __init__(self, index: Index, project: Project) -> None:
-        self.index = index
+        self.index = index  # A caller may replace it with a later connection to the same index.
         self._started = time.time_ns()
         self.project = project
         self.store = Store(self.project)
@@ -44,7 +44,7 @@ class Indexer:
     def update(self) -> None:
         """Read the scouts that are new or changed, and forget those that are gone."""
         index = self.index
-        if not self._has_the_reports:
+        if not self.index.has_all_reports():
             index.rows("PRAGMA cache_size = -50000")  # In kilobytes; findings arrive in no order.
             with index.writing():
                 self._update_scouts()
@@ -55,7 +55,7 @@ class Indexer:
             with index.writing() as database:
                 database.execute("DELETE FROM projects_below")
                 index.insert("projects_below", [(os.fsencode(root),) for root in below])
-                index.watch("projects", self._git_index(), self._started)
+                index.watch("projects", self._git_index())
 
     def prepare_hook(self) -> None:
         """Do beforehand all that the agent hook would need git for."""
@@ -67,12 +67,12 @@ class Indexer:
             self._trace(scouts)
         self.check(self._citing_lost_files())
         self._note_tracked_files()
-        index.watch("hook", self._git_index(), self._started)
+        index.watch("hook", self._git_index())
 
     def backlog(self) -> int:
         """How much work `prepare_hook` has, counted in scouts to read."""
         work = len(self.index.column(_UNTRACED)) + len(self._citing_lost_files())
-        if not self._has_the_reports:
+        if not self.index.has_all_reports():
             known = self._known()
             work += len({scout_id for scout_id, _ in self._stamps.items() ^ known.items()})
             work += len(known) // 100 if self._has_words_to_erase(known) else 0
@@ -123,10 +123,6 @@ class Indexer:
         with suppress(OSError, Refusal):
             self.project.path(f"{RUNTIME}/scout-search-1.sqlite").unlink()
 
-    @cached_property
-    def _has_the_reports(self) -> bool:
-        return self.index.is_current("reports")
-
     def _has_words_to_erase(self, known: Collection[str]) -> bool:
         """Whether a scout that git never had is gone. It may have been deleted for a secret."""
         query = "SELECT 1 FROM scouts WHERE scout = ? AND NOT archived"
@@ -138,29 +134,39 @@ class Indexer:
         return {os.fsdecode(scout_id): stamp for scout_id, stamp in rows}
 
     @cached_property
+    def _report_stamps(self) -> dict[str, int]:
+        return self._stamped(copy.path for copies in self.store.copies.values() for copy in copies)
+
+    @cached_property
     def _stamps(self) -> dict[str, int]:
         """For each id in the store, a stamp of all that its rows are made from."""
-        stamps = {}
+        # A runtime record is written with its report, but an archived one may come in later.
+        records = stamps_of((record_name(copy.path) for copy in self.store.archived), self._started)
+        stamps = {copy.id: stamp for copy, stamp in zip(self.store.archived, records, strict=True)}
         for scout_id, copies in self.store.copies.items():
-            paths = [path for copy in copies for path in (copy.path, _record_path(copy))]
-            names = crc32(os.fsencode("\0".join(paths)))
-            stamps[scout_id] = hash((stamp_of(paths, self._started), names, copies[0].retired))
-        return stamps
+            for copy in copies:
+                place = crc32(copy.path.encode(errors="surrogatepass"))
+                facts = stamps.get(scout_id, 0), place, self._report_stamps[copy.path], copy.retired
+                stamps[scout_id] = hash(facts)
+        return {scout_id: stamps[scout_id] for scout_id in self.store.copies}
 
     def _watch_store(self) -> None:
-        watched = [*self.store.watched(), *(f"{self.index.root}/{n}" for n in settings.SCHEMA_OF)]
-        copies = [copy for copies in self.store.copies.values() for copy in copies]
-        self.index.watch("reports", [*watched, *(copy.path for copy in copies)], self._started)
-        many = [folder for _, folder in archive_folders(self.project)]
-        many += [copy.path for copy in copies if copy.folder]
-        recent = sorted(many, key=_modified, reverse=True)[:_MOST_RECENT_PATHS]
-        self.index.watch(
-            "recent", sorted(set(watched).difference(many).union(recent)), self._started
-        )
+        settings_files = (os.path.join(self.index.root, name) for name in settings.SCHEMA_OF)
+        stamps = self._stamped([*self.store.watched(), *settings_files]) | self._report_stamps
+        self.index.watch("reports", stamps)
+        many = [*(folder for _, folder in archive_folders(self.project)), *self._report_stamps]
+        archived = {copy.path for copy in self.store.archived}
+        newest_first = sorted(set(many) - archived, key=lambda path: -stamps.get(path, 0))
+        left_out = archived.union(newest_first[_MOST_RECENT_PATHS:])
+        self.index.watch("recent", {path: stamps[path] for path in stamps if path not in left_out})
 
-    def _git_index(self) -> list[Path]:
+    def _git_index(self) -> dict[str, int]:
         git = self.store.git
-        return [git.git_dir / "index" if git else self.project.root / ".git"]
+        return self._stamped([str(git.git_dir / "index" if git else self.project.root / ".git")])
+
+    def _stamped(self, paths: Iterable[str]) -> dict[str, int]:
+        paths = list(paths)
+        return dict(zip(paths, stamps_of(paths, self._started), strict=True))
 
     def _remove(self, scout_id: str) -> None:
         number = self.index.number_of(scout_id)
@@ -270,17 +276,6 @@ class Indexer:
 def private_files(root: str, files: Iterable[str]) -> set[str]:
     """Those of a project's files that may hold secrets, and of which recall says nothing."""
     return Sources(Path(root)).private(files)
-
-
-def _record_path(copy: Scout) -> str:
-    return copy.folder.record_path(copy.id) if copy.folder else record_name(copy.path)
-
-
-def _modified(path: str) -> float:
-    try:
-        return os.path.getmtime(path)
-    except OSError:
-        return 0
 
 
 def _files_looked_at(report: Report) -> set[str]:

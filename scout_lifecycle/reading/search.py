@@ -163,11 +163,12 @@ class _Reader:
         self.project, self.root = project, str(project.root)
         self._in_memory: Index | None = None
         self._is_updated = False
+        self._last_indexer: Indexer | None = None  # It has listed the store already.
 
     def ask(self, work: Callable[[Index], Answer]) -> Answer:
         def when_updated(index: Index) -> Answer:
             if index.is_new or not self._is_updated:
-                if not (index.is_current("reports") and index.is_current("projects")):
+                if not (index.has_all_reports() and index.is_current("projects")):
                     self._indexer(index).update()
                 self._is_updated, index.is_new = True, False
             return work(index)
@@ -252,7 +253,10 @@ class _Reader:
         # A search of an unchanged project needs neither the store nor git.
         from scout_lifecycle.reading.indexing import Indexer
 
-        return Indexer(index, self.project)
+        if self._last_indexer is None or index.is_new:
+            self._last_indexer = Indexer(index, self.project)
+        self._last_indexer.index = index
+        return self._last_indexer
 
     def _is_worth_a_file(self) -> bool:
         """In a project that has no scouts, reading writes nothing."""
