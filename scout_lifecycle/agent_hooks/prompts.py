@@ -1,9 +1,8 @@
 """Decide whether a prompt asks what a scout has answered. In doubt, it does not."""
 
-import json
 import math
 import re
-from collections import Counter
+from functools import cache
 
 from scout_lifecycle.reading import words
 from scout_lifecycle.reading.index import Index
@@ -30,33 +29,52 @@ def scouts_asked_for(index: Index, prompt: str) -> list[int]:
         if not sentence.lower().startswith(_FORM_STARTS)
     ]
     whole = list(dict.fromkeys(word for telling, _ in sentences for word in telling))[:_MOST_WORDS]
-    if len(whole) < min((least for _, least in sentences), default=1):
-        return []
-    shared = index.shared_words(whole)
-    (total,) = index.column("SELECT count(*) FROM stored")
-    scouts_with = Counter(word for own in shared.values() for word in own)
-
-    def is_mostly(part: list[str], own: set[str], least: int) -> bool:
-        """Whether this part of the prompt is mostly made of a question's own words."""
-        if len(own.intersection(part)) < least:
-            return False
-        weights = {word: math.log(1 + total / max(scouts_with[word], 1)) for word in part}
-        return sum(weights.get(word, 0) for word in own) >= _SHARE_OF_PROMPT * sum(weights.values())
-
-    query = """SELECT scout, telling_words, seconds FROM scouts
-        WHERE scout IN (SELECT value FROM json_each(?)) AND status != 'error'"""
-    likely = [scout for scout, own in shared.items() if len(own) > 1]
+    questions = _Questions(index)
+    # A long question, as a captured one is, may be asked by a short prompt. One sentence of a long
+    # prompt must do more, and have much of the question.
+    parts = [(whole, 3, 0.0), *((*sentence, _SHARE_OF_QUESTION) for sentence in sentences)]
+    query = "SELECT telling_words, seconds FROM scouts WHERE scout = ? AND status != 'error'"
     ranked = []
-    for scout, question_size, seconds in index.rows(query, json.dumps(likely)):
-        own = shared[scout]
-        # A long question, as a captured one is, may be asked by a short prompt. One sentence of a
-        # long prompt must do more, and have much of the question.
-        if is_mostly(whole, own, 3) or any(
-            is_mostly(telling, own, max(least, math.ceil(_SHARE_OF_QUESTION * question_size)))
-            for telling, least in sentences
-        ):
-            ranked.append((len(own) ** 2 / max(question_size, 1), seconds, scout))
-    return [scout for _, _, scout in sorted(ranked, reverse=True)]
+    for part, least, share in parts:
+        for scout, common in questions.with_most_of(part, least).items():
+            for size, seconds in index.rows(query, scout):
+                if common >= share * size:
+                    ranked.append((common**2 / max(size, 1), seconds, scout))
+    return list(dict.fromkeys(scout for _, _, scout in sorted(ranked, reverse=True)))
+
+
+class _Questions:
+    """The scouts' questions, by their words."""
+
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._scouts_with = cache(index.scouts_asking)
+        self._weight = cache(self._weigh)
+        (self._total,) = index.column("SELECT count(*) FROM stored")
+
+    def with_most_of(self, part: list[str], least: int) -> dict[int, int]:
+        """The scouts whose question has most of these words, each with how many it has."""
+        if len(part) < least:
+            return {}
+        may_lack = (1 - _SHARE_OF_PROMPT) * sum(map(self._weight, part))
+        # The weight that each scout lacks so far. Rare words come first, so few scouts are in it.
+        lacking: dict[int, float] = {}
+        passed = 0.0
+        for word in sorted(part, key=self._weight, reverse=True):
+            if passed > may_lack and not lacking:
+                return {}
+            scouts, weight = self._scouts_with(word), self._weight(word)
+            if passed <= may_lack:
+                lacking = dict.fromkeys(scouts, passed) | lacking
+            updated = ((s, lack if s in scouts else lack + weight) for s, lack in lacking.items())
+            lacking = {scout: lack for scout, lack in updated if lack <= may_lack}
+            passed += weight
+        counts = {s: sum(s in self._scouts_with(word) for word in part) for s in lacking}
+        return {scout: common for scout, common in counts.items() if common >= least}
+
+    def _weigh(self, word: str) -> float:
+        (scouts,) = self._index.column("SELECT count(*) FROM questions(?)", words.has(word))
+        return math.log(1 + self._total / max(scouts, 1))
 
 
 def _is_question(sentence: str) -> bool:

@@ -13,7 +13,6 @@ import json
 import os
 import sqlite3
 import time
-from collections import defaultdict
 
 from scout_lifecycle.helpers import roots
 from scout_lifecycle.reading import words
@@ -127,13 +126,9 @@ class Index:
         (listed,) = self.column("SELECT json_list FROM explanations WHERE scout = ?", scout)
         return str(json.loads(listed)[finding])
 
-    def shared_words(self, telling: Iterable[str]) -> dict[int, set[str]]:
-        """For each scout that is not retired, those of the words that its question has."""
-        shared = defaultdict(set)
-        for word in telling:
-            for scout in self.column("SELECT rowid FROM questions(?)", words.has(word)):
-                shared[scout].add(word)
-        return shared
+    def scouts_asking(self, word: str) -> set[int]:
+        """The scouts, apart from retired ones, whose question has this word in any form."""
+        return set(self.column("SELECT rowid FROM questions(?)", words.has(word)))
 
 
 class IndexUnavailableError(Exception):

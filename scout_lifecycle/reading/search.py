@@ -123,13 +123,15 @@ def related(project: Project, question: str, files: Sequence[str]) -> list[Entry
         WHERE status != 'error' AND NOT retired"""
     hits = []
     for reader in _readers(project):
-        shared_words = reader.ask(lambda index: index.shared_words(telling))
+        shared_words = reader.ask(
+            lambda index: Counter(scout for word in telling for scout in index.scouts_asking(word))
+        )
         shared_files = Counter(scout for (scout,) in reader.rows(on_files, reader.names(paths)))
         scores = {
-            scout: -len(shared_words.get(scout, ())) / (len(telling) or 1)
+            scout: -shared_words[scout] / (len(telling) or 1)
             - shared_files[scout] / (len(files) or 1)
             for scout in shared_words.keys() | shared_files.keys()
-            if scout in shared_files or len(shared_words[scout]) >= enough
+            if scout in shared_files or shared_words[scout] >= enough
         }
         hits += reader.hits(query, json.dumps(scores), limit=_MOST_RELATED)
     return _gone_last(_entries(project, hits, _MOST_RELATED))
