@@ -38,7 +38,10 @@ class Answer(NamedTuple):
 def read_answer(text: str, is_file: Callable[[str], bool], question: str = "") -> Answer:
     """`is_file` tells a file's name from other words. The question may name the file in hand."""
     blocks = list(_blocks(text))
-    mentions = [_mentions(block.text, is_file, is_code=block.kind == "code") for block in blocks]
+    mentions = [
+        (_mentions_in_code if block.kind == "code" else _mentions)(block.text, is_file)
+        for block in blocks
+    ]
     if sum(max(1, len(m.ranges)) for found in mentions for m in found) > MAX_MENTIONS:
         message = f"the answer is past the limit of {MAX_MENTIONS:,} mentions of files and lines"
         raise Refusal("too_large", f"{message}; capture it in parts")
@@ -86,7 +89,7 @@ def _blocks(text: str) -> Iterator[_Block]:
         elif token.type == "inline":
             words = re.sub(r"^\[[ x]\] ", "", _plain(token.children or []))  # A checklist's box.
             if before.tag in ("th", "td"):
-                cells.append(words)
+                cells.append(re.sub(r"<br ?/?>", ", ", words))
             elif before.type == "heading_open":
                 yield _Block("heading", words, int(before.tag[1]))
             elif depth == _PARAGRAPH and re.fullmatch(r"\*\*[^*\n]+(?<![.!])\*\*:?", token.content):
@@ -167,33 +170,37 @@ _DASH = r"(?:[-–—]|\.\.| (?:to|through) | [-–] (?=\d+\b(?! \w)))"
 _RANGE = rf"~?L?(\d{{1,7}})(?:C\d+)?(?:{_DASH}~?L?(\d{{1,7}})(?:C\d+)?)?(?!{_LETTER}|\.\d|%)"
 _RANGES = rf"{_RANGE}(?:(?:, ?|,? (?:and|or|&) |/){_RANGE}){{0,30}}"
 _AFTER_PATH = re.compile(
-    rf"`?(?::|#(?=L))(?P<lines>{_RANGES})(?::\d+)?"  # pay.py:42-50, pay.py:42:7, pay.py#L42
+    rf"`?(?::|[#†](?=L)| @ ?)(?P<lines>{_RANGES})(?::\d+)?"  # pay.py:42-50, :42:7, #L42
     rf"|\((?P<with_column>\d+),\d+\)"  # Pay.cs(42,7)
 )
 _WITHOUT_PATH = re.compile(
     rf"(?:(?<![\w-])(?<!command )(?i:{_LINE_WORD}):? ?#?`?"  # line 42, Lines: 10-20
     rf"|(?<![^\s(`,]):|(?<=\(\)):"  # :42, new_key():42
-    rf"|(?<![\w#])(?=L\d(?:\d|[-:)])))"  # L42, though not "L2 cache"
+    rf"|(?<![\w#])(?=L\d(?! [a-z]|/)))"  # L42, though not "L2 cache"
     rf"(?P<lines>{_RANGES})"
     rf"|第? ?(?P<counted>{_RANGES}) ?行"
-    rf"|(?:(?<= \()|(?<=, )|(?<![^`]))(?P<doubtful>{_RANGES})(?=\)|`?:|`? [—–-] )"  # (42-50)
+    rf"|(?:(?<= \()|(?<=, )|(?<![^`\n]))(?P<doubtful>{_RANGES})(?=\)|`?:|`? [—–-] )"  # (42-50)
 )
+_COMMENT_MARK = r"(?:#|//|--|;|/\*|<!--)"
+_LINES_AFTER_PATH_IN_CODE = re.compile(rf"\"?,? \(?(?i:{_LINE_WORD}) ({_RANGES})\)?")
+_LINES_IN_COMMENT = re.compile(rf"{_COMMENT_MARK} ?(?P<place>(?i:{_LINE_WORD} |L){_RANGES})")
 _CODE_SPAN = re.compile(r"`([^`]+)`")
 
 
-def _mentions(
-    text: str, is_file: Callable[[str], bool], *, is_code: bool = False
-) -> list[_Mention]:
-    """The files and lines that a block names, in order."""
+def _mentions_in_code(text: str, is_file: Callable[[str], bool]) -> list[_Mention]:
+    """In a fence, lines count only beside a path or at the start of a comment."""
+    found = []
+    for path in _paths(text, is_file):
+        lines = _LINES_AFTER_PATH_IN_CODE.match(text, path.end)
+        found.append(path._replace(end=lines.end(), ranges=_ranges(lines[1])) if lines else path)
+    for lines in _LINES_IN_COMMENT.finditer(text):
+        found.append(_Mention(*lines.span("place"), None, _ranges(lines["place"])))
+    return sorted(found, key=lambda mention: mention.start)
+
+
+def _mentions(text: str, is_file: Callable[[str], bool]) -> list[_Mention]:
+    """The files and lines that a block of prose names, in order."""
     paths = list(_paths(text, is_file))
-    if is_code:
-        lines = re.compile(rf"\"?,? \(?(?i:{_LINE_WORD}) ({_RANGES})\)?")
-        return [
-            m._replace(end=more.end(), ranges=_ranges(more[1]))
-            if (more := lines.match(text, m.end))
-            else m
-            for m in paths
-        ]
     taken = {position for m in paths for position in range(m.start, m.end)}
     for span in _CODE_SPAN.finditer(text):  # The ":42" in `items[1, :42]` is no line.
         if not re.fullmatch(rf"(?i)(?:{_LINE_WORD} |(?:\w+\(\))?:)?{_RANGES}", span[1]):
@@ -276,9 +283,13 @@ def _as_one(first: _Mention, second: _Mention, text: str) -> _Mention | None:
     if file_then_lines and not first.ranges and not second.file:
         closes = "(" in gap and text.startswith(")", second.end)
         return _Mention(first.start, second.end + closes, first.file, second.ranges)
-    lines_then_file = re.fullmatch(r" (?:of|in|de|do|em) (?:the |file )*|; (?i:file|path): ", gap)
+    opens_sentence = gap == ", " and text.endswith(("On ", "At "), 0, first.start)
+    lines_then_file = opens_sentence or re.fullmatch(
+        r" (?:of|in|de|do|em) (?:the |file )*| of the \w+ \(|; (?i:file|path): ", gap
+    )
     if lines_then_file and not first.file and not second.ranges:
-        return _Mention(first.start, second.end, second.file, first.ranges)
+        closes = "(" in gap and text.startswith(")", second.end)
+        return _Mention(first.start, second.end + closes, second.file, first.ranges)
     return None
 
 
@@ -373,7 +384,7 @@ class _Reader:
                 continue
             start, end = self._sentence(index, mention)
             before, after = text[start : mention.start], text[mention.end : end]
-            files = (mention.file,) if mention.file else self._files_meant(index, mention, depth)
+            files = self._files_meant(index, mention, depth)
             words = self._words(index, self._apart_from_places(index, start, end))
             # One quote cannot be asked of each of several places.
             code = _quoted_beside(before, after) if len(mention.ranges) == 1 else ""
@@ -382,7 +393,9 @@ class _Reader:
             self._found += [Citation(files, lines, *said) for lines in mention.ranges]
 
     def _files_meant(self, index: int, mention: _Mention, depth: int) -> tuple[str, ...]:
-        """The files that a line with no path may lie in, the likeliest first."""
+        """The files that a mention's lines may lie in, the likeliest first."""
+        if mention.file:
+            return (mention.file,)
         block, named = self._blocks[index], [m for m in self._mentions[index] if m.file]
         earlier = [m for m in reversed(named) if m.start < mention.start][:3]
         asides = [m.file for m in earlier if _is_aside(m, block.text, mention.start)]
@@ -404,8 +417,8 @@ class _Reader:
                 self._read_line_of_code(index, mention)
         starts = [block.text.count("\n", 0, title.start) for title in titles]
         for title, (start, end) in zip(titles, pairwise([*starts, len(lines)]), strict=True):
-            code = "\n".join(lines[start + 1 : end])
-            self._read_snippet(index, (str(title.file),), title.ranges, code)
+            remark = block.text[title.end : _line_around(title, block.text)[1]].strip(" :*/>-")
+            self._read_snippet(index, title, "\n".join(lines[start + 1 : end]), remark)
         if not titles and not any(mention.ranges for mention in mentions):
             self._read_untitled_code(index)
 
@@ -417,18 +430,16 @@ class _Reader:
         if before.endswith(("'", '"')) and after.startswith(("'", '"')):
             return  # It is a string in the code that is shown.
         code = after[1:] if not before.strip() and re.match(r":\S|:\s\s", after) else ""
-        said = re.sub(r"^\W+|[\s(\[#/]+$", "", before) + " " + after.strip(" )]:")
+        said = re.sub(r"^\W+", "", before).rstrip(" ([#/") + " " + after.strip(" )]:")
         words, names = self._words(index, said.strip()), _names(before, after)
-        self._found += [
-            Citation((str(mention.file),), r, words, names, code) for r in mention.ranges
-        ]
+        files = self._files_meant(index, mention, self._blocks[index].depth)
+        self._found += [Citation(files, lines, words, names, code) for lines in mention.ranges]
 
     def _read_untitled_code(self, index: int) -> None:
         """Code that may belong to the place that the text above it gave."""
         block = self._blocks[index]
         if _NUMBERED_LINE.match(block.text):
-            files = self._files_meant(index, _Mention(0, 0, None), block.depth)
-            self._read_snippet(index, files, (), block.text)
+            self._read_snippet(index, _Mention(0, 0, None), block.text)
             return
         if not index or self._blocks[index - 1].kind == "code" or not self._mentions[index - 1]:
             return
@@ -441,23 +452,20 @@ class _Reader:
         if len(places) == 1 and mentions[-1].ranges:
             self._found[-1] = self._found[-1]._replace(code=block.text)
         elif not mentions[-1].ranges and not above[mentions[-1].end :].strip(":) "):
-            self._read_snippet(index, (str(mentions[-1].file),), (), block.text)
+            self._read_snippet(index, mentions[-1], block.text)
 
-    def _read_snippet(
-        self, index: int, files: tuple[str, ...], ranges: Sequence[range], code: str
-    ) -> None:
-        words = self._words(index, "")
-        places = _numbered_runs(code) or [(lines, code) for lines in ranges or [range(0)]]
-        for lines, text in places:
-            is_cited_above = any(
-                known.files[:1] == files[:1] and lines and lines[0] in known.lines
-                for known in self._found[-1:]
-            )
-            if is_cited_above:
-                self._found[-1] = self._found[-1]._replace(code=self._found[-1].code or text)
+    def _read_snippet(self, index: int, title: _Mention, code: str, remark: str = "") -> None:
+        files = self._files_meant(index, title, self._blocks[index].depth)
+        words, runs = self._words(index, remark), _numbered_runs(code)
+        whole = code if len(title.ranges) < 2 else ""
+        for lines, text in runs or [(lines, whole) for lines in title.ranges or [range(0)]]:
+            last = self._found[-1] if self._found else Citation((), range(0), "")
+            # The text above may have cited this very place, and has the better words for it.
+            is_same_place = lines.start in last.lines if runs else lines == last.lines
+            if lines and is_same_place and last.files[:1] == files[:1]:
+                self._found[-1] = last._replace(code=last.code or text)
             else:
-                quoted = text if len(ranges) < 2 else ""
-                self._found.append(Citation(files, lines, words, _names(words, ""), quoted))
+                self._found.append(Citation(files, lines, words, _names(words, ""), text))
 
     def _sentence(self, index: int, mention: _Mention) -> tuple[int, int]:
         """Where the words about a mention start and end. A row counts as one sentence."""
@@ -482,7 +490,7 @@ class _Reader:
         """The words about a place. Where its own say too little, those around it are added."""
         block = self._blocks[index]
         if not _is_thin(own, _ENOUGH_LETTERS * (2 if block.kind == "row" else 1)):
-            return own.strip(" :;")
+            return own.strip().rstrip(":;")
         parent, lead_in = self._parents[index], ""
         while parent >= 0 and not lead_in:
             start = [0, *self._ends[parent]][-1]
@@ -490,7 +498,7 @@ class _Reader:
             parent = self._parents[parent]
         is_introduced = block.kind == "code" and not _is_thin(lead_in, 2 * _ENOUGH_LETTERS)
         parts = [lead_in, own, "" if is_introduced else self._sentence_below(index)]
-        return ": ".join(part.strip(" :;\n") for part in parts if re.search(r"\w", part))
+        return ": ".join(part.strip().rstrip(":;") for part in parts if re.search(r"\w", part))
 
     def _sentence_below(self, index: int) -> str:
         """The sentence that follows a place or its code, unless it moves on to another place."""
@@ -539,8 +547,10 @@ def _line_around(mention: _Mention, text: str) -> tuple[int, int]:
 def _is_title(mention: _Mention, text: str) -> bool:
     start, end = _line_around(mention, text)
     before, after = text[start : mention.start], text[mention.end : end]
-    in_comment = re.fullmatch(r"\s*(?:#|//|--|;|/\*|<!--)\s*(?i:file:|from|in)?\s*", before)
-    return bool(in_comment or (not start and not before and not after.strip(": ")))
+    in_comment = re.fullmatch(rf"\s*{_COMMENT_MARK}\s*(?:(?i:file:|from|in) )?", before)
+    if re.search(r"\w", after):  # With no line, this is a comment of the code's own.
+        return bool(in_comment and mention.ranges)
+    return bool(in_comment or not mention.start)
 
 
 def _without_place(before: str, place: str, after: str) -> str:

@@ -43,6 +43,7 @@ def test_a_path_with_its_lines(read):
         ("shop/__init__.py:1 exports it.", at("shop/__init__.py", 1)),
         ("It is drawn (web/app/(shop)/[id]/page.tsx:2).", at("web/app/(shop)/[id]/page.tsx", 2)),
         ("`docs/Design notes.md:2` promises it.", at("docs/Design notes.md", 2)),
+        ("It is made【F:shop/pay.py†L42】 and paid at orders.go @ 8.", at(PAY, 42) + at(GO, 8)),
         ("Makefile:2 retries too.", at("Makefile", 2)),
         (
             "キーはshop/pay.py:42で作る。`docs/決済.md:2`も見る。",
@@ -72,6 +73,9 @@ def test_lines_in_words(read):
             "In `orders.go`:\n- `CreateOrder` (3-9) handles it\n- `charge` (1-2) is a guess",
             at(GO, 3),
         ),
+        ("On line 42, `pay.py` makes it. On line 8, `orders.go` pays.", at(PAY, 42) + at(GO, 8)),
+        ("See pay.py and line 8 of the handler (`orders.go`), or its L4.", at(GO, 8, 4)),
+        ("shop/pay.py\n  42: key = new_key(order)\n  43: send(key)", at(PAY, 42, 43)),
         ("The Makefile retries on line 2.", at("Makefile", 2)),
     ]
     assert wrong_readings(read, cases) == {}
@@ -156,6 +160,8 @@ def test_fenced_code(read):
         ),
         ("In `shop/pay.py`:\n```py\nsend(key)  # line 43\n```", at(PAY, 43)),
         ("`CreateOrder` (orders.go:3) pays:\n```go\nif seen[key] {\n}\ncharge(r)\n```", at(GO, 3)),
+        ("**pay.py**\n```\n# Line 1\nstep_1 = 1\n# L43: sends\nsend(key)\n```", at(PAY, 1, 43)),
+        ("**pay.py**\n```\n# Line 1\nrefund()\n```", []),
         ("Change `shop/pay.py:42` to:\n```py\nkey = order.key\n```", at(PAY, 42)),
         ('A test has this:\n```py\nassert where == "shop/pay.py:42"\n```', []),
     ]
