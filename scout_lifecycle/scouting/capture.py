@@ -259,7 +259,7 @@ class _Writer:
         everything = " ".join(
             word for text in (task, *dict.fromkeys(texts)) for word in text.split()
         )
-        paths = set(filter(None, project_files.private.values()))
+        paths = {path for paths in project_files.private.values() for path in paths}
         repeated = {p for path in paths for p in _private_pieces(path) if p in everything}
         self._private_texts = sorted(repeated, key=len, reverse=True)
         self._private_names = list(project_files.private)
@@ -275,7 +275,7 @@ class _Writer:
         text = " ".join(text.encode(errors="replace").decode().split())
         for piece in self._private_texts:
             text = text.replace(piece, MARKER)
-        # We do not read outside files, so any code beside the name of one may be its content.
+        # Any other code beside the name of such a file may be a part of one of its lines.
         if any(name in text for name in self._private_names):
             text = re.sub(r"`[^`]+`", self._withheld_unless_a_name, text)
         return without_home_folders(text)
@@ -286,7 +286,7 @@ class _Writer:
 
 
 def _private_pieces(path: str) -> Iterator[str]:
-    """The lines of an ignored file, and the values that it sets, which prose must not repeat."""
+    """The lines of a private file, and the values that it sets, which prose must not repeat."""
     if not (os.path.isfile(path) and os.access(path, os.R_OK)):
         return
     for line in files.read(path).decode("utf-8-sig", "replace").splitlines():

@@ -41,8 +41,7 @@ class ProjectFiles:
         )
         self._extensions = {os.path.splitext(name)[1] for name in self._by_base_name} - {""}
         self._named: dict[str, list[str]] = {}
-        # The spellings of ignored files, with their paths, and of outside files, with None.
-        self.private: dict[str, str | None] = {}
+        self.private: dict[str, list[str]] = {}  # The paths of ignored and outside files.
         self.text = cache(self._read)
 
     def is_file(self, word: str) -> bool:
@@ -71,7 +70,8 @@ class ProjectFiles:
         for spelt, names in found.items():
             shared = [name for name in names if name and name not in unshared]
             if names and not shared:
-                self.private[spelt] = names[0] and str(self._git.top / names[0])
+                own = self._path(spelt)
+                self.private[spelt] = [str(self._git.top / n) if n else own for n in names]
             self._named[spelt] = [
                 name.removeprefix(self._prefix) for name in shared if name.startswith(self._prefix)
             ]
@@ -116,7 +116,10 @@ class ProjectFiles:
         return any(self._ending_in(path, index) for index in indexes) or self._on_disk(path)
 
     def _on_disk(self, path: str) -> bool:
-        return os.path.isfile(os.path.join(self._root, os.path.expanduser(path)))
+        return os.path.isfile(self._path(path))
+
+    def _path(self, spelling: str) -> str:
+        return os.path.join(self._root, os.path.expanduser(spelling))
 
     def _ending_in(self, path: str, index: dict[str, list[str]]) -> list[str]:
         end = "/" + re.sub(r"^(?:.*(?:\.\.\.|…)/|(?:\.\.?/)+|[@~]/)", "", path)

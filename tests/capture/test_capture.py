@@ -110,7 +110,7 @@ def test_no_absolute_path_of_the_project_and_no_home_folder_is_kept(repo, tmp_pa
         "prod.ini:1 gives it as `marmalade`.",
         "/home/ana/notes.txt:1 has `marmalade`.",
         "shop/link.py:1 is `marmalade`.",
-        "{OUTSIDE}:1 has `word: marmalade`.",
+        "{OUTSIDE}:1 has word: marmalade in it.",
         "../outside.txt, line 1, has `word: marmalade`.",
         "~/.netrc says `marmalade`.",
         ".git/config:1 starts it.",
