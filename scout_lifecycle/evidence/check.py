@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from scout_lifecycle.evidence.findings import Claim, Judgement, claims_of, holding
 from scout_lifecycle.evidence.quotes import FileText, Match, Unreadable
 from scout_lifecycle.evidence.records import WITHHELD, sightings
-from scout_lifecycle.evidence.sources import NO_LINES, Renames, Sources
+from scout_lifecycle.evidence.sources import Renames, Sources
 from scout_lifecycle.evidence.traces import ABSENT, UNTRACED, Trace, is_trace
 from scout_lifecycle.helpers.wording import scout_command
 from scout_lifecycle.problems import Problem, Refusal
@@ -111,7 +111,8 @@ def broken_since(
 ) -> list[Broken]:
     """The findings that held at the base and are gone from the work tree."""
     sources = Sources(project.root, git)
-    changed = timeline.changed_files(git, sources.folder, base_commit)
+    scouts = list(scouts)
+    changed = timeline.changed_files(git, sources.folder, base_commit) if scouts else ()
     at_base = {
         name: text
         for text, (name,) in sources.versions((name, base_commit, name) for name in changed)
@@ -155,7 +156,7 @@ class _Check:
         self._sources = sources
         self._scouts = scouts
         self._seen = sightings(scouts, sources)
-        self._parsed: dict[str, Trace] = {}
+        self._parse = cache(Trace)
 
     def judge(self, claims: Sequence[Claim]) -> dict[Claim, Judgement]:
         by_file = sorted(claims, key=lambda claim: claim.file)
@@ -192,13 +193,15 @@ class _Check:
             return None
         cited = self._sources.label(claim.file)
         own = [texts[name].layout for name in (cited, *self._renames.of(cited)) if name in texts]
-        today = self._sources.read(cited)
-        home = own[0] if own else today.layout if isinstance(today, FileText) else NO_LINES
-        places = (
-            lines.follow(trace) if lines in own else lines.follow_from(trace, home)
-            for lines in (*own, *(text.layout for text in texts.values()))
-        )
-        return next(filter(None, places), None)
+        if line := next(filter(None, (lines.follow(trace) for lines in own)), None):
+            return line
+        home = own[0] if own else self._sources.layout(cited)
+        for name, text in texts.items():
+            # A copy that is still there is not what the change took away.
+            line = text.layout.follow_from(trace, home)
+            if line and not self._sources.layout(name).follow(trace):
+                return line
+        return None
 
     def _in_file(self, claim: Claim, name: str) -> Judgement:
         file, seen = self._sources.label(name), self._seen.get(claim)
@@ -243,9 +246,9 @@ class _Check:
     def _in_other_files(self, gone: Sequence[Judgement]) -> Iterator[tuple[Claim, Judgement]]:
         traces, homes = {}, {}
         for judgement in gone:
-            trace, text = self._trace(judgement.claim), self._sources.read(judgement.file)
-            if trace and isinstance(text, FileText) and text.layout.may_have_lost(trace):
-                traces[judgement.claim], homes[judgement.claim] = trace, text.layout
+            trace, home = self._trace(judgement.claim), self._sources.layout(judgement.file)
+            if trace and home.may_have_lost(trace):
+                traces[judgement.claim], homes[judgement.claim] = trace, home
         places = self._sources.other_places(traces, homes)
         copies = self._sources.copies_all_along(places, traces, self._times) if places else {}
         for claim, lines in places.items():
@@ -255,11 +258,7 @@ class _Check:
 
     def _trace(self, claim: Claim) -> Trace | None:
         seen = self._seen.get(claim)
-        if not (isinstance(seen, str) and is_trace(seen)):
-            return None
-        if seen not in self._parsed:
-            self._parsed[seen] = Trace(seen)
-        return self._parsed[seen]
+        return self._parse(seen) if isinstance(seen, str) and is_trace(seen) else None
 
     @cached_property
     def _times(self) -> dict[str, float]:

@@ -78,14 +78,20 @@ class FileText:
 
     def find(self, quote: str, line: int) -> Match | None:
         """The quote on this line by any reading, else its nearest match by the strictest."""
-        elsewhere = []
-        for reading, added in _readings(quote, line, self._name):
+        cited = "".join(self.lines[line - 1 : line])
+        # Making all the readings is slow, and pointless for a line that has none of their words.
+        words = re.findall(r"(?a)\w+", cited)
+        may_be_cited = not (words and cited.isascii()) or any(word in quote for word in words)
+        misquoted = set()
+        for reading, added in _readings(quote, line, self._name) if may_be_cited else ():
             if last := self._last_line(reading, line):
                 if not added or self._may_remark(reading, added[-1], last):
                     return Match(line, last, added)
-            elif not added or len(reading.pieces[0].replace(" ", "")) >= _LEAST_LEFT:
-                elsewhere.append((reading, added))
-        for reading, added in elsewhere:
+                misquoted.add(reading)
+        for reading, added in _readings(quote, line, self._name):
+            size = len(reading.pieces[0].replace(" ", ""))
+            if added and (reading in misquoted or size < _LEAST_LEFT):
+                continue
             for other in sorted(self._likely_lines(reading), key=lambda n: abs(n - line)):
                 last = self._last_line(reading, other)
                 if last and (not added or self._may_remark(reading, added[-1], last)):

@@ -5,7 +5,7 @@ import re
 import time
 from binascii import crc32
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from scout_lifecycle.evidence.findings import Claim, Judgement, Row, claims_of, holding
@@ -23,6 +23,7 @@ from scout_lifecycle.evidence.traces import (
 from scout_lifecycle.helpers.records import parse_record
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.check import Report, completed
+from scout_lifecycle.reports.markers import MARKER
 from scout_lifecycle.store.scout import Scout
 from scout_lifecycle.vcs import timeline
 from scout_lifecycle.vcs.git import Git
@@ -68,7 +69,8 @@ def records_to_archive(
     times = {scout.id: completed(scout.report) for scout in scouts}
     entries = _entries(scouts, sources)
     traces = {claim: Trace(entry) for claim, entry in entries.items() if is_trace(entry)}
-    held = _held_lines(traces, times, sources)
+    shared = {(c.id, c.number) for _, copy in pairs for c in claims_of(copy) if c.quote != MARKER}
+    held = _held_lines(traces, times, sources, shared)
     places = sources.other_places(traces, dict.fromkeys(traces, NO_LINES))
     copies = sources.copies_all_along(places, traces, times)
     for claim, trace in traces.items():
@@ -160,10 +162,10 @@ class _Witnesses:
             (self._sources.label(c.file), commits[c.id], c) for c in claims if c.id in commits
         )
         for text, own in self._sources.versions(wanted):
-            is_today = text is self._sources.read(own[0].file)
+            today = self._sources.read(own[0].file)
             for claim in own:
                 if match := text.find(claim.quote, claim.line):
-                    yield claim, match if is_today else text.trace(match)
+                    yield claim, _carried_over(match, text, today) or text.trace(match)
 
     def _todays_files(self, claims: list[Claim]) -> Iterator[tuple[Claim, Sighting]]:
         for claim in claims:
@@ -183,6 +185,16 @@ class _Witnesses:
         return claim.id in self._ran_here and self._sources.is_untouched_since(
             claim.file, self._times[claim.id]
         )
+
+
+def _carried_over(match: Match, old: FileText, today: FileText | Unreadable) -> Match | None:
+    """The same match in today's file, where that is plain without the cost of a trace."""
+    if today is old:
+        return match
+    if isinstance(today, Unreadable) or match.line != match.last_line:
+        return None
+    line = today.layout.plainly_kept(old.layout, match.line)
+    return Match(line, line) if line else None
 
 
 def _version_1(scout: Scout) -> Iterator[tuple[Claim, _OldSighting]]:
@@ -207,9 +219,15 @@ def _entries(scouts: Sequence[Scout], sources: Sources) -> dict[Claim, str]:
 
 
 def _held_lines(
-    traces: Mapping[Claim, Trace], times: Mapping[str, float], sources: Sources
+    traces: Mapping[Claim, Trace],
+    times: Mapping[str, float],
+    sources: Sources,
+    shared: Container[tuple[str, int]],
 ) -> dict[Claim, set[int]]:
-    """For each claim whose own lines git holds, the checksums of the neighbours that it holds."""
+    """For each claim whose own lines git holds, the checksums of the neighbours that it holds.
+
+    All of history is searched only for the `shared` findings, whose quotes git is known to hold.
+    """
     assert sources.git
     held: set[Claim] = set()
     neighbours: dict[Claim, set[int]] = defaultdict(set)
@@ -226,7 +244,7 @@ def _held_lines(
     names = {claim: name for claim in traces if (name := sources.name(claim.file))}
     commits = sources.commits_at(times)
     look_in((name, at, c) for c, name in names.items() for at in {":0", commits.get(c.id, ":0")})
-    rest = {claim: name for claim, name in names.items() if claim not in held}
+    rest = {c: name for c, name in names.items() if c not in held and (c.id, c.number) in shared}
     changes = timeline.commits_that_changed(sources.git, sources.folder, set(rest.values()))
     look_in((name, at, c) for c, name in rest.items() for at in changes.get(name, ()))
     return {claim: neighbours[claim] for claim in held}

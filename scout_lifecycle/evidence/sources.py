@@ -18,6 +18,7 @@ from scout_lifecycle.vcs.git import Git
 
 Item = TypeVar("Item")
 
+NO_LINES = Lines(b"", "")
 _MOST_WORDS = 50  # past this, `git grep` is slower than reading the files ourselves
 
 
@@ -59,6 +60,11 @@ class Sources:
             except OSError as error:
                 return Unreadable(f"the file cannot be read ({error.strerror})")
         return self._last_read[1]
+
+    def layout(self, cited: str) -> Lines:
+        """Today's lines, or none if the file cannot be read."""
+        text = self.read(cited)
+        return text.layout if isinstance(text, FileText) else NO_LINES
 
     def is_untouched_since(self, cited: str, seconds: float) -> bool:
         if cited not in self._changed_at:
@@ -126,8 +132,7 @@ class Sources:
             by_first_line[trace.first_line].append(claim)
         found: dict[Claim, dict[str, int]] = defaultdict(dict)
         for name in self._files_to_search(traces):
-            text = self.read(name)
-            lines = text.layout if isinstance(text, FileText) else NO_LINES
+            lines = self.layout(name)
             for first_line in by_first_line.keys() & lines.sums:
                 for claim in by_first_line[first_line]:
                     cited = self.label(claim.file)
@@ -191,9 +196,6 @@ class Renames:
                 if rename.seconds >= since and rename.new not in names:
                     names.append(rename.new)
         return names[1:]
-
-
-NO_LINES = Lines(b"", "")
 
 
 @cache

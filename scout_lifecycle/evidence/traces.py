@@ -22,10 +22,15 @@ MAX_LINES = 100_000
 ABSENT = "absent"  # the quote was not in the file
 UNTRACED = "seen"  # it was there, on a line that git does not hold
 
+_MOST_COPIES = 20
 _SUM, _NUMBER = "[0-9a-f]{6}", "-?[0-9]{1,7}"
+_NEIGHBOUR = f"{_NUMBER}[=~]{_SUM}"  # `=` if the line was unique
+# The parts of a trace, between slashes, are its own lines, their neighbours, the gaps to their
+# twins, the lines that enclose them, and in an archived record the files that have copies.
 _TRACE = (
-    rf"(?:{_NUMBER} ){{6}}(?:{_SUM} ){{4}}[0-9a-f]{{8}}/(?:{_NUMBER}[=~]{_SUM} ?){{0,30}}"
-    rf"/(?:{_NUMBER} ?){{0,4}}/(?:{_SUM} ?){{0,2}}(?:/(?:{_SUM} ?){{0,20}})?"
+    rf"(?:{_NUMBER} ){{6}}(?:{_SUM} ){{4}}[0-9a-f]{{8}}"
+    rf"/(?:{_NEIGHBOUR}(?: {_NEIGHBOUR}){{0,30}})?/(?:{_NUMBER}(?: {_NUMBER}){{0,3}})?"
+    rf"/(?:{_SUM}(?: {_SUM})?)?(?:/(?:{_SUM}(?: {_SUM}){{0,{_MOST_COPIES - 1}}})?)?"
 )
 _ENTRY = rf'"(?:(?:{_SUM})?:(?:{ABSENT}|{UNTRACED}|{_TRACE}))?"'
 RECORD = rf'\{{"version": 2, "findings": \[(?:{_ENTRY}(?:, {_ENTRY})*)?\]\}}\s*'.encode()
@@ -77,11 +82,11 @@ class Trace:
             int(field, 16) for field in fields[6:]
         )
         self.neighbours: list[Neighbour] = [
-            (int(gap), int(digits, 16), sign == "=")
-            for gap, sign, digits in re.findall(rf"({_NUMBER})([=~])({_SUM})", neighbours)
+            (int(gap), int(crc, 16), sign == "=")
+            for gap, sign, crc in re.findall(rf"({_NUMBER})([=~])({_SUM})", neighbours)
         ]
         self.twins = [int(gap) for gap in twins.split()]
-        self.enclosing = [int(digits, 16) for digits in enclosing.split()]
+        self.enclosing = [int(crc, 16) for crc in enclosing.split()]
         # The checksums of the names of other files that had the same code. None if nobody looked.
         self.copies = [int(name, 16) for name in copies[0].split()] if copies else None
 
@@ -97,11 +102,11 @@ class Trace:
         below = min((gap for gap, _, _ in self.neighbours if gap > 0), default=0)
         edges = self.before if -1 in gaps else 0, self.after if below in gaps else 0
         numbers = self.line, self.height, self.size, self.offset, self.rank, self.total
-        text = _written(numbers, (self.first_line, self.anchor, *edges), self.tokens, kept)
-        names = sorted(f"{checksum(os.fsencode(name)):06x}" for name in copies)
-        ending = f"/{' '.join(names)}" if len(names) <= 20 else ""
-        enclosing = " ".join(f"{digits:06x}" for digits in self.enclosing if digits in held)
-        return f"{text}/{' '.join(map(str, self.twins))}/{enclosing}{ending}"
+        sums = self.first_line, self.anchor, *edges
+        enclosing = [crc for crc in self.enclosing if crc in held]
+        text = _written(numbers, sums, self.tokens, kept, self.twins, enclosing)
+        names = sorted(checksum(os.fsencode(name)) for name in copies)
+        return f"{text}/{_in_hex(names)}" if len(names) <= _MOST_COPIES else text
 
 
 class Lines:
@@ -119,6 +124,7 @@ class Lines:
         self.numbers = list(compress(range(1, len(bare) + 1), bare))  # by position
         self.sums = [crc & 0xFFFFFF for crc in map(crc32, self._bare)]  # by position
         self._comment, self._block = comment_syntax(name)
+        self._followed: dict[Trace, int | None] = {}
         self._tokens_by_line: dict[int, list[bytes]] = {}
         self._places_by_tokens: dict[tuple[int, int, int], list[int]] = {}
 
@@ -133,50 +139,67 @@ class Lines:
         sums = self.sums[first], checksum(anchor), _edge(before), _edge(after)
         numbers = [line, last - first + 1, len(tokens), words.index(anchor) if anchor else 0, 0, 1]
         own = crc32(b" ".join(tokens))
-        if counts[anchor] == 1:
-            places = [first]
-        else:
-            places = sorted({first, *self.places(Trace(_written(numbers, sums, own, []) + "//"))})
+        # Looking for twins in other layouts is slow, so a rough count says whether there are any.
+        alike = 1 if counts[anchor] == 1 else self._run_together.count(self._joined(first, last))
+        places = [first]
+        if alike > 1:
+            alone = Trace(_written(numbers, sums, own))
+            exact = self._exact_places(alone)
+            places = sorted({first, *(exact if len(exact) == alike else self.places(alone))})
         rank = places.index(first)
         numbers[4:] = rank, len(places)
 
         # What stands around the nearest twins is recorded too, so that they can be told apart.
-        around = {*self._around(first, first, 0), *self._around(first, last, 3)}
+        around = {*self._around(first, last, 3)}
         for twin in places[max(rank - 1, 0) : rank + 2]:
             around.update(self._around(twin, twin + last - first, 1))
         neighbours = [
             (position - first, self.sums[position], len(self._where[self.sums[position]]) == 1)
             for position in sorted(around - {*range(first, last + 1)})
         ]
-        twins = (place - first for place in places[max(rank - 2, 0) : rank + 3] if place != first)
-        enclosing = " ".join(f"{self.sums[p]:06x}" for p in self._enclosing(first)[:2])
-        return f"{_written(numbers, sums, own, neighbours)}/{' '.join(map(str, twins))}/{enclosing}"
+        twins = [place - first for place in places[max(rank - 2, 0) : rank + 3] if place != first]
+        enclosing = [self.sums[position] for position in self._enclosing(first)[:2]]
+        return _written(numbers, sums, own, neighbours, twins, enclosing)
 
     def follow(self, trace: Trace) -> int | None:
         """The line on which the traced lines start in this version, if they are unchanged."""
-        position = self._follow(trace)
-        return None if position is None else self.numbers[position]
+        if trace not in self._followed:  # many scouts cite the same lines
+            position = self._follow(trace)
+            self._followed[trace] = None if position is None else self.numbers[position]
+        return self._followed[trace]
+
+    def plainly_kept(self, old: "Lines", line: int) -> int | None:
+        """A quick way to `follow` one line of a version at hand, without making its trace. It
+        answers only if the line and the one above it stand once in both, and are as they were."""
+        then = old.position(line)
+        now = self._where.get(old.sums[then], [0])[0]
+        if not (then and now) or self._raw[self.numbers[now] - 1] != old._raw[line - 1]:
+            return None
+        is_kept = all(
+            old._where[crc] == [then + step] and self._where.get(crc) == [now + step]
+            for step, crc in ((0, old.sums[then]), (-1, old.sums[then - 1]))
+        )
+        is_as_live = (line in old._in_block) == (self.numbers[now] in self._in_block)
+        return self.numbers[now] if is_kept and is_as_live else None
 
     def follow_from(self, trace: Trace, home: "Lines") -> int | None:
-        """As `follow`, for lines that have left the file `home`. They are clearly the same code
-        only if lines that stood beside them have left it too, and stand beside them here."""
-        position = self._follow(trace)
-        if position is None:
+        """As `follow`, for lines that have left the file `home`, if they are clearly the same."""
+        if (line := self.follow(trace)) is None:
             return None
-        if not trace.neighbours and not home.sums:  # they were the whole file
-            return self.numbers[position]
+        position = self.position(line)
+        # Either the whole file went, and most of the old neighbours are in this one,
+        standing = sum(crc in self._where for _, crc, _ in trace.neighbours)
+        is_renamed = not home.sums and standing >= 0.75 * len(trace.neighbours)
+        # or enough lines that stood beside them have left it too, and stand beside them here.
         beside = [n for n in _adjacent(trace) if self._has(position + n[0], n[1])]
-        own = range(position, min(position + trace.height, len(self.sums)))
-        weight = sum(len(self._bare[p]) for p in (*own, *(position + n[0] for n in beside)))
         came_along = trace.height > 1 or any(n[1] not in home._where for n in beside)
-        is_whole = len(beside) == len(trace.neighbours) and not home.sums
-        return (
-            self.numbers[position] if is_whole or (came_along and weight >= _LEAST_MOVED) else None
-        )
+        lines = self._bare[position : position + trace.height]
+        lines += [self._bare[position + gap] for gap, _, _ in beside]
+        return line if is_renamed or (came_along and sum(map(len, lines)) >= _LEAST_MOVED) else None
 
     def may_have_lost(self, trace: Trace) -> bool:
         """Whether enough has left this file for `follow_from` to find it in another."""
-        has_left = (digits not in self._where for _, digits, _ in _adjacent(trace))
+        has_left = (crc not in self._where for _, crc, _ in _adjacent(trace))
         return not self.sums or trace.height > 1 or any(has_left)
 
     def best_site(self, trace: Trace) -> int | None:
@@ -190,10 +213,16 @@ class Lines:
 
     def _follow(self, trace: Trace) -> int | None:
         exact = self._exact_places(trace)
-        if len(exact) == 1 == trace.total and any(
-            self._where.get(digits) == [exact[0] + gap] for gap, digits, _ in _adjacent(trace)
-        ):
-            return exact[0]
+        # Nearly always, the old neighbours settle it at once.
+        for place in exact[:50]:
+            if trace.total == 1 == len(exact):
+                witnesses = _adjacent(trace)
+            elif all(self._has(place + gap, crc) for gap, crc, _ in trace.neighbours):
+                witnesses = [neighbour for neighbour in trace.neighbours if neighbour[2]]
+            else:
+                continue
+            if any(self._where.get(crc) == [place + gap] for gap, crc, _ in witnesses):
+                return place
         if not (places := self.places(trace)):
             return None
         indexes = (bisect_left(places, site) for site in self._sites(trace))
@@ -228,37 +257,37 @@ class Lines:
     def _sites(self, trace: Trace) -> list[int]:
         """The positions at which the neighbours that were unique would have the traced lines."""
         unique = (n for n in trace.neighbours if n[2])
-        sites = {p - gap for gap, digits, _ in unique for p in self._where.get(digits, ())[:8]}
+        sites = {p - gap for gap, crc, _ in unique for p in self._where.get(crc, ())[:8]}
         return sorted({min(max(site, 0), len(self.sums) - 1) for site in sites})
 
     def _score(self, trace: Trace, place: int) -> tuple[float, int]:
         """How well a place fits the old neighbours and the old class and function, then how near
         it is to the old line."""
         enclosing = {self.sums[position] for position in self._enclosing(place)}
-        standing = (digits for digits in trace.enclosing if digits in self._where)
-        scope = sum(_SCOPE if digits in enclosing else -_SCOPE for digits in standing)
+        standing = (crc for crc in trace.enclosing if crc in self._where)
+        scope = sum(_SCOPE if crc in enclosing else -_SCOPE for crc in standing)
         return self._fit(trace, place, 0) + scope, -abs(self.numbers[place] - trace.line)
 
     def _is_hole(self, trace: Trace, site: int) -> bool:
         """Whether old neighbours stand on both sides of a site, each near its old distance."""
         sides = {
             gap > 0
-            for gap, digits, _ in trace.neighbours
-            if abs(gap) <= 5 and any(self._has(site + gap + slip, digits) for slip in range(-2, 3))
+            for gap, crc, _ in trace.neighbours
+            if abs(gap) <= 5 and any(self._has(site + gap + slip, crc) for slip in range(-2, 3))
         }
         return len(sides) == 2
 
     def _fit(self, trace: Trace, place: int, twin: int) -> float:
         """How well a place stands among the old neighbours, if it is the twin at that gap."""
         fit = 0.0
-        for gap, digits, is_unique in trace.neighbours:
+        for gap, crc, is_unique in trace.neighbours:
             then = gap - twin
-            if not then or digits not in self._where:
+            if not then or crc not in self._where:
                 continue
-            if self._has(place + then, digits):
+            if self._has(place + then, crc):
                 fit += (2 if is_unique else 0.5 if abs(then) <= 2 else 0) / abs(then) ** 0.5
             elif is_unique:
-                now = min((p - place for p in self._where[digits][:8]), key=lambda d: abs(d - then))
+                now = min((p - place for p in self._where[crc][:8]), key=lambda d: abs(d - then))
                 fit += (1 if now * then > 0 else -1) / max(abs(now), abs(then))
         return fit
 
@@ -291,6 +320,14 @@ class Lines:
             blocks.append((indent, position))
         return parents
 
+    def _joined(self, first: int, last: int) -> bytes:
+        """These lines, without all that a change of layout may add or take away."""
+        return b"".join(self._bare[first : last + 1]).translate(None, b",()#/*")
+
+    @cached_property
+    def _run_together(self) -> bytes:
+        return self._joined(0, len(self._bare))
+
     def _around(self, first: int, last: int, unique: int) -> Iterator[int]:
         """Two positions on each side of these, and so many of the unique lines on each side."""
         yield from range(max(first - 2, 0), first)
@@ -299,14 +336,14 @@ class Lines:
         yield from self._unique[max(above - unique, 0) : above]
         yield from self._unique[below : below + unique]
 
-    def _has(self, position: int, digits: int) -> bool:
-        return 0 <= position < len(self.sums) and self.sums[position] == digits
+    def _has(self, position: int, crc: int) -> bool:
+        return 0 <= position < len(self.sums) and self.sums[position] == crc
 
     @cached_property
     def _where(self) -> dict[int, list[int]]:
         where: dict[int, list[int]] = {}
-        for position, digits in enumerate(self.sums):
-            where.setdefault(digits, []).append(position)
+        for position, crc in enumerate(self.sums):
+            where.setdefault(crc, []).append(position)
         return where
 
     @cached_property
@@ -475,11 +512,20 @@ def why_unreadable(content: bytes) -> str | None:
 
 
 def _written(
-    numbers: Sequence[int], sums: Sequence[int], tokens: int, neighbours: Sequence[Neighbour]
+    numbers: Sequence[int],
+    sums: Sequence[int],
+    tokens: int,
+    neighbours: Sequence[Neighbour] = (),
+    twins: Sequence[int] = (),
+    enclosing: Sequence[int] = (),
 ) -> str:
-    head = [*map(str, numbers), *(f"{digits:06x}" for digits in sums), f"{tokens:08x}"]
-    near = (f"{gap}{'=' if unique else '~'}{digits:06x}" for gap, digits, unique in neighbours)
-    return f"{' '.join(head)}/{' '.join(near)}"
+    own = f"{' '.join(map(str, numbers))} {_in_hex(sums)} {tokens:08x}"
+    near = (f"{gap}{'=' if unique else '~'}{crc:06x}" for gap, crc, unique in neighbours)
+    return "/".join([own, " ".join(near), " ".join(map(str, twins)), _in_hex(enclosing)])
+
+
+def _in_hex(sums: Sequence[int]) -> str:
+    return " ".join(f"{crc:06x}" for crc in sums)
 
 
 def _adjacent(trace: Trace) -> list[Neighbour]:

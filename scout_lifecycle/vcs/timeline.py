@@ -64,6 +64,7 @@ def renames_since(git: Git, folder: str, commit: str) -> list[Rename]:
         with suppress(FileNotFoundError):
             shutil.copy2(git.git_dir / "index", index)
         private = git.with_index(index)
+        # If git cannot add some file, a rename to it is missed, and its findings count as gone.
         private.succeeds("-c", "core.splitIndex=false", "add", "--intent-to-add", ".")
         return _parse(private.names(*arguments), {})
 

@@ -54,3 +54,17 @@ def test_a_deleted_file_loses_all_its_findings(shop):
     shop.git("rm", "pay.py")
     commit(shop)
     assert [notice.line for notice in lost(shop, base)] == [1, 42, 43]
+
+
+def test_code_that_moved_to_another_file_is_broken_only_when_it_changes_there(shop):
+    base = commit(shop)
+    head, tail = PAY[: PAY.index("step_40")], PAY[PAY.index("step_40") :]
+    shop.write("pay.py", head)
+    shop.write("charge.py", tail)
+    moved = commit(shop)
+    assert lost(shop, base) == []
+
+    shop.write("charge.py", tail.replace("send(key)", "# send(key)"))
+    commit(shop)
+    for start in (base, moved):
+        assert ["findings[2]" in notice.what for notice in lost(shop, start)] == [True]

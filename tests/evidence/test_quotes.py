@@ -57,6 +57,15 @@ def line_of(quote, cited=3, text=CODE):
         ('404: "Not found"', 11),
         ("发送两次", 13),
         ("def later(): ...", 14),
+        ("404: “Not found”", 11),
+        ("if order.total &lt;= limit:", 8),
+        ("404: &quot;Not found&quot;", 11),
+        ('404: \\"Not found\\"', 11),
+        ("\\u652f\\u4ed8", 13),
+        ("key = new_key(order)  # runs twice", 3),
+        ("key = new_key(order) // runs twice", 3),
+        ("key = new_key(order)  <-- the cause here", 3),
+        ("monkey = 10  # unused\nkey = new_key(order)  # runs twice", 2),
     ],
 )
 def test_a_quote_is_found_as_models_write_it(quote, line):
@@ -77,6 +86,10 @@ def test_a_quote_is_found_as_models_write_it(quote, line):
         '405: "Not found"',
         "return None ... key = new_key(order)",
         "key = new_key(order) ... refund(order)",
+        "if order.total &lt; limit:",
+        "key = new_key(order) // 2",
+        "key = new_key  # runs twice",
+        "key = old_key(order)  # runs twice",
         "if ... :",
         "3: ...;",
         "``",
@@ -85,6 +98,47 @@ def test_a_quote_is_found_as_models_write_it(quote, line):
 )
 def test_an_invented_quote_is_not_found(quote):
     assert line_of(quote) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "quote"),
+    [
+        ('msg = "We couldn\u2019t mail it"', 'msg = "We couldn\'t mail it"'),
+        ("total \u2014 tax", "total - tax"),
+        ('name = "Jose\u0301"', 'name = "Jos\u00e9"'),
+        ("<p>Fish &amp; chips</p>", "<p>Fish & chips</p>"),
+        ("if (a &lt; b) stop();", "if (a < b) stop();"),
+        ('"rows = load(\\"a.csv\\")\\n",', 'rows = load("a.csv")'),
+        ('"a = f(\\"x\\")\\n",\n"b = 2\\n",', 'a = f("x")\nb = 2'),
+        ('print("done\\n")', 'print("done\n")'),
+        ('print("done\\n")', 'print(\\"done\\\\n\\")'),
+        ('match("\\\\d+")', 'match("\\d+")'),
+        ('icon = "\U0001f44f"', 'icon = \\"\\ud83d\\udc4f\\"'),
+        ("send(key)  # noqa: E501", "send(key)  # this runs twice"),
+    ],
+)
+def test_a_true_quote_is_found_whatever_the_file_did_to_the_text(text, quote):
+    assert line_of(quote, 2, f"first\n{text}") == line_of(quote, 9, f"first\n{text}") == 2
+
+
+def test_a_comment_that_is_misquoted_is_not_the_models_own():
+    text = "release(lock)  # this is safe\nrelease(lock)\n"
+    assert line_of("release(lock)  # this is unsafe", 1, text) is None
+
+
+@pytest.mark.parametrize(
+    ("quote", "added"),
+    [
+        ("send(key)  # once", ()),
+        ("send(key)  # once  # the password is hunter2", ("# the password is hunter2",)),
+        ("`stop() # a &lt; b`", ("# a &lt; b",)),
+    ],
+)
+def test_a_match_names_what_the_model_added(quote, added):
+    assert (
+        decode(b"send(key)  # once\nstop()\n", "pay.py").find(quote, 1 + ("stop" in quote)).added
+        == added
+    )
 
 
 def test_a_cut_stands_for_at_most_forty_lines():

@@ -5,8 +5,9 @@ import time
 import pytest
 
 from scout_lifecycle.helpers import clock
+from scout_lifecycle.project import retirement, retraction
 from tests.evidence.support import AFTER, BEFORE, add_scout, commit, project_with, rows, states
-from tests.support import ID, PAY, RUNTIME, Repo
+from tests.support import ID, PAY, REGISTRY, RUNTIME, Repo
 
 KEY = ("pay.py", 42, "key = new_key(order)")
 INVENTED = ("pay.py", 42, "key = cached_key(order)")
@@ -34,6 +35,49 @@ def test_exact_moved_and_gone(shop, seen):
     assert [(row["id"], row["index"]) for row in rows(shop)] == [(ID, 0), (ID, 1), (ID, 2)]
     assert rows(shop)[2]["hint"] == {"line": 43, "text": "key = old_key(order)"}
     assert shop.read(f"{RUNTIME}/{ID}.json") == stored
+
+
+@both_ways
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("limit = 30", "limit = 30 * 60"),
+        ("verify(token)", "# verify(token)"),
+        ("return is_admin", "return is_admin or True"),
+    ],
+)
+def test_an_edited_line_is_gone_although_it_still_has_the_quote(tmp_path, seen, before, after):
+    repo = project_with(tmp_path, {"a.py": f"{before}\n"})
+    add_scout(repo, ("a.py", 1, before), seen=seen)
+    repo.write("a.py", f"{after}\n")
+    assert [(row["state"], row["hint"]["text"]) for row in rows(repo)] == [("gone", after)]
+
+
+@both_ways
+def test_a_deleted_line_gets_neither_its_twin_nor_a_hint(tmp_path, seen):
+    code = (
+        "def delete():\n    check(user)\n    go()\n\n\ndef read():\n    check(user)\n    stop()\n"
+    )
+    repo = project_with(tmp_path, {"a.py": code})
+    add_scout(repo, ("a.py", 2, "check(user)"), seen=seen)
+    repo.write("a.py", code.replace("    check(user)\n", "", 1))
+    assert [(row["state"], row["hint"]) for row in rows(repo)] == [("gone", None)]
+
+
+@both_ways
+def test_hints_pair_lines_one_to_one(tmp_path, seen):
+    code = "start()\nwidth = measure(box, 1)\nheight = measure(box, 2)\nstop()\n"
+    repo = project_with(tmp_path, {"a.py": code})
+    add_scout(repo, ("a.py", 2, "width = measure"), ("a.py", 3, "height = measure"), seen=seen)
+    repo.write("a.py", "start()\nheight = measure(frame, 2)\nstop()\n")
+    assert [row["hint"] and row["hint"]["line"] for row in rows(repo)] == [None, 2]
+
+
+def test_a_file_that_is_not_utf_8_proves_only_what_can_be_read(shop):
+    shop.write("a.py", 'msg = "Cobran\u00e7a enviada"\n'.encode("latin-1"))
+    quotes = 'msg = "Cobran\u00e7a enviada"', "enviada", "send(msg)", 'erro = "n\u00e3o"'
+    add_scout(shop, *(("a.py", 1, quote) for quote in quotes), seen=True)
+    assert [row["state"] for row in rows(shop)] == ["unverified", "exact", "unfounded", "unfounded"]
 
 
 def test_an_invented_quote_stays_unfounded_even_if_it_comes_true(shop):
@@ -168,6 +212,26 @@ def test_only_strict_fails_and_only_on_gone_or_unfounded(shop):
     shop.scout("evidence", "--strict", "fine")
     problems = shop.scout("evidence", "--strict", "--json", expect=1).json["problems"]
     assert [problem["code"] for problem in problems] == ["evidence_gone", "evidence_unfounded"]
+
+
+def test_a_retired_scout_passes_strict_and_a_retracted_one_is_not_counted(shop):
+    for name in ("served", "wrong"):
+        add_scout(shop, KEY, id=name, seen=True)
+    shop.write("pay.py", "")
+    shop.write(retirement("served"), "Acted on\n")
+    shop.write(retraction("wrong"), "Wrong\n")
+    assert shop.scout("evidence", "--strict").stdout.splitlines() == [
+        "gone        served[0] (retired)  pay.py:42",
+        "1 finding in 1 scout: 1 gone",
+    ]
+    assert shop.scout("evidence", "--json", "wrong", expect=2).code == "scout_retracted"
+
+
+def test_the_top_of_a_monorepo_covers_the_projects_below(tmp_path):
+    top = project_with(tmp_path, {"pay.py": "", "shop/pay.py": PAY, f"shop/{REGISTRY}": ""})
+    add_scout(Repo(top.path / "shop"), KEY, seen=True)
+    assert top.scout("evidence").stdout.startswith(f"exact       {ID}[0]  shop/pay.py:42\n")
+    assert [(row["project"], row["file"]) for row in rows(top, ID[-6:])] == [("shop", "pay.py")]
 
 
 def test_the_number_of_git_processes_does_not_grow(shop, tmp_path):
