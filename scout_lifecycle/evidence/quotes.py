@@ -293,7 +293,7 @@ def _without_remarks(text: str, name: str) -> Iterator[tuple[str, tuple[str, ...
                 yield line[: mark.start()], remark
 
     *above, last = text.split("\n")
-    for code, remark in remarks(last):
+    for code, remark in reversed(list(remarks(last))):
         yield "\n".join([*above, code]), (remark,)
     parts = [next(remarks(line), (line, "")) for line in (*above, last)]
     if any(remark for _, remark in parts[:-1]):

@@ -232,27 +232,27 @@ class Lines:
             key=lambda place: self._score(trace, place),
             default=None,
         )
-        if best is None or self._score(trace, best)[0] <= _LEAST_SCORE:
-            return self._by_rank(trace, places)
-        # If the old neighbours fit better around some other line, this is a copy of the function.
-        holes = (s for s in self._sites(trace) if abs(s - best) > 3 and self._is_hole(trace, s))
-        return (
-            None if any(self._score(trace, h) > self._score(trace, best) for h in holes) else best
-        )
-
-    def _by_rank(self, trace: Trace, places: list[int]) -> int | None:
-        """Where the neighbours tell little, the order will do, if no twin has come or gone."""
+        if best is not None and self._score(trace, best)[0] > _LEAST_SCORE:
+            return None if self._is_a_copy(trace, best) else best
+        # Where the neighbours tell little, the order will do, if no twin has come or gone.
         if not 0 <= trace.rank < len(places) == trace.total:
             return None
         place = places[trace.rank]
-        if trace.total > 1:
-            fits = self._score(trace, place)[0] >= 0 and self._lead_over_twins(trace, place) >= 0
-            return place if fits else None
-        # A line that was edited in place has not moved, even if its old text turns up far away.
+        if trace.total == 1:
+            return None if self._was_edited_elsewhere(trace, place) else place
+        fits = self._score(trace, place)[0] >= 0 and self._lead_over_twins(trace, place) >= 0
+        return place if fits and not self._is_a_copy(trace, place) else None
+
+    def _is_a_copy(self, trace: Trace, place: int) -> bool:
+        """Whether the old neighbours fit better around some other line, which has changed."""
+        holes = (s for s in self._sites(trace) if abs(s - place) > 2 and self._is_hole(trace, s))
+        return any(self._score(trace, hole) > self._score(trace, place) for hole in holes)
+
+    def _was_edited_elsewhere(self, trace: Trace, place: int) -> bool:
+        """A line that was edited where it stood has not moved, even if its text turns up here."""
         beside = [n for n in trace.neighbours if n[0] in (-1, trace.height)]
         far = (site for site in self._sites(trace) if abs(site - place) > _NEAR)
-        was_edited = any(sum(self._has(site + n[0], n[1]) for n in beside) == 2 for site in far)
-        return None if was_edited else place
+        return any(sum(self._has(site + n[0], n[1]) for n in beside) == 2 for site in far)
 
     def _sites(self, trace: Trace) -> list[int]:
         """The positions at which the neighbours that were unique would have the traced lines."""
