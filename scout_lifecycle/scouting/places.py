@@ -51,9 +51,8 @@ class ProjectFiles:
         path = word.replace("\\", "/")
         extension = os.path.splitext(path)[1]
         is_path = re.fullmatch(r"\S*/\S*\.[A-Za-z]\w*|~/\S+|\.env\S*", path)
-        return self._is_known(path) or bool(
-            is_path or (extension in self._extensions and " " not in path)
-        )
+        has_known_extension = extension in self._extensions and " " not in path
+        return bool(is_path) or has_known_extension or self._is_known(path)
 
     def look_up(self, spellings: Iterable[str], with_lines: Iterable[str]) -> None:
         """Work out which files these are. Those that git does not share go into `private`."""
@@ -109,10 +108,8 @@ class ProjectFiles:
         return [exact] if "/" in path or path.startswith(".") else []
 
     def _is_known(self, spelling: str) -> bool:
-        path, indexes = (
-            spelling.replace("\\", "/"),
-            (self._by_base_name, self._ignored_by_base_name),
-        )
+        path = spelling.replace("\\", "/")
+        indexes = (self._by_base_name, self._ignored_by_base_name)
         return any(self._ending_in(path, index) for index in indexes) or self._on_disk(path)
 
     def _on_disk(self, path: str) -> bool:
