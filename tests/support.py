@@ -210,5 +210,7 @@ class Repo:
     def snapshot(self):
         """Every file of the work tree, ignored ones too, with its bytes."""
         paths = (p for p in self.path.rglob("*") if p.is_file() and ".git" not in p.parts)
-        paths = (p for p in paths if p.name != ".folder-id")  # any hook marks the runtime folder
+        paths = (
+            p for p in paths if p.name != ".scout-folder-id"
+        )  # any hook marks the runtime folder
         return {p.relative_to(self.path).as_posix(): p.read_bytes() for p in paths}

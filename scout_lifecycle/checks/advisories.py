@@ -43,7 +43,10 @@ def prunable(state: ProjectState) -> list[Scout]:
     captured = [s for s in old if s.feature_slug and s.notes.captured and not s.archived]
     known = known_features(state.project) if captured else set()
     stray = {scout for scout in captured if scout.feature_slug not in known}
-    return [scout for scout in old if scout.feature_slug is None or scout in stray]
+    unwanted = {scout for scout in old if scout.feature_slug is None or scout in stray}
+    # One copy that is recent or has a feature, in any work tree, keeps the scout.
+    kept = {scout.id for scout in state.store.runtime if scout not in unwanted}
+    return [scout for scout in old if scout.id not in kept]
 
 
 def pending_archival(state: ProjectState) -> list[Problem]:

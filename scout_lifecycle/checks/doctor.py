@@ -11,7 +11,7 @@ from scout_lifecycle.checks.closes import closing_commits
 from scout_lifecycle.features import removal
 from scout_lifecycle.features.archiving import private_notice
 from scout_lifecycle.features.branches import known_features
-from scout_lifecycle.features.closing import overruled
+from scout_lifecycle.features.closing import differing_copies
 from scout_lifecycle.features.due import DueFeatures
 from scout_lifecycle.features.project_state import ProjectState, open_projects, usable_projects
 from scout_lifecycle.helpers.wording import did_you_mean, scout_command
@@ -21,7 +21,6 @@ from scout_lifecycle.scouting.upkeep import delete_scouts
 from scout_lifecycle.setup.status import setup_problems
 from scout_lifecycle.spikes import upkeep as spikes
 from scout_lifecycle.store.scouts import draft_notices
-from scout_lifecycle.vcs.staging import stage, staging_lock
 
 
 class Pruned(NamedTuple):
@@ -40,7 +39,7 @@ def doctor(project: Project) -> list[Problem]:
     found += quick_advisories(states, closing_commits(states[0].git) if has_git else ())
     for state in states:
         found += [problem for scout in state.store.runtime for problem in scout.problems]
-        found += [*draft_notices(state.store.drafts()), *_stranded(state), *overruled(state)]
+        found += [*draft_notices(state.store.drafts()), *_stranded(state), *differing_copies(state)]
         found += [*_telemetry(state), *filter(None, [last_failure(state.root)])]
         found += spikes.advisories(state.project)
         if has_git:
@@ -92,12 +91,10 @@ def _leftovers(state: ProjectState) -> Iterator[Problem]:
 
 
 def _take_back(state: ProjectState, *, dry_run: bool) -> list[str]:
-    due = DueFeatures(state)
-    with staging_lock(state.git):
-        _, edits = removal.taking_back(
-            state, lambda s: s not in due and s not in state.registry.closed
-        )
-        return stage(state.git, edits, dry_run=dry_run)
+    due, closed = DueFeatures(state), state.registry.closed
+    return removal.take_back(
+        state, lambda _, slug: not (slug in due or slug in closed), dry_run=dry_run
+    )
 
 
 def _runtime_not_ignored(state: ProjectState) -> Iterator[Problem]:

@@ -29,7 +29,7 @@ class Request(NamedTuple):
     """What to archive."""
 
     scouts: Sequence[Scout]  # valid runtime scouts that have a feature, this work tree's first
-    features: Collection[str]  # whose missing bullets are to be restored, beside those scouts'
+    features: Collection[str]  # further features in which missing bullets are restored
     closed: Collection[str]  # the features that are closed, once this is done
     may_wait: bool = False  # whether a scout of an open feature waits for a quote's commit
 
@@ -51,7 +51,7 @@ class Archived(NamedTuple):
     problems: Sequence[Problem] = ()
 
 
-class Archival:
+class ArchivePlan:
     """The edits that a request comes to, given what `snapshot` holds. Making one writes nothing."""
 
     def __init__(self, state: ProjectState, snapshot: Snapshot, request: Request) -> None:
@@ -85,7 +85,7 @@ class Archival:
         state, request = self._state, self._request
         if not new:
             return
-        redactor = Redactor(state.git, state.root, state.store.whole_reports)
+        redactor = Redactor(state.git, state.root, state.store.runtime_reports)
         ready = [
             (scout, copy)
             for scout, copy in zip(new, redactor.reports([s.report for s in new]), strict=True)
@@ -121,19 +121,21 @@ class Archival:
     def _add_bullets(self, added: Mapping[str, list[Report]]) -> None:
         """Give the new scouts their bullets, and restore those that archived scouts have lost."""
         archive, slugs = self._archive, {*added, *self._request.features}
-        held: dict[str, list[Report]] = defaultdict(list)
+        present: dict[str, list[Report]] = defaultdict(list)
         for scout in archive.load([s for s in archive.scouts if s.archive_slug in slugs]):
             if scout.feature_slug and scout.id not in archive.retracted:
-                held[scout.feature_slug].append(scout.report)
-        names = {slug: f"{archive.feature_folder(slug)}/dossier.md" for slug in {*added, *held}}
+                present[scout.feature_slug].append(scout.report)
+        names = {slug: f"{archive.feature_folder(slug)}/dossier.md" for slug in {*added, *present}}
         contents = archive.snapshot.read(names.values())
         for slug, name in sorted(names.items()):
             old, new = contents.get(name), added.get(slug, [])
-            listed = {b.id for b in dossier.bullets_in(old, name)} if old and held[slug] else set()
-            unlisted = [report for report in held[slug] if report["id"] not in listed]
+            listed = (
+                {b.id for b in dossier.bullets_in(old, name)} if old and present[slug] else set()
+            )
+            unlisted = [report for report in present[slug] if report["id"] not in listed]
             if new or unlisted:
                 self._require_staged_move(slug)
-                name, every = self._state.index.prefix + name, [*held[slug], *new]
+                name, every = self._state.index.prefix + name, [*present[slug], *new]
                 self._restored += [(name, report["id"]) for report in unlisted]
                 add = partial(dossier.with_bullets, name=name, reports=[*unlisted, *new])
                 is_ours = partial(dossier.is_new_dossier, slug=slug, reports=every)

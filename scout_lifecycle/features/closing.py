@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scout_lifecycle.features import journal, removal
-from scout_lifecycle.features.archiving import Archival, Archived, Request, private_notice
+from scout_lifecycle.features.archiving import Archived, ArchivePlan, Request, private_notice
 from scout_lifecycle.features.branches import known_features
 from scout_lifecycle.features.due import DueFeatures
 from scout_lifecycle.features.project_state import ProjectState, project_that_has, usable_projects
@@ -38,7 +38,7 @@ def close(
     slugs = [slug] if verdict == "PASS" else []
     with staging_lock(state.git):
         # FAIL takes back what an earlier PASS staged, if no commit has that yet.
-        _, undo = removal.taking_back(state, lambda each: each == slug and verdict == "FAIL")
+        _, undo = removal.take_back_edits(state, lambda _, each: each == slug and verdict == "FAIL")
         also: list[Edit | Correction] = [_verdict_edit(state, slug, verdict), *undo]
         archived = stage_archival(state, _request_for(state, slugs), also, dry_run=dry_run)
     is_new = state.index.prefix + REGISTRY in archived.staged
@@ -68,14 +68,14 @@ def close_by_commit(state: ProjectState, slug: str, verdict: Verdict) -> Closed:
     slugs = [slug] if verdict == "PASS" else []
     with staging_lock(state.git):
         parent = head_commit(state.git)
-        archival = Archival(state, state.index.at(parent), _request_for(state, slugs))
-        edits = [*archival.edits, _verdict_edit(state, slug, verdict)]
+        plan = ArchivePlan(state, state.index.at(parent), _request_for(state, slugs))
+        edits = [*plan.edits, _verdict_edit(state, slug, verdict)]
         subject = f"chore: mark {slug} as {STATUS_AFTER[verdict]}"
-        subject += " and archive its scouts" if archival.edits else ""
+        subject += " and archive its scouts" if plan.edits else ""
         message = f"{subject}\n\nThe commit before this one recorded the close."
         commit = follow_up(state.git, parent, edits, message)
-    archival.log()
-    archived = archival.result([edit.name for edit in edits] if commit else [])
+    plan.log()
+    archived = plan.result([edit.name for edit in edits] if commit else [])
     archived = _with_left_out(state, slugs, archived)
     return Closed(slug, verdict, archived, commit is not None, commit)
 
@@ -88,14 +88,14 @@ def stage_archival(
     dry_run: bool = False,
 ) -> Archived:
     """Stage a request, in a way that can be taken back. The caller holds the staging lock."""
-    archival = Archival(state, state.index, request)
+    plan = ArchivePlan(state, state.index, request)
     if not dry_run:
-        new = archival.result([]).scouts
+        new = plan.result([]).scouts
         journal.add(state, {f"{s.folder}/{s.id}.json": s.feature_slug for s in new})
-    staged = stage(state.git, [*archival.edits, *also], dry_run=dry_run)
+    staged = stage(state.git, [*plan.edits, *also], dry_run=dry_run)
     if not dry_run:
-        archival.log()
-    return archival.result(staged)
+        plan.log()
+    return plan.result(staged)
 
 
 def invalid_scouts_of(state: ProjectState, slugs: Collection[str]) -> list[Problem]:
@@ -108,7 +108,9 @@ def invalid_scouts_of(state: ProjectState, slugs: Collection[str]) -> list[Probl
     ]
 
 
-def overruled(state: ProjectState, slugs: Collection[str] | None = None) -> Iterator[Problem]:
+def differing_copies(
+    state: ProjectState, slugs: Collection[str] | None = None
+) -> Iterator[Problem]:
     """A notice for each runtime scout, of these features or any, whose archived copy differs."""
     for scout in state.store.runtime:
         is_asked = scout.feature_slug and (slugs is None or scout.feature_slug in slugs)
@@ -134,7 +136,7 @@ def _archive_in(state: ProjectState, slug: str | None, dry_run: bool) -> Archive
         if slug and not dry_run:  # these are wanted now, whatever becomes of a close
             journal.forget(state, {scout.id for scout in scouts})
         for scout in scouts if not dry_run else ():
-            if scout.notes.private:  # or the gate would take it out again
+            if scout.notes.private:  # The gate keeps a private scout out of every commit.
                 state.store.set_notes(scout, scout.notes._replace(private=False))
     return archived._replace(problems=[*archived.problems, *invalid_scouts_of(state, slugs)])
 
@@ -174,7 +176,7 @@ def _verdict_edit(state: ProjectState, slug: str, verdict: Verdict) -> Edit:
 def _with_left_out(state: ProjectState, slugs: Sequence[str], archived: Archived) -> Archived:
     """Add what a close did not archive, and its author may have expected it to."""
     problems = [*archived.problems, *invalid_scouts_of(state, slugs)]
-    problems += () if archived.scouts else overruled(state, slugs)
+    problems += () if archived.scouts else differing_copies(state, slugs)
     problems += draft_notices(p for p in state.store.drafts() if slug_in(Path(p).stem) in slugs)
     for scout in state.store.runtime if slugs else ():
         own = scout.feature_slug

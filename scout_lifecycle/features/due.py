@@ -61,9 +61,16 @@ def unarchived(state: ProjectState, scouts: Sequence[Scout]) -> list[Scout]:
 
 
 def due_scouts(state: ProjectState, due: DueFeatures) -> list[Scout]:
-    """The runtime scouts that the next commit adds, unless the archive has reason to pass them."""
+    """The runtime scouts that the next commit is to add. `archiving` may still leave some out."""
     missing = unarchived(state, state.store.runtime)
-    return [s for s in missing if s.report["feature_slug"] in due and not s.notes.private]
+    wanted = (scout for scout in missing if scout.report["feature_slug"] in due)
+    # A close takes every scout of its feature, also one that was once declined from a branch.
+    return [
+        scout
+        for scout in wanted
+        if not scout.notes.private
+        and (scout.feature_slug in due.closed or not scout.notes.declined)
+    ]
 
 
 def captured_for(state: ProjectState, due: DueFeatures, changed: Collection[str]) -> list[Scout]:

@@ -46,7 +46,7 @@ class _Gate:
         self._changed = archive.entries.keys() & state.index.own(staged)
         self._scouts = [scout for scout in archive.scouts if archive.name(scout) in self._changed]
         self._runtime = {s.id: s for s in reversed(state.store.runtime) if not s.problems}
-        self._redactor = Redactor(state.git, state.root, self._whole_reports)
+        self._redactor = Redactor(state.git, state.root, self._runtime_reports)
         self._problems: list[Problem] = []
 
     def run(self) -> list[Problem]:
@@ -73,10 +73,10 @@ class _Gate:
             elif scout.problems:
                 self._problems += scout.problems
             elif kept := next((v for v in versions if is_copy_of(v, scout.report)), None):
-                edits.append(self._rewritten(scout, kept, "as the archive had it"))
+                edits.append(self._rewritten(scout, kept, "again, as in the archive"))
             else:
                 new.append(scout)
-        return [*edits, *self._new_reports(new), *removal.corrections(self._archive, left_out)]
+        return [*edits, *self._new_reports(new), *removal.edits(self._archive, left_out)]
 
     def _why_left_out(self, scout: Scout, *, is_new: bool) -> Problem | None:
         if scout.id in self._archive.retracted:
@@ -92,23 +92,30 @@ class _Gate:
         own = self._runtime
         unrecorded = []
         for scout, copy in zip(new, copies, strict=True):
-            if copy.report != scout.report:
+            is_safe = copy.report == scout.report
+            if not is_safe:
                 yield self._rewritten(scout, copy.report, f"from {', '.join(copy.withheld)}")
-            if scout.evidence_record:
+            # A record may have checksums of the very lines that are now withheld.
+            if scout.evidence_record and is_safe:
                 self._problems += unfounded_warnings(scout.path, scout.evidence_record)
             elif scout.id in own and is_copy_of(copy.report, own[scout.id].report):
                 unrecorded.append((scout, copy.report))
+            elif scout.evidence_record:
+                yield Correction(
+                    state.index.prefix + record_name(self._archive.name(scout)),
+                    partial(_instead, None),
+                )
         pairs = [(own[scout.id], report) for scout, report in unrecorded]
         records = records_to_archive(state.project, state.git, pairs) if pairs else []
         for (scout, _), record in zip(unrecorded, records, strict=True):
             if record:
                 self._problems += unfounded_warnings(scout.path, record)
                 name = state.index.prefix + record_name(self._archive.name(scout))
-                yield Edit(name, lambda kept: kept, record, is_record)
+                yield Edit(name, partial(_instead, record), record, is_record)
 
     def _rewritten(self, scout: Scout, report: Report, how: str) -> Correction:
         whole = display_path(self._keep_whole(scout))
-        what = f"was staged whole, and now has text withheld {how}"
+        what = f"now has text withheld {how}"
         self._note("text_withheld", scout.path, what, f"the whole report is in {whole}")
         change = partial(_replaced, scout.report, files.json_bytes(report))
         return Correction(self._state.index.prefix + self._archive.name(scout), change)
@@ -178,9 +185,9 @@ class _Gate:
     def _note(self, code: str, path: str, what: str, remedy: str) -> None:
         self._problems.append(Problem(code, path, what, remedy, "warning"))
 
-    def _whole_reports(self) -> list[Report]:
+    def _runtime_reports(self) -> list[Report]:
         staged = [scout.report for scout in self._scouts if not scout.problems]
-        return [*self._state.store.whole_reports(), *staged]
+        return [*self._state.store.runtime_reports(), *staged]
 
     @cached_property
     def _parents(self) -> list[Snapshot]:
@@ -221,6 +228,10 @@ def _with_slug_of(scout: Scout, version: Any) -> Any:
 def _replaced(old: Report, new: bytes, content: bytes) -> bytes:
     """A copy with an unstaged edit is the user's, and comes through the gate when it is staged."""
     return new if load(content, "")[0] == old else content
+
+
+def _instead(new: bytes | None, _: bytes) -> bytes | None:
+    return new
 
 
 def _removed_if_equal(unwanted: bytes, content: bytes) -> bytes | None:

@@ -31,9 +31,9 @@ def entries(state: ProjectState) -> dict[str, str]:
     return {name: known[state.index.prefix + name] for name in state.index.own(known)}
 
 
-def forget_committed(state: ProjectState) -> None:
-    committed = state.index.at("HEAD").oids(list(entries(state)))
-    forget(state, {Path(name).stem for name in committed})
+def committed(state: ProjectState) -> list[str]:
+    """The noted reports that HEAD has, by their names in the project."""
+    return list(state.index.at("HEAD").oids(list(entries(state))))
 
 
 def _path(state: ProjectState) -> Path:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from posixpath import basename, dirname
+from typing import NamedTuple
 
 from scout_lifecycle.documents.check import load
 from scout_lifecycle.features import dossier, journal
@@ -17,20 +18,23 @@ from scout_lifecycle.reports.markers import is_copy_of
 from scout_lifecycle.store.archive import Archive, report_names_among
 from scout_lifecycle.store.scout import Scout, record_name
 from scout_lifecycle.vcs import checkouts
-from scout_lifecycle.vcs.staging import Correction
+from scout_lifecycle.vcs.staging import Correction, stage, staging_lock
 
 
-def corrections(
-    archive: Archive, names: Collection[str], reports: Collection[Report] = ()
+def edits(
+    archive: Archive,
+    names: Collection[str],
+    reports: Collection[Report] = (),
+    *,
+    keep_reworded: bool = False,
 ) -> list[Correction]:
     """Remove archived reports, with their evidence records and their bullets.
 
-    Given the `reports` themselves, a dossier or a section that we made for them alone goes too.
+    Given the `reports` themselves, a dossier or a section that we made for them alone goes too,
+    and `keep_reworded` can spare a bullet that someone has put in their own words.
     """
     prefix = archive.snapshot.prefix
-    edits = [
-        Correction(prefix + each, _removed) for name in names for each in (name, record_name(name))
-    ]
+    found = [Correction(prefix + n, _removed) for name in names for n in (name, record_name(name))]
     ids_in = defaultdict(set)
     for name in names:
         for dossier_name in archive.dossiers_of(name):
@@ -38,19 +42,19 @@ def corrections(
     committed = archive.snapshot.at("HEAD").read(ids_in) if reports else {}
     for name, ids in sorted(ids_in.items()):
         own = [report for report in reports if report["id"] in ids]
-        change = partial(_without_scouts, name, ids, own, committed.get(name))
-        edits.append(Correction(prefix + name, change))
-    return edits
+        change = _DossierRemoval(name, ids, own, committed.get(name), keep_reworded)
+        found.append(Correction(prefix + name, change.apply))
+    return found
 
 
-def taking_back(
-    state: ProjectState, is_backed_out: Callable[[str], bool]
+def take_back_edits(
+    state: ProjectState, is_unwanted: Callable[[str, str], bool]
 ) -> tuple[list[str], list[Correction]]:
-    """The ids that we staged for features that are now backed out, and how to undo that.
+    """Which of the scouts that we staged are unwanted, by id and feature, and how to undo them.
 
     Only an unchanged copy of a runtime scout goes, so that nothing is lost.
     """
-    staged = [name for name, slug in journal.entries(state).items() if is_backed_out(slug)]
+    staged = [n for n, slug in journal.entries(state).items() if is_unwanted(_id_of(n), slug)]
     if staged:
         # A commit that succeeded on another branch leaves its entries behind too.
         for commit in {*checkouts.parent_commits(state.git), *checkouts.branch_tips(state.git)}:
@@ -69,15 +73,27 @@ def taking_back(
             if all(is_copy_of(value, scout.report) for value in values):
                 copies[name] = values[0]
     ids = [_id_of(name) for name in copies]
-    edits = corrections(archive, copies, copies.values())
+    undo = edits(archive, copies, copies.values(), keep_reworded=True)
     for scout_id in ids:
         if old := whole[scout_id].notes.replaces:
             unless_other = partial(_removed_if_it_names, f"`{scout_id}` replaces")
-            edits.append(Correction(state.index.prefix + retirement(old), unless_other))
-    return ids, edits
+            undo.append(Correction(state.index.prefix + retirement(old), unless_other))
+    return ids, undo
 
 
-def declining(state: ProjectState, deleted: Collection[str]) -> tuple[list[str], list[Correction]]:
+def take_back(
+    state: ProjectState, is_unwanted: Callable[[str, str], bool], *, dry_run: bool = False
+) -> list[str]:
+    """Make the `take_back_edits` outside a hook, and return the files that changed."""
+    if not (state.has_git and journal.entries(state)):
+        return []
+    with staging_lock(state.git):
+        return stage(state.git, take_back_edits(state, is_unwanted)[1], dry_run=dry_run)
+
+
+def decline_edits(
+    state: ProjectState, deleted: Collection[str]
+) -> tuple[list[str], list[Correction]]:
     """The branch scouts that a commit's deletions decline, and how to remove what is left of them.
 
     A scout that the default branch has is the team's, and only a retraction takes it out.
@@ -95,7 +111,7 @@ def declining(state: ProjectState, deleted: Collection[str]) -> tuple[list[str],
     before = archive.at("HEAD")
     gone = before.load([scout for scout in before.scouts if before.name(scout) in names])
     reports = [scout.report for scout in gone if not scout.problems]
-    return [_id_of(name) for name in names], corrections(archive, names, reports)
+    return [_id_of(name) for name in names], edits(archive, names, reports)
 
 
 def declined(state: ProjectState, scouts: Sequence[Scout]) -> set[str]:
@@ -125,21 +141,27 @@ def _removed_if_it_names(words: str, content: bytes) -> bytes | None:
     return None if words.encode() in content else content
 
 
-def _without_scouts(
-    name: str,
-    ids: Collection[str],
-    reports: Sequence[Report],
-    committed: bytes | None,
-    content: bytes,
-) -> bytes | None:
-    if not any(scout_id.encode() in content.replace(b"\\", b"") for scout_id in ids):
-        return content
-    if reports and dossier.is_new_dossier(content, reports[0]["feature_slug"], reports):
-        return None
-    rest = dossier.without_bullets(content, name, ids)
-    if committed is None or rest == content:
-        return rest
-    if committed != content and dossier.with_bullets(committed, name, reports) == content:
-        return committed
-    heading = f"## {dossier.HEADING}".encode()
-    return rest if heading in committed else re.sub(rb"(\r?\n)?%b\s*\Z" % heading, b"", rest)
+class _DossierRemoval(NamedTuple):
+    """The change that takes some scouts out of one dossier."""
+
+    name: str
+    ids: Collection[str]
+    reports: Sequence[Report]
+    committed: bytes | None  # the dossier in HEAD
+    keep_reworded: bool
+
+    def apply(self, content: bytes) -> bytes | None:
+        name, ids, reports, committed, keep_reworded = self
+        if not any(scout_id.encode() in content.replace(b"\\", b"") for scout_id in ids):
+            return content
+        if reports and dossier.is_new_dossier(content, reports[0]["feature_slug"], reports):
+            return None
+        if keep_reworded:
+            ids = [report["id"] for report in reports if dossier.bullet(report).encode() in content]
+        rest = dossier.without_bullets(content, name, ids)
+        if committed is None or rest == content:
+            return rest
+        if committed != content and dossier.with_bullets(committed, name, reports) == content:
+            return committed
+        heading = f"## {dossier.HEADING}".encode()
+        return rest if heading in committed else re.sub(rb"(\r?\n)?%b\s*\Z" % heading, b"", rest)

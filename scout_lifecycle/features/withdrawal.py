@@ -36,7 +36,7 @@ def retract(
             require_id(scout_id, archive.archived_ids)
         statement = f"`{scout_id}` was retracted. While this file is here, it is not archived."
         record = _record_edit(state.index.prefix + retraction(scout_id), statement, safe_reason)
-        staged = stage(state.git, [record, *removal.corrections(archive, names)], dry_run=dry_run)
+        staged = stage(state.git, [record, *removal.edits(archive, names)], dry_run=dry_run)
     return Withdrawn(scout_id, staged, safe_reason != reason)
 
 
@@ -82,7 +82,7 @@ def _record_edit(name: str, statement: str, reason: str) -> Edit:
 def _without_secrets(state: ProjectState, reason: str) -> str:
     if not reason.strip():
         return reason
-    return Redactor(state.git, state.root, state.store.whole_reports).lines([reason])[0]
+    return Redactor(state.git, state.root, state.store.runtime_reports).lines([reason])[0]
 
 
 def _archived_names(archive: Archive, scout_id: str) -> list[str]:

@@ -1,6 +1,7 @@
 """Change a commit from inside its pre-commit hook: take back, decline, withhold and archive."""
 
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from posixpath import dirname
 
 from scout_lifecycle.features import journal, removal
@@ -12,34 +13,46 @@ from scout_lifecycle.features.project_state import ProjectState
 from scout_lifecycle.features.registry import Registry
 from scout_lifecycle.helpers.wording import count, scout_command, some_of
 from scout_lifecycle.problems import Problem, Refusal, has_errors
-from scout_lifecycle.project import REGISTRY
+from scout_lifecycle.project import FEATURES, REGISTRY
 from scout_lifecycle.scouting.caps import state_lock
 from scout_lifecycle.scouting.upkeep import set_feature
-from scout_lifecycle.vcs import stash
+from scout_lifecycle.store.scout import Scout
+from scout_lifecycle.vcs import checkouts, history, stash
 from scout_lifecycle.vcs.snapshot import Snapshot, staged_changes
 from scout_lifecycle.vcs.staging import indexes_of, stage, staging_lock
 
 
 def change_commit(state: ProjectState, due: DueFeatures, *, archives: bool) -> Archived:
     """Without `archives`, as during a rebase, the commit only passes through the gate."""
-    try:
-        with staging_lock(state.git):
+    git = state.git
+    with staging_lock(git):
+        with _if_hidden_edits_clash("stage or stash that file, then commit again"):
             problems = list(_take_back(state, due)) if archives else []
-            staged = staged_changes(state.git)
-            problems += _decline(state, staged) if archives else ()
-            problems += pass_through_gate(state, staged)
-            archived = (
-                _archive(state, due, staged)
-                if archives and not has_errors(problems)
-                else Archived()
-            )
+            staged = staged_changes(git)
+            problems += _decline(state, staged) if archives or checkouts.is_rebasing(git) else ()
+            problems += pass_through_gate(state, {*staged, *_amended(state)})
+        if not archives or has_errors(problems):
+            return Archived(problems=problems)
+        # Outside the hook nothing is hidden, and the bullets can be staged on their own.
+        remedy = f"stage or stash the dossier, or run {scout_command('archive')} and commit again"
+        with _if_hidden_edits_clash(remedy):
+            archived = _archive(state, due, staged)
+    return archived._replace(problems=[*problems, *archived.problems])
+
+
+@contextmanager
+def _if_hidden_edits_clash(remedy: str) -> Iterator[None]:
+    try:
+        yield
     except Refusal as refusal:
         if refusal.code != "unstaged_edits":
             raise
-        # Outside the hook nothing is hidden, and the bullets can be staged on their own.
-        remedy = f"stage or stash the dossier, or run {scout_command('archive')} and commit again"
         raise Refusal(refusal.code, f"{refusal.message}; {remedy}") from None
-    return archived._replace(problems=[*problems, *archived.problems])
+
+
+def _amended(state: ProjectState) -> list[str]:
+    """The files of the commit that this one replaces, which are as new to history as its own."""
+    return history.files_of(state.git, "HEAD") if state.git.is_amending else []
 
 
 def _take_back(state: ProjectState, due: DueFeatures) -> Iterator[Problem]:
@@ -48,7 +61,7 @@ def _take_back(state: ProjectState, due: DueFeatures) -> Iterator[Problem]:
     # `git commit PATH` leaves a staged close out of this commit without backing it out.
     later = Snapshot(indexes_of(state.git)[-1], state.root)
     closed_later = Registry(later.read([REGISTRY]).get(REGISTRY)).closed
-    ids, edits = removal.taking_back(state, lambda s: s not in due and s not in closed_later)
+    ids, edits = removal.take_back_edits(state, lambda _, s: s not in due and s not in closed_later)
     changed = stage(state.git, edits)
     if not stash.hidden_patches(state.git):  # a hidden edit may still hold some of our bullets
         journal.forget(state, ids)
@@ -60,7 +73,7 @@ def _take_back(state: ProjectState, due: DueFeatures) -> Iterator[Problem]:
 
 def _decline(state: ProjectState, staged: Mapping[str, str]) -> Iterator[Problem]:
     deleted = state.index.own(name for name, status in staged.items() if status == "D")
-    ids, edits = removal.declining(state, deleted)
+    ids, edits = removal.decline_edits(state, deleted)
     if not ids:
         return
     stage(state.git, edits)
@@ -80,12 +93,14 @@ def _archive(state: ProjectState, due: DueFeatures, staged: Mapping[str, str]) -
             for scout in joining:
                 set_feature(state.store, scout, due.of_branch)
         del state.store  # so that the scouts are read again
-    scouts = due_scouts(state, due)
+    scouts, problems = _without_ignored(
+        state, due, _without_declined(state, due_scouts(state, due))
+    )
     features = _changed_features(state, due, names)
     if not scouts and not features:
-        return Archived()
+        return Archived(problems=problems)
     archived = stage_archival(state, Request(scouts, features, due.closed, may_wait=True))
-    problems = [*archived.problems]
+    problems += archived.problems
     problems += invalid_scouts_of(state, {*features, *(s.feature_slug for s in archived.scouts)})
     for back in archived.scouts:
         if staged.get(name := f"{back.folder}/{back.id}.json") == "D":
@@ -95,6 +110,33 @@ def _archive(state: ProjectState, due: DueFeatures, staged: Mapping[str, str]) -
                 Problem("scout_removed", str(state.git.top / name), what, remedy, "notice")
             )
     return archived._replace(problems=problems)
+
+
+def _without_declined(state: ProjectState, scouts: list[Scout]) -> list[Scout]:
+    """A teammate's decline is noted here, since a later squash may take it out of history."""
+    declined = removal.declined(state, scouts)
+    for scout in scouts:
+        if scout.id in declined:
+            state.store.set_notes(scout, scout.notes._replace(declined=True))
+    return [scout for scout in scouts if scout.id not in declined]
+
+
+def _without_ignored(
+    state: ProjectState, due: DueFeatures, scouts: list[Scout]
+) -> tuple[list[Scout], list[Problem]]:
+    """A rule such as `coverage/` must not stop the commits of a branch that has that name."""
+    names = {}
+    for scout in scouts:
+        if (slug := scout.report["feature_slug"]) not in due.closed:
+            folder = state.project.archive_folder(slug, f"{FEATURES}/{slug}")
+            names[scout] = f"{state.index.prefix}{folder}/{scout.id}.json"
+    ignored = state.git.ignored(names.values())
+    problems = []
+    for scout in (left_out := [scout for scout in names if names[scout] in ignored]):
+        what = f"is not archived, since git ignores {dirname(names[scout])}"
+        remedy = f"narrow that rule, or run {scout_command('attach', scout.id, 'SLUG')}"
+        problems.append(Problem("archive_ignored", scout.path, what, remedy, "warning"))
+    return [scout for scout in scouts if scout not in left_out], problems
 
 
 def _changed_features(state: ProjectState, due: DueFeatures, names: Collection[str]) -> set[str]:

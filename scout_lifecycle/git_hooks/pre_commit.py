@@ -5,6 +5,7 @@ there is work for it.
 """
 
 from collections.abc import Callable, Collection
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from scout_lifecycle.checks import advisories, closes
@@ -117,7 +118,11 @@ class _Hook:
 
     def _change(self, state: ProjectState) -> list[Problem]:
         require_good_settings(state.settings_problems)
-        journal.forget_committed(state)
+        if just_archived := journal.committed(state):
+            # An amend may take a secret out of the code, and then our quote of it must go too.
+            self._git.is_amending = checkouts.is_amend()
+            if not self._git.is_amending:
+                journal.forget(state, {Path(name).stem for name in just_archived})
         names = state.index.own(self._staged)
         due = DueFeatures(state)
         archives = "archive" in self._steps and checkouts.is_committing(self._git)

@@ -35,7 +35,9 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
 def display_path(path: "str | os.PathLike[str]") -> str:
     """A path as someone in the current folder would type it."""
     absolute = os.path.abspath(path)
-    return absolute.removeprefix(os.path.join(os.getcwd(), "")).replace(os.sep, "/")
+    # Git runs hooks at the top of the work tree, and tells them in which folder the user stands.
+    here = os.path.normpath(os.path.join(os.getcwd(), os.environ.get("GIT_PREFIX", "")))
+    return absolute.removeprefix(os.path.join(here, "")).replace(os.sep, "/")
 
 
 def command(*words: str) -> str:

@@ -89,17 +89,17 @@ class Caps:
         failures[scout_id] = failures.get(scout_id, 0) + 1
         return max(0, self._settings.max_retries_on_malformed_json + 1 - int(failures[scout_id]))
 
-    def commit(self, session_id: str, scout_id: str, *, ours: bool) -> None:
+    def commit(self, session_id: str, scout_id: str, *, prepared_by_us: bool) -> None:
         session = self._session(session_id)
-        self._free(session, scout_id, ours)
+        self._free(session, scout_id, prepared_by_us)
         session["committed_ids"][scout_id] = True
 
-    def drop(self, scout_id: str, *, ours: bool) -> None:
+    def drop(self, scout_id: str, *, prepared_by_us: bool) -> None:
         """Forget a scout, and free its slot if it holds one."""
         session_id = self.session_of(scout_id)
         if session_id is not None and not self.is_committed(scout_id):
             session = self._session(session_id)
-            self._free(session, scout_id, ours)
+            self._free(session, scout_id, prepared_by_us)
             session["retries_by_id"].pop(scout_id, None)
         if self._child_of:
             self.state["sub_scouts"] = {p: c for p, c in self._child_of.items() if c != scout_id}
@@ -129,10 +129,10 @@ class Caps:
             session.setdefault(key, value)
         return session
 
-    def _free(self, session: Session, scout_id: str, ours: bool) -> None:
+    def _free(self, session: Session, scout_id: str, prepared_by_us: bool) -> None:
         """Free a scout's own slot. It has none if its session expired or nobody prepared it."""
         open_ids = session.get("open_ids", {})
-        if open_ids.pop(scout_id, False) or not ours:
+        if open_ids.pop(scout_id, False) or not prepared_by_us:
             held_by_others = len(open_ids.keys() - session["committed_ids"].keys())
             count = session["scouts_in_session"]
             if count > held_by_others:  # Any lower count would free another scout's slot.

@@ -100,7 +100,7 @@ def prepare(
     try:
         plan = _plan(project, request, delivery)
         scout_id, session_id = plan.identity["id"], plan.identity["parent_session_id"]
-        # Only the verb's caller can still decide not to send the scout.
+        # Related scouts matter only to a caller of `scout prep`, who may then not send this one.
         similar, warnings = _related(project, plan) if delivery == "file" else ([], [])
         if on_id:
             on_id(scout_id)

@@ -83,7 +83,7 @@ def abandon(project: Project, scout_id: str) -> None:
         return
     with locked_caps(project) as caps:
         if scout_id in draft_ids(project):  # It may have been committed while we waited.
-            caps.drop(scout_id, ours=find_record(project, scout_id) is not None)
+            caps.drop(scout_id, prepared_by_us=find_record(project, scout_id) is not None)
             project.runtime_scout(scout_id).unlink(missing_ok=True)
             remove_record(project, scout_id)
 
@@ -172,7 +172,7 @@ def _commit(submission: _Submission) -> Committed:
             has_failed = report["status"] == "error"
             notes = Notes(replaces=replaces) if replaces and not has_failed else None
             Store(project).keep(report, evidence_record, notes)
-            caps.commit(session_id, scout_id, ours=submission.record is not None)
+            caps.commit(session_id, scout_id, prepared_by_us=submission.record is not None)
         elif not path.exists() or (draft.repairs and submission.is_in_place(scout_id)):
             # A repeat writes only where the report is gone, or a draft has taken its place again.
             Store(project).keep(report)
@@ -225,7 +225,7 @@ def _count_failure(submission: _Submission) -> NoReturn:
         left = caps.count_failure(session_id, scout_id)
         if not left:
             _store_failure(submission, scout_id, session_id)
-            caps.commit(session_id, scout_id, ours=submission.record is not None)
+            caps.commit(session_id, scout_id, prepared_by_us=submission.record is not None)
     facts |= {"id": scout_id, "parent_session_id": session_id}
     telemetry.record(project, "validation_failed", **facts)
     if left:

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from scout_lifecycle import schemas, telemetry
+from scout_lifecycle.features import removal
 from scout_lifecycle.features.branches import known_features
 from scout_lifecycle.features.due import DueFeatures
 from scout_lifecycle.features.project_state import ProjectState, project_that_has
 from scout_lifecycle.helpers.wording import display_path, nearest, scout_command
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project, retraction
+from scout_lifecycle.reading.index import INDEX_FILE
 from scout_lifecycle.reports.check import check_file
 from scout_lifecycle.reports.repair import in_schema_order
 from scout_lifecycle.scouting.caps import locked_caps, state_lock
@@ -34,10 +36,14 @@ def attach(project: Project, scout_id: str, slug: str) -> Attached:
         allowed = schemas.in_words(schemas.load(schemas.REPORT)["properties"]["feature_slug"])
         raise Refusal("input_invalid", f'"{slug}" is not a slug; use {allowed}')
     state = _project_of(scout_id, project)
+    removal.take_back(state, lambda each, old_slug: each == scout_id and old_slug != slug)
     with state_lock(state.project):
         store = Store(state.project)
         scout = _attachable(store, scout_id, slug)
-        set_feature(store, scout, slug)
+        for copy in [
+            each for each in store.runtime if each.id == scout_id and each.report == scout.report
+        ]:
+            set_feature(store, copy, slug)
     known = known_features(state.project)
     archived_by: ArchivedBy = "branch" if slug in known else "request"
     if slug in state.registry.closed or (state.has_git and slug in DueFeatures(state)):
@@ -59,11 +65,18 @@ def set_feature(store: Store, scout: Scout, slug: str) -> None:
 
 
 def discard(project: Project, scout_id: str, *, dry_run: bool = False) -> None:
-    """Delete a runtime scout or a draft with its safe copies, and free its slot."""
+    """Delete a runtime scout or a draft with its safe copies, and free its slot.
+
+    A copy that we have staged for the archive, and that no commit has yet, goes too.
+    """
     state = _project_of(scout_id, project)
     if not dry_run:
+        removal.take_back(state, lambda each, _: each == scout_id)
+        # The scout may have held a secret, and a search index keeps the words of deleted rows.
+        for folder in state.store.folders:
+            (folder.project.root / INDEX_FILE).unlink(missing_ok=True)
         with locked_caps(state.project) as caps:
-            caps.drop(scout_id, ours=find_record(state.project, scout_id) is not None)
+            caps.drop(scout_id, prepared_by_us=find_record(state.project, scout_id) is not None)
             _delete(state.store, scout_id)
 
 

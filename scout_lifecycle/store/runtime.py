@@ -16,7 +16,7 @@ from scout_lifecycle.reports.check import Checked, Place, check_content, check_f
 
 Kind = Literal["own", "other work tree", "safe copy"]
 
-MARKER = ".folder-id"  # see `safe_copies`
+MARKER = ".scout-folder-id"  # see `safe_copies`
 
 _SESSION = dict.fromkeys(("open_ids", "retries_by_id", "committed_ids"), (dict, None))
 
@@ -118,9 +118,12 @@ def is_runtime_file(project: Project, name: str) -> bool:
     if f"/{RUNTIME}/" in f"/{name}":
         return file_name != ".gitkeep"
     is_bookkeeping = file_name.startswith((".state.json", MARKER)) or name.endswith(".rejected.txt")
-    if folder == project.settings.scout_dir:
-        return is_bookkeeping or is_report_name(file_name)
-    return is_bookkeeping and project.archive_slug(folder) is not None
+    if project.archive_slug(folder):
+        return is_bookkeeping
+    # The marker also shows a folder that was `scout_dir` before the setting changed.
+    return (is_bookkeeping or is_report_name(file_name)) and (
+        folder == project.settings.scout_dir or (project.root / folder / MARKER).exists()
+    )
 
 
 def report_names(folder: str | Path) -> list[str]:

@@ -25,7 +25,9 @@ class SafeCopies:
 
     def __init__(self, project: Project, git: Git) -> None:
         self._project = project
-        self.path = git.common_dir / "scout-copies" / git.prefix_of(project.root) / ".aioson"
+        self._git = git
+        self._of_all_projects = git.common_dir / "scout-copies"
+        self.path = self._of_all_projects / git.prefix_of(project.root) / ".aioson"
         self._work_tree_of: dict[RuntimeFolder, str] = {}
 
     def link(self, folder: RuntimeFolder, work_tree: str) -> None:
@@ -35,6 +37,18 @@ class SafeCopies:
         if token.isalnum():
             # Tools copy ignored files into a new work tree, so the marker alone is not unique.
             folder.safe_copy = self._open(f"{work_tree}-{token.decode()}")
+
+    def follow_move(self, folder: RuntimeFolder) -> None:
+        """Bring the copies along if the project's folder was renamed, as the marker shows."""
+        if folder.safe_copy is None or self.path.exists():
+            return
+        name = folder.safe_copy.runtime_dir.name
+        for old in [found.parent for found in self._of_all_projects.glob(f"**/.aioson/{name}")]:
+            old_root = self._git.top / old.parent.relative_to(self._of_all_projects)
+            # If the marker is still there too, the project was copied and not moved.
+            if not (old_root / self._project.settings.scout_dir / MARKER).exists():
+                with suppress(OSError):  # A sandbox may forbid this, and the next hook catches up.
+                    os.renames(old, self.path)
 
     def of_lost_folders(self) -> list[RuntimeFolder]:
         """The copies that stand in for a folder, since no linked folder has their marker."""

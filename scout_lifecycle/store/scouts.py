@@ -116,7 +116,7 @@ class Store:
             paths += [prep_records_dir(folder.project)]
         if self.git and self.safe_copies:
             paths += [self.safe_copies.path, self.git.common_dir / "worktrees"]
-            paths += [twin.root / twin.settings.scout_dir for twin, _ in self._twins]
+            paths += [twin.root / twin.settings.scout_dir for twin, _ in self._in_other_work_trees]
         return list(dict.fromkeys(map(str, paths)))
 
     def drafts(self) -> list[str]:
@@ -124,7 +124,7 @@ class Store:
         ids = sorted(draft_ids(self.project))
         return [path for path in map(self.own_folder.report_path, ids) if os.path.exists(path)]
 
-    def whole_reports(self) -> list[Report]:
+    def runtime_reports(self) -> list[Report]:
         """Every valid runtime report on this machine, retracted ones too."""
         return [scout.report for scout in self.runtime if not scout.problems]
 
@@ -133,6 +133,7 @@ class Store:
         folder = RuntimeFolder.of(self.project, "own")
         if self.git and self.safe_copies:
             self.safe_copies.link(folder, self.git.work_tree_name)
+            self.safe_copies.follow_move(folder)
         return folder
 
     @cached_property
@@ -141,8 +142,8 @@ class Store:
         folders = [self.own_folder]
         if not (self.git and self.safe_copies):
             return folders
-        for twin, name in self._twins:
-            with suppress(Refusal):  # a link leads out there, which its own commits will say
+        for twin, name in self._in_other_work_trees:
+            with suppress(Refusal):  # That work tree's own commits report a link that leads out.
                 folder = RuntimeFolder.of(twin, "other work tree")
                 if os.access(folder.scout_dir, os.R_OK | os.X_OK):
                     self.safe_copies.link(folder, name)
@@ -191,14 +192,14 @@ class Store:
         """
         copies = [scout for scout in self.runtime if scout.id == scout_id]
         same = [scout.folder for scout in copies if scout.report == copies[0].report]
-        for folder in {self.own_folder, *filter(None, same)}:
+        for folder in set(filter(None, same)) or [self.own_folder]:  # a draft has no copies
             if self.safe_copies:
                 self.safe_copies.erase(folder, [scout_id])
             else:
                 folder.delete(scout_id)
 
     @cached_property
-    def _twins(self) -> list[tuple[Project, str]]:
+    def _in_other_work_trees(self) -> list[tuple[Project, str]]:
         """The project as each other work tree has it, with that work tree's name."""
         assert self.git
         prefix = self.git.prefix_of(self.project.root)
@@ -294,7 +295,7 @@ def _winner(copies: list[Scout]) -> Scout:
     if archived is None:
         return (valid or copies)[0]
     winner = next(scout for scout in valid if is_copy_of(archived.report, scout.report))
-    # The archived record says more than one of version 1, and than none at all.
+    # A runtime record may be missing or of version 1, and then the archived one knows more.
     if not (own := winner.evidence_record) or own.startswith(b'{"version": 1,'):
         winner.evidence_record = archived.evidence_record or own
     return winner

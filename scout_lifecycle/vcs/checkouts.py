@@ -42,6 +42,11 @@ def other_work_trees(git: Git) -> list[Path]:
     A folder counts only while it still points back here: another repository may have its path now.
     """
     tops = [git.common_dir.parent]
+    if git.common_dir.name != ".git" and git.git_dir != git.common_dir:  # as in a submodule
+        main = git.text(
+            "config", "--file", str(git.common_dir / "config"), "core.worktree", ok=(0, 1)
+        )
+        tops = [(git.common_dir / main).resolve()]
     for pointer in sorted((git.common_dir / "worktrees").glob("*/gitdir")):
         with suppress(FileNotFoundError):  # git is removing it
             tops.append(read_pointer(pointer).parent)
@@ -52,6 +57,21 @@ def other_work_trees(git: Git) -> list[Path]:
                 if Git(top, {}).common_dir == git.common_dir:
                     found.append(top)
     return found
+
+
+def is_amend() -> bool:
+    """Whether the `git commit` that started this hook amends. Only its command line shows that."""
+    import psutil
+
+    for process in psutil.Process().parents():
+        with suppress(psutil.Error):
+            if "commit" in (words := process.cmdline()):
+                return any(word.startswith("--am") and "--amend".startswith(word) for word in words)
+    return False
+
+
+def is_rebasing(git: Git) -> bool:
+    return (git.git_dir / "rebase-merge").exists()
 
 
 def current_branch(git: Git) -> str | None:
@@ -95,7 +115,8 @@ def is_committing(git: Git) -> bool:
 
 def parent_commits(git: Git) -> list[str]:
     """HEAD, and the commits that are being merged, squashed or replayed into the next one."""
-    names = ["HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD"]
+    names = ["HEAD^", "HEAD^2"] if git.is_amending else ["HEAD"]
+    names += ["CHERRY_PICK_HEAD", "REBASE_HEAD"]
     names += os.fsdecode(files.read_if_present(git.git_dir / "MERGE_HEAD") or b"").split()
     squashed = files.read_if_present(git.git_dir / "SQUASH_MSG") or b""
     names += re.findall(r"(?m)^commit ([0-9a-f]{40,64})", squashed.decode(errors="replace"))[:1]

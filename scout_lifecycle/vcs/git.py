@@ -26,6 +26,7 @@ class Git:
         self.top = top
         given = os.environ if env is None else env
         self.env = {key: given[key] for key in given if key not in _PATHSPEC_VARIABLES}
+        self.is_amending = False  # The commit replaces HEAD, which then is no part of history.
         self._started: dict[Sequence[str], subprocess.Popen[bytes]] = {}
 
     @classmethod

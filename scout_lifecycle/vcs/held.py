@@ -112,7 +112,8 @@ class HeldFiles:
     def _history(self, names: Iterable[str]) -> Iterator[_Change]:
         """Every change to these files, also on the side of a merge that was thrown away."""
         paths = _lines(["--", *(literal(name) for name in names)])
-        walk = ("--full-history", "--ignore-missing", "HEAD", "--remotes", "--stdin")
+        tip = "HEAD^@" if self._git.is_amending else "HEAD"
+        walk = ("--full-history", "--ignore-missing", tip, "--remotes", "--stdin")
         # These undo the settings that would change which diffs `git log` prints, or how.
         plain = ("--root", "--no-renames", "--no-show-signature", "--no-color", "--format=%H")
         log = ("-c", "log.follow=false", "log", "--diff-merges=separate", *_RAW, *plain, *walk)

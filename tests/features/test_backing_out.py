@@ -100,3 +100,21 @@ def test_a_close_after_a_revert_archives_again(hooked, tmp_path):
     assert hooked.scout("close", "checkout", "--json").json["archived"] == [ID]
     hooked.commit_all()
     hooked.scout("ci", "--base", "origin/main")
+
+
+@pytest.mark.parametrize("command", [["discard", ID], ["attach", ID, "search"]], ids=" ".join)
+def test_a_scout_that_is_discarded_or_attached_after_an_aborted_commit(hooked, command):
+    hooked.git("switch", "-c", "retry")
+    hooked.add_scout(feature_slug="retry")
+    abort(hooked, "--allow-empty")
+    hooked.scout(*command)
+    assert unrelated_commit(hooked) == ["notes.txt"]
+
+
+def test_a_bullet_in_a_persons_own_words_stays(hooked):
+    hooked.add_scout()
+    hooked.scout("close", "checkout")
+    hooked.write(DOSSIER, hooked.read(DOSSIER).replace("Make the key once", "We should make it"))
+    hooked.git("restore", "-SW", REGISTRY)
+    unrelated_commit(hooked)
+    assert (hooked.archived(), "We should make it" in hooked.read(DOSSIER)) == (set(), True)

@@ -101,3 +101,9 @@ def test_a_status_that_only_looks_closed(hooked):
     hooked.write(REGISTRY, "| checkout | done (QA ok) |\n")
     hooked.shell(hooked.commit_all().suggested("close"))
     assert f"A  {ARCHIVED}" in hooked.status()
+
+
+def test_a_remedy_runs_in_the_folder_where_the_user_committed(hooked):
+    hooked.add_scout(confidence="High")
+    hooked.shell(hooked.commit_all(expect=1, cwd="shop").suggested("--fix"), cwd="shop")
+    hooked.commit_all()

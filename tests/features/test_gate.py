@@ -8,6 +8,7 @@ from tests.runners import RUNNERS
 from tests.support import (
     ARCHIVED,
     DOSSIER,
+    ENGINE,
     FEATURE,
     ID,
     PAY,
@@ -175,3 +176,37 @@ def test_a_renamed_feature_keeps_its_reports_as_they_are(hooked):
     assert not any(name.startswith(f"{FEATURE}/") for name in hooked.tracked())
     hooked.scout("ci", "--base", "HEAD~2")
     assert hooked.scout("doctor", "--json").codes == []
+
+
+@pytest.mark.parametrize("runner", ["git", "pre-commit"])
+@pytest.mark.parametrize(
+    "redo", ["git commit -a --amend --no-edit", "git reset --soft HEAD~; git commit -am Again"]
+)
+def test_a_secret_that_is_amended_out_of_the_code_leaves_the_report_too(
+    repo, runners, runner, redo
+):
+    runners.install(repo, runner).git("switch", "-c", "work")
+    line = f"connect('db', 'admin', '{SECRET}')"
+    repo.write("shop/pay.py", f"{PAY}{line}\n")
+    repo.add_scout(feature_slug="work", findings=[finding(), finding(line=44, evidence=line)])
+    repo.commit_all()
+    assert SECRET in repo.git("show", "HEAD", "--", ".aioson")
+    record = repo.read(RECORD.replace("/checkout/", "/work/"))
+    repo.git("commit", "--amend", "-m", "Reworded")
+    repo.write("shop/pay.py", f"{PAY}connect('db', 'admin', password)\n")
+    repo.shell(redo)
+    assert_kept_out(repo)
+    assert "new_key(order)" in repo.git("show", "HEAD", "--", ".aioson")
+    assert (repo.read(RECORD.replace("/checkout/", "/work/")) != record, repo.status()) == (
+        True,
+        [],
+    )
+
+
+def test_a_former_scout_dir_is_still_a_runtime_folder(hooked):
+    hooked.write(ENGINE, {"scout_dir": ".scouts"})
+    hooked.write(f".scouts/{ID}.json", report(findings=FROM_ENV))
+    hooked.commit_all()
+    hooked.write(ENGINE, {})
+    assert "runtime_staged" in hooked.commit_all().output
+    assert SECRET not in hooked.git("log", "-p")

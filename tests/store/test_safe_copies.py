@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.support import ID, RUNTIME, Repo
+from tests.support import ID, OPEN_REGISTRY, REGISTRY, RUNTIME, Repo, report
 
 
 def linked(repo, name="linked"):
@@ -130,3 +130,46 @@ def test_a_close_that_archives_nothing_says_so_and_names_near_misses(repo):
     assert "other" not in ran.stdout
     repo.shell(ran.suggested("attach"))
     assert repo.scout("close", "checkout", "--json").json["archived"] == [ID]
+
+
+def test_attach_reaches_every_copy_so_that_pruning_takes_none(hooked):
+    os.utime(hooked.add_scout(feature_slug=None, completed_at="2020-01-01T00:00:00Z"), (0, 0))
+    shutil.copytree(hooked.path / RUNTIME, linked(hooked).path / RUNTIME)
+    hooked.scout("attach", ID, "checkout")
+    assert hooked.scout("doctor", "--fix", "--json").json["pruned"] == []
+    closed = hooked.scout("close", "checkout", "--json")
+    assert (closed.json["archived"], closed.codes) == ([ID], [])
+
+
+def test_the_copies_follow_a_project_that_is_renamed(hooked):
+    hooked.write(f"api/{REGISTRY}", OPEN_REGISTRY)
+    hooked.write("api/.gitignore", ".aioson/runtime/\n")
+    hooked.commit_all()
+    tree = linked(hooked)
+    hooked.write(f"api/{RUNTIME}/{ID}.json", report())
+    tree.write(f"api/{RUNTIME}/other.json", report(id="other"))
+    hooked.commit_all()
+    hooked.git("worktree", "remove", tree.path)
+    hooked.git("mv", "api", "server")
+    hooked.commit_all()
+    assert hooked.listed() == {ID, "other"}
+    hooked.scout("discard", ID)
+    assert copies_in_git(hooked, ID) == []
+
+
+def test_discard_leaves_none_of_its_words_on_this_machine(hooked):
+    hooked.add_scout(recommendation="Rotate xylophone42 before anyone else can read it.")
+    hooked.commit_all()
+    assert hooked.scout("search", "xylophone42", "--json").json["scouts"]
+    hooked.scout("discard", ID)
+    hooked.run("grep", "-r", "xylophone42", ".", expect=1)
+
+
+def test_a_submodules_work_trees_know_each_other(repo, tmp_path):
+    outer = Repo.create(tmp_path / "outer")
+    outer.git("-c", "protocol.file.allow=always", "submodule", "add", repo.path, "inner")
+    inner = Repo(outer.path / "inner")
+    inner.add_scout()
+    inner.git("worktree", "add", tmp_path / "linked")
+    Repo(tmp_path / "linked").scout("discard", ID)
+    assert inner.listed() == set()

@@ -223,3 +223,29 @@ def test_a_squash_right_after_the_archiving_commit_keeps_the_scout(branch):
     branch.git("branch", "-D", "feat/Retry")
     branch.git("commit", "--no-edit")
     assert branch.archived() == {ID}
+
+
+@pytest.mark.parametrize("tidying", ["rebase", "squash"])
+def test_a_decline_outlasts_a_tidied_history(branch, tidying):
+    branch.add_scout(feature_slug="feat-retry")
+    branch.commit_all()
+    if tidying == "rebase":
+        branch.git("rebase", "-i", "main", env={"GIT_SEQUENCE_EDITOR": "sed -i 1s/pick/edit/"})
+        branch.git("rm", f"{FOLDER}/scouts/{ID}.json")
+        branch.git("commit", "--amend", "--allow-empty", "--no-edit")
+        branch.git("rebase", "--continue")
+    else:
+        branch.git("rm", "-r", FOLDER)
+        branch.git("commit", "-m", "A reviewer's", "--no-verify")
+        branch.commit_all()
+        branch.git("reset", "--soft", "main")
+    branch.commit_all()
+    assert branch.archived() == set()
+
+
+def test_a_branch_whose_name_git_ignores_can_still_commit(hooked):
+    hooked.write(".gitignore", ".aioson/runtime/\ncoverage/\n")
+    hooked.git("switch", "-c", "coverage")
+    hooked.add_scout(feature_slug="coverage")
+    assert "archive_ignored" in hooked.commit_all().output
+    assert hooked.archived() == set()
