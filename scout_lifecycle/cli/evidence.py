@@ -10,6 +10,7 @@ from scout_lifecycle.cli.output.result import Result, Styled
 from scout_lifecycle.cli.views.findings import STYLES, place, remark, tally
 from scout_lifecycle.evidence.check import CheckedScout, check_evidence
 from scout_lifecycle.helpers.wording import count
+from scout_lifecycle.project import open_project
 
 
 def configure(parser: Parser) -> None:
@@ -24,7 +25,7 @@ def configure(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> Result:
-    checked, problems = check_evidence(".", args.ids)
+    checked, problems = check_evidence(open_project(), args.ids)
     if args.strict:
         problems += [error for scout in checked for error in scout.errors()]
     counts = tally(judgement for scout in checked for judgement in scout.judgements)

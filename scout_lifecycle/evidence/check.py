@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from itertools import islice
-from pathlib import Path
 from typing import NamedTuple
 
 from scout_lifecycle.evidence.findings import Claim, Judgement, claims_of, holding
@@ -71,11 +70,11 @@ class CheckedScout(NamedTuple):
 
 
 def check_evidence(
-    start: str | Path = ".", ids: Sequence[str] = ()
+    project: Project, ids: Sequence[str] = ()
 ) -> tuple[list[CheckedScout], list[Problem]]:
     """Check the scouts with these ids, or all of this project and those below it. The problems are
     warnings of invalid reports, which are left out."""
-    stores = open_stores(start)
+    stores = open_stores(project.root)
     if ids:
         scouts = list(dict.fromkeys(find_scout(stores, part) for part in ids))
         if retracted := next((scout for scout in scouts if scout.retracted), None):
@@ -84,10 +83,10 @@ def check_evidence(
     else:
         scouts = [s for store in stores for s in sorted(store.scouts(), key=lambda s: s.id)]
     checked = {}
-    for project in (store.project for store in stores):
-        own = [scout for scout in scouts if scout.project is project]
-        folder = "".join(f"{p}/" for p in project.root.relative_to(stores[0].project.root).parts)
-        judgements = iter(check_scouts(project, own))
+    for store in stores:
+        own = [scout for scout in scouts if scout.project is store.project]
+        folder = "".join(f"{part}/" for part in store.project.root.relative_to(project.root).parts)
+        judgements = iter(check_scouts(store.project, own))
         for scout in own:
             its = list(islice(judgements, len(scout.report["findings"])))
             checked[scout] = CheckedScout(scout, its, folder)

@@ -1,6 +1,5 @@
 """Find a quote in a file, allowing for what models and files do to text."""
 
-import html
 import json
 import re
 import unicodedata
@@ -8,7 +7,7 @@ from binascii import crc32
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from scout_lifecycle.evidence.traces import Lines, comment_syntax, why_unreadable
@@ -123,7 +122,7 @@ class FileText:
         misquote of the rest. The line may have a comment that is unlike the remark."""
         text, ending = self.lines[line - 1], reading.pieces[-1].rstrip()
         marks = re.finditer(comment_syntax(self._name)[0].decode(), text)
-        for end in (len(text), *(mark.start() for mark in marks)):
+        for end in (len(text), *(mark.start() for mark in islice(marks, 10))):
             code = _piece(text[:end]).rstrip()
             if code.strip() and (code.endswith(ending) or ending.endswith(code)):
                 from rapidfuzz.fuzz import ratio
@@ -257,6 +256,9 @@ def _spellings(text: str) -> Iterator[str]:
     yield text
     if not re.search(r"""[&<>"'\\\n\t]|[^\0-\x7f]""", text):
         return
+
+    import html  # its table of entities takes 2 ms to load, and most quotes never get here
+
     yield re.sub(r"&#?\w{1,30};", lambda entity: html.unescape(entity[0]), text)
     yield re.sub(_ESCAPE, _unescaped, text)
     yield text.replace("&", "&amp;")

@@ -6,6 +6,7 @@ import time
 from binascii import crc32
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from scout_lifecycle.evidence.findings import Claim, Judgement, Row, claims_of, holding
@@ -36,26 +37,22 @@ WITHHELD = "the quote is withheld"
 _VERSION_1 = {"version": 1, "sightings": {str: list}}
 
 
-def check_draft(project: Project, report: Report) -> tuple[list[Row], bytes]:
-    """Check a valid report while the files are as the scout saw them. This starts no git.
+def draft_rows(project: Project, report: Report) -> list[Row]:
+    """Check a valid report while the files are as the scout saw them, and give a row for each
+    finding, as `scout evidence --json` does. This starts no git."""
+    return _rows(judgement for judgement, _, _ in _look(project, report))
 
-    It gives a row for each finding, as `scout evidence --json` does, and the record to keep.
-    """
-    sources, claims = Sources(project.root), claims_of(report)
-    judgements, entries = {}, {}
-    for claim in sorted(claims, key=lambda claim: claim.file):
-        file, text = sources.label(claim.file), sources.read(claim.file)
-        if isinstance(text, Unreadable) or claim.is_withheld:
-            reason = text.reason if isinstance(text, Unreadable) else WITHHELD
-            judgements[claim] = Judgement(claim, "unverified", file, reason=reason)
-        elif match := text.find(claim.quote, claim.line):
-            judgements[claim], entries[claim] = holding(claim, file, match.line), text.trace(match)
-        elif doubt := text.doubt(claim.quote):
-            judgements[claim] = Judgement(claim, "unverified", file, reason=doubt)
-        else:
-            judgements[claim], entries[claim] = Judgement(claim, "unfounded", file), ABSENT
-    record = _record(report, [entries.get(claim, "") for claim in claims])
-    return [judgements[claim].row() for claim in claims], record
+
+def check_draft(project: Project, report: Report) -> tuple[list[Row], bytes]:
+    """As `draft_rows`, with the record to keep beside the scout."""
+    judgements, entries = [], [""] * len(report["findings"])
+    for judgement, text, match in _look(project, report):
+        judgements.append(judgement)
+        if match and isinstance(text, FileText):
+            entries[judgement.claim.number] = text.trace(match)
+        elif judgement.state == "unfounded":
+            entries[judgement.claim.number] = ABSENT
+    return _rows(judgements), _record(report, entries)
 
 
 def records_to_archive(
@@ -67,11 +64,12 @@ def records_to_archive(
     """
     sources, scouts = Sources(project.root, git), [scout for scout, _ in pairs]
     times = {scout.id: completed(scout.report) for scout in scouts}
-    entries = _entries(scouts, sources)
-    traces = {claim: Trace(entry) for claim, entry in entries.items() if is_trace(entry)}
+    entries, parse = _entries(scouts, sources), cache(Trace)
+    traces = {claim: parse(entry) for claim, entry in entries.items() if is_trace(entry)}
     shared = {(c.id, c.number) for _, copy in pairs for c in claims_of(copy) if c.quote != MARKER}
     held = _held_lines(traces, times, sources, shared)
-    places = sources.other_places(traces, dict.fromkeys(traces, NO_LINES))
+    traced = {claim: trace for claim, trace in traces.items() if claim in held}
+    places = sources.other_places(traced, dict.fromkeys(traced, NO_LINES))
     copies = sources.copies_all_along(places, traces, times)
     for claim, trace in traces.items():
         is_held = claim in held
@@ -187,6 +185,28 @@ class _Witnesses:
         )
 
 
+def _look(
+    project: Project, report: Report
+) -> Iterator[tuple[Judgement, FileText | Unreadable, Match | None]]:
+    """Judge each finding by today's files alone, file by file."""
+    sources = Sources(project.root)
+    for claim in sorted(claims_of(report), key=lambda claim: claim.file):
+        file, text = sources.label(claim.file), sources.read(claim.file)
+        if isinstance(text, Unreadable) or claim.is_withheld:
+            reason = text.reason if isinstance(text, Unreadable) else WITHHELD
+            yield Judgement(claim, "unverified", file, reason=reason), text, None
+        elif match := text.find(claim.quote, claim.line):
+            yield holding(claim, file, match.line), text, match
+        elif doubt := text.doubt(claim.quote):
+            yield Judgement(claim, "unverified", file, reason=doubt), text, None
+        else:
+            yield Judgement(claim, "unfounded", file), text, None
+
+
+def _rows(judgements: Iterable[Judgement]) -> list[Row]:
+    return [judgement.row() for judgement in sorted(judgements, key=lambda j: j.claim.number)]
+
+
 def _carried_over(match: Match, old: FileText, today: FileText | Unreadable) -> Match | None:
     """The same match in today's file, where that is plain without the cost of a trace."""
     if today is old:
@@ -199,7 +219,9 @@ def _carried_over(match: Match, old: FileText, today: FileText | Unreadable) -> 
 
 def _version_1(scout: Scout) -> Iterator[tuple[Claim, _OldSighting]]:
     record = parse_record(scout.evidence_record, _VERSION_1) if scout.evidence_record else None
-    for claim in claims_of(scout.report) if record else ():
+    if record is None:
+        return
+    for claim in claims_of(scout.report):
         key = f"{claim.line}:{crc32(json.dumps([claim.file, claim.quote]).encode())}"
         match record["sightings"].get(key):
             case [int(line), _, [[int(checksum), 0], *_]]:
@@ -238,7 +260,7 @@ def _held_lines(
             for claim in claims:
                 near = [*traces[claim].enclosing, *(n[1] for n in traces[claim].neighbours)]
                 neighbours[claim] |= sums.intersection(near)
-                if text.layout.places(traces[claim]):
+                if text.layout.has_anywhere(traces[claim]):
                     held.add(claim)
 
     names = {claim: name for claim in traces if (name := sources.name(claim.file))}

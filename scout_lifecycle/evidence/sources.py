@@ -167,8 +167,9 @@ class Sources:
     def _files_to_search(self, traces: Mapping[Claim, Trace]) -> list[str]:
         if not self.git or not traces:
             return []
-        words = {trace.anchor_in(claim.quote) for claim, trace in traces.items()}
-        narrowed = words if len(words) <= _MOST_WORDS and "" not in words else None
+        by_claim = [[] if c.is_withheld else traces[c].telling_words(c.quote) for c in traces]
+        words = {word for own in by_claim for word in own}
+        narrowed = words if len(words) <= _MOST_WORDS and all(by_claim) else None
         kinds = set().union(*(_kinds(self.label(claim.file)) for claim in traces))
         names = timeline.searchable_files(self.git, self.folder, narrowed)
         # Our own reports quote the code, and a link would give one file a second name.

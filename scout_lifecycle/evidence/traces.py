@@ -51,6 +51,7 @@ _LANGUAGES = {
 }
 _STRING = rb'"""|"(?:\\.|[^"\\]){0,500}"|' rb"'''|(?<!\w)[rbf]?'(?:\\.|[^'\\]){0,500}'"
 _IN_COMMENT = b"\0"  # goes before each token of a comment, and alone stands for the comment's mark
+_LONGEST_LINE = 2000  # a longer one was written by a program, and counts as one token
 _CLOSERS = (b")", b"]", b"}")
 _BEFORE_A_VALUE = (b"=", b">", b"return", b"import", b"assert", b"if", b"elif", b"while", b"in")
 _ONLY_WORDS = bytes(c if bytes([c]).isalnum() or c == ord("_") else 32 for c in range(256))
@@ -90,10 +91,11 @@ class Trace:
         # The checksums of the names of other files that had the same code. None if nobody looked.
         self.copies = [int(name, 16) for name in copies[0].split()] if copies else None
 
-    def anchor_in(self, quote: str) -> str:
-        """The word that was rarest in the file, if the quote has it."""
-        words = re.findall(r"(?a)\w+", quote)
-        return next((word for word in words if checksum(word.encode()) == self.anchor), "")
+    def telling_words(self, quote: str) -> list[str]:
+        """Words of the quote, of which a file with the traced lines has at least one: the rarest,
+        or else the two longest, since one may be the model's own."""
+        words = sorted(set(re.findall(r"(?a)\w+", quote)), key=lambda word: (-len(word), word))
+        return [word for word in words if checksum(word.encode()) == self.anchor] or words[:2]
 
     def archived(self, held: Container[int], copies: Iterable[str]) -> str:
         """As text again, with checksums of no other lines than the `held` ones."""
@@ -145,7 +147,7 @@ class Lines:
         if alike > 1:
             alone = Trace(_written(numbers, sums, own))
             exact = self._exact_places(alone)
-            places = sorted({first, *(exact if len(exact) == alike else self.places(alone))})
+            places = sorted({first, *(exact if len(exact) == alike else self._places(alone))})
         rank = places.index(first)
         numbers[4:] = rank, len(places)
 
@@ -184,23 +186,28 @@ class Lines:
 
     def follow_from(self, trace: Trace, home: "Lines") -> int | None:
         """As `follow`, for lines that have left the file `home`, if they are clearly the same."""
-        if (line := self.follow(trace)) is None:
-            return None
-        position = self.position(line)
-        # Either the whole file went, and most of the old neighbours are in this one,
         standing = sum(crc in self._where for _, crc, _ in trace.neighbours)
-        is_renamed = not home.sums and standing >= 0.75 * len(trace.neighbours)
-        # or enough lines that stood beside them have left it too, and stand beside them here.
-        beside = [n for n in _adjacent(trace) if self._has(position + n[0], n[1])]
-        came_along = trace.height > 1 or any(n[1] not in home._where for n in beside)
-        lines = self._bare[position : position + trace.height]
-        lines += [self._bare[position + gap] for gap, _, _ in beside]
-        return line if is_renamed or (came_along and sum(map(len, lines)) >= _LEAST_MOVED) else None
+        if not home.sums and standing >= 0.75 * len(trace.neighbours):
+            return self.follow(trace)  # the whole file went, and this is most of what was around
+        # Otherwise lines that stood beside them must have left too, and stand beside them here.
+        for position in self._where.get(trace.first_line, ()):
+            beside = [n for n in _adjacent(trace) if self._has(position + n[0], n[1])]
+            came_along = trace.height > 1 or any(n[1] not in home._where for n in beside)
+            lines = self._bare[position : position + trace.height]
+            lines += [self._bare[position + gap] for gap, _, _ in beside]
+            is_enough = came_along and sum(map(len, lines)) >= _LEAST_MOVED
+            if is_enough and self.follow(trace) == self.numbers[position]:
+                return self.numbers[position]
+        return None
 
     def may_have_lost(self, trace: Trace) -> bool:
         """Whether enough has left this file for `follow_from` to find it in another."""
         has_left = (crc not in self._where for _, crc, _ in _adjacent(trace))
         return not self.sums or trace.height > 1 or any(has_left)
+
+    def has_anywhere(self, trace: Trace) -> bool:
+        """Whether the traced lines, or a twin of them, stand here."""
+        return bool(self._exact_places(trace) or self._places(trace))
 
     def best_site(self, trace: Trace) -> int | None:
         """The position where the traced lines would be, to judge by their neighbours alone."""
@@ -223,7 +230,7 @@ class Lines:
                 continue
             if any(self._where.get(crc) == [place + gap] for gap, crc, _ in witnesses):
                 return place
-        if not (places := self.places(trace)):
+        if not (places := self._places(trace)):
             return None
         indexes = (bisect_left(places, site) for site in self._sites(trace))
         likely = {place for index in indexes for place in places[max(index - 1, 0) : index + 1]}
@@ -352,7 +359,7 @@ class Lines:
 
     # Where the traced lines stand, in any layout.
 
-    def places(self, trace: Trace) -> list[int]:
+    def _places(self, trace: Trace) -> list[int]:
         """The positions of the traced lines and their twins."""
         key = trace.tokens, trace.before, trace.after
         if key not in self._places_by_tokens:
@@ -412,18 +419,23 @@ class Lines:
     def _tokens(self, line: int) -> list[bytes]:
         """A line's words and signs. Those of a comment differ from the same ones in code."""
         if line not in self._tokens_by_line:
-            raw = self._raw[line - 1].strip()
-            code, comment = (b"", raw.lstrip(b"*")) if line in self._in_block else self._split(raw)
-            if b'"' in code or b"'" in code:
-                code = re.sub(_STRING, _with_visible_spaces, code)
-            tokens = re.findall(rb"\w+|\S", code)
-            if comment:
-                marked = re.sub(self._comment, _IN_COMMENT, comment)
-                # The mark that starts a line is left out, so that a comment can be re-wrapped.
-                words = re.findall(rb"\w+|\S", marked if code else marked.lstrip(_IN_COMMENT))
-                tokens += [_IN_COMMENT + word.lstrip(_IN_COMMENT) for word in words]
-            self._tokens_by_line[line] = tokens
+            self._tokens_by_line[line] = self._tokenize(line)
         return self._tokens_by_line[line]
+
+    def _tokenize(self, line: int) -> list[bytes]:
+        raw = self._raw[line - 1].strip()
+        if len(raw) > _LONGEST_LINE:
+            return [self._bare[self.position(line)]]
+        code, comment = (b"", raw.lstrip(b"*")) if line in self._in_block else self._split(raw)
+        if b'"' in code or b"'" in code:
+            code = re.sub(_STRING, _with_visible_spaces, code)
+        tokens = re.findall(rb"\w+|\S", code)
+        if comment:
+            marked = re.sub(self._comment, _IN_COMMENT, comment)
+            # The mark that starts a line is left out, so that a comment can be re-wrapped.
+            words = re.findall(rb"\w+|\S", marked if code else marked.lstrip(_IN_COMMENT))
+            tokens += [_IN_COMMENT + word.lstrip(_IN_COMMENT) for word in words]
+        return tokens
 
     def _split(self, raw: bytes) -> tuple[bytes, bytes]:
         """A line's code, and its comment."""
@@ -441,7 +453,7 @@ class Lines:
         for block in re.finditer(self._block, self._content, re.S) if self._block else ():
             line += self._content.count(b"\n", counted, block.start())
             counted = block.start()
-            if self._raw[line - 1].lstrip().startswith(block[0][:2]):
+            if self._bare[self.position(line)].startswith(block[0][:2]):
                 lines.update(range(line, line + block[0].count(b"\n") + 1))
         return lines
 

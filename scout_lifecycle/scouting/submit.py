@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, NoReturn
 from scout_lifecycle import schemas, telemetry
 from scout_lifecycle.documents.check import details
 from scout_lifecycle.evidence.findings import Row
-from scout_lifecycle.evidence.records import check_draft
+from scout_lifecycle.evidence.records import check_draft, draft_rows
 from scout_lifecycle.helpers import clock, files
 from scout_lifecycle.helpers.escape import printable
 from scout_lifecycle.helpers.wording import count, display_path
@@ -52,7 +52,7 @@ def validate_draft(project: Project, source: Path | bytes) -> Validated:
     if submission.problems:
         _count_failure(submission)
     report = submission.draft.value
-    evidence, _ = check_draft(project, report)
+    evidence = draft_rows(project, report)
     return Validated(report["id"], report, submission.draft.repairs, evidence)
 
 
