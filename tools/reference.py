@@ -5,8 +5,7 @@ import json
 from ruamel.yaml import YAML
 
 from scout_lifecycle import schemas, settings
-from scout_lifecycle.cli.commands import AIOSON_SPELLINGS, COMMANDS
-from scout_lifecycle.cli.main import parser_for
+from scout_lifecycle.cli.main import AIOSON_SPELLINGS, COMMANDS, parser_for
 from scout_lifecycle.scouting.prep import contract
 from tests.support import CHECKOUT
 

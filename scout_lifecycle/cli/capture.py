@@ -3,8 +3,8 @@
 from argparse import Namespace
 
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.cli.draft import draft_source
-from scout_lifecycle.cli.output.result import Result
+from scout_lifecycle.cli.commit import draft_source
+from scout_lifecycle.cli.output import Result
 from scout_lifecycle.helpers.wording import count, scout_command
 from scout_lifecycle.project import open_project
 from scout_lifecycle.scouting.capture import capture

@@ -6,8 +6,8 @@ from functools import partial
 
 from scout_lifecycle.checks.ci import Audit, audit
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.cli.output.result import Result
-from scout_lifecycle.cli.output.services import place_link
+from scout_lifecycle.cli.ci_formats import place_link
+from scout_lifecycle.cli.output import Result
 from scout_lifecycle.evidence.findings import Judgement
 from scout_lifecycle.helpers.escape import markdown
 from scout_lifecycle.helpers.wording import count

@@ -3,9 +3,9 @@
 from argparse import Namespace
 
 from scout_lifecycle.checks.validate import remedies
+from scout_lifecycle.cli.archive import as_data, as_lines
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.cli.output.result import Result
-from scout_lifecycle.cli.views.archived import as_data, as_lines
+from scout_lifecycle.cli.output import Result
 from scout_lifecycle.features.closing import Closed, close
 from scout_lifecycle.features.registry import STATUS_AFTER
 from scout_lifecycle.problems import Refusal, has_errors

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.cli.output.result import Result
+from scout_lifecycle.cli.output import Result
 from scout_lifecycle.project import open_project
 from scout_lifecycle.scouting.upkeep import discard
 

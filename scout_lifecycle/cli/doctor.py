@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from scout_lifecycle.checks.doctor import Pruned, doctor, prune
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.cli.output.result import Result
+from scout_lifecycle.cli.output import Result
 from scout_lifecycle.helpers.wording import count, display_path
 from scout_lifecycle.project import open_project
 

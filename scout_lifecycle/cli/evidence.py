@@ -1,16 +1,24 @@
 """`scout evidence`"""
 
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.cli.output import terminal
-from scout_lifecycle.cli.output.result import Result, Styled
-from scout_lifecycle.cli.views.findings import STYLES, place, remark, tally
+from scout_lifecycle.cli.output import MAX_TABLE_ROWS, Result, Styled, draw_lines, draw_table
 from scout_lifecycle.evidence.check import CheckedScout, check_evidence
+from scout_lifecycle.evidence.findings import STATES, Judgement, State
 from scout_lifecycle.helpers.wording import count
 from scout_lifecycle.project import open_project
+
+STYLES: dict[State, str] = {
+    "exact": "green",
+    "moved": "cyan",
+    "gone": "yellow",
+    "unfounded": "bold red",
+    "unverified": "dim",
+}
 
 
 def configure(parser: Parser) -> None:
@@ -34,7 +42,7 @@ def run(args: Namespace) -> Result:
     total = f"{count(findings, 'finding')} in {count(len(checked), 'scout')}"
     summary = f"{total}: {states}" if states else total
     data = {"findings": _rows(checked), "counts": counts}
-    draw = partial(_draw, checked, summary) if 0 < findings <= terminal.MAX_ROWS else None
+    draw = partial(_draw, checked, summary) if 0 < findings <= MAX_TABLE_ROWS else None
     return Result(data, _lines(checked, summary), problems, draw)
 
 
@@ -67,9 +75,30 @@ def _draw(checked: Sequence[CheckedScout], summary: str) -> None:
             )
             for j in judgements
         ]:
-            terminal.draw_lines(
-                [Styled(scout.id + (" (retired)" if scout.retired else ""), "bold")]
-            )
-            terminal.draw_table(("#", "State", "Place", "Note"), rows)
-            terminal.draw_lines([""])
-    terminal.draw_lines([summary])
+            draw_lines([Styled(scout.id + (" (retired)" if scout.retired else ""), "bold")])
+            draw_table(("#", "State", "Place", "Note"), rows)
+            draw_lines([""])
+    draw_lines([summary])
+
+
+def place(judgement: Judgement) -> str:
+    """Where the quote is today, else where it was said to be."""
+    if judgement.holds:
+        return f"{judgement.file}:{judgement.line}"
+    return f"{judgement.claim.file}:{judgement.claim.line}"
+
+
+def remark(judgement: Judgement, folder: str = "") -> str:
+    """`folder` goes before the names of files, for a project below the current one."""
+    if judgement.state == "moved":
+        return f"was {folder}{judgement.claim.file}:{judgement.claim.line}"
+    if judgement.state == "unfounded":
+        return "the quote was not there when the scout ran"
+    if judgement.hint:
+        return f"most like {folder}{judgement.file}:{judgement.hint.line}: {judgement.hint.text}"
+    return judgement.reason or ""
+
+
+def tally(judgements: Iterable[Judgement]) -> dict[State, int]:
+    counts = Counter(judgement.state for judgement in judgements)
+    return {state: counts[state] for state in STATES}

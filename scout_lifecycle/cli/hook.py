@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.cli.output.result import Result, combined
+from scout_lifecycle.cli.output import Result, combined
 from scout_lifecycle.git_hooks import STEPS, start_git
 from scout_lifecycle.helpers.wording import count, scout_command, some_of
 from scout_lifecycle.problems import Problem, has_errors
@@ -44,14 +44,14 @@ def _before_commit(steps: Sequence[str]) -> Result:
 
         results.append(Result(lines=remedies(errors)))
     for archived in outcome.archived:
-        from scout_lifecycle.cli.views.archived import as_data, as_lines
+        from scout_lifecycle.cli.archive import as_data, as_lines
 
         results.append(Result(as_data(archived), as_lines(archived)))
     return combined(results)
 
 
 def _after_commit() -> Result:
-    from scout_lifecycle.cli.views.archived import as_data, as_lines
+    from scout_lifecycle.cli.archive import as_data, as_lines
     from scout_lifecycle.git_hooks.post_commit import after_commit
 
     outcome = after_commit()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from scout_lifecycle.agents.clis import CLIS
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.cli.output.result import Result
+from scout_lifecycle.cli.output import Result
 from scout_lifecycle.helpers.wording import command, display_path
 from scout_lifecycle.project import REGISTRY
 from scout_lifecycle.setup.init import SetupResult, init, uninstall

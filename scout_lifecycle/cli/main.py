@@ -9,13 +9,44 @@ from itertools import pairwise
 from typing import NoReturn
 
 from scout_lifecycle import __version__
+from scout_lifecycle.cli import output
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.cli.commands import AIOSON_SPELLINGS, COMMANDS
-from scout_lifecycle.cli.output import console
-from scout_lifecycle.cli.output.result import Result
+from scout_lifecycle.cli.output import Result
 from scout_lifecycle.helpers.wording import did_you_mean, display_path
 from scout_lifecycle.problems import Refusal
 
+COMMANDS = {
+    "init": "Set a project up: the hooks, the settings and the registry",
+    "prep": "Reserve a scout and make its prompt",
+    "validate": "Check stored reports and settings, or with --input a draft",
+    "commit": "Store a draft as a report and free its slot",
+    "capture": "Keep an answer, in prose or JSON, as a scout",
+    "close": "Record a feature's close, archive its scouts and stage the result",
+    "archive": "Archive and stage the scouts of one feature, or of every closed one",
+    "doctor": "Print advisories; with --fix, prune what is old and has no feature",
+    "ci": "Check the archive and its history; writes nothing",
+    "evidence": "Check findings against today's code",
+    "list": "List scouts",
+    "show": "Print one scout, with today's code around each finding",
+    "search": "Find scouts by their words",
+    "recall": "Say what is known of these files, at today's lines",
+    "summary": "Count scouts by feature",
+    "attach": "Give a runtime scout a feature",
+    "discard": "Delete a runtime scout or a draft, and free its slot",
+    "retract": "Take an archived scout and its bullet out, for good",
+    "retire": "Mark a scout as acted on, or as replaced",
+    "run": "Have an agent do a whole scout",
+    "spike": "Try approaches side by side in throwaway worktrees",
+    "hook": "What the git hooks and the agent hooks run",
+}
+
+AIOSON_SPELLINGS = {
+    "scout:prep": "prep",
+    "scout:validate": "validate",
+    "scout:commit": "commit",
+    "feature:close": "close",
+    "memory:summary": "summary",
+}
 FINE, PROBLEMS, REFUSED, INTERRUPTED, PIPE_CLOSED = 0, 1, 2, 130, 141
 
 
@@ -55,7 +86,7 @@ def main(arguments: list[str]) -> int:
         refusal = Refusal("io_error", f"{what}; use a UTF-8 locale, or set PYTHONUTF8=1")
     except Refusal as expected:
         refusal = expected
-    console.print_refusal(refusal, as_json=as_json)
+    output.print_refusal(refusal, as_json=as_json)
     return status
 
 
@@ -96,11 +127,11 @@ def _command(word: str) -> str:
 
 def _print(result: Result, output_format: str) -> None:
     if output_format == "text":
-        console.print_text(result)
+        output.print_text(result)
     elif output_format == "json":
-        console.print_json(result)
+        output.print_json(result)
     else:
-        from scout_lifecycle.cli.output.services import PRINTERS
+        from scout_lifecycle.cli.ci_formats import PRINTERS
 
         PRINTERS[output_format](result)
     sys.stdout.flush()

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.cli.output.result import Result, Styled
-from scout_lifecycle.cli.views.listing import one_line
+from scout_lifecycle.cli.list import one_line
+from scout_lifecycle.cli.output import Result, Styled
 from scout_lifecycle.project import open_project
 from scout_lifecycle.reading.search import RecalledFinding, recall
 

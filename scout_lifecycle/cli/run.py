@@ -8,11 +8,10 @@ from scout_lifecycle.agents.processes import leaving_no_children
 from scout_lifecycle.agents.run import run_scout
 from scout_lifecycle.cli.agent_flags import add_agent_flags, chosen_agent
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.cli.draft import describe
-from scout_lifecycle.cli.output.console import say
-from scout_lifecycle.cli.output.result import Result, Styled
+from scout_lifecycle.cli.commit import describe
+from scout_lifecycle.cli.evidence import STYLES
+from scout_lifecycle.cli.output import Result, Styled, say
 from scout_lifecycle.cli.prep import add_request, request_from
-from scout_lifecycle.cli.views.findings import STYLES
 from scout_lifecycle.evidence.findings import Row
 from scout_lifecycle.helpers import cost
 from scout_lifecycle.project import open_project

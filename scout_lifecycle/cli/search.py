@@ -3,8 +3,8 @@
 from argparse import Namespace
 
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.cli.output.result import Result
-from scout_lifecycle.cli.views import listing
+from scout_lifecycle.cli.list import as_result
+from scout_lifecycle.cli.output import Result
 from scout_lifecycle.project import open_project
 from scout_lifecycle.reading.search import search_scouts
 
@@ -27,4 +27,4 @@ def run(args: Namespace) -> Result:
     else:
         footer = "There are more; add a word, or raise --limit." if found.more else ""
     data = {"scouts": found.scouts, "all_words": found.all_words, "more": found.more}
-    return listing.result(data, found.problems, footer, with_advice=True)
+    return as_result(data, found.problems, footer, with_advice=True)

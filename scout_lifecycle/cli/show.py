@@ -4,9 +4,9 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.cli.output.result import Result, Styled
-from scout_lifecycle.cli.views.findings import STYLES, place, remark
-from scout_lifecycle.cli.views.listing import freshness, one_line
+from scout_lifecycle.cli.evidence import STYLES, place, remark
+from scout_lifecycle.cli.list import freshness, one_line
+from scout_lifecycle.cli.output import Result, Styled
 from scout_lifecycle.evidence.check import CodeLine
 from scout_lifecycle.evidence.findings import Judgement
 from scout_lifecycle.helpers.roots import name_from

@@ -1,24 +1,30 @@
 """`scout spike`"""
 
+import sys
+import time
 from argparse import Namespace
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from textwrap import shorten
 
 from scout_lifecycle.agents.deadline import Deadline, signals_cancel, signals_deferred
 from scout_lifecycle.agents.processes import leaving_no_children
 from scout_lifecycle.cli.agent_flags import add_agent_flags, chosen_agent
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.cli.output.console import say
-from scout_lifecycle.cli.output.result import Result
-from scout_lifecycle.cli.output.terminal import draw_lines, draw_table
-from scout_lifecycle.cli.views import comparison, live
+from scout_lifecycle.cli.output import Result, Styled, draw_lines, draw_table, say
 from scout_lifecycle.helpers import cost
-from scout_lifecycle.helpers.wording import count
+from scout_lifecycle.helpers.escape import printable
+from scout_lifecycle.helpers.wording import count, display_path, scout_command
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project, open_project
 from scout_lifecycle.spikes.approaches import parse
-from scout_lifecycle.spikes.runner import Options
-from scout_lifecycle.spikes.saved import apply_approach, load_approach
+from scout_lifecycle.spikes.runner import Options, Outcome, Progress
+from scout_lifecycle.spikes.saved import SavedApproach, apply_approach, load_approach
 from scout_lifecycle.spikes.spike import Spike, run_spike
+
+_STYLES = {"finished": "green", "passed": "green", "timeout": "yellow"}
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan", "d": "bold"}
+_NOTE_CHARACTERS = 400
 
 
 def configure(parser: Parser) -> None:
@@ -59,7 +65,7 @@ def _spike(args: Namespace) -> Result:
         return Result({"agent": agent.name, "approaches": [a._asdict() for a in approaches]}, lines)
 
     names = [approach.name for approach in approaches]
-    display = nullcontext(lambda _: None) if args.json else live.showing_progress(names, deadline)
+    display = nullcontext(lambda _: None) if args.json else _showing_progress(names, deadline)
     warn = (lambda _: None) if args.json else say
     with signals_cancel(deadline), leaving_no_children(), display as on_progress:
         options = Options(
@@ -88,19 +94,19 @@ def _compared(project: Project, spike: Spike, agent: str) -> Result:
     if all(outcome.status == "error" for outcome in outcomes):
         remedy = "put right what their errors name, then try again"
         problems.append(Problem("spike_failed", str(project.root), "every approach failed", remedy))
-    below = list(comparison.below_table(spike))
+    below = list(_below_table(spike))
 
     def draw() -> None:
-        draw_table(*comparison.table(outcomes))
+        draw_table(*_table(outcomes))
         draw_lines(below)
 
-    return Result(data, [*comparison.plain_table(outcomes), *below], problems, draw)
+    return Result(data, [*_plain_table(outcomes), *below], problems, draw)
 
 
 def _show(name: str) -> Result:
     found = load_approach(open_project(), name)
     data = {**found.outcome.as_json(), "patch_path": str(found.patch_file)}
-    return Result(data, comparison.in_full(found))
+    return Result(data, _in_full(found))
 
 
 def _apply(name: str, dry_run: bool) -> Result:
@@ -111,3 +117,118 @@ def _apply(name: str, dry_run: bool) -> Result:
     if outcome.status != "finished":
         lines.append(f"Its work may be partial: {outcome.error}")
     return Result({"name": name, "applied": not dry_run, "files": names}, lines)
+
+
+def _table(outcomes: Sequence[Outcome]) -> tuple[list[str], list[list[Styled]]]:
+    checked = any(outcome.check for outcome in outcomes)
+    headers = ["Approach", "Status", "Time", "Tool calls", "Cost", "Changes", "Check"]
+    columns = len(headers) if checked else -1
+    return headers[:columns], [_row(outcome)[:columns] for outcome in outcomes]
+
+
+def _plain_table(outcomes: Sequence[Outcome]) -> list[str]:
+    headers, rows = _table(outcomes)
+    cells = [headers, *([cell.text for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+
+
+def _below_table(spike: Spike) -> Iterator[str]:
+    yield ""
+    for outcome in spike.outcomes:
+        notes = shorten(outcome.final_text[: 10 * _NOTE_CHARACTERS], _NOTE_CHARACTERS)
+        yield from (f"{outcome.name}: {said}" for said in (outcome.error, notes) if said)
+    yield ""
+    yield f"Total cost: {cost.in_words(spike.costs)}."
+    if spike.cleared_up:
+        yield "The worktrees are gone, and your files are as you left them."
+    if spike.saved_in:
+        show, apply = (scout_command("spike", verb, "NAME") for verb in ("show", "apply"))
+        yield f"Patches and notes are in {display_path(spike.saved_in)}"
+        yield f"Read one with {show}; take it with {apply}."
+
+
+def _in_full(saved: SavedApproach) -> Iterator[Styled]:
+    outcome = saved.outcome
+    yield Styled(f"{outcome.name}: {outcome.task}", "bold")
+    yield Styled(f"{outcome.status}: {outcome.error or _size(outcome.patch)}")
+    yield Styled(f"Patch: {display_path(saved.patch_file)}")
+    yield from map(Styled, ["", *outcome.final_text.splitlines(), ""])
+    if outcome.check:
+        yield Styled(f"Check: {outcome.check.status}", "bold")
+        yield from map(Styled, [*outcome.check.output.splitlines(), ""])
+    for line in outcome.patch.splitlines():
+        text = line.decode(errors="replace")
+        yield Styled(text, _DIFF_STYLES.get(text[:1], ""))
+
+
+def _size(patch: bytes) -> str:
+    """Like `2 files, +10 -3`."""
+    headers, added, removed, in_hunk = set(), 0, 0, False
+    for line in patch.split(b"\n"):
+        if line.startswith(b"diff --git "):
+            headers.add(line)
+            in_hunk = False
+        elif in_hunk:
+            added += line.startswith(b"+")
+            removed += line.startswith(b"-")
+        else:
+            in_hunk = line.startswith(b"@@")
+    return f"{count(len(headers), 'file')}, +{added} -{removed}" if headers else "no changes"
+
+
+def _row(outcome: Outcome) -> list[Styled]:
+    return [
+        Styled(outcome.name, "bold"),
+        _status(outcome.status),
+        Styled(f"{outcome.duration_ms / 1000:.1f} s"),
+        Styled("-" if outcome.tool_calls is None else str(outcome.tool_calls)),
+        Styled(cost.in_words([outcome.cost_usd]) if outcome.started else "-"),
+        Styled(_size(outcome.patch)),
+        _status(outcome.check.status) if outcome.check else Styled("-"),
+    ]
+
+
+def _status(status: str) -> Styled:
+    return Styled(status, _STYLES.get(status, "red"))
+
+
+@contextmanager
+def _showing_progress(
+    names: Sequence[str], deadline: Deadline
+) -> Iterator[Callable[[Progress], None]]:
+    latest = {name: Progress(name, "waiting") for name in names}
+
+    def log(progress: Progress) -> None:
+        if progress.stage != latest[progress.name].stage:
+            say(f"{progress.name}: {progress.stage}")
+        latest[progress.name] = progress
+
+    if not sys.stderr.isatty():
+        yield log
+        return
+
+    from rich.console import Console
+    from rich.live import Live
+    from rich.text import Text
+
+    start = time.monotonic()
+    width = max(map(len, names))
+
+    def render() -> Text:
+        clock = f"{time.monotonic() - start:.0f} of {deadline.seconds:g} s"
+        rows = [printable(_progress_row(progress, width)) for progress in latest.values()]
+        return Text("\n".join([*rows, clock]))
+
+    console = Console(file=sys.stderr)
+    with Live(console=console, get_renderable=render, transient=True, redirect_stdout=False):
+        yield lambda progress: latest.update({progress.name: progress})
+
+
+def _progress_row(progress: Progress, width: int) -> str:
+    calls, spent = progress.transcript.tool_calls, progress.transcript.reported_usd
+    facts = [
+        "" if calls is None else count(calls, "tool call"),
+        "" if spent is None else cost.in_words([spent]),
+    ]
+    return f"{progress.name:<{width}}  {progress.stage:<9}  {', '.join(filter(None, facts))}"

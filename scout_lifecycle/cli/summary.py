@@ -4,9 +4,7 @@ from argparse import Namespace
 from functools import partial
 
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.cli.output.console import print_lines
-from scout_lifecycle.cli.output.result import Result
-from scout_lifecycle.cli.output.terminal import draw_table
+from scout_lifecycle.cli.output import Result, draw_table, print_lines
 from scout_lifecycle.helpers import cost
 from scout_lifecycle.helpers.wording import count
 from scout_lifecycle.problems import Refusal

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.cli.output.result import Result
+from scout_lifecycle.cli.output import Result
 from scout_lifecycle.helpers.wording import count, display_path
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import open_project
@@ -46,7 +46,7 @@ def _validate_stored(args: Namespace) -> Result:
 
 
 def _validate_draft(args: Namespace) -> Result:
-    from scout_lifecycle.cli.draft import describe, draft_source
+    from scout_lifecycle.cli.commit import describe, draft_source
     from scout_lifecycle.scouting.submit import validate_draft
 
     if args.staged or args.fix or len(args.paths) > 1:

@@ -6,8 +6,7 @@ import pytest
 from jsonschema import Draft4Validator
 from markdown_it import MarkdownIt
 
-from scout_lifecycle.cli.output import services
-from scout_lifecycle.cli.output.result import Result
+from scout_lifecycle.cli.output import Result, services
 from tests.support import ARCHIVED, CASES, DOSSIER, FEATURE, ID, PAY, finding, report
 
 NAME = f"{FEATURE}/scouts/a,b: é.json"

@@ -15,8 +15,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from scout_lifecycle import __version__
-from scout_lifecycle.cli.output.console import print_document, print_lines, problem_line
-from scout_lifecycle.cli.output.result import Result
+from scout_lifecycle.cli.output import Result, print_document, print_lines, problem_line
 from scout_lifecycle.helpers.escape import markdown, printable
 from scout_lifecycle.helpers.wording import count
 from scout_lifecycle.problems import Problem

@@ -1,16 +1,46 @@
-"""Print a result or a refusal, as text or as JSON."""
+"""What a command hands back, and how it is printed: as text, as JSON, or drawn at a terminal."""
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, TextIO
+from typing import Any, NamedTuple, TextIO
 
-from scout_lifecycle.cli.output.result import Result, Styled
-from scout_lifecycle.cli.output.terminal import draw_lines
 from scout_lifecycle.helpers.escape import printable
 from scout_lifecycle.helpers.wording import display_path
-from scout_lifecycle.problems import Problem, Refusal
+from scout_lifecycle.problems import Problem, Refusal, has_errors
+
+# Laying out a table costs about a millisecond a row, so longer ones are better left plain.
+MAX_TABLE_ROWS = 500
+
+
+class Styled(NamedTuple):
+    """Text in one of rich's styles, such as "bold red". It is never read as markup."""
+
+    text: str
+    style: str = ""
+
+
+class Result(NamedTuple):
+    data: Mapping[str, Any] = {}  # the keys of `--json`, beside "ok"
+    lines: Iterable[str | Styled] = ()  # escaped when printed; styles show at a terminal
+    problems: Sequence[Problem] = ()
+    draw: Callable[[], None] | None = None  # takes the place of `lines` at a terminal
+    review: Callable[[], Iterable[str]] | None = None  # blocks of Markdown, for a reviewer
+
+    @property
+    def ok(self) -> bool:
+        return not has_errors(self.problems)
+
+
+def combined(results: Sequence[Result]) -> Result:
+    """One result for several projects or steps, whose data are lists."""
+    data: dict[str, list[Any]] = {}
+    for result in results:
+        for key, items in result.data.items():
+            data.setdefault(key, []).extend(items)
+    lines = [line for result in results for line in result.lines]
+    return Result(data, lines, [problem for result in results for problem in result.problems])
 
 
 def print_text(result: Result) -> None:
@@ -76,3 +106,29 @@ def _rows(problems: Sequence[Problem]) -> list[dict[str, Any]]:
         }
         for problem in problems
     ]
+
+
+def draw_table(headers: Sequence[str], rows: Iterable[Sequence[str | Styled]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for header in headers:
+        table.add_column(Text(printable(header)), overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(*_safe(cell)) for cell in row))
+    Console().print(table)
+
+
+def draw_lines(lines: Iterable[str | Styled]) -> None:
+    from rich.console import Console
+    from rich.text import Text
+
+    Console().print(Text("\n").join(Text(*_safe(line)) for line in lines), soft_wrap=True)
+
+
+def _safe(cell: str | Styled) -> Styled:
+    text, style = Styled(cell) if isinstance(cell, str) else cell
+    return Styled(printable(text), style)

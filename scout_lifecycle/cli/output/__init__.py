@@ -1,1 +1,0 @@
-"""Render results for people, for programs and for CI services."""

@@ -1,1 +1,0 @@
-"""How results that several commands share, or that are long, look to people."""
