@@ -52,12 +52,13 @@ Answer the question in your prompt in the form that the prompt describes. If it 
 answer briefly and cite each place as `path:line`. Quote code exactly, and say so where you found
 nothing.
 """
+_BY_SHELL = "You have no Read or Grep tool: use read-only commands such as rg, nl and sed -n.\n"
 # Without `tools` or `sandbox_mode`, a sub-agent could write.
 _SUB_AGENT_BY_SUFFIX = {
     ".md": f"---\nname: scout\ndescription: {_DESCRIPTION}\n"
     f"tools: Read, Grep\n---\n\n{_INSTRUCTIONS}",
     ".toml": f'name = "scout"\ndescription = {json.dumps(_DESCRIPTION)}\n'
-    f'sandbox_mode = "read-only"\ndeveloper_instructions = """\n{_INSTRUCTIONS}"""\n',
+    f'sandbox_mode = "read-only"\ndeveloper_instructions = """\n{_INSTRUCTIONS}{_BY_SHELL}"""\n',
 }
 
 

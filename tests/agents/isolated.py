@@ -15,14 +15,16 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from tests.agents.model_server import serve, tool_results
+from tests.agents.support import program_of
 from tests.support import CHECKOUT
 
 CACHE = CHECKOUT / ".cache/agents"
 # The packages' install scripts are never run, so these are the binaries themselves.
 PROGRAMS = {
-    "claude": "@anthropic-ai/claude-code-linux-*/claude",
-    "codex": "@openai/codex/bin/codex.js",
-    "opencode": "opencode-linux-*/bin/opencode",
+    "claude": "node_modules/@anthropic-ai/claude-code-linux-*/claude",
+    "codex": "node_modules/@openai/codex/bin/codex.js",
+    "opencode": "node_modules/opencode-linux-*/bin/opencode",
+    "opencode2": "opencode2/node_modules/@opencode/cli-linux-*/bin/opencode",
 }
 SYSTEM_PATH = os.environ["PATH"] + ":/usr/sbin:/sbin"
 KEY = "made-up-key"
@@ -39,11 +41,11 @@ stream_max_retries = 1
 """
 
 
-def run_isolated(agent, script, command, cwd, **options):
+def run_isolated(cli, script, command, cwd, **options):
     """What the command printed, and what the model was asked. `options` change the job."""
-    programs = sorted((CACHE / "node_modules").glob(PROGRAMS[agent]), key=lambda p: len(str(p)))
+    programs = sorted(CACHE.glob(PROGRAMS[cli]), key=lambda p: len(str(p)))
     assert programs, "the CLIs are not installed; run `make test-agents`"
-    job = {"agent": agent, "program": str(programs[0]), "logged_in": True, "price": 3}
+    job = {"agent": program_of(cli), "program": str(programs[0]), "logged_in": True, "price": 3}
     job |= {"script": script, "command": command, "cwd": str(cwd), **options}
     # Codex will not set its sandbox up from a HOME in the system's temporary folder.
     with tempfile.TemporaryDirectory(dir=CACHE, prefix="home-") as home:

@@ -6,30 +6,16 @@ With `RECORD_STREAMS=1` this rewrites `streams/`, which the quick tests replay.
 import json
 import os
 import re
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
+from tests.agents.isolated import run_isolated
 from tests.agents.support import CLIS, REQUEST, STREAMS, answer, program_of
-from tests.support import CHECKOUT
 
 pytestmark = pytest.mark.real_agents
 each_cli = pytest.mark.parametrize("cli", CLIS)
 
 RECORDING = bool(os.environ.get("RECORD_STREAMS"))
-CACHE = CHECKOUT / ".cache/agents"
-# The packages' install scripts are never run, so these are the binaries themselves.
-PROGRAMS = {
-    "claude": "node_modules/@anthropic-ai/claude-code-linux-*/claude",
-    "codex": "node_modules/@openai/codex/bin/codex.js",
-    "opencode": "node_modules/opencode-linux-*/bin/opencode",
-    "opencode2": "opencode2/node_modules/@opencode/cli-linux-*/bin/opencode",
-}
-SYSTEM_PATH = os.environ["PATH"] + ":/usr/sbin:/sbin"
 SPIKE = ("spike", "a: one way | b: another")
 DONE = {"text": "Added new.txt."}
 
@@ -54,30 +40,9 @@ def read(cli, path="shop/pay.py"):
 
 @pytest.fixture
 def drive(repo, tmp_path):
-    def drive(cli, script, *arguments, record=None, logged_in=True, price=3):
-        programs = sorted(CACHE.glob(PROGRAMS[cli]), key=lambda p: len(str(p)))
-        assert programs, "the CLIs are not installed; run `make test-agents`"
-        job = {
-            "agent": program_of(cli),
-            "program": str(programs[0]),
-            "script": script,
-            "command": ["scout", *arguments, "--agent", program_of(cli), "--json"],
-            "cwd": str(repo.path),
-            "logged_in": logged_in,
-            "price": price,
-        }
-        # Codex will not set its sandbox up from a HOME in the system's temporary folder.
-        with tempfile.TemporaryDirectory(dir=CACHE, prefix="home-") as home:
-            path = f"{Path(sys.executable).parent}:{SYSTEM_PATH}"
-            isolation = ["unshare", "-rn", "env", "-i", f"HOME={home}", f"PATH={path}"]
-            printed = subprocess.check_output(
-                [*isolation, sys.executable, "-m", "tests.agents.isolated"],
-                cwd=CHECKOUT,
-                env={"PATH": SYSTEM_PATH},
-                input=json.dumps(job).encode(),
-                timeout=300,
-            )
-        seen = SimpleNamespace(**json.loads(printed))
+    def drive(cli, script, *arguments, record=None, **options):
+        command = ["scout", *arguments, "--agent", program_of(cli), "--json"]
+        seen = run_isolated(cli, script, command, repo.path, **options)
         assert "Traceback" not in seen.stderr, seen.stderr
         seen.json = json.loads(seen.stdout)
         if record and RECORDING:
