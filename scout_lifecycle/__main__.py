@@ -1,15 +1,32 @@
-"""The `scout` program."""
+"""The programs `scout`, `scout-prep` and `scout-commit`."""
 
+import gc
 import sys
 
 
 def scout() -> None:
+    _run(sys.argv[1:])
+
+
+def scout_prep() -> None:
+    _run(["prep", *sys.argv[1:]])
+
+
+def scout_commit() -> None:
+    _run(["commit", *sys.argv[1:]])
+
+
+def _run(arguments: list[str]) -> None:
+    gc.set_threshold(100_000)  # A short process gains nothing from looking for cycles.
     # The agent hook runs on every file that an agent reads, so it loads nothing of `cli/`.
-    if sys.argv[1:] == ["hook", "agent"]:
+    if arguments == ["hook", "agent"]:
         from scout_lifecycle.agent_hooks.entry import main
-    else:
-        from scout_lifecycle.cli.main import scout as main
-    main()
+
+        main()
+
+    from scout_lifecycle.cli.main import run_and_exit
+
+    run_and_exit(arguments)
 
 
 if __name__ == "__main__":

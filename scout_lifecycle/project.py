@@ -15,6 +15,7 @@ from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.settings import Settings
 
 REGISTRY = ".aioson/context/features.md"
+SETTINGS_AND_REGISTRY = (*settings.SCHEMA_OF, REGISTRY)
 FEATURES = ".aioson/context/features"
 RETRACTED = ".aioson/context/retracted-scouts"
 RETIRED = ".aioson/context/retired-scouts"

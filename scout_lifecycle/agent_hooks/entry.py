@@ -6,7 +6,6 @@ up the time allowed. So it, and all that it imports at the top, loads only what 
 
 from __future__ import annotations
 
-import gc
 import json
 import os
 import sys
@@ -23,7 +22,6 @@ _AGENT_TOOLS = ("Agent", "Task")
 
 def main() -> NoReturn:
     """Exit 0 whatever happens, since any other status can block the agent's action."""
-    gc.disable()
     try:
         if os.environ.get("SCOUT_AGENT_HOOKS") != "off" and (
             reply := answer(sys.stdin.buffer.read())

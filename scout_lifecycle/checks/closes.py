@@ -14,13 +14,6 @@ from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.history import Commit
 
-# How far back a hook looks. `scout doctor` and `scout ci` read the whole history.
-RECENT_COMMITS = 200
-
-
-def recent_commits(git: Git) -> list[Commit]:
-    return history.commits(git, f"--max-count={RECENT_COMMITS}")
-
 
 def closing_commits(git: Git) -> list[Commit]:
     return history.commits(git, "--date-order", "-i", "-E", f"--grep={message.GREP}")

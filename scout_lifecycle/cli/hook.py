@@ -1,18 +1,22 @@
 """`scout hook`"""
 
-from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output import Result, combined
 from scout_lifecycle.git_hooks import STEPS, start_git
 from scout_lifecycle.helpers.wording import count, scout_command, some_of
 from scout_lifecycle.problems import Problem, has_errors
 
+if TYPE_CHECKING:
+    from argparse import Namespace
 
-def configure(parser: Parser) -> None:
+    from scout_lifecycle.cli.arguments import Parser
+
+
+def configure(parser: "Parser") -> None:
     parser.add_argument(
         "stage",
         choices=("pre-commit", *STEPS, "post-commit", "agent"),
@@ -20,14 +24,18 @@ def configure(parser: Parser) -> None:
     )
 
 
-def run(args: Namespace) -> Result:
+def run(args: "Namespace") -> Result:
     if args.stage == "agent":
         from scout_lifecycle.agent_hooks.entry import main
 
         main()
-    if args.stage == "post-commit":
+    return run_stage(args.stage)
+
+
+def run_stage(stage: str) -> Result:
+    if stage == "post-commit":
         return _after_commit()
-    return _before_commit(STEPS if args.stage == "pre-commit" else [args.stage])
+    return _before_commit(STEPS if stage == "pre-commit" else [stage])
 
 
 def _before_commit(steps: Sequence[str]) -> Result:

@@ -1,19 +1,20 @@
 """The entry points: pick a command, run it, print its result, and catch what is expected."""
 
-import gc
 import io
 import os
 import sys
 from importlib import import_module
 from itertools import pairwise
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from scout_lifecycle import __version__
 from scout_lifecycle.cli import output
-from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output import Result
 from scout_lifecycle.helpers.wording import did_you_mean, display_path
 from scout_lifecycle.problems import Refusal
+
+if TYPE_CHECKING:
+    from scout_lifecycle.cli.arguments import Parser
 
 COMMANDS = {
     "init": "Set a project up: the hooks, the settings and the registry",
@@ -50,18 +51,6 @@ AIOSON_SPELLINGS = {
 FINE, PROBLEMS, REFUSED, INTERRUPTED, PIPE_CLOSED = 0, 1, 2, 130, 141
 
 
-def scout() -> NoReturn:
-    _run_and_exit(sys.argv[1:])
-
-
-def scout_prep() -> NoReturn:
-    _run_and_exit(["prep", *sys.argv[1:]])
-
-
-def scout_commit() -> NoReturn:
-    _run_and_exit(["commit", *sys.argv[1:]])
-
-
 def main(arguments: list[str]) -> int:
     # Read before parsing, so that a usage error is JSON too.
     as_json = (
@@ -90,7 +79,9 @@ def main(arguments: list[str]) -> int:
     return status
 
 
-def parser_for(name: str) -> Parser:
+def parser_for(name: str) -> "Parser":
+    from scout_lifecycle.cli.arguments import Parser
+
     parser = Parser(name, COMMANDS[name])
     module = import_module(f"scout_lifecycle.cli.{name}")
     module.configure(parser)
@@ -107,6 +98,10 @@ def _dispatch(words: list[str], as_json: bool) -> int:
         result = Result(
             {"version": __version__}, [__version__] if name == "--version" else _overview()
         )
+    elif words == ["hook", "pre-commit"]:  # Every commit runs this, so it is spared argparse.
+        from scout_lifecycle.cli.hook import run_stage
+
+        result = run_stage("pre-commit")
     else:
         args = parser_for(_command(name)).read(rest, json=as_json)
         args.command = name  # as it was spelt
@@ -142,9 +137,7 @@ def _overview() -> list[str]:
     return ["usage: scout COMMAND [options]", "", *rows, "", "`scout COMMAND --help` says more."]
 
 
-def _run_and_exit(arguments: list[str]) -> NoReturn:
-    # A short process gains nothing from looking for cycles, or from tearing its modules down.
-    gc.set_threshold(100_000)
+def run_and_exit(arguments: list[str]) -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             encoding = "utf-8" if sys.platform == "win32" else None  # its pipes default to cp1252
@@ -154,4 +147,4 @@ def _run_and_exit(arguments: list[str]) -> NoReturn:
         sys.stdout.flush()
         sys.stderr.flush()
     finally:
-        os._exit(status)
+        os._exit(status)  # A short process gains nothing from tearing its modules down.

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
-from scout_lifecycle import settings
 from scout_lifecycle.features.registry import Registry
 from scout_lifecycle.helpers import files
 from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import (
     REGISTRY,
+    SETTINGS_AND_REGISTRY,
     Project,
     inspect_project,
     project_root,
@@ -57,7 +57,7 @@ class ProjectState:
 
     @cached_property
     def _staged(self) -> dict[str, bytes]:
-        return self.index.read([REGISTRY, *settings.SCHEMA_OF]) if self.has_git else {}
+        return self.index.read(SETTINGS_AND_REGISTRY) if self.has_git else {}
 
     def _read(self, path: Path) -> bytes | None:
         name = path.relative_to(self.root).as_posix()

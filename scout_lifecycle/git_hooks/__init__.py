@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
+from scout_lifecycle.project import SETTINGS_AND_REGISTRY, find_root
 from scout_lifecycle.vcs.checkouts import NESTED_PROJECTS
 from scout_lifecycle.vcs.git import Git
-from scout_lifecycle.vcs.snapshot import STAGED_CHANGES
+from scout_lifecycle.vcs.history import RECENT_COMMITS
+from scout_lifecycle.vcs.snapshot import STAGED_CHANGES, Snapshot
 
 STEPS = ("validate", "archive", "doctor")  # of the pre-commit stage
 
@@ -12,5 +14,6 @@ STEPS = ("validate", "archive", "doctor")  # of the pre-commit stage
 def start_git() -> Git:
     """Git, already at work on what every commit asks, while Python loads the rest of the hook."""
     git = Git.around(Path.cwd())
-    git.start_early(NESTED_PROJECTS, STAGED_CHANGES)
+    Snapshot(git, find_root()).start_reading(SETTINGS_AND_REGISTRY)
+    git.start_early(NESTED_PROJECTS, STAGED_CHANGES, RECENT_COMMITS)
     return git

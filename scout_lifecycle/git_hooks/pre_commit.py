@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from scout_lifecycle.checks import advisories, closes
+from scout_lifecycle.checks import advisories
 from scout_lifecycle.checks.staged import check_commit
 from scout_lifecycle.features import journal
 from scout_lifecycle.features.due import DueFeatures, captured_for, due_scouts
@@ -19,7 +19,7 @@ from scout_lifecycle.project import require_good_settings
 from scout_lifecycle.setup.program import note_runner_copy
 from scout_lifecycle.setup.status import missing_hooks
 from scout_lifecycle.store.runtime import is_runtime_file
-from scout_lifecycle.vcs import checkouts
+from scout_lifecycle.vcs import checkouts, history
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.snapshot import staged_changes
 
@@ -148,7 +148,7 @@ class _Hook:
         found = [problem for state in self._states for problem in state.settings_problems]
         try:
             if "doctor" in steps and states:
-                found += advisories.quick_advisories(states, closes.recent_commits(self._git))
+                found += advisories.quick_advisories(states, history.recent_commits(self._git))
                 found += missing_hooks(self._git)
             if not archives and ("doctor" in steps or "archive" in steps):
                 found += [p for state in states for p in advisories.pending_archival(state)]

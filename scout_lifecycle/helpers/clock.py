@@ -1,7 +1,6 @@
 """Times, as the formats spell them."""
 
 import re
-from datetime import datetime, timedelta, timezone
 
 DAY = 24 * 60 * 60
 
@@ -10,6 +9,8 @@ _ISO = r"(\d+)-(\d+)-(\d+)T(\d+):(\d+)(?::(\d+)(?:[.,](\d+))?)?(?:Z|([+-])(\d\d)
 
 def iso(seconds: float) -> str:
     """Seconds since the epoch, spelt like `2026-05-14T01:52:41.968Z`."""
+    from datetime import datetime, timedelta, timezone  # An ordinary commit needs no calendar.
+
     within_calendar = min(max(seconds, -62_135_596_800), 253_402_300_799)  # the years 1 to 9999
     moment = datetime(1970, 1, 1, tzinfo=timezone.utc) + timedelta(seconds=within_calendar)
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
@@ -20,6 +21,8 @@ def seconds(text: object) -> float | None:
 
     `datetime.fromisoformat` takes too few spellings before Python 3.11.
     """
+    from datetime import datetime, timezone
+
     match = re.fullmatch(_ISO, text) if isinstance(text, str) else None
     if not match:
         return None

@@ -1,6 +1,5 @@
 """A folder of runtime scouts, with the evidence records and notes that belong to them."""
 
-import json
 import os
 from binascii import crc32
 from collections.abc import Iterable
@@ -9,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from scout_lifecycle.documents.check import load
 from scout_lifecycle.helpers import files
 from scout_lifecycle.helpers.records import read_record
 from scout_lifecycle.project import RUNTIME, Project
@@ -76,7 +76,7 @@ class RuntimeFolder:
             with suppress(OSError):  # `check_file` says what is wrong
                 if crc32(content := files.read(path)) == known:
                     self._unchanged.add(scout_id)
-                    return Checked(path, json.loads(content), [])
+                    return Checked(path, *load(content, path))
         return check_file(path, Place(self.project))
 
     def uncopied(self, checked_ids: Iterable[str]) -> list[tuple[str, bytes]]:

@@ -18,6 +18,8 @@ from scout_lifecycle.project import work_tree_top
 # Variables that change what a pathspec means. Editors set them.
 _PATHSPEC_VARIABLES = {f"GIT_{mode}_PATHSPECS" for mode in ("LITERAL", "GLOB", "NOGLOB", "ICASE")}
 
+_BLOBS = ("cat-file", "--batch", "--buffer")
+
 
 class Git:
     """Git at the top of one work tree. Paths in and out are relative to that top."""
@@ -82,7 +84,11 @@ class Git:
 
     def start_early(self, *commands: tuple[str, ...]) -> None:
         """Start commands that only read. The next `run` of each takes over its process."""
-        self._started = {arguments: self._start(arguments) for arguments in commands}
+        self._started.update({arguments: self._start(arguments) for arguments in commands})
+
+    def start_blobs_early(self, specs: Sequence[str]) -> None:
+        """As `start_early`, for the next call of `blobs` with these specs."""
+        self._started[tuple(specs)] = self._ask_for_blobs(specs)
 
     def run(self, *arguments: str, stdin: bytes = b"", ok: Sequence[int] = (0,)) -> bytes:
         with self._started.pop(arguments, None) or self._start(arguments) as process:
@@ -114,14 +120,12 @@ class Git:
         """Many blobs (`OID`, `REV:path` or `:path`) from one process, cut as `files.read` cuts."""
         if not specs:
             return
-        arguments = ("cat-file", "--batch", "--buffer")
-        with self._start(arguments) as process:
-            assert process.stdin and process.stdout and process.stderr
-            Thread(target=_feed, args=(process.stdin, _requests(specs)), daemon=True).start()
+        with self._started.pop(tuple(specs), None) or self._ask_for_blobs(specs) as process:
+            assert process.stdout and process.stderr
             for _ in specs:
                 header = process.stdout.readline()
                 if not header:
-                    raise _failure(arguments, process.stderr.read())
+                    raise _failure(_BLOBS, process.stderr.read())
                 yield _read_object(header, process.stdout)
 
     def oids(self, specs: Sequence[str]) -> list[str | None]:
@@ -156,6 +160,11 @@ class Git:
         names = set(names)
         own = {name for name in names if ".git" in name.lower().split("/")}
         return own | self.ignored(names - own - {"."})
+
+    def _ask_for_blobs(self, specs: Sequence[str]) -> "subprocess.Popen[bytes]":
+        process = self._start(_BLOBS)
+        Thread(target=_feed, args=(process.stdin, _requests(specs)), daemon=True).start()
+        return process
 
     def _start(self, arguments: Sequence[str]) -> "subprocess.Popen[bytes]":
         command, pipe = for_subprocess([self._program, *arguments]), subprocess.PIPE

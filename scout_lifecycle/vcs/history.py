@@ -10,6 +10,9 @@ from scout_lifecycle.problems import Refusal
 from scout_lifecycle.vcs.git import Git, literal
 
 _CHANGED_NAMES = ("diff-tree", "-r", "--root", "--no-commit-id", "--name-only", "-z")
+_WITH_MESSAGES = ("--encoding=UTF-8", "--format=%B%x00")
+_RECENT = "--max-count=200"
+RECENT_COMMITS = ("rev-list", *_WITH_MESSAGES, _RECENT, "HEAD", "--")
 
 
 class Commit(NamedTuple):
@@ -26,9 +29,14 @@ def head_commit(git: Git) -> str:
 
 def commits(git: Git, *options: str) -> list[Commit]:
     """The commits that lead to HEAD and match these `rev-list` options, newest first."""
-    listed = _rev_list(git, "--encoding=UTF-8", "--format=%B%x00", *options, "HEAD", "--")
+    listed = _rev_list(git, *_WITH_MESSAGES, *options, "HEAD", "--")
     records = (record.lstrip().partition("\n") for record in listed.split("\0")[:-1])
     return [Commit(header.removeprefix("commit "), message) for header, _, message in records]
+
+
+def recent_commits(git: Git) -> list[Commit]:
+    """As far back as a hook looks. `scout doctor` and `scout ci` read the whole history."""
+    return commits(git, _RECENT)
 
 
 def changed_since(git: Git, commit: str, name: str) -> list[str]:

@@ -49,6 +49,10 @@ class Snapshot:
         """Of names from the top of the work tree, those below `root`, made relative to it."""
         return [name.removeprefix(self.prefix) for name in names if name.startswith(self.prefix)]
 
+    def start_reading(self, names: Sequence[str]) -> None:
+        """Have git work on a later `read` of these names meanwhile."""
+        self.git.start_blobs_early(self._specs(names))
+
     def read(self, names: Iterable[str]) -> dict[str, bytes]:
         """The content of those of the files that are there."""
         names = list(names)

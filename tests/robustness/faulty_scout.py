@@ -6,7 +6,7 @@ import signal
 import sys
 from pathlib import Path
 
-from scout_lifecycle.cli.main import scout
+from scout_lifecycle.__main__ import scout
 
 KIND, WHEN = os.environ["FAULT"].split()
 WRITES = ("os.rename", "os.remove", "os.link", "os.mkdir", "sqlite3.connect")
