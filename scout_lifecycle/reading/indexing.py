@@ -16,7 +16,13 @@ from scout_lifecycle.evidence.traces import traces_in
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import RUNTIME, Project
 from scout_lifecycle.reading import words
-from scout_lifecycle.reading.index import Index, stamps_of
+from scout_lifecycle.reading.index import (
+    INDEX_FILE,
+    Index,
+    IndexUnavailableError,
+    stamps_of,
+    use_file,
+)
 from scout_lifecycle.reports.check import Report, completed
 from scout_lifecycle.reports.cited import name_within, spelling
 from scout_lifecycle.store.scout import Scout, record_name
@@ -271,6 +277,15 @@ class Indexer:
         ids = {number: i for number in numbers for i in self.index.column(query, number)}
         scouts = {n: self.store.get(i) for n, i in ids.items() if i in self.store.copies}
         return {number: scout for number, scout in scouts.items() if not scout.problems}
+
+
+def erase_deleted_scouts(project: Project) -> None:
+    """Take the words of scouts that are gone out of the project's index now, if it has one."""
+    if (path := project.root / INDEX_FILE).exists():
+        try:
+            use_file(str(project.root), lambda index: Indexer(index, project).update(), 2)
+        except IndexUnavailableError:
+            path.unlink(missing_ok=True)
 
 
 def private_files(root: str, files: Iterable[str]) -> set[str]:

@@ -11,7 +11,7 @@ from scout_lifecycle.features.project_state import ProjectState, project_that_ha
 from scout_lifecycle.helpers.wording import display_path, nearest, scout_command
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project, retraction
-from scout_lifecycle.reading.index import INDEX_FILE
+from scout_lifecycle.reading.indexing import erase_deleted_scouts
 from scout_lifecycle.reports.check import check_file
 from scout_lifecycle.reports.repair import in_schema_order
 from scout_lifecycle.scouting.caps import locked_caps, state_lock
@@ -72,12 +72,12 @@ def discard(project: Project, scout_id: str, *, dry_run: bool = False) -> None:
     state = _project_of(scout_id, project)
     if not dry_run:
         removal.take_back(state, lambda each, _: each == scout_id)
-        # The scout may have held a secret, and a search index keeps the words of deleted rows.
-        for folder in state.store.folders:
-            (folder.project.root / INDEX_FILE).unlink(missing_ok=True)
         with locked_caps(state.project) as caps:
             caps.drop(scout_id, prepared_by_us=find_record(state.project, scout_id) is not None)
             _delete(state.store, scout_id)
+        for folder in state.store.folders:  # The scout may have held a secret.
+            if folder.kind != "safe copy":
+                erase_deleted_scouts(folder.project)
 
 
 def delete_scouts(store: Store, scouts: Sequence[Scout]) -> list[str]:
