@@ -15,6 +15,8 @@ from scout_lifecycle.helpers.wording import scout_command
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.check import completed
+from scout_lifecycle.reports.cited import spelling
+from scout_lifecycle.reports.markers import has_marker
 from scout_lifecycle.store.scout import Scout
 from scout_lifecycle.store.scouts import find_scout, open_stores, skipped_warnings
 from scout_lifecycle.vcs import timeline
@@ -159,7 +161,7 @@ class _Check:
 
     def judge(self, claims: Sequence[Claim]) -> dict[Claim, Judgement]:
         by_file = sorted(claims, key=lambda claim: claim.file)
-        judgements = {claim: self._in_file(claim, claim.file) for claim in by_file}
+        judgements = {claim: self._in_file(claim, self._cited(claim)) for claim in by_file}
         missing = [j for j in judgements.values() if j.state == "gone" or j.reason == _NEVER_SEEN]
         judgements.update(self._under_new_names(missing))
         gone = [judgements[j.claim] for j in missing if judgements[j.claim].state == "gone"]
@@ -202,6 +204,14 @@ class _Check:
                 return line
         return None
 
+    def _cited(self, claim: Claim) -> str:
+        """A file that has a trace was in the project, even if its path is another checkout's."""
+        if self._sources.name(claim.file) or not self._trace(claim):
+            return claim.file
+        parts = spelling(claim.file).split("/")
+        endings = ("/".join(parts[start:]) for start in range(1, len(parts)))
+        return next(filter(self._sources.has, endings), claim.file)
+
     def _in_file(self, claim: Claim, name: str) -> Judgement:
         file, seen = self._sources.label(name), self._seen.get(claim)
         if isinstance(seen, Match):
@@ -209,7 +219,7 @@ class _Check:
         if seen == ABSENT:
             return Judgement(claim, "unfounded", file)
         trace = self._trace(claim)
-        if claim.is_withheld and not trace:
+        if has_marker(claim.file) or (claim.is_withheld and not trace):
             return Judgement(claim, "unverified", file, reason=WITHHELD)
         text = self._sources.read(name)
         if isinstance(text, Unreadable):

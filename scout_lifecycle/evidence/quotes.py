@@ -14,6 +14,7 @@ from scout_lifecycle.evidence.traces import Lines, comment_syntax, why_unreadabl
 
 _CUT_REACH = 40  # the most lines that one `...` may stand for
 _LEAST_LEFT = 8  # characters beside a cut or a comment; `if ... :` would match nearly any file
+_MISQUOTED = 60  # the likeness of two comments, of 100, from which one is a changed copy
 _LONGEST = 200  # a quote of this length was cut to fit the report, perhaps within a word
 # Splitting a whole file into words is slow, so the first few searches split only the windows of it
 # that a rough search points to.
@@ -81,20 +82,14 @@ class FileText:
         # Making all the readings is slow, and pointless for a line that has none of their words.
         words = re.findall(r"(?a)\w+", cited)
         may_be_cited = not (words and cited.isascii()) or any(word in quote for word in words)
-        misquoted = set()
         for reading, added in _readings(quote, line, self._name) if may_be_cited else ():
-            if last := self._last_line(reading, line):
-                if not added or self._may_remark(reading, added[-1], last):
-                    return Match(line, last, added)
-                misquoted.add(reading)
+            if match := self._first_match(reading, added, [line]):
+                return match
         for reading, added in _readings(quote, line, self._name):
-            size = len(reading.pieces[0].replace(" ", ""))
-            if added and (reading in misquoted or size < _LEAST_LEFT):
-                continue
-            for other in sorted(self._likely_lines(reading), key=lambda n: abs(n - line)):
-                last = self._last_line(reading, other)
-                if last and (not added or self._may_remark(reading, added[-1], last)):
-                    return Match(other, last, added)
+            if not added or len(reading.pieces[0].replace(" ", "")) >= _LEAST_LEFT:
+                lines = sorted(self._likely_lines(reading), key=lambda other: abs(other - line))
+                if match := self._first_match(reading, added, lines):
+                    return match
         return None
 
     def doubt(self, quote: str) -> str | None:
@@ -117,18 +112,33 @@ class FileText:
             self._traces[lines] = self.layout.trace(*lines)
         return self._traces[lines]
 
-    def _may_remark(self, reading: _Reading, remark: str, line: int) -> bool:
-        """Whether the quoted code ends its line, so that the remark is the model's own and not a
-        misquote of the rest. The line may have a comment that is unlike the remark."""
+    def _first_match(
+        self, reading: _Reading, added: tuple[str, ...], lines: list[int]
+    ) -> Match | None:
+        matches = (Match(n, last, added) for n in lines if (last := self._last_line(reading, n)))
+        if not added:
+            return next(matches, None)
+
+        from rapidfuzz.fuzz import ratio
+
+        # A comment is the model's own only after code that ends its line, and only if it is no
+        # misquote of a comment that the file has there.
+        comments = {match: self._comment_after(reading, match.last_line) for match in matches}
+        if any(
+            comment and ratio(comment, added[-1]) >= _MISQUOTED for comment in comments.values()
+        ):
+            return None
+        return next((match for match, comment in comments.items() if comment is not None), None)
+
+    def _comment_after(self, reading: _Reading, line: int) -> str | None:
+        """What follows a reading on its last line: nothing, a comment, or code (None)."""
         text, ending = self.lines[line - 1], reading.pieces[-1].rstrip()
         marks = re.finditer(comment_syntax(self._name)[0].decode(), text)
         for end in (len(text), *(mark.start() for mark in islice(marks, 10))):
             code = _piece(text[:end]).rstrip()
             if code.strip() and (code.endswith(ending) or ending.endswith(code)):
-                from rapidfuzz.fuzz import ratio
-
-                return ratio(text[end:], remark) < 60
-        return False
+                return text[end:]
+        return None
 
     def _likely_lines(self, reading: _Reading) -> Iterator[int]:
         first = reading.pieces[0]

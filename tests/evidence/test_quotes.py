@@ -123,7 +123,7 @@ def test_a_true_quote_is_found_whatever_the_file_did_to_the_text(text, quote):
 
 def test_a_comment_that_is_misquoted_is_not_the_models_own():
     text = "release(lock)  # this is safe\nrelease(lock)\n"
-    assert line_of("release(lock)  # this is unsafe", 1, text) is None
+    assert {line_of("release(lock)  # this is unsafe", cited, text) for cited in (1, 9)} == {None}
 
 
 @pytest.mark.parametrize(

@@ -121,6 +121,12 @@ def test_the_archived_record_has_no_checksum_of_what_git_does_not_hold(shop):
     assert others[0] == ":seen" and re.fullmatch("[0-9a-f]{6}:seen", others[1])
 
 
+def test_an_absolute_path_of_the_authors_checkout_is_found_in_a_clone(shop):
+    add_scout(shop, (str(shop.path / "pay.py"), *KEY[1:]), seen=True)
+    archive(shop)
+    assert everywhere(shop) == [("exact", "pay.py", 42)]
+
+
 def test_a_line_that_only_an_older_commit_holds_is_traced(shop):
     shop.write("pay.py", PAY + "debug(key)\n")
     add_scout(shop, ("pay.py", 44, "debug(key)"), seen=True)

@@ -109,7 +109,7 @@ def score_releases(package, versions, folder, show_misses):
                 passed |= {case} if row["state"] in ("exact", "moved", "gone") else set()
             else:
                 counts[way] += verdict(row) == case.answer
-            if show_misses and way == WAYS[0] and verdict(row) != case.answer:
+            if show_misses and verdict(row) != case.answer and (way == WAYS[0] or case in passed):
                 print(f"  {case} gave {verdict(row)}")
     return counts + Counter(passed=len(passed))
 
