@@ -133,9 +133,11 @@ def _shortlist(text: str, lines: Mapping[int, str]) -> list[int]:
 
 
 def _likeness(old: str, new: str) -> float:
-    """A line that was added to, or commented out, is still much like its old self."""
-    wsite = fuzz.ratio(old, new) / 100
-    return (1 + wsite) / 2 if len(old) > 5 and old in new else wsite
+    """A line that was only added to, as with another argument, is still much like its old self."""
+    whole = fuzz.ratio(old, new) / 100
+    tokens = iter(re.findall(r"\w+|\S", new))
+    is_kept = len(old) > 5 and all(token in tokens for token in re.findall(r"\w+|\S", old))
+    return (1 + whole) / 2 if is_kept else whole
 
 
 def _words_around(lines: list[str], position: int) -> Counter[str]:

@@ -73,6 +73,14 @@ def test_hints_pair_lines_one_to_one(tmp_path, seen):
     assert [row["hint"] and row["hint"]["line"] for row in rows(repo)] == [None, 2]
 
 
+def test_the_record_alone_gives_a_hint(tmp_path):
+    repo = Repo(tmp_path)
+    repo.write("pay.py", PAY)
+    add_scout(repo, ("pay.py", 43, "send(key)"), seen=True)
+    repo.write("pay.py", PAY.replace("send(key)", "send(key, timeout=5)"))
+    assert rows(repo)[0]["hint"] == {"line": 43, "text": "send(key, timeout=5)"}
+
+
 def test_a_file_that_is_not_utf_8_proves_only_what_can_be_read(shop):
     shop.write("a.py", 'msg = "Cobran\u00e7a enviada"\n'.encode("latin-1"))
     quotes = 'msg = "Cobran\u00e7a enviada"', "enviada", "send(msg)", 'erro = "n\u00e3o"'
