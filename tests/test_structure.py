@@ -107,8 +107,9 @@ def test_an_ordinary_commit_loads_no_heavy_library(hooked):
     hooked.add_scout(id="of-another-branch", feature_slug="elsewhere")
     hooked.scout("close", "checkout")
     hooked.commit_all()
+    hooked.git("commit", "--allow-empty", "-m", "The first after a close also looks for an amend")
     hook = (sys.executable, "-X", "importtime", "-m", "scout_lifecycle", "hook", "pre-commit")
     lines = hooked.run(*hook, env={"GIT_INDEX_FILE": ".git/index"}).stderr.splitlines()
     loaded = {line.rpartition("| ")[2].strip().partition(".")[0] for line in lines}
     assert "scout_lifecycle" in loaded
-    assert not loaded & HEAVY
+    assert loaded & HEAVY == set()

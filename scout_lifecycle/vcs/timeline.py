@@ -14,6 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from scout_lifecycle.helpers.files import MAX_BYTES
 from scout_lifecycle.vcs.git import Git, literal
 
 _RENAMES = ("-z", "--name-status", "--find-renames", "--diff-filter=R")
@@ -94,12 +95,21 @@ def commits_that_changed(git: Git, folder: str, names: Collection[str]) -> dict[
 
 def searchable_files(git: Git, folder: str, words: Collection[str] | None) -> list[str]:
     """The work tree's files that are not ignored; given words, only those that have one."""
-    command = ["ls-files", "--cached", "--others", "--exclude-standard"]
+    scope = ["-z", "--", literal(folder or ".")]
+    names = git.names("ls-files", "--cached", "--others", "--exclude-standard", *scope)
     if words:
+        # `git grep` takes each file into memory whole, and we would not read these anyway.
+        scope += [f":(exclude,literal){name}" for name in names if _is_too_large(git, name)]
         options = ["--untracked", "--no-recurse-submodules", "--no-color", "--fixed-strings", "-l"]
-        command = ["grep", *options, *(f"-e{word}" for word in words)]
-    names = git.names(*command, "-z", "--", literal(folder or "."), ok=(0, 1) if words else (0,))
+        names = git.names("grep", *options, *(f"-e{word}" for word in words), *scope, ok=(0, 1))
     return sorted({name.removeprefix(folder) for name in names})
+
+
+def _is_too_large(git: Git, name: str) -> bool:
+    try:
+        return os.lstat(f"{git.top}/{name}").st_size > MAX_BYTES
+    except OSError:  # A tracked file may be missing.
+        return False
 
 
 def _dated(git: Git, *options: str) -> list[Dated]:

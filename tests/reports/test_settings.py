@@ -22,7 +22,8 @@ def test_bad_settings_stop_a_command_and_never_become_defaults(repo, command):
     before = repo.snapshot()
     ran = repo.scout(*command.split(), "--json", expect=2)
     assert ran.code == "config_invalid"
-    assert 'did you mean "prune_unattached_after_days"' in ran.json["error"]["details"][0]["reason"]
+    (detail,) = ran.json["error"]["details"]
+    assert 'did you mean "prune_unattached_after_days"' in detail["message"]
     assert repo.snapshot() == before
 
 

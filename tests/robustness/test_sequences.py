@@ -81,7 +81,11 @@ def test_no_scout_and_no_edit_is_lost(tmp_path, runners, runner, steps):
         getattr(session, step)()
         session.check()
     archived = {name for name in repo.tracked() if name.startswith(f"{FEATURE}/scouts/")}
-    assert archived == {f"{FEATURE}/scouts/{scout_id}.json" for scout_id in session.stored}
+    assert archived == {
+        f"{FEATURE}/scouts/{scout_id}{suffix}"
+        for scout_id in session.stored
+        for suffix in (".json", ".evidence")
+    }
     repo.scout("ci")
 
 

@@ -6,7 +6,8 @@ import pytest
 from jsonschema import Draft4Validator
 from markdown_it import MarkdownIt
 
-from scout_lifecycle.cli.output import Result, services
+from scout_lifecycle.cli import ci_formats
+from scout_lifecycle.cli.output import Result
 from tests.support import ARCHIVED, CASES, DOSSIER, FEATURE, ID, PAY, finding, report
 
 NAME = f"{FEATURE}/scouts/a,b: é.json"
@@ -142,6 +143,6 @@ def test_on_a_service_the_review_links_to_the_code(change, tmp_path, service):
 
 def test_a_step_summary_stays_within_githubs_limit(tmp_path, monkeypatch):
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(tmp_path / "summary.md"))
-    services.print_github(Result(review=lambda: ["é" * 1000] * 1000))
+    ci_formats.print_github(Result(review=lambda: ["é" * 1000] * 1000))
     page = (tmp_path / "summary.md").read_bytes()
     assert 900_000 < len(page) < 2**20 and page.endswith(b"too long for this page.\n")
