@@ -10,7 +10,7 @@ from scout_lifecycle.features.due import unarchived
 from scout_lifecycle.features.project_state import ProjectState
 from scout_lifecycle.features.registry import STATUSES
 from scout_lifecycle.helpers import clock
-from scout_lifecycle.helpers.wording import count, scout_command
+from scout_lifecycle.helpers.wording import archive_command, count, scout_command
 from scout_lifecycle.problems import Problem, as_warnings
 from scout_lifecycle.project import REGISTRY
 from scout_lifecycle.reports.check import completed
@@ -62,7 +62,7 @@ def pending_archival(state: ProjectState) -> list[Problem]:
     for slug in sorted({scout.report["feature_slug"] for scout in new}):
         left = count(sum(scout.feature_slug == slug for scout in new), "scout")
         what = f'"{slug}" is closed, and has {left} left to archive'
-        remedy = f"the next commit does it, or run {scout_command('archive')}"
+        remedy = f"the next commit does it, or run {archive_command()}"
         problems.append(Problem("archive_pending", str(state.root / REGISTRY), what, remedy))
     return as_warnings(problems)
 

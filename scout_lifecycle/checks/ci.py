@@ -25,7 +25,7 @@ from scout_lifecycle.features.branches import SHARED_BRANCHES
 from scout_lifecycle.features.dossier import Bullet
 from scout_lifecycle.features.project_state import ProjectState, open_projects
 from scout_lifecycle.helpers import files
-from scout_lifecycle.helpers.wording import command, scout_command
+from scout_lifecycle.helpers.wording import archive_command, command, scout_command
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import (
     REGISTRY,
@@ -135,7 +135,7 @@ class _Project:
             names = self.archive.dossiers_of(self.archive.name(scout))
             name = next((name for name in names if (name, scout.id) in lines), "")
             if not name:
-                remedy = f"run {scout_command('archive', scout.archive_slug or '')}, then commit"
+                remedy = f"run {archive_command(scout.archive_slug or '')}, then commit"
                 yield Problem("bullet_missing", scout.path, f"has no bullet in {names[0]}", remedy)
             elif repeats := lines[name, scout.id][1:]:
                 path, what = self.archive.path(name), f"is a second bullet for {scout.id}"
@@ -289,10 +289,12 @@ def _lost_scouts(
         # Line ends and indentation are no part of a record.
         was, is_now = (b"".join((s.evidence_record or b"").split()) for s in (old, new))
         if was != is_now and old.evidence_record and is_record(old.evidence_record):
-            verb = "changed" if is_now else "removed"
-            what = f"was {verb}, though every clone judges the scout's findings by it"
-            remedy = _undo(before, new, record)
-            yield Problem(f"record_{verb}", record_name(new.path), what, remedy)
+            path, remedy = record_name(new.path), _undo(before, new, record)
+            though = "though every clone judges the scout's findings by it"
+            if is_now:
+                yield Problem("record_changed", path, f"was changed, {though}", remedy)
+            else:
+                yield Problem("record_removed", path, f"was removed, {though}", remedy)
 
 
 def _oids(archive: Archive, scout: Scout) -> list[str]:

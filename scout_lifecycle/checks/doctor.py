@@ -75,7 +75,7 @@ def _stranded(state: ProjectState) -> Iterator[Problem]:
             what = f'names the feature "{slug}", which has neither a row nor a branch{hint}'
             attach, archive = (
                 scout_command("attach", scout.id, "SLUG"),
-                scout_command("archive", slug),
+                scout_command("archive", scout.id),
             )
             remedy = f"give it another with {attach}, or archive it as it is with {archive}"
             yield Problem("feature_not_found", scout.path, what, remedy)

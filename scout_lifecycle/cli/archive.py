@@ -18,16 +18,20 @@ from scout_lifecycle.project import open_project
 
 def configure(parser: Parser) -> None:
     parser.add_argument(
-        "slug",
+        "name",
         nargs="?",
-        metavar="SLUG",
-        help="any feature (default: every closed one, and this branch's)",
+        metavar="SLUG|ID",
+        help="any feature, or one scout (default: every closed feature, and this branch's)",
+    )
+    parser.add_argument(
+        "--keep-private", action="store_true", help="leave out the scouts that name a private file"
     )
     parser.add_dry_run()
 
 
 def run(args: Namespace) -> Result:
-    archived = archive(open_project(), args.slug, dry_run=args.dry_run)
+    project = open_project()
+    archived = archive(project, args.name, keep_private=args.keep_private, dry_run=args.dry_run)
     lines = [*as_lines(archived, dry_run=args.dry_run), *remedies(archived.problems)]
     data = {**as_data(archived), "staged": archived.staged}
     return Result(data, lines or ["Nothing to archive."], archived.problems)
@@ -53,6 +57,7 @@ def as_lines(archived: Archived, *, dry_run: bool = False) -> Iterator[str]:
             fields = ", ".join(scout.withheld)
             withheld = f" (withheld from this copy: {fields})" if fields else ""
             retires = f" (retires {scout.retires})" if scout.retires else ""
-            yield f"  {scout.id}{withheld}{retires}"
+            private = " (private until now: read it before you commit)" if scout.was_private else ""
+            yield f"  {scout.id}{withheld}{retires}{private}"
     for dossier, number in Counter(name for name, _ in archived.restored_bullets).items():
         yield f"{add} {count(number, 'missing bullet')} to {dossier}"

@@ -20,7 +20,7 @@ def run(args: Namespace) -> Result:
         "next commit": "the next commit archives it",
         "close": "its close archives it",
         "branch": "the next commit on its branch archives it",
-        "request": f"share it with {scout_command('archive', args.slug)}",
+        "request": f"share it with {scout_command('archive', args.id)}",
     }[attached.archived_by]
     lines = [f"Attached {args.id} to {args.slug}; {then}."]
     if attached.similar_feature:

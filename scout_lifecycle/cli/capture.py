@@ -31,7 +31,7 @@ def run(args: Namespace) -> Result:
         lines.append(f"Left out, as the project's shared files do not bear them out: {places}")
     if done.private:
         attach = "" if slug else f"{scout_command('attach', done.id, 'SLUG')} and "
-        share = attach + scout_command("archive", slug or "SLUG")
+        share = attach + scout_command("archive", done.id)
         why = f"it names ignored or outside files ({', '.join(done.private)})"
         lines.append(f"It stays on this machine, since {why}; read it, then share it with {share}")
     data = {"id": done.id, "path": path, "findings_count": len(findings), "feature_slug": slug}

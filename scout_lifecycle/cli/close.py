@@ -13,12 +13,12 @@ from scout_lifecycle.project import open_project
 
 # AIOSON's flags for steps that only its own close has, each with the name of its value.
 _AIOSON_STEPS = {
-    "--notes": ("TEXT", "its QA sign-off"),
-    "--residual": ("TEXT", "its QA sign-off"),
-    "--force": (None, "its gates"),
+    "--notes": ("TEXT", "recording a QA sign-off"),
+    "--residual": ("TEXT", "recording a QA sign-off"),
+    "--force": (None, "checking the feature's gates"),
     "--no-archive": (None, "moving the feature's folder"),
     "--no-distill": (None, "distilling learnings"),
-    "--no-trim": (None, "trimming its state log"),
+    "--no-trim": (None, "trimming the state log"),
 }
 
 
@@ -59,7 +59,7 @@ def run(args: Namespace) -> Result:
     }
     lines = [
         *(
-            f"{f} has no effect: it concerns {_AIOSON_STEPS[f][1]}, a step of AIOSON's."
+            f"{f} has no effect: it concerns {_AIOSON_STEPS[f][1]}, which only AIOSON does."
             for f in ignored
         ),
         *as_lines(archived, dry_run=args.dry_run),

@@ -40,6 +40,7 @@ class ArchivedScout(NamedTuple):
     folder: str  # from the top of the work tree
     withheld: list[str]  # the fields that lost text in the archived copy
     retires: str | None  # the scout that this one replaces
+    was_private: bool
 
 
 class Archived(NamedTuple):
@@ -116,7 +117,11 @@ class ArchivePlan:
         if retires:
             self._archive.retired.add(retires)
             self.edits.append(retirement_edit(prefix, retires, by=scout.id))
-        self._scouts.append(ArchivedScout(scout.id, slug, prefix + folder, copy.withheld, retires))
+        self._scouts.append(
+            ArchivedScout(
+                scout.id, slug, prefix + folder, copy.withheld, retires, scout.notes.private
+            )
+        )
 
     def _add_bullets(self, added: Mapping[str, list[Report]]) -> None:
         """Give the new scouts their bullets, and restore those that archived scouts have lost."""
@@ -229,7 +234,7 @@ def _id_conflict(scout: Scout, rival_path: str) -> Problem:
 
 def private_notice(scout: Scout) -> Problem:
     what = "names an ignored or outside file and nobody has read it, so it stays on this machine"
-    remedy = f"read it, then share it with {scout_command('archive', scout.feature_slug or 'SLUG')}"
+    remedy = f"read it, then share it with {scout_command('archive', scout.id)}"
     return Problem("scout_private", scout.path, what, remedy, "notice")
 
 

@@ -11,7 +11,13 @@ from scout_lifecycle.features.branches import known_features
 from scout_lifecycle.features.due import DueFeatures
 from scout_lifecycle.features.project_state import ProjectState, project_that_has, usable_projects
 from scout_lifecycle.features.registry import STATUS_AFTER, Registry, Verdict
-from scout_lifecycle.helpers.wording import did_you_mean, display_path, nearest, scout_command
+from scout_lifecycle.helpers.wording import (
+    archive_command,
+    did_you_mean,
+    display_path,
+    nearest,
+    scout_command,
+)
 from scout_lifecycle.problems import Problem, Refusal, as_warnings
 from scout_lifecycle.project import REGISTRY, Project
 from scout_lifecycle.reports.markers import is_copy_of
@@ -45,19 +51,20 @@ def close(
     return Closed(slug, verdict, _with_left_out(state, slugs, archived), is_new)
 
 
-def archive(project: Project, slug: str | None = None, *, dry_run: bool = False) -> Archived:
-    """Archive and stage the scouts of one feature, or of every closed one and of this branch.
+def archive(
+    project: Project, name: str | None = None, *, keep_private: bool = False, dry_run: bool = False
+) -> Archived:
+    """Archive and stage one scout, by its id, or those of one feature, by its slug. With no name,
+    take those of every closed feature and of this branch.
 
     A person is asking, so no scout waits, and those that name a private file go in too.
     """
     states = usable_projects(project)
-    if slug is not None:
-        states = [project_that_has(project, lambda each: slug in _slugs_in_use(each))]
-        known = _slugs_in_use(states[0])
-        if slug not in known and slug not in known_features(states[0].project):
-            message = f'no row, branch or scout has the feature "{slug}"{did_you_mean(slug, known)}'
-            raise Refusal("feature_not_found", f"{message}; correct the slug")
-    results = [_archive_in(state, slug, dry_run) for state in states]
+    if name is not None:
+        states = [
+            project_that_has(project, lambda s: name in _slugs_in_use(s) or bool(_named(s, name)))
+        ]
+    results = [_archive_in(state, name, keep_private, dry_run) for state in states]
     return Archived(
         *([item for part in parts for item in part] for parts in zip(*results, strict=True))
     )
@@ -123,22 +130,43 @@ def differing_copies(
                 yield Problem("id_conflict", scout.path, what, remedy, "notice")
 
 
-def _archive_in(state: ProjectState, slug: str | None, dry_run: bool) -> Archived:
+def _archive_in(
+    state: ProjectState, name: str | None, keep_private: bool, dry_run: bool
+) -> Archived:
     closed = state.registry.closed | state.staged_registry.closed
-    if slug is None:
+    if name is None:
         due = DueFeatures(state)
         slugs = closed | {each for each in _slugs_in_use(state) if each in due}
     else:
-        slugs = {slug}
-    scouts = [scout for scout in state.store.runtime if scout.feature_slug in slugs]
+        slugs = {_slug_meant(state, name)}
+    scouts = _named(state, name) or [s for s in state.store.runtime if s.feature_slug in slugs]
+    scouts = [scout for scout in scouts if not (keep_private and scout.notes.private)]
     with staging_lock(state.git):
         archived = stage_archival(state, Request(scouts, slugs, closed), dry_run=dry_run)
-        if slug and not dry_run:  # these are wanted now, whatever becomes of a close
+        if name and not dry_run:  # these are wanted now, whatever becomes of a close
             journal.forget(state, {scout.id for scout in scouts})
         for scout in scouts if not dry_run else ():
             if scout.notes.private:  # The gate keeps a private scout out of every commit.
                 state.store.set_notes(scout, scout.notes._replace(private=False))
     return archived._replace(problems=[*archived.problems, *invalid_scouts_of(state, slugs)])
+
+
+def _named(state: ProjectState, name: str | None) -> list[Scout]:
+    return [scout for scout in state.store.runtime if scout.id == name and not scout.problems]
+
+
+def _slug_meant(state: ProjectState, name: str) -> str:
+    """The feature that has this slug, or that of the scout with this id."""
+    for scout in _named(state, name):
+        if not scout.feature_slug:
+            remedy = f"give it one with {scout_command('attach', name, 'SLUG')}"
+            raise Refusal("feature_not_found", f"{name} has no feature; {remedy}")
+        return scout.feature_slug
+    known = _slugs_in_use(state)
+    if name not in known and name not in known_features(state.project):
+        message = f'no row, branch or scout has the feature "{name}"{did_you_mean(name, known)}'
+        raise Refusal("feature_not_found", f"{message}; correct the slug")
+    return name
 
 
 def _request_for(state: ProjectState, closing: Collection[str]) -> Request:
@@ -156,7 +184,7 @@ def _require_row(state: ProjectState, slug: str) -> None:
     has_scouts = any(scout.feature_slug == slug for scout in state.store.runtime)
     if has_scouts and slug not in state.registry.slugs and not nearest(slug, state.registry.slugs):
         cause = f'"{slug}" has no row in {REGISTRY}, so the merge of its branch is its close'
-        remedy = f"to archive its scouts now, run {scout_command('archive', slug)}"
+        remedy = f"to archive its scouts now, run {archive_command(slug)}"
         raise Refusal("feature_not_found", f"{cause}; {remedy}")
     state.registry.require(slug)
 

@@ -11,7 +11,7 @@ from scout_lifecycle.features.due import DueFeatures, captured_for, due_scouts
 from scout_lifecycle.features.gate import pass_through_gate
 from scout_lifecycle.features.project_state import ProjectState
 from scout_lifecycle.features.registry import Registry
-from scout_lifecycle.helpers.wording import count, scout_command, some_of
+from scout_lifecycle.helpers.wording import archive_command, count, scout_command, some_of
 from scout_lifecycle.problems import Problem, Refusal, has_errors
 from scout_lifecycle.project import FEATURES, REGISTRY
 from scout_lifecycle.scouting.caps import state_lock
@@ -34,7 +34,7 @@ def change_commit(state: ProjectState, due: DueFeatures, *, archives: bool) -> A
         if not archives or has_errors(problems):
             return Archived(problems=problems)
         # Outside the hook nothing is hidden, and the bullets can be staged on their own.
-        remedy = f"stage or stash the dossier, or run {scout_command('archive')} and commit again"
+        remedy = f"stage or stash the dossier, or run {archive_command()} and commit again"
         with _if_hidden_edits_clash(remedy):
             archived = _archive(state, due, staged)
     return archived._replace(problems=[*problems, *archived.problems])

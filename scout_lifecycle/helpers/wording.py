@@ -52,6 +52,11 @@ def scout_command(*arguments: str) -> str:
     return command(*_scout_program(), *arguments)
 
 
+def archive_command(*slug: str) -> str:
+    """`scout archive` as the remedy for something else, which must not share an unread scout."""
+    return scout_command("archive", *slug, "--keep-private")
+
+
 @cache  # a run may suggest a command for each of thousands of scouts
 def _scout_program() -> list[str]:
     """How the reader can start this very installation: as `scout`, where that is the same."""

@@ -9,7 +9,17 @@ from scout_lifecycle.features.registry import Registry
 from scout_lifecycle.project import open_project
 from scout_lifecycle.store.runtime import Notes
 from scout_lifecycle.store.scouts import Store
-from tests.support import ID, OPEN_REGISTRY, OUR_SETTINGS, PAY, REGISTRY, Repo, finding, report
+from tests.support import (
+    DOSSIER,
+    ID,
+    OPEN_REGISTRY,
+    OUR_SETTINGS,
+    PAY,
+    REGISTRY,
+    Repo,
+    finding,
+    report,
+)
 
 FOLDER = ".aioson/context/features/feat-retry"
 
@@ -139,6 +149,26 @@ def test_a_private_capture_stays_until_someone_archives_it(branch, slug):
     branch.shell(branch.scout("doctor").suggested("archive"))
     branch.commit_all()
     assert branch.archived() == {ID}
+
+
+def test_a_remedy_shares_no_private_scout_but_the_one_that_it_names(branch):
+    for name in ("read", "unread"):
+        capture(branch, private=True, id=name, feature_slug="checkout")
+    branch.add_scout()
+    branch.commit_all("feature:close checkout")
+    branch.write(DOSSIER, "No bullets.\n")
+    branch.git("commit", "--no-verify", "-am", "Lose the bullet")
+    branch.shell(branch.scout("ci", expect=None).suggested("archive"))
+    branch.commit_all()
+    assert branch.archived() == {ID} and ID in branch.read(DOSSIER)
+    assert "private until now" in branch.scout("archive", "read").stdout
+    branch.commit_all()
+    assert branch.archived() == {ID, "read"}
+
+
+def test_a_scout_needs_a_feature_to_be_archived(branch):
+    branch.add_scout(feature_slug=None)
+    assert f"attach {ID} SLUG" in branch.scout("archive", ID, expect=2).output
 
 
 def test_a_captured_scout_whose_branch_is_gone_is_pruned(branch):

@@ -8,7 +8,7 @@ from ruamel.yaml import YAML
 from tests.runners import Runners
 from tests.support import ENGINE, REGISTRY
 from tests.verbs.agent import prep_flags
-from tools.benchmarks import agent_hook
+from tools.benchmarks import agent_hook, evidence_speed
 from tools.benchmarks.spikes import overhead
 from tools.benchmarks.timing import Run, medians, print_head, print_row, says
 
@@ -126,4 +126,5 @@ PARTS = {
     "growth": (growth, close_growth),
     "runners": (through_runners,),
     "spikes": (overhead,),
+    "evidence": (evidence_speed.beside_first_release,),
 }
