@@ -6,7 +6,7 @@ import traceback
 from contextlib import suppress
 from pathlib import Path
 
-from scout_lifecycle.helpers import clock, files, roots
+from scout_lifecycle.helpers import clock, files, roots, text
 from scout_lifecycle.helpers.records import read_record
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import inspect_project
@@ -35,9 +35,20 @@ def last_failure(root: Path) -> Problem | None:
     """The hook's last failure in this project, unless it is more than a week old."""
     path = root / LAST_FAILURE
     failure = read_record(path, {"seconds": float, "event": str, "cause": str})
-    if failure is None or time.time() - failure["seconds"] > _REPORTED_FOR_DAYS * clock.DAY:
+    return (
+        _warning(path, failure["seconds"], failure["event"], failure["cause"]) if failure else None
+    )
+
+
+def last_start_failure(path: Path) -> Problem | None:
+    """As `last_failure`, from the file that the hook's shell command writes instead of us."""
+    cause = text.read(path).strip()
+    return _warning(path, path.stat().st_mtime, "starting", cause) if cause else None
+
+
+def _warning(path: Path, seconds: float, event: str, cause: str) -> Problem | None:
+    if time.time() - seconds > _REPORTED_FOR_DAYS * clock.DAY:
         return None
-    when = clock.iso(failure["seconds"])
-    what = f"the agent hook failed on {failure['event']} at {when} ({failure['cause']})"
+    what = f"the agent hook failed on {event} at {clock.iso(seconds)} ({cause})"
     remedy = "put the cause right, then delete this file"
     return Problem("agent_hook_failed", str(path), what, remedy, "warning")

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scout_lifecycle import telemetry
-from scout_lifecycle.agent_hooks.failures import last_failure
+from scout_lifecycle.agent_hooks.failures import last_failure, last_start_failure
 from scout_lifecycle.checks.advisories import pending_archival, prunable, quick_advisories
 from scout_lifecycle.checks.closes import closing_commits
 from scout_lifecycle.features import removal
@@ -18,6 +18,7 @@ from scout_lifecycle.helpers.wording import did_you_mean, scout_command
 from scout_lifecycle.problems import Problem, as_warnings
 from scout_lifecycle.project import Project
 from scout_lifecycle.scouting.upkeep import delete_scouts
+from scout_lifecycle.setup.program import START_FAILURE
 from scout_lifecycle.setup.status import setup_problems
 from scout_lifecycle.spikes import upkeep as spikes
 from scout_lifecycle.store.scouts import draft_notices
@@ -46,6 +47,7 @@ def doctor(project: Project) -> list[Problem]:
             found += [*pending_archival(state), *_leftovers(state), *_runtime_not_ignored(state)]
     if has_git:
         found += setup_problems(states[0].git, [state.root for state in states])
+        found += filter(None, [last_start_failure(states[0].git.common_dir / START_FAILURE)])
     return list(dict.fromkeys(as_warnings(found)))
 
 

@@ -15,7 +15,7 @@ from scout_lifecycle.project import Project
 from scout_lifecycle.scouting import prep
 from scout_lifecycle.setup.config_files import ConfigFile
 from scout_lifecycle.setup.plan import Plan
-from scout_lifecycle.setup.program import PROGRAM_NOTE, this_program
+from scout_lifecycle.setup.program import PROGRAM_NOTE, START_FAILURE, this_program
 from scout_lifecycle.vcs.git import Git
 
 GUIDE = ".aioson/docs/scouts.md"
@@ -29,7 +29,8 @@ HOOK_COMMAND = (
     "sh -c 'exec 2>/dev/null; d=${CLAUDE_PROJECT_DIR:-.}; g=$d/.git; "
     '[ -d "$g" ] || g=$(git -C "$d" rev-parse --path-format=absolute --git-common-dir); '
     f'read -r s <"$g/{PROGRAM_NOTE}"; [ -x "$s" ] || s=scout; '
-    'a=$("$s" hook agent) && printf %s "$a" || cat >/dev/null\'; exit 0'
+    'a=$("$s" hook agent) && printf %s "$a" && exit; e=$?; cat >/dev/null; '
+    f'[ -d "$g" ] && echo "$s exited with $e" >"$g/{START_FAILURE}"\'; exit 0'
 )
 # These events may wait for the lock on the caps. The agent's other hooks get ten seconds.
 _SECONDS = {"PreToolUse": 60, "SubagentStop": 60}

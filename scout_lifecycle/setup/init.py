@@ -24,7 +24,7 @@ from scout_lifecycle.settings import ENGINE_FILE
 from scout_lifecycle.setup import agents as agent_setup
 from scout_lifecycle.setup import scripts
 from scout_lifecycle.setup.plan import Plan, Step
-from scout_lifecycle.setup.program import PROGRAM_NOTE
+from scout_lifecycle.setup.program import PROGRAM_NOTE, START_FAILURE
 from scout_lifecycle.setup.runners import RUNNERS, HookSource, PreCommit, detect
 from scout_lifecycle.setup.status import ignored_registry
 from scout_lifecycle.vcs.checkouts import is_ignored_for_all, nested_roots
@@ -86,6 +86,7 @@ def uninstall(folder: str | Path = ".", *, dry_run: bool = False) -> SetupResult
         kind(plan).uninstall()
     agent_setup.uninstall(plan, project)
     plan.remove(plan.git.common_dir / PROGRAM_NOTE)
+    plan.remove(plan.git.common_dir / START_FAILURE)
     if plan.git.local_setting("scout.program"):
         plan.run("git", "config", "--local", "--unset", "scout.program")
     return _finish(plan, detect(plan).name, project, dry_run)

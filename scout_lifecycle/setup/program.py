@@ -9,6 +9,8 @@ from scout_lifecycle.vcs.git import Git
 
 # This file, in the common git folder, tells the agents' hooks which `scout` to start.
 PROGRAM_NOTE = "scout-program"
+# Their shell command writes this one, when that `scout` is missing, broken or too old.
+START_FAILURE = "scout-start-failure"
 
 
 def note_runner_copy(git: Git) -> None:

@@ -131,14 +131,17 @@ def test_the_command_passes_the_event_in_and_the_answer_out(repo, tmp_path):
     for cwd, env in ((".", {}), ("shop", {}), ("../linked", {}), ("..", elsewhere)):
         ran = repo.shell(HOOK_COMMAND, cwd=cwd, env=without_scout() | env, stdin='{"a": "%s\\n"}')
         assert ran.output == 'hook agent {"a": "%s\\n"}'
+    assert "agent_hook_failed" not in repo.scout("doctor").output
 
 
 @pytest.mark.parametrize("script", [None, "echo usage; echo no such command >&2; exit 2"])
-def test_the_command_is_silent_when_scout_is_missing_or_older(repo, script):
+def test_only_the_doctor_says_that_scout_is_missing_broken_or_older(repo, script):
     if script:
         stand_in(repo, script)
     for cwd in (".", ".."):
         assert repo.shell(HOOK_COMMAND, cwd=cwd, env=without_scout(), stdin="{}").output == ""
+    said = repo.scout("doctor").output
+    assert "agent_hook_failed" in said and f"scout exited with {2 if script else 127}" in said
 
 
 @pytest.mark.parametrize("runner", ["pre-commit", "prek"])
