@@ -32,7 +32,7 @@ def run(args: Namespace) -> Result:
     if done.private:
         attach = "" if slug else f"{scout_command('attach', done.id, 'SLUG')} and "
         share = attach + scout_command("archive", done.id)
-        why = f"it names ignored or outside files ({', '.join(done.private)})"
+        why = f"it draws on ignored or outside files ({', '.join(done.private)})"
         lines.append(f"It stays on this machine, since {why}; read it, then share it with {share}")
     data = {"id": done.id, "path": path, "findings_count": len(findings), "feature_slug": slug}
     return Result({**data, "left_out": done.left_out, "private": bool(done.private)}, lines)

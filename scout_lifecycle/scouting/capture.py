@@ -20,6 +20,7 @@ from scout_lifecycle.helpers.records import has_shape
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.redaction import credentials
+from scout_lifecycle.redaction.held_text import HeldText
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.cited import spelling
 from scout_lifecycle.reports.markers import MARKER
@@ -76,7 +77,7 @@ def make_scout(
     _check(answer, task, feature_slug)
     git = Git.around(project.root)
     project_files = ProjectFiles(project.root, git)
-    answer = relative_paths(without_our_additions(answer), [project.root])
+    as_given, answer = answer, relative_paths(without_our_additions(answer), [project.root])
     # A parent may name its own work tree in the task of a sub-agent that works in another.
     twins = (top / git.prefix_of(project.root) for top in checkouts.other_work_trees(git))
     task = relative_paths(without_our_additions(task), [project.root, *twins])
@@ -95,7 +96,11 @@ def make_scout(
     advice = (
         given["recommendation"] if has_shape(given, {"recommendation": str}) else read.conclusion
     )
-    writer = _Writer(task, [advice, *(place.words for place in places)], project_files)
+    said = " ".join(" ".join(dict.fromkeys([task, advice, *(p.words for p in places)])).split())
+    unnamed = _repeated_unnamed(said, as_given, project_files.small_ignored, git)
+    secrets = [*_repeated_named(said, project_files), *unnamed]
+    private = list(dict.fromkeys([*project_files.private, *unnamed.values()]))
+    writer = _Writer(task, secrets, private)
     findings, left_out = _findings(places, writer)
     named = (project_files.meant_by(name) for name in read.files)
     sure = [*(finding["file"] for finding in findings), *(m[0] for m in named if len(m) == 1)]
@@ -117,7 +122,7 @@ def make_scout(
     }
     if findings and given.get("status") == "partial":
         report["status"] = "partial"
-    return Capture(report, left_out, sorted(map(without_home_folders, project_files.private)))
+    return Capture(report, left_out, sorted(map(without_home_folders, private)))
 
 
 def keep(project: Project, made: Capture) -> Captured:
@@ -254,15 +259,9 @@ def _findings(
 class _Writer:
     """Makes the answer's words fit to be stored."""
 
-    def __init__(self, task: str, texts: Iterable[str], project_files: ProjectFiles) -> None:
-        """`texts` are all that will be written."""
-        everything = " ".join(
-            word for text in (task, *dict.fromkeys(texts)) for word in text.split()
-        )
-        paths = {path for paths in project_files.private.values() for path in paths}
-        repeated = {p for path in paths for p in _private_pieces(path) if p in everything}
-        self._private_texts = sorted(repeated, key=len, reverse=True)
-        self._private_names = list(project_files.private)
+    def __init__(self, task: str, private_texts: Iterable[str], private_names: list[str]) -> None:
+        self._private_texts = sorted(private_texts, key=len, reverse=True)
+        self._private_names = private_names
         self._task = self._clean(re.sub(r"(?<=\w)\n\n", ". ", task))
 
     def field(self, text: str, least: int, most: int) -> str:
@@ -285,11 +284,36 @@ class _Writer:
         return code[0] if is_name or spelling(code[0]) in self._private_names else MARKER
 
 
-def _private_pieces(path: str) -> Iterator[str]:
+def _repeated_named(said: str, project_files: ProjectFiles) -> set[str]:
+    """What the words repeat of the private files that the answer names."""
+    paths = {path for paths in project_files.private.values() for path in paths}
+    return {piece for path in paths for piece in _private_pieces(_text_of(path)) if piece in said}
+
+
+def _repeated_unnamed(said: str, answer: str, ignored: Iterable[str], git: Git) -> dict[str, str]:
+    """What the words repeat of these ignored files and no tracked file has, each with its file."""
+    found = {}
+    for name in ignored:
+        text = _text_of(git.top / name)
+        if "\0" in text or text.split() == answer.removeprefix("\ufeff").split():
+            continue  # The answer itself may have been saved in an ignored file.
+        for piece in (f"`{p}`" if p.isalpha() else p for p in _private_pieces(text)):
+            # A few plain words, or part of a longer word, are the same only by chance.
+            is_telling = piece in said and not re.fullmatch(r"[A-Za-z ,.]{,24}:?", piece)
+            if is_telling and re.search(rf"(?a)(?<!\w){re.escape(piece)}(?!\w)", said):
+                found[piece] = name
+    unheld = HeldText(git, git.top).unheld_words({piece.strip("`") for piece in found})
+    return {piece: name for piece, name in found.items() if piece.strip("`") in unheld}
+
+
+def _text_of(path: str | Path) -> str:
+    is_readable = os.path.isfile(path) and os.access(path, os.R_OK)
+    return files.read(path).decode("utf-8-sig", "replace") if is_readable else ""
+
+
+def _private_pieces(text: str) -> Iterator[str]:
     """The lines of a private file, and the values that it sets, which prose must not repeat."""
-    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
-        return
-    for line in files.read(path).decode("utf-8-sig", "replace").splitlines():
+    for line in text.splitlines():
         line = " ".join(line.split()).removeprefix("export ")
         if len(line) >= 8 and not line.isalpha():
             yield line

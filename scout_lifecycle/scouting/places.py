@@ -3,9 +3,9 @@
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +20,14 @@ _LONGEST_RANGE = 300  # Only so many lines of a range are searched for the one t
 _LONGEST_LINE = 2000
 _WRAPPED_LINES = 4  # An answer may join a statement that the file spreads over so many lines.
 _COMMENT = re.compile(r"""\s*(?:#\s|#$|//|/\*|\*\s|--\s|<!--|"{3}|'{3})""")
+
+# How much of what git ignores is compared with every answer.
+_IGNORED_FILES, _IGNORED_BYTES, _IGNORED_FOLDERS, _FILES_OF_A_FOLDER = 200, 32_000, 200, 50
+# Tools fill these folders, with much that any answer about the code may also say.
+_GENERATED = re.compile(
+    r"node_modules|bower_components|vendor|Pods|site-packages|\.?venv|build|dist|out|target|obj"
+    r"|coverage|htmlcov|__pycache__|.*\.egg-info|\.(?:aioson|\w*cache|[tn]ox|next|nuxt|gradle|yarn)"
+)
 
 
 class Place(NamedTuple):
@@ -36,9 +44,9 @@ class ProjectFiles:
         self._git = git
         self._prefix = git.prefix_of(root)
         self._by_base_name = _by_base_name(git.names(*_UNTRACKED, "--cached"))
-        self._ignored_by_base_name = _by_base_name(
-            git.names(*_UNTRACKED, "--ignored", "--directory")
-        )
+        ignored = git.names(*_UNTRACKED, "--ignored", "--directory")
+        self.small_ignored = list(islice(_small_files(git.top, ignored), _IGNORED_FILES))
+        self._ignored_by_base_name = _by_base_name([*ignored, *self.small_ignored])
         self._extensions = {os.path.splitext(name)[1] for name in self._by_base_name} - {""}
         self._named: dict[str, list[str]] = {}
         self.private: dict[str, list[str]] = {}  # The paths of ignored and outside files.
@@ -129,6 +137,25 @@ class ProjectFiles:
             return None
         text = decode(files.read(path), name)
         return text if isinstance(text, FileText) else None
+
+
+def _small_files(top: Path, ignored: Iterable[str]) -> Iterator[str]:
+    """The small files among and below these names, the nearest first. A folder's ends in "/"."""
+    names = [n for n in ignored if not any(map(_GENERATED.fullmatch, n.split("/")[:-1]))]
+    names.sort(key=lambda name: (name.endswith("/"), name.count("/")))
+    folders_left = _IGNORED_FOLDERS
+    for name in names:  # The list grows as folders are opened.
+        path = os.path.join(top, name)
+        if not os.access(path, os.R_OK):
+            continue
+        if os.path.isfile(path) and os.path.getsize(path) <= _IGNORED_BYTES:
+            yield name
+        elif name.endswith("/") and folders_left:
+            folders_left -= 1
+            _, folders, own = next(os.walk(path), ("", [], []))
+            if {".git", "pyvenv.cfg", "conda-meta"}.isdisjoint([*folders, *own]):
+                names += [name + file for file in sorted(own)[:_FILES_OF_A_FOLDER]]
+                names += [f"{name}{f}/" for f in sorted(folders) if not _GENERATED.fullmatch(f)]
 
 
 def _by_base_name(names: Iterable[str]) -> dict[str, list[str]]:

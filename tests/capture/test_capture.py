@@ -134,6 +134,40 @@ def test_an_ignored_or_outside_file_is_never_copied(repo, tmp_path, mention):
     assert scout.notes.private
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        "uses the relay from smtp.conf, which has relay = mx7.acme-internal.example",
+        "uses the config under local/, which has relay = mx7.acme-internal.example",
+        "sends through mx7.acme-internal.example",
+        "logs in, and your dotenv file has `SMTP_LOGIN=tigerlily`",
+        "logs in as `tigerlily`",
+    ],
+)
+def test_an_ignored_file_is_not_copied_when_the_answer_gives_no_path(repo, words):
+    repo.write(".gitignore", ".aioson/runtime/\n.env\nlocal/\ndata/\n")
+    repo.write("local/mail/smtp.conf", "relay = mx7.acme-internal.example\n")
+    repo.write(".env", "SMTP_LOGIN=tigerlily\n")
+    for number in range(250):
+        repo.write(f"data/{number}.csv", "1,2\n")
+    scout = captured(repo, f"pay.py:42 {words}")
+    assert (places(scout.report), scout.notes.private) == (["shop/pay.py:42"], True)
+    assert "acme" not in as_text(scout.report)
+    assert "tigerlily" not in as_text(scout.report)
+
+
+def test_what_an_ignored_file_has_by_chance_keeps_nothing_back(repo):
+    repo.write(".gitignore", ".aioson/runtime/\n.env\nnode_modules/\npy/\ntmp/\n")
+    answer = "pay.py:42 has `key = new_key(order)` in development, so a retry = 2 payments."
+    repo.write(".env", "MODE=development\n")
+    repo.write("tmp/old.py", PAY)
+    repo.write("tmp/answer.md", answer)
+    for name in ("node_modules/a/a.js", "py/pyvenv.cfg", "py/lib/a.py", "tmp/dist/a.js"):
+        repo.write(name, "retry = 2\n")
+    scout = captured(repo, answer)
+    assert (scout.report["recommendation"], scout.notes.private) == (answer, False)
+
+
 def test_words_that_only_look_like_private_files_keep_nothing_back(repo):
     repo.write(".gitignore", ".aioson/runtime/\n*.log\n*.env\nbuild/\n")
     repo.write("build/pay.py", PAY)
