@@ -305,7 +305,16 @@ _QUOTE_AFTER = re.compile(
     r"\)?(?:; (?i:code|snippet|source|quote|text))?"
     r"(?: (?:has|is|reads|says|contains|shows|does))?(?::| [—–-])?\s\(?`([^`]+)`"
 )
-_QUOTE_BEFORE = re.compile(r"`([^`]+)`(?: \(| (?:at|on|in|[—–-]) )$")
+_QUOTE_BEFORE = re.compile(
+    r"`([^`]+)`(?: \(| (?:(?:is (?:called|run|set) |runs )?(?:at|on|in)|[—–-]) )$"
+)
+# As in "pay.py:42 then calls `send(key)`", if no word between denies it or turns to something else.
+_CLAIM_AFTER = re.compile(
+    r"\)?(?:,? which|:| [—–-])?(?: (?!(?:not?|never|\w+n't|without|nor|but|unlike|rather|than|that"
+    r"|which|who|when|where|while|if|so|as|because|before|after|until|is|are|was|must|to)\b)"
+    r"[a-z']+,?){0,6}? (?:(?P<calls>calls|calling|invokes)|runs|uses|using|sets|returns|raises"
+    r"|throws|checks|awaits|assigns|executes|with) `(?P<code>[^`]+)`"
+)
 _PROPOSAL = re.compile(
     r"(?i)\b(?:add|change|replace|insert|fix|should|would|could|suggest\w*|propos\w+|instead"
     r"|something like|for example|e\.g|becomes?|simplified|roughly|pseudo\w*|output|prints?)\b"
@@ -329,6 +338,7 @@ class _Reader:
         self._last_named = asked_about[-1:]
         self._found: list[Citation] = []
         self._ends = [[] if block.kind == "row" else _sentence_ends(block.text) for block in blocks]
+        self._in_hand = [list(self._files_taken_up(index)) for index in range(len(blocks))]
         self._parents: list[int] = []  # For each block, the index of the one that it belongs to.
         for index, block in enumerate(blocks):
             parent = index - 1
@@ -341,9 +351,9 @@ class _Reader:
 
     def citations(self) -> list[Citation]:
         for index, block in enumerate(self._blocks):
-            named = [m for m in self._mentions[index] if m.file]
+            named = self._in_hand[index]
             depth, already_found = block.depth, len(self._found)
-            self._note_spellings([m.file for m in named])
+            self._note_spellings([m.file for m in self._mentions[index]])
             if block.kind == "code":
                 self._read_code(index)
             else:
@@ -361,6 +371,23 @@ class _Reader:
                 ):
                     self._subjects[depth] = str(m.file)
         return self._found
+
+    def _files_taken_up(self, index: int) -> Iterator[_Mention]:
+        """A block's files, but for those that it names in passing after a place in another."""
+        text, mentions = self._blocks[index].text, self._mentions[index]
+        bounds = [0, *self._ends[index], len(text) + 1]
+        has_cited = False
+        for mention, following in pairwise([*mentions, None]):
+            if not (mention and mention.file):
+                continue
+            sentence = bisect_right(bounds, mention.start)
+            start, end = bounds[sentence - 1 : sentence + 1]
+            opens = re.fullmatch(r"(?!See )(?:\w+,? ){0,2}", text[start : mention.start])
+            has_lines = following and not following.file and following.start < end
+            introduces = end > len(text) and text.endswith(":")
+            if mention.ranges or not has_cited or opens or has_lines or introduces:
+                yield mention
+            has_cited = has_cited or bool(mention.ranges)
 
     def _note_spellings(self, files: Sequence[str | None]) -> None:
         for file in filter(None, files):
@@ -396,13 +423,14 @@ class _Reader:
         """The files that a mention's lines may lie in, the likeliest first."""
         if mention.file:
             return (mention.file,)
-        block, named = self._blocks[index], [m for m in self._mentions[index] if m.file]
+        block, named = self._blocks[index], self._in_hand[index]
         earlier = [m for m in reversed(named) if m.start < mention.start][:3]
         asides = [m.file for m in earlier if _is_aside(m, block.text, mention.start)]
         in_main_text = [m.file for m in earlier if m.file not in asides]
         later = [m.file for m in named if m.start > mention.start][:1]
         above = [self._subjects[d] for d in sorted(self._subjects, reverse=True) if d < depth]
-        order = [*in_main_text, *above[:1], *asides, *self._last_named, *later]
+        in_passing = [m.file for m in self._mentions[index] if m.start < mention.start][-3:]
+        order = [*in_main_text, *above[:1], *asides, *self._last_named, *later, *in_passing]
         if block.kind == "row":
             order = [*in_main_text, *later, *self._last_named, *above[:1]]
         return tuple(dict.fromkeys(filter(None, order)))
@@ -478,9 +506,10 @@ class _Reader:
         # A sentence that only points to the place, or that goes on from another, needs that one.
         goes_on = re.match(r"(?:This|That|It|They|These) (?:is|are|has|does)", own)
         follows_a_place = any(earlier <= m.start < start and m.ranges for m in mentions)
+        is_title = not own.strip(": \n") and text.endswith("\n", 0, mention.start)
         if _is_thin(own) and end < later and not any(end <= m.start < later for m in mentions):
             end = later
-        elif (_is_thin(own) or goes_on) and not follows_a_place:
+        elif (_is_thin(own) or goes_on) and not (follows_a_place or is_title):
             start = earlier
         if start < mention.start - _REACH:
             start = text.find(" ", mention.start - _REACH // 2, mention.start) + 1 or mention.start
@@ -493,8 +522,10 @@ class _Reader:
             return own.strip().rstrip(":;")
         parent, lead_in = self._parents[index], ""
         while parent >= 0 and not lead_in:
-            start = [0, *self._ends[parent]][-1]
-            lead_in = re.sub(r"^\d+[.)] ", "", self._apart_from_places(parent, start))
+            above, start = self._blocks[parent], [0, *self._ends[parent]][-1]
+            # A finished sentence may be about anything, unlike a heading, a label or a lead-in.
+            if above.kind == "heading" or not re.search(r"[.!?。][)\"”]?$", above.text):
+                lead_in = re.sub(r"^\d+[.)] ", "", self._apart_from_places(parent, start))
             parent = self._parents[parent]
         is_introduced = block.kind == "code" and not _is_thin(lead_in, 2 * _ENOUGH_LETTERS)
         parts = [lead_in, own, "" if is_introduced else self._sentence_below(index)]
@@ -564,11 +595,16 @@ def _without_place(before: str, place: str, after: str) -> str:
 
 
 def _quoted_beside(before: str, after: str) -> str:
-    """The statement in backticks that stands right beside a citation, if one does."""
+    """The code in backticks that stands beside a citation, or that the place is said to run."""
     for found in (_QUOTE_AFTER.match(after), _QUOTE_BEFORE.search(before[-300:])):
         if found and re.search(_STATEMENT, found[1]):
             return found[1]
-    return ""
+    claim = _CLAIM_AFTER.match(after)
+    if not claim or _PROPOSAL.search(after, 0, claim.start("code")):
+        return ""
+    if claim["calls"] and (function := re.fullmatch(r"(?:\w+\.)*(\w+)(?:\(\))?", claim["code"])):
+        return function[1]
+    return claim["code"] if re.search(_STATEMENT, claim["code"]) else ""
 
 
 def _names(before: str, after: str) -> tuple[str, ...]:

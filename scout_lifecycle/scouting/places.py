@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +19,11 @@ _UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard")
 _LONGEST_RANGE = 300  # Only so many lines of a range are searched for the one to quote.
 _LONGEST_LINE = 2000
 _WRAPPED_LINES = 4  # An answer may join a statement that the file spreads over so many lines.
+_SHORT_RANGE = 10
+LONGEST_QUOTE = 200
+_DEFINITION = re.compile(
+    r"\s*(?:\w+ )*(?:(?:def|class|func|function|fn|fun)\b|\w+ \w+\(.*\{\s*$|\w+ = .*=> \{\s*$)"
+)
 _COMMENT = re.compile(r"""\s*(?:#\s|#$|//|/\*|\*\s|--\s|<!--|"{3}|'{3})""")
 
 # How much of what git ignores is compared with every answer.
@@ -204,10 +209,23 @@ def _place_in(
         # The place may be a function that the code lies in, or lie in a function that it names.
         called = re.fullmatch(r"(?:\w+\.)*(\w+)\(\)", citation.code)
         is_inside = called and any(called[1] in _words(line) for line in lines)
-        if not (is_inside or (quoted and shows_a_name and "\n" in citation.code)):
-            return None
-    best = _line_spoken_of(citation, {n: lines[n] for n in at_the_place or numbers})
-    return Place(name, best, lines[best].strip()), bool(at_the_place) or shows_a_name
+        is_snippet = "\n" in citation.code
+        if quoted and not (is_inside or is_snippet):  # The answer is a few lines off.
+            numbers = [min(sorted(quoted), key=lambda number: abs(number - cited.start))]
+        elif not is_inside:
+            body = range(cited.start, cited.start + _LONGEST_RANGE)
+            is_in_body = _DEFINITION.match(lines[numbers[0]]) and _lines_with(code, lines, body)
+            if not (shows_a_name and (quoted or is_in_body)):
+                return None
+    scores = _scores(citation, {n: lines[n] for n in at_the_place or numbers})
+    best = max(scores, key=scores.__getitem__)
+    quote = lines[best].strip()
+    # Where no one line is spoken of, an edit to any of them may make the answer untrue.
+    is_about_all = not at_the_place and (scores[best] <= 0 or _DEFINITION.match(quote))
+    if is_about_all and len(cited) <= _SHORT_RANGE:
+        quotes = accumulate(f"{line.strip()}\n" for line in lines[best : numbers[-1] + 1])
+        quote = max((q.strip() for q in quotes if len(q) <= LONGEST_QUOTE), key=len, default=quote)
+    return Place(name, best, quote), bool(at_the_place) or shows_a_name
 
 
 @lru_cache(4096)
@@ -279,8 +297,8 @@ def _stems(text: str) -> set[str]:
     return {part[:4].lower() for part in parts}
 
 
-def _line_spoken_of(citation: Citation, lines: dict[int, str]) -> int:
-    """The line that has most of the code and the words that the answer uses, or the first."""
+def _scores(citation: Citation, lines: dict[int, str]) -> dict[int, float]:
+    """How much each line has of the code and the words that the answer uses."""
     said = _stems(re.sub(r"\S+/\S+", "", citation.words)) - {"the", "and", "for", "with", "line"}
     stems = {number: _stems(line) & said for number, line in lines.items()}
     lines_with = Counter(stem for found in stems.values() for stem in found)
@@ -291,4 +309,4 @@ def _line_spoken_of(citation: Citation, lines: dict[int, str]) -> int:
         worded = sum(1 / lines_with[stem] for stem in sorted(stems[number]))
         return (named + worded) / 4 - 0.1 if _COMMENT.match(line) else named + worded
 
-    return max(lines, key=score)
+    return {number: score(number) for number in lines}

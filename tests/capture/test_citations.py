@@ -1,5 +1,7 @@
 """Each way of citing a place, and each thing that only looks like one."""
 
+import json
+
 import pytest
 
 from scout_lifecycle.project import open_project
@@ -97,6 +99,10 @@ def test_a_bare_line_belongs_to_the_file_in_hand(read):
             at(CART, 5),
         ),
         ("It is in `shop/pay.py`. The old `shop/gone.py` did it on line 42.", []),
+        ("`pay.py:42` makes it, see `cart.ts`. Line 5 counts.", at(PAY, 42, 5)),
+        ("`pay.py:42` makes it. See `cart.ts`.\n\nLine 5 counts.", at(PAY, 42, 5)),
+        ("`pay.py:42` makes it. `cart.ts` differs. Line 5 counts.", at(PAY, 42) + at(CART, 5)),
+        ("`pay.py:42` makes it, and `cart.ts` counts on line 5.", at(PAY, 42) + at(CART, 5)),
         ("`api/orders.go` is short. Line 42 does it, unlike shop/pay.py.", []),
     ]
     assert wrong_readings(read, cases) == {}
@@ -176,6 +182,10 @@ def test_a_place_that_the_file_does_not_bear_out_is_left_out(read):
         "`shop/pay.py:10` has `key = new_key(order)`",
         "`const retryCount = 5` (cart.ts:5)",
         "`refund()` at shop/pay.py:42",
+        "`pay.py:42` calls `verifySignature(tarball)` first.",
+        "pay.py:42 then calls `verifySignature`.",
+        "pay.py:42 checks the order with `verify(order)`.",
+        "`verify(order)` is called at pay.py:42.",
         "shop/pay.py:42\n```py\nkey = order.key\n```",
         "```py\n# shop/pay.py:42-43\nrefund(order)\nlog(order)\n```",
         "| Place | Code |\n|-|-|\n| pay.py:42 | `key = old_key(order)` |",
@@ -190,6 +200,36 @@ def test_code_that_a_model_shortened_or_joined_still_counts(read):
         ("It throws in `submitCart()` (cart.ts:13).", at(CART, 13)),
     ]
     assert wrong_readings(read, cases) == {}
+
+
+def test_a_place_goes_to_the_near_line_that_has_its_code(read):
+    cases = [
+        ("pay.py:42 calls `send(key)` on the key.", at(PAY, 43)),
+        ("pay.py:42 calls `gateway.send()`.", at(PAY, 43)),
+        ("`pay.py:43`: `key = new_key(order)`", at(PAY, 42)),
+        ("`submitCart` (cart.ts:4) throws `CheckoutError(...)`.", at(CART, 4)),
+        ("pay.py:42 never calls `verify(order)`.", at(PAY, 42)),
+        ("pay.py:42 should make it with `stable_key(order)`.", at(PAY, 42)),
+        ("pay.py:42 makes the key before the worker calls `refund(order)`.", at(PAY, 42)),
+    ]
+    assert wrong_readings(read, cases) == {}
+
+
+def test_a_short_range_with_no_line_spoken_of_is_quoted_whole(read, repo):
+    code = "def delete(user):\n    require(user, 'admin')  # Not guests.\n\n    drop(user)\n"
+    repo.write("a.py", code)
+    repo.git("switch", "-c", "roles")
+    repo.commit_all()
+    (one,) = read("a.py:1-4 ends in `drop`.")["findings"]
+    assert one["evidence"] == "drop(user)"
+    answer = "`delete` (a.py:1-4) refuses anyone without the right role."
+    repo.scout("capture", "-", "--question", QUESTION, stdin=answer)
+    repo.scout("archive")
+    (archived,) = repo.path.glob(".aioson/context/**/scouts/*.json")
+    assert json.loads(archived.read_text())["findings"][0]["evidence"].split() == code.split()
+    repo.scout("evidence", "--strict")
+    repo.write("a.py", "def delete(user):\n\n    drop(user)\n")
+    assert repo.scout("evidence", "--json").json["findings"][0]["state"] == "gone"
 
 
 def test_numbers_that_are_no_lines(read):
@@ -232,6 +272,19 @@ def test_in_a_range_the_quote_is_the_line_that_the_text_speaks_of(read):
         (
             "## Key\n\n`pay.py:42`\n\nEach try makes a new key. Bad.",
             "Key: Each try makes a new key.",
+        ),
+        (
+            "The cache is locked.\n\n- pay.py:42 makes a brand new key.",
+            "pay.py:42 makes a brand new key.",
+        ),
+        ("Two faults stand out:\n\n- pay.py:42 is new.", "Two faults stand out: pay.py:42 is new."),
+        (
+            "It is old.\n\n```py\n# pay.py:42\nkey = new_key(order)\n```\nEach try makes a key.",
+            "Each try makes a key.",
+        ),
+        (
+            "It is old.\n`pay.py:42`\n```py\nkey = new_key(order)\n```\nEach try makes a key.",
+            "Each try makes a key.",
         ),
     ],
 )
