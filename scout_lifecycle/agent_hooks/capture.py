@@ -21,6 +21,7 @@ from scout_lifecycle.evidence.findings import warning_lines
 from scout_lifecycle.features.branches import branch_feature
 from scout_lifecycle.helpers import clock, files, locks, roots
 from scout_lifecycle.helpers.escape import printable
+from scout_lifecycle.helpers.paths import relative_paths, without_home_folders
 from scout_lifecycle.helpers.records import has_shape, parse_record, read_record
 from scout_lifecycle.helpers.wording import count
 from scout_lifecycle.problems import Refusal
@@ -250,7 +251,7 @@ class _Session:
         )
 
     def _fit_to_share(self, text: str, root: Path) -> str:
-        return capture.without_home_folders(capture.relative_paths(text, [self._root, root]))
+        return without_home_folders(relative_paths(text, [self._root, root]))
 
     def _call_of(self, agent: str, task: str) -> Json | None:
         """The call that started a scout. Its prompt has its id, and may name earlier scouts too."""

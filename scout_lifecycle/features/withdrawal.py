@@ -6,6 +6,7 @@ from scout_lifecycle import schemas
 from scout_lifecycle.features import removal
 from scout_lifecycle.features.project_state import ProjectState, project_that_has
 from scout_lifecycle.helpers.escape import markdown
+from scout_lifecycle.helpers.paths import relative_paths, without_home_folders
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project, retirement, retraction
 from scout_lifecycle.redaction.withhold import Redactor
@@ -28,6 +29,7 @@ def retract(
     state = project_that_has(
         project, lambda each: bool(_archived_names(Archive(each.project, each.index), scout_id))
     )
+    reason = without_home_folders(relative_paths(reason, [state.root]))
     safe_reason = _without_secrets(state, reason)
     with staging_lock(state.git):
         archive = Archive(state.project, state.index)
@@ -61,6 +63,7 @@ def retire(
         require_id(given, state.store.copies)
     if by == scout_id:
         raise Refusal("input_invalid", "a scout cannot replace itself; give --by the newer scout")
+    reason = without_home_folders(relative_paths(reason, [state.root]))
     safe_reason = _without_secrets(state, reason)
     edit = retirement_edit(state.index.prefix, scout_id, by=by, reason=safe_reason)
     with staging_lock(state.git):

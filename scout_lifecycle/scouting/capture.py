@@ -7,15 +7,15 @@ is the file's own line, and no line of an ignored or outside file and no home fo
 import os
 import re
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import quote
 
 from scout_lifecycle import schemas, telemetry
 from scout_lifecycle.evidence.records import check_draft
 from scout_lifecycle.features.branches import branch_feature
 from scout_lifecycle.helpers import clock, files
+from scout_lifecycle.helpers.paths import relative_paths, without_home_folders
 from scout_lifecycle.helpers.records import has_shape
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project
@@ -27,7 +27,7 @@ from scout_lifecycle.reports.markers import MARKER
 from scout_lifecycle.reports.repair import Draft, lengthened
 from scout_lifecycle.scouting import prep
 from scout_lifecycle.scouting.answers import Answer, Citation, read_answer
-from scout_lifecycle.scouting.places import Place, ProjectFiles, find_place
+from scout_lifecycle.scouting.places import LONGEST_QUOTE, Place, ProjectFiles, find_place
 from scout_lifecycle.store.runtime import Notes
 from scout_lifecycle.store.scouts import Store
 from scout_lifecycle.vcs import checkouts
@@ -236,14 +236,14 @@ def _level(value: Any) -> str:
 def _findings(
     places: Iterable[_Cited], writer: "_Writer"
 ) -> tuple[list[dict[str, Any]], list[str]]:
-    findings: dict[Place, dict[str, Any]] = {}
+    findings: dict[tuple[str, int], dict[str, Any]] = {}
     left_out = []
     for label, place, words, relevance in places:
-        quoted = place and len(place.file) <= 500 and cut(place.text, 200, mark="")
+        quoted = place and len(place.file) <= 500 and cut(place.text, LONGEST_QUOTE, mark="")
         if not (place and quoted):
             left_out.append(without_home_folders(label))
-        elif place not in findings:
-            findings[place] = {
+        elif place[:2] not in findings:
+            findings[place[:2]] = {
                 "file": place.file,
                 "line": place.line,
                 "evidence": quoted,
@@ -359,28 +359,3 @@ def without_our_additions(text: str) -> str:
     asked = re.search(r"(?s)\n## The question\n(.*?)\n## The files\n", text)
     text = asked[1] if asked and prep.OPENING in text else text
     return text.encode(errors="replace").decode().removeprefix("\ufeff").strip()
-
-
-def relative_paths(text: str, roots: Sequence[Path]) -> str:
-    """The text with each absolute path that lies under one of the roots made relative to it."""
-
-    def followed(found: re.Match[str]) -> str:
-        """The agent may have come to the project through a symbolic link."""
-        folders = Path(found[0]).parents
-        link = next((f for f in folders if Path(os.path.realpath(f)) in roots), None)
-        return found[0].removeprefix(f"{link}/") if link else found[0]
-
-    forms = {form for r in roots for form in (str(r), r.as_posix(), quote(r.as_posix()))}
-    any_root = "|".join(map(re.escape, sorted(forms, key=len, reverse=True)))
-    start = rf"(?:file://|(?<![\w./~-]))(?:{any_root})"
-    text = re.sub(rf"{start}[/\\](?=[^\s`'\"),])", "", text)
-    text = re.sub(rf"(?<=`){start}/?(?=`)", ".", text)
-    text = re.sub(rf"{start}/?(?![\w/-]|\.\w)", "this project", text)
-    return re.sub(r"(?<![\w./~:-])(?:/[\w.@+-]+){2,40}", followed, text)
-
-
-def without_home_folders(text: str) -> str:
-    """The name of a home folder is a person's name, so each becomes `~`."""
-    own = re.escape(os.path.expanduser("~").rstrip("/") or "/root")
-    anyones = r"(?:/home/|/Users/|[A-Z]:[\\/]+Users[\\/]+)[^\s/\\`]+(?=[/\\])"
-    return re.sub(rf"(?:file://|(?<![\w./~-]))(?:{own}(?![\w-]|\.\w)|{anyones})", "~", text)

@@ -6,6 +6,7 @@ import os
 import pytest
 
 from scout_lifecycle import telemetry
+from scout_lifecycle.helpers.paths import without_home_folders
 from scout_lifecycle.project import open_project
 from scout_lifecycle.redaction import credentials
 from scout_lifecycle.scouting.capture import cut
@@ -98,6 +99,28 @@ def test_no_absolute_path_of_the_project_and_no_home_folder_is_kept(repo, tmp_pa
         "Logs go to ~/logs, ~/logs and ~\\logs."
     )
     assert not scout.notes.private
+
+
+def test_every_form_of_a_home_folder_is_taken_out():
+    homes = ["/mnt/c/Users/dave", "/c/Users/dave", "/var/home/erin", "C:\\Users\\Ana Lima"]
+    for home in [*homes, "\\\\wsl$\\Ubuntu\\home\\erin"]:
+        assert without_home_folders(f"See {home}/shop.") == "See ~/shop."
+    assert without_home_folders("It is in /Users/ana.") == "It is in ~."
+    for home in ("-home-alice", "-Users-alice", "C--Users-alice", "-mnt-c-Users-alice"):
+        assert without_home_folders(f"projects/{home}-shop/a") == "projects/~-shop/a"
+    others = "--home-dir-mode, my-home-page-title, app/home/views/a.py, /api/Users/7/, /home/feed"
+    assert without_home_folders(others) == others
+
+
+@pytest.mark.parametrize("command", ["retire", "retract"])
+def test_a_reason_keeps_no_home_folder(hooked, command):
+    hooked.git("switch", "-c", "keys")
+    scout = captured(hooked)
+    hooked.scout("archive")
+    reason = f"done in {os.environ['HOME']}/x and {hooked.path}/shop"
+    assert "secret" not in hooked.scout(command, scout.id, "--reason", reason).stdout
+    (record,) = hooked.path.glob(f".aioson/context/{command[:5]}*-scouts/*.md")
+    assert record.read_text().replace("\\", "").endswith("Reason: done in ~/x and shop\n")
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,48 @@
+"""Take absolute paths out of a text that will be shared, since they name people's home folders."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import quote
+
+# What may stand before `home` or `Users`: Windows drives as WSL, Cygwin and Git Bash show them,
+# WSL as Windows shows it, and the places where some systems keep their home folders.
+_MOUNT = (
+    r"(?:/mnt|/cygdrive)?/[a-z]|/?[A-Za-z]:|[\\/]{2,}wsl[\w.$]*[\\/]+[\w.-]+"
+    r"|/(?:var|usr|export|mnt|nfs|data|System/Volumes/Data)"
+)
+
+
+def relative_paths(text: str, roots: Sequence[Path]) -> str:
+    """The text with each absolute path that lies under one of the roots made relative to it."""
+
+    def followed(found: re.Match[str]) -> str:
+        """The agent may have come to the project through a symbolic link."""
+        folders = Path(found[0]).parents
+        link = next((f for f in folders if Path(os.path.realpath(f)) in roots), None)
+        return found[0].removeprefix(f"{link}/") if link else found[0]
+
+    forms = {form for r in roots for form in (str(r), r.as_posix(), quote(r.as_posix()))}
+    any_root = "|".join(map(re.escape, sorted(forms, key=len, reverse=True)))
+    start = rf"(?:file://|(?<![\w./~-]))(?:{any_root})"
+    text = re.sub(rf"{start}[/\\](?=[^\s`'\"),])", "", text)
+    text = re.sub(rf"(?<=`){start}/?(?=`)", ".", text)
+    text = re.sub(rf"{start}/?(?![\w/-]|\.\w)", "this project", text)
+    return re.sub(r"(?<![\w./~:-])(?:/[\w.@+-]+){2,40}", followed, text)
+
+
+def without_home_folders(text: str) -> str:
+    """The name of a home folder is a person's name, so each becomes `~`."""
+    own = os.path.expanduser("~").rstrip("/") or "/root"
+    name = r"[^\s/\\`]+(?: [A-Z]\w*)?(?=[/\\])"
+    # With nothing after it, `/home/feed` is more likely a route of a web application.
+    homes = (
+        rf"{re.escape(own)}(?![\w-]|\.\w)|/home/{name}"
+        rf"|(?:(?:{_MOUNT})[\\/]+(?:home|Users)|/Users)[\\/]+(?:{name}|[\w.-]*\w)"
+    )
+    text = re.sub(rf"(?:file://|(?<![\w./~-]))(?:{homes})", "~", text)
+    # Claude Code names a project's folder after its path, with a dash for every sign.
+    dashed = re.sub(r"[^A-Za-z0-9]", "-", own)
+    anyones = r"(?:[A-Z]-|-mnt-[a-z]|-var)?-(?:home|Users)-\w+"
+    return re.sub(rf"(?<![^\s/\\`'\"(])(?:{dashed}|{anyones})(?=-\w)", "~", text)
