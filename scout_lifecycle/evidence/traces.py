@@ -23,14 +23,16 @@ ABSENT = "absent"  # the quote was not in the file
 UNTRACED = "seen"  # it was there, on a line that git does not hold
 
 _MOST_COPIES = 20
+_MOST_BLOCKS = 8
 _SUM, _NUMBER = "[0-9a-f]{6}", "-?[0-9]{1,7}"
 _NEIGHBOUR = f"{_NUMBER}[=~]{_SUM}"  # `=` if the line was unique
 # The parts of a trace, between slashes, are its own lines, their neighbours, the gaps to their
 # twins, the lines that enclose them, and in an archived record the files that have copies.
 _TRACE = (
-    rf"(?:{_NUMBER} ){{6}}(?:{_SUM} ){{4}}[0-9a-f]{{8}}"
+    rf"(?:{_NUMBER} ){{7}}(?:{_SUM} ){{4}}[0-9a-f]{{8}}"
     rf"/(?:{_NEIGHBOUR}(?: {_NEIGHBOUR}){{0,30}})?/(?:{_NUMBER}(?: {_NUMBER}){{0,3}})?"
-    rf"/(?:{_SUM}(?: {_SUM})?)?(?:/(?:{_SUM}(?: {_SUM}){{0,{_MOST_COPIES - 1}}})?)?"
+    rf"/(?:{_SUM}(?: {_SUM}){{0,{_MOST_BLOCKS - 1}}})?"
+    rf"(?:/(?:{_SUM}(?: {_SUM}){{0,{_MOST_COPIES - 1}}})?)?"
 )
 _ENTRY = rf'"(?:(?:{_SUM})?:(?:{ABSENT}|{UNTRACED}|{_TRACE}))?"'
 RECORD = rf'\{{"version": 2, "findings": \[(?:{_ENTRY}(?:, {_ENTRY})*)?\]\}}\s*'.encode()
@@ -49,7 +51,22 @@ _LANGUAGES = {
     "md markdown mdx xml svg": _MARKUP,
     "html htm vue svelte astro": (_SLASHES + b"|" + _MARKUP[0], _BLOCK + b"|" + _MARKUP[1]),
 }
+# Where layout has a meaning: the heads of blocks that only indentation ends, the files in which a
+# space parts a command's arguments, and the starts of lines that carry on the statement above.
+_HEADS = {
+    "py pyi pyx": rb"\s*(?:if|elif|else|for|while|with|try|except|finally|case|async|def|class)\b",
+    "yml yaml": rb"",
+}
+_DEFINITION = rb"\s*(?:async +)?(?:def|class) "
+_SHELL = r"(?i)(?:\.(?:sh|bash|zsh|ksh|mk)|(?:docker|container|make)file(?:\.[\w-]+)?)$"
+_SHEBANG = rb"#!.*\b(?:ba|da|k|z)?sh\b"
+_CODE = (
+    "py pyi pyx rb php sql c h cc cpp cxx hpp cs java kt kts scala groovy gradle swift m mm rs "
+    "dart zig sol js jsx mjs cjs ts tsx mts cts vue svelte astro"
+)
+_OPERATOR = rb"\s*(?:&&|\|\||\?|\.(?!\.)|(?:[-+*/%<>=!&|^]+|(?i:and|or))\s+\S)"
 _STRING = rb'"""|"(?:\\.|[^"\\]){0,500}"|' rb"'''|(?<!\w)[rbf]?'(?:\\.|[^'\\]){0,500}'"
+_SPACE_AT_A_SIGN = rb"(?<!\w)\s|\s(?!\w)"
 _IN_COMMENT = b"\0"  # goes before each token of a comment, and alone stands for the comment's mark
 _LONGEST_LINE = 2000  # a longer one was written by a program, and counts as one token
 _CLOSERS = (b")", b"]", b"}")
@@ -77,10 +94,11 @@ class Trace:
         # `size` counts tokens, and `offset` is the place among them of the word `anchor`. Of the
         # `total` places in the file that had these lines, this was number `rank`, from 0.
         self.line, self.height, self.size, self.offset, self.rank, self.total = map(int, fields[:6])
+        self.is_continued = fields[6] == "1"  # the statement went on below these lines
         # `before` and `after` are the tokens on either side, which a re-wrapping may bring onto
         # the same line. They are 0 where there are none.
         self.first_line, self.anchor, self.before, self.after, self.tokens = (
-            int(field, 16) for field in fields[6:]
+            int(field, 16) for field in fields[7:]
         )
         self.neighbours: list[Neighbour] = [
             (int(gap), int(crc, 16), sign == "=")
@@ -103,7 +121,8 @@ class Trace:
         gaps = {gap for gap, _, _ in kept}
         below = min((gap for gap, _, _ in self.neighbours if gap > 0), default=0)
         edges = self.before if -1 in gaps else 0, self.after if below in gaps else 0
-        numbers = self.line, self.height, self.size, self.offset, self.rank, self.total
+        numbers = [self.line, self.height, self.size, self.offset, self.rank, self.total]
+        numbers.append(int(self.is_continued))
         sums = self.first_line, self.anchor, *edges
         enclosing = [crc for crc in self.enclosing if crc in held]
         text = _written(numbers, sums, self.tokens, kept, self.twins, enclosing)
@@ -126,6 +145,13 @@ class Lines:
         self.numbers = list(compress(range(1, len(bare) + 1), bare))  # by position
         self.sums = [crc & 0xFFFFFF for crc in map(crc32, self._bare)]  # by position
         self._comment, self._block = comment_syntax(name)
+        extension = name.rpartition(".")[2].lower()
+        self._head = next((h for names, h in _HEADS.items() if extension in names.split()), None)
+        self._is_code = extension in _CODE.split()
+        self._is_shell = not self._is_code and bool(
+            re.search(_SHELL, name) or re.match(_SHEBANG, self._raw[0][:100])
+        )
+        self._ends: dict[tuple[int, int], int | None] = {}  # of places in another layout
         self._followed: dict[Trace, int | None] = {}
         self._tokens_by_line: dict[int, list[bytes]] = {}
         self._places_by_tokens: dict[tuple[int, int, int], list[int]] = {}
@@ -140,16 +166,17 @@ class Lines:
         before, after = self._tokens_at(first - 1)[-3:], self._tokens_at(last + 1)[:3]
         sums = self.sums[first], checksum(anchor), _edge(before), _edge(after)
         numbers = [line, last - first + 1, len(tokens), words.index(anchor) if anchor else 0, 0, 1]
+        numbers.append(int(self._continuation(last) is not None))
         own = crc32(b" ".join(tokens))
         # Looking for twins in other layouts is slow, so a rough count says whether there are any.
         alike = 1 if counts[anchor] == 1 else self._run_together.count(self._joined(first, last))
         places = [first]
-        if alike > 1:
+        if alike > 1 or not anchor:
             alone = Trace(_written(numbers, sums, own))
             exact = self._exact_places(alone)
             places = sorted({first, *(exact if len(exact) == alike else self._places(alone))})
         rank = places.index(first)
-        numbers[4:] = rank, len(places)
+        numbers[4:6] = rank, len(places)
 
         # What stands around the nearest twins is recorded too, so that they can be told apart.
         around = {*self._around(first, last, 3)}
@@ -160,14 +187,18 @@ class Lines:
             for position in sorted(around - {*range(first, last + 1)})
         ]
         twins = [place - first for place in places[max(rank - 2, 0) : rank + 3] if place != first]
-        enclosing = [self.sums[position] for position in self._enclosing(first)[:2]]
+        enclosing = self._heads(first)
+        del enclosing[2 : 2 - _MOST_BLOCKS]
         return _written(numbers, sums, own, neighbours, twins, enclosing)
 
     def follow(self, trace: Trace) -> int | None:
         """The line on which the traced lines start in this version, if they are unchanged."""
         if trace not in self._followed:  # many scouts cite the same lines
             position = self._follow(trace)
-            self._followed[trace] = None if position is None else self.numbers[position]
+            if position is None or self._means_something_else(trace, position):
+                self._followed[trace] = None
+            else:
+                self._followed[trace] = self.numbers[position]
         return self._followed[trace]
 
     def plainly_kept(self, old: "Lines", line: int) -> int | None:
@@ -182,7 +213,9 @@ class Lines:
             for step, crc in ((0, old.sums[then]), (-1, old.sums[then - 1]))
         )
         is_as_live = (line in old._in_block) == (self.numbers[now] in self._in_block)
-        return self.numbers[now] if is_kept and is_as_live else None
+        if not (is_kept and is_as_live) or self._continuation(now) is not None:
+            return None
+        return self.numbers[now] if old._heads(then) == self._heads(now) else None
 
     def follow_from(self, trace: Trace, home: "Lines") -> int | None:
         """As `follow`, for lines that have left the file `home`, if they are clearly the same."""
@@ -216,6 +249,77 @@ class Lines:
     def position(self, line: int) -> int:
         return bisect_left(self.numbers, line)
 
+    def parts(self, line: int) -> tuple[bytes, bytes]:
+        """A line's code, and its comment."""
+        raw = self._raw[line - 1].strip()
+        if line in self._in_block:
+            return b"", raw.lstrip(b"*")
+        if len(raw) <= _LONGEST_LINE and re.search(self._comment, raw):
+            for found in re.finditer(b"%b|(%b)" % (_STRING, self._comment), raw):
+                if found[1]:
+                    return raw[: found.start()], raw[found.start() :]
+        return raw, b""
+
+    # Whether the same tokens still mean the same.
+
+    def _means_something_else(self, trace: Trace, place: int) -> bool:
+        return (
+            self._left_its_block(trace, place)
+            or self._joined_a_block(trace, place)
+            or self._was_extended(trace, place)
+        )
+
+    def _left_its_block(self, trace: Trace, place: int) -> bool:
+        """Whether an old block still stands, and this place is now beside it and not in it."""
+        chain = self._enclosing(place)
+        lost = {*trace.enclosing} - {self.sums[head] for head in chain}
+        by_parent = {self._parents[position]: position for position in (*chain, place)}
+        for head in (position for crc in lost for position in self._where.get(crc, ())):
+            if (other := by_parent.get(self._parents[head])) is None:
+                continue
+            is_dedented = head < other and self._is_head(head) and self._code_at(place)
+            if is_dedented and not re.match(_DEFINITION, self._code_at(other)):
+                return True
+            # In another function it is the same code only if some of its neighbours came along.
+            if other != place and self.sums[other] not in trace.enclosing and trace.height == 1:
+                near = (self._where.get(crc, ()) for _, crc, _ in trace.neighbours)
+                if not any(len(at) == 1 and other in self._enclosing(at[0]) for at in near):
+                    return True
+        return False
+
+    def _joined_a_block(self, trace: Trace, place: int) -> bool:
+        """Whether the lines were indented into a block that used to end above them."""
+        head = self._parents[place]
+        if head < 0 or self.sums[head] in trace.enclosing or not self._is_head(head):
+            return False
+        stood_there = (head - place, self.sums[head]) in (n[:2] for n in trace.neighbours)
+        return stood_there and bool(self._code_at(place))
+
+    def _was_extended(self, trace: Trace, place: int) -> bool:
+        """Whether a new line below carries the statement on, as `|| true` does."""
+        last = self._ends.get((trace.tokens, place), place + trace.height - 1)
+        if last is None or (below := self._continuation(last)) is None:
+            return False
+        old = next((crc for gap, crc, _ in trace.neighbours if gap == trace.height), None)
+        was_pushed_down = old in self.sums[below + 1 : below + 4]
+        return not trace.is_continued or (
+            was_pushed_down and old not in self.sums[last + 1 : below + 1]
+        )
+
+    def _continuation(self, last: int) -> int | None:
+        """The position of the next line of code, if it carries on the statement of this one."""
+        if not self._is_code or self._code_at(last)[-1:] in b",;:([{}":
+            return None
+        below = next(filter(self._code_at, range(last + 1, len(self.sums))), None)
+        return below if below and re.match(_OPERATOR, self._code_at(below)) else None
+
+    def _is_head(self, position: int) -> bool:
+        """Whether this line opens a block that only indentation ends."""
+        return self._head is not None and bool(re.match(self._head, self._code_at(position)))
+
+    def _code_at(self, position: int) -> bytes:
+        return self.parts(self.numbers[position])[0].rstrip()
+
     # Which of several places is the traced one.
 
     def _follow(self, trace: Trace) -> int | None:
@@ -246,7 +350,11 @@ class Lines:
             return None
         place = places[trace.rank]
         if trace.total == 1:
-            return None if self._was_edited_elsewhere(trace, place) else place
+            is_at_home = self._heads(place) == trace.enclosing
+            fits = is_at_home or (
+                self._fit(trace, place, 0) >= 0 and not self._is_a_copy(trace, place)
+            )
+            return place if fits and not self._was_edited_elsewhere(trace, place) else None
         fits = self._score(trace, place)[0] >= 0 and self._lead_over_twins(trace, place) >= 0
         return place if fits and not self._is_a_copy(trace, place) else None
 
@@ -270,8 +378,8 @@ class Lines:
     def _score(self, trace: Trace, place: int) -> tuple[float, int]:
         """How well a place fits the old neighbours and the old class and function, then how near
         it is to the old line."""
-        enclosing = {self.sums[position] for position in self._enclosing(place)}
-        standing = (crc for crc in trace.enclosing if crc in self._where)
+        enclosing = self._heads(place)
+        standing = (crc for crc in trace.enclosing[:2] if crc in self._where)
         scope = sum(_SCOPE if crc in enclosing else -_SCOPE for crc in standing)
         return self._fit(trace, place, 0) + scope, -abs(self.numbers[place] - trace.line)
 
@@ -302,6 +410,9 @@ class Lines:
         rival = max((self._fit(trace, place, twin) for twin in trace.twins), default=0)
         return round(self._fit(trace, place, 0) - rival, 6)
 
+    def _heads(self, position: int) -> list[int]:
+        return [self.sums[head] for head in self._enclosing(position)]
+
     def _enclosing(self, position: int) -> list[int]:
         """The positions of the lines that open the blocks around this one, outermost first."""
         parent = self._parents[position]
@@ -320,7 +431,11 @@ class Lines:
             if self._bare[position][0] in b"){":  # it ends a head that began above
                 parents.append(blocks[-1][1])
                 continue
-            indent = len(raw) - len(raw.lstrip())
+            text = raw.lstrip()
+            indent = len(raw) - len(text) + text.startswith(b"- ")  # a list need not be indented
+            if text.startswith((b"#", b"//")):  # a comment neither opens nor ends a block
+                parents.append(next(head for depth, head in reversed(blocks) if depth < indent))
+                continue
             while blocks[-1][0] >= indent:
                 blocks.pop()
             parents.append(blocks[-1][1])
@@ -387,7 +502,11 @@ class Lines:
                     start = index - trace.offset
                     is_anchor = at == line and token.lstrip(_IN_COMMENT) == word and start >= 0
                     if is_anchor and _are_traced(tokens, start, trace):
-                        yield self.position(tokens[start][1])
+                        place, end = self.position(tokens[start][1]), start + trace.size
+                        last = tokens[end - 1][1]
+                        goes_on = any(n == last and t != _IN_COMMENT for t, n in tokens[end:][:1])
+                        self._ends[trace.tokens, place] = None if goes_on else self.position(last)
+                        yield place
 
     def _lines_with(self, word: bytes) -> Iterator[int]:
         line, start = 1, 0
@@ -426,9 +545,11 @@ class Lines:
         raw = self._raw[line - 1].strip()
         if len(raw) > _LONGEST_LINE:
             return [self._bare[self.position(line)]]
-        code, comment = (b"", raw.lstrip(b"*")) if line in self._in_block else self._split(raw)
+        code, comment = self.parts(line)
         if b'"' in code or b"'" in code:
             code = re.sub(_STRING, _with_visible_spaces, code)
+        if self._is_shell:
+            code = re.sub(_SPACE_AT_A_SIGN, b"\1", b" ".join(code.split()))
         tokens = re.findall(rb"\w+|\S", code)
         if comment:
             marked = re.sub(self._comment, _IN_COMMENT, comment)
@@ -436,14 +557,6 @@ class Lines:
             words = re.findall(rb"\w+|\S", marked if code else marked.lstrip(_IN_COMMENT))
             tokens += [_IN_COMMENT + word.lstrip(_IN_COMMENT) for word in words]
         return tokens
-
-    def _split(self, raw: bytes) -> tuple[bytes, bytes]:
-        """A line's code, and its comment."""
-        if re.search(self._comment, raw):
-            for found in re.finditer(b"%b|(%b)" % (_STRING, self._comment), raw):
-                if found[1]:
-                    return raw[: found.start()], raw[found.start() :]
-        return raw, b""
 
     @cached_property
     def _in_block(self) -> set[int]:
@@ -546,7 +659,7 @@ def _adjacent(trace: Trace) -> list[Neighbour]:
 
 def _with_visible_spaces(string: re.Match[bytes]) -> bytes:
     """Inside a string, spaces are no layout: `", "` is not `","`."""
-    return re.sub(rb"(?<!\w)\s|\s(?!\w)", b"\1", string[0])
+    return re.sub(_SPACE_AT_A_SIGN, b"\1", string[0])
 
 
 def _edge(tokens: Sequence[bytes]) -> int:

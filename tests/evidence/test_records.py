@@ -117,7 +117,7 @@ def test_the_archived_record_has_no_checksum_of_what_git_does_not_hold(shop):
 
     traced, *others = json.loads(shop.read(RECORD))["findings"]
     assert not any(digits in traced for digits in sums)
-    assert traced.split()[9] == "000000"  # the tokens that follow it
+    assert traced.split()[10] == "000000"  # the tokens that follow it
     assert others[0] == ":seen" and re.fullmatch("[0-9a-f]{6}:seen", others[1])
 
 

@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from scout_lifecycle.evidence.records import is_record
@@ -119,10 +119,82 @@ def test_a_twin_in_another_layout_is_not_the_line():
     assert_follows(DELETE + twin, "def delete():\n    go()\n\n" + twin)
 
 
+GUARDED = "def delete(u):\n    audit(u)\n    @require_admin(request.user)\n    drop(u)\n"
+UNGUARDED = "def delete(u):\n    audit(u)\n    drop(u)\n"
+EXPORT = "def export(u):\n    require_admin(request.user)\n    dump(u)\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        ("a.py", GUARDED, UNGUARDED + EXPORT),
+        ("a.py", GUARDED, EXPORT + UNGUARDED),
+        ("a.py", GUARDED, UNGUARDED.replace("delete(u)", "delete(u, why)") + EXPORT),
+        ("a.py", GUARDED, UNGUARDED + GUARDED.replace("@", "").replace("delete", "purge")),
+        ("a.py", GUARDED, "def delete(u):\n    purge(u)\n" + GUARDED.replace("delete", "purge")),
+        ("a.py", GUARDED, GUARDED.replace("delete", "purge")),
+        ("a.py", "go()\ndef a():\n  @lock()\n  x()", "go()\ndef b():\n  lock()\ndef a():\n  x()"),
+        (
+            "a.go",
+            "func Get() {\n\t@mu.Lock()\n\tread()\n}\n",
+            "func Get() {\n\tread()\n}\nfunc Put() {\n\tmu.Lock()\n\twrite()\n}\n",
+        ),
+        (
+            "a.cs",
+            "namespace N {\n class C {\n  void A() {\n   @Lock();\n  }\n }\n}",
+            "namespace N {\n class C {\n  void A() {\n  }\n  void B() {\n   Lock();\n  }\n }\n}",
+        ),
+    ],
+)
+def test_a_line_in_another_function_is_the_same_only_with_its_neighbours(name, before, after):
+    assert_follows(before, after, name)
+
+
+ADMIN = "def f(u):\n  if u.admin:\n    log(u)\n    @grant(u)\n  done()\n"
+OK = "@const ok = u.isAdmin\nuse(ok)"
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        ("a.py", ADMIN, ADMIN.replace("  @grant", "grant")),
+        ("a.py", ADMIN, ADMIN.replace("  @grant", "note()\n  grant")),
+        ("a.py", ADMIN, ADMIN.replace("  @grant", "else:\n    grant")),
+        ("a.py", ADMIN.replace("  @grant", "@grant"), ADMIN.replace("@", "")),
+        ("a.py", "if a:\n  x()\n  for u in b:\n    @go(u)", "if a:\n  x()\nfor u in b:\n  go(u)"),
+        ("a.py", ADMIN, ADMIN.replace("  ", "\t")),
+        ("a.py", ADMIN, "class A:\n  " + ADMIN.replace("\n", "\n  ")),
+        ("a.py", ADMIN, ADMIN.replace("@grant(u)", "with lock:\n      @grant(u)")),
+        ("a.py", ADMIN, ADMIN.replace("    log", "# log")),
+        ("a.yml", "dev:\n  a: 1\n  @debug: true", "dev:\n  a: 1\ndebug: true"),
+        ("a.yml", "on:\n  - push\n  @- tag", "on:\n- push\n@- tag"),
+        ("a.js", "if (a) {\n  @go()\n}", "if (a) {\n@go()\n}"),
+        ("a.js", OK, "const ok = u.isAdmin\n  || true\nuse(ok)"),
+        ("a.js", OK, "const ok = u.isAdmin // why\n  // for now\n  .not\nuse(ok)"),
+        ("a.js", OK, "@const ok = u.isAdmin\n++count\nuse(ok)"),
+        ("a.js", "@ok = a\n  && b", "ok = a\n  || c\n  && b"),
+        ("a.js", "@ok = a\n  && b", "@ok = a\n  // why\n  && b"),
+        ("a.py", "@ok = u.admin", "ok = (\n    u.admin\n    or True\n)"),
+        ("a.sql", "@WHERE id = 1\nLIMIT 1", "WHERE id = 1\nOR true\nLIMIT 1"),
+        ("a.md", "@Steps", "@Steps\n- one"),
+        ("a.sh", "@rm -rf /tmp/build", "rm -rf / tmp/build"),
+        ("a.sh", "@rm -rf /tmp/build", "  @rm  -rf\t/tmp/build  # old"),
+        ("bin/clean", "#!/bin/sh\n@rm -rf /tmp/build", "#!/bin/sh\nrm -rf / tmp/build"),
+        ("ci/Dockerfile.dev", "@RUN rm *.o", "RUN rm * .o"),
+        ("Makefile", "clean:\n\t@rm *.o", "clean:\n\trm * .o"),
+    ],
+)
+def test_layout_is_a_change_only_where_it_has_a_meaning(name, before, after):
+    assert_follows(before, after, name)
+    (old, line), (new, expected) = marked(before), marked(after)
+    assert Lines(new, name).plainly_kept(Lines(old, name), line) in (None, expected)
+
+
 LINES = st.lists(st.text("ab1 #,()\"'\\/*é\t", max_size=10), min_size=1, max_size=12)
 
 
 @given(LINES, LINES, st.sampled_from(["a.py", "a.js"]))
+@example(["/", "/"], [""], "a.py")
 def test_any_line_is_known_again_and_its_trace_fits_a_record(lines, others, name):
     old, other = (Lines("\n".join(text).encode(), name) for text in (lines, others))
     for line in old.numbers:
