@@ -27,6 +27,8 @@ _NUMBER = r"(?im)^[ \t]*(?:lines? |L|[\w./\\-]+:)?(\d{1,8})(?:-L?\d+)?(?: ?[:|�
 _CUT = r"(?:(?:#|//) ?)?(?:\[\.\.\.\]|/\* ?\.\.\. ?\*/|\.\.\.|…)"
 _JOINERS = ("\\n", "; ", " / ", " | ", "⏎", "↵")
 _REMARK = r"\s+(#+|//+|/\*+|--|<!--|<-+|←|⟵)(?=\s*\w)"
+_FIRST_MARK = r"^(?: [#/*;%!-])+(?= \w)"
+_LAST_COMMA = rb",(?=[ \t\r]*\n\s*[)\]}])"
 _ESCAPE = r"""(?:\\u[0-9a-fA-F]{4})+|\\[\\"'/`nrt]"""
 _PLAIN_SIGNS = {
     **dict.fromkeys(map(ord, "‘’‚‛′"), "'"),  # noqa: RUF001
@@ -85,12 +87,14 @@ class FileText:
         for reading, added in _readings(quote, line, self._name) if may_be_cited else ():
             if match := self._first_match(reading, added, [line]):
                 return match
+        if may_be_cited and (match := self._find_wrapped(quote, line, only_there=True)):
+            return match
         for reading, added in _readings(quote, line, self._name):
             if not added or len(reading.pieces[0].replace(" ", "")) >= _LEAST_LEFT:
                 lines = sorted(self._likely_lines(reading), key=lambda other: abs(other - line))
                 if match := self._first_match(reading, added, lines):
                     return match
-        return None
+        return self._find_wrapped(quote, line, only_there=False)
 
     def doubt(self, quote: str) -> str | None:
         """Why it proves nothing that `find` does not find this quote, if it does not."""
@@ -111,6 +115,35 @@ class FileText:
         if lines not in self._traces:
             self._traces[lines] = self.layout.trace(*lines)
         return self._traces[lines]
+
+    def _find_wrapped(self, quote: str, line: int, *, only_there: bool) -> Match | None:
+        """A quote of a statement or a comment that the file spreads over several lines."""
+        for reading, added in _readings(quote, line, self._name):
+            if added or len(reading.pieces) > 1:
+                continue
+            prose = re.sub(_FIRST_MARK, "", reading.pieces[0])
+            for text, is_prose in self._without_wrapping:
+                pieces = (prose,) if is_prose else reading.pieces
+                wrapped = reading._replace(pieces=pieces, breaks=max(reading.breaks, 1))
+                lines = [line] if only_there else list(text._likely_lines(wrapped))
+                lines.sort(key=lambda other: abs(other - line))
+                if match := text._first_match(wrapped, (), lines):
+                    return match
+        return None
+
+    @cached_property
+    def _without_wrapping(self) -> list[tuple["FileText", bool]]:
+        """This text on the same lines, without last commas, comments or both; then its prose alone,
+        without the marks, so that a comment is never taken for a part of the code beside it."""
+        parts = [self.layout.parts(number) for number in range(1, len(self.lines) + 1)]
+        code = b"\n".join(code for code, _ in parts)
+        mark = re.compile(rb"^(?:%b)[!:]?" % comment_syntax(self._name)[0])
+        prose = b"\n".join(b"\0" * bool(code) + mark.sub(b" ", comment) for code, comment in parts)
+        texts = (re.sub(_LAST_COMMA, b"", self.content), code, re.sub(_LAST_COMMA, b"", code))
+        others = [(text, False) for text in dict.fromkeys(texts) if text != self.content]
+        return [
+            (FileText(text, self._name), is_prose) for text, is_prose in (*others, (prose, True))
+        ]
 
     def _first_match(
         self, reading: _Reading, added: tuple[str, ...], lines: list[int]
@@ -278,6 +311,9 @@ def _spellings(text: str) -> Iterator[str]:
     yield text.replace("\n", "\\n").replace("\t", "\\t")
     yield text.replace("\\", "\\\\")
     yield text.replace("'", "\\'")
+    yield (in_ascii := re.sub(r"[^\0-\x7f]+", lambda run: json.dumps(run[0])[1:-1], text))
+    yield re.sub(r"(?<=\\u)[0-9a-f]{4}", lambda digits: digits[0].upper(), in_ascii)
+    yield text.encode("ascii", "backslashreplace").decode()
     yield json.dumps(text)[1:-1]
     yield (escaped := json.dumps(text, ensure_ascii=False)[1:-1])
     if "\n" in text:  # a notebook keeps each line of a cell as a string of its own

@@ -114,11 +114,46 @@ def test_an_invented_quote_is_not_found(quote):
         ('print("done\\n")', 'print(\\"done\\\\n\\")'),
         ('match("\\\\d+")', 'match("\\d+")'),
         ('icon = "\U0001f44f"', 'icon = \\"\\ud83d\\udc4f\\"'),
+        ("r = send(\n    order,\n    key,\n)", "r = send(order, key)"),
+        ("r = [\r\n    a,  # first\r\n    b,  # last\r\n]", "`r = [a, b]`"),
+        ('x = send("#",  # first\n    b)', 'x = send("#", b)'),
+        ('x = "caf\\u00e9"', 'x = "caf\u00e9"'),
+        ('x = "caf\\u00E9"', 'x = "caf\u00e9"'),
+        ('x = "caf\\xe9"', 'x = "caf\u00e9"'),
         ("send(key)  # noqa: E501", "send(key)  # this runs twice"),
     ],
 )
 def test_a_true_quote_is_found_whatever_the_file_did_to_the_text(text, quote):
     assert line_of(quote, 2, f"first\n{text}") == line_of(quote, 9, f"first\n{text}") == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.go", "\n// Get returns the value\n// without the lock."),
+        ("a.java", "/**\n * Get returns the value\n * without the lock.\n */"),
+        ("a.py", "\n# Get returns the value\n# without the lock."),
+    ],
+)
+@pytest.mark.parametrize("mark", ["", "// "])
+def test_a_wrapped_comment_is_found_without_its_marks(name, text, mark):
+    quote = f"{mark}Get returns the value without the lock."
+    assert {decode(text.encode(), name).find(quote, n) for n in (2, 9)} == {(2, 3, ())}
+
+
+@pytest.mark.parametrize(
+    ("text", "quote"),
+    [
+        ("send(\n    order,\n    key,\n)", "send(order)"),
+        ("send(\n    order,\n    key,\n)", "send(order key)"),
+        ("send(\n    order,\n    # key,\n)", "send(order, key)"),
+        ("# Never\nstop()\n# send it twice", "Never send it twice"),
+        ("a = (b\n  * c\n  * d)", "c d"),
+        ('x = "caf\\u00e8"', 'x = "caf\u00e9"'),
+    ],
+)
+def test_wrapping_lets_no_invented_quote_pass(text, quote):
+    assert line_of(quote, 1, text) is line_of(quote, 9, text) is None
 
 
 def test_a_comment_that_is_misquoted_is_not_the_models_own():
