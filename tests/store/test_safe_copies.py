@@ -27,7 +27,7 @@ def test_a_scout_outlives_its_work_tree_with_its_evidence(hooked):
 
 
 @pytest.mark.parametrize(
-    "clean_up", ["git clean -fdx", "git sparse-checkout set shop", "git stash --all"]
+    "clean_up", ["git clean -fdx", "git sparse-checkout set --cone shop", "git stash --all"]
 )
 def test_a_scout_outlives_its_folder_and_a_new_folder_in_its_place(hooked, clean_up):
     first = hooked.ask()
