@@ -85,8 +85,9 @@ def _check(jobs: Sequence[_Job]) -> list[Problem]:
 
 
 def _check_on_all_cores(jobs: Sequence[_Job]) -> list[Problem]:
-    # A process starts quickly enough only by forking, which is safe only on Linux.
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
+    cores = 1
+    if sys.platform == "linux":  # A process starts quickly only by forking, which is safe here.
+        cores = len(os.sched_getaffinity(0))
     processes = min(cores, len(jobs) // FILES_PER_PROCESS)
     if processes <= 1:
         return _check(jobs)
