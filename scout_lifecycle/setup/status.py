@@ -15,6 +15,8 @@ from scout_lifecycle.vcs.hooks import STAGES, Hooks, runnable_script
 if TYPE_CHECKING:
     from scout_lifecycle.setup.runners import Runner
 
+_SIGNS = ("scout-", "hook-impl", "lefthook")  # of a hook that may be ours, or a runner's
+
 
 def missing_hooks(git: Git) -> list[Problem]:
     """For every commit. Where both hooks look installed, it reads those files and no more."""
@@ -22,7 +24,7 @@ def missing_hooks(git: Git) -> list[Problem]:
     if (
         _look_installed(hooks.usual_folder, runnable_script)
         or _look_installed(git.top / ".husky", text.read)
-        or _look_installed(hooks.folder, runnable_script)  # Only this one starts git.
+        or all(hooks.runs(stage, "|".join(_SIGNS)) for stage in STAGES)  # Only this starts git.
     ):
         return []
     return list(_hooks_that_do_not_run(_runners(git)))
@@ -53,9 +55,8 @@ def ignored_registry(git: Git, root: Path) -> Iterator[Problem]:
 
 
 def _look_installed(folder: Path, read: Callable[[Path], str]) -> bool:
-    signs = ("scout-", "hook-impl", "lefthook")
     scripts = (read(folder / stage) for stage in STAGES)
-    return all(any(sign in script for sign in signs) for script in scripts)
+    return all(any(sign in script for sign in _SIGNS) for script in scripts)
 
 
 def _runners(git: Git) -> "list[Runner]":
