@@ -172,13 +172,9 @@ class Sources:
         narrowed = words if len(words) <= _MOST_WORDS and all(by_claim) else None
         kinds = set().union(*(_kinds(self.label(claim.file)) for claim in traces))
         names = timeline.searchable_files(self.git, self.folder, narrowed)
-        # Our own reports quote the code, and a link would give one file a second name.
+        # A link would give one file a second name.
         return [
-            name
-            for name in names
-            if not kinds.isdisjoint(_kinds(name))
-            and ".aioson" not in name.split("/")
-            and self.name(name) == name
+            name for name in names if not kinds.isdisjoint(_kinds(name)) and self.name(name) == name
         ]
 
 
