@@ -94,7 +94,7 @@ def commits_that_changed(git: Git, folder: str, names: Collection[str]) -> dict[
 
 
 def searchable_files(git: Git, folder: str, words: Collection[str] | None) -> list[str]:
-    """The work tree's files that are neither ours nor ignored; given words, only those that have one."""
+    """The files that are neither ours nor ignored; given words, only those that have one."""
     # Our own reports quote the code, and there may be thousands of them.
     scope = ["-z", "--", literal(folder or "."), ":(exclude,glob)**/.aioson/**"]
     names = git.names("ls-files", "--cached", "--others", "--exclude-standard", *scope)
