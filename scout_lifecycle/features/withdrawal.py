@@ -29,8 +29,7 @@ def retract(
     state = project_that_has(
         project, lambda each: bool(_archived_names(Archive(each.project, each.index), scout_id))
     )
-    reason = without_home_folders(relative_paths(reason, [state.root]))
-    safe_reason = _without_secrets(state, reason)
+    safe_reason, lost_a_secret = _fit_to_share(state, reason)
     with staging_lock(state.git):
         archive = Archive(state.project, state.index)
         names = _archived_names(archive, scout_id)
@@ -39,7 +38,7 @@ def retract(
         statement = f"`{scout_id}` was retracted. While this file is here, it is not archived."
         record = _record_edit(state.index.prefix + retraction(scout_id), statement, safe_reason)
         staged = stage(state.git, [record, *removal.edits(archive, names)], dry_run=dry_run)
-    return Withdrawn(scout_id, staged, safe_reason != reason)
+    return Withdrawn(scout_id, staged, lost_a_secret)
 
 
 def retire(
@@ -63,11 +62,10 @@ def retire(
         require_id(given, state.store.copies)
     if by == scout_id:
         raise Refusal("input_invalid", "a scout cannot replace itself; give --by the newer scout")
-    reason = without_home_folders(relative_paths(reason, [state.root]))
-    safe_reason = _without_secrets(state, reason)
+    safe_reason, lost_a_secret = _fit_to_share(state, reason)
     edit = retirement_edit(state.index.prefix, scout_id, by=by, reason=safe_reason)
     with staging_lock(state.git):
-        return Withdrawn(scout_id, stage(state.git, [edit], dry_run=dry_run), safe_reason != reason)
+        return Withdrawn(scout_id, stage(state.git, [edit], dry_run=dry_run), lost_a_secret)
 
 
 def retirement_edit(prefix: str, scout_id: str, *, by: str | None, reason: str = "") -> Edit:
@@ -82,10 +80,13 @@ def _record_edit(name: str, statement: str, reason: str) -> Edit:
     return Edit(name, lambda kept: kept, content.encode(), lambda found: found[:1] == b"`")
 
 
-def _without_secrets(state: ProjectState, reason: str) -> str:
+def _fit_to_share(state: ProjectState, reason: str) -> tuple[str, bool]:
+    """The reason without home folders and secrets, and whether it had a secret."""
     if not reason.strip():
-        return reason
-    return Redactor(state.git, state.root, state.store.runtime_reports).lines([reason])[0]
+        return reason, False
+    reason = without_home_folders(relative_paths(reason, [state.root]))
+    (safe,) = Redactor(state.git, state.root, state.store.runtime_reports).lines([reason])
+    return safe, safe != reason
 
 
 def _archived_names(archive: Archive, scout_id: str) -> list[str]:
