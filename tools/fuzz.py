@@ -13,12 +13,12 @@ with atheris.instrument_imports(include=["scout_lifecycle"]):
     from scout_lifecycle.agents.events import read_events
     from scout_lifecycle.features import dossier
     from scout_lifecycle.features.message import closes_in
-    from scout_lifecycle.features.registry import Registry
     from scout_lifecycle.helpers import files
     from scout_lifecycle.problems import Refusal
     from scout_lifecycle.reports.repair import Draft
     from scout_lifecycle.scouting.answers import read_answer
     from scout_lifecycle.spikes import approaches
+    from scout_lifecycle.store.registry import Registry
 
 from tests.support import CASES, CHECKOUT, ID, report
 

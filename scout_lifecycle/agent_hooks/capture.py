@@ -27,7 +27,7 @@ from scout_lifecycle.helpers.wording import count
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project, open_project
 from scout_lifecycle.scouting import capture, prep, submit
-from scout_lifecycle.store.runtime import draft_ids
+from scout_lifecycle.store.drafts import draft_ids
 from scout_lifecycle.vcs.git import Git
 
 Json = dict[str, Any]

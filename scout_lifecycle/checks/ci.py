@@ -23,7 +23,6 @@ from scout_lifecycle.evidence.records import is_record
 from scout_lifecycle.features import dossier
 from scout_lifecycle.features.branches import SHARED_BRANCHES
 from scout_lifecycle.features.dossier import Bullet
-from scout_lifecycle.features.project_state import ProjectState, open_projects
 from scout_lifecycle.helpers import files
 from scout_lifecycle.helpers.wording import archive_command, command, scout_command
 from scout_lifecycle.problems import Problem, Refusal
@@ -36,10 +35,18 @@ from scout_lifecycle.project import (
     retraction,
 )
 from scout_lifecycle.redaction import credentials
+from scout_lifecycle.reports.check import is_report_name
 from scout_lifecycle.reports.markers import MARKER
-from scout_lifecycle.store.archive import Archive, check_entries
-from scout_lifecycle.store.runtime import is_report_name, is_runtime_file
-from scout_lifecycle.store.scout import RECORD_SUFFIX, Scout, record_name
+from scout_lifecycle.store.runtime import is_runtime_file
+from scout_lifecycle.store.scouts import (
+    RECORD_SUFFIX,
+    Archive,
+    Scout,
+    Store,
+    check_entries,
+    open_stores,
+    record_name,
+)
 from scout_lifecycle.vcs import checkouts, history, repository
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.snapshot import Snapshot
@@ -66,10 +73,10 @@ class Audit(NamedTuple):
 
 def audit(start: str | Path = ".", base: str | None = None) -> Audit:
     """Audit the projects at or below a folder. With no base, a CI service may name one."""
-    states = open_projects(start, as_staged=True)
-    git = states[0].git
+    stores = open_stores(start, as_staged=True)
+    git = stores[0].git
     found_base = find_base(git, base)
-    projects = [_Project(state, with_records=bool(found_base.commit)) for state in states]
+    projects = [_Project(store, with_records=bool(found_base.commit)) for store in stores]
     problems = [problem for project in projects for problem in project.faults()]
     added, broken = [], []
     if found_base.commit:
@@ -78,9 +85,9 @@ def audit(start: str | Path = ".", base: str | None = None) -> Audit:
         problems += [*change.losses(), *change.runtime_files(), *change.leaks, *_unfounded(added)]
         problems += [each.broken.notice(each.scout.project) for each in broken]
     try:
-        problems += unrecorded_closes(states, closing_commits(git))
+        problems += unrecorded_closes(stores, closing_commits(git))
     except Refusal as refusal:
-        problems.append(refusal.as_problem(str(states[0].root / REGISTRY)))
+        problems.append(refusal.as_problem(str(stores[0].root / REGISTRY)))
     checked = sum(len(project.archive.scouts) for project in projects)
     return Audit(checked, found_base, repository.is_shallow(git), problems, added, broken)
 
@@ -88,16 +95,16 @@ def audit(start: str | Path = ".", base: str | None = None) -> Audit:
 class _Project:
     """One project as the index holds it, and the checks that need no base."""
 
-    def __init__(self, state: ProjectState, *, with_records: bool) -> None:
-        self.state = state
-        self.archive = Archive(state.project, state.index)
+    def __init__(self, store: Store, *, with_records: bool) -> None:
+        self.store = store
+        self.archive = Archive(store.project, store.index)
         self.scouts = self.archive.load(self.archive.scouts, with_records=with_records)
         self.bullets, self.unreadable = _bullets_of(self.archive, self.archive.dossiers)
-        self.runtime_entries = state.index.entries([RUNTIME, state.project.settings.scout_dir])
+        self.runtime_entries = store.index.entries([RUNTIME, store.project.settings.scout_dir])
 
     def faults(self) -> list[Problem]:
         return [
-            *self.state.settings_problems,
+            *self.store.settings_problems,
             *(problem for scout in self.scouts for problem in scout.problems),
             *self._invalid_runtime_reports(),
             *self._id_faults(),
@@ -105,13 +112,13 @@ class _Project:
         ]
 
     def _invalid_runtime_reports(self) -> Iterator[Problem]:
-        project = self.state.project
+        project = self.store.project
         reports = {
             name: entry
             for name, entry in self.runtime_entries.items()
             if dirname(name) == project.settings.scout_dir and is_report_name(basename(name))
         }
-        for checked in check_entries(project, self.state.index, reports):
+        for checked in check_entries(project, self.store.index, reports):
             yield from checked.problems
 
     def _id_faults(self) -> Iterator[Problem]:
@@ -159,7 +166,7 @@ class _Change:
         self.projects = projects
         self.base = base
         self.default_branch = default_branch
-        self.git, top = projects[0].state.git, projects[0].state.root
+        self.git, top = projects[0].store.git, projects[0].store.root
         roots = (top, *checkouts.nested_roots(self.git, top, base))
         self.before = [_archive_at(self.git, root, base) for root in roots]
         self.old_ids = {scout.id for archive in self.before for scout in archive.scouts}
@@ -170,7 +177,7 @@ class _Change:
         for project in self.projects:
             new = [s for s in project.scouts if s.id not in self.old_ids and s.path not in leaking]
             valid = {scout.id: AddedScout(scout, []) for scout in new if not scout.problems}
-            for judgement in check_scouts(project.state.project, [a.scout for a in valid.values()]):
+            for judgement in check_scouts(project.store.project, [a.scout for a in valid.values()]):
                 valid[judgement.claim.id].findings.append(judgement)
             added += valid.values()
         return added
@@ -183,14 +190,14 @@ class _Change:
                 for scout in project.scouts
                 if scout.id in self.old_ids and not (scout.problems or scout.retired)
             }
-            found = broken_since(project.state.project, self.git, self.base, list(in_use.values()))
+            found = broken_since(project.store.project, self.git, self.base, list(in_use.values()))
             broken += [BrokenFinding(in_use[each.judgement.claim.id], each) for each in found]
         return broken
 
     def runtime_files(self) -> Iterator[Problem]:
         for project in self.projects:
-            index, tracked = project.state.index, project.runtime_entries | project.archive.entries
-            names = {name for name in tracked if is_runtime_file(project.state.project, name)}
+            index, tracked = project.store.index, project.runtime_entries | project.archive.entries
+            names = {name for name in tracked if is_runtime_file(project.store.project, name)}
             for name in sorted(names - index.at(self.base).entries(names).keys()):
                 what = "is a runtime file, from which no secret was withheld"
                 untrack = command("git", "rm", "--cached", f":/{index.prefix}{name}")
@@ -201,7 +208,7 @@ class _Change:
         for before in self.before:
             # A project that is gone from its folder may have moved to any other.
             root = before.project.root
-            same = [p for p in self.projects if p.state.root == root and p.archive.entries]
+            same = [p for p in self.projects if p.store.root == root and p.archive.entries]
             heirs = same or self.projects
             excused = {scout_id for heir in heirs for scout_id in heir.archive.retracted}
             now = {scout.id: (heir.archive, scout) for heir in heirs for scout in heir.scouts}
@@ -214,7 +221,7 @@ class _Change:
 
     def _declined(self, gone: list[Scout], heirs: Sequence[_Project]) -> set[str]:
         """The scouts of a feature with no row that were removed before a shared branch had them."""
-        with_rows = {slug for heir in heirs for slug in heir.state.registry.slugs} if gone else ()
+        with_rows = {slug for heir in heirs for slug in heir.store.registry.slugs} if gone else ()
         ids = {scout.id for scout in gone if scout.archive_slug not in with_rows}
         branches = [*SHARED_BRANCHES, *filter(None, [self.default_branch])]
         shared = history.refs_named(self.git, branches) if ids else []

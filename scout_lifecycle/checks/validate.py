@@ -20,8 +20,8 @@ from scout_lifecycle.project import (
     project_root,
     require_good_settings,
 )
-from scout_lifecycle.reports.check import Place, check_file, place_on_disk
-from scout_lifecycle.store.runtime import draft_ids, report_names
+from scout_lifecycle.reports.check import Place, check_file, place_on_disk, report_names
+from scout_lifecycle.store.drafts import draft_ids
 
 if TYPE_CHECKING:
     from scout_lifecycle.reports.repair import Draft

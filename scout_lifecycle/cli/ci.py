@@ -11,7 +11,7 @@ from scout_lifecycle.cli.output import Result
 from scout_lifecycle.evidence.findings import Judgement
 from scout_lifecycle.helpers.escape import markdown
 from scout_lifecycle.helpers.wording import count
-from scout_lifecycle.store.scout import Scout
+from scout_lifecycle.store.scouts import Scout
 
 
 def configure(parser: Parser) -> None:

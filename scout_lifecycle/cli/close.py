@@ -7,9 +7,9 @@ from scout_lifecycle.cli.archive import as_data, as_lines
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output import Result
 from scout_lifecycle.features.closing import Closed, close
-from scout_lifecycle.features.registry import STATUS_AFTER
 from scout_lifecycle.problems import Refusal, has_errors
 from scout_lifecycle.project import open_project
+from scout_lifecycle.store.registry import STATUS_AFTER
 
 # AIOSON's flags for steps that only its own close has, each with the name of its value.
 _AIOSON_STEPS = {

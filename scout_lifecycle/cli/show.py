@@ -14,7 +14,7 @@ from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.project import open_project, retirement, retraction
 from scout_lifecycle.reading.show import show_scout
 from scout_lifecycle.reports.check import Report
-from scout_lifecycle.store.scout import Scout
+from scout_lifecycle.store.scouts import Scout
 
 
 def configure(parser: Parser) -> None:

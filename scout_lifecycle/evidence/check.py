@@ -17,8 +17,7 @@ from scout_lifecycle.project import Project
 from scout_lifecycle.reports.check import completed
 from scout_lifecycle.reports.cited import spelling
 from scout_lifecycle.reports.markers import has_marker
-from scout_lifecycle.store.scout import Scout
-from scout_lifecycle.store.scouts import find_scout, open_stores, skipped_warnings
+from scout_lifecycle.store.scouts import Scout, find_scout, open_stores, skipped_warnings
 from scout_lifecycle.vcs import timeline
 from scout_lifecycle.vcs.git import Git
 

@@ -25,7 +25,7 @@ from scout_lifecycle.helpers.records import parse_record
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.check import Report, completed
 from scout_lifecycle.reports.markers import MARKER
-from scout_lifecycle.store.scout import Scout
+from scout_lifecycle.store.scouts import Scout
 from scout_lifecycle.vcs import timeline
 from scout_lifecycle.vcs.git import Git
 

@@ -9,17 +9,14 @@ from scout_lifecycle import telemetry
 from scout_lifecycle.documents.check import load
 from scout_lifecycle.evidence.records import is_record, records_to_archive, unfounded_in
 from scout_lifecycle.features import dossier, removal
-from scout_lifecycle.features.project_state import ProjectState
 from scout_lifecycle.features.withdrawal import retirement_edit
 from scout_lifecycle.helpers import files
 from scout_lifecycle.helpers.wording import command, count, display_path, scout_command
 from scout_lifecycle.problems import Problem, Refusal, has_errors
 from scout_lifecycle.redaction.withhold import Redacted, Redactor
-from scout_lifecycle.reports.check import Place, Report, check_file
+from scout_lifecycle.reports.check import Place, Report, check_file, report_names
 from scout_lifecycle.reports.markers import is_copy_of
-from scout_lifecycle.store.archive import Archive
-from scout_lifecycle.store.runtime import report_names
-from scout_lifecycle.store.scout import Scout, record_name
+from scout_lifecycle.store.scouts import Archive, Scout, Store, record_name
 from scout_lifecycle.vcs import checkouts
 from scout_lifecycle.vcs.snapshot import Snapshot
 from scout_lifecycle.vcs.staging import Edit
@@ -55,14 +52,14 @@ class Archived(NamedTuple):
 class ArchivePlan:
     """The edits that a request comes to, given what `snapshot` holds. Making one writes nothing."""
 
-    def __init__(self, state: ProjectState, snapshot: Snapshot, request: Request) -> None:
+    def __init__(self, store: Store, snapshot: Snapshot, request: Request) -> None:
         self.edits: list[Edit] = []
-        self._state, self._request = state, request
-        self._archive = archive = Archive(state.project, snapshot)
+        self._store, self._request = store, request
+        self._archive = archive = Archive(store.project, snapshot)
         self._scouts: list[ArchivedScout] = []
         self._restored: list[tuple[str, str]] = []
 
-        new, self._problems = left_to_archive(state, archive, request.scouts)
+        new, self._problems = left_to_archive(store, archive, request.scouts)
         if has_errors(self._problems):
             message = "two different reports have one id, so nothing was archived"
             raise Refusal("id_conflict", message, problems=self._problems)
@@ -79,26 +76,26 @@ class ArchivePlan:
         """Record the events, once the edits are made."""
         for slug in dict.fromkeys(scout.feature_slug for scout in self._scouts):
             ids = [scout.id for scout in self._scouts if scout.feature_slug == slug]
-            telemetry.record(self._state.project, "archived_on_close", slug=slug, ids=ids)
+            telemetry.record(self._store.project, "archived_on_close", slug=slug, ids=ids)
 
     def _shareable(self, new: Sequence[Scout]) -> Iterator[tuple[Scout, Redacted, bytes | None]]:
         """The scouts that go in now, each with the copy and the record that may enter history."""
-        state, request = self._state, self._request
+        store, request = self._store, self._request
         if not new:
             return
-        redactor = Redactor(state.git, state.root, state.store.runtime_reports)
+        redactor = Redactor(store.git, store.root, store.runtime_reports)
         ready = [
             (scout, copy)
             for scout, copy in zip(new, redactor.reports([s.report for s in new]), strict=True)
             if not (request.may_wait and copy.awaits_commit) or scout.feature_slug in request.closed
         ]
         pairs = [(scout, copy.report) for scout, copy in ready]
-        records = records_to_archive(state.project, state.git, pairs)
+        records = records_to_archive(store.project, store.git, pairs)
         for (scout, copy), record in zip(ready, records, strict=True):
             yield scout, copy, record
 
     def _add_scout(self, scout: Scout, copy: Redacted, record: bytes | None) -> None:
-        slug, prefix = scout.report["feature_slug"], self._state.index.prefix
+        slug, prefix = scout.report["feature_slug"], self._store.index.prefix
         folder = self._archive.scouts_folder(slug)
         name, content = f"{prefix}{folder}/{scout.id}.json", files.json_bytes(copy.report)
 
@@ -140,7 +137,7 @@ class ArchivePlan:
             unlisted = [report for report in present[slug] if report["id"] not in listed]
             if new or unlisted:
                 self._require_staged_move(slug)
-                name, every = self._state.index.prefix + name, [*present[slug], *new]
+                name, every = self._store.index.prefix + name, [*present[slug], *new]
                 self._restored += [(name, report["id"]) for report in unlisted]
                 add = partial(dossier.with_bullets, name=name, reports=[*unlisted, *new])
                 is_ours = partial(dossier.is_new_dossier, slug=slug, reports=every)
@@ -158,20 +155,20 @@ class ArchivePlan:
         if old_folder := self._archive.unstaged_move(slug):
             folders = (old_folder, self._archive.feature_folder(slug))
             add = command(
-                "git", "add", "-A", *(f":/{self._state.index.prefix}{f}" for f in folders)
+                "git", "add", "-A", *(f":/{self._store.index.prefix}{f}" for f in folders)
             )
             message = f"the folder of {slug} has moved, and the move is not staged"
             raise Refusal("file_untracked", f"{message}; run {add}, then try again")
 
 
 def left_to_archive(
-    state: ProjectState, archive: Archive, scouts: Sequence[Scout]
+    store: Store, archive: Archive, scouts: Sequence[Scout]
 ) -> tuple[list[Scout], list[Problem]]:
     """Those of the runtime scouts that are to go in. A copy that git already has always wins."""
     absent = [scout for scout in scouts if scout.id not in archive.archived_ids]
     if not absent:
         return [], []
-    passed_over = archive.retracted | removal.declined(state, absent) | _upstream(archive, absent)
+    passed_over = archive.retracted | removal.declined(store, absent) | _upstream(archive, absent)
     return _select(absent, passed_over, _untracked(archive, absent))
 
 

@@ -4,9 +4,9 @@ import re
 import unicodedata
 from binascii import crc32
 
-from scout_lifecycle.features.registry import Registry
 from scout_lifecycle.helpers import files
 from scout_lifecycle.project import REGISTRY, Project
+from scout_lifecycle.store.registry import Registry
 from scout_lifecycle.vcs import checkouts
 from scout_lifecycle.vcs.git import Git
 

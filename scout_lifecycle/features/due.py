@@ -7,47 +7,46 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from scout_lifecycle.features.branches import SHARED_BRANCHES, feature_branch, feature_of
-from scout_lifecycle.features.project_state import ProjectState
 from scout_lifecycle.project import retraction
-from scout_lifecycle.store.scout import Scout
+from scout_lifecycle.store.scouts import Scout, Store
 from scout_lifecycle.vcs import checkouts
 
 
 class DueFeatures:
     """The features whose scouts belong in the next commit. Use it as `slug in due`."""
 
-    def __init__(self, state: ProjectState) -> None:
-        self._state = state
-        self.closed = state.staged_registry.closed
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.closed = store.staged_registry.closed
 
     def __contains__(self, slug: str) -> bool:
-        state = self._state
+        store = self._store
         if slug in self.closed:
             return True
-        if slug in state.staged_registry.slugs or slug in state.registry.slugs:
-            return state.project.settings.archive_open_features and slug in state.registry.open
+        if slug in store.staged_registry.slugs or slug in store.registry.slugs:
+            return store.project.settings.archive_open_features and slug in store.registry.open
         return slug == self.of_branch or slug in self._of_former_names
 
     @cached_property
     def of_branch(self) -> str | None:
         """The feature that the current branch names."""
-        return self._branch and feature_of(self._branch, self._state.registry)
+        return self._branch and feature_of(self._branch, self._store.registry)
 
     @cached_property
     def _branch(self) -> str | None:
-        return feature_branch(self._state.git)
+        return feature_branch(self._store.git)
 
     @cached_property
     def _of_former_names(self) -> set[str]:
         if self._branch is None:
             return set()
-        names = checkouts.former_names(self._state.git, f"refs/heads/{self._branch}")
-        return {feature_of(name, self._state.registry) for name in names - set(SHARED_BRANCHES)}
+        names = checkouts.former_names(self._store.git, f"refs/heads/{self._branch}")
+        return {feature_of(name, self._store.registry) for name in names - set(SHARED_BRANCHES)}
 
 
-def unarchived(state: ProjectState, scouts: Sequence[Scout]) -> list[Scout]:
+def unarchived(store: Store, scouts: Sequence[Scout]) -> list[Scout]:
     """Those with a feature that the index neither has in that feature's archive nor retracts."""
-    layouts = state.project.archive_layouts()
+    layouts = store.project.archive_layouts()
     names = {
         scout: [
             retraction(scout.id),
@@ -56,13 +55,13 @@ def unarchived(state: ProjectState, scouts: Sequence[Scout]) -> list[Scout]:
         for scout in scouts
         if (slug := scout.feature_slug)
     }
-    present = state.index.oids([name for each in names.values() for name in each]).keys()
+    present = store.index.oids([name for each in names.values() for name in each]).keys()
     return [scout for scout, each in names.items() if present.isdisjoint(each)]
 
 
-def due_scouts(state: ProjectState, due: DueFeatures) -> list[Scout]:
+def due_scouts(store: Store, due: DueFeatures) -> list[Scout]:
     """The runtime scouts that the next commit is to add. `archiving` may still leave some out."""
-    missing = unarchived(state, state.store.runtime)
+    missing = unarchived(store, store.runtime)
     wanted = (scout for scout in missing if scout.report["feature_slug"] in due)
     # A close takes every scout of its feature, also one that was once declined from a branch.
     return [
@@ -73,15 +72,15 @@ def due_scouts(state: ProjectState, due: DueFeatures) -> list[Scout]:
     ]
 
 
-def captured_for(state: ProjectState, due: DueFeatures, changed: Collection[str]) -> list[Scout]:
+def captured_for(store: Store, due: DueFeatures, changed: Collection[str]) -> list[Scout]:
     """The captured scouts with no feature that cite a file which this branch's commit changes.
 
     People explore on the default branch, and start their own only afterwards.
     """
     return [
         scout
-        for scout in state.store.runtime
+        for scout in store.runtime
         if not scout.problems and scout.feature_slug is None
         if any(finding["file"] in changed for finding in scout.report["findings"])
-        if scout.notes.captured and scout.id not in state.store.retracted and due.of_branch
+        if scout.notes.captured and scout.id not in store.retracted and due.of_branch
     ]

@@ -15,7 +15,6 @@ from scout_lifecycle.documents.check import load
 from scout_lifecycle.evidence.records import is_record, records_to_archive
 from scout_lifecycle.features import dossier, removal
 from scout_lifecycle.features.archiving import private_notice, unfounded_warnings
-from scout_lifecycle.features.project_state import ProjectState
 from scout_lifecycle.helpers import files, text
 from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Problem
@@ -23,34 +22,33 @@ from scout_lifecycle.project import RETIRED, RETRACTED, retraction
 from scout_lifecycle.redaction.withhold import Redactor
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.markers import is_copy_of
-from scout_lifecycle.store.archive import Archive
-from scout_lifecycle.store.scout import RECORD_SUFFIX, Scout, record_name
+from scout_lifecycle.store.scouts import RECORD_SUFFIX, Archive, Scout, Store, record_name
 from scout_lifecycle.vcs import checkouts
 from scout_lifecycle.vcs.snapshot import Snapshot
 from scout_lifecycle.vcs.staging import Correction, Edit, stage
 
 
-def pass_through_gate(state: ProjectState, staged: Collection[str]) -> list[Problem]:
+def pass_through_gate(store: Store, staged: Collection[str]) -> list[Problem]:
     """Rewrite what may not enter history, keep its whole text on this machine, and say so.
 
     `staged` has the names that the commit changes, from the top. The caller holds the staging lock.
     """
-    return _Gate(state, staged).run()
+    return _Gate(store, staged).run()
 
 
 class _Gate:
-    def __init__(self, state: ProjectState, staged: Collection[str]) -> None:
-        self._state = state
+    def __init__(self, store: Store, staged: Collection[str]) -> None:
+        self._store = store
         self._staged = staged
-        self._archive = archive = Archive(state.project, state.index)
-        self._changed = archive.entries.keys() & state.index.own(staged)
+        self._archive = archive = Archive(store.project, store.index)
+        self._changed = archive.entries.keys() & store.index.own(staged)
         self._scouts = [scout for scout in archive.scouts if archive.name(scout) in self._changed]
-        self._runtime = {s.id: s for s in reversed(state.store.runtime) if not s.problems}
-        self._redactor = Redactor(state.git, state.root, self._runtime_reports)
+        self._runtime = store.valid_runtime
+        self._redactor = Redactor(store.git, store.root, self._runtime_reports)
         self._problems: list[Problem] = []
 
     def run(self) -> list[Problem]:
-        git = self._state.git
+        git = self._store.git
         # Both steps change dossiers, so the second must see what the first has made of them.
         stage(git, self._reports())
         stage(git, [*self._bullets(), *self._records(), *self._evidence_records()])
@@ -87,7 +85,7 @@ class _Gate:
         return private_notice(own) if is_new and own and own.notes.private else None
 
     def _new_reports(self, new: Sequence[Scout]) -> Iterator[Edit | Correction]:
-        state = self._state
+        store = self._store
         copies = self._redactor.reports([scout.report for scout in new]) if new else []
         own = self._runtime
         unrecorded = []
@@ -102,15 +100,15 @@ class _Gate:
                 unrecorded.append((scout, copy.report))
             elif scout.evidence_record:
                 yield Correction(
-                    state.index.prefix + record_name(self._archive.name(scout)),
+                    store.index.prefix + record_name(self._archive.name(scout)),
                     partial(_instead, None),
                 )
         pairs = [(own[scout.id], report) for scout, report in unrecorded]
-        records = records_to_archive(state.project, state.git, pairs) if pairs else []
+        records = records_to_archive(store.project, store.git, pairs) if pairs else []
         for (scout, _), record in zip(unrecorded, records, strict=True):
             if record:
                 self._problems += unfounded_warnings(scout.path, record)
-                name = state.index.prefix + record_name(self._archive.name(scout))
+                name = store.index.prefix + record_name(self._archive.name(scout))
                 yield Edit(name, partial(_instead, record), record, is_record)
 
     def _rewritten(self, scout: Scout, report: Report, how: str) -> Correction:
@@ -118,10 +116,10 @@ class _Gate:
         what = f"now has text withheld {how}"
         self._note("text_withheld", scout.path, what, f"the whole report is in {whole}")
         change = partial(_replaced, scout.report, files.json_bytes(report))
-        return Correction(self._state.index.prefix + self._archive.name(scout), change)
+        return Correction(self._store.index.prefix + self._archive.name(scout), change)
 
     def _bullets(self) -> Iterator[Correction]:
-        snapshot = self._state.index
+        snapshot = self._store.index
         for name, content in snapshot.read(self._changed & self._archive.dossiers.keys()).items():
             lines = [line for each in dossier.bullets_in(content, name) for line in each.lines]
             if safe := self._safe_lines(name, lines):
@@ -129,7 +127,7 @@ class _Gate:
                 yield Correction(snapshot.prefix + name, change)
 
     def _records(self) -> Iterator[Correction]:
-        snapshot = self._state.index
+        snapshot = self._store.index
         names = [name for name in self._changed if dirname(name) in (RETRACTED, RETIRED)]
         for name, content in snapshot.read(names).items():
             if safe := self._safe_lines(name, _lines(content, name)):
@@ -137,7 +135,7 @@ class _Gate:
 
     def _evidence_records(self) -> Iterator[Correction]:
         """A record has no room for text. A file that only has a record's name may hold anything."""
-        snapshot, project = self._state.index, self._state.project
+        snapshot, project = self._store.index, self._store.project
         names = [
             name
             for name in self._changed
@@ -164,18 +162,18 @@ class _Gate:
 
     def _keep_whole(self, scout: Scout) -> str:
         """Make sure that this machine has the staged report, and return where."""
-        store = self._state.store
+        store = self._store
         rivals = [each for each in store.runtime if each.id == scout.id]
         if whole := next((r for r in rivals if is_copy_of(scout.report, r.report)), None):
             return whole.path
         if scout.problems or rivals or store.project.runtime_scout(scout.id).exists():
             name = self._archive.name(scout)
-            return self._set_aside(name, self._state.index.read([name])[name])
+            return self._set_aside(name, self._store.index.read([name])[name])
         return str(store.keep(scout.report))
 
     def _set_aside(self, name: str, content: bytes) -> str:
         path = (
-            self._state.project.make_runtime_dir()
+            self._store.project.make_runtime_dir()
             / "withheld"
             / f"{basename(name)}-{crc32(content):08x}.txt"
         )
@@ -187,11 +185,11 @@ class _Gate:
 
     def _runtime_reports(self) -> list[Report]:
         staged = [scout.report for scout in self._scouts if not scout.problems]
-        return [*self._state.store.runtime_reports(), *staged]
+        return [*self._store.runtime_reports(), *staged]
 
     @cached_property
     def _parents(self) -> list[Snapshot]:
-        git = self._state.git
+        git = self._store.git
         return [Snapshot(git, git.top, commit) for commit in checkouts.parent_commits(git)]
 
     def _earlier_reports(self) -> dict[str, list[Any]]:
@@ -215,7 +213,7 @@ class _Gate:
 
     def _is_inherited(self, name: str) -> bool:
         """Whether a parent has this very file, as when a newer release wrote it."""
-        whole, oid = self._state.index.prefix + name, self._archive.entries[name].oid
+        whole, oid = self._store.index.prefix + name, self._archive.entries[name].oid
         return any(parent.oids([whole]).get(whole) == oid for parent in self._parents)
 
 

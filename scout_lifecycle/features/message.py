@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from scout_lifecycle import schemas
-from scout_lifecycle.features.registry import Verdict
+from scout_lifecycle.store.registry import Verdict
 
 # Every message with a close matches this, in any case, so git can pass over all other commits.
 GREP = "feature[-:]close"

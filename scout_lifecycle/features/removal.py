@@ -8,15 +8,13 @@ from posixpath import basename, dirname
 from typing import NamedTuple
 
 from scout_lifecycle.documents.check import load
-from scout_lifecycle.features import dossier, journal
+from scout_lifecycle.features import dossier
 from scout_lifecycle.features.branches import SHARED_BRANCHES
-from scout_lifecycle.features.project_state import ProjectState
 from scout_lifecycle.helpers import files
 from scout_lifecycle.project import retirement
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.markers import is_copy_of
-from scout_lifecycle.store.archive import Archive, report_names_among
-from scout_lifecycle.store.scout import Scout, record_name
+from scout_lifecycle.store.scouts import Archive, Scout, Store, record_name, report_names_among
 from scout_lifecycle.vcs import checkouts
 from scout_lifecycle.vcs.staging import Correction, stage, staging_lock
 
@@ -48,22 +46,22 @@ def edits(
 
 
 def take_back_edits(
-    state: ProjectState, is_unwanted: Callable[[str, str], bool]
+    store: Store, is_unwanted: Callable[[str, str], bool]
 ) -> tuple[list[str], list[Correction]]:
     """Which of the scouts that we staged are unwanted, by id and feature, and how to undo them.
 
     Only an unchanged copy of a runtime scout goes, so that nothing is lost.
     """
-    staged = [n for n, slug in journal.entries(state).items() if is_unwanted(_id_of(n), slug)]
+    staged = [n for n, slug in store.journal.entries().items() if is_unwanted(_id_of(n), slug)]
     if staged:
         # A commit that succeeded on another branch leaves its entries behind too.
-        for commit in {*checkouts.parent_commits(state.git), *checkouts.branch_tips(state.git)}:
-            committed = state.index.at(commit).oids(staged)
+        for commit in {*checkouts.parent_commits(store.git), *checkouts.branch_tips(store.git)}:
+            committed = store.index.at(commit).oids(staged)
             staged = [name for name in staged if name not in committed]
     if not staged:
         return [], []
-    archive = Archive(state.project, state.index)
-    whole = {scout.id: scout for scout in reversed(state.store.runtime) if not scout.problems}
+    archive = Archive(store.project, store.index)
+    whole = store.valid_runtime
     in_index = archive.snapshot.read(staged)
     copies: dict[str, Report] = {}
     for name in staged:
@@ -77,34 +75,32 @@ def take_back_edits(
     for scout_id in ids:
         if old := whole[scout_id].notes.replaces:
             unless_other = partial(_removed_if_it_names, f"`{scout_id}` replaces")
-            undo.append(Correction(state.index.prefix + retirement(old), unless_other))
+            undo.append(Correction(store.index.prefix + retirement(old), unless_other))
     return ids, undo
 
 
 def take_back(
-    state: ProjectState, is_unwanted: Callable[[str, str], bool], *, dry_run: bool = False
+    store: Store, is_unwanted: Callable[[str, str], bool], *, dry_run: bool = False
 ) -> list[str]:
     """Make the `take_back_edits` outside a hook, and return the files that changed."""
-    if not (state.has_git and journal.entries(state)):
+    if not (store.has_git and store.journal.entries()):
         return []
-    with staging_lock(state.git):
-        return stage(state.git, take_back_edits(state, is_unwanted)[1], dry_run=dry_run)
+    with staging_lock(store.git):
+        return stage(store.git, take_back_edits(store, is_unwanted)[1], dry_run=dry_run)
 
 
-def decline_edits(
-    state: ProjectState, deleted: Collection[str]
-) -> tuple[list[str], list[Correction]]:
+def decline_edits(store: Store, deleted: Collection[str]) -> tuple[list[str], list[Correction]]:
     """The branch scouts that a commit's deletions decline, and how to remove what is left of them.
 
     A scout that the default branch has is the team's, and only a retraction takes it out.
     """
-    names = report_names_among(state.project, deleted)
-    names = [n for n in names if state.project.archive_slug(dirname(n)) not in state.registry.slugs]
+    names = report_names_among(store.project, deleted)
+    names = [n for n in names if store.project.archive_slug(dirname(n)) not in store.registry.slugs]
     if not names:
         return [], []
-    archive = Archive(state.project, state.index)
-    shared = [checkouts.default_branch(state.git), *(f"refs/heads/{b}" for b in SHARED_BRANCHES)]
-    commits = filter(None, map(state.git.commit_id, filter(None, shared)))
+    archive = Archive(store.project, store.index)
+    shared = [checkouts.default_branch(store.git), *(f"refs/heads/{b}" for b in SHARED_BRANCHES)]
+    commits = filter(None, map(store.git.commit_id, filter(None, shared)))
     merged = {scout_id for commit in set(commits) for scout_id in archive.at(commit).archived_ids}
     staying = merged | archive.archived_ids | archive.retracted
     names = [name for name in names if _id_of(name) not in staying]
@@ -114,17 +110,17 @@ def decline_edits(
     return [_id_of(name) for name in names], edits(archive, names, reports)
 
 
-def declined(state: ProjectState, scouts: Sequence[Scout]) -> set[str]:
+def declined(store: Store, scouts: Sequence[Scout]) -> set[str]:
     """Those of the unarchived scouts that were removed from their branch, here or by a teammate."""
-    rowless = [s for s in scouts if s.feature_slug not in state.registry.slugs]
+    rowless = [s for s in scouts if s.feature_slug not in store.registry.slugs]
     ids = {scout.id for scout in rowless if scout.notes.declined}
     if unknown := [scout for scout in rowless if scout.notes.declined is None]:
         folders = {
-            f"{state.index.prefix}{before}{scout.feature_slug}{after}"
+            f"{store.index.prefix}{before}{scout.feature_slug}{after}"
             for scout in unknown
-            for before, after in state.project.archive_layouts()
+            for before, after in store.project.archive_layouts()
         }
-        deleted = map(_id_of, checkouts.deleted_on_purpose(state.git, folders))
+        deleted = map(_id_of, checkouts.deleted_on_purpose(store.git, folders))
         ids.update({scout.id for scout in unknown}.intersection(deleted))
     return ids
 

@@ -4,14 +4,18 @@ from typing import NamedTuple
 
 from scout_lifecycle import schemas
 from scout_lifecycle.features import removal
-from scout_lifecycle.features.project_state import ProjectState, project_that_has
 from scout_lifecycle.helpers.escape import markdown
 from scout_lifecycle.helpers.paths import relative_paths, without_home_folders
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project, retirement, retraction
 from scout_lifecycle.redaction.withhold import Redactor
-from scout_lifecycle.store.archive import Archive, report_names_among
-from scout_lifecycle.store.scouts import require_id
+from scout_lifecycle.store.scouts import (
+    Archive,
+    Store,
+    report_names_among,
+    require_id,
+    store_that_has,
+)
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.staging import Edit, stage, staging_lock
 
@@ -26,18 +30,18 @@ def retract(
     project: Project, scout_id: str, *, reason: str = "", dry_run: bool = False
 ) -> Withdrawn:
     """Take an archived scout and its bullet out for good, and stage that."""
-    state = project_that_has(
+    store = store_that_has(
         project, lambda each: bool(_archived_names(Archive(each.project, each.index), scout_id))
     )
-    safe_reason, lost_a_secret = _fit_to_share(state, reason)
-    with staging_lock(state.git):
-        archive = Archive(state.project, state.index)
+    safe_reason, lost_a_secret = _fit_to_share(store, reason)
+    with staging_lock(store.git):
+        archive = Archive(store.project, store.index)
         names = _archived_names(archive, scout_id)
         if not names and scout_id not in archive.retracted:
             require_id(scout_id, archive.archived_ids)
         statement = f"`{scout_id}` was retracted. While this file is here, it is not archived."
-        record = _record_edit(state.index.prefix + retraction(scout_id), statement, safe_reason)
-        staged = stage(state.git, [record, *removal.edits(archive, names)], dry_run=dry_run)
+        record = _record_edit(store.index.prefix + retraction(scout_id), statement, safe_reason)
+        staged = stage(store.git, [record, *removal.edits(archive, names)], dry_run=dry_run)
     return Withdrawn(scout_id, staged, lost_a_secret)
 
 
@@ -53,19 +57,19 @@ def retire(
 
     It stays in the archive and the dossier, and leaves search, recall and `evidence --strict`.
     """
-    state = project_that_has(project, lambda each: scout_id in each.store.copies)
+    store = store_that_has(project, lambda each: scout_id in each.copies)
     for given in (scout_id, *filter(None, [by])):
-        if given in state.store.retracted:
+        if given in store.retracted:
             raise Refusal(
                 "scout_retracted", f"{given} was retracted; name a scout that is still kept"
             )
-        require_id(given, state.store.copies)
+        require_id(given, store.copies)
     if by == scout_id:
         raise Refusal("input_invalid", "a scout cannot replace itself; give --by the newer scout")
-    safe_reason, lost_a_secret = _fit_to_share(state, reason)
-    edit = retirement_edit(state.index.prefix, scout_id, by=by, reason=safe_reason)
-    with staging_lock(state.git):
-        return Withdrawn(scout_id, stage(state.git, [edit], dry_run=dry_run), lost_a_secret)
+    safe_reason, lost_a_secret = _fit_to_share(store, reason)
+    edit = retirement_edit(store.index.prefix, scout_id, by=by, reason=safe_reason)
+    with staging_lock(store.git):
+        return Withdrawn(scout_id, stage(store.git, [edit], dry_run=dry_run), lost_a_secret)
 
 
 def retirement_edit(prefix: str, scout_id: str, *, by: str | None, reason: str = "") -> Edit:
@@ -80,12 +84,12 @@ def _record_edit(name: str, statement: str, reason: str) -> Edit:
     return Edit(name, lambda kept: kept, content.encode(), lambda found: found[:1] == b"`")
 
 
-def _fit_to_share(state: ProjectState, reason: str) -> tuple[str, bool]:
+def _fit_to_share(store: Store, reason: str) -> tuple[str, bool]:
     """The reason without home folders and secrets, and whether it had a secret."""
     if not reason.strip():
         return reason, False
-    reason = without_home_folders(relative_paths(reason, [state.root]))
-    (safe,) = Redactor(state.git, state.root, state.store.runtime_reports).lines([reason])
+    reason = without_home_folders(relative_paths(reason, [store.root]))
+    (safe,) = Redactor(store.git, store.root, store.runtime_reports).lines([reason])
     return safe, safe != reason
 
 

@@ -4,39 +4,38 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from posixpath import dirname
 
-from scout_lifecycle.features import journal, removal
+from scout_lifecycle.features import removal
 from scout_lifecycle.features.archiving import Archived, Request
 from scout_lifecycle.features.closing import invalid_scouts_of, stage_archival
 from scout_lifecycle.features.due import DueFeatures, captured_for, due_scouts
 from scout_lifecycle.features.gate import pass_through_gate
-from scout_lifecycle.features.project_state import ProjectState
-from scout_lifecycle.features.registry import Registry
 from scout_lifecycle.helpers.wording import archive_command, count, scout_command, some_of
 from scout_lifecycle.problems import Problem, Refusal, has_errors
 from scout_lifecycle.project import FEATURES, REGISTRY
-from scout_lifecycle.scouting.caps import state_lock
 from scout_lifecycle.scouting.upkeep import set_feature
-from scout_lifecycle.store.scout import Scout
+from scout_lifecycle.store.drafts import state_lock
+from scout_lifecycle.store.registry import Registry
+from scout_lifecycle.store.scouts import Scout, Store
 from scout_lifecycle.vcs import checkouts, history, stash
 from scout_lifecycle.vcs.snapshot import Snapshot, staged_changes
 from scout_lifecycle.vcs.staging import indexes_of, stage, staging_lock
 
 
-def change_commit(state: ProjectState, due: DueFeatures, *, archives: bool) -> Archived:
+def change_commit(store: Store, due: DueFeatures, *, archives: bool) -> Archived:
     """Without `archives`, as during a rebase, the commit only passes through the gate."""
-    git = state.git
+    git = store.git
     with staging_lock(git):
         with _if_hidden_edits_clash("stage or stash that file, then commit again"):
-            problems = list(_take_back(state, due)) if archives else []
+            problems = list(_take_back(store, due)) if archives else []
             staged = staged_changes(git)
-            problems += _decline(state, staged) if archives or checkouts.is_rebasing(git) else ()
-            problems += pass_through_gate(state, {*staged, *_amended(state)})
+            problems += _decline(store, staged) if archives or checkouts.is_rebasing(git) else ()
+            problems += pass_through_gate(store, {*staged, *_amended(store)})
         if not archives or has_errors(problems):
             return Archived(problems=problems)
         # Outside the hook nothing is hidden, and the bullets can be staged on their own.
         remedy = f"stage or stash the dossier, or run {archive_command()} and commit again"
         with _if_hidden_edits_clash(remedy):
-            archived = _archive(state, due, staged)
+            archived = _archive(store, due, staged)
     return archived._replace(problems=[*problems, *archived.problems])
 
 
@@ -50,87 +49,87 @@ def _if_hidden_edits_clash(remedy: str) -> Iterator[None]:
         raise Refusal(refusal.code, f"{refusal.message}; {remedy}") from None
 
 
-def _amended(state: ProjectState) -> list[str]:
+def _amended(store: Store) -> list[str]:
     """The files of the commit that this one replaces, which are as new to history as its own."""
-    return history.files_of(state.git, "HEAD") if state.git.is_amending else []
+    return history.files_of(store.git, "HEAD") if store.git.is_amending else []
 
 
-def _take_back(state: ProjectState, due: DueFeatures) -> Iterator[Problem]:
-    if not journal.entries(state):
+def _take_back(store: Store, due: DueFeatures) -> Iterator[Problem]:
+    if not store.journal.entries():
         return
     # `git commit PATH` leaves a staged close out of this commit without backing it out.
-    later = Snapshot(indexes_of(state.git)[-1], state.root)
+    later = Snapshot(indexes_of(store.git)[-1], store.root)
     closed_later = Registry(later.read([REGISTRY]).get(REGISTRY)).closed
-    ids, edits = removal.take_back_edits(state, lambda _, s: s not in due and s not in closed_later)
-    changed = stage(state.git, edits)
-    if not stash.hidden_patches(state.git):  # a hidden edit may still hold some of our bullets
-        journal.forget(state, ids)
+    ids, edits = removal.take_back_edits(store, lambda _, s: s not in due and s not in closed_later)
+    changed = stage(store.git, edits)
+    if not stash.hidden_patches(store.git):  # a hidden edit may still hold some of our bullets
+        store.journal.forget(ids)
     if changed:
         what = f"had {count(len(ids), 'scout')} left from a close or a commit that was backed out"
         remedy = "they are taken out again, and the runtime copies stay"
-        yield Problem("close_backed_out", str(state.git.top / changed[0]), what, remedy, "notice")
+        yield Problem("close_backed_out", str(store.git.top / changed[0]), what, remedy, "notice")
 
 
-def _decline(state: ProjectState, staged: Mapping[str, str]) -> Iterator[Problem]:
-    deleted = state.index.own(name for name, status in staged.items() if status == "D")
-    ids, edits = removal.decline_edits(state, deleted)
+def _decline(store: Store, staged: Mapping[str, str]) -> Iterator[Problem]:
+    deleted = store.index.own(name for name, status in staged.items() if status == "D")
+    ids, edits = removal.decline_edits(store, deleted)
     if not ids:
         return
-    stage(state.git, edits)
-    for scout in state.store.runtime:
+    stage(store.git, edits)
+    for scout in store.runtime:
         if scout.id in ids and not scout.problems:
-            state.store.set_notes(scout, scout.notes._replace(declined=True))
+            store.set_notes(scout, scout.notes._replace(declined=True))
     what = f"no longer has {some_of(ids)}, which this branch will not archive again"
     remedy = f"{scout_command('attach', ids[0], 'SLUG')} undoes that"
-    yield Problem("scout_declined", str(state.root / ".aioson/context"), what, remedy, "notice")
+    yield Problem("scout_declined", str(store.root / ".aioson/context"), what, remedy, "notice")
 
 
-def _archive(state: ProjectState, due: DueFeatures, staged: Mapping[str, str]) -> Archived:
-    names = state.index.own(staged)
-    if joining := captured_for(state, due, set(names)):
+def _archive(store: Store, due: DueFeatures, staged: Mapping[str, str]) -> Archived:
+    names = store.index.own(staged)
+    if joining := captured_for(store, due, set(names)):
         assert due.of_branch
-        with state_lock(state.project):
+        with state_lock(store.project):
             for scout in joining:
-                set_feature(state.store, scout, due.of_branch)
-        del state.store  # so that the scouts are read again
+                set_feature(store, scout, due.of_branch)
+        store.read_again()
     scouts, problems = _without_ignored(
-        state, due, _without_declined(state, due_scouts(state, due))
+        store, due, _without_declined(store, due_scouts(store, due))
     )
-    features = _changed_features(state, due, names)
+    features = _changed_features(store, due, names)
     if not scouts and not features:
         return Archived(problems=problems)
-    archived = stage_archival(state, Request(scouts, features, due.closed, may_wait=True))
+    archived = stage_archival(store, Request(scouts, features, due.closed, may_wait=True))
     problems += archived.problems
-    problems += invalid_scouts_of(state, {*features, *(s.feature_slug for s in archived.scouts)})
+    problems += invalid_scouts_of(store, {*features, *(s.feature_slug for s in archived.scouts)})
     for back in archived.scouts:
         if staged.get(name := f"{back.folder}/{back.id}.json") == "D":
             what = "was removed by hand, and is archived again"
             remedy = f"to take it out for good, run {scout_command('retract', back.id)}"
             problems.append(
-                Problem("scout_removed", str(state.git.top / name), what, remedy, "notice")
+                Problem("scout_removed", str(store.git.top / name), what, remedy, "notice")
             )
     return archived._replace(problems=problems)
 
 
-def _without_declined(state: ProjectState, scouts: list[Scout]) -> list[Scout]:
+def _without_declined(store: Store, scouts: list[Scout]) -> list[Scout]:
     """A teammate's decline is noted here, since a later squash may take it out of history."""
-    declined = removal.declined(state, scouts)
+    declined = removal.declined(store, scouts)
     for scout in scouts:
         if scout.id in declined:
-            state.store.set_notes(scout, scout.notes._replace(declined=True))
+            store.set_notes(scout, scout.notes._replace(declined=True))
     return [scout for scout in scouts if scout.id not in declined]
 
 
 def _without_ignored(
-    state: ProjectState, due: DueFeatures, scouts: list[Scout]
+    store: Store, due: DueFeatures, scouts: list[Scout]
 ) -> tuple[list[Scout], list[Problem]]:
     """A rule such as `coverage/` must not stop the commits of a branch that has that name."""
     names = {}
     for scout in scouts:
         if (slug := scout.report["feature_slug"]) not in due.closed:
-            folder = state.project.archive_folder(slug, f"{FEATURES}/{slug}")
-            names[scout] = f"{state.index.prefix}{folder}/{scout.id}.json"
-    ignored = state.git.ignored(names.values())
+            folder = store.project.archive_folder(slug, f"{FEATURES}/{slug}")
+            names[scout] = f"{store.index.prefix}{folder}/{scout.id}.json"
+    ignored = store.git.ignored(names.values())
     problems = []
     for scout in (left_out := [scout for scout in names if names[scout] in ignored]):
         what = f"is not archived, since git ignores {dirname(names[scout])}"
@@ -139,15 +138,15 @@ def _without_ignored(
     return [scout for scout in scouts if scout not in left_out], problems
 
 
-def _changed_features(state: ProjectState, due: DueFeatures, names: Collection[str]) -> set[str]:
+def _changed_features(store: Store, due: DueFeatures, names: Collection[str]) -> set[str]:
     """The features that this commit closes or changes, whose bullets must be whole in it."""
-    project = state.project
+    project = store.project
     slugs = {slug for name in names if (slug := project.archive_slug(dirname(name)))}
     # The dossier of an open feature changes all day, and is only checked with its scouts.
-    slugs |= {slug for name in names if (slug := project.dossier_slug(name))} - state.registry.open
+    slugs |= {slug for name in names if (slug := project.dossier_slug(name))} - store.registry.open
     if REGISTRY in names:
         try:
-            before = Registry(state.index.at("HEAD").read([REGISTRY]).get(REGISTRY)).closed
+            before = Registry(store.index.at("HEAD").read([REGISTRY]).get(REGISTRY)).closed
         except Refusal as refusal:
             if refusal.code == "git_failed":
                 raise

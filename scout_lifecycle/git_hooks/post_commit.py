@@ -7,9 +7,9 @@ from typing import NamedTuple
 from scout_lifecycle.checks import closes
 from scout_lifecycle.features.closing import Closed, close_by_commit
 from scout_lifecycle.features.message import Close, closes_in
-from scout_lifecycle.features.project_state import ProjectState, open_projects
 from scout_lifecycle.problems import Problem, Refusal, as_warnings
 from scout_lifecycle.project import REGISTRY, require_good_settings
+from scout_lifecycle.store.scouts import Store, open_stores
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.checkouts import is_committing
 
@@ -21,48 +21,48 @@ class Outcome(NamedTuple):
 
 def after_commit() -> Outcome:
     outcome = Outcome([], [])
-    states = open_projects(Path.cwd(), as_staged=True)
-    for commit in history.commits(states[0].git, "--max-count=1"):
+    stores = open_stores(Path.cwd(), as_staged=True)
+    for commit in history.commits(stores[0].git, "--max-count=1"):
         for close in closes_in(commit.message):
-            _act_on(states, commit.oid, close, outcome)
+            _act_on(stores, commit.oid, close, outcome)
     return outcome
 
 
-def _act_on(states: Sequence[ProjectState], commit_id: str, close: Close, outcome: Outcome) -> None:
-    owners = _owners(states, commit_id, close)
+def _act_on(stores: Sequence[Store], commit_id: str, close: Close, outcome: Outcome) -> None:
+    owners = _owners(stores, commit_id, close)
     if close.verdict is None or not owners:
-        outcome.problems.extend(closes.ignored_close(states, close, commit_id))
+        outcome.problems.extend(closes.ignored_close(stores, close, commit_id))
         return
-    state = owners[0]
-    if len(owners) > 1 or not is_committing(state.git):
+    store = owners[0]
+    if len(owners) > 1 or not is_committing(store.git):
         waiting = (each for each in owners if not each.registry.records(close.slug, close.verdict))
         outcome.problems.extend(
             as_warnings(closes.unfinished(s, close, commit_id) for s in waiting)
         )
         return
     try:
-        require_good_settings(state.settings_problems)
-        closed = close_by_commit(state, close.slug, close.verdict)
+        require_good_settings(store.settings_problems)
+        closed = close_by_commit(store, close.slug, close.verdict)
     except (Refusal, OSError) as fault:
         what = f'the commit stands, but "{close.slug}" is not closed yet: {fault}'
-        remedy = f"finish with {closes.close_command(state, close)}, then commit"
+        remedy = f"finish with {closes.close_command(store, close)}, then commit"
         outcome.problems.extend(fault.problems if isinstance(fault, Refusal) else ())
         outcome.problems.append(
-            Problem("close_unrecorded", str(state.root / REGISTRY), what, remedy)
+            Problem("close_unrecorded", str(store.root / REGISTRY), what, remedy)
         )
     else:
         outcome.closed.append(closed)
         outcome.problems.extend(closed.archived.problems)
 
 
-def _owners(states: Sequence[ProjectState], commit_id: str, close: Close) -> list[ProjectState]:
+def _owners(stores: Sequence[Store], commit_id: str, close: Close) -> list[Store]:
     """The projects that have the feature. Of several, those that the commit changed."""
-    owners = closes.owners(states, close)
+    owners = closes.owners(stores, close)
     if len(owners) < 2:
         return owners
-    innermost_first = sorted(states, key=lambda state: -len(state.index.prefix))
+    innermost_first = sorted(stores, key=lambda store: -len(store.index.prefix))
     changed = {
-        next((state for state in innermost_first if name.startswith(state.index.prefix)), None)
-        for name in history.files_of(states[0].git, commit_id)
+        next((store for store in innermost_first if name.startswith(store.index.prefix)), None)
+        for name in history.files_of(stores[0].git, commit_id)
     }
-    return [state for state in owners if state in changed] or owners
+    return [store for store in owners if store in changed] or owners

@@ -10,15 +10,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from scout_lifecycle.checks import advisories
 from scout_lifecycle.checks.staged import check_commit
-from scout_lifecycle.features import journal
 from scout_lifecycle.features.due import DueFeatures, captured_for, due_scouts
-from scout_lifecycle.features.project_state import ProjectState, open_projects
 from scout_lifecycle.helpers.wording import command, scout_command
 from scout_lifecycle.problems import Problem, Refusal, as_warnings, has_errors
 from scout_lifecycle.project import require_good_settings
 from scout_lifecycle.setup.program import note_runner_copy
 from scout_lifecycle.setup.status import missing_hooks
 from scout_lifecycle.store.runtime import is_runtime_file
+from scout_lifecycle.store.scouts import Store, open_stores
 from scout_lifecycle.vcs import checkouts, history
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.snapshot import staged_changes
@@ -43,7 +42,7 @@ class _Hook:
         self._git = git
         self._steps = steps
         self._in_commit = "GIT_INDEX_FILE" in git.env  # a run by hand or in CI has no such index
-        self._states = open_projects(as_staged=True, git=git)
+        self._stores = open_stores(as_staged=True, git=git)
         self._staged = staged_changes(git)
         self._problems: list[Problem] = []
         self._archived: list[Archived] = []
@@ -51,9 +50,9 @@ class _Hook:
     def run(self) -> Outcome:
         steps = self._steps
         note_runner_copy(self._git)
-        for state in self._states:
-            if not state.settings_problems:
-                state.store.back_up()
+        for store in self._stores:
+            if not store.settings_problems:
+                store.back_up()
         guards = self._in_commit and ("validate" in steps or "archive" in steps)
         if guards:
             self._unstage_runtime_files()
@@ -66,18 +65,18 @@ class _Hook:
         advice = [problem for problem in self._advise() if problem not in said]
         return Outcome(problems, self._archived, advice)
 
-    def _in_each_project(self, step: Callable[[ProjectState], list[Problem]]) -> None:
+    def _in_each_project(self, step: Callable[[Store], list[Problem]]) -> None:
         """A project below that the commit does not touch, such as a test's fixture, only warns."""
-        for state in self._states:
-            is_touched = state is self._states[0] or state.index.own(self._staged)
+        for store in self._stores:
+            is_touched = store is self._stores[0] or store.index.own(self._staged)
             if is_touched or not self._in_commit:
-                self._problems += step(state)
+                self._problems += step(store)
                 continue
             try:
-                self._problems += as_warnings(step(state))
+                self._problems += as_warnings(step(store))
             except Refusal as refusal:
                 self._problems += as_warnings(
-                    refusal.problems or [refusal.as_problem(str(state.root))]
+                    refusal.problems or [refusal.as_problem(str(store.root))]
                 )
 
     def _unstage_runtime_files(self) -> None:
@@ -86,7 +85,7 @@ class _Hook:
             for name, status in self._staged.items()
             if status != "D"
             and any(
-                is_runtime_file(s.project, n) for s in self._states for n in s.index.own([name])
+                is_runtime_file(s.project, n) for s in self._stores for n in s.index.own([name])
             )
         ]
         if not names:
@@ -107,36 +106,36 @@ class _Hook:
         path = str(self._git.top / (tracked or names)[0])
         self._problems.append(Problem("runtime_staged", path, what, remedy, "warning"))
 
-    def _validate(self, state: ProjectState) -> list[Problem]:
-        problems = check_commit(state, self._staged)[1]
-        if not self._in_commit and state is self._states[0]:
+    def _validate(self, store: Store) -> list[Problem]:
+        problems = check_commit(store, self._staged)[1]
+        if not self._in_commit and store is self._stores[0]:
             # `pre-commit run --all-files` stages nothing, and asks about every file.
             from scout_lifecycle.checks.validate import check_paths
 
-            problems += check_paths([str(state.root)])[1]
+            problems += check_paths([str(store.root)])[1]
         return problems
 
-    def _change(self, state: ProjectState) -> list[Problem]:
-        require_good_settings(state.settings_problems)
-        if just_archived := journal.committed(state):
+    def _change(self, store: Store) -> list[Problem]:
+        require_good_settings(store.settings_problems)
+        if just_archived := store.journal.committed():
             # An amend may take a secret out of the code, and then our quote of it must go too.
             self._git.is_amending = checkouts.is_amend()
             if not self._git.is_amending:
-                journal.forget(state, {Path(name).stem for name in just_archived})
-        names = state.index.own(self._staged)
-        due = DueFeatures(state)
+                store.journal.forget({Path(name).stem for name in just_archived})
+        names = store.index.own(self._staged)
+        due = DueFeatures(store)
         archives = "archive" in self._steps and checkouts.is_committing(self._git)
         has_work = (
-            any(map(state.project.is_ours, names))
-            or journal.entries(state)
-            or (archives and (captured_for(state, due, names) or due_scouts(state, due)))
+            any(map(store.project.is_ours, names))
+            or store.journal.entries()
+            or (archives and (captured_for(store, due, names) or due_scouts(store, due)))
         )
         if not has_work:
             return []
 
         from scout_lifecycle.git_hooks.changes import change_commit
 
-        archived = change_commit(state, due, archives=archives)
+        archived = change_commit(store, due, archives=archives)
         self._archived.append(archived)
         return list(archived.problems)
 
@@ -144,14 +143,14 @@ class _Hook:
         """Advice never stops a commit, whatever it meets."""
         steps = self._steps
         archives = "archive" in steps and checkouts.is_committing(self._git)
-        states = [state for state in self._states if not state.settings_problems]
-        found = [problem for state in self._states for problem in state.settings_problems]
+        stores = [store for store in self._stores if not store.settings_problems]
+        found = [problem for store in self._stores for problem in store.settings_problems]
         try:
-            if "doctor" in steps and states:
-                found += advisories.quick_advisories(states, history.recent_commits(self._git))
+            if "doctor" in steps and stores:
+                found += advisories.quick_advisories(stores, history.recent_commits(self._git))
                 found += missing_hooks(self._git)
             if not archives and ("doctor" in steps or "archive" in steps):
-                found += [p for state in states for p in advisories.pending_archival(state)]
+                found += [p for store in stores for p in advisories.pending_archival(store)]
         except (Refusal, OSError) as fault:
             what = f"could not be checked to the end ({fault})"
             remedy = f"{scout_command('doctor')} tries again"

@@ -25,8 +25,7 @@ from scout_lifecycle.reading.index import (
 )
 from scout_lifecycle.reports.check import Report, completed
 from scout_lifecycle.reports.cited import name_within, spelling
-from scout_lifecycle.store.scout import Scout, record_name
-from scout_lifecycle.store.scouts import Store, archive_folders
+from scout_lifecycle.store.scouts import Scout, Store, archive_folders, record_name
 from scout_lifecycle.vcs import checkouts
 
 # Of the archive folders and runtime reports, the hook looks only at those changed most recently.
@@ -56,8 +55,8 @@ class Indexer:
                 self._update_scouts()
                 self._watch_store()
         if not index.is_current("projects"):
-            git = self.store.git
-            below = checkouts.nested_roots(git, self.project.root) if git else []
+            store = self.store
+            below = checkouts.nested_roots(store.git, store.root) if store.has_git else []
             with index.writing() as database:
                 database.execute("DELETE FROM projects_below")
                 index.insert("projects_below", [(os.fsencode(root),) for root in below])
@@ -167,8 +166,9 @@ class Indexer:
         self.index.watch("recent", {path: stamps[path] for path in stamps if path not in left_out})
 
     def _git_index(self) -> dict[str, int]:
-        git = self.store.git
-        return self._stamped([str(git.git_dir / "index" if git else self.project.root / ".git")])
+        store = self.store
+        path = store.git.git_dir / "index" if store.has_git else store.root / ".git"
+        return self._stamped([str(path)])
 
     def _stamped(self, paths: Iterable[str]) -> dict[str, int]:
         paths = list(paths)
@@ -260,10 +260,9 @@ class Indexer:
 
     def _note_tracked_files(self) -> None:
         """Git ignores no file that it tracks, so the hook need not ask about those."""
-        git = self.store.git
-        prefix = git.prefix_of(self.project.root) if git else ""
-        in_git = set(git.names("ls-files", "-z") if git else ())
-        tracked = [(file,) for file in self._cited_files() if prefix + file in in_git]
+        store = self.store
+        in_git = set(store.index.own(store.git.names("ls-files", "-z")) if store.has_git else ())
+        tracked = [(file,) for file in self._cited_files() if file in in_git]
         with self.index.writing() as database:
             database.execute("DELETE FROM tracked")
             self.index.insert("tracked", tracked)

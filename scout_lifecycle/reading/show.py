@@ -5,8 +5,7 @@ from typing import NamedTuple
 from scout_lifecycle.evidence.check import CodeLine, check_scouts, excerpts
 from scout_lifecycle.evidence.findings import Judgement
 from scout_lifecycle.project import Project
-from scout_lifecycle.store.scout import Scout
-from scout_lifecycle.store.scouts import find_scout, open_stores
+from scout_lifecycle.store.scouts import Scout, find_scout, open_stores
 
 
 class CheckedScout(NamedTuple):

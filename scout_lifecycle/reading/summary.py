@@ -9,8 +9,7 @@ from scout_lifecycle.helpers import clock
 from scout_lifecycle.project import Project
 from scout_lifecycle.reading.recall_log import times_recalled
 from scout_lifecycle.reports.check import completed
-from scout_lifecycle.store.prep_records import find_record
-from scout_lifecycle.store.runtime import draft_ids
+from scout_lifecycle.store.drafts import draft_ids, find_record
 from scout_lifecycle.store.scouts import Store, open_stores
 
 _LATEST_QUESTIONS = 3

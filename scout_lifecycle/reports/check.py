@@ -77,3 +77,15 @@ def _misplaced(report: Report, path: str, place: Place) -> list[Problem]:
         remedy = "move the file to its own feature's folder, or correct the slug"
         problems.append(Problem("misplaced", path, what, remedy, field="feature_slug"))
     return problems
+
+
+def is_report_name(name: str) -> bool:
+    return name[-5:] == ".json" and name[0] != "."
+
+
+def report_names(folder: str | Path) -> list[str]:
+    """The names of the reports in a folder, sorted."""
+    try:
+        return sorted(filter(is_report_name, os.listdir(folder)))
+    except (FileNotFoundError, NotADirectoryError):
+        return []

@@ -17,16 +17,13 @@ from scout_lifecycle.project import REGISTRY, Project
 from scout_lifecycle.reading.search import Entry, related
 from scout_lifecycle.reports.repair import IDENTITY
 from scout_lifecycle.schemas import Schema
-from scout_lifecycle.scouting.caps import locked_caps
 from scout_lifecycle.scouting.scope import resolve_scope, scope_today
-from scout_lifecycle.store.prep_records import (
+from scout_lifecycle.store.drafts import (
     PrepRecord,
+    draft_ids,
     find_record,
-    mark_still_drafts,
-    tidy_records,
-    write_record,
+    reserve,
 )
-from scout_lifecycle.store.runtime import draft_ids
 from scout_lifecycle.store.scouts import Store, find_scout, require_id
 
 # How the scout's answer gets back to us: saved as a file by an agent, read by `scout run` from the
@@ -104,11 +101,8 @@ def prepare(
         similar, warnings = _related(project, plan) if delivery == "file" else ([], [])
         if on_id:
             on_id(scout_id)
-        with locked_caps(project) as caps:
-            tidy_records(project)
-            mark_still_drafts(project, caps.end_idle_sessions())
-            caps.admit(session_id, scout_id, request.parent_scout)
-            write_record(project, PrepRecord(plan.identity, time.time(), plan.replaces))
+        record = PrepRecord(plan.identity, time.time(), plan.replaces)
+        caps = reserve(project, record, request.parent_scout)
     except Refusal as refusal:
         if refusal.code in _CAPS:
             telemetry.record(

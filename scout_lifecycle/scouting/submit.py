@@ -17,14 +17,16 @@ from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.check import Report, check_file
 from scout_lifecycle.reports.repair import IDENTITY, Draft, Repair, in_schema_order
-from scout_lifecycle.scouting.caps import Caps, locked_caps
-from scout_lifecycle.store.prep_records import (
+from scout_lifecycle.store.drafts import (
+    Caps,
+    draft_ids,
     find_record,
     is_record_committed,
+    locked_caps,
     mark_record_committed,
     remove_record,
 )
-from scout_lifecycle.store.runtime import Notes, draft_ids
+from scout_lifecycle.store.runtime import Notes
 from scout_lifecycle.store.scouts import Store
 
 

@@ -7,18 +7,21 @@ from scout_lifecycle import schemas, telemetry
 from scout_lifecycle.features import removal
 from scout_lifecycle.features.branches import known_features
 from scout_lifecycle.features.due import DueFeatures
-from scout_lifecycle.features.project_state import ProjectState, project_that_has
 from scout_lifecycle.helpers.wording import display_path, nearest, scout_command
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project, retraction
 from scout_lifecycle.reading.indexing import erase_deleted_scouts
 from scout_lifecycle.reports.check import check_file
 from scout_lifecycle.reports.repair import in_schema_order
-from scout_lifecycle.scouting.caps import locked_caps, state_lock
-from scout_lifecycle.store.prep_records import find_record, remove_record, set_record_feature
-from scout_lifecycle.store.runtime import draft_ids
-from scout_lifecycle.store.scout import Scout
-from scout_lifecycle.store.scouts import Store, require_id
+from scout_lifecycle.store.drafts import (
+    draft_ids,
+    find_record,
+    locked_caps,
+    remove_record,
+    set_record_feature,
+    state_lock,
+)
+from scout_lifecycle.store.scouts import Scout, Store, require_id, store_that_has
 
 ArchivedBy = Literal["next commit", "close", "branch", "request"]
 
@@ -35,20 +38,20 @@ def attach(project: Project, scout_id: str, slug: str) -> Attached:
     if not schemas.allows("feature_slug", slug):
         allowed = schemas.in_words(schemas.load(schemas.REPORT)["properties"]["feature_slug"])
         raise Refusal("input_invalid", f'"{slug}" is not a slug; use {allowed}')
-    state = _project_of(scout_id, project)
-    removal.take_back(state, lambda each, old_slug: each == scout_id and old_slug != slug)
-    with state_lock(state.project):
-        store = Store(state.project)
+    store = _project_of(scout_id, project)
+    removal.take_back(store, lambda each, old_slug: each == scout_id and old_slug != slug)
+    with state_lock(store.project):
+        store.read_again()
         scout = _attachable(store, scout_id, slug)
         for copy in [
             each for each in store.runtime if each.id == scout_id and each.report == scout.report
         ]:
             set_feature(store, copy, slug)
-    known = known_features(state.project)
+    known = known_features(store.project)
     archived_by: ArchivedBy = "branch" if slug in known else "request"
-    if slug in state.registry.closed or (state.has_git and slug in DueFeatures(state)):
+    if slug in store.registry.closed or (store.has_git and slug in DueFeatures(store)):
         archived_by = "next commit"
-    elif slug in state.registry.slugs:
+    elif slug in store.registry.slugs:
         archived_by = "close"
     if scout.notes.private:
         archived_by = "request"
@@ -69,13 +72,13 @@ def discard(project: Project, scout_id: str, *, dry_run: bool = False) -> None:
 
     A copy that we have staged for the archive, and that no commit has yet, goes too.
     """
-    state = _project_of(scout_id, project)
+    store = _project_of(scout_id, project)
     if not dry_run:
-        removal.take_back(state, lambda each, _: each == scout_id)
-        with locked_caps(state.project) as caps:
-            caps.drop(scout_id, prepared_by_us=find_record(state.project, scout_id) is not None)
-            _delete(state.store, scout_id)
-        for folder in state.store.folders:  # The scout may have held a secret.
+        removal.take_back(store, lambda each, _: each == scout_id)
+        with locked_caps(store.project) as caps:
+            caps.drop(scout_id, prepared_by_us=find_record(store.project, scout_id) is not None)
+            _delete(store, scout_id)
+        for folder in store.folders:  # The scout may have held a secret.
             if folder.kind != "safe copy":
                 erase_deleted_scouts(folder.project)
 
@@ -92,10 +95,10 @@ def delete_scouts(store: Store, scouts: Sequence[Scout]) -> list[str]:
     return ids
 
 
-def _project_of(scout_id: str, project: Project) -> ProjectState:
-    state = project_that_has(project, lambda each: scout_id in _runtime_ids(each.store))
-    require_id(scout_id, _runtime_ids(state.store))
-    return state
+def _project_of(scout_id: str, project: Project) -> Store:
+    store = store_that_has(project, lambda each: scout_id in _runtime_ids(each))
+    require_id(scout_id, _runtime_ids(store))
+    return store
 
 
 def _runtime_ids(store: Store) -> set[str]:

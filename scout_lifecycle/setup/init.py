@@ -10,7 +10,6 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from scout_lifecycle.agents.clis import CLIS
-from scout_lifecycle.features import registry
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import (
     REGISTRY,
@@ -27,6 +26,7 @@ from scout_lifecycle.setup.plan import Plan, Step
 from scout_lifecycle.setup.program import PROGRAM_NOTE, START_FAILURE
 from scout_lifecycle.setup.runners import RUNNERS, HookSource, PreCommit, detect
 from scout_lifecycle.setup.status import ignored_registry
+from scout_lifecycle.store import registry
 from scout_lifecycle.vcs.checkouts import is_ignored_for_all, nested_roots
 from scout_lifecycle.vcs.git import Git
 

@@ -1,8 +1,15 @@
-"""A folder of runtime scouts, with the evidence records and notes that belong to them."""
+"""What only this machine has: the runtime folders, a safe copy of each, and the journal.
+
+`git worktree remove` and `git clean` delete a runtime folder whole, and its scouts must live on, so
+a copy is kept in the common git directory. A person deletes single files, and those must stay
+deleted. A marker file in the folder tells the two apart: while it is there, the copy follows the
+folder, and once it is gone, the copy stands in.
+"""
 
 import os
+import time
 from binascii import crc32
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -12,13 +19,22 @@ from scout_lifecycle.documents.check import load
 from scout_lifecycle.helpers import files
 from scout_lifecycle.helpers.records import read_record
 from scout_lifecycle.project import RUNTIME, Project
-from scout_lifecycle.reports.check import Checked, Place, check_content, check_file
+from scout_lifecycle.reports.check import (
+    Checked,
+    Place,
+    check_content,
+    check_file,
+    is_report_name,
+    report_names,
+)
+from scout_lifecycle.vcs.git import Git
+from scout_lifecycle.vcs.snapshot import Snapshot
 
 Kind = Literal["own", "other work tree", "safe copy"]
 
-MARKER = ".scout-folder-id"  # see `safe_copies`
+MARKER = ".scout-folder-id"
 
-_SESSION = dict.fromkeys(("open_ids", "retries_by_id", "committed_ids"), (dict, None))
+_CLEAN_UP_SECONDS = 0.05
 
 
 class Notes(NamedTuple):
@@ -108,8 +124,42 @@ class RuntimeFolder:
                 os.unlink(path)
 
 
-def is_report_name(name: str) -> bool:
-    return name[-5:] == ".json" and name[0] != "."
+class Journal:
+    """The reports that we staged for a close or a branch, and that no commit may have yet.
+
+    No hook runs when a commit is aborted or a close is backed out. The journal lets the next one
+    tell our leftovers from what a person staged on purpose. One file serves all projects.
+    """
+
+    def __init__(self, index: Snapshot) -> None:
+        self._index = index
+        self._path = index.git.git_dir / "scout-staged.json"
+
+    def entries(self) -> dict[str, str]:
+        """The feature of each noted report, by the report's name in the project."""
+        known = self._read()
+        return {name: known[self._index.prefix + name] for name in self._index.own(known)}
+
+    def committed(self) -> list[str]:
+        """The noted reports that HEAD has."""
+        return list(self._index.at("HEAD").oids(list(self.entries())))
+
+    def add(self, slug_of: Mapping[str, str]) -> None:
+        """Note reports, by their names from the top of the work tree, each with its feature."""
+        if slug_of:
+            files.write(self._path, files.json_bytes({**self._read(), **slug_of}))
+
+    def forget(self, ids: Collection[str]) -> None:
+        gone = {self._index.prefix + name for name in self.entries() if Path(name).stem in ids}
+        if not gone:
+            return
+        if left := {name: slug for name, slug in self._read().items() if name not in gone}:
+            files.write(self._path, files.json_bytes(left))
+        else:
+            self._path.unlink(missing_ok=True)
+
+    def _read(self) -> dict[str, str]:
+        return read_record(self._path, {str: str}) or {}
 
 
 def is_runtime_file(project: Project, name: str) -> bool:
@@ -126,49 +176,85 @@ def is_runtime_file(project: Project, name: str) -> bool:
     )
 
 
-def report_names(folder: str | Path) -> list[str]:
-    """The names of the reports in a folder, sorted."""
-    try:
-        return sorted(filter(is_report_name, os.listdir(folder)))
-    except (FileNotFoundError, NotADirectoryError):
-        return []
+class SafeCopies:
+    """The safe copies of one project."""
 
+    def __init__(self, project: Project, git: Git) -> None:
+        self._project = project
+        self._git = git
+        self._of_all_projects = git.common_dir / "scout-copies"
+        self.path = self._of_all_projects / git.prefix_of(project.root) / ".aioson"
+        self._work_tree_of: dict[RuntimeFolder, str] = {}
 
-def state_file(project: Project) -> Path:
-    """The cap state, which AIOSON shares."""
-    return project.scout_dir / ".state.json"
+    def link(self, folder: RuntimeFolder, work_tree: str) -> None:
+        """Give a work tree's runtime folder its safe copy, if it has one yet."""
+        self._work_tree_of[folder] = work_tree
+        token = (files.read_if_present(folder.scout_dir / MARKER) or b"").strip()
+        if token.isalnum():
+            # Tools copy ignored files into a new work tree, so the marker alone is not unique.
+            folder.safe_copy = self._open(f"{work_tree}-{token.decode()}")
 
+    def follow_move(self, folder: RuntimeFolder) -> None:
+        """Bring the copies along if the project's folder was renamed, as the marker shows."""
+        if folder.safe_copy is None or self.path.exists():
+            return
+        name = folder.safe_copy.runtime_dir.name
+        for old in [found.parent for found in self._of_all_projects.glob(f"**/.aioson/{name}")]:
+            old_root = self._git.top / old.parent.relative_to(self._of_all_projects)
+            # If the marker is still there too, the project was copied and not moved.
+            if not (old_root / self._project.settings.scout_dir / MARKER).exists():
+                with suppress(OSError):  # A sandbox may forbid this, and the next hook catches up.
+                    os.renames(old, self.path)
 
-def prep_records_dir(project: Project, *, committed: bool = False) -> Path:
-    """Prep records are files of their own, so that drafts outlive a damaged cap state."""
-    return project.runtime_dir / "scout-records" / ("committed" if committed else "open")
+    def of_lost_folders(self) -> list[RuntimeFolder]:
+        """The copies that stand in for a folder, since no linked folder has their marker."""
+        linked = {f.safe_copy.runtime_dir.name for f in self._work_tree_of if f.safe_copy}
+        names = sorted(os.listdir(self.path)) if self.path.is_dir() else []
+        return [self._open(name) for name in names if name not in linked]
 
+    def save(self, folder: RuntimeFolder, valid: Iterable[tuple[str, bytes]]) -> None:
+        """Copy these reports, by id and content, with their records and notes."""
+        for scout_id, content in valid:
+            copy = folder.safe_copy or self._start(folder)
+            *sidecars, _ = zip(folder.paths(scout_id), copy.paths(scout_id), strict=True)
+            for source, target in sidecars:
+                if sidecar := files.read_if_present(source):
+                    files.write(target, sidecar)
+            files.write(copy.report_path(scout_id), content)
+            copy.checksums[scout_id] = crc32(content)
+        if folder.safe_copy:
+            files.write(
+                folder.safe_copy.checksums_path, files.json_bytes(folder.safe_copy.checksums)
+            )
 
-def draft_ids(project: Project) -> set[str]:
-    """The scouts that we or AIOSON prepared, and that neither has committed."""
-    prepared = {name.removesuffix(".json") for name in report_names(prep_records_dir(project))}
-    still_listed: set[str] = set()
-    committed: set[str] = set()
-    # A damaged state counts as none here. The next verb sets it aside, with a message.
-    state = read_record(state_file(project), {"sessions": {str: _SESSION}})
-    for session in state["sessions"].values() if state else ():
-        prepared.update(session.get("retries_by_id") or ())
-        still_listed.update(session.get("retries_by_id") or (), session.get("open_ids") or ())
-        committed.update(session.get("committed_ids") or ())
-    return {
-        i for i in prepared - committed if i in still_listed or not _looks_committed(project, i)
-    }
+    def follow_deletions(self, folder: RuntimeFolder) -> None:
+        """Erase the copies of the scouts that someone has deleted from a folder."""
+        if folder.safe_copy is None:
+            return
+        # The copy is listed first, so a scout that is being stored cannot look deleted.
+        if deleted := set(folder.safe_copy.ids()).difference(folder.ids()):
+            time.sleep(_CLEAN_UP_SECONDS)  # git may be halfway through taking the whole folder
+            if (folder.scout_dir / MARKER).exists():
+                with suppress(OSError):  # a sandbox may forbid this, and the next hook catches up
+                    self.erase(folder, deleted)
 
+    def erase(self, folder: RuntimeFolder, ids: Iterable[str]) -> None:
+        """Delete scouts from a folder, from its safe copy, and from the copies of lost folders."""
+        places = [*self.of_lost_folders(), *filter(None, [folder.safe_copy]), folder]
+        for scout_id in ids:
+            for place in places:
+                place.delete(scout_id)
 
-def _looks_committed(project: Project, scout_id: str) -> bool:
-    """Whether AIOSON may have committed our draft, in a session that it has since dropped.
+    def _start(self, folder: RuntimeFolder) -> RuntimeFolder:
+        self.path.mkdir(parents=True, exist_ok=True)
+        with suppress(FileExistsError), open(folder.scout_dir / MARKER, "xb", buffering=0) as file:
+            file.write(os.urandom(8).hex().encode())
+        self.link(folder, self._work_tree_of[folder])
+        if folder.safe_copy is None:  # the marker is damaged
+            files.write(folder.scout_dir / MARKER, os.urandom(8).hex().encode())
+            return self._start(folder)
+        return folder.safe_copy
 
-    When we drop a session ourselves, we touch its drafts' records, which makes those the newer.
-    """
-    path = project.runtime_scout(scout_id)
-    try:
-        prepared_at = (prep_records_dir(project) / path.name).stat().st_mtime_ns
-        is_newer = path.stat().st_mtime_ns > prepared_at
-    except FileNotFoundError:
-        return False
-    return is_newer and not check_file(str(path), Place(project)).problems
+    def _open(self, name: str) -> RuntimeFolder:
+        path: Path = self.path / name
+        return RuntimeFolder(self._project, "safe copy", path / "scouts", path)

@@ -1,4 +1,4 @@
-"""The rules for which scouts exist. Every command asks here, so all cover the same ones.
+"""A project's scouts, and the rules for which of them exist. Every command asks here.
 
 - A scout may lie in this work tree's archive, in the runtime folder of any work tree, or in the
   safe copy of a runtime folder that is gone.
@@ -6,10 +6,15 @@
 - Of several copies the archived one wins, unless a runtime copy is the same report with nothing
   withheld. Among runtime copies, this work tree's comes first.
 - From the top of a monorepo, the projects below count too.
+
+`Store` has the scouts as the work tree shows them, and `Archive` as the index or a commit does.
+Both give the same record type, `Scout`.
 """
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -18,36 +23,184 @@ from scout_lifecycle.helpers import files
 from scout_lifecycle.helpers.wording import did_you_mean, display_path, scout_command
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import (
+    FEATURE_LAYOUTS,
+    FEATURES,
+    REGISTRY,
     RETIRED,
     RETRACTED,
+    SETTINGS_AND_REGISTRY,
     Project,
     find_root,
     inspect_project,
-    open_project,
+    project_root,
+    require_good_settings,
     retraction,
 )
-from scout_lifecycle.reports.check import Report
-from scout_lifecycle.reports.markers import is_copy_of
-from scout_lifecycle.store.runtime import (
-    Notes,
-    RuntimeFolder,
-    draft_ids,
-    prep_records_dir,
+from scout_lifecycle.reports.check import (
+    Checked,
+    Place,
+    Report,
+    check_content,
+    check_file,
+    is_report_name,
+    place_of,
     report_names,
 )
-from scout_lifecycle.store.safe_copies import SafeCopies
-from scout_lifecycle.store.scout import Scout
+from scout_lifecycle.reports.markers import is_copy_of
+from scout_lifecycle.store.drafts import draft_ids, prep_records_dir
+from scout_lifecycle.store.registry import Registry
+from scout_lifecycle.store.runtime import Journal, Notes, RuntimeFolder, SafeCopies
 from scout_lifecycle.vcs import checkouts
 from scout_lifecycle.vcs.git import Git
+from scout_lifecycle.vcs.snapshot import LINK_MODE, Entry, Snapshot
+
+# AIOSON reads every `scouts/*.json` as a report, so an evidence record must end otherwise.
+RECORD_SUFFIX = ".evidence"
+
+
+class Scout:
+    """One copy of a scout. Its file is read when `report` or `problems` is first used."""
+
+    def __init__(
+        self,
+        source: "Store | Archive",
+        path: str,
+        slug: str | None,
+        folder: RuntimeFolder | None = None,
+    ) -> None:
+        self.id = path[path.rfind(os.sep) + 1 : -len(".json")]
+        self.path = path
+        self.archive_slug = slug  # the feature in whose archive this copy lies, if it does
+        self.folder = folder  # the runtime folder or safe copy that holds it otherwise
+        self._source = source
+
+    @cached_property
+    def checked(self) -> Checked:
+        if self.folder:
+            return self.folder.check(self.id)
+        return check_file(self.path, Place(self.project, self.archive_slug))
+
+    @property
+    def problems(self) -> list[Problem]:
+        return self.checked.problems
+
+    @property
+    def report(self) -> Report:
+        """The report. Where there are problems, this is whatever could be parsed."""
+        report: Report = self.checked.value
+        return report
+
+    @property
+    def feature_slug(self) -> str | None:
+        """The feature that a valid report names."""
+        return None if self.problems else self.report.get("feature_slug")
+
+    @property
+    def project(self) -> Project:
+        """The project in this work tree, also for a scout that ran in another."""
+        return self._source.project
+
+    @property
+    def ran_here(self) -> bool:
+        """Whether this copy lies in this work tree's own runtime folder."""
+        return self.folder is not None and self.folder.kind == "own"
+
+    @property
+    def archived(self) -> bool:
+        """Whether the archive has the scout, in this copy or another."""
+        return self.id in self._source.archived_ids
+
+    @property
+    def retracted(self) -> bool:
+        return self.id in self._source.retracted
+
+    @property
+    def retired(self) -> bool:
+        return self.id in self._source.retired
+
+    @cached_property
+    def notes(self) -> Notes:
+        return self.folder.notes(self.id) if self.folder else Notes()
+
+    @cached_property
+    def evidence_record(self) -> bytes | None:
+        """The record that lies with this copy."""
+        if self.folder:
+            return files.read_if_present(self.folder.record_path(self.id))
+        return files.read_if_present(record_name(self.path))
+
+
+def record_name(report_name: str) -> str:
+    """Where the evidence record of an archived report lies."""
+    return report_name.removesuffix(".json") + RECORD_SUFFIX
+
+
+def slug_in(scout_id: str) -> str | None:
+    """The feature in an id that prep made, for a file that cannot say so itself."""
+    match = re.fullmatch(r"scout-(.+)-\d{4}-\d\d-\d\d-[0-9a-f]{6}", scout_id)
+    return match[1] if match else None
 
 
 class Store:
-    """One project's scouts. It lists each folder once, so open a new one to see later changes."""
+    """One project's scouts and its registry. Each folder is listed once, and each file read once.
 
-    def __init__(self, project: Project, git: Git | None = None) -> None:
-        self.project = project
-        self.git = git or Git.find(project.root)
-        self.safe_copies = SafeCopies(project, self.git) if self.git else None
+    Given a root in place of a project, it reads the settings itself and keeps their problems.
+    With `as_staged`, the settings and the registry are the index's, as a commit will have them.
+    """
+
+    def __init__(
+        self, project: Project | Path, git: Git | None = None, *, as_staged: bool = False
+    ) -> None:
+        self.root = project.root if isinstance(project, Project) else project
+        self._git = git or Git.find(self.root)
+        self.has_git = self._git is not None
+        self._as_staged = as_staged
+        self.project, self.settings_problems = (
+            (project, []) if isinstance(project, Project) else inspect_project(project, self._read)
+        )
+
+    # The repository and the registry
+
+    @property
+    def git(self) -> Git:
+        """Outside a repository, asking for this is refused."""
+        return self._git or Git.around(self.root)
+
+    @cached_property
+    def index(self) -> Snapshot:
+        """The project's files as they are staged."""
+        return Snapshot(self.git, self.root)
+
+    @cached_property
+    def journal(self) -> Journal:
+        return Journal(self.index)
+
+    @cached_property
+    def registry(self) -> Registry:
+        return Registry(self._read(self.root / REGISTRY))
+
+    @cached_property
+    def staged_registry(self) -> Registry:
+        if self._as_staged and self._staged.get(REGISTRY):
+            return self.registry
+        return Registry(self._staged.get(REGISTRY))
+
+    @cached_property
+    def _staged(self) -> dict[str, bytes]:
+        return self.index.read(SETTINGS_AND_REGISTRY) if self.has_git else {}
+
+    def _read(self, path: Path) -> bytes | None:
+        name = path.relative_to(self.root).as_posix()
+        # `git add --intent-to-add` leaves an empty blob, which is not the file's content yet.
+        if self._as_staged and self._staged.get(name):
+            return self._staged[name]
+        content = files.read_if_present(path)
+        # A sparse checkout may have left the file out of the work tree.
+        if content is None and self.has_git and checkouts.may_be_sparse(self.git):
+            return self._staged.get(name)
+        return content
+
+    # Which scouts exist
 
     def scouts(self) -> Iterator[Scout]:
         """Each valid scout once, in the copy that wins."""
@@ -85,6 +238,11 @@ class Store:
         return found
 
     @cached_property
+    def valid_runtime(self) -> dict[str, Scout]:
+        """By id, the first valid copy in `runtime`. Nothing is withheld from these."""
+        return {scout.id: scout for scout in reversed(self.runtime) if not scout.problems}
+
+    @cached_property
     def archived(self) -> list[Scout]:
         """Every copy in the work tree's archive, valid or not."""
         return [
@@ -114,8 +272,8 @@ class Store:
         for folder in self.folders:
             paths += map(os.path.dirname, folder.paths("any"))
             paths += [prep_records_dir(folder.project)]
-        if self.git and self.safe_copies:
-            paths += [self.safe_copies.path, self.git.common_dir / "worktrees"]
+        if self._safe_copies:
+            paths += [self._safe_copies.path, self.git.common_dir / "worktrees"]
             paths += [twin.root / twin.settings.scout_dir for twin, _ in self._in_other_work_trees]
         return list(dict.fromkeys(map(str, paths)))
 
@@ -131,26 +289,33 @@ class Store:
     @cached_property
     def own_folder(self) -> RuntimeFolder:
         folder = RuntimeFolder.of(self.project, "own")
-        if self.git and self.safe_copies:
-            self.safe_copies.link(folder, self.git.work_tree_name)
-            self.safe_copies.follow_move(folder)
+        if self._safe_copies:
+            self._safe_copies.link(folder, self.git.work_tree_name)
+            self._safe_copies.follow_move(folder)
         return folder
 
     @cached_property
     def folders(self) -> list[RuntimeFolder]:
         """This work tree's runtime folder, the other work trees', and the copies of lost ones."""
         folders = [self.own_folder]
-        if not (self.git and self.safe_copies):
+        if not self._safe_copies:
             return folders
         for twin, name in self._in_other_work_trees:
             with suppress(Refusal):  # That work tree's own commits report a link that leads out.
                 folder = RuntimeFolder.of(twin, "other work tree")
                 if os.access(folder.scout_dir, os.R_OK | os.X_OK):
-                    self.safe_copies.link(folder, name)
+                    self._safe_copies.link(folder, name)
                     folders.append(folder)
         for folder in folders:
-            self.safe_copies.follow_deletions(folder)
-        return [*folders, *self.safe_copies.of_lost_folders()]
+            self._safe_copies.follow_deletions(folder)
+        return [*folders, *self._safe_copies.of_lost_folders()]
+
+    # Changing runtime scouts
+
+    def read_again(self) -> None:
+        """Forget the scouts that were read, so that later changes show."""
+        for name in ("runtime", "valid_runtime", "archived", "archived_ids", "copies"):
+            vars(self).pop(name, None)
 
     def keep(
         self,
@@ -193,31 +358,57 @@ class Store:
         copies = [scout for scout in self.runtime if scout.id == scout_id]
         same = [scout.folder for scout in copies if scout.report == copies[0].report]
         for folder in set(filter(None, same)) or [self.own_folder]:  # a draft has no copies
-            if self.safe_copies:
-                self.safe_copies.erase(folder, [scout_id])
+            if self._safe_copies:
+                self._safe_copies.erase(folder, [scout_id])
             else:
                 folder.delete(scout_id)
 
     @cached_property
+    def _safe_copies(self) -> SafeCopies | None:
+        return SafeCopies(self.project, self.git) if self.has_git else None
+
+    @cached_property
     def _in_other_work_trees(self) -> list[tuple[Project, str]]:
         """The project as each other work tree has it, with that work tree's name."""
-        assert self.git
         prefix = self.git.prefix_of(self.project.root)
         others = (Git(top, {}) for top in checkouts.other_work_trees(self.git))
         return [(self.project._replace(root=o.top / prefix), o.work_tree_name) for o in others]
 
     def _copy(self, folder: RuntimeFolder, reports: Sequence[tuple[str, bytes]]) -> None:
-        if reports and self.safe_copies and folder.kind != "safe copy":
+        if reports and self._safe_copies and folder.kind != "safe copy":
             # A sandboxed agent may not write in the git directory. The next hook catches up.
             with suppress(OSError):
-                self.safe_copies.save(folder, reports)
+                self._safe_copies.save(folder, reports)
 
 
-def open_stores(start: str | Path = ".") -> list[Store]:
-    """The store of the project that `start` lies in, and those of the projects below it."""
-    store = Store(open_project(start))
-    roots = checkouts.nested_roots(store.git, store.project.root) if store.git else ()
-    return [store, *(Store(inspect_project(root)[0], store.git) for root in roots)]
+def open_stores(
+    start: str | Path = ".", *, as_staged: bool = False, git: Git | None = None
+) -> list[Store]:
+    """The store of the project that `start` lies in, then those below it, good settings or bad."""
+    root = project_root(start)
+    git = git or (Git.around(root) if as_staged else Git.find(root))
+    first = Store(root, git, as_staged=as_staged)
+    below = checkouts.nested_roots(git, root) if git else ()
+    return [first, *(Store(each, git, as_staged=as_staged) for each in below)]
+
+
+def usable_stores(project: Project) -> list[Store]:
+    """As `open_stores`, for changing files. A project below with bad settings is left out."""
+    first, *below = open_stores(project.root)
+    require_good_settings(first.settings_problems)
+    return [first, *(store for store in below if not store.settings_problems)]
+
+
+def store_that_has(project: Project, has: Callable[[Store], bool]) -> Store:
+    """This project's store or, at a monorepo's top, the one below that has what a command names."""
+    found = open_stores(project.root)
+    having = [store for store in found if has(store)] if len(found) > 1 else []
+    if len(having) > 1 and having[0] is not found[0]:
+        folders = ", ".join(display_path(store.root) for store in having)
+        raise Refusal("input_invalid", f"that name is in {folders}; run this in the one you mean")
+    chosen = (having or found)[0]
+    require_good_settings(chosen.settings_problems)
+    return chosen
 
 
 def find_scout(stores: Sequence[Store], part: str) -> Scout:
@@ -304,3 +495,108 @@ def _winner(copies: list[Scout]) -> Scout:
 def _recorded_ids(folder: Path) -> set[str]:
     names = os.listdir(folder) if folder.is_dir() else ()
     return {name.removesuffix(".md") for name in names if name.endswith(".md")}
+
+
+class Archive:
+    """Names are relative to the project root. `load` scouts before using their reports."""
+
+    def __init__(self, project: Project, snapshot: Snapshot) -> None:
+        self.project = project
+        self.snapshot = snapshot
+        self._root = os.path.join(project.root, "")
+        roots = {before.rstrip("/") for before, _ in project.archive_layouts()}
+        self.entries = snapshot.entries([*roots, RETRACTED, RETIRED])
+        self._folders: dict[str, list[str]] = defaultdict(list)
+        for name in self.entries:
+            folder, _, file_name = name.rpartition("/")
+            self._folders[folder].append(file_name)
+        self.retracted = {name.removesuffix(".md") for name in self._folders.get(RETRACTED, ())}
+        self.retired = {name.removesuffix(".md") for name in self._folders.get(RETIRED, ())}
+        self.scouts = [
+            Scout(self, self.path(f"{folder}/{name}"), slug)
+            for folder, names in self._folders.items()
+            if (slug := project.archive_slug(folder))
+            for name in names
+            if is_report_name(name)
+        ]
+        self._feature_folders: dict[str, str] = {}
+
+    def at(self, revision: str) -> "Archive":
+        return Archive(self.project, self.snapshot.at(revision))
+
+    def load(self, scouts: Sequence[Scout], *, with_records: bool = False) -> Sequence[Scout]:
+        """Read these scouts from git, all in one go, in place of their files in the work tree."""
+        entries = {self.name(scout): self.entry(scout) for scout in scouts}
+        reports = check_entries(self.project, self.snapshot, entries)
+        for scout, checked in zip(scouts, reports, strict=True):
+            scout.checked = checked
+        if with_records:
+            names = self.entries.keys() & map(record_name, entries)
+            records = dict(self.snapshot.contents({name: self.entries[name] for name in names}))
+            for scout, name in zip(scouts, entries, strict=True):
+                scout.evidence_record = records.get(record_name(name))
+        return scouts
+
+    @cached_property
+    def archived_ids(self) -> set[str]:
+        return {scout.id for scout in self.scouts}
+
+    @cached_property
+    def dossiers(self) -> dict[str, Entry]:
+        return {name: e for name, e in self.entries.items() if self.project.dossier_slug(name)}
+
+    def name(self, scout: Scout) -> str:
+        return scout.path.removeprefix(self._root).replace(os.sep, "/")
+
+    def path(self, name: str) -> str:
+        return self._root + name.replace("/", os.sep)
+
+    def entry(self, scout: Scout) -> Entry:
+        return self.entries[self.name(scout)]
+
+    def dossiers_of(self, report_name: str) -> list[str]:
+        """The feature's dossier, then the one beside the report: a merge can leave two folders."""
+        slug = self.project.archive_slug(report_name.rpartition("/")[0]) or ""
+        folders = (self.feature_folder(slug), report_name.rsplit("/", 2)[0])
+        return [f"{folder}/dossier.md" for folder in dict.fromkeys(folders)]
+
+    def feature_folder(self, slug: str) -> str:
+        """The folder that has, or will have, a feature's dossier."""
+        if slug not in self._feature_folders:
+            *moved, usual = (before + slug + after for before, after in FEATURE_LAYOUTS)
+            found = (f for f in moved if self._tracks(f) or os.path.isdir(self.path(f)))
+            self._feature_folders[slug] = next(found, usual)
+        return self._feature_folders[slug]
+
+    def scouts_folder(self, slug: str) -> str:
+        return self.project.archive_folder(slug, self.feature_folder(slug))
+
+    def unstaged_move(self, slug: str) -> str | None:
+        """The folder that git still has, if the feature has left it in the work tree alone."""
+        usual = f"{FEATURES}/{slug}"
+        is_moved = self._tracks(usual) and not self._tracks(self.feature_folder(slug))
+        return usual if is_moved else None
+
+    def _tracks(self, folder: str) -> bool:
+        return folder in self._folders or f"{folder}/scouts" in self._folders
+
+
+def report_names_among(project: Project, names: Iterable[str]) -> list[str]:
+    """Those of the names that are reports in a feature's archive."""
+    parts = ((name, *name.rpartition("/")) for name in names)
+    return [
+        n for n, folder, _, file in parts if is_report_name(file) and project.archive_slug(folder)
+    ]
+
+
+def check_entries(
+    project: Project, snapshot: Snapshot, entries: dict[str, Entry]
+) -> Iterator[Checked]:
+    """Validate reports as git holds them."""
+    for name, content in snapshot.contents(entries):
+        path = os.path.normpath(f"{project.root}/{name}")
+        if entries[name].mode == LINK_MODE:
+            link = Problem("path_outside_root", path, "is a link", "commit the report itself")
+            yield Checked(path, None, [link])
+        else:
+            yield check_content(content, path, place_of(project, name.rpartition("/")[0]))

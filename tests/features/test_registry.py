@@ -2,8 +2,8 @@ import csv
 
 import pytest
 
-from scout_lifecycle.features.registry import Registry
 from scout_lifecycle.problems import Refusal
+from scout_lifecycle.store.registry import Registry
 from tests.support import CASES, OPEN_REGISTRY, REGISTRY
 
 with open(CASES / "registries/expected.tsv", encoding="utf-8") as table:

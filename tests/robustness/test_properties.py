@@ -9,10 +9,10 @@ from scout_lifecycle import schemas
 from scout_lifecycle.documents.check import load
 from scout_lifecycle.documents.explain import explain
 from scout_lifecycle.features import dossier
-from scout_lifecycle.features.registry import Registry
 from scout_lifecycle.helpers import clock, files
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.reports.repair import Draft
+from scout_lifecycle.store.registry import Registry
 from tests.support import BULLET, ID, report
 
 AT_THE_EDGES = st.builds(

@@ -5,8 +5,7 @@ import sys
 
 from scout_lifecycle.evidence.records import records_to_archive
 from scout_lifecycle.project import open_project
-from scout_lifecycle.store.scout import record_name
-from scout_lifecycle.store.scouts import Store
+from scout_lifecycle.store.scouts import Store, record_name
 from tests.support import CHECKOUT
 from tools.benchmarks.timing import Run, medians, print_head, print_row, says
 

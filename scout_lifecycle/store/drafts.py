@@ -1,23 +1,38 @@
-"""The caps on a session's scouts, a draft's retries and the depth of sub-scouts.
+"""Scouts that are prepared and not yet committed, and the caps on them.
 
-What has been used is counted in a state file. AIOSON shares that file and its lock.
+A prep record keeps what a scout was sent to do, and so decides whose report a draft is. It lies in
+`open/` while its scout is a draft, and then moves to `committed/`. The slots, retries and
+sub-scouts that a session has used are counted in a state file, which AIOSON shares with its lock.
 """
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from scout_lifecycle import schemas
 from scout_lifecycle.documents.check import load
 from scout_lifecycle.helpers import clock, files, locks
-from scout_lifecycle.helpers.records import has_shape, parse_record
+from scout_lifecycle.helpers.records import has_shape, parse_record, read_record
 from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project
+from scout_lifecycle.reports.check import (
+    Place,
+    check_file,
+    report_names,
+)
 from scout_lifecycle.settings import Settings
-from scout_lifecycle.store.runtime import state_file
+
+_RECORD_SHAPE = {
+    "prepared_at": str,
+    "identity": {"parent_session_id": str, "question": str},
+    "replaces": (None, str),
+}
+
+_IDS_OF_A_SESSION = dict.fromkeys(("open_ids", "retries_by_id", "committed_ids"), (dict, None))
 
 Session = dict[str, Any]
 
@@ -35,6 +50,131 @@ _SESSION_SHAPE = {
     "open_ids": _BY_ID,
 }
 _UNUSED_SESSION = {"scouts_in_session": 0, "retries_by_id": {}, "committed_ids": {}, "open_ids": {}}
+
+
+class PrepRecord(NamedTuple):
+    identity: dict[str, Any]  # The keys of the report that the request decides.
+    prepared_at: float
+    replaces: str | None = None
+
+
+def reserve(project: Project, record: PrepRecord, parent_scout: str | None) -> "Caps":
+    """Give a new scout a slot in its session and write its record, or refuse at a cap."""
+    with locked_caps(project) as caps:
+        _tidy_records(project)
+        _mark_still_drafts(project, caps.end_idle_sessions())
+        caps.admit(record.identity["parent_session_id"], record.identity["id"], parent_scout)
+        _write_record(project, record)
+    return caps
+
+
+def find_record(project: Project, scout_id: object) -> PrepRecord | None:
+    """A scout's prep record, whether or not the scout is committed."""
+    if not schemas.allows("id", scout_id):
+        return None
+    for committed in (False, True):
+        if record := read_record(_record_path(project, str(scout_id), committed), _RECORD_SHAPE):
+            prepared_at = clock.seconds(record["prepared_at"]) or 0
+            identity = {**record["identity"], "id": scout_id}
+            return PrepRecord(identity, prepared_at, record.get("replaces"))
+    return None
+
+
+def set_record_feature(project: Project, scout_id: str, slug: str) -> None:
+    """Follow `scout attach`. Otherwise a repeated `scout commit` would restore the old feature."""
+    if record := find_record(project, scout_id):
+        identity = {**record.identity, "feature_slug": slug}
+        _write_record(project, record._replace(identity=identity), committed=True)
+
+
+def is_record_committed(project: Project, scout_id: str) -> bool:
+    """The cap state forgets a commit when its session expires, but the record does not."""
+    return _record_path(project, scout_id, committed=True).exists()
+
+
+def mark_record_committed(project: Project, scout_id: str) -> None:
+    committed = _record_path(project, scout_id, committed=True)
+    committed.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        files.replace(_record_path(project, scout_id, committed=False), committed)
+    except FileNotFoundError:
+        committed.touch()  # We did not prepare this scout, so an empty record stands for it.
+
+
+def remove_record(project: Project, scout_id: str) -> None:
+    for committed in (False, True):
+        _record_path(project, scout_id, committed).unlink(missing_ok=True)
+
+
+def _write_record(project: Project, record: PrepRecord, *, committed: bool = False) -> None:
+    value = {"schema_version": 1, **record._asdict(), "prepared_at": clock.iso(record.prepared_at)}
+    files.write(_record_path(project, record.identity["id"], committed), files.json_bytes(value))
+
+
+def _tidy_records(project: Project) -> None:
+    """Close the records of scouts that AIOSON has committed, and drop old ones with no draft."""
+    drafts, a_day_ago = draft_ids(project), time.time() - clock.DAY
+    for path in prep_records_dir(project).glob("*.json"):
+        with suppress(FileNotFoundError):  # A commit may be moving it.
+            if path.stem not in drafts:
+                mark_record_committed(project, path.stem)
+            elif path.stat().st_mtime < a_day_ago and not project.runtime_scout(path.stem).exists():
+                path.unlink()
+
+
+def _mark_still_drafts(project: Project, scout_ids: Iterable[str]) -> None:
+    """Note that nobody committed these scouts, before the session that knows it is forgotten.
+
+    A record that is newer than its draft is what tells `draft_ids` so.
+    """
+    for scout_id in scout_ids:
+        if schemas.allows("id", scout_id) and project.runtime_scout(scout_id).exists():
+            prep_records_dir(project).mkdir(parents=True, exist_ok=True)
+            _record_path(project, scout_id, committed=False).touch()
+
+
+def _record_path(project: Project, scout_id: str, committed: bool) -> Path:
+    return prep_records_dir(project, committed=committed) / f"{scout_id}.json"
+
+
+def _state_file(project: Project) -> Path:
+    """The cap state, which AIOSON shares."""
+    return project.scout_dir / ".state.json"
+
+
+def prep_records_dir(project: Project, *, committed: bool = False) -> Path:
+    """Prep records are files of their own, so that drafts outlive a damaged cap state."""
+    return project.runtime_dir / "scout-records" / ("committed" if committed else "open")
+
+
+def draft_ids(project: Project) -> set[str]:
+    """The scouts that we or AIOSON prepared, and that neither has committed."""
+    prepared = {name.removesuffix(".json") for name in report_names(prep_records_dir(project))}
+    still_listed: set[str] = set()
+    committed: set[str] = set()
+    # A damaged state counts as none here. The next verb sets it aside, with a message.
+    state = read_record(_state_file(project), {"sessions": {str: _IDS_OF_A_SESSION}})
+    for session in state["sessions"].values() if state else ():
+        prepared.update(session.get("retries_by_id") or ())
+        still_listed.update(session.get("retries_by_id") or (), session.get("open_ids") or ())
+        committed.update(session.get("committed_ids") or ())
+    return {
+        i for i in prepared - committed if i in still_listed or not _looks_committed(project, i)
+    }
+
+
+def _looks_committed(project: Project, scout_id: str) -> bool:
+    """Whether AIOSON may have committed our draft, in a session that it has since dropped.
+
+    When we drop a session ourselves, we touch its drafts' records, which makes those the newer.
+    """
+    path = project.runtime_scout(scout_id)
+    try:
+        prepared_at = (prep_records_dir(project) / path.name).stat().st_mtime_ns
+        is_newer = path.stat().st_mtime_ns > prepared_at
+    except FileNotFoundError:
+        return False
+    return is_newer and not check_file(str(path), Place(project)).problems
 
 
 class Caps:
@@ -156,7 +296,7 @@ class Caps:
 @contextmanager
 def locked_caps(project: Project) -> Iterator[Caps]:
     """Read, change and save the state under its lock. After an exception nothing is saved."""
-    path = state_file(project)
+    path = _state_file(project)
     with state_lock(project):
         content = files.read_if_present(path)
         state, notices = _parse_state(content, path)
