@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from scout_lifecycle.evidence.check import check_evidence as check_evidence
     from scout_lifecycle.features.closing import archive as archive
     from scout_lifecycle.features.closing import close as close
-    from scout_lifecycle.features.withdrawal import retire as retire
-    from scout_lifecycle.features.withdrawal import retract as retract
+    from scout_lifecycle.features.removal import retire as retire
+    from scout_lifecycle.features.removal import retract as retract
     from scout_lifecycle.problems import Problem as Problem
     from scout_lifecycle.problems import Refusal as Refusal
     from scout_lifecycle.project import open_project as open_project

@@ -12,7 +12,7 @@ with atheris.instrument_imports(include=["scout_lifecycle"]):
     from scout_lifecycle.agents.clis import CLIS
     from scout_lifecycle.agents.events import read_events
     from scout_lifecycle.features import dossier
-    from scout_lifecycle.features.message import closes_in
+    from scout_lifecycle.features.messages import closes_in
     from scout_lifecycle.helpers import files
     from scout_lifecycle.problems import Refusal
     from scout_lifecycle.reports.repair import Draft

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from scout_lifecycle.evidence.findings import warning_lines
-from scout_lifecycle.features.branches import branch_feature
+from scout_lifecycle.features.due import branch_feature
 from scout_lifecycle.helpers import clock, files, locks, roots
 from scout_lifecycle.helpers.escape import printable
 from scout_lifecycle.helpers.paths import relative_paths, without_home_folders

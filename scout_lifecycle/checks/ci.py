@@ -15,14 +15,14 @@ from markdown_it.common.utils import unescapeAll
 
 from scout_lifecycle import settings
 from scout_lifecycle.checks.ci_base import Base, find_base
-from scout_lifecycle.checks.closes import closing_commits, unrecorded_closes
 from scout_lifecycle.documents.explain import Pointer, field_name, parse
 from scout_lifecycle.evidence.check import Broken, broken_since, check_scouts
 from scout_lifecycle.evidence.findings import Judgement
 from scout_lifecycle.evidence.records import is_record
 from scout_lifecycle.features import dossier
-from scout_lifecycle.features.branches import SHARED_BRANCHES
 from scout_lifecycle.features.dossier import Bullet
+from scout_lifecycle.features.due import SHARED_BRANCHES
+from scout_lifecycle.features.messages import closing_commits, unrecorded_closes
 from scout_lifecycle.helpers import files
 from scout_lifecycle.helpers.wording import archive_command, command, scout_command
 from scout_lifecycle.problems import Problem, Refusal

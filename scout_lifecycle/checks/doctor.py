@@ -6,13 +6,11 @@ from typing import NamedTuple
 
 from scout_lifecycle import telemetry
 from scout_lifecycle.agent_hooks.failures import last_failure, last_start_failure
-from scout_lifecycle.checks.advisories import pending_archival, prunable, quick_advisories
-from scout_lifecycle.checks.closes import closing_commits
-from scout_lifecycle.features import removal
-from scout_lifecycle.features.archiving import private_notice
-from scout_lifecycle.features.branches import known_features
-from scout_lifecycle.features.closing import differing_copies
-from scout_lifecycle.features.due import DueFeatures
+from scout_lifecycle.checks.commit import pending_archival, prunable, quick_advisories
+from scout_lifecycle.features.closing import differing_copies, private_notice
+from scout_lifecycle.features.due import DueFeatures, known_features
+from scout_lifecycle.features.messages import closing_commits
+from scout_lifecycle.features.removal import take_back
 from scout_lifecycle.helpers.wording import did_you_mean, scout_command
 from scout_lifecycle.problems import Problem, as_warnings
 from scout_lifecycle.project import Project
@@ -92,9 +90,7 @@ def _leftovers(store: Store) -> Iterator[Problem]:
 
 def _take_back(store: Store, *, dry_run: bool) -> list[str]:
     due, closed = DueFeatures(store), store.registry.closed
-    return removal.take_back(
-        store, lambda _, slug: not (slug in due or slug in closed), dry_run=dry_run
-    )
+    return take_back(store, lambda _, slug: not (slug in due or slug in closed), dry_run=dry_run)
 
 
 def _runtime_not_ignored(store: Store) -> Iterator[Problem]:

@@ -52,7 +52,7 @@ def validate(paths: Sequence[str] = (), *, staged: bool = False, fix: bool = Fal
         if not staged:
             return check_paths(paths or [str(project_root())])
 
-        from scout_lifecycle.checks.staged import check_staged
+        from scout_lifecycle.checks.commit import check_staged
 
         return check_staged(paths)
 

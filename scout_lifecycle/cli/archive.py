@@ -10,8 +10,7 @@ from typing import Any
 from scout_lifecycle.checks.validate import remedies
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output import Result
-from scout_lifecycle.features.archiving import Archived
-from scout_lifecycle.features.closing import archive
+from scout_lifecycle.features.closing import Archived, archive
 from scout_lifecycle.helpers.wording import count
 from scout_lifecycle.project import open_project
 

@@ -5,7 +5,7 @@ from argparse import Namespace
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output import Result
 from scout_lifecycle.cli.retract import describe
-from scout_lifecycle.features.withdrawal import retire
+from scout_lifecycle.features.removal import retire
 from scout_lifecycle.project import open_project
 
 

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output import Result
-from scout_lifecycle.features.withdrawal import Withdrawn, retract
+from scout_lifecycle.features.removal import Withdrawn, retract
 from scout_lifecycle.project import open_project
 
 

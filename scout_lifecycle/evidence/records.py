@@ -22,6 +22,8 @@ from scout_lifecycle.evidence.traces import (
     key_of,
 )
 from scout_lifecycle.helpers.records import parse_record
+from scout_lifecycle.helpers.wording import count
+from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.check import Report, completed
 from scout_lifecycle.reports.markers import MARKER
@@ -62,6 +64,8 @@ def records_to_archive(
 
     It has no checksum of a line that git does not hold. A scout with no findings needs none.
     """
+    if not pairs:
+        return []
     sources, scouts = Sources(project.root, git), [scout for scout, _ in pairs]
     times = {scout.id: completed(scout.report) for scout in scouts}
     entries, parse = _entries(scouts, sources), cache(Trace)
@@ -100,6 +104,16 @@ def unfounded_in(record: bytes) -> list[int]:
     """The indexes of the findings whose quotes were not in their files."""
     entries = json.loads(record)["findings"] if is_record(record) else []
     return [index for index, entry in enumerate(entries) if entry.endswith(ABSENT)]
+
+
+def unfounded_warnings(report_path: str, record: bytes) -> list[Problem]:
+    indexes = unfounded_in(record)
+    if not indexes:
+        return []
+    fields = ", ".join(f"findings[{index}]" for index in indexes)
+    what = f"has {count(len(indexes), 'unfounded finding')} ({fields})"
+    remedy = "the quoted code was not there, so read the file before you rely on this scout"
+    return [Problem("evidence_unfounded", report_path, what, remedy, "warning")]
 
 
 def sightings(scouts: Sequence[Scout], sources: Sources) -> dict[Claim, Sighting]:

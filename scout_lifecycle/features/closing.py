@@ -1,35 +1,82 @@
-"""Close a feature, or archive its scouts: staged for the next commit, or as a commit of its own."""
+"""Close a feature and archive its scouts: staged for the next commit, or as a commit of its own.
 
-from collections.abc import Collection, Iterator, Sequence
+A close writes its verdict in the registry. For PASS, an `ArchivePlan` then works out the edits that
+put each scout's shareable copy, evidence record and bullet in the feature's folder. An edit is a
+function of a file's content, and `vcs.staging` makes all of them or none.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from scout_lifecycle.features import removal
-from scout_lifecycle.features.archiving import Archived, ArchivePlan, Request, private_notice
-from scout_lifecycle.features.branches import known_features
-from scout_lifecycle.features.due import DueFeatures
+from scout_lifecycle import telemetry
+from scout_lifecycle.documents.check import load
+from scout_lifecycle.evidence.records import (
+    is_record,
+    unfounded_warnings,
+)
+from scout_lifecycle.features import dossier
+from scout_lifecycle.features.due import DueFeatures, known_features
+from scout_lifecycle.features.removal import declined_ids, retirement_edit, take_back_edits
+from scout_lifecycle.helpers import files
 from scout_lifecycle.helpers.wording import (
     archive_command,
+    command,
     did_you_mean,
     display_path,
     nearest,
     scout_command,
 )
-from scout_lifecycle.problems import Problem, Refusal, as_warnings
+from scout_lifecycle.problems import Problem, Refusal, as_warnings, has_errors
 from scout_lifecycle.project import REGISTRY, Project
+from scout_lifecycle.redaction.withhold import Redacted, shareable_copies
+from scout_lifecycle.reports.check import Place, Report, check_file, report_names
 from scout_lifecycle.reports.markers import is_copy_of
 from scout_lifecycle.store.registry import STATUS_AFTER, Registry, Verdict
 from scout_lifecycle.store.scouts import (
+    Archive,
     Scout,
     Store,
     draft_notices,
+    record_name,
     slug_in,
     store_that_has,
     usable_stores,
 )
+from scout_lifecycle.vcs import checkouts
 from scout_lifecycle.vcs.history import head_commit
+from scout_lifecycle.vcs.snapshot import Snapshot
 from scout_lifecycle.vcs.staging import Correction, Edit, follow_up, stage, staging_lock
+
+
+class ArchiveRequest(NamedTuple):
+    """What to archive."""
+
+    scouts: Sequence[Scout]  # valid runtime scouts that have a feature, this work tree's first
+    features: Collection[str]  # further features in which missing bullets are restored
+    closed: Collection[str]  # the features that are closed, once this is done
+    may_wait: bool = False  # whether a scout of an open feature waits for a quote's commit
+
+
+class ArchivedScout(NamedTuple):
+    id: str
+    feature_slug: str
+    folder: str  # from the top of the work tree
+    withheld: list[str]  # the fields that lost text in the archived copy
+    retires: str | None  # the scout that this one replaces
+    was_private: bool
+
+
+class Archived(NamedTuple):
+    """What archiving came to."""
+
+    scouts: Sequence[ArchivedScout] = ()
+    restored_bullets: Sequence[tuple[str, str]] = ()  # each as the dossier and the scout's id
+    staged: Sequence[str] = ()  # the files that changed, from the top of the work tree
+    problems: Sequence[Problem] = ()
 
 
 class Closed(NamedTuple):
@@ -49,7 +96,7 @@ def close(
     slugs = [slug] if verdict == "PASS" else []
     with staging_lock(store.git):
         # FAIL takes back what an earlier PASS staged, if no commit has that yet.
-        _, undo = removal.take_back_edits(store, lambda _, each: each == slug and verdict == "FAIL")
+        _, undo = take_back_edits(store, lambda _, each: each == slug and verdict == "FAIL")
         also: list[Edit | Correction] = [_verdict_edit(store, slug, verdict), *undo]
         archived = stage_archival(store, _request_for(store, slugs), also, dry_run=dry_run)
     is_new = store.index.prefix + REGISTRY in archived.staged
@@ -94,43 +141,20 @@ def close_by_commit(store: Store, slug: str, verdict: Verdict) -> Closed:
 
 def stage_archival(
     store: Store,
-    request: Request,
+    request: ArchiveRequest,
     also: Sequence[Edit | Correction] = (),
     *,
     dry_run: bool = False,
 ) -> Archived:
     """Stage a request, in a way that can be taken back. The caller holds the staging lock."""
     plan = ArchivePlan(store, store.index, request)
-    if not dry_run:
+    if not dry_run:  # The journal lets a later commit undo this, if the close is backed out.
         new = plan.result([]).scouts
         store.journal.add({f"{s.folder}/{s.id}.json": s.feature_slug for s in new})
     staged = stage(store.git, [*plan.edits, *also], dry_run=dry_run)
     if not dry_run:
         plan.log()
     return plan.result(staged)
-
-
-def invalid_scouts_of(store: Store, slugs: Collection[str]) -> list[Problem]:
-    """What is wrong with the runtime scouts that may be of these features."""
-    return [
-        problem
-        for scout in store.runtime
-        if scout.problems and _claimed_slug(scout) in slugs
-        for problem in (scout.problems if scout.ran_here else as_warnings(scout.problems))
-    ]
-
-
-def differing_copies(store: Store, slugs: Collection[str] | None = None) -> Iterator[Problem]:
-    """A notice for each runtime scout, of these features or any, whose archived copy differs."""
-    for scout in store.runtime:
-        is_asked = scout.feature_slug and (slugs is None or scout.feature_slug in slugs)
-        if is_asked and scout.ran_here and scout.archived and not scout.retracted:
-            winner = store.get(scout.id)
-            if not is_copy_of({**winner.report, "feature_slug": scout.feature_slug}, scout.report):
-                what = f"differs from {display_path(winner.path)}, which is the copy that counts"
-                discard = scout_command("discard", scout.id)
-                remedy = f"to share it too, give it a new id and file name, or else run {discard}"
-                yield Problem("id_conflict", scout.path, what, remedy, "notice")
 
 
 def _archive_in(store: Store, name: str | None, keep_private: bool, dry_run: bool) -> Archived:
@@ -143,7 +167,7 @@ def _archive_in(store: Store, name: str | None, keep_private: bool, dry_run: boo
     scouts = _named(store, name) or [s for s in store.runtime if s.feature_slug in slugs]
     scouts = [scout for scout in scouts if not (keep_private and scout.notes.private)]
     with staging_lock(store.git):
-        archived = stage_archival(store, Request(scouts, slugs, closed), dry_run=dry_run)
+        archived = stage_archival(store, ArchiveRequest(scouts, slugs, closed), dry_run=dry_run)
         if name and not dry_run:  # these are wanted now, whatever becomes of a close
             store.journal.forget({scout.id for scout in scouts})
         for scout in scouts if not dry_run else ():
@@ -170,15 +194,15 @@ def _slug_meant(store: Store, name: str) -> str:
     return name
 
 
-def _request_for(store: Store, closing: Collection[str]) -> Request:
-    scouts = [s for s in store.runtime if s.feature_slug in closing and not s.notes.private]
-    return Request(scouts, closing, closing)
-
-
 def _slugs_in_use(store: Store) -> set[str]:
     runtime = (scout.feature_slug for scout in store.runtime)
     archived = (scout.archive_slug for scout in store.archived)
     return store.registry.slugs.union(filter(None, (*runtime, *archived)))
+
+
+def _request_for(store: Store, closing: Collection[str]) -> ArchiveRequest:
+    scouts = [s for s in store.runtime if s.feature_slug in closing and not s.notes.private]
+    return ArchiveRequest(scouts, closing, closing)
 
 
 def _require_row(store: Store, slug: str) -> None:
@@ -202,6 +226,179 @@ def _verdict_edit(store: Store, slug: str, verdict: Verdict) -> Edit:
     return Edit(store.index.prefix + REGISTRY, with_verdict)
 
 
+# The plan
+
+
+class ArchivePlan:
+    """The edits that a request comes to, given what `snapshot` holds. Making one writes nothing."""
+
+    def __init__(self, store: Store, snapshot: Snapshot, request: ArchiveRequest) -> None:
+        self.edits: list[Edit] = []
+        self._store, self._request = store, request
+        self._archive = archive = Archive(store.project, snapshot)
+        self._scouts: list[ArchivedScout] = []
+        self._restored: list[tuple[str, str]] = []
+
+        new, self._problems = left_to_archive(store, archive, request.scouts)
+        if has_errors(self._problems):
+            message = "two different reports have one id, so nothing was archived"
+            raise Refusal("id_conflict", message, problems=self._problems)
+        added: dict[str, list[Report]] = defaultdict(list)
+        for scout, copy, record in shareable_copies(store, new, self._may_wait):
+            self._add_scout(scout, copy, record)
+            added[copy.report["feature_slug"]].append(copy.report)
+        self._add_bullets(added)
+
+    def result(self, staged: Sequence[str]) -> Archived:
+        return Archived(self._scouts, self._restored, staged, self._problems)
+
+    def log(self) -> None:
+        """Record the events, once the edits are made."""
+        for slug in dict.fromkeys(scout.feature_slug for scout in self._scouts):
+            ids = [scout.id for scout in self._scouts if scout.feature_slug == slug]
+            telemetry.record(self._store.project, "archived_on_close", slug=slug, ids=ids)
+
+    def _may_wait(self, scout: Scout) -> bool:
+        return self._request.may_wait and scout.feature_slug not in self._request.closed
+
+    def _add_scout(self, scout: Scout, copy: Redacted, record: bytes | None) -> None:
+        slug, prefix = scout.report["feature_slug"], self._store.index.prefix
+        folder = self._archive.scouts_folder(slug)
+        name, content = f"{prefix}{folder}/{scout.id}.json", files.json_bytes(copy.report)
+
+        def is_earlier_copy(found: bytes) -> bool:
+            return is_copy_of(load(found, name)[0], scout.report)
+
+        self.edits.append(Edit(name, lambda kept: kept or content, content, is_earlier_copy))
+        if record:
+            self.edits.append(Edit(record_name(name), lambda _: record, record, is_record))
+            path = self._archive.path(f"{folder}/{scout.id}.json")
+            self._problems += unfounded_warnings(path, record)
+        old = scout.notes.replaces
+        retires = (
+            old if not (old in self._archive.retired or old in self._archive.retracted) else None
+        )
+        if retires:
+            self._archive.retired.add(retires)
+            self.edits.append(retirement_edit(prefix, retires, by=scout.id))
+        self._scouts.append(
+            ArchivedScout(
+                scout.id, slug, prefix + folder, copy.withheld, retires, scout.notes.private
+            )
+        )
+
+    def _add_bullets(self, added: Mapping[str, list[Report]]) -> None:
+        """Give the new scouts their bullets, and restore those that archived scouts have lost."""
+        archive, slugs = self._archive, {*added, *self._request.features}
+        present: dict[str, list[Report]] = defaultdict(list)
+        for scout in archive.load([s for s in archive.scouts if s.archive_slug in slugs]):
+            if scout.feature_slug and scout.id not in archive.retracted:
+                present[scout.feature_slug].append(scout.report)
+        names = {slug: f"{archive.feature_folder(slug)}/dossier.md" for slug in {*added, *present}}
+        contents = archive.snapshot.read(names.values())
+        for slug, name in sorted(names.items()):
+            old, new = contents.get(name), added.get(slug, [])
+            listed = (
+                {b.id for b in dossier.bullets_in(old, name)} if old and present[slug] else set()
+            )
+            unlisted = [report for report in present[slug] if report["id"] not in listed]
+            if new or unlisted:
+                self._require_staged_move(slug)
+                name, every = self._store.index.prefix + name, [*present[slug], *new]
+                self._restored += [(name, report["id"]) for report in unlisted]
+                add = partial(dossier.with_bullets, name=name, reports=[*unlisted, *new])
+                is_ours = partial(dossier.is_new_dossier, slug=slug, reports=every)
+                self.edits.append(
+                    Edit(name, add, None if old else self._dossier(slug, every), is_ours)
+                )
+
+    def _dossier(self, slug: str, reports: Sequence[Report]) -> bytes:
+        has_aioson = bool(self._archive.snapshot.entries([".aioson/agents"]))
+        closed = slug in self._request.closed
+        return dossier.new_dossier(slug, reports, closed=closed, with_aioson_headings=has_aioson)
+
+    def _require_staged_move(self, slug: str) -> None:
+        """Our files in a moved folder's new place would commit a part of the move alone."""
+        if old_folder := self._archive.unstaged_move(slug):
+            folders = (old_folder, self._archive.feature_folder(slug))
+            add = command(
+                "git", "add", "-A", *(f":/{self._store.index.prefix}{f}" for f in folders)
+            )
+            message = f"the folder of {slug} has moved, and the move is not staged"
+            raise Refusal("file_untracked", f"{message}; run {add}, then try again")
+
+
+def left_to_archive(
+    store: Store, archive: Archive, scouts: Sequence[Scout]
+) -> tuple[list[Scout], list[Problem]]:
+    """Those of the runtime scouts that are to go in. A copy that git already has always wins."""
+    absent = [scout for scout in scouts if scout.id not in archive.archived_ids]
+    if not absent:
+        return [], []
+    passed_over = archive.retracted | declined_ids(store, absent) | _upstream(archive, absent)
+    return _select(absent, passed_over, _untracked(archive, absent))
+
+
+def _upstream(archive: Archive, absent: Sequence[Scout]) -> set[str]:
+    """The ids that the default branch has retracted, or has gained since this branch left it.
+
+    Those arrive with the next merge, and every open branch would otherwise add them again.
+    """
+    git = archive.snapshot.git
+    branch = checkouts.default_branch(git)
+    if branch is None:
+        return set()
+    upstream = archive.at(branch)
+    gained = upstream.archived_ids.intersection(scout.id for scout in absent)
+    if gained and (fork := checkouts.merge_base(git, branch)):
+        gained -= archive.at(fork).archived_ids  # this branch has removed those, as by a revert
+    return upstream.retracted | gained
+
+
+def _untracked(archive: Archive, absent: Sequence[Scout]) -> dict[str, tuple[str, Report]]:
+    """The path and content of each file that lies where one of these scouts would go, by id."""
+    found, wanted = {}, {f"{scout.id}.json" for scout in absent}
+    for slug in {scout.report["feature_slug"] for scout in absent}:
+        folder = archive.project.path(archive.scouts_folder(slug))
+        for name in wanted.intersection(report_names(folder)):
+            checked = check_file(str(folder / name), Place(archive.project, slug))
+            found[name.removesuffix(".json")] = checked.path, checked.value
+    return found
+
+
+def _select(
+    scouts: Sequence[Scout],
+    passed_over: Collection[str],
+    untracked: Mapping[str, tuple[str, Report]],
+) -> tuple[list[Scout], list[Problem]]:
+    """One copy of each scout to archive, and a problem for each rival with the same id."""
+    chosen: dict[str, Scout] = {}
+    conflicts = []
+    for scout in scouts:
+        if scout.id in passed_over:
+            continue
+        first = chosen.get(scout.id)
+        rival = (first.path, first.report) if first else untracked.get(scout.id)
+        if rival and not is_copy_of(rival[1], scout.report):
+            conflicts.append(_id_conflict(scout, rival[0]))
+        else:
+            chosen.setdefault(scout.id, scout)
+    return list(chosen.values()), conflicts
+
+
+def _id_conflict(scout: Scout, rival_path: str) -> Problem:
+    """Only this work tree's own scout is an error, since the author can put that right here."""
+    what = f"has the same id as {display_path(rival_path)}, and is a different report"
+    problem = Problem("id_conflict", scout.path, what, "give it a new id and file name")
+    if not scout.ran_here:
+        return problem._replace(level="warning")
+    discard = scout_command("discard", scout.id)
+    return problem._replace(remedy=f"{problem.remedy}, or drop it with {discard}")
+
+
+# What was left out, and why
+
+
 def _with_left_out(store: Store, slugs: Sequence[str], archived: Archived) -> Archived:
     """Add what a close did not archive, and its author may have expected it to."""
     problems = [*archived.problems, *invalid_scouts_of(store, slugs)]
@@ -221,6 +418,35 @@ def _with_left_out(store: Store, slugs: Sequence[str], archived: Archived) -> Ar
             remedy = f"if it belongs here, run {scout_command('attach', scout.id, slugs[0])}"
             problems.append(Problem("feature_not_found", scout.path, what, remedy, "warning"))
     return archived._replace(problems=problems)
+
+
+def invalid_scouts_of(store: Store, slugs: Collection[str]) -> list[Problem]:
+    """What is wrong with the runtime scouts that may be of these features."""
+    return [
+        problem
+        for scout in store.runtime
+        if scout.problems and _claimed_slug(scout) in slugs
+        for problem in (scout.problems if scout.ran_here else as_warnings(scout.problems))
+    ]
+
+
+def differing_copies(store: Store, slugs: Collection[str] | None = None) -> Iterator[Problem]:
+    """A notice for each runtime scout, of these features or any, whose archived copy differs."""
+    for scout in store.runtime:
+        is_asked = scout.feature_slug and (slugs is None or scout.feature_slug in slugs)
+        if is_asked and scout.ran_here and scout.archived and not scout.retracted:
+            winner = store.get(scout.id)
+            if not is_copy_of({**winner.report, "feature_slug": scout.feature_slug}, scout.report):
+                what = f"differs from {display_path(winner.path)}, which is the copy that counts"
+                discard = scout_command("discard", scout.id)
+                remedy = f"to share it too, give it a new id and file name, or else run {discard}"
+                yield Problem("id_conflict", scout.path, what, remedy, "notice")
+
+
+def private_notice(scout: Scout) -> Problem:
+    what = "names an ignored or outside file and nobody has read it, so it stays on this machine"
+    remedy = f"read it, then share it with {scout_command('archive', scout.id)}"
+    return Problem("scout_private", scout.path, what, remedy, "notice")
 
 
 def _is_near_miss(store: Store, other: str, slug: str) -> bool:

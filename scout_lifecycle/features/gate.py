@@ -12,9 +12,10 @@ from posixpath import basename, dirname
 from typing import Any
 
 from scout_lifecycle.documents.check import load
-from scout_lifecycle.evidence.records import is_record, records_to_archive
-from scout_lifecycle.features import dossier, removal
-from scout_lifecycle.features.archiving import private_notice, unfounded_warnings
+from scout_lifecycle.evidence.records import is_record, records_to_archive, unfounded_warnings
+from scout_lifecycle.features import dossier
+from scout_lifecycle.features.closing import private_notice
+from scout_lifecycle.features.removal import removal_edits
 from scout_lifecycle.helpers import files, text
 from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Problem
@@ -74,7 +75,7 @@ class _Gate:
                 edits.append(self._rewritten(scout, kept, "again, as in the archive"))
             else:
                 new.append(scout)
-        return [*edits, *self._new_reports(new), *removal.edits(self._archive, left_out)]
+        return [*edits, *self._new_reports(new), *removal_edits(self._archive, left_out)]
 
     def _why_left_out(self, scout: Scout, *, is_new: bool) -> Problem | None:
         if scout.id in self._archive.retracted:
@@ -86,7 +87,7 @@ class _Gate:
 
     def _new_reports(self, new: Sequence[Scout]) -> Iterator[Edit | Correction]:
         store = self._store
-        copies = self._redactor.reports([scout.report for scout in new]) if new else []
+        copies = self._redactor.reports([scout.report for scout in new])
         own = self._runtime
         unrecorded = []
         for scout, copy in zip(new, copies, strict=True):
@@ -104,7 +105,7 @@ class _Gate:
                     partial(_instead, None),
                 )
         pairs = [(own[scout.id], report) for scout, report in unrecorded]
-        records = records_to_archive(store.project, store.git, pairs) if pairs else []
+        records = records_to_archive(store.project, store.git, pairs)
         for (scout, _), record in zip(unrecorded, records, strict=True):
             if record:
                 self._problems += unfounded_warnings(scout.path, record)

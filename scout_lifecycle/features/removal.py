@@ -1,4 +1,8 @@
-"""Take scouts out of the archive again: after a close that was backed out, or when declined."""
+"""Take scouts out of use: retract or retire one, or undo an archiving that is no longer wanted.
+
+A retraction and a retirement each leave a small record in git, which every clone heeds. A close
+that was backed out, and a scout that its branch declined, leave nothing behind.
+"""
 
 import re
 from collections import defaultdict
@@ -7,19 +11,114 @@ from functools import partial
 from posixpath import basename, dirname
 from typing import NamedTuple
 
+from scout_lifecycle import schemas
 from scout_lifecycle.documents.check import load
 from scout_lifecycle.features import dossier
-from scout_lifecycle.features.branches import SHARED_BRANCHES
+from scout_lifecycle.features.due import SHARED_BRANCHES
 from scout_lifecycle.helpers import files
-from scout_lifecycle.project import retirement
+from scout_lifecycle.helpers.escape import markdown
+from scout_lifecycle.helpers.paths import relative_paths, without_home_folders
+from scout_lifecycle.problems import Refusal
+from scout_lifecycle.project import Project, retirement, retraction
+from scout_lifecycle.redaction.withhold import Redactor
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.markers import is_copy_of
-from scout_lifecycle.store.scouts import Archive, Scout, Store, record_name, report_names_among
-from scout_lifecycle.vcs import checkouts
-from scout_lifecycle.vcs.staging import Correction, stage, staging_lock
+from scout_lifecycle.store.scouts import (
+    Archive,
+    Scout,
+    Store,
+    record_name,
+    report_names_among,
+    require_id,
+    store_that_has,
+)
+from scout_lifecycle.vcs import checkouts, history
+from scout_lifecycle.vcs.staging import Correction, Edit, stage, staging_lock
 
 
-def edits(
+class Withdrawn(NamedTuple):
+    id: str
+    staged: list[str]  # the files that changed; none if this was done before
+    reason_withheld: bool  # whether the recorded reason lost a secret
+
+
+def retract(
+    project: Project, scout_id: str, *, reason: str = "", dry_run: bool = False
+) -> Withdrawn:
+    """Take an archived scout and its bullet out for good, and stage that."""
+    store = store_that_has(
+        project, lambda each: bool(_archived_names(Archive(each.project, each.index), scout_id))
+    )
+    safe_reason, lost_a_secret = _fit_to_share(store, reason)
+    with staging_lock(store.git):
+        archive = Archive(store.project, store.index)
+        names = _archived_names(archive, scout_id)
+        if not names and scout_id not in archive.retracted:
+            require_id(scout_id, archive.archived_ids)
+        statement = f"`{scout_id}` was retracted. While this file is here, it is not archived."
+        record = _record_edit(store.index.prefix + retraction(scout_id), statement, safe_reason)
+        staged = stage(store.git, [record, *removal_edits(archive, names)], dry_run=dry_run)
+    return Withdrawn(scout_id, staged, lost_a_secret)
+
+
+def retire(
+    project: Project,
+    scout_id: str,
+    *,
+    by: str | None = None,
+    reason: str = "",
+    dry_run: bool = False,
+) -> Withdrawn:
+    """Mark a scout as acted on, or as replaced `by` another, and stage that.
+
+    It stays in the archive and the dossier, and leaves search, recall and `evidence --strict`.
+    """
+    store = store_that_has(project, lambda each: scout_id in each.copies)
+    for given in (scout_id, *filter(None, [by])):
+        if given in store.retracted:
+            raise Refusal(
+                "scout_retracted", f"{given} was retracted; name a scout that is still kept"
+            )
+        require_id(given, store.copies)
+    if by == scout_id:
+        raise Refusal("input_invalid", "a scout cannot replace itself; give --by the newer scout")
+    safe_reason, lost_a_secret = _fit_to_share(store, reason)
+    edit = retirement_edit(store.index.prefix, scout_id, by=by, reason=safe_reason)
+    with staging_lock(store.git):
+        return Withdrawn(scout_id, stage(store.git, [edit], dry_run=dry_run), lost_a_secret)
+
+
+def retirement_edit(prefix: str, scout_id: str, *, by: str | None, reason: str = "") -> Edit:
+    why = f"`{by}` replaces it" if by else "its advice was acted on"
+    statement = f"`{scout_id}` is retired: {why}. While this file is here, it is not recalled."
+    return _record_edit(prefix + retirement(scout_id), statement, reason)
+
+
+def _record_edit(name: str, statement: str, reason: str) -> Edit:
+    """A record that git already tracks stays as it is."""
+    content = statement + (f"\n\nReason: {markdown(reason)}\n" if reason.strip() else "\n")
+    return Edit(name, lambda kept: kept, content.encode(), lambda found: found[:1] == b"`")
+
+
+def _fit_to_share(store: Store, reason: str) -> tuple[str, bool]:
+    """The reason without home folders and secrets, and whether it had a secret."""
+    if not reason.strip():
+        return reason, False
+    reason = without_home_folders(relative_paths(reason, [store.root]))
+    (safe,) = Redactor(store.git, store.root, store.runtime_reports).lines([reason])
+    return safe, safe != reason
+
+
+def _archived_names(archive: Archive, scout_id: str) -> list[str]:
+    """Where the scout is, or else where it was, since someone may have deleted it by hand."""
+    present = [archive.name(scout) for scout in archive.scouts if scout.id == scout_id]
+    if present or not schemas.allows("id", scout_id):
+        return present
+    names = history.names_ever(archive.snapshot.git, f":(glob)**/scouts/{scout_id}.json")
+    return report_names_among(archive.project, archive.snapshot.own(names))
+
+
+def removal_edits(
     archive: Archive,
     names: Collection[str],
     reports: Collection[Report] = (),
@@ -71,7 +170,7 @@ def take_back_edits(
             if all(is_copy_of(value, scout.report) for value in values):
                 copies[name] = values[0]
     ids = [_id_of(name) for name in copies]
-    undo = edits(archive, copies, copies.values(), keep_reworded=True)
+    undo = removal_edits(archive, copies, copies.values(), keep_reworded=True)
     for scout_id in ids:
         if old := whole[scout_id].notes.replaces:
             unless_other = partial(_removed_if_it_names, f"`{scout_id}` replaces")
@@ -107,10 +206,10 @@ def decline_edits(store: Store, deleted: Collection[str]) -> tuple[list[str], li
     before = archive.at("HEAD")
     gone = before.load([scout for scout in before.scouts if before.name(scout) in names])
     reports = [scout.report for scout in gone if not scout.problems]
-    return [_id_of(name) for name in names], edits(archive, names, reports)
+    return [_id_of(name) for name in names], removal_edits(archive, names, reports)
 
 
-def declined(store: Store, scouts: Sequence[Scout]) -> set[str]:
+def declined_ids(store: Store, scouts: Sequence[Scout]) -> set[str]:
     """Those of the unarchived scouts that were removed from their branch, here or by a teammate."""
     rowless = [s for s in scouts if s.feature_slug not in store.registry.slugs]
     ids = {scout.id for scout in rowless if scout.notes.declined}

@@ -4,11 +4,15 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from posixpath import dirname
 
-from scout_lifecycle.features import removal
-from scout_lifecycle.features.archiving import Archived, Request
-from scout_lifecycle.features.closing import invalid_scouts_of, stage_archival
+from scout_lifecycle.features.closing import (
+    Archived,
+    ArchiveRequest,
+    invalid_scouts_of,
+    stage_archival,
+)
 from scout_lifecycle.features.due import DueFeatures, captured_for, due_scouts
 from scout_lifecycle.features.gate import pass_through_gate
+from scout_lifecycle.features.removal import decline_edits, declined_ids, take_back_edits
 from scout_lifecycle.helpers.wording import archive_command, count, scout_command, some_of
 from scout_lifecycle.problems import Problem, Refusal, has_errors
 from scout_lifecycle.project import FEATURES, REGISTRY
@@ -60,7 +64,7 @@ def _take_back(store: Store, due: DueFeatures) -> Iterator[Problem]:
     # `git commit PATH` leaves a staged close out of this commit without backing it out.
     later = Snapshot(indexes_of(store.git)[-1], store.root)
     closed_later = Registry(later.read([REGISTRY]).get(REGISTRY)).closed
-    ids, edits = removal.take_back_edits(store, lambda _, s: s not in due and s not in closed_later)
+    ids, edits = take_back_edits(store, lambda _, s: s not in due and s not in closed_later)
     changed = stage(store.git, edits)
     if not stash.hidden_patches(store.git):  # a hidden edit may still hold some of our bullets
         store.journal.forget(ids)
@@ -72,7 +76,7 @@ def _take_back(store: Store, due: DueFeatures) -> Iterator[Problem]:
 
 def _decline(store: Store, staged: Mapping[str, str]) -> Iterator[Problem]:
     deleted = store.index.own(name for name, status in staged.items() if status == "D")
-    ids, edits = removal.decline_edits(store, deleted)
+    ids, edits = decline_edits(store, deleted)
     if not ids:
         return
     stage(store.git, edits)
@@ -98,7 +102,7 @@ def _archive(store: Store, due: DueFeatures, staged: Mapping[str, str]) -> Archi
     features = _changed_features(store, due, names)
     if not scouts and not features:
         return Archived(problems=problems)
-    archived = stage_archival(store, Request(scouts, features, due.closed, may_wait=True))
+    archived = stage_archival(store, ArchiveRequest(scouts, features, due.closed, may_wait=True))
     problems += archived.problems
     problems += invalid_scouts_of(store, {*features, *(s.feature_slug for s in archived.scouts)})
     for back in archived.scouts:
@@ -113,7 +117,7 @@ def _archive(store: Store, due: DueFeatures, staged: Mapping[str, str]) -> Archi
 
 def _without_declined(store: Store, scouts: list[Scout]) -> list[Scout]:
     """A teammate's decline is noted here, since a later squash may take it out of history."""
-    declined = removal.declined(store, scouts)
+    declined = declined_ids(store, scouts)
     for scout in scouts:
         if scout.id in declined:
             store.set_notes(scout, scout.notes._replace(declined=True))

@@ -4,9 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from scout_lifecycle.checks import closes
 from scout_lifecycle.features.closing import Closed, close_by_commit
-from scout_lifecycle.features.message import Close, closes_in
+from scout_lifecycle.features.messages import (
+    Close,
+    close_command,
+    closes_in,
+    ignored_close,
+    stores_with_feature,
+    unrecorded_close,
+)
 from scout_lifecycle.problems import Problem, Refusal, as_warnings
 from scout_lifecycle.project import REGISTRY, require_good_settings
 from scout_lifecycle.store.scouts import Store, open_stores
@@ -31,21 +37,19 @@ def after_commit() -> Outcome:
 def _act_on(stores: Sequence[Store], commit_id: str, close: Close, outcome: Outcome) -> None:
     owners = _owners(stores, commit_id, close)
     if close.verdict is None or not owners:
-        outcome.problems.extend(closes.ignored_close(stores, close, commit_id))
+        outcome.problems.extend(ignored_close(stores, close, commit_id))
         return
     store = owners[0]
     if len(owners) > 1 or not is_committing(store.git):
         waiting = (each for each in owners if not each.registry.records(close.slug, close.verdict))
-        outcome.problems.extend(
-            as_warnings(closes.unfinished(s, close, commit_id) for s in waiting)
-        )
+        outcome.problems.extend(as_warnings(unrecorded_close(s, close, commit_id) for s in waiting))
         return
     try:
         require_good_settings(store.settings_problems)
         closed = close_by_commit(store, close.slug, close.verdict)
     except (Refusal, OSError) as fault:
         what = f'the commit stands, but "{close.slug}" is not closed yet: {fault}'
-        remedy = f"finish with {closes.close_command(store, close)}, then commit"
+        remedy = f"finish with {close_command(store, close)}, then commit"
         outcome.problems.extend(fault.problems if isinstance(fault, Refusal) else ())
         outcome.problems.append(
             Problem("close_unrecorded", str(store.root / REGISTRY), what, remedy)
@@ -57,7 +61,7 @@ def _act_on(stores: Sequence[Store], commit_id: str, close: Close, outcome: Outc
 
 def _owners(stores: Sequence[Store], commit_id: str, close: Close) -> list[Store]:
     """The projects that have the feature. Of several, those that the commit changed."""
-    owners = closes.owners(stores, close)
+    owners = stores_with_feature(stores, close)
     if len(owners) < 2:
         return owners
     innermost_first = sorted(stores, key=lambda store: -len(store.index.prefix))

@@ -8,8 +8,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from scout_lifecycle.checks import advisories
-from scout_lifecycle.checks.staged import check_commit
+from scout_lifecycle.checks.commit import check_commit, pending_archival, quick_advisories
 from scout_lifecycle.features.due import DueFeatures, captured_for, due_scouts
 from scout_lifecycle.helpers.wording import command, scout_command
 from scout_lifecycle.problems import Problem, Refusal, as_warnings, has_errors
@@ -23,7 +22,7 @@ from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.snapshot import staged_changes
 
 if TYPE_CHECKING:
-    from scout_lifecycle.features.archiving import Archived
+    from scout_lifecycle.features.closing import Archived
 
 
 class Outcome(NamedTuple):
@@ -147,10 +146,10 @@ class _Hook:
         found = [problem for store in self._stores for problem in store.settings_problems]
         try:
             if "doctor" in steps and stores:
-                found += advisories.quick_advisories(stores, history.recent_commits(self._git))
+                found += quick_advisories(stores, history.recent_commits(self._git))
                 found += missing_hooks(self._git)
             if not archives and ("doctor" in steps or "archive" in steps):
-                found += [p for store in stores for p in advisories.pending_archival(store)]
+                found += [p for store in stores for p in pending_archival(store)]
         except (Refusal, OSError) as fault:
             what = f"could not be checked to the end ({fault})"
             remedy = f"{scout_command('doctor')} tries again"

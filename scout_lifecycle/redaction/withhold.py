@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 from scout_lifecycle import schemas
 from scout_lifecycle.documents.explain import Pointer, field_name
+from scout_lifecycle.evidence.records import records_to_archive
 from scout_lifecycle.helpers.escape import markdown
 from scout_lifecycle.redaction import credentials, doubtful, shapes
 from scout_lifecycle.redaction.held_text import HeldText, Quote
@@ -22,6 +23,7 @@ from scout_lifecycle.redaction.shapes import Span
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.markers import MARKER, SHORT_MARKER
 from scout_lifecycle.schemas import Schema
+from scout_lifecycle.store.scouts import Scout, Store
 from scout_lifecycle.vcs.git import Git
 
 _BULLET_HEAD = r"\s*[-*+] [A-Za-z0-9][\w.-]*: "
@@ -35,6 +37,25 @@ class Redacted(NamedTuple):
     report: Report
     withheld: list[str]  # The fields that lost text, such as `findings[0].evidence`.
     awaits_commit: bool  # A quote stands only in an uncommitted edit of a file that is not ignored.
+
+
+def shareable_copies(
+    store: Store, scouts: Sequence[Scout], may_wait: Callable[[Scout], bool]
+) -> list[tuple[Scout, Redacted, bytes | None]]:
+    """Each runtime scout with the copy and the evidence record that may enter history.
+
+    One that `may_wait` is left out while a quote of it stands only in an uncommitted edit.
+    """
+    copies = Redactor(store.git, store.root, store.runtime_reports).reports(
+        [s.report for s in scouts]
+    )
+    ready = [
+        (scout, copy)
+        for scout, copy in zip(scouts, copies, strict=True)
+        if not (copy.awaits_commit and may_wait(scout))
+    ]
+    records = records_to_archive(store.project, store.git, [(s, copy.report) for s, copy in ready])
+    return [(*pair, record) for pair, record in zip(ready, records, strict=True)]
 
 
 class _Field(NamedTuple):

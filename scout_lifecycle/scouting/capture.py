@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from scout_lifecycle import schemas, telemetry
 from scout_lifecycle.evidence.records import check_draft
-from scout_lifecycle.features.branches import branch_feature
+from scout_lifecycle.features.due import branch_feature
 from scout_lifecycle.helpers import clock, files
 from scout_lifecycle.helpers.paths import relative_paths, without_home_folders
 from scout_lifecycle.helpers.records import has_shape

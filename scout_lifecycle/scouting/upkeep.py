@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from scout_lifecycle import schemas, telemetry
-from scout_lifecycle.features import removal
-from scout_lifecycle.features.branches import known_features
-from scout_lifecycle.features.due import DueFeatures
+from scout_lifecycle.features.due import DueFeatures, known_features
+from scout_lifecycle.features.removal import take_back
 from scout_lifecycle.helpers.wording import display_path, nearest, scout_command
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project, retraction
@@ -39,7 +38,7 @@ def attach(project: Project, scout_id: str, slug: str) -> Attached:
         allowed = schemas.in_words(schemas.load(schemas.REPORT)["properties"]["feature_slug"])
         raise Refusal("input_invalid", f'"{slug}" is not a slug; use {allowed}')
     store = _project_of(scout_id, project)
-    removal.take_back(store, lambda each, old_slug: each == scout_id and old_slug != slug)
+    take_back(store, lambda each, old_slug: each == scout_id and old_slug != slug)
     with state_lock(store.project):
         store.read_again()
         scout = _attachable(store, scout_id, slug)
@@ -74,7 +73,7 @@ def discard(project: Project, scout_id: str, *, dry_run: bool = False) -> None:
     """
     store = _project_of(scout_id, project)
     if not dry_run:
-        removal.take_back(store, lambda each, _: each == scout_id)
+        take_back(store, lambda each, _: each == scout_id)
         with locked_caps(store.project) as caps:
             caps.drop(scout_id, prepared_by_us=find_record(store.project, scout_id) is not None)
             _delete(store, scout_id)

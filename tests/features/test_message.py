@@ -2,8 +2,7 @@ import shutil
 
 import pytest
 
-from scout_lifecycle.checks.closes import closing_commits
-from scout_lifecycle.features.message import closes_in
+from scout_lifecycle.features.messages import closes_in, closing_commits
 from scout_lifecycle.store.scouts import record_name
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.git import Git

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from scout_lifecycle.features.branches import feature_of
+from scout_lifecycle.features.due import feature_of
 from scout_lifecycle.project import open_project
 from scout_lifecycle.store.registry import Registry
 from scout_lifecycle.store.runtime import Notes

@@ -1,20 +1,56 @@
-"""The advisories that are cheap enough for every commit. None of them is an error."""
+"""The checks that are cheap enough for every commit.
+
+Staged reports are validated as they are staged, with the runtime scouts and the settings. The
+advisories, such as the one on pruning, are never errors.
+"""
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from scout_lifecycle.checks.closes import unrecorded_closes
-from scout_lifecycle.features.branches import known_features
-from scout_lifecycle.features.due import unarchived
+from scout_lifecycle.features.due import known_features, unarchived
+from scout_lifecycle.features.messages import unrecorded_closes
 from scout_lifecycle.helpers import clock
 from scout_lifecycle.helpers.wording import archive_command, count, scout_command
 from scout_lifecycle.problems import Problem, as_warnings
 from scout_lifecycle.project import REGISTRY
 from scout_lifecycle.reports.check import completed
 from scout_lifecycle.store.registry import STATUSES
-from scout_lifecycle.store.scouts import Archive, Scout, Store
+from scout_lifecycle.store.scouts import (
+    Archive,
+    Scout,
+    Store,
+    check_entries,
+    draft_notices,
+    open_stores,
+    report_names_among,
+)
+from scout_lifecycle.vcs import checkouts
 from scout_lifecycle.vcs.history import Commit
+from scout_lifecycle.vcs.snapshot import staged_changes
+
+
+def check_staged(paths: Sequence[str] = ()) -> tuple[int, list[Problem]]:
+    """How many reports the commit hook would check in all projects, and their problems."""
+    stores = open_stores(as_staged=True)
+    staged = staged_changes(stores[0].git, *map(os.path.abspath, paths))
+    results = [check_commit(store, staged) for store in stores]
+    return sum(checked for checked, _ in results), [p for _, found in results for p in found]
+
+
+def check_commit(store: Store, staged: Iterable[str]) -> tuple[int, list[Problem]]:
+    """As `check_staged` for one project, given the names that the commit changes."""
+    index = store.index
+    entries = index.entries(report_names_among(store.project, index.own(staged)))
+    runtime = [scout for scout in store.runtime if scout.ran_here]
+    problems = [*store.settings_problems]
+    for name, checked in zip(entries, check_entries(store.project, index, entries), strict=True):
+        # What a merge brings in is a teammate's to put right, and `scout ci` tells them so.
+        parents = checkouts.parent_commits(store.git) if checked.problems else ()
+        is_inherited = any(index.at(c).oids([name]).get(name) == entries[name].oid for c in parents)
+        problems += as_warnings(checked.problems) if is_inherited else checked.problems
+    problems += [problem for scout in runtime for problem in scout.problems]
+    return len(entries) + len(runtime), [*problems, *draft_notices(store.drafts())]
 
 
 def quick_advisories(stores: Sequence[Store], commits: Sequence[Commit]) -> list[Problem]:
@@ -54,7 +90,7 @@ def pending_archival(store: Store) -> list[Problem]:
     if not scouts:
         return []
 
-    from scout_lifecycle.features.archiving import left_to_archive
+    from scout_lifecycle.features.closing import left_to_archive
 
     new, problems = left_to_archive(store, Archive(store.project, store.index), scouts)
     for slug in sorted({scout.report["feature_slug"] for scout in new}):

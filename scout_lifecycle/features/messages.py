@@ -1,0 +1,198 @@
+"""The closes that commit messages record, and whether the registry shows them.
+
+A close is a whole line: `Feature-Close: SLUG` or `feature:close SLUG`. With other words on it, the
+line is prose that happened to wrap there, and it records nothing.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from posixpath import normpath
+from typing import NamedTuple
+
+from scout_lifecycle import schemas
+from scout_lifecycle.helpers.wording import did_you_mean, display_path, scout_command
+from scout_lifecycle.problems import Problem, Refusal
+from scout_lifecycle.project import REGISTRY
+from scout_lifecycle.store.registry import Registry, Verdict
+from scout_lifecycle.store.scouts import Store
+from scout_lifecycle.vcs import history
+from scout_lifecycle.vcs.git import Git
+from scout_lifecycle.vcs.history import Commit
+
+# Every message with a close matches this, in any case, so git can pass over all other commits.
+_GREP = "feature[-:]close"
+
+_CLOSE = r"(?i)(?:feature-close[ \t]*:|(feature:close)[ \t])(.*)"
+_VERDICTS: dict[str, Verdict] = {"pass": "PASS", "fail": "FAIL"}
+_FLAGS_WITH_VALUES = r"(?<!\S)(--(?:feature|slug|verdict|notes|residual))\s+(?!--)"
+_DRY_RUN_FLAGS = ("--dry-run", "--preflight", "--explain", "--help")
+_QUOTES = "`'\""
+_MAX_LINE = 2000  # A longer line is prose.
+
+_GIT_SQUASH = "Squashed commit of the following:"
+_MAX_SQUASH_DEPTH = 10  # squashes of squashes
+_GIT_SQUASH_HEADERS = ("Author:", "Date:", "Merge:")
+
+
+class Close(NamedTuple):
+    slug: str
+    verdict: Verdict | None  # None: the line only starts like a close, and records nothing
+    line: str
+    folder: str = ""  # the project's, if the line names one
+
+
+def closes_in(message: str) -> list[Close]:
+    """One close for each slug: the newest that the message gives, or else its last mention."""
+    if "close" not in message.lower():  # This is the usual case, on every commit.
+        return []
+    found = list(_oldest_first([line.rstrip() for line in message.split("\n")]))
+    recorded = {(close.folder, close.slug): close for close in found if close.verdict}
+    slugs = {close.slug for close in recorded.values()}
+    mentions = {close.slug: close for close in found if close.slug not in slugs}
+    return [*recorded.values(), *mentions.values()]
+
+
+def _oldest_first(lines: list[str], depth: int = 0) -> Iterator[Close]:
+    own, squashed = _split_git_squash(lines)
+    for commit in reversed(squashed) if depth < _MAX_SQUASH_DEPTH else ():
+        yield from _oldest_first(commit, depth + 1)
+    has_starred_subjects = _is_github_squash(own)
+    for line in own:
+        if close := _close_on(line.removeprefix("* ")):
+            is_list_item = line.startswith("* ") and not has_starred_subjects
+            yield close._replace(verdict=None) if is_list_item else close
+
+
+def _split_git_squash(lines: list[str]) -> tuple[list[str], list[list[str]]]:
+    """A message's own lines, and the messages that git's squash put in it, newest first."""
+    own: list[str] = []
+    squashed: list[list[str]] = []
+    inside = False
+    for line in lines:
+        if line == _GIT_SQUASH or (inside and re.fullmatch("commit [0-9a-f]{7,64}", line)):
+            inside = True
+            squashed.append([])
+        elif inside and (not line or line.startswith("    ")):
+            squashed[-1].append(line[4:])
+        elif not (inside and line.startswith(_GIT_SQUASH_HEADERS)):
+            inside = False
+            own.append(line)
+    return own, squashed
+
+
+def _is_github_squash(lines: list[str]) -> bool:
+    """Its subject ends with the pull request's number, or its body starts with a lone `* ` line."""
+    subject, _, body = "\n".join(lines).strip().partition("\n")
+    return bool(re.search(r"\(#\d+\)$", subject) or re.match(r"\n\* .*(\n\n|$)", body))
+
+
+def _close_on(line: str) -> Close | None:
+    start = re.match(_CLOSE, line[:_MAX_LINE])
+    if not start:
+        return None
+    rest = re.sub(_FLAGS_WITH_VALUES, r"\1=", re.sub(r"\([#!]\d+\)", " ", start[2]))
+    slug, folder, verdicts, is_prose = "", "", set(), len(line) > _MAX_LINE
+    for word in re.findall(r"""(?:"[^"]*"|'[^']*'|\S)+""", rest):
+        flag, _, value = word.lower().partition("=")
+        if flag in ("--feature", "--slug"):
+            # AIOSON takes the project's folder first, so a word before the flag was that.
+            is_prose |= bool(slug and folder)
+            slug, folder = value, folder or slug
+        elif flag == "--verdict":
+            verdicts.add(value.strip(_QUOTES))
+        elif re.match(r"--[a-z]", flag):
+            # A misspelt `--verdit=FAIL` must not leave the default, which is PASS.
+            is_misspelt = "fail" in word.lower() and flag not in ("--notes", "--residual")
+            is_prose |= is_misspelt or flag in _DRY_RUN_FLAGS
+        elif start[1] and not folder and (word == "." or (not slug and "/" in word)):
+            folder = word
+        elif slug:
+            verdicts.add(word.lower().strip(_QUOTES))
+        else:
+            slug = word
+    slug = slug.strip(_QUOTES).lower()
+    is_prose |= len(verdicts) > 1 or slug.endswith(".") or not schemas.allows("feature_slug", slug)
+    verdict = None if is_prose else _VERDICTS.get(verdicts.pop() if verdicts else "pass")
+    slug = slug.rstrip(f".,;:!?){_QUOTES}")
+    return Close(slug, verdict, line[:200], folder.strip(_QUOTES)) if slug else None
+
+
+def closing_commits(git: Git) -> list[Commit]:
+    return history.commits(git, "--date-order", "-i", "-E", f"--grep={_GREP}")
+
+
+def unrecorded_closes(stores: Sequence[Store], commits: Sequence[Commit]) -> list[Problem]:
+    """The commits come newest first, and a feature's latest close is the one that counts."""
+    problems = []
+    seen: set[tuple[Store, str]] = set()
+    for commit in commits:
+        for close in closes_in(commit.message):
+            candidates = stores_with_feature(stores, close)
+            if close.verdict is None or any((s, close.slug) in seen for s in candidates):
+                continue
+            seen.update((store, close.slug) for store in candidates)
+            if not any(_reached(s, close.slug, close.verdict, commit.oid) for s in candidates):
+                problems += [unrecorded_close(store, close, commit.oid) for store in candidates]
+    return problems
+
+
+def stores_with_feature(stores: Sequence[Store], close: Close) -> list[Store]:
+    """The projects that have a row for the feature, or of those the one that the close names."""
+    having = [store for store in stores if close.slug in store.registry.slugs]
+    named = f"{normpath(close.folder)}/".lower()
+    return [store for store in having if store.index.prefix.lower() == named] or having
+
+
+def ignored_close(stores: Sequence[Store], close: Close, commit_id: str) -> list[Problem]:
+    """A warning about a line that recorded nothing, if its author probably meant a close.
+
+    Only the post-commit hook gives it, because a message cannot be corrected once it is pushed.
+    """
+    slugs = {slug for store in stores for slug in store.registry.slugs}
+    if close.verdict is None and close.slug in slugs:
+        code, fault = "close_unreadable", "which is not just a slug with PASS or FAIL"
+    elif close.verdict and (hint := did_you_mean(close.slug, slugs)):
+        code, fault = "feature_not_found", f"and the registry has no such feature{hint}"
+    else:
+        return []
+    what = f'commit {commit_id[:7]} says "{close.line}", {fault}'
+    remedy = f"it records nothing, so if you meant a close, run {scout_command('close', 'SLUG')}"
+    return [Problem(code, str(stores[0].root / REGISTRY), what, remedy, "warning")]
+
+
+def close_command(store: Store, close: Close) -> str:
+    verdict = ("--verdict", "FAIL") if close.verdict == "FAIL" else ()
+    folder = (display_path(store.root),) if store.index.prefix else ()
+    return scout_command("close", *folder, close.slug, *verdict)
+
+
+def unrecorded_close(store: Store, close: Close, commit_id: str) -> Problem:
+    what = f'commit {commit_id[:7]} says "{close.line}", and the registry does not show it'
+    remedy = f"run {close_command(store, close)}, then commit"
+    line = next(row.line + 1 for row in store.registry.rows if row.slug == close.slug)
+    return Problem("close_unrecorded", str(store.root / REGISTRY), what, remedy, line=line)
+
+
+def _reached(store: Store, slug: str, verdict: Verdict, commit_id: str) -> bool:
+    """Whether the registry has shown the verdict since. The feature may have moved on."""
+    if store.registry.records(slug, verdict):
+        return True
+    then = _registry_at(store, commit_id, slug)
+    # A feature that had no row then was closed by its merge, and the row is for later work.
+    if slug not in then.slugs or (slug in store.registry.closed and slug not in then.closed):
+        return True
+    return then.records(slug, verdict) or any(
+        _registry_at(store, commit, slug).records(slug, verdict)
+        for commit in history.changed_since(store.git, commit_id, store.index.prefix + REGISTRY)
+    )
+
+
+def _registry_at(store: Store, commit: str, slug: str) -> Registry:
+    """The registry as a commit has it. One that does not name the feature is not parsed."""
+    snapshot = store.index.at(commit)
+    content = snapshot.read([REGISTRY]).get(REGISTRY)
+    # Git gives one answer for a file that is absent and for one whose object is lost.
+    if content is None and snapshot.entries([REGISTRY]):
+        cause = f"git cannot read {REGISTRY} as commit {commit[:7]} has it"
+        raise Refusal("git_failed", f"{cause}; `git fsck` says why")
+    return Registry(content if content and slug.encode() in content.lower() else None)
