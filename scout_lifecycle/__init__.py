@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from scout_lifecycle.checks.doctor import prune as prune
     from scout_lifecycle.checks.validate import validate as validate
     from scout_lifecycle.evidence.check import check_evidence as check_evidence
+    from scout_lifecycle.evidence.check import show_scout as show_scout
     from scout_lifecycle.features.closing import archive as archive
     from scout_lifecycle.features.closing import close as close
     from scout_lifecycle.features.removal import retire as retire
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from scout_lifecycle.reading.search import recall as recall
     from scout_lifecycle.reading.search import related as related
     from scout_lifecycle.reading.search import search_scouts as search_scouts
-    from scout_lifecycle.reading.show import show_scout as show_scout
     from scout_lifecycle.reading.summary import summarize as summarize
     from scout_lifecycle.scouting.capture import capture as capture
     from scout_lifecycle.scouting.prep import Request as Request

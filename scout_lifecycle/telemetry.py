@@ -9,7 +9,7 @@ from typing import Any
 
 from scout_lifecycle import schemas
 from scout_lifecycle.helpers import clock
-from scout_lifecycle.helpers.records import parse_record
+from scout_lifecycle.helpers.files import parse_record
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import RUNTIME, Project
 

@@ -7,10 +7,9 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["scout_lifecycle"]):
-    import scout_lifecycle.documents.explain  # noqa: F401  (It loads late, so it is named here.)
+    import scout_lifecycle.schemas.explain  # noqa: F401  (It loads late, so it is named here.)
     from scout_lifecycle import schemas
-    from scout_lifecycle.agents.clis import CLIS
-    from scout_lifecycle.agents.events import read_events
+    from scout_lifecycle.agents.clis import CLIS, read_events
     from scout_lifecycle.features import dossier
     from scout_lifecycle.features.messages import closes_in
     from scout_lifecycle.helpers import files

@@ -4,8 +4,9 @@ import json
 
 from ruamel.yaml import YAML
 
-from scout_lifecycle import schemas, settings
+from scout_lifecycle import schemas
 from scout_lifecycle.cli.main import AIOSON_SPELLINGS, COMMANDS, parser_for
+from scout_lifecycle.project import SETTINGS_SCHEMAS
 from scout_lifecycle.scouting.prep import contract
 from tests.support import CHECKOUT
 
@@ -51,7 +52,7 @@ def settings_file(name):
             schemas.in_words(node),
             node["description"],
         ]
-        for key, node in schemas.load(settings.SCHEMA_OF[name])["properties"].items()
+        for key, node in schemas.load(SETTINGS_SCHEMAS[name])["properties"].items()
         if "default" in node
     ]
     return f"`{name}`:\n\n{table(['Key', 'Default', 'Allowed', 'Meaning'], rows)}"
@@ -66,7 +67,7 @@ def page():
         hook_ids(),
         "## Settings",
         "Either file may be absent. An unknown key or a bad value stops every command.",
-        *map(settings_file, settings.SCHEMA_OF),
+        *map(settings_file, SETTINGS_SCHEMAS),
         "## The report",
         "No other keys are allowed, at any level. Lengths count characters.",
         contract(),

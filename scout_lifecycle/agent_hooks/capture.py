@@ -21,8 +21,8 @@ from scout_lifecycle.evidence.findings import warning_lines
 from scout_lifecycle.features.due import branch_feature
 from scout_lifecycle.helpers import clock, files, locks, roots
 from scout_lifecycle.helpers.escape import printable
+from scout_lifecycle.helpers.files import has_shape, parse_record, read_record
 from scout_lifecycle.helpers.paths import relative_paths, without_home_folders
-from scout_lifecycle.helpers.records import has_shape, parse_record, read_record
 from scout_lifecycle.helpers.wording import count
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project, open_project

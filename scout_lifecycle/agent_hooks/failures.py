@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from scout_lifecycle.helpers import clock, files, roots, text
-from scout_lifecycle.helpers.records import read_record
+from scout_lifecycle.helpers.files import read_record
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import inspect_project
 

@@ -6,11 +6,15 @@ Whatever is imported inside a function here is needed only on a rarer and slower
 from __future__ import annotations
 
 import json
+import math
 import os
 import re
+import sys
 import time
+from functools import cache
 
 from scout_lifecycle.helpers import roots
+from scout_lifecycle.reading import words
 from scout_lifecycle.reading.index import Index, IndexLockedError, use_file
 
 TYPE_CHECKING = False
@@ -20,6 +24,7 @@ if TYPE_CHECKING:
 
     # A finding in a file: its scout's number, its index, its last known line, and its priority.
     Place = tuple[int, int, int, int]
+    from collections.abc import Iterator
 
 MAX_CHARACTERS = 1500
 _OPEN, _CLOSE = "<scout-recall>", "</scout-recall>"
@@ -33,6 +38,23 @@ _CHECKED_AT_ONCE = 40
 _MOST_SCOUTS = 2  # for one prompt
 _MOST_TRIED = 10
 _MOST_PLACES = 5
+
+_WHOLE_FILE = range(1, sys.maxsize)
+_FILE_TOOLS = ("Read", "Edit", "MultiEdit", "Write", "NotebookEdit")
+_PRINTERS = {"cat", "nl", "sed", "awk", "head", "tail", "less", "more", "bat", "Get-Content"}
+_MOST_OF_A_COMMAND = 4000  # of a shell command; the rest is most likely a here-document
+_MOST_FILES = 10
+
+_MOST_OF_A_PROMPT = 2000  # A prompt says early what it wants; the rest is often a pasted log.
+_MOST_WORDS = 60
+
+# These were tuned with `python -m tools.benchmarks.recall_prompts`.
+_SHARE_OF_PROMPT = 0.65  # by weight, where a word that few questions have weighs more
+_SHARE_OF_QUESTION = 0.4
+
+_QUESTION_STARTS = ("how ", "where ", "why ", "what ", "which ", "who ", "when ", "como ", "onde ")
+# Tasks for sub-agents all end alike, with sentences on the form that the answer should have.
+_FORM_STARTS = ("report ", "return ", "give file", "be ", "do not ", "don't ", "thoroughness")
 
 
 def on_files(touched: dict[str, range], folder: str, listener: str) -> str | None:
@@ -126,9 +148,8 @@ def _add_findings(index: Index, note: _Note, file: str, lines: range) -> None:
 
 def _add_advice(index: Index, note: _Note, prompt: str) -> list[str]:
     """Add the advice of the scouts that the prompt asks for, and return the projects below."""
-    from scout_lifecycle.agent_hooks.prompts import scouts_asked_for
 
-    if scouts := scouts_asked_for(index, prompt)[:_MOST_TRIED]:
+    if scouts := _scouts_asked_for(index, prompt)[:_MOST_TRIED]:
         from scout_lifecycle.reading.recall_log import ADVICE, RecallLog
 
         with RecallLog(index.root, note.listener) as log:
@@ -231,3 +252,125 @@ def _projects_below(top: str) -> list[str]:
     from scout_lifecycle.store.scouts import open_stores
 
     return [str(store.project.root) for store in open_stores(top)[1:]]
+
+
+def files_touched(tool: object, given: dict[str, Any], folder: str) -> dict[str, range]:
+    """The real path of each file, with the lines that the agent was shown."""
+    touched: list[tuple[str, range]] = []
+    if tool in _FILE_TOOLS:
+        offset, limit = given.get("offset"), given.get("limit")
+        first = offset if isinstance(offset, int) else 1
+        lines = range(first, first + limit if isinstance(limit, int) else sys.maxsize)
+        touched = [(given.get("file_path") or given["notebook_path"], lines)]
+    elif tool == "apply_patch":
+        names = re.findall(r"(?m)^\*\*\* (?:Update File|Add File|Move to): (.+)", given["command"])
+        touched = [(name.strip(), _WHOLE_FILE) for name in names]
+    elif tool == "Bash":
+        touched = list(_printed_by(given["command"][:_MOST_OF_A_COMMAND]))
+    paths = ((os.path.join(folder, name), lines) for name, lines in touched)
+    files = [(os.path.realpath(path), lines) for path, lines in paths if os.path.isfile(path)]
+    return dict(files[:_MOST_FILES])
+
+
+def _printed_by(command: str) -> Iterator[tuple[str, range]]:
+    """The words of a shell command that may name a file that it prints."""
+    if not any(printer in command for printer in _PRINTERS):
+        return
+    folder = ""
+    for pipeline in _pipelines(command):
+        program, *arguments = pipeline
+        if program == "cd" and arguments:
+            folder = os.path.join(folder, arguments[0])
+        elif os.path.basename(program) in _PRINTERS:
+            own = arguments[: arguments.index("|")] if "|" in arguments else arguments
+            lines = _lines_printed(" ".join(pipeline))
+            yield from ((os.path.join(folder, word), lines) for word in own)
+        elif len(arguments) == 2 and arguments[0] in ("-c", "-lc"):  # as in `bash -lc '...'`
+            yield from ((os.path.join(folder, name), n) for name, n in _printed_by(arguments[1]))
+
+
+def _pipelines(command: str) -> list[list[str]]:
+    import shlex
+
+    reader = shlex.shlex(command.replace("\n", " ; "), posix=True, punctuation_chars=True)
+    reader.whitespace_split, reader.commenters = True, ""
+    pipelines: list[list[str]] = [[]]
+    try:
+        for word in reader:
+            if word in (";", "&&", "||", "(", ")"):
+                pipelines.append([])
+            else:
+                pipelines[-1].append(word)
+    except ValueError:  # A quote stays open, as in a here-document. What came before it counts.
+        pass
+    return [pipeline for pipeline in pipelines if pipeline]
+
+
+def _lines_printed(pipeline: str) -> range:
+    if found := re.search(r"\bsed -n (\d{1,9}),(\d{1,9})p", pipeline):
+        return range(int(found[1]), int(found[2]) + 1)
+    if found := re.search(r"\bhead (?:-n ?|-)(\d{1,9})", pipeline):
+        return range(1, int(found[1]) + 1)
+    return _WHOLE_FILE
+
+
+def _scouts_asked_for(index: Index, prompt: str) -> list[int]:
+    """The numbers of the scouts whose question the prompt asks, the best match first."""
+    # Each sentence's words, with how many of them a scout's question must have. An order such as
+    # "run the tests" is short and asks nothing, so two words are enough only in a question.
+    sentences = [
+        (words.telling_words(sentence), 2 if _is_question(sentence) else 3)
+        for sentence in re.split(r"(?<=[.?!])\s+|\n", prompt[:_MOST_OF_A_PROMPT].strip())
+        if not sentence.lower().startswith(_FORM_STARTS)
+    ]
+    whole = list(dict.fromkeys(word for telling, _ in sentences for word in telling))[:_MOST_WORDS]
+    questions = _Questions(index)
+    # A long question, as a captured one is, may be asked by a short prompt. One sentence of a long
+    # prompt must do more, and have much of the question.
+    parts = [(whole, 3, 0.0), *((*sentence, _SHARE_OF_QUESTION) for sentence in sentences)]
+    query = "SELECT telling_words, seconds FROM scouts WHERE scout = ? AND status != 'error'"
+    ranked = []
+    for part, least, share in parts:
+        for scout, common in questions.with_most_of(part, least).items():
+            for size, seconds in index.rows(query, scout):
+                if common >= share * size:
+                    ranked.append((common**2 / max(size, 1), seconds, scout))
+    return list(dict.fromkeys(scout for _, _, scout in sorted(ranked, reverse=True)))
+
+
+class _Questions:
+    """The scouts' questions, by their words."""
+
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._scouts_with = cache(index.scouts_asking)
+        self._weight = cache(self._weigh)
+        (self._total,) = index.column("SELECT count(*) FROM stored")
+
+    def with_most_of(self, part: list[str], least: int) -> dict[int, int]:
+        """The scouts whose question has most of these words, each with how many it has."""
+        if len(part) < least:
+            return {}
+        may_lack = (1 - _SHARE_OF_PROMPT) * sum(map(self._weight, part))
+        # The weight that each scout lacks so far. Rare words come first, so few scouts are in it.
+        lacking: dict[int, float] = {}
+        passed = 0.0
+        for word in sorted(part, key=self._weight, reverse=True):
+            if passed > may_lack and not lacking:
+                return {}
+            scouts, weight = self._scouts_with(word), self._weight(word)
+            if passed <= may_lack:
+                lacking = dict.fromkeys(scouts, passed) | lacking
+            updated = ((s, lack if s in scouts else lack + weight) for s, lack in lacking.items())
+            lacking = {scout: lack for scout, lack in updated if lack <= may_lack}
+            passed += weight
+        counts = {s: sum(s in self._scouts_with(word) for word in part) for s in lacking}
+        return {scout: common for scout, common in counts.items() if common >= least}
+
+    def _weigh(self, word: str) -> float:
+        (scouts,) = self._index.column("SELECT count(*) FROM questions(?)", words.has(word))
+        return math.log(1 + self._total / max(scouts, 1))
+
+
+def _is_question(sentence: str) -> bool:
+    return sentence.endswith(("?", "\uff1f")) or sentence.lower().startswith(_QUESTION_STARTS)

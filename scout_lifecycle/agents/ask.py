@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from scout_lifecycle.agents.choice import Agent
-from scout_lifecycle.agents.clis import Cli, Launch, Task
+from scout_lifecycle.agents.clis import Cli, Launch, Task, Transcript, read_events
 from scout_lifecycle.agents.deadline import Deadline
-from scout_lifecycle.agents.events import Transcript, read_events
 from scout_lifecycle.agents.processes import Tail, run_process
 from scout_lifecycle.helpers import files
 

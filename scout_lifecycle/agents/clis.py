@@ -6,19 +6,72 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from scout_lifecycle.agents.events import (
-    EventReader,
-    Transcript,
-    at,
-    dollars_at,
-    list_at,
-    text_at,
-    with_text,
-    with_tool_call,
-)
 from scout_lifecycle.helpers import files
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import work_tree_top
+
+_MAX_USD = 1e9
+
+
+class Transcript(NamedTuple):
+    final_text: str = ""  # the latest message, so a run that is cut short keeps what it had
+    tool_calls: int | None = 0
+    reported_usd: float | None = None  # the sum of the prices that the CLI has given so far
+    failure: str | None = None
+    step_under_way: bool = False  # A call to the model has begun, and has no price yet.
+    step_unpriced: bool = False  # An earlier call never got a price.
+
+    @property
+    def cost_usd(self) -> float | None:
+        """The whole cost, which is not known if any call to the model lacks its price."""
+        return None if self.step_under_way or self.step_unpriced else self.reported_usd
+
+
+EventReader = Callable[[Transcript, Any], Transcript]
+
+
+def read_events(
+    read_event: EventReader, lines: bytes, so_far: Transcript | None = None
+) -> Transcript:
+    """Add whole lines to a transcript. CLIs print other lines too, which mean nothing."""
+    transcript = so_far or Transcript()
+    for line in lines.splitlines():
+        try:
+            event = json.loads(line.decode(errors="replace"))
+        except (ValueError, RecursionError):
+            continue
+        transcript = read_event(transcript, event)
+    return transcript
+
+
+def _at(value: Any, *keys: str) -> Any:
+    """What lies under the keys, or None where the event has another shape."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _text_at(value: Any, *keys: str) -> str:
+    found = _at(value, *keys)
+    return found if isinstance(found, str) else ""
+
+
+def _list_at(value: Any, *keys: str) -> list[Any]:
+    found = _at(value, *keys)
+    return found if isinstance(found, list) else []
+
+
+def _dollars_at(value: Any, *keys: str) -> float | None:
+    found = _at(value, *keys)
+    return float(found) if type(found) in (int, float) and 0 <= found < _MAX_USD else None
+
+
+def _with_text(transcript: Transcript, text: str) -> Transcript:
+    return transcript._replace(final_text=text) if text.strip() else transcript
+
+
+def _with_tool_call(transcript: Transcript) -> Transcript:
+    return transcript._replace(tool_calls=(transcript.tool_calls or 0) + 1)
 
 
 class Task(NamedTuple):
@@ -69,27 +122,27 @@ def _launch_claude(task: Task, _: str) -> Launch:
 
 
 def _read_claude(transcript: Transcript, event: Any) -> Transcript:
-    kind = at(event, "type")
-    if at(event, "subtype") == "api_retry" and at(event, "error_status") == 401:
+    kind = _at(event, "type")
+    if _at(event, "subtype") == "api_retry" and _at(event, "error_status") == 401:
         return transcript._replace(failure="the API answers 401")  # It retries for minutes.
     if kind == "assistant":
         transcript = transcript._replace(failure=None)
-        for block in list_at(event, "message", "content"):
-            if at(block, "type") == "tool_use":
-                transcript = with_tool_call(transcript)
-            elif not (at(event, "parent_tool_use_id") or at(event, "error")):
-                transcript = with_text(transcript, text_at(block, "text"))
+        for block in _list_at(event, "message", "content"):
+            if _at(block, "type") == "tool_use":
+                transcript = _with_tool_call(transcript)
+            elif not (_at(event, "parent_tool_use_id") or _at(event, "error")):
+                transcript = _with_text(transcript, _text_at(block, "text"))
     elif kind == "result":
-        transcript = transcript._replace(reported_usd=dollars_at(event, "total_cost_usd"))
-        if at(event, "is_error"):  # The subtype may say "success" all the same.
+        transcript = transcript._replace(reported_usd=_dollars_at(event, "total_cost_usd"))
+        if _at(event, "is_error"):  # The subtype may say "success" all the same.
             return transcript._replace(failure=_claude_failure(event))
-        return with_text(transcript, text_at(event, "result"))
+        return _with_text(transcript, _text_at(event, "result"))
     return transcript
 
 
 def _claude_failure(event: Any) -> str:
-    errors = "; ".join(filter(None, map(text_at, list_at(event, "errors"))))
-    return text_at(event, "result") or errors or text_at(event, "subtype") or "no reason given"
+    errors = "; ".join(filter(None, map(_text_at, _list_at(event, "errors"))))
+    return _text_at(event, "result") or errors or _text_at(event, "subtype") or "no reason given"
 
 
 CLAUDE = Cli(
@@ -131,13 +184,13 @@ def _launch_codex(task: Task, _: str) -> Launch:
 
 
 def _read_codex(transcript: Transcript, event: Any) -> Transcript:
-    kind, item = at(event, "type"), at(event, "item", "type")
+    kind, item = _at(event, "type"), _at(event, "item", "type")
     if kind == "item.completed" and item == "agent_message":
-        return with_text(transcript, text_at(event, "item", "text"))
+        return _with_text(transcript, _text_at(event, "item", "text"))
     if kind == "item.completed" and item in _CODEX_TOOLS:
-        return with_tool_call(transcript)
+        return _with_tool_call(transcript)
     if kind in ("error", "turn.failed"):
-        said = text_at(event, "message") or text_at(event, "error", "message")
+        said = _text_at(event, "message") or _text_at(event, "error", "message")
         return transcript._replace(failure=said or "no reason given")
     if kind == "turn.completed":  # Retries that it recovered from came as errors too.
         return transcript._replace(failure=None)
@@ -218,22 +271,22 @@ def _opencode_plugins(start: Path, top: Path) -> Iterator[Path]:
 
 
 def _read_opencode(transcript: Transcript, event: Any) -> Transcript:
-    kind = at(event, "type")
+    kind = _at(event, "type")
     if kind == "text":
-        return with_text(transcript, text_at(event, "part", "text"))
+        return _with_text(transcript, _text_at(event, "part", "text"))
     if kind == "tool_use":
-        return with_tool_call(transcript)
+        return _with_tool_call(transcript)
     if kind == "step_start":
         unpriced = transcript.step_unpriced or transcript.step_under_way
         return transcript._replace(step_under_way=True, step_unpriced=unpriced)
     if kind == "step_finish":
         transcript = transcript._replace(step_under_way=False)
-        if cost := dollars_at(event, "part", "cost"):
+        if cost := _dollars_at(event, "part", "cost"):
             return transcript._replace(reported_usd=(transcript.reported_usd or 0) + cost)
         return transcript._replace(step_unpriced=True)  # It says 0 where it knows no price.
     if kind == "error":
         places = (("data", "message"), ("message",), ("name",))  # Version 2 uses the second.
-        said = (text_at(event, "error", *place) for place in places)
+        said = (_text_at(event, "error", *place) for place in places)
         return transcript._replace(failure=next(filter(None, said), "no reason given"))
     return transcript
 

@@ -18,8 +18,9 @@ from scout_lifecycle.agents.choice import Agent
 from scout_lifecycle.agents.clis import CLIS, Task
 from scout_lifecycle.agents.deadline import Deadline
 from scout_lifecycle.agents.processes import ProcessTree
-from scout_lifecycle.helpers import cost, files, locks
-from scout_lifecycle.helpers.records import read_record
+from scout_lifecycle.helpers import files, locks
+from scout_lifecycle.helpers.files import read_record
+from scout_lifecycle.helpers.wording import total_cost
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import RUNTIME, Project
 from scout_lifecycle.scouting.prep import Prepared, Request, prepare
@@ -123,7 +124,7 @@ class _Run:
                 # The cap state counts the tries too, but starts again if it is deleted.
                 may_retry = len(self.costs) <= self._project.settings.max_retries_on_malformed_json
                 if refusal.code != "schema_invalid" or not may_retry:
-                    refusal.extra.update(id=prepared.id, cost_usd=cost.total(self.costs))
+                    refusal.extra.update(id=prepared.id, cost_usd=total_cost(self.costs))
                     raise
                 self._on_progress("Its answer is not a valid report; asking again")
                 prompt = _retry_prompt(prepared.prompt, self._last_text, refusal.problems)
@@ -158,7 +159,7 @@ class _Run:
     def _budget_left(self) -> float | None:
         if self._max_cost is None or not self.costs:
             return self._max_cost
-        spent = cost.total(self.costs)
+        spent = total_cost(self.costs)
         if spent is None or spent >= self._max_cost:
             what = "the answer is not a valid report, and --max-cost leaves no room for a retry"
             message = f"{what}; raise it, and run the scout again"
@@ -224,7 +225,7 @@ def _close(project: Project, folder: Path, costs: list[float | None]) -> None:
     if record := _record(folder):
         abandon(project, record["id"])
         if costs:
-            facts = {"id": record["id"], "agent": record["agent"], "cost_usd": cost.total(costs)}
+            facts = {"id": record["id"], "agent": record["agent"], "cost_usd": total_cost(costs)}
             telemetry.record(project, "agent_cost", kind="run", **facts)
     with suppress(FileNotFoundError):  # Someone may have deleted the runtime folder meanwhile.
         shutil.rmtree(folder)

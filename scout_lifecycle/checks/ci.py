@@ -13,9 +13,7 @@ from typing import Any, NamedTuple
 
 from markdown_it.common.utils import unescapeAll
 
-from scout_lifecycle import settings
 from scout_lifecycle.checks.ci_base import Base, find_base
-from scout_lifecycle.documents.explain import Pointer, field_name, parse
 from scout_lifecycle.evidence.check import Broken, broken_since, check_scouts
 from scout_lifecycle.evidence.findings import Judgement
 from scout_lifecycle.evidence.records import is_record
@@ -31,12 +29,14 @@ from scout_lifecycle.project import (
     RETIRED,
     RETRACTED,
     RUNTIME,
+    SETTINGS_SCHEMAS,
     inspect_project,
     retraction,
 )
 from scout_lifecycle.redaction import credentials
 from scout_lifecycle.reports.check import is_report_name
-from scout_lifecycle.reports.markers import MARKER
+from scout_lifecycle.reports.fields import MARKER
+from scout_lifecycle.schemas.explain import Pointer, field_name, parse
 from scout_lifecycle.store.runtime import is_runtime_file
 from scout_lifecycle.store.scouts import (
     RECORD_SUFFIX,
@@ -47,7 +47,7 @@ from scout_lifecycle.store.scouts import (
     open_stores,
     record_name,
 )
-from scout_lifecycle.vcs import checkouts, history, repository
+from scout_lifecycle.vcs import checkouts, history
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.snapshot import Snapshot
 
@@ -89,7 +89,7 @@ def audit(start: str | Path = ".", base: str | None = None) -> Audit:
     except Refusal as refusal:
         problems.append(refusal.as_problem(str(stores[0].root / REGISTRY)))
     checked = sum(len(project.archive.scouts) for project in projects)
-    return Audit(checked, found_base, repository.is_shallow(git), problems, added, broken)
+    return Audit(checked, found_base, history.is_shallow(git), problems, added, broken)
 
 
 class _Project:
@@ -260,7 +260,7 @@ class _Change:
 def _archive_at(git: Git, root: Path, commit: str) -> Archive:
     """A project's archive with that commit's own settings, since `archive_root` may have moved."""
     snapshot = Snapshot(git, root, commit)
-    held = {root / name: content for name, content in snapshot.read(settings.SCHEMA_OF).items()}
+    held = {root / name: content for name, content in snapshot.read(SETTINGS_SCHEMAS).items()}
     return Archive(inspect_project(root, held.get)[0], snapshot)
 
 

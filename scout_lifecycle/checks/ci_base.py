@@ -3,10 +3,10 @@
 import os
 from typing import NamedTuple
 
-from scout_lifecycle.helpers.records import read_record
+from scout_lifecycle.helpers.files import read_record
 from scout_lifecycle.helpers.wording import command
 from scout_lifecycle.problems import Refusal
-from scout_lifecycle.vcs import checkouts, repository
+from scout_lifecycle.vcs import checkouts, history
 from scout_lifecycle.vcs.git import Git
 
 _TEXT = (str, None)
@@ -72,13 +72,13 @@ def _base_of_build(git: Git, build: _Build) -> tuple[str | None, str]:
 
 def _is_unrelated(git: Git, revision: str) -> bool:
     """Whether HEAD's history lacks any of a commit's. A shallow clone cannot tell."""
-    return not repository.is_shallow(git) and repository.fork_point(git, revision) is None
+    return not history.is_shallow(git) and history.fork_point(git, revision) is None
 
 
 def _fork_point(git: Git, revision: str) -> str:
-    if commit := repository.fork_point(git, revision):
+    if commit := history.fork_point(git, revision):
         return commit
-    if repository.is_shallow(git):
+    if history.is_shallow(git):
         cause = f'this clone is shallow, and its history does not reach "{revision}"'
         fetch = command("git", "fetch", "--unshallow", "origin", _EVERY_BRANCH)
         remedy = f"run {fetch}, or check out with full depth (fetch-depth: 0, or GIT_DEPTH: 0)"
@@ -97,8 +97,10 @@ def _github_build(git: Git) -> _Build | None:
     if event is None:
         cause = f"GITHUB_EVENT_PATH names {path}, which cannot be read as GitHub's event"
         raise Refusal("base_not_found", f"{cause}; unset it, and name the base with --base")
+    # A scheduled run's event may not name the default branch.
+    named = (event.get("repository") or {}).get("default_branch")
     build = _Build(
-        default_branch=(event.get("repository") or {}).get("default_branch") or _known_default(git),
+        default_branch=named or checkouts.default_branch_name(git) or "",
         ref=os.environ.get("GITHUB_REF") or event.get("ref") or "",
         old_tip=_revision(event.get("before")),
         is_forced=event.get("forced") is True,
@@ -131,12 +133,6 @@ def _gitlab_build() -> _Build | None:
         target=target,
         target_name="merge request",
     )
-
-
-def _known_default(git: Git) -> str:
-    """The default branch as the clone knows it, since a scheduled run's event may not say."""
-    ref = checkouts.default_branch(git)
-    return ref.split("/", 3)[3] if ref else ""
 
 
 def _revision(given: str | None) -> str:

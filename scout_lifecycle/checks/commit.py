@@ -25,7 +25,7 @@ from scout_lifecycle.store.scouts import (
     open_stores,
     report_names_among,
 )
-from scout_lifecycle.vcs import checkouts
+from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.history import Commit
 from scout_lifecycle.vcs.snapshot import staged_changes
 
@@ -46,7 +46,7 @@ def check_commit(store: Store, staged: Iterable[str]) -> tuple[int, list[Problem
     problems = [*store.settings_problems]
     for name, checked in zip(entries, check_entries(store.project, index, entries), strict=True):
         # What a merge brings in is a teammate's to put right, and `scout ci` tells them so.
-        parents = checkouts.parent_commits(store.git) if checked.problems else ()
+        parents = history.parent_commits(store.git) if checked.problems else ()
         is_inherited = any(index.at(c).oids([name]).get(name) == entries[name].oid for c in parents)
         problems += as_warnings(checked.problems) if is_inherited else checked.problems
     problems += [problem for scout in runtime for problem in scout.problems]

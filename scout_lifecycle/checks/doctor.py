@@ -15,10 +15,10 @@ from scout_lifecycle.helpers.wording import did_you_mean, scout_command
 from scout_lifecycle.problems import Problem, as_warnings
 from scout_lifecycle.project import Project
 from scout_lifecycle.scouting.upkeep import delete_scouts
-from scout_lifecycle.setup.program import START_FAILURE
 from scout_lifecycle.setup.status import setup_problems
-from scout_lifecycle.spikes import upkeep as spikes
+from scout_lifecycle.spikes.spike import prune_spikes, spike_advisories
 from scout_lifecycle.store.scouts import Store, draft_notices, open_stores, usable_stores
+from scout_lifecycle.vcs.hooks import START_FAILURE
 
 
 class Pruned(NamedTuple):
@@ -39,7 +39,7 @@ def doctor(project: Project) -> list[Problem]:
         found += [problem for scout in store.runtime for problem in scout.problems]
         found += [*draft_notices(store.drafts()), *_stranded(store), *differing_copies(store)]
         found += [*_telemetry(store), *filter(None, [last_failure(store.root)])]
-        found += spikes.advisories(store.project)
+        found += spike_advisories(store.project)
         if has_git:
             found += [*pending_archival(store), *_leftovers(store), *_runtime_not_ignored(store)]
     if has_git:
@@ -55,7 +55,7 @@ def prune(project: Project, *, dry_run: bool = False) -> Pruned:
         old = prunable(store)
         scouts += [scout.id for scout in old] if dry_run else delete_scouts(store, old)
         leftovers += _take_back(store, dry_run=dry_run) if store.has_git else []
-        cleared = spikes.prune(store.project, dry_run=dry_run)
+        cleared = prune_spikes(store.project, dry_run=dry_run)
         killed |= cleared.killed
         saved += cleared.saved
     return Pruned(scouts, leftovers, killed, saved)

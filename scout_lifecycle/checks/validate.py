@@ -8,19 +8,20 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from scout_lifecycle import settings
-from scout_lifecycle.documents.check import unreadable
 from scout_lifecycle.helpers import files
 from scout_lifecycle.helpers.wording import command, count, display_path, scout_command
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import (
+    SETTINGS_SCHEMAS,
     Project,
+    check_settings_file,
     find_root,
     inspect_project,
     project_root,
     require_good_settings,
 )
 from scout_lifecycle.reports.check import Place, check_file, place_on_disk, report_names
+from scout_lifecycle.schemas.check import unreadable
 from scout_lifecycle.store.drafts import draft_ids
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ FILES_PER_PROCESS = 1000  # Fewer are checked before another process has paid fo
 MOST_NAMED = 10
 _REPAIRABLE = ("schema_invalid", "text_around")
 _OF_A_REPORT = (*_REPAIRABLE, "json_invalid", "too_large", "misnamed")
-_SETTINGS_BY_NAME = {os.path.basename(name): name for name in settings.SCHEMA_OF}
+_SETTINGS_BY_NAME = {os.path.basename(name): name for name in SETTINGS_SCHEMAS}
 
 
 class Validation(NamedTuple):
@@ -163,7 +164,7 @@ class _Selection:
         except OSError as error:
             self.problems.append(unreadable(str(path), error))
             return
-        _, problems = settings.check_file(
+        _, problems = check_settings_file(
             find_root(path.parent), _SETTINGS_BY_NAME[path.name], content
         )
         self.problems += [problem._replace(path=str(path)) for problem in problems]

@@ -13,7 +13,7 @@ from scout_lifecycle.cli.evidence import STYLES
 from scout_lifecycle.cli.output import Result, Styled, say
 from scout_lifecycle.cli.prep import add_request, request_from
 from scout_lifecycle.evidence.findings import Row
-from scout_lifecycle.helpers import cost
+from scout_lifecycle.helpers.wording import cost_in_words, total_cost
 from scout_lifecycle.project import open_project
 from scout_lifecycle.reports.check import Report
 
@@ -42,9 +42,9 @@ def run(args: Namespace) -> Result:
         "report": scout.report,
         "agent": agent.name,
         "attempts": len(costs),
-        "cost_usd": cost.total(costs),
+        "cost_usd": total_cost(costs),
     }
-    ending = ["", *described.lines, f"Committed {path}; cost {cost.in_words(costs)}"]
+    ending = ["", *described.lines, f"Committed {path}; cost {cost_in_words(costs)}"]
     return Result(data, [*_report(scout.report, scout.evidence), *ending], notices)
 
 

@@ -7,12 +7,11 @@ from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.evidence import STYLES, place, remark
 from scout_lifecycle.cli.list import freshness, one_line
 from scout_lifecycle.cli.output import Result, Styled
-from scout_lifecycle.evidence.check import CodeLine
+from scout_lifecycle.evidence.check import CodeLine, show_scout
 from scout_lifecycle.evidence.findings import Judgement
 from scout_lifecycle.helpers.roots import name_from
 from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.project import open_project, retirement, retraction
-from scout_lifecycle.reading.show import show_scout
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.store.scouts import Scout
 

@@ -12,9 +12,14 @@ from scout_lifecycle.agents.processes import leaving_no_children
 from scout_lifecycle.cli.agent_flags import add_agent_flags, chosen_agent
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output import Result, Styled, draw_lines, draw_table, say
-from scout_lifecycle.helpers import cost
 from scout_lifecycle.helpers.escape import printable
-from scout_lifecycle.helpers.wording import count, display_path, scout_command
+from scout_lifecycle.helpers.wording import (
+    cost_in_words,
+    count,
+    display_path,
+    scout_command,
+    total_cost,
+)
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project, open_project
 from scout_lifecycle.spikes.approaches import parse
@@ -84,7 +89,7 @@ def _compared(project: Project, spike: Spike, agent: str) -> Result:
     outcomes = spike.outcomes
     data = {
         "results": [outcome.as_json() for outcome in outcomes],
-        "cost_usd": cost.total(spike.costs),
+        "cost_usd": total_cost(spike.costs),
         "base": spike.base,
         "saved_in": spike.saved_in and spike.saved_in.relative_to(project.root).as_posix(),
         "agent": agent,
@@ -139,7 +144,7 @@ def _below_table(spike: Spike) -> Iterator[str]:
         notes = shorten(outcome.final_text[: 10 * _NOTE_CHARACTERS], _NOTE_CHARACTERS)
         yield from (f"{outcome.name}: {said}" for said in (outcome.error, notes) if said)
     yield ""
-    yield f"Total cost: {cost.in_words(spike.costs)}."
+    yield f"Total cost: {cost_in_words(spike.costs)}."
     if spike.cleared_up:
         yield "The worktrees are gone, and your files are as you left them."
     if spike.saved_in:
@@ -183,7 +188,7 @@ def _row(outcome: Outcome) -> list[Styled]:
         _status(outcome.status),
         Styled(f"{outcome.duration_ms / 1000:.1f} s"),
         Styled("-" if outcome.tool_calls is None else str(outcome.tool_calls)),
-        Styled(cost.in_words([outcome.cost_usd]) if outcome.started else "-"),
+        Styled(cost_in_words([outcome.cost_usd]) if outcome.started else "-"),
         Styled(_size(outcome.patch)),
         _status(outcome.check.status) if outcome.check else Styled("-"),
     ]
@@ -229,6 +234,6 @@ def _progress_row(progress: Progress, width: int) -> str:
     calls, spent = progress.transcript.tool_calls, progress.transcript.reported_usd
     facts = [
         "" if calls is None else count(calls, "tool call"),
-        "" if spent is None else cost.in_words([spent]),
+        "" if spent is None else cost_in_words([spent]),
     ]
     return f"{progress.name:<{width}}  {progress.stage:<9}  {', '.join(filter(None, facts))}"

@@ -5,8 +5,7 @@ from functools import partial
 
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output import Result, draw_table, print_lines
-from scout_lifecycle.helpers import cost
-from scout_lifecycle.helpers.wording import count
+from scout_lifecycle.helpers.wording import cost_in_words, count, total_cost
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import open_project
 from scout_lifecycle.reading.summary import Counts, Summary, summarize
@@ -34,12 +33,12 @@ def run(args: Namespace) -> Result:
         ],
         "agent_runs": len(summary.costs),
         "agent_runs_without_cost": len(summary.costs) - len(known_costs),
-        "cost_usd": cost.total(known_costs),
+        "cost_usd": total_cost(known_costs),
     }
     totals = [f"In all: {_in_words(summary.counts)}"]
     if summary.costs:
         runs = count(len(summary.costs), "agent run")
-        totals.append(f"Cost of {runs}: {cost.in_words(summary.costs)}")
+        totals.append(f"Cost of {runs}: {cost_in_words(summary.costs)}")
     if args.command == "memory:summary":  # AIOSON's agents look for this line.
         totals.append(f"Scouts dispatched: {summary.counts.dispatched}")
     lines = []

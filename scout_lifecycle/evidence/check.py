@@ -15,10 +15,9 @@ from scout_lifecycle.helpers.wording import scout_command
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.check import completed
-from scout_lifecycle.reports.cited import spelling
-from scout_lifecycle.reports.markers import has_marker
+from scout_lifecycle.reports.fields import has_marker, spelling
 from scout_lifecycle.store.scouts import Scout, find_scout, open_stores, skipped_warnings
-from scout_lifecycle.vcs import timeline
+from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.git import Git
 
 _NEVER_SEEN = "the quote is not there, and no record or commit shows that it ever was"
@@ -112,7 +111,7 @@ def broken_since(
     """The findings that held at the base and are gone from the work tree."""
     sources = Sources(project.root, git)
     scouts = list(scouts)
-    changed = timeline.changed_files(git, sources.folder, base_commit) if scouts else ()
+    changed = history.changed_files(git, sources.folder, base_commit) if scouts else ()
     at_base = {
         name: text
         for text, (name,) in sources.versions((name, base_commit, name) for name in changed)
@@ -284,3 +283,16 @@ def _printable(judgements: Sequence[Judgement], sources: Sources) -> list[Judgem
     names -= sources.private(names)
     allowed = (j for j in judgements if j.file in names and not j.claim.is_withheld)
     return sorted(allowed, key=lambda judgement: judgement.file)
+
+
+class ShownScout(NamedTuple):
+    scout: Scout
+    findings: list[tuple[Judgement, list[CodeLine]]]
+
+
+def show_scout(project: Project, part_of_id: str) -> ShownScout:
+    """The scout with this id, or with the one id that starts or ends so."""
+    scout = find_scout(open_stores(project.root), part_of_id)
+    judgements = check_scouts(scout.project, [scout])
+    code = excerpts(scout.project, judgements)
+    return ShownScout(scout, list(zip(judgements, code, strict=True)))

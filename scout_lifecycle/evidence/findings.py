@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-from scout_lifecycle.reports.markers import has_marker
+from scout_lifecycle.reports.fields import has_marker
 
 State = Literal["exact", "moved", "gone", "unfounded", "unverified"]
 STATES: tuple[State, ...] = ("exact", "moved", "gone", "unfounded", "unverified")

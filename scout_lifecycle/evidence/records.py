@@ -21,14 +21,14 @@ from scout_lifecycle.evidence.traces import (
     is_trace,
     key_of,
 )
-from scout_lifecycle.helpers.records import parse_record
+from scout_lifecycle.helpers.files import parse_record
 from scout_lifecycle.helpers.wording import count
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.check import Report, completed
-from scout_lifecycle.reports.markers import MARKER
+from scout_lifecycle.reports.fields import MARKER
 from scout_lifecycle.store.scouts import Scout
-from scout_lifecycle.vcs import timeline
+from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.git import Git
 
 # What the scout saw of one finding: a record's entry, or the quote's place in today's file where
@@ -281,7 +281,7 @@ def _held_lines(
     commits = sources.commits_at(times)
     look_in((name, at, c) for c, name in names.items() for at in {":0", commits.get(c.id, ":0")})
     rest = {c: name for c, name in names.items() if c not in held and (c.id, c.number) in shared}
-    changes = timeline.commits_that_changed(sources.git, sources.folder, set(rest.values()))
+    changes = history.commits_that_changed(sources.git, sources.folder, set(rest.values()))
     look_in((name, at, c) for c, name in rest.items() for at in changes.get(name, ()))
     return {claim: neighbours[claim] for claim in held}
 

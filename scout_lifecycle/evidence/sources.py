@@ -12,8 +12,8 @@ from scout_lifecycle.evidence.findings import Claim
 from scout_lifecycle.evidence.quotes import FileText, Unreadable, decode
 from scout_lifecycle.evidence.traces import Lines, Trace, checksum
 from scout_lifecycle.helpers import clock, files
-from scout_lifecycle.reports.cited import name_within
-from scout_lifecycle.vcs import timeline
+from scout_lifecycle.reports.fields import name_within
+from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.git import Git
 
 Item = TypeVar("Item")
@@ -86,7 +86,7 @@ class Sources:
 
     def commits_at(self, times: Mapping[str, float]) -> dict[str, str]:
         """By scout id, the last commit at or before the scout's time, where there is one."""
-        commits = timeline.commits_at(self.git, list(times.values())) if self.git else []
+        commits = history.commits_at(self.git, list(times.values())) if self.git else []
         return {key: commit for key, commit in zip(times, commits, strict=False) if commit}
 
     def versions(
@@ -116,9 +116,9 @@ class Sources:
         if not self.git or not self.git.commit_id("HEAD"):
             return Renames(())
         # Looking back a day further allows for clocks that disagree.
-        (start,) = timeline.commits_at(self.git, [since - clock.DAY])
-        committed = timeline.committed_renames(self.git, self.folder, start)
-        return Renames(committed + timeline.renames_since(self.git, self.folder, "HEAD"))
+        (start,) = history.commits_at(self.git, [since - clock.DAY])
+        committed = history.committed_renames(self.git, self.folder, start)
+        return Renames(committed + history.renames_since(self.git, self.folder, "HEAD"))
 
     def other_places(
         self, traces: Mapping[Claim, Trace], homes: Mapping[Claim, Lines]
@@ -171,7 +171,7 @@ class Sources:
         words = {word for own in by_claim for word in own}
         narrowed = words if len(words) <= _MOST_WORDS and all(by_claim) else None
         kinds = set().union(*(_kinds(self.label(claim.file)) for claim in traces))
-        names = timeline.searchable_files(self.git, self.folder, narrowed)
+        names = history.searchable_files(self.git, self.folder, narrowed)
         # A link would give one file a second name.
         return [
             name for name in names if not kinds.isdisjoint(_kinds(name)) and self.name(name) == name
@@ -181,7 +181,7 @@ class Sources:
 class Renames:
     """The names that files went on to have."""
 
-    def __init__(self, renames: Sequence[timeline.Rename]) -> None:
+    def __init__(self, renames: Sequence[history.Rename]) -> None:
         self._by_old_name = defaultdict(list)
         for rename in renames:
             self._by_old_name[rename.old].append(rename)

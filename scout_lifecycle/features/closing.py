@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scout_lifecycle import telemetry
-from scout_lifecycle.documents.check import load
 from scout_lifecycle.evidence.records import (
     is_record,
     unfounded_warnings,
@@ -34,7 +33,8 @@ from scout_lifecycle.problems import Problem, Refusal, as_warnings, has_errors
 from scout_lifecycle.project import REGISTRY, Project
 from scout_lifecycle.redaction.withhold import Redacted, shareable_copies
 from scout_lifecycle.reports.check import Place, Report, check_file, report_names
-from scout_lifecycle.reports.markers import is_copy_of
+from scout_lifecycle.reports.fields import is_copy_of
+from scout_lifecycle.schemas.check import load
 from scout_lifecycle.store.registry import STATUS_AFTER, Registry, Verdict
 from scout_lifecycle.store.scouts import (
     Archive,
@@ -46,7 +46,7 @@ from scout_lifecycle.store.scouts import (
     store_that_has,
     usable_stores,
 )
-from scout_lifecycle.vcs import checkouts
+from scout_lifecycle.vcs import checkouts, history
 from scout_lifecycle.vcs.history import head_commit
 from scout_lifecycle.vcs.snapshot import Snapshot
 from scout_lifecycle.vcs.staging import Correction, Edit, follow_up, stage, staging_lock
@@ -350,7 +350,7 @@ def _upstream(archive: Archive, absent: Sequence[Scout]) -> set[str]:
         return set()
     upstream = archive.at(branch)
     gained = upstream.archived_ids.intersection(scout.id for scout in absent)
-    if gained and (fork := checkouts.merge_base(git, branch)):
+    if gained and (fork := history.fork_point(git, branch)):
         gained -= archive.at(fork).archived_ids  # this branch has removed those, as by a revert
     return upstream.retracted | gained
 

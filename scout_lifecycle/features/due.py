@@ -14,7 +14,7 @@ from scout_lifecycle.helpers import files
 from scout_lifecycle.project import REGISTRY, Project, retraction
 from scout_lifecycle.store.registry import Registry
 from scout_lifecycle.store.scouts import Scout, Store
-from scout_lifecycle.vcs import checkouts
+from scout_lifecycle.vcs import checkouts, history
 from scout_lifecycle.vcs.git import Git
 
 SHARED_BRANCHES = ("main", "master", "develop")
@@ -34,7 +34,7 @@ def known_features(project: Project) -> set[str]:
     """The features that have a row in the registry, or that some branch names."""
     registry = Registry(files.read_if_present(project.root / REGISTRY))
     git = Git.find(project.root)
-    names = {*checkouts.branches(git), *checkouts.former_names(git, "--branches")} if git else set()
+    names = {*checkouts.branches(git), *history.former_names(git, "--branches")} if git else set()
     return registry.slugs | {feature_of(name, registry) for name in names - set(SHARED_BRANCHES)}
 
 
@@ -43,8 +43,7 @@ def feature_branch(git: Git) -> str | None:
     branch = checkouts.current_branch(git)
     if branch is None or branch in SHARED_BRANCHES:
         return None
-    default = checkouts.default_branch(git)
-    return None if default and default.split("/", 3)[3] == branch else branch
+    return None if branch == checkouts.default_branch_name(git) else branch
 
 
 def feature_of(branch: str, registry: Registry) -> str:
@@ -97,7 +96,7 @@ class DueFeatures:
     def _of_former_names(self) -> set[str]:
         if self._branch is None:
             return set()
-        names = checkouts.former_names(self._store.git, f"refs/heads/{self._branch}")
+        names = history.former_names(self._store.git, f"refs/heads/{self._branch}")
         return {feature_of(name, self._store.registry) for name in names - set(SHARED_BRANCHES)}
 
 

@@ -11,7 +11,6 @@ from functools import cached_property, partial
 from posixpath import basename, dirname
 from typing import Any
 
-from scout_lifecycle.documents.check import load
 from scout_lifecycle.evidence.records import is_record, records_to_archive, unfounded_warnings
 from scout_lifecycle.features import dossier
 from scout_lifecycle.features.closing import private_notice
@@ -22,9 +21,10 @@ from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import RETIRED, RETRACTED, retraction
 from scout_lifecycle.redaction.withhold import Redactor
 from scout_lifecycle.reports.check import Report
-from scout_lifecycle.reports.markers import is_copy_of
+from scout_lifecycle.reports.fields import is_copy_of
+from scout_lifecycle.schemas.check import load
 from scout_lifecycle.store.scouts import RECORD_SUFFIX, Archive, Scout, Store, record_name
-from scout_lifecycle.vcs import checkouts
+from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.snapshot import Snapshot
 from scout_lifecycle.vcs.staging import Correction, Edit, stage
 
@@ -191,7 +191,7 @@ class _Gate:
     @cached_property
     def _parents(self) -> list[Snapshot]:
         git = self._store.git
-        return [Snapshot(git, git.top, commit) for commit in checkouts.parent_commits(git)]
+        return [Snapshot(git, git.top, commit) for commit in history.parent_commits(git)]
 
     def _earlier_reports(self) -> dict[str, list[Any]]:
         """What the parent commits hold under each staged report's id, in any folder."""

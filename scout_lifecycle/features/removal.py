@@ -12,7 +12,6 @@ from posixpath import basename, dirname
 from typing import NamedTuple
 
 from scout_lifecycle import schemas
-from scout_lifecycle.documents.check import load
 from scout_lifecycle.features import dossier
 from scout_lifecycle.features.due import SHARED_BRANCHES
 from scout_lifecycle.helpers import files
@@ -22,7 +21,8 @@ from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project, retirement, retraction
 from scout_lifecycle.redaction.withhold import Redactor
 from scout_lifecycle.reports.check import Report
-from scout_lifecycle.reports.markers import is_copy_of
+from scout_lifecycle.reports.fields import is_copy_of
+from scout_lifecycle.schemas.check import load
 from scout_lifecycle.store.scouts import (
     Archive,
     Scout,
@@ -154,7 +154,7 @@ def take_back_edits(
     staged = [n for n, slug in store.journal.entries().items() if is_unwanted(_id_of(n), slug)]
     if staged:
         # A commit that succeeded on another branch leaves its entries behind too.
-        for commit in {*checkouts.parent_commits(store.git), *checkouts.branch_tips(store.git)}:
+        for commit in {*history.parent_commits(store.git), *history.branch_tips(store.git)}:
             committed = store.index.at(commit).oids(staged)
             staged = [name for name in staged if name not in committed]
     if not staged:
@@ -219,7 +219,7 @@ def declined_ids(store: Store, scouts: Sequence[Scout]) -> set[str]:
             for scout in unknown
             for before, after in store.project.archive_layouts()
         }
-        deleted = map(_id_of, checkouts.deleted_on_purpose(store.git, folders))
+        deleted = map(_id_of, history.deleted_on_purpose(store.git, folders))
         ids.update({scout.id for scout in unknown}.intersection(deleted))
     return ids
 

@@ -20,9 +20,9 @@ from scout_lifecycle.scouting.upkeep import set_feature
 from scout_lifecycle.store.drafts import state_lock
 from scout_lifecycle.store.registry import Registry
 from scout_lifecycle.store.scouts import Scout, Store
-from scout_lifecycle.vcs import checkouts, history, stash
+from scout_lifecycle.vcs import checkouts, history
 from scout_lifecycle.vcs.snapshot import Snapshot, staged_changes
-from scout_lifecycle.vcs.staging import indexes_of, stage, staging_lock
+from scout_lifecycle.vcs.staging import hidden_patches, indexes_of, stage, staging_lock
 
 
 def change_commit(store: Store, due: DueFeatures, *, archives: bool) -> Archived:
@@ -66,7 +66,7 @@ def _take_back(store: Store, due: DueFeatures) -> Iterator[Problem]:
     closed_later = Registry(later.read([REGISTRY]).get(REGISTRY)).closed
     ids, edits = take_back_edits(store, lambda _, s: s not in due and s not in closed_later)
     changed = stage(store.git, edits)
-    if not stash.hidden_patches(store.git):  # a hidden edit may still hold some of our bullets
+    if not hidden_patches(store.git):  # a hidden edit may still hold some of our bullets
         store.journal.forget(ids)
     if changed:
         what = f"had {count(len(ids), 'scout')} left from a close or a commit that was backed out"

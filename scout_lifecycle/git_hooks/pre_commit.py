@@ -13,12 +13,12 @@ from scout_lifecycle.features.due import DueFeatures, captured_for, due_scouts
 from scout_lifecycle.helpers.wording import command, scout_command
 from scout_lifecycle.problems import Problem, Refusal, as_warnings, has_errors
 from scout_lifecycle.project import require_good_settings
-from scout_lifecycle.setup.program import note_runner_copy
 from scout_lifecycle.setup.status import missing_hooks
 from scout_lifecycle.store.runtime import is_runtime_file
 from scout_lifecycle.store.scouts import Store, open_stores
 from scout_lifecycle.vcs import checkouts, history
 from scout_lifecycle.vcs.git import Git
+from scout_lifecycle.vcs.hooks import note_runner_copy
 from scout_lifecycle.vcs.snapshot import staged_changes
 
 if TYPE_CHECKING:

@@ -41,3 +41,10 @@ def _quoted_for_batch(word: str, program: str) -> str:
         raise Refusal("input_invalid", f'{what}; leave out line breaks, " and %')
     # A backslash just before the closing quote would escape it.
     return f'"{word}' + "\\" * (len(word) - len(word.rstrip("\\"))) + '"'
+
+
+def this_program() -> str | None:
+    """The `scout` of this installation, spelled so that sh can start it on Windows too."""
+    folders = [os.path.dirname(sys.executable), os.path.dirname(sys.argv[0]), *os.get_exec_path()]
+    program = find_program("scout", folders)
+    return program and program.replace(os.sep, "/")

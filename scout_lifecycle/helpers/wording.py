@@ -74,3 +74,18 @@ def _is_runners_environment() -> bool:
     """Whether pre-commit or prek installed this copy of the package, for its hooks alone."""
     parent, name = os.path.split(sys.prefix)
     return name.startswith("py_env") or os.path.basename(parent) == "hooks"
+
+
+def total_cost(costs: Sequence[float | None]) -> float | None:
+    """Known only if every part is."""
+    known = [cost for cost in costs if cost is not None]
+    return round(sum(known), 6) if known and len(known) == len(costs) else None
+
+
+def cost_in_words(costs: Sequence[float | None]) -> str:
+    known = [cost for cost in costs if cost is not None]
+    if not known:
+        return "unknown"
+    amount = sum(known)
+    dollars = f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
+    return dollars if len(known) == len(costs) else f"at least {dollars}"

@@ -10,11 +10,10 @@ from functools import cache, cached_property
 from pathlib import Path
 from zlib import crc32
 
-from scout_lifecycle import settings
 from scout_lifecycle.evidence.sources import Sources
 from scout_lifecycle.evidence.traces import traces_in
 from scout_lifecycle.problems import Refusal
-from scout_lifecycle.project import RUNTIME, Project
+from scout_lifecycle.project import RUNTIME, SETTINGS_SCHEMAS, Project
 from scout_lifecycle.reading import words
 from scout_lifecycle.reading.index import (
     INDEX_FILE,
@@ -24,7 +23,7 @@ from scout_lifecycle.reading.index import (
     use_file,
 )
 from scout_lifecycle.reports.check import Report, completed
-from scout_lifecycle.reports.cited import name_within, spelling
+from scout_lifecycle.reports.fields import name_within, spelling
 from scout_lifecycle.store.scouts import Scout, Store, archive_folders, record_name
 from scout_lifecycle.vcs import checkouts
 
@@ -156,7 +155,7 @@ class Indexer:
         return {scout_id: stamps[scout_id] for scout_id in self.store.copies}
 
     def _watch_store(self) -> None:
-        settings_files = (os.path.join(self.index.root, name) for name in settings.SCHEMA_OF)
+        settings_files = (os.path.join(self.index.root, name) for name in SETTINGS_SCHEMAS)
         stamps = self._stamped([*self.store.watched(), *settings_files]) | self._report_stamps
         self.index.watch("reports", stamps)
         many = [*(folder for _, folder in archive_folders(self.project)), *self._report_stamps]

@@ -7,11 +7,8 @@ Every repeat in a pattern is bounded or cannot be entered twice, which keeps the
 import re
 import string
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
-
-from scout_lifecycle.redaction import shapes
-from scout_lifecycle.redaction.shapes import Span
 
 # Tokens that detect-secrets does not know.
 _MORE_TOKENS = (
@@ -78,6 +75,31 @@ _ASSIGNMENTS = (
     rf"(?<=[A-Z]{{2}}) +(?=[A-Za-z]{{0,40}}\d){_BARE}",
 )
 
+Span = tuple[int, int]
+
+UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
+
+_CONSTANTS = r"(?i:true|false|yes|no|on|off|null|none|nil|undefined|(?:en|dis)abled)"
+_VERSION = r"[v^~]?\d+(?:\.[\dx*]+)+(?:[-+.~]?[a-z]+\d*)*"
+_TIME = r"\d{4}-\d\d-\d\d(?:[T ]\d\d[\d:.+Z-]*)?"
+_PATH = (
+    r"(?:~|\.\.?|[A-Za-z]:)?[/\\][a-z._][a-z\d._-]*(?:[/\\][\w.@-]*)+"
+    r"|[\w.@~*/\\:-]*[\w*]\.[a-z][a-z\d]{0,4}(?::\d+)*"
+)
+_PLACEHOLDER = (
+    r"\$[{(]|\{\{|#\{|^[{<\[].*[}>\]]$|^%(?:[(\w]\w*[%)]s?|s)$|^\$(?:[A-Z_\d]+|[a-z_]+)$"
+    r"|^[*xX.…_-]+$|^(?i:your)[_ -]|\[(?:withheld|…)\\?\]"
+)
+# Names with a number in them that are common wherever passwords are discussed.
+_TECHNICAL = (
+    r"(?i)(?:base|sha|aes|rsa|md|utf|u?int|float|crc|pkcs|rfc|cve|tls|ssl|oauth|http|html|pbkdf"
+    r"|argon|crypt|blake|chacha|poly|curve|secp|python|win|ipv|sqlite|krb|lib)[#-]?\d+"
+    r"|(?<![a-z])(?:ed|[ehr]s|[vx])\d+|0x[0-9a-f]{1,16}\b"
+)
+_MAIL_ADDRESS = r"[\w.+-]{1,64}@[\w-]{1,64}(?:\.[A-Za-z]{2,20}){1,5}"
+_LETTERS_BY_FREQUENCY = "etaoinsrlcdhupmfgbywvkxjqz"
+_CHUNK = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
+
 
 class Assignment(NamedTuple):
     """A value that is given to a name such as `DB_PASSWORD` or `token`."""
@@ -97,7 +119,7 @@ def spans(text: str) -> Iterator[Span]:
     if "PRIVATE KEY" in text or "PuTTY" in text:
         yield from _private_keys(text)
     if any(scheme in text for scheme in ("Bearer", "Basic", "Token")):
-        yield from (m.span(1) for m in re.finditer(_HEADER, text) if shapes.looks_random(m[1]))
+        yield from (m.span(1) for m in re.finditer(_HEADER, text) if looks_random(m[1]))
     yield from _tokens(text)
 
 
@@ -114,7 +136,7 @@ def assignments(text: str) -> Iterator[Assignment]:
             is_quoted = "quote" in literal.groupdict()
             value = literal["value"] if is_quoted else literal["value"].rstrip(".")
             start = literal.start("value")
-            if not shapes.is_never_secret(value):
+            if not is_never_secret(value):
                 end = start if is_quoted else start + len(value)
                 span = start, start + len(value)
                 yield Assignment(span, value, name[0], bool(name["sure"]), is_quoted)
@@ -125,21 +147,21 @@ def _is_credential(found: Assignment) -> bool:
     if " " in value or "://" in value:
         return False
     if not found.is_sure:
-        return found.name.lower() in ("token", "pass") and shapes.looks_random(value)
-    if shapes.looks_random(value):
+        return found.name.lower() in ("token", "pass") and looks_random(value)
+    if looks_random(value):
         return True
     # With a separator, or a word such as `secret` in it, it is more likely the name of a secret.
     if re.search(r"(?i)[_./:-]|pass|secret|key", value) and not re.search(r"[!@#$%^]", value):
         return False
     is_phrase = len(value) >= 16 and value.islower()
     is_number = len(value) >= 6 and value.isdigit()
-    return shapes.looks_like_password(value) or (found.is_quoted and (is_phrase or is_number))
+    return looks_like_password(value) or (found.is_quoted and (is_phrase or is_number))
 
 
 def _logins(text: str) -> Iterator[Span]:
     for match in re.finditer(_LOGIN, text):
         group = "in_url" if match["in_url"] else "in_curl"
-        is_example = match[group] in _EXAMPLE_PASSWORDS or shapes.is_placeholder(match[group])
+        is_example = match[group] in _EXAMPLE_PASSWORDS or is_placeholder(match[group])
         if not is_example and (match["in_url"] or "curl" in text):
             yield match.span(group)
 
@@ -158,8 +180,8 @@ def _tokens(text: str) -> Iterator[Span]:
     if b"x" * 20 not in text.encode(errors="replace").translate(_TOKEN_CHARACTERS_AS_X):
         return
     for run in re.finditer(r"[\w+/=.:-]{20,}", text, re.ASCII):
-        could_be_token = re.search(_TOKEN_PREFIX, run[0]) or shapes.looks_random(run[0])
-        if shapes.is_id(run[0]) or not could_be_token:
+        could_be_token = re.search(_TOKEN_PREFIX, run[0]) or looks_random(run[0])
+        if is_id(run[0]) or not could_be_token:
             continue
         # Several of the library's patterns are quadratic, so they see a long run in windows.
         end = 0
@@ -180,3 +202,94 @@ def _token_patterns() -> list[re.Pattern[str]]:
     detectors: dict[str, type] = get_mapping_from_secret_type_to_class()
     known = (pattern for name in _DETECTORS for pattern in getattr(detectors[name], "denylist", ()))
     return [*map(re.compile, _MORE_TOKENS), *known]
+
+
+def is_never_secret(word: str) -> bool:
+    """Whether this is a boolean, a version, a date, a path or a stand-in such as `${TOKEN}`."""
+    return bool(
+        len(word) < 4
+        or is_placeholder(word)
+        or re.fullmatch(f"{_CONSTANTS}|{_TIME}", word)
+        or (len(word) < 30 and re.fullmatch(_VERSION, word))
+        or (re.search(r"[/\\]", word) and is_path(word))  # `tiger.lily` may be a password.
+    )
+
+
+def is_placeholder(word: str) -> bool:
+    return re.search(_PLACEHOLDER, word) is not None
+
+
+def is_path(word: str) -> bool:
+    is_address = "://" in word or ("@" in word and "/" not in word)
+    return len(word) <= 500 and not is_address and re.fullmatch(_PATH, word) is not None
+
+
+def is_id(word: str) -> bool:
+    """Whether this is a UUID, a commit id, or the id of a scout."""
+    commit = r"[0-9a-f]{7,12}|[0-9a-f]{40}|[0-9a-f]{64}"
+    return re.fullmatch(rf"{UUID}|g?(?:{commit})|scout-[\w.-]+", word) is not None
+
+
+def looks_random(word: str) -> bool:
+    """Whether a program made up some part of the word, unlike `oauth2Client` or `X509v3`."""
+    return any(map(_is_random_run, re.findall(r"[A-Za-z0-9]{8,}", word)))
+
+
+def looks_like_password(word: str) -> bool:
+    """Whether it could be a password: noise, or a word with a number or a sign in it."""
+    if len(word) < 6 or not re.search("[A-Za-z]", word):
+        return False
+    if looks_random(word) or _is_code_in_groups(word):
+        return True
+    if re.fullmatch(_MAIL_ADDRESS, word):
+        return False
+    if word.isalpha():
+        return len(word) >= 12 and word.isascii() and _wordlike_share(word) < 0.5
+    word = re.sub(_TECHNICAL, "", word)
+    has_sign = re.search(r"[^\W_][!@#$%^&*]+[^\W_]|[^\W_][#$%]|\d[A-Za-z]{0,20}!", word)
+    if has_sign or re.fullmatch(r"[A-Z][a-z]{3,}[-_.]\d{2,}", word):
+        return True
+    runs = re.findall(r"[A-Za-z0-9]+", word)
+    least_numbers = 1 if len(runs) == 1 else 2  # `diffie-hellman-group16` is a name.
+    return any(
+        len(run) >= 6 and not run.isdigit() and len(re.findall(r"\d+", run)) >= least_numbers
+        for run in runs
+    )
+
+
+def _is_code_in_groups(word: str) -> bool:
+    """Licence keys and recovery codes are written as `7W5PK-4CGWT-RZIWD`."""
+    groups = word.split("-")
+    is_even = len(groups) > 1 and len(groups[0]) >= 4 and len(set(map(len, groups))) == 1
+    mixed = [group for group in groups if not (group.isalpha() or group.isdigit())]
+    is_noise = any(not re.fullmatch(_TECHNICAL, group) for group in mixed)
+    return is_even and is_noise and "".join(groups).isalnum()
+
+
+@lru_cache(maxsize=50_000)
+def _is_random_run(run: str) -> bool:
+    if run.isdigit():
+        return False
+    if re.fullmatch(r"(?:0x)?(?:[0-9a-f]+|[0-9A-F]+)", run):
+        return len(run) > (18 if run.startswith("0x") else 12) and not run.isalpha()
+    chunks = len(re.findall(_CHUNK, run))
+    if chunks < 5:
+        return len(run) >= 20 and _wordlike_share(run) < 0.3
+    if len(run) < 16:
+        return _wordlike_share(run) < 0.5 and len(run) / chunks < 2.3
+    return _wordlike_share(run) < 0.6
+
+
+def _wordlike_share(run: str) -> float:
+    """How much of a run of letters and digits is in words that one could say."""
+    return sum(len(c) for c in re.findall(_CHUNK, run) if _is_wordlike(c.lower())) / len(run)
+
+
+def _is_wordlike(letters: str) -> bool:
+    if len(letters) < 3 or not (letters.isalpha() and letters.isascii()):
+        return False
+    if len(letters) >= 12:  # Words that are run together still use the common letters most.
+        rarity = sum(map(_LETTERS_BY_FREQUENCY.index, letters)) / len(letters)
+        return rarity < (9.8 if len(letters) >= 16 else 11.5)
+    vowels = sum(map(letters.count, "aeiouy"))
+    return vowels * 8 >= len(letters) and not re.search(r"[^aeiouy]{6}|q[^ul]|j[^aeiosuw]", letters)

@@ -7,9 +7,17 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from urllib.parse import unquote
 
-from scout_lifecycle.redaction import credentials, shapes
-from scout_lifecycle.redaction.shapes import Span
-from scout_lifecycle.reports.markers import MARKER
+from scout_lifecycle.redaction import credentials
+from scout_lifecycle.redaction.credentials import (
+    UUID,
+    Span,
+    is_id,
+    is_never_secret,
+    is_path,
+    looks_like_password,
+    looks_random,
+)
+from scout_lifecycle.reports.fields import MARKER
 
 # In a sentence with one of these, a word that could be a password is taken for one.
 # Each choice starts with a letter, which lets the regular expression engine skip ahead.
@@ -66,7 +74,7 @@ _COMMON_VALUES = re.compile(
 def in_prose(text: str) -> Iterator[str]:
     """The words that look random, or that the text gives as the value of a secret."""
     yield from named_as_secrets(text)
-    if shapes.looks_random(text):
+    if looks_random(text):
         yield from filter(_is_random, _words(text))
 
 
@@ -75,8 +83,8 @@ def named_as_secrets(text: str) -> Iterator[str]:
     if "@" in text or " -" in text:
         for match in re.finditer(_POSITIONAL, text):
             word = (match["login"] or match["flag"]).rstrip(".,;")
-            could_be_password = shapes.looks_like_password(word) or "@tcp(" in match[0]
-            if could_be_password and not shapes.is_never_secret(word):
+            could_be_password = looks_like_password(word) or "@tcp(" in match[0]
+            if could_be_password and not is_never_secret(word):
                 yield word
     if re.search(_SECRET_TOPIC, text.lower()):
         yield from _given_as_secrets(text)
@@ -90,29 +98,27 @@ def in_withheld_quote(quote: str) -> Iterator[str]:
     secrets = [quote[start:end] for start, end in credentials.spans(quote)]
     secrets += [found.value for found in credentials.assignments(quote)]
     secrets += re.findall(rf"{_PASSWORD} +(\S+)", quote)
-    yield from (value for value in secrets if not shapes.is_never_secret(value))
+    yield from (value for value in secrets if not is_never_secret(value))
     yield from (unquote(value) for value in secrets if "%" in value and len(unquote(value)) >= 4)
     yield from in_prose(quote)
     for line in re.split(r"\n|\.\.\.|…", quote):
         line = re.sub(r"^\d+ ?(?:[:|] |[→\t])", "", line.strip("` \t\r")).strip()
         for value in _values(line):
             is_small_number = re.fullmatch(r"-?[\d.]{1,5}[a-zA-Z]{0,2}", value)
-            is_ordinary = (
-                is_small_number or _COMMON_VALUES.fullmatch(value) or shapes.is_path(value)
-            )
-            if not (is_ordinary or shapes.is_never_secret(value)):
+            is_ordinary = is_small_number or _COMMON_VALUES.fullmatch(value) or is_path(value)
+            if not (is_ordinary or is_never_secret(value)):
                 yield value
-                yield from filter(shapes.looks_like_password, re.findall(r"[^\W_]+", value))
+                yield from filter(looks_like_password, re.findall(r"[^\W_]+", value))
 
 
 def _values(line: str) -> Iterator[str]:
     """What a line of settings, code or data holds, apart from its names."""
     for name, operator, value in re.findall(_PAIR, line):
         is_code = "(" in value or (operator.startswith(" ") and re.fullmatch(_CODE_NAME, value))
-        if not (is_code or (shapes.is_id(value) and re.search(_ID_NAME, name))):
+        if not (is_code or (is_id(value) and re.search(_ID_NAME, name))):
             yield value
     yield from (text for _, text, is_name in re.findall(_STRING, line) if not is_name)
-    yield from (w for w in _words(line) if shapes.looks_like_password(w) and not shapes.is_id(w))
+    yield from (w for w in _words(line) if looks_like_password(w) and not is_id(w))
     if (setting := re.fullmatch(_SETTING, line)) and " " in setting[1]:
         yield setting[1].strip()
     for separator in ",:;|\t":
@@ -132,14 +138,14 @@ def _given_as_secrets(text: str) -> Iterator[str]:
     for match in re.finditer(_STATED, text):
         value = match["quoted"] or match["bare"]
         is_code = match["quote"] == "`" and not re.search(r" (?:is|was|to) ", match[0])
-        if not (is_code or _is_name(value) or shapes.is_never_secret(value)):
+        if not (is_code or _is_name(value) or is_never_secret(value)):
             yield value
 
 
 def _is_secret(found: credentials.Assignment, text: str) -> bool:
     value = found.value
-    if " " not in value and shapes.looks_like_password(value):
-        is_label = re.fullmatch(_NUMBERED_NAME, value) or (shapes.is_id(value) and len(value) <= 12)
+    if " " not in value and looks_like_password(value):
+        is_label = re.fullmatch(_NUMBERED_NAME, value) or (is_id(value) and len(value) <= 12)
         return found.is_sure or not is_label
     if _is_name(value) or (not found.is_quoted and re.fullmatch(r"\w+(?:\.\w+)+", value)):
         return False
@@ -162,23 +168,23 @@ def _words(text: str, shortest_plain: int = 20) -> Iterator[str]:
         # Most words are lower-case after their first letter, and are passed over quickly.
         if len(run) < shortest_plain and run.rstrip(".:?").isalpha() and run[1:].islower():
             continue
-        if shapes.is_path(run.rstrip(".:?!")):
+        if is_path(run.rstrip(".:?!")):
             continue
         parts = re.split(r"[/?&=#:@]", run) if "://" in run else re.split(_WORD_PARTS, run)
         yield from (part.strip(".?*") for part in parts if len(part) >= 6)
 
 
 def _is_random(word: str) -> bool:
-    return shapes.looks_random(_without_ids(word)) and not shapes.is_never_secret(word)
+    return looks_random(_without_ids(word)) and not is_never_secret(word)
 
 
 def _near_a_secret(sentence: str) -> Iterator[str]:
     is_about_passwords = re.search(_PASSWORD_TOPIC, sentence.lower())
     for word in _words(sentence, shortest_plain=12):
-        if shapes.is_id(word):
+        if is_id(word):
             if _is_key_shaped_like_an_id(word, sentence):
                 yield word
-        elif shapes.looks_like_password(word) and not shapes.is_never_secret(word):
+        elif looks_like_password(word) and not is_never_secret(word):
             could_be_name = re.fullmatch(_NUMBERED_NAME, word)
             if is_about_passwords or not could_be_name or f" is {word}" in sentence:
                 yield word
@@ -200,7 +206,7 @@ def _is_key_shaped_like_an_id(word: str, sentence: str) -> bool:
 
 def _without_ids(word: str) -> str:
     """A range of commits, or a name that ends in an id, is no more random than its other parts."""
-    return re.sub(rf"{shapes.UUID}|(?<![^\W_])(?:[0-9a-f]{{40}}|[0-9a-f]{{64}})\b", "", word)
+    return re.sub(rf"{UUID}|(?<![^\W_])(?:[0-9a-f]{{40}}|[0-9a-f]{{64}})\b", "", word)
 
 
 def _widened(text: str, start: int, end: int) -> Span:

@@ -11,11 +11,10 @@ from typing import NamedTuple
 
 from scout_lifecycle.evidence.quotes import FileText, Unreadable, decode
 from scout_lifecycle.helpers import files
-from scout_lifecycle.reports.cited import name_within, spelling
-from scout_lifecycle.reports.markers import MARKER, SHORT_MARKER, has_marker
-from scout_lifecycle.vcs import stash
+from scout_lifecycle.reports.fields import MARKER, SHORT_MARKER, has_marker, name_within, spelling
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.held import Blob, HeldFiles
+from scout_lifecycle.vcs.staging import hidden_patches
 
 _OUR_FILES = (
     r"(?:^|/)\.aioson/(?:runtime/|context/(?:re\w+-scouts/|.*/(?:scouts/|dossier\.md$)))"
@@ -145,7 +144,7 @@ class HeldText:
                 if not _is_ours(name, content):
                     yield name, content
         # A hook runner moves unstaged edits into a patch while its hooks run.
-        for patch in stash.hidden_patches(self._git):
+        for patch in hidden_patches(self._git):
             if new_side := b"".join(re.findall(rb"(?m)^[ +](.*\n)", patch.read_bytes())):
                 patched = self._files.patched_by(patch)
                 yield from ((name, new_side) for name in patched if name in names)

@@ -14,15 +14,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from scout_lifecycle import schemas
-from scout_lifecycle.documents.explain import Pointer, field_name
 from scout_lifecycle.evidence.records import records_to_archive
 from scout_lifecycle.helpers.escape import markdown
-from scout_lifecycle.redaction import credentials, doubtful, shapes
+from scout_lifecycle.redaction import credentials, doubtful
+from scout_lifecycle.redaction.credentials import Span, is_never_secret
 from scout_lifecycle.redaction.held_text import HeldText, Quote
-from scout_lifecycle.redaction.shapes import Span
 from scout_lifecycle.reports.check import Report
-from scout_lifecycle.reports.markers import MARKER, SHORT_MARKER
+from scout_lifecycle.reports.fields import MARKER, SHORT_MARKER
 from scout_lifecycle.schemas import Schema
+from scout_lifecycle.schemas.explain import Pointer, field_name
 from scout_lifecycle.store.scouts import Scout, Store
 from scout_lifecycle.vcs.git import Git
 
@@ -175,7 +175,7 @@ class Redactor:
 
     def _find_doubtful_words(self, text: str) -> set[str]:
         recognised = (text[start:end] for start, end in self._credentials(text))
-        return {*doubtful.in_prose(text), *(v for v in recognised if not shapes.is_never_secret(v))}
+        return {*doubtful.in_prose(text), *(v for v in recognised if not is_never_secret(v))}
 
     @cached_property
     def _local_reports(self) -> list[Report]:

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from scout_lifecycle import schemas
-from scout_lifecycle.documents.check import at_field, check, unreadable
 from scout_lifecycle.helpers import clock, files
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import Project
+from scout_lifecycle.schemas.check import at_field, check, unreadable
 
 Report = dict[str, Any]
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from scout_lifecycle import schemas
-from scout_lifecycle.documents.check import load, with_violations
-from scout_lifecycle.documents.explain import Pointer, field_name
 from scout_lifecycle.helpers import clock
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.schemas import Schema
+from scout_lifecycle.schemas.check import load, with_violations
+from scout_lifecycle.schemas.explain import Pointer, field_name
 
 IDENTITY = (
     "id",

@@ -28,7 +28,7 @@ def resolve(node: Schema) -> Schema:
 
 
 def accepts(name: str, value: Any) -> bool:
-    """The fast engine's answer. `documents.explain` says why not."""
+    """The fast engine's answer. `schemas.explain` says why not."""
     try:
         return _fast_engine(name)(value)
     except ValueError:  # half of a surrogate pair, or a number past any range

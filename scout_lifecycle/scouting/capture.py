@@ -15,15 +15,14 @@ from scout_lifecycle import schemas, telemetry
 from scout_lifecycle.evidence.records import check_draft
 from scout_lifecycle.features.due import branch_feature
 from scout_lifecycle.helpers import clock, files
+from scout_lifecycle.helpers.files import has_shape
 from scout_lifecycle.helpers.paths import relative_paths, without_home_folders
-from scout_lifecycle.helpers.records import has_shape
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.redaction import credentials
 from scout_lifecycle.redaction.held_text import HeldText
 from scout_lifecycle.reports.check import Report
-from scout_lifecycle.reports.cited import spelling
-from scout_lifecycle.reports.markers import MARKER
+from scout_lifecycle.reports.fields import MARKER, spelling
 from scout_lifecycle.reports.repair import Draft, lengthened
 from scout_lifecycle.scouting import prep
 from scout_lifecycle.scouting.answers import Answer, Citation, read_answer

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from scout_lifecycle.evidence.quotes import FileText, decode
 from scout_lifecycle.helpers import files
-from scout_lifecycle.reports.cited import name_within
+from scout_lifecycle.reports.fields import name_within
 from scout_lifecycle.scouting.answers import Citation
 from scout_lifecycle.vcs.git import Git
 

@@ -1,23 +1,23 @@
-"""Prepare a scout: check the request, take a slot and an id, and write the prompt."""
+"""Prepare a scout: check the request, resolve its scope, reserve a slot, and write the prompt."""
 
 import json
 import os
+import re
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, NoReturn
 
 from scout_lifecycle import schemas, telemetry
 from scout_lifecycle.features.due import branch_feature, known_features
-from scout_lifecycle.helpers import clock
+from scout_lifecycle.helpers import clock, files
 from scout_lifecycle.helpers.escape import printable
 from scout_lifecycle.helpers.wording import count, did_you_mean
 from scout_lifecycle.problems import Problem, Refusal, as_warnings
-from scout_lifecycle.project import REGISTRY, Project
+from scout_lifecycle.project import REGISTRY, Project, work_tree_top
 from scout_lifecycle.reading.search import Entry, related
 from scout_lifecycle.reports.repair import IDENTITY
 from scout_lifecycle.schemas import Schema
-from scout_lifecycle.scouting.scope import resolve_scope, scope_today
 from scout_lifecycle.store.drafts import (
     PrepRecord,
     draft_ids,
@@ -39,6 +39,8 @@ _FROM_A_TERMINAL = {
     "parent_session_id": "scout-run",
     "parent_session_excerpt": "Sent from the command line, with no context beyond the question.",
 }
+
+MAX_PATTERNS = 256
 
 
 class Request(NamedTuple):
@@ -181,7 +183,7 @@ def _ask_again(project: Project, request: Request, old_id: str) -> tuple[Request
     defaults = {key: old.report.get(key) for key in keys}
     if not request.scope_paths and not request.scope_globs:
         holding = [judgement.file for judgement in judgements if judgement.holds]
-        defaults |= scope_today(project.root, old.report["scope"], holding)
+        defaults |= _scope_today(project.root, old.report["scope"], holding)
     findings = [
         f"- {judgement.state}, {judgement.file}:{judgement.line or finding['line']}: "
         + finding["explanation"]
@@ -218,7 +220,7 @@ def _related(project: Project, plan: _Plan) -> tuple[list[Entry], list[Problem]]
 
 def _scope(project: Project, request: Request) -> dict[str, list[str]]:
     paths, globs, exclude = request.scope_paths, request.scope_globs, request.scope_exclude
-    resolved = resolve_scope(project.root, paths, globs, exclude)
+    resolved = _resolve_scope(project.root, paths, globs, exclude)
     limit = request.max_files_in_scope or project.settings.max_files_in_scope
     if len(resolved) > limit:
         message = (
@@ -399,3 +401,127 @@ def _describe(parent: Schema, without: Collection[str], indent: str) -> Iterator
         yield f"{indent}- `{key}`{optional}: {meaning}{form}"
         if "properties" in inner:
             yield from _describe(inner, (), indent + "  ")
+
+
+def _resolve_scope(
+    root: Path, paths: Sequence[str], globs: Sequence[str], exclude: Sequence[str]
+) -> list[str]:
+    """The files, sorted. One that is named counts even if git ignores it."""
+    found: set[str] = set()
+    patterns = _patterns(root, globs)
+    for given in paths:
+        name = _relative(root, given)
+        if os.path.isfile(root / name):
+            found.add(name)
+        elif os.path.isdir(root / name):
+            found.update(_files_in(root, name))
+        elif _is_glob(name):
+            patterns += _patterns(root, [name])
+        else:
+            raise _invalid_scope(
+                f'"{given}" does not exist{_nearest_path(root, name)}', "correct the path"
+            )
+    for pattern in patterns:
+        folder = re.split(r"[*?\[]", pattern)[0].rpartition("/")[0]
+        found.update(_matching(_files_in(root, folder), [pattern]))
+    for pattern in _patterns(root, exclude):
+        found -= _excluded(found, pattern)
+    if not found:
+        remedy = "name files with --scope-paths or --scope-globs; folders skip what git ignores"
+        raise _invalid_scope("the scope holds no file", remedy)
+    return sorted(found)
+
+
+def _scope_today(
+    root: Path, old: Mapping[str, list[str]], holding: Sequence[str]
+) -> dict[str, list[str]]:
+    """An earlier scout's scope, as the fields of a request.
+
+    Paths that are gone are left out. The files where its findings hold today take their place.
+    """
+    globs = old.get("globs", [])
+    paths = old.get("paths") or ([] if globs else old.get("files_resolved", []))
+    kept = [path for path in paths if _is_glob(path) or _is_in_project(root, path)]
+    if len(kept) < len(paths):
+        kept += [name for name in holding if _is_in_project(root, name)]
+    kept = list(dict.fromkeys(kept))
+    return {"scope_paths": kept, "scope_globs": globs, "scope_exclude": old.get("exclude", [])}
+
+
+def _is_in_project(root: Path, given: str) -> bool:
+    path = root / given.replace("\\", "/")
+    return os.path.exists(path) and files.is_inside(path, root)
+
+
+def _relative(root: Path, given: str) -> str:
+    path = root / given.replace("\\", "/")
+    if "\0" in given or not files.is_inside(path, root):
+        message = f'"{given}" is outside the project; a scout reads only below {root}'
+        raise Refusal("path_outside_root", message, details=[{"field": "scope", "reason": message}])
+    return Path(os.path.relpath(os.path.realpath(path), root)).as_posix()
+
+
+def _files_in(root: Path, folder: str) -> list[str]:
+    if top := work_tree_top(root / folder):  # It may be a submodule's.
+        from scout_lifecycle.vcs.checkouts import visible_files
+        from scout_lifecycle.vcs.git import Git
+
+        paths = visible_files(Git(top), root / folder)
+    else:
+        paths = [str(path) for path in (root / folder).rglob("*") if ".aioson" not in path.parts]
+    prefix = os.path.join(root, "")
+    return [
+        path.removeprefix(prefix).replace(os.sep, "/")
+        for path in paths
+        if os.path.isfile(path) and (not os.path.islink(path) or files.is_inside(path, root))
+    ]
+
+
+def _nearest_path(root: Path, name: str) -> str:
+    known = _files_in(root, ".")
+    namesakes = [other for other in known if other.endswith(f"/{name}")]
+    folders = {other.rpartition("/")[0] for other in known}
+    return did_you_mean(namesakes[0] if namesakes else name, [*known, *folders])
+
+
+def _is_glob(pattern: str) -> bool:
+    return any(character in pattern for character in "*?[{")
+
+
+def _patterns(root: Path, globs: Sequence[str]) -> list[str]:
+    """The globs from the root, with `*.{js,ts}` as two, so that each is known to stay inside."""
+    return [_relative(root, pattern) for glob in globs for pattern in _without_braces(glob)]
+
+
+def _without_braces(glob: str) -> list[str]:
+    import bracex
+
+    try:
+        return bracex.expand(glob.replace("\\", "/"), limit=MAX_PATTERNS)
+    except (bracex.ExpansionLimitException, RecursionError):
+        what = f'"{glob}" has too many alternatives'
+        raise _invalid_scope(
+            what, f"use fewer braces, for at most {MAX_PATTERNS} patterns"
+        ) from None
+
+
+def _matching(names: Iterable[str], patterns: Sequence[str]) -> list[str]:
+    """Match as a shell does: `*` stays in one folder, and `**` crosses any number."""
+    from wcmatch import glob  # This takes 20 ms, and most scopes have no glob.
+
+    flags = glob.GLOBSTAR | glob.DOTGLOB | glob.FORCEUNIX
+    return list(map(str, glob.globfilter(names, patterns, flags=flags)))
+
+
+def _excluded(names: set[str], pattern: str) -> set[str]:
+    """An exclude takes whole folders, and one like `*.min.js` holds at any depth."""
+    named = {name for name in names if f"{name}/".startswith(f"{pattern}/")}
+    if not _is_glob(pattern):
+        return named
+    anywhere = pattern if "/" in pattern else f"**/{pattern}"
+    return named.union(_matching(names, [anywhere, f"{anywhere}/**"]))
+
+
+def _invalid_scope(what: str, remedy: str) -> Refusal:
+    details = [{"field": "scope_paths", "reason": what}]
+    return Refusal("input_invalid", f"{what}; {remedy}", details=details)

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 from scout_lifecycle import schemas, telemetry
-from scout_lifecycle.documents.check import details
 from scout_lifecycle.evidence.findings import Row
 from scout_lifecycle.evidence.records import check_draft, draft_rows
 from scout_lifecycle.helpers import clock, files
@@ -17,6 +16,7 @@ from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.check import Report, check_file
 from scout_lifecycle.reports.repair import IDENTITY, Draft, Repair, in_schema_order
+from scout_lifecycle.schemas.check import details
 from scout_lifecycle.store.drafts import (
     Caps,
     draft_ids,

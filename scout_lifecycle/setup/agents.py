@@ -9,14 +9,15 @@ from typing import Any
 
 from scout_lifecycle.agents.clis import CLIS, Cli
 from scout_lifecycle.helpers import programs, text
+from scout_lifecycle.helpers.programs import this_program
 from scout_lifecycle.helpers.wording import scout_command
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import Project
 from scout_lifecycle.scouting import prep
 from scout_lifecycle.setup.config_files import ConfigFile
 from scout_lifecycle.setup.plan import Plan
-from scout_lifecycle.setup.program import PROGRAM_NOTE, START_FAILURE, this_program
 from scout_lifecycle.vcs.git import Git
+from scout_lifecycle.vcs.hooks import PROGRAM_NOTE, START_FAILURE
 
 GUIDE = ".aioson/docs/scouts.md"
 CONTRACT = ".aioson/docs/scout-contract.md"

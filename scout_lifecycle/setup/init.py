@@ -12,6 +12,7 @@ from urllib.request import url2pathname
 from scout_lifecycle.agents.clis import CLIS
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import (
+    ENGINE_FILE,
     REGISTRY,
     RUNTIME,
     Project,
@@ -19,16 +20,15 @@ from scout_lifecycle.project import (
     inspect_project,
     open_project,
 )
-from scout_lifecycle.settings import ENGINE_FILE
 from scout_lifecycle.setup import agents as agent_setup
 from scout_lifecycle.setup import scripts
 from scout_lifecycle.setup.plan import Plan, Step
-from scout_lifecycle.setup.program import PROGRAM_NOTE, START_FAILURE
 from scout_lifecycle.setup.runners import RUNNERS, HookSource, PreCommit, detect
 from scout_lifecycle.setup.status import ignored_registry
 from scout_lifecycle.store import registry
 from scout_lifecycle.vcs.checkouts import is_ignored_for_all, nested_roots
 from scout_lifecycle.vcs.git import Git
+from scout_lifecycle.vcs.hooks import PROGRAM_NOTE, START_FAILURE
 
 
 class SetupResult(NamedTuple):

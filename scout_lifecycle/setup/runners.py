@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from scout_lifecycle.helpers import text
-from scout_lifecycle.helpers.records import has_shape, parse_record
+from scout_lifecycle.helpers.files import has_shape, parse_record
 from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.setup import scripts

@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 
 from scout_lifecycle.helpers import files, text
+from scout_lifecycle.helpers.programs import this_program
 from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.setup.plan import Plan
-from scout_lifecycle.setup.program import this_program
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.hooks import STAGES
 

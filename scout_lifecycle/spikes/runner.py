@@ -9,9 +9,8 @@ from typing import Any, Literal, NamedTuple
 
 from scout_lifecycle.agents.ask import Status, ask
 from scout_lifecycle.agents.choice import Agent
-from scout_lifecycle.agents.clis import Task
+from scout_lifecycle.agents.clis import Task, Transcript
 from scout_lifecycle.agents.deadline import Deadline
-from scout_lifecycle.agents.events import Transcript
 from scout_lifecycle.agents.processes import ProcessTree, Tail, run_process
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.spikes.approaches import Approach

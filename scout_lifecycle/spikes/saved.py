@@ -7,17 +7,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from scout_lifecycle.helpers import files
-from scout_lifecycle.helpers.records import parse_record
+from scout_lifecycle.helpers import clock, files
+from scout_lifecycle.helpers.files import parse_record
 from scout_lifecycle.helpers.wording import did_you_mean, display_path
 from scout_lifecycle.problems import Refusal
-from scout_lifecycle.project import Project
+from scout_lifecycle.project import RUNTIME, Project
 from scout_lifecycle.spikes.runner import Check, Outcome
-from scout_lifecycle.spikes.upkeep import RUN_NAME, SAVED
 from scout_lifecycle.vcs import patches
 from scout_lifecycle.vcs.git import Git
 
-_LAST = f"{SAVED}/last.json"
 _RESULT_SHAPE = {
     "name": str,
     "task": str,
@@ -29,6 +27,10 @@ _RESULT_SHAPE = {
     "duration_ms": int,
     "check": ({"status": ("passed", "failed", "timeout"), "output": str}, None),
 }
+
+SAVED = f"{RUNTIME}/spikes"
+_RUN_NAME = r"\d{8}T\d{6}Z-[0-9a-f]{6}"
+_LAST = f"{SAVED}/last.json"
 
 
 class SavedApproach(NamedTuple):
@@ -66,7 +68,7 @@ def forget_last(project: Project) -> None:
 def load_approach(project: Project, name: str) -> SavedApproach:
     """What became of one approach of the last spike."""
     run = _read(project, _LAST, {"run": str})["run"]
-    if not re.fullmatch(RUN_NAME, run):
+    if not re.fullmatch(_RUN_NAME, run):
         raise _damaged(project)
     rows = _read(project, f"{SAVED}/{run}/run.json", {"results": [_RESULT_SHAPE]})["results"]
     names = [row["name"] for row in rows]
@@ -117,3 +119,10 @@ def _files(folder: Path, position: int, name: str) -> tuple[Path, Path]:
     # The position keeps names apart on any file system, and clear of those that Windows reserves.
     stem = f"{position}-" + re.sub(r"[^\w.-]", "_", name)
     return folder / f"{stem}.patch", folder / f"{stem}.txt"
+
+
+def old_runs(project: Project) -> list[Path]:
+    cutoff = time.time() - project.settings.prune_unattached_after_days * clock.DAY
+    runs = (run for run in project.path(SAVED).glob("*") if re.fullmatch(_RUN_NAME, run.name))
+    folders = (run for run in runs if run.is_dir() and not files.is_link(run))
+    return sorted(folder for folder in folders if folder.stat().st_mtime < cutoff)

@@ -1,21 +1,40 @@
-"""A whole spike in a project: run the approaches, record their cost, save them, clear up."""
+"""A whole spike in a project: run the approaches, record their cost, save them, and clear up.
 
-from collections.abc import Callable, Sequence
+Only one runs at a time in a repository. What a killed one left goes with the next, or the doctor.
+"""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from shutil import rmtree
+from tempfile import gettempdir
 from typing import NamedTuple
 
 from scout_lifecycle import telemetry
 from scout_lifecycle.agents.choice import Agent
 from scout_lifecycle.agents.deadline import Deadline
-from scout_lifecycle.helpers.wording import display_path, scout_command
-from scout_lifecycle.problems import Refusal
+from scout_lifecycle.agents.processes import ProcessTree
+from scout_lifecycle.helpers import files, locks
+from scout_lifecycle.helpers.files import read_record
+from scout_lifecycle.helpers.wording import count, display_path, scout_command
+from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project
-from scout_lifecycle.spikes import saved, upkeep
+from scout_lifecycle.spikes import saved
 from scout_lifecycle.spikes.approaches import Approach
 from scout_lifecycle.spikes.runner import Options, Outcome, run_approaches
+from scout_lifecycle.spikes.saved import SAVED, old_runs
 from scout_lifecycle.vcs import worktrees
+from scout_lifecycle.vcs.checkouts import SPIKE_FOLDER, SPIKE_PREFIX
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.history import head_commit
+from scout_lifecycle.vcs.worktrees import remove_folder
+
+# Both lie in the git folder. The record exists while a spike runs, and after one was killed.
+_LOCK = "scout-spike.lock"
+_RECORD = "scout-spike.json"
+_LOCK_WAIT_SECONDS = 0.5  # The doctor holds the lock for a moment when it looks.
 
 
 class Spike(NamedTuple):
@@ -51,18 +70,18 @@ def run_spike(
     git = Git.around(project.root).standalone()
     options = options or Options()
     base = options.base or head_commit(git)
-    with upkeep.only_spike(git):
-        if upkeep.clear(git):
+    with only_spike(git):
+        if _clear_recorded(git):
             warn("Removed what a killed spike had left.")
         if worktrees.has_uncommitted_work(git):
             warn("The agents start from HEAD, and will not see your uncommitted work.")
         project.make_runtime_dir()
         if save:  # If the work cannot be kept, this fails before an agent is paid for it.
-            project.path(upkeep.SAVED).mkdir(exist_ok=True)
+            project.path(SAVED).mkdir(exist_ok=True)
         refs = worktrees.shared_refs(git)
         try:
-            folder = upkeep.new_folder(git)
-            processes = upkeep.processes_of(folder)
+            folder = _new_folder(git)
+            processes = _processes_of(folder)
             marked = Git(git.top, processes.marked(git.env))
             options = options._replace(base=base, on_start=processes.add)
             outcomes = run_approaches(marked, folder, approaches, agent, deadline, options)
@@ -70,7 +89,7 @@ def run_spike(
             saved.forget_last(project)
             saved_in = _save(project, base, outcomes, warn) if save else None
         finally:
-            cleared_up = _clear(git, warn)
+            cleared_up = _clear_or_warn(git, warn)
     for ref in sorted(worktrees.shared_refs(git) - refs):
         warn(f"The {ref} appeared during the run. It may be yours or an agent's, so it stays.")
     if deadline.cancelled and saved_in:
@@ -97,12 +116,92 @@ def _save(
         return None
 
 
-def _clear(git: Git, warn: Callable[[str], None]) -> bool:
+def _clear_or_warn(git: Git, warn: Callable[[str], None]) -> bool:
     """A failure here must not cost the user their results. The doctor can finish the job later."""
     try:
-        upkeep.clear(git)
+        _clear_recorded(git)
     except (OSError, Refusal) as error:
         remedy = f"put that right, then run {scout_command('doctor', '--fix')}"
         warn(f"A worktree could not be removed ({error}); {remedy}.")
         return False
     return True
+
+
+class PrunedSpikes(NamedTuple):
+    killed: bool  # whether a killed spike had left something
+    saved: list[Path]  # the folders of old spikes
+
+
+@contextmanager
+def only_spike(git: Git) -> Iterator[None]:
+    """Keep every other spike out of this repository for as long as the block runs."""
+    with locks.if_free(git.common_dir / _LOCK, _LOCK_WAIT_SECONDS) as is_ours:
+        if not is_ours:
+            message = "another spike is running in this repository; let it finish, or stop it"
+            raise Refusal("spike_running", message)
+        yield
+
+
+def _new_folder(git: Git) -> Path:
+    """A private temporary folder for the worktrees. It is removed even after a kill."""
+    folder = Path(gettempdir()).resolve() / f"{SPIKE_PREFIX}{os.urandom(8).hex()}"
+    # The record comes first, so that the folder never exists without one.
+    record = {"schema_version": 1, "folder": str(folder)}
+    files.write(git.common_dir / _RECORD, files.json_bytes(record))
+    folder.mkdir(mode=0o700)
+    return folder
+
+
+def _processes_of(folder: Path) -> ProcessTree:
+    return ProcessTree(folder.name.removeprefix(SPIKE_PREFIX), folder / "processes")
+
+
+def _clear_recorded(git: Git) -> bool:
+    """Remove the recorded spike's processes, worktrees and folder, and say if there was one.
+
+    The caller must hold the lock, or this would end a spike that is running.
+    """
+    path = git.common_dir / _RECORD
+    if not path.exists():
+        return False
+    record = read_record(path, {"folder": str})
+    folder = Path(record["folder"] if record else "")
+    # A damaged record must not lead us to a folder that we did not make.
+    if folder.is_absolute() and re.fullmatch(SPIKE_FOLDER, folder.name):
+        _processes_of(folder).stop_orphans()
+        remove_folder(git, folder)
+    path.unlink()
+    return True
+
+
+def spike_advisories(project: Project) -> list[Problem]:
+    """Warnings about what `prune_spikes` would remove."""
+    killed, saved = prune_spikes(project, dry_run=True)
+    found = []
+    if killed:
+        record = Git.around(project.root).common_dir / _RECORD
+        what = "a spike was killed, and may have left worktrees and processes"
+        found.append(_advisory("spike_leftovers", record, what))
+    if saved:
+        days = project.settings.prune_unattached_after_days
+        what = f"holds {count(len(saved), 'saved spike')} older than {days} days"
+        found.append(_advisory("spike_old", project.root / SAVED, what))
+    return found
+
+
+def prune_spikes(project: Project, *, dry_run: bool) -> PrunedSpikes:
+    """Remove what a killed spike left, and old saved spikes. A running one is left alone."""
+    killed = False
+    git = Git.find(project.root)
+    if git and (record := git.common_dir / _RECORD).exists():
+        with locks.if_free(git.common_dir / _LOCK) as is_ours:
+            killed = is_ours and (record.exists() if dry_run else _clear_recorded(git))
+    old = old_runs(project)
+    if not dry_run:
+        for folder in old:
+            rmtree(folder)
+    return PrunedSpikes(killed, old)
+
+
+def _advisory(code: str, path: Path, what: str) -> Problem:
+    return Problem(code, str(path), what, f"run {scout_command('doctor', '--fix')}", "warning")

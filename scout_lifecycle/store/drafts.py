@@ -13,18 +13,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from scout_lifecycle import schemas
-from scout_lifecycle.documents.check import load
 from scout_lifecycle.helpers import clock, files, locks
-from scout_lifecycle.helpers.records import has_shape, parse_record, read_record
+from scout_lifecycle.helpers.files import has_shape, parse_record, read_record
 from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Problem, Refusal
-from scout_lifecycle.project import Project
+from scout_lifecycle.project import Project, Settings
 from scout_lifecycle.reports.check import (
     Place,
     check_file,
     report_names,
 )
-from scout_lifecycle.settings import Settings
+from scout_lifecycle.schemas.check import load
 
 _RECORD_SHAPE = {
     "prepared_at": str,

@@ -15,9 +15,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from scout_lifecycle.documents.check import load
 from scout_lifecycle.helpers import files
-from scout_lifecycle.helpers.records import read_record
+from scout_lifecycle.helpers.files import read_record
 from scout_lifecycle.project import RUNTIME, Project
 from scout_lifecycle.reports.check import (
     Checked,
@@ -27,6 +26,7 @@ from scout_lifecycle.reports.check import (
     is_report_name,
     report_names,
 )
+from scout_lifecycle.schemas.check import load
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.snapshot import Snapshot
 

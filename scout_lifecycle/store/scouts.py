@@ -46,7 +46,7 @@ from scout_lifecycle.reports.check import (
     place_of,
     report_names,
 )
-from scout_lifecycle.reports.markers import is_copy_of
+from scout_lifecycle.reports.fields import is_copy_of
 from scout_lifecycle.store.drafts import draft_ids, prep_records_dir
 from scout_lifecycle.store.registry import Registry
 from scout_lifecycle.store.runtime import Journal, Notes, RuntimeFolder, SafeCopies

@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -88,14 +87,6 @@ def branches(git: Git) -> set[str]:
     return {re.sub(r"^refs/(heads|remotes/[^/]+)/", "", ref) for ref in refs}
 
 
-def former_names(git: Git, branch: str) -> set[str]:
-    """The names that a branch had before `git branch -m`. `--branches` asks for all of them."""
-    # `git log` is the only reader of reflogs, and it stops at a bad setting.
-    log = ("-c", "log.date=iso", "log", "--walk-reflogs", "--no-show-signature", "--format=%gs")
-    entries = git.text(*log, "--ignore-missing", branch, "--")
-    return set(re.findall(r"(?m)^Branch: renamed refs/heads/(\S+) to ", entries))
-
-
 def may_be_sparse(git: Git) -> bool:
     return (git.git_dir / "info/sparse-checkout").exists()
 
@@ -113,36 +104,6 @@ def is_committing(git: Git) -> bool:
     )
 
 
-def parent_commits(git: Git) -> list[str]:
-    """HEAD, and the commits that are being merged, squashed or replayed into the next one."""
-    names = ["HEAD^", "HEAD^2"] if git.is_amending else ["HEAD"]
-    names += ["CHERRY_PICK_HEAD", "REBASE_HEAD"]
-    names += os.fsdecode(files.read_if_present(git.git_dir / "MERGE_HEAD") or b"").split()
-    squashed = files.read_if_present(git.git_dir / "SQUASH_MSG") or b""
-    names += re.findall(r"(?m)^commit ([0-9a-f]{40,64})", squashed.decode(errors="replace"))[:1]
-    return list(dict.fromkeys(filter(None, git.oids(names))))
-
-
-def merge_base(git: Git, revision: str) -> str | None:
-    """Where HEAD left a revision, if they share any history that this clone has."""
-    if git.commit_id("HEAD") is None:
-        return None
-    return git.text("merge-base", "HEAD", revision, ok=(0, 1)) or None
-
-
-def branch_tips(git: Git) -> set[str]:
-    return set(git.text("for-each-ref", "--format=%(objectname)", "refs/heads").split())
-
-
-def deleted_on_purpose(git: Git, folders: Iterable[str]) -> list[str]:
-    """The files in these folders that a commit which leads to HEAD deleted, other than a revert."""
-    pathspecs = [literal(folder) for folder in folders]
-    no_reverts = ("--invert-grep", "--basic-regexp", "--grep=^This reverts commit")
-    commits = git.run("rev-list", *no_reverts, "--ignore-missing", "HEAD", "--", *pathspecs)
-    deletions = ("-r", "--stdin", "--no-commit-id", "--name-only", "-z", "--diff-filter=D")
-    return git.names("diff-tree", *deletions, "--", *pathspecs, stdin=commits) if commits else []
-
-
 def default_branch(git: Git) -> str | None:
     """The ref of the remote's default branch, as last fetched."""
     wanted = [f"refs/remotes/*/{branch}" for branch in ("HEAD", "main", "master")]
@@ -150,6 +111,11 @@ def default_branch(git: Git) -> str | None:
     listed = git.text("for-each-ref", "--format=%(refname) %(symref)", *wanted).splitlines()
     listed.sort(key=lambda line: not line.startswith("refs/remotes/origin/"))
     return listed[0].split()[-1] if listed else None
+
+
+def default_branch_name(git: Git) -> str | None:
+    ref = default_branch(git)
+    return ref and ref.split("/", 3)[3]
 
 
 def is_ignored_for_all(git: Git, path: Path) -> bool:

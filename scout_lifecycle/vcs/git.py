@@ -104,6 +104,14 @@ class Git:
         """The records of a command that ends each with NUL."""
         return os.fsdecode(self.run(*arguments, stdin=stdin, ok=ok)).split("\0")[:-1]
 
+    def answer(self, *arguments: str) -> str:
+        """For a command that exits with 1 both when it finds nothing and when it fails."""
+        with self._start(arguments) as process:
+            output, errors = process.communicate()
+        if process.returncode and (errors or process.returncode != 1):
+            raise _failure(arguments, errors)
+        return os.fsdecode(output).strip()
+
     def succeeds(self, *arguments: str) -> bool:
         with self._start(arguments) as process:
             process.communicate()

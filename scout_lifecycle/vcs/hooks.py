@@ -1,14 +1,21 @@
-"""What git starts for a stage: a file in the hooks folder and, in newer git, its config."""
+"""What git starts for a stage, and the note that tells the agents' hooks where `scout` is."""
 
 import os
 import re
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from scout_lifecycle.helpers import text
+from scout_lifecycle.helpers import files, text
+from scout_lifecycle.helpers.programs import this_program
 from scout_lifecycle.vcs.git import Git
 
 STAGES = ("pre-commit", "post-commit")  # the ones that we use
+
+# This file, in the common git folder, tells the agents' hooks which `scout` to start.
+PROGRAM_NOTE = "scout-program"
+# Their shell command writes this one, when that `scout` is missing, broken or too old.
+START_FAILURE = "scout-start-failure"
 
 
 class Hooks:
@@ -61,3 +68,14 @@ def mentions(script: str, pattern: str) -> bool:
     """Whether a line of a script or a config matches the pattern, and is not commented out."""
     lines = (line for line in script.splitlines() if not line.lstrip().startswith(("#", "//")))
     return re.search(pattern, "\n".join(lines)) is not None
+
+
+def note_runner_copy(git: Git) -> None:
+    """Have the agents' hooks use the `scout` that runs this commit's hook.
+
+    For many teammates that is the only copy: pre-commit installed it, and moves it on an upgrade.
+    """
+    note, program = git.common_dir / PROGRAM_NOTE, this_program()
+    with suppress(OSError):  # A sandbox may forbid this, and then a later commit does it.
+        if program and text.read(note) != f"{program}\n":
+            files.write(note, text.encode(f"{program}\n"))

@@ -1,4 +1,4 @@
-"""Git work that no commit waits for, through GitPython.
+"""Ask another clone where it came from, through GitPython, since no commit waits for this.
 
 Only `Repo.git` is used: `Repo.index` and `Repo.head` fail on newer repository formats.
 """
@@ -6,29 +6,7 @@ Only `Repo.git` is used: `Repo.index` and `Repo.head` fail on newer repository f
 import re
 from pathlib import Path
 
-from git import GitCommandError, GitError, Repo
-
-from scout_lifecycle.problems import Refusal
-from scout_lifecycle.vcs.git import Git
-
-
-def fork_point(git: Git, revision: str) -> str | None:
-    """Where HEAD left a commit. None if this clone lacks it, or has no history that they share."""
-    commit = git.commit_id(revision)
-    if commit is None:
-        return None
-    with Repo(git.top) as repo:
-        try:
-            return str(repo.git.merge_base(commit, "HEAD"))
-        except GitCommandError as error:
-            if error.status == 1 and not error.stderr:
-                return None
-            cause = f"git merge-base failed ({' '.join(error.stderr.split())})"
-            raise Refusal("git_failed", f"{cause}; put that right, then try again") from None
-
-
-def is_shallow(git: Git) -> bool:
-    return git.text("rev-parse", "--is-shallow-repository") == "true"
+from git import GitError, Repo
 
 
 def published_source(clone: Path) -> tuple[str, str] | None:

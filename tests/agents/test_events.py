@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from scout_lifecycle.agents import clis
 from scout_lifecycle.agents.ask import Output
-from scout_lifecycle.agents.events import Transcript, read_events
-from scout_lifecycle.helpers import cost
+from scout_lifecycle.agents.clis import Transcript, read_events
+from scout_lifecycle.helpers.wording import cost_in_words, total_cost
 from tests.agents.support import CLIS, STREAMS, answer, program_of
 
 
@@ -144,4 +144,4 @@ def test_any_stream_gives_a_sound_transcript(cli, lines):
     ],
 )
 def test_an_unknown_cost_is_never_zero(costs, total, words):
-    assert (cost.total(costs), cost.in_words(costs)) == (total, words)
+    assert (total_cost(costs), cost_in_words(costs)) == (total, words)

@@ -2,7 +2,7 @@
 
 from scout_lifecycle import schemas
 from scout_lifecycle.redaction.withhold import Redactor
-from scout_lifecycle.reports.markers import is_copy_of
+from scout_lifecycle.reports.fields import is_copy_of
 from scout_lifecycle.vcs.git import Git
 from tests.support import finding, report
 

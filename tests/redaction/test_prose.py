@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scout_lifecycle import schemas
 from scout_lifecycle.helpers.escape import markdown
 from scout_lifecycle.redaction import credentials
-from scout_lifecycle.reports.markers import is_copy_of
+from scout_lifecycle.reports.fields import is_copy_of
 from tests.redaction.support import HEX, NOISE, copy_of, quoting, redactor
 from tests.support import ARCHIVED, DOSSIER, ID, finding, report
 from tools.benchmarks import withholding

@@ -6,12 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scout_lifecycle import schemas
-from scout_lifecycle.documents.check import load
-from scout_lifecycle.documents.explain import explain
 from scout_lifecycle.features import dossier
 from scout_lifecycle.helpers import clock, files
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.reports.repair import Draft
+from scout_lifecycle.schemas.check import load
+from scout_lifecycle.schemas.explain import explain
 from scout_lifecycle.store.registry import Registry
 from tests.support import BULLET, ID, report
 

@@ -11,9 +11,9 @@ import pytest
 from scout_lifecycle.agents.choice import command_agent
 from scout_lifecycle.agents.deadline import Deadline
 from scout_lifecycle.project import open_project
-from scout_lifecycle.spikes import upkeep
 from scout_lifecycle.spikes.approaches import parse
 from scout_lifecycle.spikes.runner import Options, run_approaches
+from scout_lifecycle.spikes.spike import prune_spikes, spike_advisories
 from scout_lifecycle.vcs.git import Git
 from tests.agents.support import start
 from tests.spikes.support import TWO, assert_nothing_left, results, spike, user_state
@@ -128,7 +128,7 @@ def test_a_signal(repo, stage, number):
 def test_one_spike_at_a_time_and_doctor_leaves_it_alone(repo, stage):
     process, project = hanging(repo, stage), open_project(repo.path)
     assert spike(repo, "--agent-command=true", expect=2).code == "spike_running"
-    assert (upkeep.advisories(project), upkeep.prune(project, dry_run=False)) == ([], (False, []))
+    assert (spike_advisories(project), prune_spikes(project, dry_run=False)) == ([], (False, []))
     assert Path(stage.noted("a"), "half.txt").exists()
     assert len(stage.survivors()) == 8
     process.terminate()
@@ -145,14 +145,14 @@ def test_after_a_kill_ours_goes_and_nothing_else(repo, stage, tmp_path, by):
     process.kill()
     process.communicate()
 
-    assert [problem.code for problem in upkeep.advisories(project)] == ["spike_leftovers"]
-    assert upkeep.prune(project, dry_run=True).killed
+    assert [problem.code for problem in spike_advisories(project)] == ["spike_leftovers"]
+    assert prune_spikes(project, dry_run=True).killed
     assert len(stage.survivors()) == 8
     if by == "spike":
         assert "killed spike" in spike(repo, "--agent-command=true").json["warnings"][0]
     else:
-        assert upkeep.prune(project, dry_run=False).killed
-    assert upkeep.advisories(project) == []
+        assert prune_spikes(project, dry_run=False).killed
+    assert spike_advisories(project) == []
     for path in (unplugged, lookalike):
         repo.git("worktree", "remove", path)  # fails unless git still knows it
 
@@ -160,4 +160,4 @@ def test_after_a_kill_ours_goes_and_nothing_else(repo, stage, tmp_path, by):
 @pytest.mark.parametrize("record", ["{", "[]", '{"folder": 1}', '{"folder": "USER"}'])
 def test_a_damaged_record_costs_nothing(repo, record):
     repo.write(".git/scout-spike.json", record.replace("USER", str(repo.path)))
-    assert upkeep.prune(open_project(repo.path), dry_run=False).killed
+    assert prune_spikes(open_project(repo.path), dry_run=False).killed

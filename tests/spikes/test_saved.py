@@ -4,7 +4,8 @@ import time
 import pytest
 
 from scout_lifecycle.project import open_project
-from scout_lifecycle.spikes import upkeep
+from scout_lifecycle.spikes.saved import SAVED
+from scout_lifecycle.spikes.spike import prune_spikes, spike_advisories
 from tests.spikes.support import results, spike, user_state
 from tests.support import PAY, REGISTRY
 
@@ -127,14 +128,14 @@ def test_a_damaged_record(repo, content):
 
 def test_old_runs_are_pruned(repo):
     old, new = (repo.path / spike(repo, "--agent-command=true").json["saved_in"] for _ in "12")
-    mine = repo.write(f"{upkeep.SAVED}/mine/notes.txt", "mine").parent
+    mine = repo.write(f"{SAVED}/mine/notes.txt", "mine").parent
     for folder in (old, mine):
         os.utime(folder, (0, time.time() - 91 * 24 * 3600))
     project = open_project(repo.path)
-    assert [(p.code, p.level) for p in upkeep.advisories(project)] == [("spike_old", "warning")]
-    assert upkeep.prune(project, dry_run=True).saved == [old]
+    assert [(p.code, p.level) for p in spike_advisories(project)] == [("spike_old", "warning")]
+    assert prune_spikes(project, dry_run=True).saved == [old]
     assert old.exists()
-    assert upkeep.prune(project, dry_run=False).saved == [old]
+    assert prune_spikes(project, dry_run=False).saved == [old]
     assert [folder.exists() for folder in (old, new, mine)] == [False, True, True]
 
 

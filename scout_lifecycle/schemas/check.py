@@ -30,7 +30,7 @@ def load(content: bytes, path: str) -> tuple[Any, list[Problem]]:
         except ValueError:
             pass  # The slow parser says why, or finds only a byte-order mark or UTF-16.
 
-    from scout_lifecycle.documents.explain import parse
+    from scout_lifecycle.schemas.explain import parse
 
     document, problems = parse(content, path)
     return document.value if document else None, problems
@@ -45,7 +45,7 @@ def with_violations(
     if not faults and schemas.accepts(schema, value):
         return []
 
-    from scout_lifecycle.documents.explain import explain, parse
+    from scout_lifecycle.schemas.explain import explain, parse
 
     document, past_a_limit = parse(content, path)
     if document is None:
@@ -66,7 +66,7 @@ def with_violations(
 
 def details(problems: Iterable[Problem]) -> list[dict[str, str]]:
     """The errors as a refusal's `details`. AIOSON has fixed reasons for two faults of a key."""
-    from scout_lifecycle.documents.explain import MISSING_KEY, UNKNOWN_KEY
+    from scout_lifecycle.schemas.explain import MISSING_KEY, UNKNOWN_KEY
 
     fixed = {MISSING_KEY: "required", UNKNOWN_KEY: "unknown key"}
     return [
@@ -80,7 +80,7 @@ def details(problems: Iterable[Problem]) -> list[dict[str, str]]:
 
 def at_field(problem: Problem, content: bytes) -> Problem:
     """Point a problem at its top-level field in a document that parses."""
-    from scout_lifecycle.documents.explain import parse
+    from scout_lifecycle.schemas.explain import parse
 
     document, _ = parse(content, problem.path)
     return document.place(problem, (problem.field,)) if document else problem
