@@ -1,1 +1,1 @@
-"""One small module a command: `configure` its parser, then `run` it. Loaded when called."""
+"""The commands. Each has a function that adds its arguments, and one that calls and prints."""

@@ -11,7 +11,7 @@ from scout_lifecycle.scouting.capture import capture
 from scout_lifecycle.scouting.submit import read_source
 
 
-def configure(parser: Parser) -> None:
+def capture_arguments(parser: Parser) -> None:
     parser.add_argument("file", metavar="FILE", help="the answer, or - for stdin")
     parser.add_argument(
         "--question", metavar="TEXT", required=True, help="what the agent was asked"
@@ -19,7 +19,7 @@ def configure(parser: Parser) -> None:
     parser.add_argument("--feature-slug", metavar="SLUG", help="default: the branch's feature")
 
 
-def run(args: Namespace) -> Result:
+def capture_command(args: Namespace) -> Result:
     project = open_project()
     answer = read_source(draft_source(project, args.file)).decode(errors="replace")
     done = capture(project, answer, args.question, args.feature_slug)

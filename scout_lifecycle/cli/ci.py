@@ -14,7 +14,7 @@ from scout_lifecycle.helpers.wording import count
 from scout_lifecycle.store.scouts import Scout
 
 
-def configure(parser: Parser) -> None:
+def ci_arguments(parser: Parser) -> None:
     parser.add_argument(
         "--base",
         metavar="REV",
@@ -23,7 +23,7 @@ def configure(parser: Parser) -> None:
     parser.add_format("markdown")
 
 
-def run(args: Namespace) -> Result:
+def ci_command(args: Namespace) -> Result:
     found = audit(base=args.base)
     data = {
         "checked": found.checked,

@@ -1,12 +1,17 @@
-"""`scout close`"""
+"""`scout close` and `scout archive`"""
 
 from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+from operator import attrgetter
+from typing import Any
 
 from scout_lifecycle.checks.validate import remedies
-from scout_lifecycle.cli.archive import as_data, as_lines
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output import Result
-from scout_lifecycle.features.closing import Closed, close
+from scout_lifecycle.features.closing import Archived, Closed, archive, close
+from scout_lifecycle.helpers.wording import count
 from scout_lifecycle.problems import Refusal, has_errors
 from scout_lifecycle.project import open_project
 from scout_lifecycle.store.registry import STATUS_AFTER
@@ -22,7 +27,7 @@ _AIOSON_STEPS = {
 }
 
 
-def configure(parser: Parser) -> None:
+def close_arguments(parser: Parser) -> None:
     parser.add_argument("words", nargs="*", metavar="[PROJECT] SLUG", help="the feature to close")
     parser.add_argument("--feature", "--slug", metavar="SLUG", help="the slug, as AIOSON takes it")
     parser.add_argument(
@@ -41,7 +46,7 @@ def configure(parser: Parser) -> None:
             parser.add_argument(flag, dest=flag, action="store_const", const=True, help=meaning)
 
 
-def run(args: Namespace) -> Result:
+def close_command(args: Namespace) -> Result:
     words = [*args.words, *([args.feature] if args.feature else [])]
     if len(words) not in (1, 2):
         raise Refusal("input_invalid", "name one feature, as in `scout close checkout`")
@@ -52,7 +57,7 @@ def run(args: Namespace) -> Result:
     data = {
         "feature": slug,
         "verdict": args.verdict,
-        **as_data(archived),
+        **archived_data(archived),
         "staged": archived.staged,
         "scoutArchive": {"archived": [scout.id for scout in archived.scouts]},
         "ignored_flags": ignored,
@@ -62,7 +67,7 @@ def run(args: Namespace) -> Result:
             f"{f} has no effect: it concerns {_AIOSON_STEPS[f][1]}, which only AIOSON does."
             for f in ignored
         ),
-        *as_lines(archived, dry_run=args.dry_run),
+        *archived_lines(archived, dry_run=args.dry_run),
         _outcome(closed, args.dry_run),
         *remedies(archived.problems),
     ]
@@ -84,3 +89,50 @@ def _outcome(closed: Closed, dry_run: bool) -> str:
     if closed.is_new and closed.verdict == "PASS" and not archived.scouts:
         return f"{outcome} There were no scouts to archive."
     return outcome
+
+
+def archive_arguments(parser: Parser) -> None:
+    parser.add_argument(
+        "name",
+        nargs="?",
+        metavar="SLUG|ID",
+        help="any feature, or one scout (default: every closed feature, and this branch's)",
+    )
+    parser.add_argument(
+        "--keep-private", action="store_true", help="leave out the scouts that name a private file"
+    )
+    parser.add_dry_run()
+
+
+def archive_command(args: Namespace) -> Result:
+    project = open_project()
+    archived = archive(project, args.name, keep_private=args.keep_private, dry_run=args.dry_run)
+    lines = [*archived_lines(archived, dry_run=args.dry_run), *remedies(archived.problems)]
+    data = {**archived_data(archived), "staged": archived.staged}
+    return Result(data, lines or ["Nothing to archive."], archived.problems)
+
+
+def archived_data(archived: Archived) -> dict[str, list[Any]]:
+    scouts = archived.scouts
+    return {
+        "archived": [scout.id for scout in scouts],
+        "restored_bullets": [scout_id for _, scout_id in archived.restored_bullets],
+        "withheld": [{"id": s.id, "fields": s.withheld} for s in scouts if s.withheld],
+        "retired": [scout.retires for scout in scouts if scout.retires],
+    }
+
+
+def archived_lines(archived: Archived, *, dry_run: bool = False) -> Iterator[str]:
+    archive, add = ("Would archive", "Would add") if dry_run else ("Archived", "Added")
+    by_folder = attrgetter("folder")
+    for folder, group in groupby(sorted(archived.scouts, key=by_folder), by_folder):
+        scouts = list(group)
+        yield f"{archive} {count(len(scouts), 'scout')} in {folder}:"
+        for scout in scouts:
+            fields = ", ".join(scout.withheld)
+            withheld = f" (withheld from this copy: {fields})" if fields else ""
+            retires = f" (retires {scout.retires})" if scout.retires else ""
+            private = " (private until now: read it before you commit)" if scout.was_private else ""
+            yield f"  {scout.id}{withheld}{retires}{private}"
+    for dossier, number in Counter(name for name, _ in archived.restored_bullets).items():
+        yield f"{add} {count(number, 'missing bullet')} to {dossier}"

@@ -12,12 +12,12 @@ from scout_lifecycle.project import Project, open_project
 from scout_lifecycle.scouting.submit import Committed, Validated, commit_draft
 
 
-def configure(parser: Parser) -> None:
+def commit_arguments(parser: Parser) -> None:
     parser.add_project()
     parser.add_argument("--input", metavar="FILE", required=True, help="the draft, or - for stdin")
 
 
-def run(args: Namespace) -> Result:
+def commit_command(args: Namespace) -> Result:
     project = open_project(args.project)
     done = commit_draft(project, draft_source(project, args.input))
     path = done.path.relative_to(project.root).as_posix()

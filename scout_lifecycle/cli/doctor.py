@@ -10,7 +10,7 @@ from scout_lifecycle.helpers.wording import count, display_path
 from scout_lifecycle.project import open_project
 
 
-def configure(parser: Parser) -> None:
+def doctor_arguments(parser: Parser) -> None:
     parser.add_project()
     parser.add_argument(
         "--fix",
@@ -20,7 +20,7 @@ def configure(parser: Parser) -> None:
     parser.add_dry_run()
 
 
-def run(args: Namespace) -> Result:
+def doctor_command(args: Namespace) -> Result:
     project = open_project(args.project)
     pruned = prune(project, dry_run=args.dry_run) if args.fix else Pruned([], [], False, [])
     found = doctor(project)

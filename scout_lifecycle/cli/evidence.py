@@ -1,4 +1,4 @@
-"""`scout evidence`"""
+"""`scout evidence` and `scout show`"""
 
 from argparse import Namespace
 from collections import Counter
@@ -6,11 +6,22 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.cli.output import MAX_TABLE_ROWS, Result, Styled, draw_lines, draw_table
-from scout_lifecycle.evidence.check import CheckedScout, check_evidence
+from scout_lifecycle.cli.output import (
+    MAX_TABLE_ROWS,
+    Result,
+    Styled,
+    draw_lines,
+    draw_table,
+    freshness,
+    one_line,
+)
+from scout_lifecycle.evidence.check import CheckedScout, CodeLine, check_evidence, show_scout
 from scout_lifecycle.evidence.findings import STATES, Judgement, State
-from scout_lifecycle.helpers.wording import count
-from scout_lifecycle.project import open_project
+from scout_lifecycle.helpers.roots import name_from
+from scout_lifecycle.helpers.wording import count, display_path
+from scout_lifecycle.project import open_project, retirement, retraction
+from scout_lifecycle.reports.check import Report
+from scout_lifecycle.store.scouts import Scout
 
 STYLES: dict[State, str] = {
     "exact": "green",
@@ -21,7 +32,7 @@ STYLES: dict[State, str] = {
 }
 
 
-def configure(parser: Parser) -> None:
+def evidence_arguments(parser: Parser) -> None:
     parser.add_argument(
         "ids", nargs="*", metavar="ID", help="an id, or its start or end (default: every scout)"
     )
@@ -32,11 +43,11 @@ def configure(parser: Parser) -> None:
     )
 
 
-def run(args: Namespace) -> Result:
+def evidence_command(args: Namespace) -> Result:
     checked, problems = check_evidence(open_project(), args.ids)
     if args.strict:
         problems += [error for scout in checked for error in scout.errors()]
-    counts = tally(judgement for scout in checked for judgement in scout.judgements)
+    counts = _tally(judgement for scout in checked for judgement in scout.judgements)
     findings = sum(counts.values())
     states = ", ".join(f"{number:,} {state}" for state, number in counts.items() if number)
     total = f"{count(findings, 'finding')} in {count(len(checked), 'scout')}"
@@ -59,7 +70,7 @@ def _lines(checked: Sequence[CheckedScout], summary: str) -> Iterator[str]:
         retired = " (retired)" if scout.retired else ""
         for judgement in judgements:
             name = f"{scout.id}[{judgement.claim.number}]{retired}"
-            where = f"{folder}{place(judgement)}  {remark(judgement, folder)}"
+            where = f"{folder}{_place(judgement)}  {_remark(judgement, folder)}"
             yield f"{judgement.state:<10}  {name}  {where}".rstrip()
     yield summary
 
@@ -70,8 +81,8 @@ def _draw(checked: Sequence[CheckedScout], summary: str) -> None:
             (
                 str(j.claim.number),
                 Styled(j.state, STYLES[j.state]),
-                folder + place(j),
-                remark(j, folder),
+                folder + _place(j),
+                _remark(j, folder),
             )
             for j in judgements
         ]:
@@ -81,14 +92,14 @@ def _draw(checked: Sequence[CheckedScout], summary: str) -> None:
     draw_lines([summary])
 
 
-def place(judgement: Judgement) -> str:
+def _place(judgement: Judgement) -> str:
     """Where the quote is today, else where it was said to be."""
     if judgement.holds:
         return f"{judgement.file}:{judgement.line}"
     return f"{judgement.claim.file}:{judgement.claim.line}"
 
 
-def remark(judgement: Judgement, folder: str = "") -> str:
+def _remark(judgement: Judgement, folder: str = "") -> str:
     """`folder` goes before the names of files, for a project below the current one."""
     if judgement.state == "moved":
         return f"was {folder}{judgement.claim.file}:{judgement.claim.line}"
@@ -99,6 +110,71 @@ def remark(judgement: Judgement, folder: str = "") -> str:
     return judgement.reason or ""
 
 
-def tally(judgements: Iterable[Judgement]) -> dict[State, int]:
+def _tally(judgements: Iterable[Judgement]) -> dict[State, int]:
     counts = Counter(judgement.state for judgement in judgements)
     return {state: counts[state] for state in STATES}
+
+
+def show_arguments(parser: Parser) -> None:
+    parser.add_argument("id", metavar="ID", help="an id, or the start or the end of one")
+
+
+def show_command(args: Namespace) -> Result:
+    project = open_project()
+    scout, findings = show_scout(project, args.id)
+    holding = sum(judgement.holds for judgement, _ in findings)
+    data = {
+        "id": scout.id,
+        "path": name_from(project.root, scout.path),
+        "archived": scout.archived,
+        "retracted": scout.retracted,
+        "retired": scout.retired,
+        "captured": scout.notes.captured,
+        "findings_holding": holding,
+        "report": scout.report,
+        "findings": [
+            {**judgement.row(), "code": [line._asdict() for line in code]}
+            for judgement, code in findings
+        ],
+    }
+    page = list(_head(scout, holding))
+    for judgement, code in findings:
+        page += _finding(scout.report, judgement, code)
+    return Result(data, page)
+
+
+def _head(scout: Scout, holding: int) -> Iterator[Styled]:
+    report = scout.report
+    yield Styled(scout.id, "bold")
+    if scout.retracted or scout.retired:
+        mark, record = ("retracted", retraction) if scout.retracted else ("retired", retirement)
+        path = display_path(scout.project.root / record(scout.id))
+        yield Styled(f"This scout was {mark}; {path} says why.", "bold yellow")
+    facts = [
+        ("Question", report["question"]),
+        ("Sent because", report["parent_session_excerpt"]),
+        ("Recommendation", report["recommendation"]),
+        ("Next scout", report.get("next_scout_suggested", {}).get("question")),
+        *(("Error", f"{error['type']}: {error['message']}") for error in report.get("errors", ())),
+        ("Status", f"{report['status']}, {report['confidence']} confidence"),
+        ("Findings", freshness(holding, len(report["findings"]))),
+        ("Captured", scout.notes.captured and "from an agent's answer in prose"),
+        ("Feature", report.get("feature_slug")),
+        ("Completed", report["completed_at"]),
+        ("File", display_path(scout.path) + (" (archived)" if scout.archived else "")),
+    ]
+    yield from (Styled(f"{label:<15} {one_line(text)}") for label, text in facts if text)
+
+
+def _finding(report: Report, judgement: Judgement, code: Sequence[CodeLine]) -> Iterator[Styled]:
+    finding, style = report["findings"][judgement.claim.number], STYLES[judgement.state]
+    heading = (
+        f"[{judgement.claim.number}] {judgement.state}  {_place(judgement)}  {_remark(judgement)}"
+    )
+    yield Styled("")
+    yield Styled(heading.rstrip(), style)
+    yield Styled(f"    {one_line(finding['explanation'])} ({finding['relevance']})")
+    yield Styled(f"    Quote: {one_line(finding['evidence'])}")
+    for number, text in code:
+        mark, line_style = (">", style) if number == judgement.line else (" ", "dim")
+        yield Styled(f"  {mark} {number:>5} | {text}".rstrip(), line_style)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from scout_lifecycle.cli.arguments import Parser
 
 
-def configure(parser: "Parser") -> None:
+def hook_arguments(parser: "Parser") -> None:
     parser.add_argument(
         "stage",
         choices=("pre-commit", *STEPS, "post-commit", "agent"),
@@ -24,7 +24,7 @@ def configure(parser: "Parser") -> None:
     )
 
 
-def run(args: "Namespace") -> Result:
+def hook_command(args: "Namespace") -> Result:
     if args.stage == "agent":
         from scout_lifecycle.agent_hooks.entry import main
 
@@ -52,14 +52,14 @@ def _before_commit(steps: Sequence[str]) -> Result:
 
         results.append(Result(lines=remedies(errors)))
     for archived in outcome.archived:
-        from scout_lifecycle.cli.archive import as_data, as_lines
+        from scout_lifecycle.cli.close import archived_data, archived_lines
 
-        results.append(Result(as_data(archived), as_lines(archived)))
+        results.append(Result(archived_data(archived), archived_lines(archived)))
     return combined(results)
 
 
 def _after_commit() -> Result:
-    from scout_lifecycle.cli.archive import as_data, as_lines
+    from scout_lifecycle.cli.close import archived_data, archived_lines
     from scout_lifecycle.git_hooks.post_commit import after_commit
 
     outcome = after_commit()
@@ -68,7 +68,9 @@ def _after_commit() -> Result:
         if commit:
             made = f"Recorded {verdict} for {feature} in a follow-up commit, {commit[:7]}."
             none = ["It had no scouts to archive."] * (verdict == "PASS" and not archived.scouts)
-            results.append(Result(as_data(archived), [made, *none, *as_lines(archived)]))
+            results.append(
+                Result(archived_data(archived), [made, *none, *archived_lines(archived)])
+            )
     return combined(results)
 
 

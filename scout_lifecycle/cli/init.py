@@ -15,7 +15,7 @@ from scout_lifecycle.setup.runners import RUNNERS
 _DONE = {"link": "Linked", "move": "Moved", "write": "Wrote", "remove": "Removed", "run": "Ran"}
 
 
-def configure(parser: Parser) -> None:
+def init_arguments(parser: Parser) -> None:
     parser.add_project()
     parser.add_argument(
         "--runner", choices=tuple(RUNNERS), help="default: the one that the project has"
@@ -37,7 +37,7 @@ def configure(parser: Parser) -> None:
     parser.add_dry_run()
 
 
-def run(args: Namespace) -> Result:
+def init_command(args: Namespace) -> Result:
     if args.uninstall:
         setup = uninstall(args.project, dry_run=args.dry_run)
     else:

@@ -41,6 +41,13 @@ COMMANDS = {
     "hook": "What the git hooks and the agent hooks run",
 }
 
+# A command is in the module of its own name, unless it prints what another does.
+_SHARED_MODULES = {
+    "archive": "close",
+    "show": "evidence",
+    **dict.fromkeys(("list", "recall"), "search"),
+    **dict.fromkeys(("attach", "discard", "retire", "retract"), "upkeep"),
+}
 AIOSON_SPELLINGS = {
     "scout:prep": "prep",
     "scout:validate": "validate",
@@ -83,9 +90,9 @@ def parser_for(name: str) -> "Parser":
     from scout_lifecycle.cli.arguments import Parser
 
     parser = Parser(name, COMMANDS[name])
-    module = import_module(f"scout_lifecycle.cli.{name}")
-    module.configure(parser)
-    parser.set_defaults(run=module.run)
+    module = import_module(f"scout_lifecycle.cli.{_SHARED_MODULES.get(name, name)}")
+    getattr(module, f"{name}_arguments")(parser)
+    parser.set_defaults(run=getattr(module, f"{name}_command"))
     return parser
 
 

@@ -132,3 +132,11 @@ def draw_lines(lines: Iterable[str | Styled]) -> None:
 def _safe(cell: str | Styled) -> Styled:
     text, style = Styled(cell) if isinstance(cell, str) else cell
     return Styled(printable(text), style)
+
+
+def freshness(holding: int, findings: int) -> str:
+    return f"{holding} of {findings} hold" if findings else "no findings"
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())

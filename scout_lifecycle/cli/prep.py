@@ -10,7 +10,7 @@ from scout_lifecycle.scouting import prep
 from scout_lifecycle.scouting.prep import Request
 
 
-def configure(parser: Parser) -> None:
+def prep_arguments(parser: Parser) -> None:
     add_request(parser)
     parser.add_argument(
         "--harness", metavar="NAME", help="the calling agent; opencode gets an inline prompt"
@@ -48,7 +48,7 @@ def request_from(args: Namespace) -> Request:
     return Request(**{key: value for key, value in vars(args).items() if key in Request._fields})
 
 
-def run(args: Namespace) -> Result:
+def prep_command(args: Namespace) -> Result:
     project = open_project(args.project)
     if (args.harness or "").strip().lower() in prep.WITHOUT_SUB_AGENTS:
         prep.fall_back_inline(project, request_from(args), args.harness)

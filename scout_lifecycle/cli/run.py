@@ -1,12 +1,15 @@
-"""`scout run`"""
+"""`scout run`, and the flags for an agent that `scout spike` shares"""
 
+import argparse
+import math
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 
+from scout_lifecycle.agents.choice import Agent, cli_agent, command_agent
+from scout_lifecycle.agents.clis import CLIS
 from scout_lifecycle.agents.deadline import Deadline, signals_cancel
 from scout_lifecycle.agents.processes import leaving_no_children
 from scout_lifecycle.agents.run import run_scout
-from scout_lifecycle.cli.agent_flags import add_agent_flags, chosen_agent
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.commit import describe
 from scout_lifecycle.cli.evidence import STYLES
@@ -18,12 +21,12 @@ from scout_lifecycle.project import open_project
 from scout_lifecycle.reports.check import Report
 
 
-def configure(parser: Parser) -> None:
+def run_arguments(parser: Parser) -> None:
     add_request(parser)
     add_agent_flags(parser, deadline=600)
 
 
-def run(args: Namespace) -> Result:
+def run_command(args: Namespace) -> Result:
     deadline = Deadline(args.deadline)
     project, agent = open_project(args.project), chosen_agent(args)
     request = request_from(args)
@@ -57,3 +60,40 @@ def _report(report: Report, evidence: Sequence[Row]) -> Iterator[Styled]:
         yield Styled(f"{finding['file']}:{finding['line']}  {row['state']}", STYLES[row["state"]])
         yield Styled(f"    {finding['explanation']}")
         yield Styled(f"    Quote: {finding['evidence']}", "dim")
+
+
+def add_agent_flags(parser: argparse.ArgumentParser, *, deadline: int) -> None:
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--agent", choices=CLIS, help="default: the first on the PATH")
+    which.add_argument(
+        "--agent-command",
+        metavar="CMD",
+        help="any program, run with no shell: the prompt is its stdin, the answer its stdout",
+    )
+    parser.add_argument(
+        "--deadline",
+        type=_positive,
+        default=deadline,
+        metavar="SECONDS",
+        help=f"for the whole run (default: {deadline})",
+    )
+    parser.add_argument(
+        "--max-cost", type=_positive, metavar="USD", help="for the whole run (claude, opencode)"
+    )
+
+
+def chosen_agent(args: argparse.Namespace) -> Agent:
+    line = args.agent_command
+    agent = cli_agent(args.agent) if line is None else command_agent(line)
+    if args.max_cost is not None:
+        agent.require_budget()
+    return agent
+
+
+def _positive(text: str) -> float:
+    try:
+        if 0 < float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f'"{text}" is not a number above 0')

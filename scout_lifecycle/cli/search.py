@@ -1,15 +1,98 @@
-"""`scout search`"""
+"""`scout list`, `search` and `recall`"""
 
 from argparse import Namespace
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
 
+from scout_lifecycle import schemas
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.cli.list import as_result
-from scout_lifecycle.cli.output import Result
+from scout_lifecycle.cli.output import (
+    MAX_TABLE_ROWS,
+    Result,
+    Styled,
+    draw_lines,
+    draw_table,
+    freshness,
+    one_line,
+)
+from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import open_project
-from scout_lifecycle.reading.search import search_scouts
+from scout_lifecycle.reading.search import (
+    Entry,
+    RecalledFinding,
+    list_scouts,
+    recall,
+    search_scouts,
+)
+
+_STYLES = {"success": "green", "partial": "yellow", "no_findings": "dim", "error": "red"}
 
 
-def configure(parser: Parser) -> None:
+def list_arguments(parser: Parser) -> None:
+    statuses = schemas.load(schemas.REPORT)["properties"]["status"]["enum"]
+    parser.add_argument("--feature", metavar="SLUG", help="only this feature's scouts")
+    parser.add_argument("--status", choices=statuses, help="only scouts with this status")
+    parser.add_argument(
+        "--file", metavar="PATH", help="only scouts that looked at this file, or into this folder"
+    )
+
+
+def list_command(args: Namespace) -> Result:
+    scouts, problems = list_scouts(
+        open_project(), feature=args.feature, status=args.status, file=args.file
+    )
+    is_filtered = args.feature or args.status or args.file
+    nothing = "No scout passes those filters." if is_filtered else "There are no scouts yet."
+    return _listing({"scouts": scouts}, problems, footer="" if scouts else nothing)
+
+
+def _listing(
+    data: Mapping[str, Any], problems: Sequence[Problem], footer: str, *, with_advice: bool = False
+) -> Result:
+    """The result for the entries in `data["scouts"]`."""
+    page = data["scouts"], footer, with_advice
+    draw = partial(_draw, *page) if 0 < len(data["scouts"]) <= MAX_TABLE_ROWS else None
+    return Result(data, _lines(*page), problems, draw)
+
+
+def _lines(entries: Sequence[Entry], footer: str, with_advice: bool) -> Iterator[str]:
+    for entry in entries:
+        facts = entry["completed_at"][:10], entry["feature_slug"] or "-", _status(entry).text
+        holding = freshness(entry["findings_holding"], entry["findings_count"])
+        yield "  ".join((entry["id"], *facts, holding, one_line(entry["question"])))
+        if with_advice:
+            yield f"  → {one_line(entry['recommendation'])}"
+    if footer:
+        yield footer
+
+
+def _draw(entries: Sequence[Entry], footer: str, with_advice: bool) -> None:
+    headers = ["Scout", "Status", "Findings", "Question", "Recommendation"]
+    rows = (
+        (
+            Styled(entry["id"], "bold"),
+            _status(entry),
+            Styled(freshness(entry["findings_holding"], entry["findings_count"])),
+            Styled(one_line(entry["question"])),
+            Styled(one_line(entry["recommendation"])),
+        )
+        for entry in entries
+    )
+    width = None if with_advice else -1
+    draw_table(headers[:width], (row[:width] for row in rows))
+    if footer:
+        draw_lines(["", footer])
+
+
+def _status(entry: Entry) -> Styled:
+    if entry["retired"]:
+        return Styled("retired", "dim")
+    return Styled(entry["status"], _STYLES[entry["status"]])
+
+
+def search_arguments(parser: Parser) -> None:
     parser.add_argument(
         "words", nargs="+", metavar="WORD", help="plain words; no sign has a special meaning"
     )
@@ -18,7 +101,7 @@ def configure(parser: Parser) -> None:
     )
 
 
-def run(args: Namespace) -> Result:
+def search_command(args: Namespace) -> Result:
     found = search_scouts(open_project(), " ".join(args.words), args.limit)
     if not found.scouts:
         footer = "No scout has any of those words."
@@ -27,4 +110,27 @@ def run(args: Namespace) -> Result:
     else:
         footer = "There are more; add a word, or raise --limit." if found.more else ""
     data = {"scouts": found.scouts, "all_words": found.all_words, "more": found.more}
-    return as_result(data, found.problems, footer, with_advice=True)
+    return _listing(data, found.problems, footer, with_advice=True)
+
+
+def recall_arguments(parser: Parser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="a file or a folder")
+
+
+def recall_command(args: Namespace) -> Result:
+    findings, problems = recall(open_project(), args.paths)
+    lines = _by_scout(findings) if findings else ["No scout has a finding that holds there."]
+    return Result({"findings": findings}, lines, problems)
+
+
+def _by_scout(findings: Sequence[RecalledFinding]) -> Iterator[str | Styled]:
+    by_id = defaultdict(list)
+    for finding in findings:
+        by_id[finding["id"]].append(finding)
+    for number, (scout_id, own) in enumerate(by_id.items()):
+        if number:
+            yield ""
+        yield Styled(f"{scout_id}  {one_line(own[0]['question'])}", "bold")
+        yield f"  → {one_line(own[0]['recommendation'])}"
+        for finding in own:
+            yield f"  {finding['file']}:{finding['line']}  {one_line(finding['explanation'])}"

@@ -13,14 +13,14 @@ from scout_lifecycle.reading.summary import Counts, Summary, summarize
 _NO_FEATURE = "(no feature)"
 
 
-def configure(parser: Parser) -> None:
+def summary_arguments(parser: Parser) -> None:
     parser.add_project()
     parser.add_argument(
         "--last", metavar="N", type=int, help="only the N features with the newest scouts"
     )
 
 
-def run(args: Namespace) -> Result:
+def summary_command(args: Namespace) -> Result:
     if args.last is not None and args.last < 1:
         raise Refusal("input_invalid", "--last is out of range; give 1 or more")
     summary = summarize(open_project(args.project), args.last)

@@ -9,7 +9,7 @@ from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import open_project
 
 
-def configure(parser: Parser) -> None:
+def validate_arguments(parser: Parser) -> None:
     parser.add_argument(
         "paths",
         nargs="*",
@@ -26,7 +26,7 @@ def configure(parser: Parser) -> None:
     parser.add_format()
 
 
-def run(args: Namespace) -> Result:
+def validate_command(args: Namespace) -> Result:
     # The two uses share little code, so each imports its own and starts sooner.
     return _validate_stored(args) if args.input is None else _validate_draft(args)
 
