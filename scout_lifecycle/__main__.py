@@ -17,7 +17,7 @@ def scout_commit() -> None:
 
 
 def _run(arguments: list[str]) -> None:
-    gc.set_threshold(100_000)  # A short process gains nothing from looking for cycles.
+    gc.set_threshold(2_000_000)  # Reports hold no cycles, and looking for them is slow.
     # The agent hook runs on every file that an agent reads, so it loads nothing of `cli/`.
     if arguments == ["hook", "agent"]:
         from scout_lifecycle.agent_hooks.entry import main

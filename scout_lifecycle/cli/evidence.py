@@ -52,7 +52,7 @@ def evidence_command(args: Namespace) -> Result:
     states = ", ".join(f"{number:,} {state}" for state, number in counts.items() if number)
     total = f"{count(findings, 'finding')} in {count(len(checked), 'scout')}"
     summary = f"{total}: {states}" if states else total
-    data = {"findings": _rows(checked), "counts": counts}
+    data = {"findings": _rows(checked), "counts": counts} if args.json else {}
     draw = partial(_draw, checked, summary) if 0 < findings <= MAX_TABLE_ROWS else None
     return Result(data, _lines(checked, summary), problems, draw)
 

@@ -81,6 +81,8 @@ class FileText:
     def find(self, quote: str, line: int) -> Match | None:
         """The quote on this line by any reading, else its nearest match by the strictest."""
         cited = "".join(self.lines[line - 1 : line])
+        if quote.isascii() and (whole := quote.split()) and whole == cited.split():
+            return Match(line, line)  # Most quotes are their line, word for word.
         # Making all the readings is slow, and pointless for a line that has none of their words.
         words = re.findall(r"(?a)\w+", cited)
         may_be_cited = not (words and cited.isascii()) or any(word in quote for word in words)

@@ -274,7 +274,7 @@ def _held_lines(
             for claim in claims:
                 near = [*traces[claim].enclosing, *(n[1] for n in traces[claim].neighbours)]
                 neighbours[claim] |= sums.intersection(near)
-                if text.layout.has_anywhere(traces[claim]):
+                if claim not in held and text.layout.has_anywhere(traces[claim]):
                     held.add(claim)
 
     names = {claim: name for claim in traces if (name := sources.name(claim.file))}

@@ -19,6 +19,7 @@ from scout_lifecycle.vcs.git import Git
 Item = TypeVar("Item")
 
 NO_LINES = Lines(b"", "")
+_MOST_BYTES_KEPT = 4_000_000  # A text that has been searched takes some twenty times its size.
 _MOST_WORDS = 50  # past this, `git grep` is slower than reading the files ourselves
 
 
@@ -34,7 +35,8 @@ class Sources:
         self._inside = os.path.join(os.path.realpath(root), "")
         self._names: dict[str, str | None] = {}
         self._changed_at: dict[str, float] = {}
-        self._last_read: tuple[str, FileText | Unreadable] | None = None
+        self._texts: dict[str, FileText | Unreadable] = {}
+        self._bytes_kept = 0
 
     def name(self, cited: str) -> str | None:
         """A file's plain name in the project, with links followed. None if it lies outside."""
@@ -50,16 +52,20 @@ class Sources:
         return name is not None and os.path.isfile(self._inside + name)
 
     def read(self, cited: str) -> FileText | Unreadable:
-        """Today's text. Only the last file stays in memory, so callers go file by file."""
+        """Today's text. Only the last few files stay in memory, so callers go file by file."""
         name = self.name(cited)
         if name is None:
             return Unreadable("the file is outside the project")
-        if self._last_read is None or self._last_read[0] != name:
+        if name not in self._texts:
             try:
-                self._last_read = name, decode(files.read_if_present(self._inside + name), name)
+                content = files.read_if_present(self._inside + name) or b""
             except OSError as error:
                 return Unreadable(f"the file cannot be read ({error.strerror})")
-        return self._last_read[1]
+            if self._bytes_kept > _MOST_BYTES_KEPT:
+                self._texts, self._bytes_kept = {}, 0
+            self._texts[name] = decode(content, name)
+            self._bytes_kept += len(content)
+        return self._texts[name]
 
     def layout(self, cited: str) -> Lines:
         """Today's lines, or none if the file cannot be read."""

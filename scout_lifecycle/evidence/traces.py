@@ -91,6 +91,7 @@ class Trace:
     def __init__(self, text: str) -> None:
         head, neighbours, twins, enclosing, *copies = text.split("/")
         fields = head.split()
+        self._text = "/".join((head, neighbours, twins, enclosing))
         # `size` counts tokens, and `offset` is the place among them of the word `anchor`. Of the
         # `total` places in the file that had these lines, this was number `rank`, from 0.
         self.line, self.height, self.size, self.offset, self.rank, self.total = map(int, fields[:6])
@@ -118,14 +119,16 @@ class Trace:
     def archived(self, held: Container[int], copies: Iterable[str]) -> str:
         """As text again, with checksums of no other lines than the `held` ones."""
         kept = [neighbour for neighbour in self.neighbours if neighbour[1] in held]
+        enclosing = [crc for crc in self.enclosing if crc in held]
         gaps = {gap for gap, _, _ in kept}
         below = min((gap for gap, _, _ in self.neighbours if gap > 0), default=0)
         edges = self.before if -1 in gaps else 0, self.after if below in gaps else 0
-        numbers = [self.line, self.height, self.size, self.offset, self.rank, self.total]
-        numbers.append(int(self.is_continued))
-        sums = self.first_line, self.anchor, *edges
-        enclosing = [crc for crc in self.enclosing if crc in held]
-        text = _written(numbers, sums, self.tokens, kept, self.twins, enclosing)
+        text = self._text
+        if (kept, enclosing, *edges) != (self.neighbours, self.enclosing, self.before, self.after):
+            numbers = [self.line, self.height, self.size, self.offset, self.rank, self.total]
+            numbers.append(int(self.is_continued))
+            sums = self.first_line, self.anchor, *edges
+            text = _written(numbers, sums, self.tokens, kept, self.twins, enclosing)
         names = sorted(checksum(os.fsencode(name)) for name in copies)
         return f"{text}/{_in_hex(names)}" if len(names) <= _MOST_COPIES else text
 

@@ -13,6 +13,7 @@ import json
 import os
 import sqlite3
 import time
+from functools import cache
 
 from scout_lifecycle.helpers import roots
 from scout_lifecycle.reading import words
@@ -47,7 +48,7 @@ _TABLES = (
     # `priority` is null for a scout that is never recalled.
     """TABLE places (file TEXT, scout INTEGER, finding INTEGER, line INTEGER, holds, stamp, trace,
        priority, PRIMARY KEY (file, scout, finding)) WITHOUT ROWID""",
-    "INDEX places_by_scout ON places (scout)",
+    "INDEX places_by_scout ON places (scout, finding, holds, stamp)",
     "TABLE untraced (scout INTEGER PRIMARY KEY)",
     "TABLE tracked (file TEXT PRIMARY KEY) WITHOUT ROWID",
     # Questions are also ranked apart, or the length of a report would drown its question.
@@ -66,7 +67,8 @@ class Index:
     def __init__(self, root: str, database: sqlite3.Connection) -> None:
         self.root = root
         self.database = database
-        self._stamps: dict[str, int] = {}
+        # A file keeps the stamp that it had when this connection first asked.
+        self.stamp_of = cache(lambda file: stamps_of([os.path.join(root, file)], time.time_ns())[0])
         database.isolation_level = None
         database.create_function("stamp_of", 1, self.stamp_of)
         database.executescript("PRAGMA synchronous = OFF; PRAGMA secure_delete = ON")
@@ -108,12 +110,6 @@ class Index:
         paths = os.fsencode("\0".join(stamps))
         row = watch, os.fsencode(self.root), hash(tuple(stamps.values())), paths
         self.rows("REPLACE INTO watches VALUES (?, ?, ?, ?)", *row)
-
-    def stamp_of(self, file: str) -> int:
-        """The stamp that a file had when this connection first asked."""
-        if file not in self._stamps:
-            (self._stamps[file],) = stamps_of([os.path.join(self.root, file)], time.time_ns())
-        return self._stamps[file]
 
     def projects_below(self) -> list[str]:
         return list(map(os.fsdecode, self.column("SELECT root FROM projects_below")))

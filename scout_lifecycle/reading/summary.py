@@ -119,4 +119,5 @@ def _from_files(store: Store) -> dict[str, _Dispatched]:
         outcome = "failed" if report["status"] == "error" else "committed"
         facts = scout.feature_slug, report["question"], completed(report), outcome
         scouts[scout.id] = _Dispatched(*facts, scout.archived, scout.notes.captured)
+        scout.unload()
     return scouts

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from scout_lifecycle.agents.clis import CLIS, Cli
 from scout_lifecycle.helpers import programs, text
@@ -14,10 +14,12 @@ from scout_lifecycle.helpers.wording import scout_command
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import Project
 from scout_lifecycle.scouting import prep
-from scout_lifecycle.setup.config_files import ConfigFile
 from scout_lifecycle.setup.plan import Plan
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.hooks import PROGRAM_NOTE, START_FAILURE
+
+if TYPE_CHECKING:
+    from scout_lifecycle.setup.config_files import ConfigFile
 
 GUIDE = ".aioson/docs/scouts.md"
 CONTRACT = ".aioson/docs/scout-contract.md"
@@ -165,13 +167,13 @@ def _add_hooks(plan: Plan, path: Path, cli: Cli) -> None:
     plan.write(path, str(settings))
 
 
-def _remove_hooks(settings: ConfigFile, event: str) -> None:
+def _remove_hooks(settings: "ConfigFile", event: str) -> None:
     for keys in reversed(_our_hooks(settings, event)):
         is_alone = len(settings.get(*keys[:-1])) == 1
         settings.remove(keys[:-2] if is_alone else keys)
 
 
-def _our_hooks(settings: ConfigFile, event: str) -> list[tuple[str | int, ...]]:
+def _our_hooks(settings: "ConfigFile", event: str) -> list[tuple[str | int, ...]]:
     places = (
         ("hooks", event, entry, "hooks", hook)
         for entry in settings.indexes("hooks", event)

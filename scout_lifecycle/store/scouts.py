@@ -80,6 +80,10 @@ class Scout:
             return self.folder.check(self.id)
         return check_file(self.path, Place(self.project, self.archive_slug))
 
+    def unload(self) -> None:
+        """Free the report's memory, for a caller that goes through all scouts once."""
+        del self.checked
+
     @property
     def problems(self) -> list[Problem]:
         return self.checked.problems
