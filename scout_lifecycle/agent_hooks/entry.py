@@ -65,7 +65,6 @@ def _capture(event: Json) -> Json | None:
 def _with_recall(event: Json, reply: Json) -> Json | None:
     """The reply with what is recalled for this event added to it, or None if nothing is."""
     from scout_lifecycle.agent_hooks import recall
-    from scout_lifecycle.agent_hooks.recall import files_touched
 
     name, tool = event["hook_event_name"], event.get("tool_name")
     given = event.get("tool_input") or {}
@@ -74,7 +73,7 @@ def _with_recall(event: Json, reply: Json) -> Json | None:
     listener = json.dumps([event.get("session_id"), event.get("agent_id")])
     is_denied = output.get("permissionDecision") == "deny"
     text = None
-    if name == "PostToolUse" and (touched := files_touched(tool, given, folder)):
+    if name == "PostToolUse" and (touched := recall.files_touched(tool, given, folder)):
         text = recall.on_files(touched, folder, listener)
     elif name == "UserPromptSubmit" and not _is_notification(event):
         text = recall.on_prompt(event["prompt"], folder, listener)

@@ -16,15 +16,15 @@ from functools import cache
 from scout_lifecycle.helpers import roots
 from scout_lifecycle.reading import words
 from scout_lifecycle.reading.index import Index, IndexLockedError, use_file
+from scout_lifecycle.reading.recall_log import ADVICE, RecallLog
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable, Iterable, Iterator
     from typing import Any
 
     # A finding in a file: its scout's number, its index, its last known line, and its priority.
     Place = tuple[int, int, int, int]
-    from collections.abc import Iterator
 
 MAX_CHARACTERS = 1500
 _OPEN, _CLOSE = "<scout-recall>", "</scout-recall>"
@@ -124,7 +124,6 @@ def _add_findings(index: Index, note: _Note, file: str, lines: range) -> None:
     places = _places(index, file)
     if not places or _private(index, {file}):
         return
-    from scout_lifecycle.reading.recall_log import RecallLog
 
     def read_first(place: Place) -> tuple[int, int]:
         _, _, line, priority = place
@@ -150,8 +149,6 @@ def _add_advice(index: Index, note: _Note, prompt: str) -> list[str]:
     """Add the advice of the scouts that the prompt asks for, and return the projects below."""
 
     if scouts := _scouts_asked_for(index, prompt)[:_MOST_TRIED]:
-        from scout_lifecycle.reading.recall_log import ADVICE, RecallLog
-
         with RecallLog(index.root, note.listener) as log:
             for scout in scouts:
                 (scout_id,) = index.column("SELECT id FROM scouts WHERE scout = ?", scout)

@@ -75,7 +75,7 @@ def prunable(store: Store) -> list[Scout]:
         if not scout.problems and os.stat(scout.path).st_mtime < limit > completed(scout.report)
     ]
     captured = [s for s in old if s.feature_slug and s.notes.captured and not s.archived]
-    known = known_features(store.project) if captured else set()
+    known = known_features(store) if captured else set()
     stray = {scout for scout in captured if scout.feature_slug not in known}
     unwanted = {scout for scout in old if scout.feature_slug is None or scout in stray}
     # One copy that is recent or has a feature, in any work tree, keeps the scout.

@@ -64,7 +64,7 @@ def prune(project: Project, *, dry_run: bool = False) -> Pruned:
 def _stranded(store: Store) -> Iterator[Problem]:
     """Scouts that no close and no commit will ever archive, unless someone acts."""
     waiting = [s for s in store.runtime if s.feature_slug and not (s.archived or s.retracted)]
-    known = known_features(store.project) if waiting else set()
+    known = known_features(store) if waiting else set()
     hints: dict[str, str] = {}
     for scout in waiting:
         slug = scout.report["feature_slug"]

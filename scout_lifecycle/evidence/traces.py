@@ -15,8 +15,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import compress
 
-MAX_BYTES = 5 * 1024 * 1024
-MAX_LINES = 100_000
+from scout_lifecycle.helpers import files
 
 # A record has an entry for each finding: a trace, one of these two words, or nothing.
 ABSENT = "absent"  # the quote was not in the file
@@ -590,10 +589,7 @@ def traces_in(record: bytes | None, findings: Sequence[Mapping[str, object]]) ->
 def lines_today(path: str, traces: Sequence[str]) -> list[int | None]:
     """For each trace, the line of this file on which it holds. No other file is looked at."""
     try:
-        if not os.path.isfile(path):  # opening a named pipe would wait for ever
-            return [None] * len(traces)
-        with open(path, "rb") as file:
-            content = file.read(MAX_BYTES + 1)
+        content = files.read(path)
     except OSError:
         return [None] * len(traces)
     lines = Lines(b"" if why_unreadable(content) else content, path)
@@ -632,10 +628,10 @@ def comment_syntax(name: str) -> tuple[bytes, bytes]:
 
 
 def why_unreadable(content: bytes) -> str | None:
-    if len(content) > MAX_BYTES:
-        return "the file is larger than the limit of 5 MB"
-    if content.count(b"\n") > MAX_LINES:
-        return f"the file is longer than the limit of {MAX_LINES:,} lines"
+    if len(content) > files.MAX_BYTES:
+        return f"the file is larger than {files.SIZE_LIMIT}"
+    if content.count(b"\n") > files.MAX_LINES:
+        return f"the file is longer than the limit of {files.MAX_LINES:,} lines"
     return "the file is binary or UTF-16" if b"\0" in content else None
 
 

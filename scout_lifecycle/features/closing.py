@@ -188,7 +188,7 @@ def _slug_meant(store: Store, name: str) -> str:
             raise Refusal("feature_not_found", f"{name} has no feature; {remedy}")
         return scout.feature_slug
     known = _slugs_in_use(store)
-    if name not in known and name not in known_features(store.project):
+    if name not in known and name not in known_features(store):
         message = f'no row, branch or scout has the feature "{name}"{did_you_mean(name, known)}'
         raise Refusal("feature_not_found", f"{message}; correct the slug")
     return name

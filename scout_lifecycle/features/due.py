@@ -10,8 +10,7 @@ from binascii import crc32
 from collections.abc import Collection, Sequence
 from functools import cached_property
 
-from scout_lifecycle.helpers import files
-from scout_lifecycle.project import REGISTRY, Project, retraction
+from scout_lifecycle.project import Project, retraction
 from scout_lifecycle.store.registry import Registry
 from scout_lifecycle.store.scouts import Scout, Store
 from scout_lifecycle.vcs import checkouts, history
@@ -23,22 +22,24 @@ _LONGEST_SLUG = 100  # it names a folder and is part of each id, so it leaves ro
 
 def branch_feature(project: Project) -> str | None:
     """The feature of the branch that is checked out, if that names one."""
-    git = Git.find(project.root)
-    branch = feature_branch(git) if git else None
-    if branch is None:
-        return None
-    return feature_of(branch, Registry(files.read_if_present(project.root / REGISTRY)))
+    store = Store(project)
+    branch = _feature_branch(store.git) if store.has_git else None
+    return branch and feature_of(branch, store.registry)
 
 
-def known_features(project: Project) -> set[str]:
+def known_features(store: Store) -> set[str]:
     """The features that have a row in the registry, or that some branch names."""
-    registry = Registry(files.read_if_present(project.root / REGISTRY))
-    git = Git.find(project.root)
-    names = {*checkouts.branches(git), *history.former_names(git, "--branches")} if git else set()
-    return registry.slugs | {feature_of(name, registry) for name in names - set(SHARED_BRANCHES)}
+    if not store.has_git:
+        return store.registry.slugs
+    names = {*checkouts.branches(store.git), *history.former_names(store.git, "--branches")}
+    return store.registry.slugs | _features_of(names, store.registry)
 
 
-def feature_branch(git: Git) -> str | None:
+def _features_of(branches: set[str], registry: Registry) -> set[str]:
+    return {feature_of(name, registry) for name in branches.difference(SHARED_BRANCHES)}
+
+
+def _feature_branch(git: Git) -> str | None:
     """The branch that is checked out, unless it is one that all the team's work ends up on."""
     branch = checkouts.current_branch(git)
     if branch is None or branch in SHARED_BRANCHES:
@@ -90,14 +91,14 @@ class DueFeatures:
 
     @cached_property
     def _branch(self) -> str | None:
-        return feature_branch(self._store.git)
+        return _feature_branch(self._store.git)
 
     @cached_property
     def _of_former_names(self) -> set[str]:
         if self._branch is None:
             return set()
         names = history.former_names(self._store.git, f"refs/heads/{self._branch}")
-        return {feature_of(name, self._store.registry) for name in names - set(SHARED_BRANCHES)}
+        return _features_of(names, self._store.registry)
 
 
 def unarchived(store: Store, scouts: Sequence[Scout]) -> list[Scout]:

@@ -1,17 +1,23 @@
 """Bounded reads, atomic writes, and the small JSON records that programs keep."""
 
+from __future__ import annotations
+
 import json
 import os
 import stat
 import sys
 import time
 from contextlib import suppress
-from pathlib import Path
-from typing import Any
+
+TYPE_CHECKING = False  # The agent hook reads files too, and must not wait for these imports.
+if TYPE_CHECKING:
+    from pathlib import Path
+    from typing import Any
 
 # The most that we take from any one file.
 MAX_BYTES = 5 * 1024 * 1024
 SIZE_LIMIT = "the limit of 5 MB"
+MAX_LINES = 100_000
 
 # Without O_NONBLOCK, opening a named pipe would wait for a writer for ever.
 _READ = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)

@@ -52,6 +52,11 @@ def allows(field: str, value: object) -> bool:
     )
 
 
+def field_in_words(field: str) -> str:
+    """What a report's field may hold."""
+    return in_words(load(REPORT)["properties"][field])
+
+
 def in_words(node: Schema) -> str:
     """What a node of a schema allows, in words. Messages, prompts and docs all use these."""
     node = resolve(node)

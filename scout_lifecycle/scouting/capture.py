@@ -172,7 +172,7 @@ def _check(answer: str, task: str, feature_slug: str | None) -> None:
     if not without_our_additions(task):
         raise Refusal("input_invalid", "--question is empty; give what the agent was asked")
     if feature_slug is not None and not schemas.allows("feature_slug", feature_slug):
-        allowed = schemas.in_words(schemas.load(schemas.REPORT)["properties"]["feature_slug"])
+        allowed = schemas.field_in_words("feature_slug")
         raise Refusal("input_invalid", f'--feature-slug is "{feature_slug[:60]}"; give {allowed}')
 
 

@@ -25,6 +25,8 @@ from scout_lifecycle.store.drafts import (
     reserve,
 )
 from scout_lifecycle.store.scouts import Store, find_scout, require_id
+from scout_lifecycle.vcs.checkouts import visible_files
+from scout_lifecycle.vcs.git import Git
 
 # How the scout's answer gets back to us: saved as a file by an agent, read by `scout run` from the
 # agent's reply, or taken from that reply by an agent's hook.
@@ -202,8 +204,9 @@ def _feature_notices(project: Project, request: Request) -> list[Problem]:
     if not slug:
         what = "--branch names no feature on the default branch or a detached HEAD"
         return [Problem("feature_not_found", registry, what, attach, "notice")]
-    known = known_features(project)
-    if slug in known:
+    store = Store(project)
+    # The registry alone mostly settles it, which spares two git processes.
+    if slug in store.registry.slugs or slug in (known := known_features(store)):
         return []
     what = f'the feature "{slug}" has neither a row here nor a branch{did_you_mean(slug, known)}'
     return [Problem("feature_not_found", registry, what, f"add one, or {attach}", "warning")]
@@ -246,7 +249,7 @@ def _check(request: Request, *, needs_scope: bool) -> None:
     faults = {}
     for field in _TEXTS:
         value = getattr(request, field)
-        allowed = schemas.in_words(schemas.load(schemas.REPORT)["properties"][field])
+        allowed = schemas.field_in_words(field)
         if not (value or "").strip():
             if field != "feature_slug" or value:
                 faults[field] = f"is missing or empty; give {allowed}"
@@ -463,9 +466,6 @@ def _relative(root: Path, given: str) -> str:
 
 def _files_in(root: Path, folder: str) -> list[str]:
     if top := work_tree_top(root / folder):  # It may be a submodule's.
-        from scout_lifecycle.vcs.checkouts import visible_files
-        from scout_lifecycle.vcs.git import Git
-
         paths = visible_files(Git(top), root / folder)
     else:
         paths = [str(path) for path in (root / folder).rglob("*") if ".aioson" not in path.parts]

@@ -35,7 +35,7 @@ class Attached(NamedTuple):
 def attach(project: Project, scout_id: str, slug: str) -> Attached:
     """Give a runtime scout a feature. This also undoes a decline."""
     if not schemas.allows("feature_slug", slug):
-        allowed = schemas.in_words(schemas.load(schemas.REPORT)["properties"]["feature_slug"])
+        allowed = schemas.field_in_words("feature_slug")
         raise Refusal("input_invalid", f'"{slug}" is not a slug; use {allowed}')
     store = _project_of(scout_id, project)
     take_back(store, lambda each, old_slug: each == scout_id and old_slug != slug)
@@ -46,7 +46,7 @@ def attach(project: Project, scout_id: str, slug: str) -> Attached:
             each for each in store.runtime if each.id == scout_id and each.report == scout.report
         ]:
             set_feature(store, copy, slug)
-    known = known_features(store.project)
+    known = known_features(store)
     archived_by: ArchivedBy = "branch" if slug in known else "request"
     if slug in store.registry.closed or (store.has_git and slug in DueFeatures(store)):
         archived_by = "next commit"

@@ -211,10 +211,9 @@ def test_the_hooks_check_reads_one_file(tmp_path):
     assert lines_today(str(tmp_path), traces) == [None, None]
 
 
-def test_the_hooks_check_imports_nothing_else_of_ours():
+def test_the_hooks_check_imports_little():
     program = "import sys, scout_lifecycle.evidence.traces; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert [name for name in modules if name.count(".") > 1 and "scout" in name] == [
-        "scout_lifecycle.evidence.traces"
-    ]
+    ours = {name.partition(".")[2] for name in modules if name.count(".") > 1 and "scout" in name}
+    assert ours == {"evidence.traces", "helpers.files"}
     assert not {"subprocess", "rapidfuzz"} & {*modules}
