@@ -27,13 +27,13 @@ if TYPE_CHECKING:
     from scout_lifecycle.reading.search import related as related
     from scout_lifecycle.reading.search import search_scouts as search_scouts
     from scout_lifecycle.reading.summary import summarize as summarize
+    from scout_lifecycle.scouting.attach_discard import attach as attach
+    from scout_lifecycle.scouting.attach_discard import discard as discard
     from scout_lifecycle.scouting.capture import capture as capture
     from scout_lifecycle.scouting.prep import Request as Request
     from scout_lifecycle.scouting.prep import prepare as prepare
     from scout_lifecycle.scouting.submit import commit_draft as commit_draft
     from scout_lifecycle.scouting.submit import validate_draft as validate_draft
-    from scout_lifecycle.scouting.upkeep import attach as attach
-    from scout_lifecycle.scouting.upkeep import discard as discard
     from scout_lifecycle.setup.init import init as init
     from scout_lifecycle.setup.init import uninstall as uninstall
     from scout_lifecycle.spikes.saved import apply_approach as apply_approach
@@ -55,7 +55,7 @@ _MODULES = {
     "scouting.capture": ["capture"],
     "scouting.prep": ["Request", "prepare"],
     "scouting.submit": ["commit_draft", "validate_draft"],
-    "scouting.upkeep": ["attach", "discard"],
+    "scouting.attach_discard": ["attach", "discard"],
     "setup.init": ["init", "uninstall"],
     "spikes.saved": ["apply_approach", "load_approach"],
     "spikes.spike": ["run_spike"],

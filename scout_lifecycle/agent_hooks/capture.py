@@ -22,10 +22,10 @@ from scout_lifecycle.features.due import branch_feature
 from scout_lifecycle.helpers import clock, files, locks, roots
 from scout_lifecycle.helpers.escape import printable
 from scout_lifecycle.helpers.files import has_shape, parse_record, read_record
-from scout_lifecycle.helpers.paths import relative_paths, without_home_folders
 from scout_lifecycle.helpers.wording import count
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project, open_project
+from scout_lifecycle.redaction.paths import relative_paths, without_home_folders
 from scout_lifecycle.scouting import capture, prep, submit
 from scout_lifecycle.store.drafts import draft_ids
 from scout_lifecycle.vcs.git import Git
@@ -231,7 +231,7 @@ class _Session:
         if agent in self._captured:
             capture.add_follow_up(project, self._captured[agent], made)
         elif made.report["findings"]:
-            self._captured[agent] = capture.keep(project, made).id
+            self._captured[agent] = capture.store_captured(project, made).id
 
     # The scout sub-agent
 

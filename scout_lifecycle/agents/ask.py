@@ -25,7 +25,7 @@ _AGENT_ENV = {"SCOUT_AGENT_HOOKS": "off"}  # We keep the answer, so the agent's 
 _WINDOWS_ENV = {"NoDefaultCurrentDirectoryInExePath": "1", "PYTHONIOENCODING": "utf-8"}
 
 
-class Answer(NamedTuple):
+class AgentResult(NamedTuple):
     status: Status
     transcript: Transcript
     error: str | None = None
@@ -103,7 +103,7 @@ def ask(
     on_progress: Callable[[Transcript], None] = lambda _: None,
     on_start: Callable[[int], None] = lambda _: None,
     copy_to: Path | None = None,
-) -> Answer:
+) -> AgentResult:
     """When this returns, no process of the agent is left. Its failure is an answer too."""
     launch = agent.cli.launch(task, agent.help_text) if agent.cli else Launch([])
     env = {**env, **_AGENT_ENV, **(_WINDOWS_ENV if sys.platform == "win32" else {}), **launch.env}
@@ -122,7 +122,7 @@ def ask(
             )
         except OSError as error:
             reason = f"{agent.name} could not start ({error.strerror}); try running it by itself"
-            return Answer("error", output.finish(), reason, started=False)
+            return AgentResult("error", output.finish(), reason, started=False)
         if not (status and _is_false_start(launch, output.finish(), errors.text)):
             break
     return _answer(agent, status, output, errors.text, deadline)
@@ -141,18 +141,20 @@ def _is_false_start(launch: Launch, transcript: Transcript, errors: str) -> bool
 
 def _answer(
     agent: Agent, status: int | None, output: Output, errors: str, deadline: Deadline
-) -> Answer:
+) -> AgentResult:
     transcript = output.finish()
     if output.too_long or (status is None and output.reason_to_stop):
-        return Answer("error", transcript, f"{agent.name} was stopped: {output.reason_to_stop}")
+        return AgentResult(
+            "error", transcript, f"{agent.name} was stopped: {output.reason_to_stop}"
+        )
     # A CLI may retry a refused key until it is stopped.
     if status is None and not re.search(_LOGGED_OUT, transcript.failure or ""):
-        return Answer("timeout", transcript, f"{agent.name} was stopped: {deadline.reason}")
+        return AgentResult("timeout", transcript, f"{agent.name} was stopped: {deadline.reason}")
     if not (status or transcript.failure):
-        return Answer("finished", transcript)
+        return AgentResult("finished", transcript)
     said = " ".join((transcript.failure or errors[-_MAX_REASON:]).split())[:_MAX_REASON]
     if agent.cli and re.search(_LOGGED_OUT, said):
         reason = f"{agent.name} is not logged in ({said}); run `{agent.cli.login_command}`"
-        return Answer("error", transcript, reason, logged_out=True)
+        return AgentResult("error", transcript, reason, logged_out=True)
     what = "failed" if transcript.failure else f"exited with status {status}"
-    return Answer("error", transcript, f"{agent.name} {what}" + (f": {said}" if said else ""))
+    return AgentResult("error", transcript, f"{agent.name} {what}" + (f": {said}" if said else ""))

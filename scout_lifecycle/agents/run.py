@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scout_lifecycle import schemas, telemetry
-from scout_lifecycle.agents.ask import Answer, ask, read_output
+from scout_lifecycle.agents.ask import AgentResult, ask, read_output
 from scout_lifecycle.agents.choice import Agent
 from scout_lifecycle.agents.clis import CLIS, Task
 from scout_lifecycle.agents.deadline import Deadline
@@ -174,7 +174,7 @@ def _retry_prompt(prompt: str, answer: str, problems: Sequence[Problem]) -> str:
     return _RETRY.format(prompt=prompt, answer=answer, problems="\n".join(listed))
 
 
-def _refusal(answer: Answer, final_text: str) -> Refusal:
+def _refusal(answer: AgentResult, final_text: str) -> Refusal:
     code, message = "agent_logged_out" if answer.logged_out else "agent_failed", str(answer.error)
     if answer.status == "timeout":
         code, message = "deadline_exceeded", f"{message}; narrow the scope, or raise --deadline"

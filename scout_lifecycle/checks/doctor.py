@@ -14,7 +14,7 @@ from scout_lifecycle.features.removal import take_back
 from scout_lifecycle.helpers.wording import did_you_mean, scout_command
 from scout_lifecycle.problems import Problem, as_warnings
 from scout_lifecycle.project import Project
-from scout_lifecycle.scouting.upkeep import delete_scouts
+from scout_lifecycle.scouting.attach_discard import delete_scouts
 from scout_lifecycle.setup.status import setup_problems
 from scout_lifecycle.spikes.spike import prune_spikes, spike_advisories
 from scout_lifecycle.store.scouts import Store, draft_notices, open_stores, usable_stores

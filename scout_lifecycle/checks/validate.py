@@ -20,14 +20,19 @@ from scout_lifecycle.project import (
     project_root,
     require_good_settings,
 )
-from scout_lifecycle.reports.check import Place, check_file, place_on_disk, report_names
+from scout_lifecycle.reports.check import (
+    ScoutFolder,
+    check_file,
+    report_names,
+    scout_folder_on_disk,
+)
 from scout_lifecycle.schemas.check import unreadable
 from scout_lifecycle.store.drafts import draft_ids
 
 if TYPE_CHECKING:
     from scout_lifecycle.reports.repair import Draft
 
-_Job = tuple[str, Place | None]  # A file to check, and the folder of ours that it lies in.
+_Job = tuple[str, ScoutFolder | None]  # A file to check, and the folder of ours that it lies in.
 
 FILES_PER_PROCESS = 1000  # Fewer are checked before another process has paid for its start.
 MOST_NAMED = 10
@@ -115,7 +120,7 @@ class _Selection:
     """The reports that some paths name, and the problems of their projects' settings."""
 
     def __init__(self) -> None:
-        self.jobs: dict[str, Place | None] = {}
+        self.jobs: dict[str, ScoutFolder | None] = {}
         self.problems: list[Problem] = []
         self._project = cache(self._open)
         self._folder = cache(self._look_at)
@@ -136,7 +141,7 @@ class _Selection:
             for report in self._reports_below(Path(path).resolve()):
                 self.add(report)
 
-    def place_of(self, path: str) -> Place | None:
+    def place_of(self, path: str) -> ScoutFolder | None:
         """Which folder of ours a file lies in, whether its project's settings are good or bad."""
         return self._folder(os.path.dirname(path))[0]
 
@@ -174,12 +179,12 @@ class _Selection:
         self.problems += problems
         return project
 
-    def _look_at(self, folder: str) -> tuple[Place | None, set[str]]:
+    def _look_at(self, folder: str) -> tuple[ScoutFolder | None, set[str]]:
         """A folder's place in its project, and the names of the drafts in it."""
         if not os.path.isdir(folder):
             return None, set()
         project = self._project(find_root(folder))
-        place = place_on_disk(project, folder)
+        place = scout_folder_on_disk(project, folder)
         is_runtime = place and place.slug is None
         return place, {f"{i}.json" for i in draft_ids(project)} if is_runtime else set()
 

@@ -46,7 +46,7 @@ _SHARED_MODULES = {
     "archive": "close",
     "show": "evidence",
     **dict.fromkeys(("list", "recall"), "search"),
-    **dict.fromkeys(("attach", "discard", "retire", "retract"), "upkeep"),
+    **dict.fromkeys(("attach", "discard", "retire", "retract"), "manage"),
 }
 AIOSON_SPELLINGS = {
     "scout:prep": "prep",

@@ -5,7 +5,7 @@ from argparse import Namespace
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output import Result
 from scout_lifecycle.project import open_project
-from scout_lifecycle.reading.search import Entry
+from scout_lifecycle.reading.search import ListedScout
 from scout_lifecycle.scouting import prep
 from scout_lifecycle.scouting.prep import Request
 
@@ -73,7 +73,7 @@ def prep_command(args: Namespace) -> Result:
     return Result(data, lines, prepared.notices)
 
 
-def _related_line(scout: Entry) -> str:
+def _related_line(scout: ListedScout) -> str:
     holding = f"{scout['findings_holding']} of {scout['findings_count']} findings still hold"
     return f"Related: {scout['id']} ({holding}): {scout['recommendation']}"
 

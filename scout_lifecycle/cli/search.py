@@ -20,7 +20,7 @@ from scout_lifecycle.cli.output import (
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import open_project
 from scout_lifecycle.reading.search import (
-    Entry,
+    ListedScout,
     RecalledFinding,
     list_scouts,
     recall,
@@ -57,7 +57,7 @@ def _listing(
     return Result(data, _lines(*page), problems, draw)
 
 
-def _lines(entries: Sequence[Entry], footer: str, with_advice: bool) -> Iterator[str]:
+def _lines(entries: Sequence[ListedScout], footer: str, with_advice: bool) -> Iterator[str]:
     for entry in entries:
         facts = entry["completed_at"][:10], entry["feature_slug"] or "-", _status(entry).text
         holding = freshness(entry["findings_holding"], entry["findings_count"])
@@ -68,7 +68,7 @@ def _lines(entries: Sequence[Entry], footer: str, with_advice: bool) -> Iterator
         yield footer
 
 
-def _draw(entries: Sequence[Entry], footer: str, with_advice: bool) -> None:
+def _draw(entries: Sequence[ListedScout], footer: str, with_advice: bool) -> None:
     headers = ["Scout", "Status", "Findings", "Question", "Recommendation"]
     rows = (
         (
@@ -86,7 +86,7 @@ def _draw(entries: Sequence[Entry], footer: str, with_advice: bool) -> None:
         draw_lines(["", footer])
 
 
-def _status(entry: Entry) -> Styled:
+def _status(entry: ListedScout) -> Styled:
     if entry["retired"]:
         return Styled("retired", "dim")
     return Styled(entry["status"], _STYLES[entry["status"]])

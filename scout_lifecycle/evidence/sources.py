@@ -19,7 +19,7 @@ from scout_lifecycle.vcs.git import Git
 Item = TypeVar("Item")
 
 NO_LINES = Lines(b"", "")
-_MOST_BYTES_KEPT = 4_000_000  # A text that has been searched takes some twenty times its size.
+_MOST_BYTES_KEPT = 4_000_000  # A text that has been searched takes many times its size.
 _MOST_WORDS = 50  # past this, `git grep` is slower than reading the files ourselves
 
 

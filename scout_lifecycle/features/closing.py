@@ -32,7 +32,7 @@ from scout_lifecycle.helpers.wording import (
 from scout_lifecycle.problems import Problem, Refusal, as_warnings, has_errors
 from scout_lifecycle.project import REGISTRY, Project
 from scout_lifecycle.redaction.withhold import Redacted, shareable_copies
-from scout_lifecycle.reports.check import Place, Report, check_file, report_names
+from scout_lifecycle.reports.check import Report, ScoutFolder, check_file, report_names
 from scout_lifecycle.reports.fields import is_copy_of
 from scout_lifecycle.schemas.check import load
 from scout_lifecycle.store.registry import STATUS_AFTER, Registry, Verdict
@@ -361,7 +361,7 @@ def _untracked(archive: Archive, absent: Sequence[Scout]) -> dict[str, tuple[str
     for slug in {scout.report["feature_slug"] for scout in absent}:
         folder = archive.project.path(archive.scouts_folder(slug))
         for name in wanted.intersection(report_names(folder)):
-            checked = check_file(str(folder / name), Place(archive.project, slug))
+            checked = check_file(str(folder / name), ScoutFolder(archive.project, slug))
             found[name.removesuffix(".json")] = checked.path, checked.value
     return found
 

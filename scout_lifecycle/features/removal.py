@@ -16,9 +16,9 @@ from scout_lifecycle.features import dossier
 from scout_lifecycle.features.due import SHARED_BRANCHES
 from scout_lifecycle.helpers import files
 from scout_lifecycle.helpers.escape import markdown
-from scout_lifecycle.helpers.paths import relative_paths, without_home_folders
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project, retirement, retraction
+from scout_lifecycle.redaction.paths import relative_paths, without_home_folders
 from scout_lifecycle.redaction.withhold import Redactor
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.fields import is_copy_of

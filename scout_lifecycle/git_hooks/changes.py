@@ -16,7 +16,7 @@ from scout_lifecycle.features.removal import decline_edits, declined_ids, take_b
 from scout_lifecycle.helpers.wording import archive_command, count, scout_command, some_of
 from scout_lifecycle.problems import Problem, Refusal, has_errors
 from scout_lifecycle.project import FEATURES, REGISTRY
-from scout_lifecycle.scouting.upkeep import set_feature
+from scout_lifecycle.scouting.attach_discard import set_feature
 from scout_lifecycle.store.drafts import state_lock
 from scout_lifecycle.store.registry import Registry
 from scout_lifecycle.store.scouts import Scout, Store

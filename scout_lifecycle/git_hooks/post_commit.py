@@ -20,13 +20,13 @@ from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.checkouts import is_committing
 
 
-class Outcome(NamedTuple):
+class AfterCommit(NamedTuple):
     closed: list[Closed]
     problems: list[Problem]
 
 
-def after_commit() -> Outcome:
-    outcome = Outcome([], [])
+def after_commit() -> AfterCommit:
+    outcome = AfterCommit([], [])
     stores = open_stores(Path.cwd(), as_staged=True)
     for commit in history.commits(stores[0].git, "--max-count=1"):
         for close in closes_in(commit.message):
@@ -34,7 +34,7 @@ def after_commit() -> Outcome:
     return outcome
 
 
-def _act_on(stores: Sequence[Store], commit_id: str, close: Close, outcome: Outcome) -> None:
+def _act_on(stores: Sequence[Store], commit_id: str, close: Close, outcome: AfterCommit) -> None:
     owners = _owners(stores, commit_id, close)
     if close.verdict is None or not owners:
         outcome.problems.extend(ignored_close(stores, close, commit_id))

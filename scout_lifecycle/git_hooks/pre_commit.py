@@ -25,13 +25,13 @@ if TYPE_CHECKING:
     from scout_lifecycle.features.closing import Archived
 
 
-class Outcome(NamedTuple):
+class BeforeCommit(NamedTuple):
     problems: list[Problem]  # an error among these stops the commit
     archived: list["Archived"]
     advisories: list[Problem]
 
 
-def before_commit(git: Git, steps: Collection[str]) -> Outcome:
+def before_commit(git: Git, steps: Collection[str]) -> BeforeCommit:
     """Run these steps in every project. Outside `git commit`, they only check and report."""
     return _Hook(git, steps).run()
 
@@ -46,7 +46,7 @@ class _Hook:
         self._problems: list[Problem] = []
         self._archived: list[Archived] = []
 
-    def run(self) -> Outcome:
+    def run(self) -> BeforeCommit:
         steps = self._steps
         note_runner_copy(self._git)
         for store in self._stores:
@@ -62,7 +62,7 @@ class _Hook:
         problems = list(dict.fromkeys(self._problems))
         said = set(as_warnings(problems))
         advice = [problem for problem in self._advise() if problem not in said]
-        return Outcome(problems, self._archived, advice)
+        return BeforeCommit(problems, self._archived, advice)
 
     def _in_each_project(self, step: Callable[[Store], list[Problem]]) -> None:
         """A project below that the commit does not touch, such as a test's fixture, only warns."""

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
     from typing import Any, Literal, TypeVar
 
-    Answer = TypeVar("Answer")
+    T = TypeVar("T")
     # "reports" covers every report and its folder, and "recent" is the hook's quicker check.
     # "projects" and "hook" say that work which depends on git's index has been done.
     Watch = Literal["reports", "recent", "projects", "hook"]
@@ -135,7 +135,7 @@ class IndexLockedError(IndexUnavailableError):
     """Another process is writing the index."""
 
 
-def use_file(root: str, work: Callable[[Index], Answer], wait_seconds: float) -> Answer:
+def use_file(root: str, work: Callable[[Index], T], wait_seconds: float) -> T:
     """Do some work with the project's index file, which is made anew if it is damaged."""
     path = writable_path(root, INDEX_FILE)
     try:
@@ -158,7 +158,7 @@ def writable_path(root: str, name: str) -> str:
     return path
 
 
-def _use(root: str, path: str, work: Callable[[Index], Answer], wait_seconds: float) -> Answer:
+def _use(root: str, path: str, work: Callable[[Index], T], wait_seconds: float) -> T:
     database = sqlite3.connect(path, timeout=wait_seconds)
     try:
         return work(Index(root, database))

@@ -19,7 +19,7 @@ from scout_lifecycle.reading.index import INDEX_FILE, Index, IndexUnavailableErr
 if TYPE_CHECKING:
     from scout_lifecycle.reading.indexing import Indexer
 
-Answer = TypeVar("Answer")
+T = TypeVar("T")
 
 MAX_QUERY_CHARACTERS = 1000
 _MAX_LIMIT = 1_000_000
@@ -29,7 +29,7 @@ _WAIT_SECONDS = 2
 _HOLDS = "holds AND stamp = stamp_of(file)"
 
 
-class Entry(TypedDict):
+class ListedScout(TypedDict):
     """One scout, as `scout list --json` gives it."""
 
     id: str
@@ -47,12 +47,12 @@ class Entry(TypedDict):
 
 
 class Listing(NamedTuple):
-    scouts: list[Entry]
+    scouts: list[ListedScout]
     problems: list[Problem]  # a warning for each invalid report that was left out
 
 
-class Found(NamedTuple):
-    scouts: list[Entry]
+class SearchResult(NamedTuple):
+    scouts: list[ListedScout]
     problems: list[Problem]
     all_words: bool  # whether any scout has all the words
     more: bool  # whether the limit left some out
@@ -91,7 +91,7 @@ def list_scouts(
     return Listing(_entries(project, hits), _skipped(readers))
 
 
-def search_scouts(project: Project, text: str, limit: int = 20) -> Found:
+def search_scouts(project: Project, text: str, limit: int = 20) -> SearchResult:
     """The scouts that match plain words best: those that have them all, or else some."""
     if not 0 < len(text.strip()) <= MAX_QUERY_CHARACTERS:
         message = f"give words of 1 to {MAX_QUERY_CHARACTERS:,} characters in all"
@@ -110,10 +110,10 @@ def search_scouts(project: Project, text: str, limit: int = 20) -> Found:
         ) GROUP BY scout HAVING max(fits) ORDER BY score LIMIT ?3"""
     hits = [hit for each in readers for hit in each.hits(query, has_any, match, limit + 1)]
     entries = _gone_last(_entries(project, hits, limit))
-    return Found(entries, _skipped(readers), all_words, len(hits) > limit)
+    return SearchResult(entries, _skipped(readers), all_words, len(hits) > limit)
 
 
-def related(project: Project, question: str, files: Sequence[str]) -> list[Entry]:
+def related(project: Project, question: str, files: Sequence[str]) -> list[ListedScout]:
     """Up to three scouts that share one of the files, or half of the question's telling words."""
     telling = words.telling_words(question)
     enough = max(len(telling) / 2, min(len(telling), 2))
@@ -154,7 +154,7 @@ class _Hit(NamedTuple):
     score: float  # the lower, the better
     seconds: float
     scout: int
-    entry: Entry
+    entry: ListedScout
     reader: "_Reader"
 
 
@@ -167,8 +167,8 @@ class _Reader:
         self._is_updated = False
         self._last_indexer: Indexer | None = None  # It has listed the store already.
 
-    def ask(self, work: Callable[[Index], Answer]) -> Answer:
-        def when_updated(index: Index) -> Answer:
+    def ask(self, work: Callable[[Index], T]) -> T:
+        def when_updated(index: Index) -> T:
             if index.is_new or not self._is_updated:
                 if not (index.has_all_reports() and index.is_current("projects")):
                     self._indexer(index).update()
@@ -187,11 +187,11 @@ class _Reader:
 
     def hits(self, scores: str, *values: object, limit: int = -1) -> list[_Hit]:
         """The best of the scouts to which a query gives a `score`."""
-        keys = list(Entry.__annotations__)[:-1]
+        keys = list(ListedScout.__annotations__)[:-1]
         query = f"""SELECT score, seconds, scout, {", ".join(keys)} FROM ({scores})
             JOIN scouts USING (scout) ORDER BY score, seconds DESC, id LIMIT {limit}"""
         return [
-            _Hit(score, seconds, scout, cast(Entry, dict(zip(keys, row, strict=True))), self)
+            _Hit(score, seconds, scout, cast(ListedScout, dict(zip(keys, row, strict=True))), self)
             for score, seconds, scout, *row in self.rows(query, *values)
         ]
 
@@ -287,7 +287,7 @@ def _index_in_memory(root: str) -> Index:
         raise Refusal("search_unavailable", message) from None
 
 
-def _entries(project: Project, hits: list[_Hit], limit: int | None = None) -> list[Entry]:
+def _entries(project: Project, hits: list[_Hit], limit: int | None = None) -> list[ListedScout]:
     """The best hits of all projects. Only these have their findings checked."""
     hits = sorted(hits, key=lambda hit: (hit.score, -hit.seconds, hit.entry["id"]))[:limit]
     for reader in {hit.reader for hit in hits}:
@@ -300,7 +300,7 @@ def _entries(project: Project, hits: list[_Hit], limit: int | None = None) -> li
     return [hit.entry for hit in hits]
 
 
-def _gone_last(entries: list[Entry]) -> list[Entry]:
+def _gone_last(entries: list[ListedScout]) -> list[ListedScout]:
     return sorted(entries, key=lambda e: e["findings_count"] > 0 and not e["findings_holding"])
 
 

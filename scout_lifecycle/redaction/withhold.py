@@ -16,9 +16,9 @@ from typing import Any, NamedTuple
 from scout_lifecycle import schemas
 from scout_lifecycle.evidence.records import records_to_archive
 from scout_lifecycle.helpers.escape import markdown
-from scout_lifecycle.redaction import credentials, doubtful
+from scout_lifecycle.redaction import credentials, possible_secrets
 from scout_lifecycle.redaction.credentials import Span, is_never_secret
-from scout_lifecycle.redaction.held_text import HeldText, Quote
+from scout_lifecycle.redaction.text_in_git import Quote, TextInGit
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.fields import MARKER, SHORT_MARKER
 from scout_lifecycle.schemas import Schema
@@ -89,7 +89,7 @@ class Redactor:
         """A copy of each report. Pass them all at once: the work of asking git is shared."""
         if not reports:
             return []
-        held = HeldText(self._git, self._root)
+        held = TextInGit(self._git, self._root)
         unheld = held.unheld_parts(quote for report in reports for quote in _quotes(report))
         waiting = held.in_uncommitted_edits(unheld)
         fields = [_fields(report, schemas.load(schemas.REPORT)) for report in reports]
@@ -123,7 +123,7 @@ class Redactor:
         # A bullet may be cut within a word that only its whole report shows to be doubtful.
         ids = {head.strip()[2:-1] for head, _, _ in parts}
         sources = (_prose(report) for report in self._local_reports if report["id"] in ids)
-        secrets = self._secrets(HeldText(self._git, self._root), texts, texts.union(*sources), [])
+        secrets = self._secrets(TextInGit(self._git, self._root), texts, texts.union(*sources), [])
 
         copies = []
         for head, body, tail in parts:
@@ -138,7 +138,7 @@ class Redactor:
         return copies
 
     def _secrets(
-        self, held: HeldText, texts: set[str], telling: set[str], reports: Sequence[Report]
+        self, held: TextInGit, texts: set[str], telling: set[str], reports: Sequence[Report]
     ) -> dict[str, list[Span]]:
         """Rule 2: where the texts have a doubtful word that git does not hold.
 
@@ -147,18 +147,20 @@ class Redactor:
         """
         words = {word for text in telling for word in self._doubtful_words(text)}
         other_prose = {text for report in self._local_reports for text in _prose(report)} - telling
-        words.update(word for text in other_prose for word in doubtful.named_as_secrets(text))
+        words.update(
+            word for text in other_prose for word in possible_secrets.named_as_secrets(text)
+        )
         known = (*reports, *self._local_reports)
         words -= {report[key] for report in known for key in ("id", "parent_session_id")}
         quotes = (quote for report in known for quote in _quotes(report))
         quoted_in = defaultdict(list)
         for quote in held.not_in_index(quotes):
-            for value in set(doubtful.in_withheld_quote(quote.text)):
+            for value in set(possible_secrets.in_withheld_quote(quote.text)):
                 quoted_in[value].append(quote)
         if not (words or quoted_in):
             return {}
 
-        finder = doubtful.WordFinder(words | quoted_in.keys())
+        finder = possible_secrets.WordFinder(words | quoted_in.keys())
         places = {text: [*finder.find(text), *finder.find_cut(text)] for text in texts}
         used = {word for found in places.values() for word, _ in found}
         # History is searched for another scout's quote only if one of its values is used here.
@@ -175,7 +177,10 @@ class Redactor:
 
     def _find_doubtful_words(self, text: str) -> set[str]:
         recognised = (text[start:end] for start, end in self._credentials(text))
-        return {*doubtful.in_prose(text), *(v for v in recognised if not is_never_secret(v))}
+        return {
+            *possible_secrets.in_prose(text),
+            *(v for v in recognised if not is_never_secret(v)),
+        }
 
     @cached_property
     def _local_reports(self) -> list[Report]:

@@ -13,7 +13,7 @@ from scout_lifecycle.schemas.check import at_field, check, unreadable
 Report = dict[str, Any]
 
 
-class Place(NamedTuple):
+class ScoutFolder(NamedTuple):
     """One of a project's folders of scouts: a feature's archive, or with no slug the runtime."""
 
     project: Project
@@ -33,47 +33,47 @@ def completed(report: Report) -> float:
     return seconds
 
 
-def place_of(project: Project, folder: str) -> Place | None:
+def scout_folder(project: Project, folder: str) -> ScoutFolder | None:
     """What a folder is to the project, by its name from the root. None if it is not ours."""
     slug = project.archive_slug(folder)
-    return Place(project, slug) if slug or folder == project.settings.scout_dir else None
+    return ScoutFolder(project, slug) if slug or folder == project.settings.scout_dir else None
 
 
-def place_on_disk(project: Project, folder: str) -> Place | None:
-    """As `place_of`, for the path of a folder in the project."""
-    return place_of(project, Path(folder).resolve().relative_to(project.root).as_posix())
+def scout_folder_on_disk(project: Project, folder: str) -> ScoutFolder | None:
+    """As `scout_folder`, for the path of a folder in the project."""
+    return scout_folder(project, Path(folder).resolve().relative_to(project.root).as_posix())
 
 
-def check_file(path: str, place: Place | None) -> Checked:
+def check_file(path: str, folder: ScoutFolder | None) -> Checked:
     try:
-        if place and os.path.islink(path) and not files.is_inside(path, place.project.root):
+        if folder and os.path.islink(path) and not files.is_inside(path, folder.project.root):
             what = "is a link that leads out of the project"
             problem = Problem("path_outside_root", path, what, "put the report itself there")
             return Checked(path, None, [problem])
-        return check_content(files.read(path), path, place)
+        return check_content(files.read(path), path, folder)
     except OSError as error:
         return Checked(path, None, [unreadable(path, error)])
 
 
-def check_content(content: bytes, path: str, place: Place | None) -> Checked:
+def check_content(content: bytes, path: str, folder: ScoutFolder | None) -> Checked:
     """Check a report. One that lies in no folder of ours may have any name."""
     value, problems = check(content, path, schemas.REPORT)
-    if place and isinstance(value, dict) and (misplaced := _misplaced(value, path, place)):
+    if folder and isinstance(value, dict) and (misplaced := _misplaced(value, path, folder)):
         faulty = {problem.field for problem in problems}
         problems += [at_field(p, content) for p in misplaced if p.field not in faulty]
     return Checked(path, value, problems)
 
 
-def _misplaced(report: Report, path: str, place: Place) -> list[Problem]:
+def _misplaced(report: Report, path: str, folder: ScoutFolder) -> list[Problem]:
     problems = []
     name = f"{report.get('id')}.json"
     if "id" in report and not path.endswith(os.sep + name):
         what = "differs from the file's name"
         problems.append(Problem("misnamed", path, what, f"name the file {name}", field="id"))
     slug = report.get("feature_slug")
-    if place.slug is not None and slug != place.slug:
+    if folder.slug is not None and slug != folder.slug:
         found = f'"{slug}"' if slug else "none"
-        what = f'found {found}, but the file is in the folder of "{place.slug}"'
+        what = f'found {found}, but the file is in the folder of "{folder.slug}"'
         remedy = "move the file to its own feature's folder, or correct the slug"
         problems.append(Problem("misplaced", path, what, remedy, field="feature_slug"))
     return problems

@@ -16,17 +16,17 @@ from scout_lifecycle.evidence.records import check_draft
 from scout_lifecycle.features.due import branch_feature
 from scout_lifecycle.helpers import clock, files
 from scout_lifecycle.helpers.files import has_shape
-from scout_lifecycle.helpers.paths import relative_paths, without_home_folders
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.redaction import credentials
-from scout_lifecycle.redaction.held_text import HeldText
+from scout_lifecycle.redaction.paths import relative_paths, without_home_folders
+from scout_lifecycle.redaction.text_in_git import TextInGit
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.fields import MARKER, spelling
 from scout_lifecycle.reports.repair import Draft, lengthened
 from scout_lifecycle.scouting import prep
 from scout_lifecycle.scouting.answers import Answer, Citation, read_answer
-from scout_lifecycle.scouting.places import LONGEST_QUOTE, Place, ProjectFiles, find_place
+from scout_lifecycle.scouting.places import LONGEST_QUOTE, CitedLine, ProjectFiles, find_place
 from scout_lifecycle.store.runtime import Notes
 from scout_lifecycle.store.scouts import Store
 from scout_lifecycle.vcs import checkouts
@@ -53,7 +53,7 @@ class Captured(NamedTuple):
     private: list[str]  # The ignored and outside files that keep the scout on this machine.
 
 
-class Capture(NamedTuple):
+class UnstoredScout(NamedTuple):
     """A scout that is made and not yet stored."""
 
     report: Report
@@ -66,12 +66,12 @@ def capture(
 ) -> Captured:
     """Store an answer, in prose or JSON, as a scout. The feature defaults to the branch's."""
     slug = branch_feature(project) if feature_slug is None else feature_slug
-    return keep(project, make_scout(project, answer, question, slug, Sender()))
+    return store_captured(project, make_scout(project, answer, question, slug, Sender()))
 
 
 def make_scout(
     project: Project, answer: str, task: str, feature_slug: str | None, sender: Sender
-) -> Capture:
+) -> UnstoredScout:
     """The valid report that an answer makes, given the files as they are now."""
     _check(answer, task, feature_slug)
     git = Git.around(project.root)
@@ -121,10 +121,10 @@ def make_scout(
     }
     if findings and given.get("status") == "partial":
         report["status"] = "partial"
-    return Capture(report, left_out, sorted(map(without_home_folders, private)))
+    return UnstoredScout(report, left_out, sorted(map(without_home_folders, private)))
 
 
-def keep(project: Project, made: Capture) -> Captured:
+def store_captured(project: Project, made: UnstoredScout) -> Captured:
     """Store a scout that `make_scout` made, with its evidence record."""
     report = made.report
     if problems := Draft(files.json_bytes(report), str(project.root)).problems():
@@ -137,7 +137,7 @@ def keep(project: Project, made: Capture) -> Captured:
     return Captured(report["id"], path, report, made.left_out, made.private)
 
 
-def add_follow_up(project: Project, scout_id: str, made: Capture) -> None:
+def add_follow_up(project: Project, scout_id: str, made: UnstoredScout) -> None:
     """Add the new findings of a later answer to a captured scout, while it is still only ours.
 
     A scout that has been archived or deleted stays as it is. So does one whose code has changed
@@ -181,7 +181,7 @@ def _check(answer: str, task: str, feature_slug: str | None) -> None:
 
 class _Cited(NamedTuple):
     label: str  # The place as the answer gives it.
-    place: Place | None
+    place: CitedLine | None
     words: str
     relevance: str = "medium"
 
@@ -301,7 +301,7 @@ def _repeated_unnamed(said: str, answer: str, ignored: Iterable[str], git: Git) 
             is_telling = piece in said and not re.fullmatch(r"[A-Za-z ,.]{,24}:?", piece)
             if is_telling and re.search(rf"(?a)(?<!\w){re.escape(piece)}(?!\w)", said):
                 found[piece] = name
-    unheld = HeldText(git, git.top).unheld_words({piece.strip("`") for piece in found})
+    unheld = TextInGit(git, git.top).unheld_words({piece.strip("`") for piece in found})
     return {piece: name for piece, name in found.items() if piece.strip("`") in unheld}
 
 

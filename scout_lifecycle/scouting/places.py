@@ -35,7 +35,7 @@ _GENERATED = re.compile(
 )
 
 
-class Place(NamedTuple):
+class CitedLine(NamedTuple):
     file: str
     line: int
     text: str
@@ -92,7 +92,7 @@ class ProjectFiles:
         """The project's files that a spelling fits, of those that `look_up` was given."""
         return [name for name in self._named.get(spelling, ()) if self.text(name)]
 
-    def place_of(self, quote: str, name: str, line: int) -> Place | None:
+    def place_of(self, quote: str, name: str, line: int) -> CitedLine | None:
         """Where a report's quote stands in a file. With no quote, the line is taken on trust."""
         text = self.text(name)
         if text and quote.strip():
@@ -100,7 +100,7 @@ class ProjectFiles:
             line = match.line if match else 0
         if not (text and 0 < line <= len(text.lines)):
             return None
-        return Place(name, line, text.lines[line - 1].strip())
+        return CitedLine(name, line, text.lines[line - 1].strip())
 
     def _fitting(self, spelling: str, exact: str | None) -> Sequence[str | None]:
         """The files that fit, by their names from the top of the work tree. None is outside it."""
@@ -171,7 +171,7 @@ def _by_base_name(names: Iterable[str]) -> dict[str, list[str]]:
     return found
 
 
-def find_place(citation: Citation, project_files: ProjectFiles) -> Place | None:
+def find_place(citation: Citation, project_files: ProjectFiles) -> CitedLine | None:
     """The line to quote for a citation. None if the file lacks the place or the quoted code."""
     if not citation.files or citation.files[0] in project_files.private:
         return None
@@ -192,7 +192,7 @@ def find_place(citation: Citation, project_files: ProjectFiles) -> Place | None:
 
 def _place_in(
     name: str, project_files: ProjectFiles, citation: Citation
-) -> tuple[Place, bool] | None:
+) -> tuple[CitedLine, bool] | None:
     """The best line in one file, and whether the cited lines show code that the answer names."""
     text = project_files.text(name)
     assert text
@@ -225,7 +225,7 @@ def _place_in(
     if is_about_all and len(cited) <= _SHORT_RANGE:
         quotes = accumulate(f"{line.strip()}\n" for line in lines[best : numbers[-1] + 1])
         quote = max((q.strip() for q in quotes if len(q) <= LONGEST_QUOTE), key=len, default=quote)
-    return Place(name, best, quote), bool(at_the_place) or shows_a_name
+    return CitedLine(name, best, quote), bool(at_the_place) or shows_a_name
 
 
 @lru_cache(4096)

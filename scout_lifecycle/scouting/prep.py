@@ -15,7 +15,7 @@ from scout_lifecycle.helpers.escape import printable
 from scout_lifecycle.helpers.wording import count, did_you_mean
 from scout_lifecycle.problems import Problem, Refusal, as_warnings
 from scout_lifecycle.project import REGISTRY, Project, work_tree_top
-from scout_lifecycle.reading.search import Entry, related
+from scout_lifecycle.reading.search import ListedScout, related
 from scout_lifecycle.reports.repair import IDENTITY
 from scout_lifecycle.schemas import Schema
 from scout_lifecycle.store.drafts import (
@@ -69,7 +69,7 @@ class Prepared(NamedTuple):
     output_path: Path
     cap_remaining: int
     files_resolved: list[str]
-    related: list[Entry]  # Earlier scouts that may make this one needless.
+    related: list[ListedScout]  # Earlier scouts that may make this one needless.
     notices: list[Problem]
 
 
@@ -212,7 +212,7 @@ def _feature_notices(project: Project, request: Request) -> list[Problem]:
     return [Problem("feature_not_found", registry, what, f"add one, or {attach}", "warning")]
 
 
-def _related(project: Project, plan: _Plan) -> tuple[list[Entry], list[Problem]]:
+def _related(project: Project, plan: _Plan) -> tuple[list[ListedScout], list[Problem]]:
     """The earlier scouts are only advice, so a failure to find them is a warning."""
     try:
         found = related(project, plan.identity["question"], plan.files)

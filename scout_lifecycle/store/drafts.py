@@ -18,11 +18,7 @@ from scout_lifecycle.helpers.files import has_shape, parse_record, read_record
 from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project, Settings
-from scout_lifecycle.reports.check import (
-    Place,
-    check_file,
-    report_names,
-)
+from scout_lifecycle.reports.check import ScoutFolder, check_file, report_names
 from scout_lifecycle.schemas.check import load
 
 _RECORD_SHAPE = {
@@ -173,7 +169,7 @@ def _looks_committed(project: Project, scout_id: str) -> bool:
         is_newer = path.stat().st_mtime_ns > prepared_at
     except FileNotFoundError:
         return False
-    return is_newer and not check_file(str(path), Place(project)).problems
+    return is_newer and not check_file(str(path), ScoutFolder(project)).problems
 
 
 class Caps:

@@ -20,7 +20,7 @@ from scout_lifecycle.helpers.files import read_record
 from scout_lifecycle.project import RUNTIME, Project
 from scout_lifecycle.reports.check import (
     Checked,
-    Place,
+    ScoutFolder,
     check_content,
     check_file,
     is_report_name,
@@ -93,7 +93,7 @@ class RuntimeFolder:
                 if crc32(content := files.read(path)) == known:
                     self._unchanged.add(scout_id)
                     return Checked(path, *load(content, path))
-        return check_file(path, Place(self.project))
+        return check_file(path, ScoutFolder(self.project))
 
     def uncopied(self, checked_ids: Iterable[str]) -> list[tuple[str, bytes]]:
         """The id and content of each of these valid reports that the safe copy lacks."""
@@ -103,7 +103,7 @@ class RuntimeFolder:
             path = self.report_path(scout_id)
             content = files.read_if_present(path) or b""
             # The file may have changed since it was checked, and only a valid one is copied.
-            if not check_content(content, path, Place(self.project)).problems:
+            if not check_content(content, path, ScoutFolder(self.project)).problems:
                 found.append((scout_id, content))
         return found
 

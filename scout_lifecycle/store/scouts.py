@@ -38,13 +38,13 @@ from scout_lifecycle.project import (
 )
 from scout_lifecycle.reports.check import (
     Checked,
-    Place,
     Report,
+    ScoutFolder,
     check_content,
     check_file,
     is_report_name,
-    place_of,
     report_names,
+    scout_folder,
 )
 from scout_lifecycle.reports.fields import is_copy_of
 from scout_lifecycle.store.drafts import draft_ids, prep_records_dir
@@ -78,7 +78,7 @@ class Scout:
     def checked(self) -> Checked:
         if self.folder:
             return self.folder.check(self.id)
-        return check_file(self.path, Place(self.project, self.archive_slug))
+        return check_file(self.path, ScoutFolder(self.project, self.archive_slug))
 
     def unload(self) -> None:
         """Free the report's memory, for a caller that goes through all scouts once."""
@@ -603,4 +603,4 @@ def check_entries(
             link = Problem("path_outside_root", path, "is a link", "commit the report itself")
             yield Checked(path, None, [link])
         else:
-            yield check_content(content, path, place_of(project, name.rpartition("/")[0]))
+            yield check_content(content, path, scout_folder(project, name.rpartition("/")[0]))

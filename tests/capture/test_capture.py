@@ -6,9 +6,9 @@ import os
 import pytest
 
 from scout_lifecycle import telemetry
-from scout_lifecycle.helpers.paths import without_home_folders
 from scout_lifecycle.project import open_project
 from scout_lifecycle.redaction import credentials
+from scout_lifecycle.redaction.paths import without_home_folders
 from scout_lifecycle.scouting.capture import cut
 from tests.capture.support import QUESTION, as_text, places, stored
 from tests.support import PAY, finding, report

@@ -12,8 +12,8 @@ from typing import NamedTuple
 from scout_lifecycle.evidence.quotes import FileText, Unreadable, decode
 from scout_lifecycle.helpers import files
 from scout_lifecycle.reports.fields import MARKER, SHORT_MARKER, has_marker, name_within, spelling
+from scout_lifecycle.vcs.blobs import Blob, BlobsInGit
 from scout_lifecycle.vcs.git import Git
-from scout_lifecycle.vcs.held import Blob, HeldFiles
 from scout_lifecycle.vcs.staging import hidden_patches
 
 _OUR_FILES = (
@@ -46,13 +46,13 @@ class Quote(NamedTuple):
     text: str
 
 
-class HeldText:
+class TextInGit:
     """What git holds at one moment. Ask about many quotes or words at once."""
 
     def __init__(self, git: Git, root: Path) -> None:
         self._git = git
         self._root = root
-        self._files = HeldFiles(git)
+        self._files = BlobsInGit(git)
         self._names: dict[str, list[str]] = {}
         self._lengths: dict[Quote, int] = {}  # How much of each quote is known to be held.
         self._sought_in_history: set[Quote] = set()

@@ -7,7 +7,7 @@ from scout_lifecycle.cli.output import Result
 from scout_lifecycle.features.removal import Withdrawn, retire, retract
 from scout_lifecycle.helpers.wording import scout_command
 from scout_lifecycle.project import open_project
-from scout_lifecycle.scouting.upkeep import attach, discard
+from scout_lifecycle.scouting.attach_discard import attach, discard
 
 
 def attach_arguments(parser: Parser) -> None:

@@ -32,7 +32,7 @@ class _Change(NamedTuple):
     names: list[str]  # A rename has the old name and the new one.
 
 
-class HeldFiles:
+class BlobsInGit:
     """Each question starts a few git processes, however many names or words it is about."""
 
     def __init__(self, git: Git) -> None:

@@ -1,4 +1,4 @@
-"""Change or delete runtime scouts. All of it holds the state lock, so none of it races a verb."""
+"""Give a runtime scout a feature, or delete it. The state lock keeps a commit from racing this."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
