@@ -72,7 +72,7 @@ def main(corpus, scratch):
         "A read, with nothing to say": (hook.read("shop/pay.py", is_silent), 3),
         "A read, with findings checked and given": (hook.read(FILE, recalls, hook.add_a_line), 4.5),
         "A read of a file that is unchanged since": (hook.read("src/email/utils.py", recalls), 4.5),
-        "A prompt, with nothing to say": (hook.prompt("fix the event loop", is_silent), 3),
+        "A prompt, with nothing to say": (hook.prompt(unanswered(hook), is_silent), 3),
         "A prompt, with advice given": (hook.prompt(question, recalls), 4.5),
     }
     print_head("The agent hook", "ms", "python -c pass, ms", "Times as long", "Goal")
@@ -80,6 +80,16 @@ def main(corpus, scratch):
     if peer := shutil.which("legendary"):
         compare(peer_rows(peer, corpus, scratch), python_of(peer), f"{PEER_NOTES:,} notes")
     print(f"\nThe first call with no index: at most {max(cold) * 1000:.0f} ms (goal: 1000)")
+
+
+def unanswered(hook):
+    """A prompt of common words that no scout answers. With some seeds, a question has them all."""
+    outputs = []
+    for prompt in ("fix the event loop", "fix the log handler", "fix the test runner"):
+        hook.prompt(prompt, lambda output: not outputs.append(output)).seconds()
+        if is_silent(outputs[-1]):
+            return prompt
+    raise AssertionError("every prompt is answered; try another SEED")
 
 
 def cold_call(hook):

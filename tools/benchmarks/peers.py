@@ -5,6 +5,9 @@ import platform
 import shutil
 import sys
 
+from scout_lifecycle.evidence.records import check_draft
+from scout_lifecycle.project import open_project
+from scout_lifecycle.store.scouts import Store
 from tests.support import CHECKOUT, REGISTRY, RUNTIME
 from tests.verbs.agent import prep_flags
 from tools.benchmarks.timing import Run, medians, print_head, print_row, says
@@ -109,8 +112,17 @@ class Peers:
         self.against_one_file("Warm search, 10,000 scouts", search)
 
     def close(self):
-        repo = self.corpus.project(self.scratch / "close", runtime=1000)
-        start = shutil.copytree(repo.path / ".git", self.scratch / "close.git")
+        self.close_all(
+            "Close 1,000 with no records", self.corpus.project(self.scratch / "close", runtime=1000)
+        )
+        repo = self.corpus.project(self.scratch / "recorded", runtime=1000)
+        store = Store(open_project(repo.path))
+        for report in store.runtime_reports():  # This is how `scout commit` stores them.
+            store.keep(report, check_draft(store.project, report)[1])
+        self.close_all("Close 1,000 with records", repo)
+
+    def close_all(self, work, repo):
+        start = shutil.copytree(repo.path / ".git", repo.path.with_suffix(".git"))
 
         def close():
             # Git would not write again the objects that an earlier round left.
@@ -123,7 +135,7 @@ class Peers:
 
         peer = {"check-jsonschema": self.validators(repo)["check-jsonschema"]}
         ours = Run(repo, close, says("Archived 1,000 scouts"))
-        self.compare("Close 1,000, staged", ours, peer, {"check-jsonschema": 1}, rounds=5)
+        self.compare(work, ours, peer, {"check-jsonschema": 1}, rounds=5)
 
     def memory(self):
         repo = self.corpus.project(self.scratch / "memory", runtime=100_000)
