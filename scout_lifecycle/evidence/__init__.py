@@ -1,1 +1,1 @@
-"""Hold findings against the code: is each quote still there, and was it ever?"""
+"""Check findings against the code: is each quote still there, and was it ever?"""

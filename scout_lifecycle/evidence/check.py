@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from scout_lifecycle.evidence.findings import Claim, Judgement, claims_of, holding
+from scout_lifecycle.evidence.findings import Claim, Judgement, claims_of, found_at
 from scout_lifecycle.evidence.quotes import FileText, Match, Unreadable
 from scout_lifecycle.evidence.records import WITHHELD, sightings
 from scout_lifecycle.evidence.sources import Renames, Sources
@@ -22,8 +22,8 @@ from scout_lifecycle.vcs.git import Git
 
 _NEVER_SEEN = "the quote is not there, and no record or commit shows that it ever was"
 _NOT_COMMITTED = "the quote is there, but the line that the scout saw was never committed"
-_AROUND = 2
-_WIDTH = 200
+_CONTEXT = 2  # lines on each side, in an excerpt
+_WIDTH = 200  # characters of each line, in an excerpt
 
 
 class Broken(NamedTuple):
@@ -53,11 +53,13 @@ class CodeLine(NamedTuple):
 class CheckedScout(NamedTuple):
     scout: Scout
     judgements: list[Judgement]
-    folder: str  # of its project, from the one that was asked; empty, or ending in `/`
+    folder: str  # its project's path from the project that was asked; empty, or ending in `/`
 
     def errors(self) -> Iterator[Problem]:
         """What `--strict` fails on. A retired scout is expected to be out of date."""
-        for claim, state, file, _, _, hint in () if self.scout.retired else self.judgements:
+        if self.scout.retired:
+            return
+        for claim, state, file, _, _, hint in self.judgements:
             if state in ("gone", "unfounded"):
                 retire = scout_command("retire", claim.id)
                 yield Problem(
@@ -67,6 +69,11 @@ class CheckedScout(NamedTuple):
                     f"read the code before you rely on that scout; if it has served, run {retire}",
                     line=hint.line if hint else claim.line,
                 )
+
+
+class ShownScout(NamedTuple):
+    scout: Scout
+    findings: list[tuple[Judgement, list[CodeLine]]]
 
 
 def check_evidence(
@@ -84,25 +91,32 @@ def check_evidence(
         scouts = [s for store in stores for s in sorted(store.scouts(), key=lambda s: s.id)]
     checked = {}
     for store in stores:
-        own = [scout for scout in scouts if scout.project is store.project]
+        in_store = [scout for scout in scouts if scout.project is store.project]
         folder = "".join(f"{part}/" for part in store.project.root.relative_to(project.root).parts)
-        judgements = iter(check_scouts(store.project, own))
-        for scout in own:
-            its = list(islice(judgements, len(scout.report["findings"])))
-            checked[scout] = CheckedScout(scout, its, folder)
+        judgements = iter(check_scouts(store.project, in_store))
+        for scout in in_store:
+            of_scout = list(islice(judgements, len(scout.report["findings"])))
+            checked[scout] = CheckedScout(scout, of_scout, folder)
     invalid = [] if ids else [scout.path for store in stores for scout in store.invalid()]
     return [checked[scout] for scout in scouts], skipped_warnings(invalid)
+
+
+def show_scout(project: Project, part_of_id: str) -> ShownScout:
+    """The scout with this id, or with the one id that starts or ends so."""
+    scout = find_scout(open_stores(project.root), part_of_id)
+    judgements = check_scouts(scout.project, [scout])
+    code = _excerpts(judgements, Sources(scout.project.root))
+    return ShownScout(scout, [(judgement, code.get(judgement, [])) for judgement in judgements])
 
 
 def check_scouts(
     project: Project, scouts: Sequence[Scout], *, hints: bool = True
 ) -> list[Judgement]:
     """A judgement of each finding of one project's scouts, in the order given."""
-    check = _Check(Sources(project.root), scouts)
-    judgements = check.judge(check.claims)
-    if hints:
-        judgements.update(check.with_hints(judgements.values()))
-    return [judgements[claim] for claim in check.claims]
+    checker = _Checker(Sources(project.root), scouts)
+    by_claim = checker.judge(checker.claims)
+    judgements = [by_claim[claim] for claim in checker.claims]
+    return checker.with_hints(judgements) if hints else judgements
 
 
 def broken_since(
@@ -112,11 +126,9 @@ def broken_since(
     sources = Sources(project.root, git)
     scouts = list(scouts)
     changed = history.changed_files(git, sources.folder, base_commit) if scouts else ()
-    at_base = {
-        name: text
-        for text, (name,) in sources.versions((name, base_commit, name) for name in changed)
-    }
-    # A finding's file may have had another name by then, or its code another file.
+    versions = sources.versions((name, base_commit, name) for name in changed)
+    at_base = {name: text for text, (name,) in versions}
+    # At the base, a finding's code may already have been in another file than the one it cites.
     lines = {line.strip() for text in at_base.values() for line in text.lines}
 
     def is_concerned(claim: Claim) -> bool:
@@ -124,30 +136,16 @@ def broken_since(
         return is_changed or claim.quote.strip() in lines
 
     concerned = [s for s in scouts if at_base and any(map(is_concerned, claims_of(s.report)))]
-    check = _Check(sources, concerned)
-    claims = [claim for claim in check.claims if is_concerned(claim)]
-    check.take_as_witness(claims, at_base)
-    gone = [judgement for judgement in check.judge(claims).values() if judgement.state == "gone"]
-    lines_at_base = {j.claim: line for j in gone if (line := check.line_in(at_base, j.claim))}
-    broken = {j.claim: j for j in gone if j.claim in lines_at_base}
-    broken.update(check.with_hints(broken.values()))
-    return [Broken(broken[claim], lines_at_base[claim]) for claim in sorted(broken)]
+    checker = _Checker(sources, concerned)
+    claims = [claim for claim in checker.claims if is_concerned(claim)]
+    checker.assume_seen_in(at_base, claims)
+    gone = [judgement for judgement in checker.judge(claims).values() if judgement.state == "gone"]
+    lines_at_base = {j.claim: line for j in gone if (line := checker.line_in(at_base, j.claim))}
+    broken = sorted(j for j in gone if j.claim in lines_at_base)
+    return [Broken(j, lines_at_base[j.claim]) for j in checker.with_hints(broken)]
 
 
-def excerpts(project: Project, judgements: Sequence[Judgement]) -> list[list[CodeLine]]:
-    """For each judgement, today's lines around its quote, else its hint, else the cited line."""
-    sources = Sources(project.root)
-    code: dict[Judgement, list[CodeLine]] = {}
-    for judgement in _printable(judgements, sources):
-        if isinstance(text := sources.read(judgement.file), FileText):
-            hint = judgement.hint
-            line = judgement.line or (hint.line if hint else judgement.claim.line)
-            numbers = range(max(line - _AROUND, 1), min(line + _AROUND, len(text.lines)) + 1)
-            code[judgement] = [CodeLine(n, text.lines[n - 1].rstrip()[:_WIDTH]) for n in numbers]
-    return [code.get(judgement, []) for judgement in judgements]
-
-
-class _Check:
+class _Checker:
     """Look for each finding in its file, then under the file's new names, then in other files."""
 
     def __init__(self, sources: Sources, scouts: Sequence[Scout]) -> None:
@@ -155,34 +153,34 @@ class _Check:
         self._sources = sources
         self._scouts = scouts
         self._seen = sightings(scouts, sources)
-        self._parse = cache(Trace)
+        self._parse_trace = cache(Trace)
 
     def judge(self, claims: Sequence[Claim]) -> dict[Claim, Judgement]:
         by_file = sorted(claims, key=lambda claim: claim.file)
-        judgements = {claim: self._in_file(claim, self._cited(claim)) for claim in by_file}
+        judgements = {claim: self._in_file(claim, self._file_meant(claim)) for claim in by_file}
         missing = [j for j in judgements.values() if j.state == "gone" or j.reason == _NEVER_SEEN]
         judgements.update(self._under_new_names(missing))
         gone = [judgements[j.claim] for j in missing if judgements[j.claim].state == "gone"]
         judgements.update(self._in_other_files(gone))
         return judgements
 
-    def with_hints(self, judgements: Iterable[Judgement]) -> dict[Claim, Judgement]:
-        """Those of the judgements that get a hint, with it."""
+    def with_hints(self, judgements: list[Judgement]) -> list[Judgement]:
+        """The same judgements, with a hint on each `gone` one whose line has a likely successor."""
         gone = _printable([j for j in judgements if j.state == "gone"], self._sources)
         if not gone:
-            return {}
+            return judgements
 
         from scout_lifecycle.evidence.hints import find_hints
 
         traces = {j: trace for j in gone if (trace := self._trace(j.claim))}
         hints = find_hints(traces, self._times, self._sources)
-        return {j.claim: j._replace(hint=hint) for j, hint in hints.items()}
+        return [j._replace(hint=hints[j]) if j in hints else j for j in judgements]
 
-    def take_as_witness(self, claims: Iterable[Claim], texts: Mapping[str, FileText]) -> None:
-        """Let these versions stand in where nothing else shows what a scout saw."""
+    def assume_seen_in(self, texts: Mapping[str, FileText], claims: Iterable[Claim]) -> None:
+        """Where nothing else shows what a scout saw, assume that it saw these versions."""
         for claim in claims:
             text = texts.get(self._sources.label(claim.file))
-            is_unknown = text and claim not in self._seen and not claim.is_withheld
+            is_unknown = claim not in self._seen and not claim.is_withheld
             if text and is_unknown and (match := text.find(claim.quote, claim.line)):
                 self._seen[claim] = text.trace(match)
 
@@ -191,19 +189,21 @@ class _Check:
         if (trace := self._trace(claim)) is None:
             return None
         cited = self._sources.label(claim.file)
-        own = [texts[name].layout for name in (cited, *self._renames.of(cited)) if name in texts]
-        if line := next(filter(None, (lines.follow(trace) for lines in own)), None):
+        names = cited, *self._renames.of(cited)
+        versions = [texts[name].hashed for name in names if name in texts]
+        if line := next(filter(None, (lines.follow(trace) for lines in versions)), None):
             return line
-        home = own[0] if own else self._sources.layout(cited)
+        origin = versions[0] if versions else self._sources.hashed(cited)
         for name, text in texts.items():
             # A copy that is still there is not what the change took away.
-            line = text.layout.follow_from(trace, home)
-            if line and not self._sources.layout(name).follow(trace):
+            line = text.hashed.follow_from(trace, origin)
+            if line and not self._sources.hashed(name).follow(trace):
                 return line
         return None
 
-    def _cited(self, claim: Claim) -> str:
-        """A file that has a trace was in the project, even if its path is another checkout's."""
+    def _file_meant(self, claim: Claim) -> str:
+        """The file that a claim means. If its path is outside the project but it has a trace, the
+        path is that of another checkout, so its longest ending that exists here is taken."""
         if self._sources.name(claim.file) or not self._trace(claim):
             return claim.file
         parts = spelling(claim.file).split("/")
@@ -213,7 +213,7 @@ class _Check:
     def _in_file(self, claim: Claim, name: str) -> Judgement:
         file, seen = self._sources.label(name), self._seen.get(claim)
         if isinstance(seen, Match):
-            return holding(claim, file, seen.line)
+            return found_at(claim, file, seen.line)
         if seen == ABSENT:
             return Judgement(claim, "unfounded", file)
         trace = self._trace(claim)
@@ -223,41 +223,42 @@ class _Check:
         if isinstance(text, Unreadable):
             return Judgement(claim, "unverified", file, reason=text.reason)
         if trace:
-            line = text.layout.follow(trace)
-            return holding(claim, file, line) if line else Judgement(claim, "gone", file)
+            line = text.hashed.follow(trace)
+            return found_at(claim, file, line) if line else Judgement(claim, "gone", file)
         match = text.find(claim.quote, claim.line)
         if seen == UNTRACED:
             reason = _NOT_COMMITTED if match else None
             return Judgement(claim, "unverified" if match else "gone", file, reason=reason)
         if match:
-            return holding(claim, file, match.line)
-        return Judgement(claim, "unverified", file, reason=text.doubt(claim.quote) or _NEVER_SEEN)
+            return found_at(claim, file, match.line)
+        reason = text.why_inconclusive(claim.quote) or _NEVER_SEEN
+        return Judgement(claim, "unverified", file, reason=reason)
 
     def _under_new_names(self, missing: Sequence[Judgement]) -> dict[Claim, Judgement]:
         attempts = []
         for judgement in missing:
-            # Where the name is in use today, an older rename took some other file away.
+            # If the name still exists, a rename from before the scout was of some other file.
             is_in_use = self._sources.has(judgement.file)
             since = math.floor(self._times[judgement.claim.id]) if is_in_use else -math.inf
             attempts += [(new, judgement.claim) for new in self._renames.of(judgement.file, since)]
-        found: dict[Claim, Judgement] = {}
+        renamed: dict[Claim, Judgement] = {}
         for name, claim in sorted(attempts):
-            if self._sources.has(name) and not (claim in found and found[claim].holds):
+            if self._sources.has(name) and not (claim in renamed and renamed[claim].holds):
                 judgement = self._in_file(claim, name)
                 if judgement.holds:
-                    found[claim] = judgement._replace(state="moved")
+                    renamed[claim] = judgement._replace(state="moved")
                 elif not self._sources.has(claim.file):
-                    found[claim] = judgement
-        return found
+                    renamed[claim] = judgement
+        return renamed
 
     def _in_other_files(self, gone: Sequence[Judgement]) -> Iterator[tuple[Claim, Judgement]]:
-        traces, homes = {}, {}
+        traces, origins = {}, {}
         for judgement in gone:
-            trace, home = self._trace(judgement.claim), self._sources.layout(judgement.file)
-            if trace and home.may_have_lost(trace):
-                traces[judgement.claim], homes[judgement.claim] = trace, home
-        places = self._sources.other_places(traces, homes)
-        copies = self._sources.copies_all_along(places, traces, self._times) if places else {}
+            trace, origin = self._trace(judgement.claim), self._sources.hashed(judgement.file)
+            if trace and origin.may_have_lost(trace):
+                traces[judgement.claim], origins[judgement.claim] = trace, origin
+        places = self._sources.other_places(traces, origins)
+        copies = self._sources.earlier_copies(places, traces, self._times) if places else {}
         for claim, lines in places.items():
             if len(new := lines.keys() - copies[claim]) == 1:
                 (name,) = new
@@ -265,7 +266,7 @@ class _Check:
 
     def _trace(self, claim: Claim) -> Trace | None:
         seen = self._seen.get(claim)
-        return self._parse(seen) if isinstance(seen, str) and is_trace(seen) else None
+        return self._parse_trace(seen) if isinstance(seen, str) and is_trace(seen) else None
 
     @cached_property
     def _times(self) -> dict[str, float]:
@@ -276,23 +277,21 @@ class _Check:
         return self._sources.renames(min(self._times.values()))
 
 
+def _excerpts(judgements: Sequence[Judgement], sources: Sources) -> dict[Judgement, list[CodeLine]]:
+    """Today's lines around each judgement's quote, else its hint, else the cited line."""
+    code = {}
+    for judgement in _printable(judgements, sources):
+        if isinstance(text := sources.read(judgement.file), FileText):
+            line = judgement.line or (judgement.hint or judgement.claim).line
+            numbers = range(max(line - _CONTEXT, 1), min(line + _CONTEXT, len(text.lines)) + 1)
+            code[judgement] = [CodeLine(n, text.lines[n - 1].rstrip()[:_WIDTH]) for n in numbers]
+    return code
+
+
 def _printable(judgements: Sequence[Judgement], sources: Sources) -> list[Judgement]:
-    """File by file, those whose lines we may print. A quote may have been withheld because its
-    line holds a credential."""
+    """The judgements whose lines we may print, sorted by file. That leaves out private files, and
+    withheld quotes, whose lines may have a credential."""
     names = {name for name in {judgement.file for judgement in judgements} if sources.has(name)}
     names -= sources.private(names)
     allowed = (j for j in judgements if j.file in names and not j.claim.is_withheld)
     return sorted(allowed, key=lambda judgement: judgement.file)
-
-
-class ShownScout(NamedTuple):
-    scout: Scout
-    findings: list[tuple[Judgement, list[CodeLine]]]
-
-
-def show_scout(project: Project, part_of_id: str) -> ShownScout:
-    """The scout with this id, or with the one id that starts or ends so."""
-    scout = find_scout(open_stores(project.root), part_of_id)
-    judgements = check_scouts(scout.project, [scout])
-    code = excerpts(scout.project, judgements)
-    return ShownScout(scout, list(zip(judgements, code, strict=True)))

@@ -11,9 +11,9 @@ Row = dict[str, Any]  # a judgement as `--json` gives it
 
 
 class Claim(NamedTuple):
-    """This quote stands on this line of this file."""
+    """A finding's claim that a quote stands on a line of a file."""
 
-    id: str
+    id: str  # the scout's
     number: int  # the finding's place in its report, from 0
     file: str
     line: int
@@ -32,8 +32,8 @@ class Hint(NamedTuple):
 class Judgement(NamedTuple):
     claim: Claim
     state: State
-    file: str  # today's
-    line: int | None = None  # today's, if the finding holds
+    file: str  # where the code is today
+    line: int | None = None  # today's line, if the finding holds
     reason: str | None = None  # why it is unverified
     hint: Hint | None = None  # what the line of a quote that is gone has become
 
@@ -62,7 +62,7 @@ def claims_of(report: Mapping[str, Any]) -> list[Claim]:
     ]
 
 
-def holding(claim: Claim, file: str, line: int) -> Judgement:
+def found_at(claim: Claim, file: str, line: int) -> Judgement:
     """The judgement of a claim that holds at this line of the file that it cites."""
     return Judgement(claim, "exact" if line == claim.line else "moved", file, line)
 

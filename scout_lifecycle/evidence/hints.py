@@ -18,12 +18,12 @@ from scout_lifecycle.evidence.quotes import FileText
 from scout_lifecycle.evidence.sources import Sources
 from scout_lifecycle.evidence.traces import Trace
 
-_WIDTH = 200
-_SHORTLIST = 5  # comparing neighbours is slow, so the lines' own likeness chooses the candidates
+_WIDTH = 200  # characters of a line that are compared or shown
+_SHORTLIST = 5  # Comparing neighbours is slow, so only this many of the most alike lines get it.
 _NEIGHBOURS = 4
 _MOST_TO_DIFF = 400_000_000  # old lines times new lines, which is the diff's memory in bits
 # The weights and thresholds are tuned by the accuracy benchmark. Likeness runs from 0 to 1.
-_OWN_WEIGHT = 0.6
+_LINE_WEIGHT = 0.6
 _SAME_GAP_BONUS = 0.15
 _LEAST_LIKENESS = 0.45
 _LEAST_SCORE = 0.7
@@ -33,18 +33,20 @@ _LEAST_WITHOUT_HISTORY = 0.7
 def find_hints(
     gone: Mapping[Judgement, Trace], times: Mapping[str, float], sources: Sources
 ) -> dict[Judgement, Hint]:
-    """With the version that the scout saw where git has it, and else with the trace alone."""
+    """Diff against the version that the scout saw if git has it; else go by the trace alone."""
     commits = sources.commits_at({j.claim.id: times[j.claim.id] for j in gone})
     wanted = [(sources.label(j.claim.file), commits.get(j.claim.id), j) for j in gone]
     hints: dict[Judgement, Hint | None] = {}
     for old, judgements in sources.versions((name, at, j) for name, at, j in wanted if at):
         pairings: dict[str, _Pairing] = {}
         for judgement in judgements:
-            new, line = sources.read(judgement.file), old.layout.follow(gone[judgement])
-            if line and isinstance(new, FileText) and _size(old, new) <= _MOST_TO_DIFF:
+            new, line = sources.read(judgement.file), old.hashed.follow(gone[judgement])
+            if not line or not isinstance(new, FileText):
+                continue
+            if len(old.hashed.sums) * len(new.hashed.sums) <= _MOST_TO_DIFF:
                 if judgement.file not in pairings:
                     pairings[judgement.file] = _Pairing(old, new)
-                position = pairings[judgement.file].successor(old.layout.position(line))
+                position = pairings[judgement.file].successor(old.hashed.position(line))
                 hints[judgement] = _hint(new, position)
     for judgement, trace in gone.items():
         if judgement not in hints and isinstance(new := sources.read(judgement.file), FileText):
@@ -57,37 +59,36 @@ class _Pairing:
 
     def __init__(self, old: FileText, new: FileText) -> None:
         self._old, self._new = _comparable(old), _comparable(new)
-        old_sums, new_sums = old.layout.sums, new.layout.sums
+        old_sums, new_sums = old.hashed.sums, new.hashed.sums
         self._kept = {
             block.a + step: block.b + step
             for block in Indel.editops(old_sums, new_sums).as_matching_blocks()
             for step in range(block.size)
         }
         self._kept_old, self._kept_new = list(self._kept), list(self._kept.values())
-        lost = set(range(len(old_sums))) - {*self._kept_old}
-        added = set(range(len(new_sums))) - {*self._kept_new}
-        self._lost = {position: self._old[position] for position in sorted(lost)}
-        self._added = {position: self._new[position] for position in sorted(added)}
+        matched = set(self._kept_new)
+        self._lost = {at: line for at, line in enumerate(self._old) if at not in self._kept}
+        self._added = {at: line for at, line in enumerate(self._new) if at not in matched}
         self._score = cache(self._compute_score)
         self.successor = cache(self._successor)
 
     def _successor(self, old: int) -> int | None:
         """The best new line that no other old line has a better right to."""
-        if old in self._kept:  # as the first line of a longer quote, or in a new block comment
-            is_in_a_run = any(
-                self._kept.get(old + step) == self._kept[old] + step for step in (-1, 1)
-            )
-            return self._kept[old] if is_in_a_run else None
-        for new in self._ranked(old):
+        # A finding can be gone though the diff keeps its line: a later line of its quote may have
+        # changed, or a block comment may now surround it.
+        if (kept := self._kept.get(old)) is not None:
+            is_in_a_run = any(self._kept.get(old + step) == kept + step for step in (-1, 1))
+            return kept if is_in_a_run else None
+        for new in self._candidates(old):
             if self._new[new] == self._old[old]:
-                continue  # a twin, or the finding would hold
+                continue  # An equal line must be a twin, or else the finding would hold.
             rivals = _shortlist(self._new[new], self._lost)
             stronger = (r for r in rivals if self._score(r, new) > self._score(old, new))
-            if not any(self._ranked(rival)[:1] == [new] for rival in stronger):
+            if not any(self._candidates(rival)[:1] == [new] for rival in stronger):
                 return new
         return None
 
-    def _ranked(self, old: int) -> list[int]:
+    def _candidates(self, old: int) -> list[int]:
         gap = bisect_left(self._kept_old, old)
         start = self._kept_new[gap - 1] + 1 if gap else 0
         end = self._kept_new[gap] if gap < len(self._kept_new) else len(self._new)
@@ -98,24 +99,24 @@ class _Pairing:
         return sorted(good, key=lambda new: -self._score(old, new))
 
     def _compute_score(self, old: int, new: int) -> float:
-        own = _likeness(self._old[old], self._new[new])
-        if own < _LEAST_LIKENESS:
+        line = _likeness(self._old[old], self._new[new])
+        if line < _LEAST_LIKENESS:
             return 0
-        around = _shared(_words_around(self._old, old), _words_around(self._new, new))
+        around = _overlap(_words_around(self._old, old), _words_around(self._new, new))
         is_same_gap = bisect_left(self._kept_old, old) == bisect_left(self._kept_new, new)
-        return _OWN_WEIGHT * own + (1 - _OWN_WEIGHT) * around + _SAME_GAP_BONUS * is_same_gap
+        return _LINE_WEIGHT * line + (1 - _LINE_WEIGHT) * around + _SAME_GAP_BONUS * is_same_gap
 
 
 def _near_its_neighbours(quote: str, trace: Trace, new: FileText) -> int | None:
     """The line most like the quote, among the new ones that stand where its line did."""
-    layout, old = new.layout, {checksum for _, checksum, _ in trace.neighbours}
-    old.add(trace.first_line)
-    if (site := layout.best_site(trace)) is None:
+    hashed = new.hashed
+    old = {trace.first_line, *(checksum for _, checksum, _ in trace.neighbours)}
+    if (site := hashed.best_site(trace)) is None:
         return None
     likeness = {
-        position: _likeness(_squeezed(quote), _squeezed(new.lines[layout.numbers[position] - 1]))
+        position: _likeness(_squeezed(quote), _squeezed(new.lines[hashed.numbers[position] - 1]))
         for position in range(max(site - _NEIGHBOURS, 0), site + _NEIGHBOURS + 1)
-        if position < len(layout.sums) and layout.sums[position] not in old
+        if position < len(hashed.sums) and hashed.sums[position] not in old
     }
     best = max(likeness, key=likeness.__getitem__, default=None)
     return best if best is not None and likeness[best] >= _LEAST_WITHOUT_HISTORY else None
@@ -124,7 +125,7 @@ def _near_its_neighbours(quote: str, trace: Trace, new: FileText) -> int | None:
 def _hint(text: FileText, position: int | None) -> Hint | None:
     if position is None:
         return None
-    line = text.layout.numbers[position]
+    line = text.hashed.numbers[position]
     return Hint(line, text.lines[line - 1].strip()[:_WIDTH])
 
 
@@ -146,18 +147,14 @@ def _words_around(lines: list[str], position: int) -> Counter[str]:
     return Counter(re.findall(r"\w+", " ".join(above + below)))
 
 
-def _shared(old: Counter[str], new: Counter[str]) -> float:
+def _overlap(old: Counter[str], new: Counter[str]) -> float:
     total = old.total() + new.total()
     return 2 * (old & new).total() / total if total else 1
 
 
 def _comparable(text: FileText) -> list[str]:
-    return [_squeezed(text.lines[line - 1]) for line in text.layout.numbers]
+    return [_squeezed(text.lines[line - 1]) for line in text.hashed.numbers]
 
 
 def _squeezed(line: str) -> str:
     return " ".join(line.split())[:_WIDTH].lower()
-
-
-def _size(old: FileText, new: FileText) -> int:
-    return len(old.layout.sums) * len(new.layout.sums)

@@ -10,23 +10,23 @@ from functools import cached_property
 from itertools import accumulate, islice
 from typing import NamedTuple
 
-from scout_lifecycle.evidence.traces import Lines, comment_syntax, why_unreadable
+from scout_lifecycle.evidence.traces import HashedLines, comment_syntax, why_unreadable
 
 _CUT_REACH = 40  # the most lines that one `...` may stand for
-_LEAST_LEFT = 8  # characters beside a cut or a comment; `if ... :` would match nearly any file
-_MISQUOTED = 60  # the likeness of two comments, of 100, from which one is a changed copy
-_LONGEST = 200  # a quote of this length was cut to fit the report, perhaps within a word
+_LEAST_LEFT = 8  # characters beside a cut or a comment, since `if ... :` would match any file
+_MISQUOTED = 60  # the likeness, out of 100, from which one comment is a changed copy of another
+_MAX_QUOTE = 200  # A quote of this length was cut to fit the report, perhaps within a word.
 # Splitting a whole file into words is slow, so the first few searches split only the windows of it
 # that a rough search points to.
 _WINDOWS = 50
 
 _PUNCTUATION = [(mark, f" {mark} ") for mark in "!\"#$%&'()*+,-./:;<=>?@[\\]^`{|}~"]
 _FENCED = r"(?s)```[\w+-]*\n(.*?)```|(`+)(.*?)\2"
-# `42: `, `42 | `, `42→`, `42<tab>`, `L42: `, `line 42: `, `42-44: `, `pay.py:42: `
+# For example `42: `, `42 | `, `42→`, `42<tab>`, `L42: `, `line 42: `, `42-44: `, `pay.py:42: `
 _NUMBER = r"(?im)^[ \t]*(?:lines? |L|[\w./\\-]+:)?(\d{1,8})(?:-L?\d+)?(?: ?[:|→│]|\t| +(?=[^\s:|]))"
 _CUT = r"(?:(?:#|//) ?)?(?:\[\.\.\.\]|/\* ?\.\.\. ?\*/|\.\.\.|…)"
 _JOINERS = ("\\n", "; ", " / ", " | ", "⏎", "↵")
-_REMARK = r"\s+(#+|//+|/\*+|--|<!--|<-+|←|⟵)(?=\s*\w)"
+_END_COMMENT = r"\s+(#+|//+|/\*+|--|<!--|<-+|←|⟵)(?=\s*\w)"
 _FIRST_MARK = r"^(?: [#/*;%!-])+(?= \w)"
 _LAST_COMMA = rb",(?=[ \t\r]*\n\s*[)\]}])"
 _ESCAPE = r"""(?:\\u[0-9a-fA-F]{4})+|\\[\\"'/`nrt]"""
@@ -36,7 +36,7 @@ _PLAIN_SIGNS = {
     **dict.fromkeys(map(ord, "\u2010\u2011\u2012\u2013\u2014\u2212"), "-"),
     **dict.fromkeys(map(ord, "\u00ad\u200b\u2060\ufeff"), ""),
 }
-_UNSEEN = bytes(range(33)).replace(b"\n", b"")
+_INVISIBLE = bytes(range(33)).replace(b"\n", b"")
 
 
 class Match(NamedTuple):
@@ -58,6 +58,7 @@ class _Reading(NamedTuple):
     reach: int = 0  # how many lines below the end of one piece the next may start
     breaks: int = 0  # the least number of line breaks that the match must span
     starts_line: bool = False
+    added: tuple[str, ...] = ()  # the comments that this reading takes for the model's own
 
 
 class FileText:
@@ -74,32 +75,34 @@ class FileText:
         return self._text.removesuffix("\n").split("\n")
 
     @cached_property
-    def layout(self) -> Lines:
+    def hashed(self) -> HashedLines:
         """The same text, for making and following traces."""
-        return Lines(self.content, self._name)
+        return HashedLines(self.content, self._name)
 
     def find(self, quote: str, line: int) -> Match | None:
-        """The quote on this line by any reading, else its nearest match by the strictest."""
+        """Find the quote on the cited line, by any reading of it. Failing that, give the nearest
+        match of the strictest reading that has one."""
         cited = "".join(self.lines[line - 1 : line])
         if quote.isascii() and (whole := quote.split()) and whole == cited.split():
             return Match(line, line)  # Most quotes are their line, word for word.
         # Making all the readings is slow, and pointless for a line that has none of their words.
         words = re.findall(r"(?a)\w+", cited)
         may_be_cited = not (words and cited.isascii()) or any(word in quote for word in words)
-        for reading, added in _readings(quote, line, self._name) if may_be_cited else ():
-            if match := self._first_match(reading, added, [line]):
-                return match
-        if may_be_cited and (match := self._find_wrapped(quote, line, only_there=True)):
-            return match
-        for reading, added in _readings(quote, line, self._name):
-            if not added or len(reading.pieces[0].replace(" ", "")) >= _LEAST_LEFT:
-                lines = sorted(self._likely_lines(reading), key=lambda other: abs(other - line))
-                if match := self._first_match(reading, added, lines):
+        if may_be_cited:
+            for reading in _readings(quote, line, self._name):
+                if match := self._first_match(reading, [line]):
                     return match
-        return self._find_wrapped(quote, line, only_there=False)
+            if match := self._find_wrapped(quote, line, anywhere=False):
+                return match
+        for reading in _readings(quote, line, self._name):
+            if reading.added and len(reading.pieces[0].replace(" ", "")) < _LEAST_LEFT:
+                continue
+            if match := self._first_match(reading, self._likely_lines(reading, line)):
+                return match
+        return self._find_wrapped(quote, line, anywhere=True)
 
-    def doubt(self, quote: str) -> str | None:
-        """Why it proves nothing that `find` does not find this quote, if it does not."""
+    def why_inconclusive(self, quote: str) -> str | None:
+        """Why `find` may miss this quote even if it is there. None if a miss can be trusted."""
         if not quote.strip() or (re.search(_CUT, quote) and not _cut_pieces(quote)):
             return "the quote is too short to look for"
         has_lost_characters = not quote.isascii() and "\ufffd" in self._text
@@ -115,41 +118,38 @@ class FileText:
     def trace(self, match: Match) -> str:
         lines = match.line, match.last_line
         if lines not in self._traces:
-            self._traces[lines] = self.layout.trace(*lines)
+            self._traces[lines] = self.hashed.trace(*lines)
         return self._traces[lines]
 
-    def _find_wrapped(self, quote: str, line: int, *, only_there: bool) -> Match | None:
+    def _find_wrapped(self, quote: str, line: int, *, anywhere: bool) -> Match | None:
         """A quote of a statement or a comment that the file spreads over several lines."""
-        for reading, added in _readings(quote, line, self._name):
-            if added or len(reading.pieces) > 1:
+        for reading in _readings(quote, line, self._name):
+            if reading.added or len(reading.pieces) > 1:
                 continue
             prose = re.sub(_FIRST_MARK, "", reading.pieces[0])
             for text, is_prose in self._without_wrapping:
                 pieces = (prose,) if is_prose else reading.pieces
                 wrapped = reading._replace(pieces=pieces, breaks=max(reading.breaks, 1))
-                lines = [line] if only_there else list(text._likely_lines(wrapped))
-                lines.sort(key=lambda other: abs(other - line))
-                if match := text._first_match(wrapped, (), lines):
+                lines = text._likely_lines(wrapped, line) if anywhere else [line]
+                if match := text._first_match(wrapped, lines):
                     return match
         return None
 
     @cached_property
     def _without_wrapping(self) -> list[tuple["FileText", bool]]:
-        """This text on the same lines, without last commas, comments or both; then its prose alone,
-        without the marks, so that a comment is never taken for a part of the code beside it."""
-        parts = [self.layout.parts(number) for number in range(1, len(self.lines) + 1)]
+        """Variants of this text on the same lines, each with whether it is prose. The code comes
+        without trailing commas, comments or both. The comments come alone, without their marks, so
+        that one is never taken for a part of the code beside it."""
+        parts = [self.hashed.parts(number) for number in range(1, len(self.lines) + 1)]
         code = b"\n".join(code for code, _ in parts)
         mark = re.compile(rb"^(?:%b)[!:]?" % comment_syntax(self._name)[0])
         prose = b"\n".join(b"\0" * bool(code) + mark.sub(b" ", comment) for code, comment in parts)
         texts = (re.sub(_LAST_COMMA, b"", self.content), code, re.sub(_LAST_COMMA, b"", code))
-        others = [(text, False) for text in dict.fromkeys(texts) if text != self.content]
-        return [
-            (FileText(text, self._name), is_prose) for text, is_prose in (*others, (prose, True))
-        ]
+        variants = [FileText(t, self._name) for t in dict.fromkeys(texts) if t != self.content]
+        return [*((variant, False) for variant in variants), (FileText(prose, self._name), True)]
 
-    def _first_match(
-        self, reading: _Reading, added: tuple[str, ...], lines: list[int]
-    ) -> Match | None:
+    def _first_match(self, reading: _Reading, lines: list[int]) -> Match | None:
+        added = reading.added
         matches = (Match(n, last, added) for n in lines if (last := self._last_line(reading, n)))
         if not added:
             return next(matches, None)
@@ -159,9 +159,7 @@ class FileText:
         # A comment is the model's own only after code that ends its line, and only if it is no
         # misquote of a comment that the file has there.
         comments = {match: self._comment_after(reading, match.last_line) for match in matches}
-        if any(
-            comment and ratio(comment, added[-1]) >= _MISQUOTED for comment in comments.values()
-        ):
+        if any(text and ratio(text, added[-1]) >= _MISQUOTED for text in comments.values()):
             return None
         return next((match for match, comment in comments.items() if comment is not None), None)
 
@@ -175,17 +173,18 @@ class FileText:
                 return text[end:]
         return None
 
-    def _likely_lines(self, reading: _Reading) -> Iterator[int]:
+    def _likely_lines(self, reading: _Reading, near: int) -> list[int]:
+        """The lines on which a reading may start, the nearest first."""
         first = reading.pieces[0]
-        if self._windows_left <= 0 or not (first.isascii() and first.isprintable()):
-            return self._whole.lines_of(reading)
-        return self._rough.lines_of(_Reading((_bare(first),)))
+        is_rough = self._windows_left > 0 and first.isascii() and first.isprintable()
+        lines = self._rough.lines_of(_visible(first)) if is_rough else self._whole.lines_of(first)
+        return sorted(lines, key=lambda line: abs(line - near))
 
     def _last_line(self, reading: _Reading, line: int) -> int | None:
         if self._windows_left <= 0 or reading.reach:
             return self._whole.last_line(reading, line)
         self._windows_left -= 1
-        # The line, and enough of those below it to hold the reading.
+        # The window is this line and enough of those below it to contain the reading.
         end, wanted = line, sum(map(len, reading.pieces))
         while wanted > 0 and end < len(self.lines):
             wanted -= len("".join(self.lines[end].split()))
@@ -212,11 +211,11 @@ class FileText:
 
     @cached_property
     def _rough(self) -> "_Passage":
-        return _Passage(_bare(_plain(self._text)).split("\n"))
+        return _Passage(_visible(_plain(self._text)).split("\n"))
 
 
 def decode(content: bytes | None, name: str = "") -> FileText | Unreadable:
-    """A file that does not exist holds nothing, like an empty one. The name tells the language."""
+    """A file's text. A missing file (None) counts as empty, and the name tells the language."""
     reason = why_unreadable(content or b"")
     return Unreadable(reason) if reason else FileText(content or b"", name)
 
@@ -226,17 +225,17 @@ class _Passage:
 
     def __init__(self, lines: list[str]) -> None:
         self._text = "".join(lines) + " "
-        self._ends = [0, *accumulate(map(len, lines))]  # line N ends at `_ends[N]`
+        self._ends = [0, *accumulate(map(len, lines))]  # Line N ends at `_ends[N]`.
 
     @classmethod
     def of_words(cls, text: str) -> "_Passage":
         """In the form of a reading's pieces: one space before each word and sign."""
         return cls([" ".join(["", *line.split()]) for line in _spaced(text).split("\n")])
 
-    def lines_of(self, reading: _Reading) -> Iterator[int]:
-        """The lines on which the reading's first piece starts."""
+    def lines_of(self, piece: str) -> Iterator[int]:
+        """The lines on which this piece starts."""
         offset = 0
-        while (offset := self._text.find(reading.pieces[0], offset)) >= 0:
+        while (offset := self._text.find(piece, offset)) >= 0:
             line = self._line_at(offset)
             yield line
             offset = self._ends[line]
@@ -266,22 +265,25 @@ class _Passage:
         return bisect_right(self._ends, offset)
 
 
-def _readings(quote: str, line: int, name: str) -> Iterator[tuple[_Reading, tuple[str, ...]]]:
-    """From the strictest to the loosest, each with the comments that it takes for the model's own.
-    They are made one by one, since the first nearly always fits."""
-    open_end = len(quote) >= _LONGEST
-    for text, starts_line in _unwrapped(quote.strip(), line):
+# The ways to read a quote
+
+
+def _readings(quote: str, line: int, name: str) -> Iterator[_Reading]:
+    """The ways to read a quote, from the strictest to the loosest. They are made one by one, since
+    the first nearly always fits."""
+    open_end = len(quote) >= _MAX_QUOTE
+    for text, starts_line in _without_framing(quote.strip(), line):
         if (piece := _piece(text, open_end=open_end)).strip():
-            yield _Reading((piece,), starts_line=starts_line), ()
-    for text, starts_line in _unwrapped(quote.strip(), line):
-        for code, added in _without_remarks(text, name):
+            yield _Reading((piece,), starts_line=starts_line)
+    for text, starts_line in _without_framing(quote.strip(), line):
+        for code, added in _without_comments(text, name):
             for spelling in dict.fromkeys(_spellings(code)):
                 for reading in _shapes(spelling, open_end and not added, is_new=spelling != text):
-                    yield reading._replace(starts_line=starts_line), added
+                    yield reading._replace(starts_line=starts_line, added=added)
 
 
 def _shapes(text: str, open_end: bool, *, is_new: bool) -> Iterator[_Reading]:
-    """The text as it is, as several lines that were joined, and as a quote with cuts."""
+    """Read the text whole (if that is new), as several joined lines, and as a quote with cuts."""
     if not _piece(text).strip():
         return
     if is_new:
@@ -302,7 +304,7 @@ def _spellings(text: str) -> Iterator[str]:
     if not re.search(r"""[&<>"'\\\n\t]|[^\0-\x7f]""", text):
         return
 
-    import html  # its table of entities takes 2 ms to load, and most quotes never get here
+    import html  # Its table of entities takes 2 ms to load, and most quotes never get here.
 
     yield re.sub(r"&#?\w{1,30};", lambda entity: html.unescape(entity[0]), text)
     yield re.sub(_ESCAPE, _unescaped, text)
@@ -318,47 +320,47 @@ def _spellings(text: str) -> Iterator[str]:
     yield text.encode("ascii", "backslashreplace").decode()
     yield json.dumps(text)[1:-1]
     yield (escaped := json.dumps(text, ensure_ascii=False)[1:-1])
-    if "\n" in text:  # a notebook keeps each line of a cell as a string of its own
+    if "\n" in text:  # A notebook keeps each line of a cell as a string of its own.
         yield escaped.replace("\\n", '\\n", "')
 
 
 def _unescaped(escape: re.Match[str]) -> str:
     letter = escape[0][1]
-    if letter == "u":
-        return str(json.loads(f'"{escape[0]}"'))
-    return {"n": "\n", "r": "\r", "t": "\t"}.get(letter, letter)
+    return str(json.loads(f'"{escape[0]}"')) if letter in "unrt" else letter
 
 
-def _without_remarks(text: str, name: str) -> Iterator[tuple[str, tuple[str, ...]]]:
+def _without_comments(text: str, name: str) -> Iterator[tuple[str, tuple[str, ...]]]:
     """The text as it is, then without each comment that may end it, then without all of them."""
     yield text, ()
-    own_marks = comment_syntax(name)[0].decode()
+    native_marks = comment_syntax(name)[0].decode()
 
-    def remarks(line: str) -> Iterator[tuple[str, str]]:
-        for mark in re.finditer(_REMARK, line):
-            remark = line[mark.start(1) :]
+    def comments(line: str) -> Iterator[tuple[str, str]]:
+        for mark in re.finditer(_END_COMMENT, line):
+            comment = line[mark.start(1) :]
             # Another language's mark needs words after it, since `total // 2` is code in Python.
-            is_prose = re.match(r"\W*[^\W\d]\w+,? +[^\W\d]", remark)
-            if is_prose or re.match(own_marks, remark):
-                yield line[: mark.start()], remark
+            is_prose = re.match(r"\W*[^\W\d]\w+,? +[^\W\d]", comment)
+            if is_prose or re.match(native_marks, comment):
+                yield line[: mark.start()], comment
 
     *above, last = text.split("\n")
-    for code, remark in reversed(list(remarks(last))):
-        yield "\n".join([*above, code]), (remark,)
-    parts = [next(remarks(line), (line, "")) for line in (*above, last)]
-    if any(remark for _, remark in parts[:-1]):
-        yield "\n".join(code for code, _ in parts), tuple(remark for _, remark in parts if remark)
+    for code, comment in reversed(list(comments(last))):
+        yield "\n".join([*above, code]), (comment,)
+    parts = [next(comments(line), (line, "")) for line in (*above, last)]
+    if any(comment for _, comment in parts[:-1]):
+        codes, added = zip(*parts, strict=True)
+        yield "\n".join(codes), tuple(filter(None, added))
 
 
-def _unwrapped(text: str, line: int) -> Iterator[tuple[str, bool]]:
-    """The text as it is, then without each wrapping; and whether it must then start a line."""
+def _without_framing(text: str, line: int) -> Iterator[tuple[str, bool]]:
+    """The text as it is, then without the backticks, line numbers or quotation marks that a model
+    may put around it. Each comes with whether it must start a line."""
     yield text, False
     if (bare := _without_backticks(text)) != text:
         yield bare, False
     if number := re.match(_NUMBER, bare):
-        # Another number than the finding's may be code, like the key in `404: "Not found"`.
+        # A number other than the finding's line may be code, like the key in `404: "Not found"`.
         yield _without_backticks(re.sub(_NUMBER, "", bare).strip()), int(number[1]) != line
-    elif re.fullmatch(r'["“][^"]*\s[^"]*["”]', text):  # as one quotes in prose
+    elif re.fullmatch(r'["“][^"]*\s[^"]*["”]', text):  # Models also quote code as they would prose.
         yield text[1:-1], False
 
 
@@ -379,8 +381,12 @@ def _cut_pieces(text: str, open_end: bool = False) -> tuple[str, ...]:
     )
 
 
+# The form in which text is compared
+
+
 def _piece(text: str, *, open_start: bool = False, open_end: bool = False) -> str:
-    """A space at either end makes it match whole words: `key = 1` is not in `monkey = 10`."""
+    """The text in the form that is searched for. A space at each end that is not open makes it
+    match whole words only, so `key = 1` is not in `monkey = 10`."""
     words = " ".join(_spaced(text).split())
     return ("" if open_start else " ") + words + ("" if open_end else " ")
 
@@ -401,6 +407,6 @@ def _plain(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFC", text).translate(_PLAIN_SIGNS)
 
 
-def _bare(text: str) -> str:
+def _visible(text: str) -> str:
     """Only the line feeds and the visible ASCII characters."""
-    return text.encode("ascii", "ignore").translate(None, _UNSEEN).decode()
+    return text.encode("ascii", "ignore").translate(None, _INVISIBLE).decode()

@@ -9,7 +9,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from scout_lifecycle.evidence.findings import Claim, Judgement, Row, claims_of, holding
+from scout_lifecycle.evidence.findings import Claim, Judgement, Row, claims_of, found_at
 from scout_lifecycle.evidence.quotes import FileText, Match, Unreadable
 from scout_lifecycle.evidence.sources import NO_LINES, Sources
 from scout_lifecycle.evidence.traces import (
@@ -32,7 +32,7 @@ from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.git import Git
 
 # What the scout saw of one finding: a record's entry, or the quote's place in today's file where
-# that file is the best witness that we have.
+# that file is the best evidence of it.
 Sighting = str | Match
 
 WITHHELD = "the quote is withheld"
@@ -42,13 +42,13 @@ _VERSION_1 = {"version": 1, "sightings": {str: list}}
 def draft_rows(project: Project, report: Report) -> list[Row]:
     """Check a valid report while the files are as the scout saw them, and give a row for each
     finding, as `scout evidence --json` does. This starts no git."""
-    return _rows(judgement for judgement, _, _ in _look(project, report))
+    return _rows(judgement for judgement, _, _ in _judge_today(project, report))
 
 
 def check_draft(project: Project, report: Report) -> tuple[list[Row], bytes]:
     """As `draft_rows`, with the record to keep beside the scout."""
     judgements, entries = [], [""] * len(report["findings"])
-    for judgement, text, match in _look(project, report):
+    for judgement, text, match in _judge_today(project, report):
         judgements.append(judgement)
         if match and isinstance(text, FileText):
             entries[judgement.claim.number] = text.trace(match)
@@ -60,9 +60,9 @@ def check_draft(project: Project, report: Report) -> tuple[list[Row], bytes]:
 def records_to_archive(
     project: Project, git: Git, pairs: Sequence[tuple[Scout, Report]]
 ) -> list[bytes | None]:
-    """For each whole scout and its redacted copy, the record that goes into git with the copy.
+    """For each unredacted scout and its redacted copy, the record that goes into git with the copy.
 
-    It has no checksum of a line that git does not hold. A scout with no findings needs none.
+    It has no checksum of a line that is not in git. A scout with no findings needs none.
     """
     if not pairs:
         return []
@@ -70,14 +70,13 @@ def records_to_archive(
     times = {scout.id: completed(scout.report) for scout in scouts}
     entries, parse = _entries(scouts, sources), cache(Trace)
     traces = {claim: parse(entry) for claim, entry in entries.items() if is_trace(entry)}
-    shared = {(c.id, c.number) for _, copy in pairs for c in claims_of(copy) if c.quote != MARKER}
-    held = _held_lines(traces, times, sources, shared)
-    traced = {claim: trace for claim, trace in traces.items() if claim in held}
+    quoted = {(c.id, c.number) for _, copy in pairs for c in claims_of(copy) if c.quote != MARKER}
+    in_git = _lines_in_git(traces, times, sources, quoted)
+    traced = {claim: trace for claim, trace in traces.items() if claim in in_git}
     places = sources.other_places(traced, dict.fromkeys(traced, NO_LINES))
-    copies = sources.copies_all_along(places, traces, times)
-    for claim, trace in traces.items():
-        is_held = claim in held
-        entries[claim] = trace.archived(held[claim], copies.get(claim, ())) if is_held else UNTRACED
+    copies = sources.earlier_copies(places, traces, times)
+    entries |= dict.fromkeys(traces, UNTRACED)
+    entries |= {c: trace.archived(in_git[c], copies.get(c, ())) for c, trace in traced.items()}
     return [
         _record(copy, [entries.get(claim, "") for claim in claims_of(scout.report)])
         if copy["findings"]
@@ -100,14 +99,10 @@ def is_record(content: bytes) -> bool:
     return re.fullmatch(RECORD, content) is not None
 
 
-def unfounded_in(record: bytes) -> list[int]:
-    """The indexes of the findings whose quotes were not in their files."""
-    entries = json.loads(record)["findings"] if is_record(record) else []
-    return [index for index, entry in enumerate(entries) if entry.endswith(ABSENT)]
-
-
 def unfounded_warnings(report_path: str, record: bytes) -> list[Problem]:
-    indexes = unfounded_in(record)
+    """A warning that names the findings whose quotes were not in their files, if there are any."""
+    entries = json.loads(record)["findings"] if is_record(record) else []
+    indexes = [index for index, entry in enumerate(entries) if entry.endswith(ABSENT)]
     if not indexes:
         return []
     fields = ", ".join(f"findings[{index}]" for index in indexes)
@@ -117,7 +112,7 @@ def unfounded_warnings(report_path: str, record: bytes) -> list[Problem]:
 
 
 def sightings(scouts: Sequence[Scout], sources: Sources) -> dict[Claim, Sighting]:
-    """What each scout saw, from its record or else from the best witness that has the quote."""
+    """What each scout saw, from its record or else from a version of the file with the quote."""
     seen: dict[Claim, Sighting] = {}
     unrecorded: dict[Claim, Scout] = {}
     for scout in scouts:
@@ -128,78 +123,10 @@ def sightings(scouts: Sequence[Scout], sources: Sources) -> dict[Claim, Sighting
                     seen[claim] = entry
                 elif not claim.is_withheld and sources.name(claim.file):
                     unrecorded[claim] = scout
-    return seen | _Witnesses(unrecorded, sources).sightings()
+    return seen | _Reconstruction(unrecorded, sources).sightings()
 
 
-class _OldSighting(NamedTuple):
-    """What a record of version 1 says. It knew a line only if that stood once in its file."""
-
-    line: int | None  # None if the quote was not there
-    checksum: int | None  # of the line without its indentation
-
-
-class _Witnesses:
-    """Work out what scouts saw where no record of today's kind says so."""
-
-    def __init__(self, claims: Mapping[Claim, Scout], sources: Sources) -> None:
-        self._claims = sorted(claims, key=lambda claim: claim.file)
-        self._sources = sources
-        scouts = set(claims.values())
-        self._times = {scout.id: completed(scout.report) for scout in scouts}
-        self._ran_here = {s.id for s in scouts if s.ran_here and self._times[s.id] <= time.time()}
-        self._old = {claim: old for scout in scouts for claim, old in _version_1(scout)}
-
-    def sightings(self) -> dict[Claim, Sighting]:
-        seen: dict[Claim, Sighting] = {}
-        for witness in (self._unchanged_files, self._history, self._todays_files):
-            seen.update(witness([claim for claim in self._claims if claim not in seen]))
-        return seen
-
-    def _unchanged_files(self, claims: list[Claim]) -> Iterator[tuple[Claim, Sighting]]:
-        """Today's file is the best witness where we know that it has what the scout saw."""
-        for claim in claims:
-            old, is_untouched = self._old.get(claim), self._is_untouched(claim)
-            if (old or is_untouched) and isinstance(
-                text := self._sources.read(claim.file), FileText
-            ):
-                known = text.line_with(old.checksum) if old and old.checksum else None
-                match = text.find(claim.quote, known or claim.line)
-                if match and (is_untouched or match.line == known):
-                    yield claim, match
-
-    def _history(self, claims: list[Claim]) -> Iterator[tuple[Claim, Sighting]]:
-        """A quote that the last commit before the scout lacks may have been in an edit."""
-        commits = self._sources.commits_at({claim.id: self._times[claim.id] for claim in claims})
-        wanted = (
-            (self._sources.label(c.file), commits[c.id], c) for c in claims if c.id in commits
-        )
-        for text, own in self._sources.versions(wanted):
-            today = self._sources.read(own[0].file)
-            for claim in own:
-                if match := text.find(claim.quote, claim.line):
-                    yield claim, _carried_over(match, text, today) or text.trace(match)
-
-    def _todays_files(self, claims: list[Claim]) -> Iterator[tuple[Claim, Sighting]]:
-        for claim in claims:
-            old, text = self._old.get(claim), self._sources.read(claim.file)
-            if isinstance(text, Unreadable):
-                continue
-            if (old.line is None) if old else self._is_untouched(claim):
-                if not text.doubt(claim.quote):
-                    yield claim, ABSENT
-            elif not (old and old.checksum) and (match := text.find(claim.quote, claim.line)):
-                yield claim, match
-            elif old:
-                yield claim, UNTRACED
-
-    def _is_untouched(self, claim: Claim) -> bool:
-        """A scout that ran in this work tree saw each file that has not been touched since."""
-        return claim.id in self._ran_here and self._sources.is_untouched_since(
-            claim.file, self._times[claim.id]
-        )
-
-
-def _look(
+def _judge_today(
     project: Project, report: Report
 ) -> Iterator[tuple[Judgement, FileText | Unreadable, Match | None]]:
     """Judge each finding by today's files alone, file by file."""
@@ -210,38 +137,15 @@ def _look(
             reason = text.reason if isinstance(text, Unreadable) else WITHHELD
             yield Judgement(claim, "unverified", file, reason=reason), text, None
         elif match := text.find(claim.quote, claim.line):
-            yield holding(claim, file, match.line), text, match
-        elif doubt := text.doubt(claim.quote):
-            yield Judgement(claim, "unverified", file, reason=doubt), text, None
+            yield found_at(claim, file, match.line), text, match
+        elif why := text.why_inconclusive(claim.quote):
+            yield Judgement(claim, "unverified", file, reason=why), text, None
         else:
             yield Judgement(claim, "unfounded", file), text, None
 
 
 def _rows(judgements: Iterable[Judgement]) -> list[Row]:
     return [judgement.row() for judgement in sorted(judgements, key=lambda j: j.claim.number)]
-
-
-def _carried_over(match: Match, old: FileText, today: FileText | Unreadable) -> Match | None:
-    """The same match in today's file, where that is plain without the cost of a trace."""
-    if today is old:
-        return match
-    if isinstance(today, Unreadable) or match.line != match.last_line:
-        return None
-    line = today.layout.plainly_kept(old.layout, match.line)
-    return Match(line, line) if line else None
-
-
-def _version_1(scout: Scout) -> Iterator[tuple[Claim, _OldSighting]]:
-    record = parse_record(scout.evidence_record, _VERSION_1) if scout.evidence_record else None
-    if record is None:
-        return
-    for claim in claims_of(scout.report):
-        key = f"{claim.line}:{crc32(json.dumps([claim.file, claim.quote]).encode())}"
-        match record["sightings"].get(key):
-            case [int(line), _, [[int(checksum), 0], *_]]:
-                yield claim, _OldSighting(line, checksum)
-            case [int() | None as line, _, _]:
-                yield claim, _OldSighting(line, None)
 
 
 def _entries(scouts: Sequence[Scout], sources: Sources) -> dict[Claim, str]:
@@ -254,43 +158,132 @@ def _entries(scouts: Sequence[Scout], sources: Sources) -> dict[Claim, str]:
     return entries
 
 
-def _held_lines(
+def _lines_in_git(
     traces: Mapping[Claim, Trace],
     times: Mapping[str, float],
     sources: Sources,
-    shared: Container[tuple[str, int]],
+    quoted: Container[tuple[str, int]],
 ) -> dict[Claim, set[int]]:
-    """For each claim whose own lines git holds, the checksums of the neighbours that it holds.
+    """For each claim whose lines are in git, the checksums of its neighbours that are too.
 
-    All of history is searched only for the `shared` findings, whose quotes git is known to hold.
+    All of history is searched only for the `quoted` findings, whose quotes are known to be in git.
     """
     assert sources.git
-    held: set[Claim] = set()
+    in_git: set[Claim] = set()
     neighbours: dict[Claim, set[int]] = defaultdict(set)
 
     def look_in(versions: Iterable[tuple[str, str, Claim]]) -> None:
         for text, claims in sources.versions(versions):
-            sums = set(text.layout.sums)
+            sums = set(text.hashed.sums)
             for claim in claims:
-                near = [*traces[claim].enclosing, *(n[1] for n in traces[claim].neighbours)]
+                near = [*traces[claim].enclosing, *(crc for _, crc, _ in traces[claim].neighbours)]
                 neighbours[claim] |= sums.intersection(near)
-                if claim not in held and text.layout.has_anywhere(traces[claim]):
-                    held.add(claim)
+                if claim not in in_git and text.hashed.has_anywhere(traces[claim]):
+                    in_git.add(claim)
 
     names = {claim: name for claim in traces if (name := sources.name(claim.file))}
     commits = sources.commits_at(times)
     look_in((name, at, c) for c, name in names.items() for at in {":0", commits.get(c.id, ":0")})
-    rest = {c: name for c, name in names.items() if c not in held and (c.id, c.number) in shared}
+    rest = {c: name for c, name in names.items() if c not in in_git and (c.id, c.number) in quoted}
     changes = history.commits_that_changed(sources.git, sources.folder, set(rest.values()))
     look_in((name, at, c) for c, name in rest.items() for at in changes.get(name, ()))
-    return {claim: neighbours[claim] for claim in held}
+    return {claim: neighbours[claim] for claim in in_git}
 
 
 def _record(report: Report, entries: Sequence[str]) -> bytes:
-    keyed = [
-        entry and f"{'' if claim.is_withheld else key_of(finding)}:{entry}"
-        for claim, finding, entry in zip(
-            claims_of(report), report["findings"], entries, strict=True
-        )
-    ]
+    findings = zip(claims_of(report), report["findings"], strict=True)
+    keys = ("" if claim.is_withheld else key_of(finding) for claim, finding in findings)
+    keyed = [entry and f"{key}:{entry}" for key, entry in zip(keys, entries, strict=True)]
     return json.dumps({"version": 2, "findings": keyed}).encode() + b"\n"
+
+
+# Scouts that have no record, or an old one
+
+
+class _OldSighting(NamedTuple):
+    """What a record of version 1 says. It knew a line only if that stood once in its file."""
+
+    line: int | None  # None if the quote was not there
+    checksum: int | None  # of the line without its indentation
+
+
+class _Reconstruction:
+    """Work out what scouts saw where they have no record of version 2."""
+
+    def __init__(self, claims: Mapping[Claim, Scout], sources: Sources) -> None:
+        self._claims = sorted(claims, key=lambda claim: claim.file)
+        self._sources = sources
+        scouts = set(claims.values())
+        self._times = {scout.id: completed(scout.report) for scout in scouts}
+        self._ran_here = {s.id for s in scouts if s.ran_here and self._times[s.id] <= time.time()}
+        self._old = {claim: old for scout in scouts for claim, old in _old_sightings(scout)}
+
+    def sightings(self) -> dict[Claim, Sighting]:
+        seen: dict[Claim, Sighting] = {}
+        for look_in in (self._unchanged_files, self._history, self._todays_files):
+            seen.update(look_in([claim for claim in self._claims if claim not in seen]))
+        return seen
+
+    def _unchanged_files(self, claims: list[Claim]) -> Iterator[tuple[Claim, Sighting]]:
+        """Look in today's file where we know that it still has what the scout saw."""
+        for claim in claims:
+            old, is_untouched = self._old.get(claim), self._is_untouched(claim)
+            text = self._sources.read(claim.file) if old or is_untouched else None
+            if isinstance(text, FileText):
+                known = text.line_with(old.checksum) if old and old.checksum else None
+                match = text.find(claim.quote, known or claim.line)
+                if match and (is_untouched or match.line == known):
+                    yield claim, match
+
+    def _history(self, claims: list[Claim]) -> Iterator[tuple[Claim, Sighting]]:
+        """Look in the last commit before the scout. A miss proves nothing, since the scout may
+        have seen an uncommitted edit."""
+        sources = self._sources
+        commits = sources.commits_at({claim.id: self._times[claim.id] for claim in claims})
+        wanted = ((sources.label(c.file), commits[c.id], c) for c in claims if c.id in commits)
+        for text, in_file in sources.versions(wanted):
+            today = sources.read(in_file[0].file)
+            for claim in in_file:
+                if match := text.find(claim.quote, claim.line):
+                    yield claim, _same_match_today(match, text, today) or text.trace(match)
+
+    def _todays_files(self, claims: list[Claim]) -> Iterator[tuple[Claim, Sighting]]:
+        for claim in claims:
+            old, text = self._old.get(claim), self._sources.read(claim.file)
+            if isinstance(text, Unreadable):
+                continue
+            if (old.line is None) if old else self._is_untouched(claim):
+                if not text.why_inconclusive(claim.quote):
+                    yield claim, ABSENT
+            elif not (old and old.checksum) and (match := text.find(claim.quote, claim.line)):
+                yield claim, match
+            elif old:
+                yield claim, UNTRACED
+
+    def _is_untouched(self, claim: Claim) -> bool:
+        """A scout that ran in this work tree saw each file that has not been touched since."""
+        seconds = self._times[claim.id]
+        return claim.id in self._ran_here and self._sources.is_untouched_since(claim.file, seconds)
+
+
+def _same_match_today(match: Match, old: FileText, today: FileText | Unreadable) -> Match | None:
+    """The same match in today's file, if it can be found without the cost of a trace."""
+    if today is old:
+        return match
+    if isinstance(today, Unreadable) or match.line != match.last_line:
+        return None
+    line = today.hashed.follow_quickly(old.hashed, match.line)
+    return Match(line, line) if line else None
+
+
+def _old_sightings(scout: Scout) -> Iterator[tuple[Claim, _OldSighting]]:
+    record = parse_record(scout.evidence_record, _VERSION_1) if scout.evidence_record else None
+    if record is None:
+        return
+    for claim in claims_of(scout.report):
+        key = f"{claim.line}:{crc32(json.dumps([claim.file, claim.quote]).encode())}"
+        match record["sightings"].get(key):
+            case [int(line), _, [[int(checksum), 0], *_]]:
+                yield claim, _OldSighting(line, checksum)
+            case [int() | None as line, _, _]:
+                yield claim, _OldSighting(line, None)

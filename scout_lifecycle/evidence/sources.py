@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from scout_lifecycle.evidence.findings import Claim
 from scout_lifecycle.evidence.quotes import FileText, Unreadable, decode
-from scout_lifecycle.evidence.traces import Lines, Trace, checksum
+from scout_lifecycle.evidence.traces import HashedLines, Trace, checksum
 from scout_lifecycle.helpers import clock, files
 from scout_lifecycle.reports.fields import name_within
 from scout_lifecycle.vcs import history
@@ -18,13 +18,13 @@ from scout_lifecycle.vcs.git import Git
 
 Item = TypeVar("Item")
 
-NO_LINES = Lines(b"", "")
+NO_LINES = HashedLines(b"", "")
 _MOST_BYTES_KEPT = 4_000_000  # A text that has been searched takes many times its size.
-_MOST_WORDS = 50  # past this, `git grep` is slower than reading the files ourselves
+_MOST_WORDS = 50  # With more, `git grep` is slower than reading the files ourselves.
 
 
 class Sources:
-    """One project's files. Nothing outside it is read, and outside a repository there is no past.
+    """One project's files. Nothing outside it is read. Without git, there are no earlier versions.
 
     Each question to git costs a fixed number of processes, however many claims it is about.
     """
@@ -45,6 +45,7 @@ class Sources:
         return self._names[cited]
 
     def label(self, cited: str) -> str:
+        """As `name`, but a file outside the project keeps the path that was cited."""
         return self.name(cited) or cited
 
     def has(self, cited: str) -> bool:
@@ -67,17 +68,17 @@ class Sources:
             self._bytes_kept += len(content)
         return self._texts[name]
 
-    def layout(self, cited: str) -> Lines:
+    def hashed(self, cited: str) -> HashedLines:
         """Today's lines, or none if the file cannot be read."""
         text = self.read(cited)
-        return text.layout if isinstance(text, FileText) else NO_LINES
+        return text.hashed if isinstance(text, FileText) else NO_LINES
 
     def is_untouched_since(self, cited: str, seconds: float) -> bool:
         if cited not in self._changed_at:
             try:
                 status = os.stat(self._inside + self.label(cited))
                 self._changed_at[cited] = max(status.st_mtime, status.st_ctime)
-            except (OSError, ValueError):  # a name with a NUL is a ValueError
+            except (OSError, ValueError):  # A name with a NUL raises ValueError.
                 self._changed_at[cited] = math.inf
         return self._changed_at[cited] < seconds
 
@@ -127,27 +128,27 @@ class Sources:
         return Renames(committed + history.renames_since(self.git, self.folder, "HEAD"))
 
     def other_places(
-        self, traces: Mapping[Claim, Trace], homes: Mapping[Claim, Lines]
+        self, traces: Mapping[Claim, Trace], origins: Mapping[Claim, HashedLines]
     ) -> dict[Claim, dict[str, int]]:
         """For each claim, the other files of its kind that clearly have its code, with the line.
 
-        `homes` is what is left in the cited files; see `Lines.follow_from`.
+        `origins` is what is left in the cited files; see `HashedLines.follow_from`.
         """
         by_first_line = defaultdict(list)
         for claim, trace in traces.items():
             by_first_line[trace.first_line].append(claim)
-        found: dict[Claim, dict[str, int]] = defaultdict(dict)
+        places: dict[Claim, dict[str, int]] = defaultdict(dict)
         for name in self._files_to_search(traces):
-            lines = self.layout(name)
+            lines = self.hashed(name)
             for first_line in by_first_line.keys() & lines.sums:
                 for claim in by_first_line[first_line]:
                     cited = self.label(claim.file)
                     is_other = name != cited and not _kinds(name).isdisjoint(_kinds(cited))
-                    if is_other and (line := lines.follow_from(traces[claim], homes[claim])):
-                        found[claim][name] = line
-        return found
+                    if is_other and (line := lines.follow_from(traces[claim], origins[claim])):
+                        places[claim][name] = line
+        return places
 
-    def copies_all_along(
+    def earlier_copies(
         self,
         places: Mapping[Claim, Collection[str]],
         traces: Mapping[Claim, Trace],
@@ -166,22 +167,20 @@ class Sources:
         asked = [(name, c) for c in unknown if c.id in commits for name in places[c]]
         for text, pairs in self.versions((name, commits[c.id], (name, c)) for name, c in asked):
             for name, claim in pairs:
-                if text.layout.follow_from(traces[claim], NO_LINES):
+                if text.hashed.follow_from(traces[claim], NO_LINES):
                     copies[claim].add(name)
         return copies
 
     def _files_to_search(self, traces: Mapping[Claim, Trace]) -> list[str]:
         if not self.git or not traces:
             return []
-        by_claim = [[] if c.is_withheld else traces[c].telling_words(c.quote) for c in traces]
-        words = {word for own in by_claim for word in own}
+        by_claim = [[] if c.is_withheld else traces[c].search_words(c.quote) for c in traces]
+        words = set().union(*by_claim)
         narrowed = words if len(words) <= _MOST_WORDS and all(by_claim) else None
         kinds = set().union(*(_kinds(self.label(claim.file)) for claim in traces))
         names = history.searchable_files(self.git, self.folder, narrowed)
-        # A link would give one file a second name.
-        return [
-            name for name in names if not kinds.isdisjoint(_kinds(name)) and self.name(name) == name
-        ]
+        # Links are left out, since a link would give one file a second name.
+        return [n for n in names if not kinds.isdisjoint(_kinds(n)) and self.name(n) == n]
 
 
 class Renames:
@@ -194,7 +193,7 @@ class Renames:
 
     def of(self, name: str, since: float = -math.inf) -> list[str]:
         names = [name]
-        for old in names:  # which grows as we go
+        for old in names:  # The list grows during the loop, which follows chains of renames.
             for rename in self._by_old_name.get(old, ()):
                 if rename.seconds >= since and rename.new not in names:
                     names.append(rename.new)
@@ -203,6 +202,6 @@ class Renames:
 
 @cache
 def _kinds(name: str) -> set[str]:
-    """Code moves between files with the same extension, or from `pay.js` to `pay.ts`."""
+    """A file's extension and stem. Code is followed only to a file that shares one of them."""
     path = PurePosixPath(name)
     return {path.suffix, path.stem}

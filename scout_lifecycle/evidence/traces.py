@@ -1,4 +1,4 @@
-"""Know some lines again in a later version of their file, from a few checksums: their trace.
+"""Recognise some lines in a later version of their file, from a few checksums: their trace.
 
 A trace holds no code, so it can be archived, and it needs no history, so every clone reaches the
 same verdict. The agent's hook loads this module on every file read, which is why it works on
@@ -18,13 +18,13 @@ from itertools import compress
 from scout_lifecycle.helpers import files
 
 # A record has an entry for each finding: a trace, one of these two words, or nothing.
-ABSENT = "absent"  # the quote was not in the file
-UNTRACED = "seen"  # it was there, on a line that git does not hold
+ABSENT = "absent"  # The quote was not in the file.
+UNTRACED = "seen"  # The quote was there, on a line that is not in git.
 
 _MOST_COPIES = 20
 _MOST_BLOCKS = 8
 _SUM, _NUMBER = "[0-9a-f]{6}", "-?[0-9]{1,7}"
-_NEIGHBOUR = f"{_NUMBER}[=~]{_SUM}"  # `=` if the line was unique
+_NEIGHBOUR = f"{_NUMBER}[=~]{_SUM}"  # The sign is `=` if the line was unique.
 # The parts of a trace, between slashes, are its own lines, their neighbours, the gaps to their
 # twins, the lines that enclose them, and in an archived record the files that have copies.
 _TRACE = (
@@ -51,7 +51,7 @@ _LANGUAGES = {
     "html htm vue svelte astro": (_SLASHES + b"|" + _MARKUP[0], _BLOCK + b"|" + _MARKUP[1]),
 }
 # Where layout has a meaning: the heads of blocks that only indentation ends, the files in which a
-# space parts a command's arguments, and the starts of lines that carry on the statement above.
+# space separates arguments, and the starts of lines that continue the statement above.
 _HEADS = {
     "py pyi pyx": rb"\s*(?:if|elif|else|for|while|with|try|except|finally|case|async|def|class)\b",
     "yml yaml": rb"",
@@ -66,8 +66,8 @@ _CODE = (
 _OPERATOR = rb"\s*(?:&&|\|\||\?|\.(?!\.)|(?:[-+*/%<>=!&|^]+|(?i:and|or))\s+\S)"
 _STRING = rb'"""|"(?:\\.|[^"\\]){0,500}"|' rb"'''|(?<!\w)[rbf]?'(?:\\.|[^'\\]){0,500}'"
 _SPACE_AT_A_SIGN = rb"(?<!\w)\s|\s(?!\w)"
-_IN_COMMENT = b"\0"  # goes before each token of a comment, and alone stands for the comment's mark
-_LONGEST_LINE = 2000  # a longer one was written by a program, and counts as one token
+_IN_COMMENT = b"\0"  # This starts each token of a comment. Alone, it stands for the comment's mark.
+_LONGEST_LINE = 2000  # A longer line was written by a program, and counts as one token.
 _CLOSERS = (b")", b"]", b"}")
 _BEFORE_A_VALUE = (b"=", b">", b"return", b"import", b"assert", b"if", b"elif", b"while", b"in")
 _ONLY_WORDS = bytes(c if bytes([c]).isalnum() or c == ord("_") else 32 for c in range(256))
@@ -75,7 +75,7 @@ _ONLY_WORDS = bytes(c if bytes([c]).isalnum() or c == ord("_") else 32 for c in 
 # These are tuned by the accuracy benchmark. A unique neighbour right beside a place scores 2.
 _LEAST_SCORE = 1.5
 _SCOPE = 1.5  # for or against, for each enclosing class or function that still exists
-_NEAR = 10  # positions; lines that were only put in another order, as imports are, stay this near
+_NEAR = 10  # Lines that were only reordered, as imports are, stay within this many positions.
 _LEAST_MOVED = 30  # characters of adjacent lines, for code in another file to be the same code
 
 # A line near the traced one: how far below it stood (above, if negative), not counting blank
@@ -94,12 +94,11 @@ class Trace:
         # `size` counts tokens, and `offset` is the place among them of the word `anchor`. Of the
         # `total` places in the file that had these lines, this was number `rank`, from 0.
         self.line, self.height, self.size, self.offset, self.rank, self.total = map(int, fields[:6])
-        self.is_continued = fields[6] == "1"  # the statement went on below these lines
+        self.is_continued = fields[6] == "1"  # The statement went on below these lines.
         # `before` and `after` are the tokens on either side, which a re-wrapping may bring onto
         # the same line. They are 0 where there are none.
-        self.first_line, self.anchor, self.before, self.after, self.tokens = (
-            int(field, 16) for field in fields[7:]
-        )
+        sums = (int(field, 16) for field in fields[7:])
+        self.first_line, self.anchor, self.before, self.after, self.tokens = sums
         self.neighbours: list[Neighbour] = [
             (int(gap), int(crc, 16), sign == "=")
             for gap, sign, crc in re.findall(rf"({_NUMBER})([=~])({_SUM})", neighbours)
@@ -109,16 +108,16 @@ class Trace:
         # The checksums of the names of other files that had the same code. None if nobody looked.
         self.copies = [int(name, 16) for name in copies[0].split()] if copies else None
 
-    def telling_words(self, quote: str) -> list[str]:
+    def search_words(self, quote: str) -> list[str]:
         """Words of the quote, of which a file with the traced lines has at least one: the rarest,
         or else the two longest, since one may be the model's own."""
         words = sorted(set(re.findall(r"(?a)\w+", quote)), key=lambda word: (-len(word), word))
         return [word for word in words if checksum(word.encode()) == self.anchor] or words[:2]
 
-    def archived(self, held: Container[int], copies: Iterable[str]) -> str:
-        """As text again, with checksums of no other lines than the `held` ones."""
-        kept = [neighbour for neighbour in self.neighbours if neighbour[1] in held]
-        enclosing = [crc for crc in self.enclosing if crc in held]
+    def archived(self, in_git: Container[int], copies: Iterable[str]) -> str:
+        """The trace as text to archive, without the checksums of lines that are not `in_git`."""
+        kept = [neighbour for neighbour in self.neighbours if neighbour[1] in in_git]
+        enclosing = [crc for crc in self.enclosing if crc in in_git]
         gaps = {gap for gap, _, _ in kept}
         below = min((gap for gap, _, _ in self.neighbours if gap > 0), default=0)
         edges = self.before if -1 in gaps else 0, self.after if below in gaps else 0
@@ -127,12 +126,12 @@ class Trace:
             numbers = [self.line, self.height, self.size, self.offset, self.rank, self.total]
             numbers.append(int(self.is_continued))
             sums = self.first_line, self.anchor, *edges
-            text = _written(numbers, sums, self.tokens, kept, self.twins, enclosing)
+            text = _format_trace(numbers, sums, self.tokens, kept, self.twins, enclosing)
         names = sorted(checksum(os.fsencode(name)) for name in copies)
         return f"{text}/{_in_hex(names)}" if len(names) <= _MOST_COPIES else text
 
 
-class Lines:
+class HashedLines:
     """One version of a file. Lines count from 1 and end at a line feed, as for git and grep.
 
     A *position* is a line's index among those that are not blank. A *twin* is another place in
@@ -153,7 +152,7 @@ class Lines:
         self._is_shell = not self._is_code and bool(
             re.search(_SHELL, name) or re.match(_SHEBANG, self._raw[0][:100])
         )
-        self._ends: dict[tuple[int, int], int | None] = {}  # of places in another layout
+        self._ends: dict[tuple[int, int], int | None] = {}  # last positions of re-wrapped places
         self._followed: dict[Trace, int | None] = {}
         self._tokens_by_line: dict[int, list[bytes]] = {}
         self._places_by_tokens: dict[tuple[int, int, int], list[int]] = {}
@@ -166,15 +165,15 @@ class Lines:
         counts = self._word_counts
         anchor = min(filter(counts.get, words), key=lambda w: (counts[w], -len(w)), default=b"")
         before, after = self._tokens_at(first - 1)[-3:], self._tokens_at(last + 1)[:3]
-        sums = self.sums[first], checksum(anchor), _edge(before), _edge(after)
+        sums = self.sums[first], checksum(anchor), _edge_sum(before), _edge_sum(after)
         numbers = [line, last - first + 1, len(tokens), words.index(anchor) if anchor else 0, 0, 1]
         numbers.append(int(self._continuation(last) is not None))
-        own = crc32(b" ".join(tokens))
+        tokens_sum = crc32(b" ".join(tokens))
         # Looking for twins in other layouts is slow, so a rough count says whether there are any.
         alike = 1 if counts[anchor] == 1 else self._run_together.count(self._joined(first, last))
         places = [first]
         if alike > 1 or not anchor:
-            alone = Trace(_written(numbers, sums, own))
+            alone = Trace(_format_trace(numbers, sums, tokens_sum))
             exact = self._exact_places(alone)
             places = sorted({first, *(exact if len(exact) == alike else self._places(alone))})
         rank = places.index(first)
@@ -185,17 +184,17 @@ class Lines:
         for twin in places[max(rank - 1, 0) : rank + 2]:
             around.update(self._around(twin, twin + last - first, 1))
         neighbours = [
-            (position - first, self.sums[position], len(self._where[self.sums[position]]) == 1)
+            (position - first, self.sums[position], len(self._positions[self.sums[position]]) == 1)
             for position in sorted(around - {*range(first, last + 1)})
         ]
         twins = [place - first for place in places[max(rank - 2, 0) : rank + 3] if place != first]
         enclosing = self._heads(first)
-        del enclosing[2 : 2 - _MOST_BLOCKS]
-        return _written(numbers, sums, own, neighbours, twins, enclosing)
+        del enclosing[2 : 2 - _MOST_BLOCKS]  # The two outermost and the innermost blocks stay.
+        return _format_trace(numbers, sums, tokens_sum, neighbours, twins, enclosing)
 
     def follow(self, trace: Trace) -> int | None:
         """The line on which the traced lines start in this version, if they are unchanged."""
-        if trace not in self._followed:  # many scouts cite the same lines
+        if trace not in self._followed:  # Many scouts cite the same lines.
             position = self._follow(trace)
             if position is None or self._means_something_else(trace, position):
                 self._followed[trace] = None
@@ -203,31 +202,31 @@ class Lines:
                 self._followed[trace] = self.numbers[position]
         return self._followed[trace]
 
-    def plainly_kept(self, old: "Lines", line: int) -> int | None:
+    def follow_quickly(self, old: "HashedLines", line: int) -> int | None:
         """A quick way to `follow` one line of a version at hand, without making its trace. It
         answers only if the line and the one above it stand once in both, and are as they were."""
         then = old.position(line)
-        now = self._where.get(old.sums[then], [0])[0]
+        now = self._positions.get(old.sums[then], [0])[0]
         if not (then and now) or self._raw[self.numbers[now] - 1] != old._raw[line - 1]:
             return None
         is_kept = all(
-            old._where[crc] == [then + step] and self._where.get(crc) == [now + step]
+            old._positions[crc] == [then + step] and self._positions.get(crc) == [now + step]
             for step, crc in ((0, old.sums[then]), (-1, old.sums[then - 1]))
         )
-        is_as_live = (line in old._in_block) == (self.numbers[now] in self._in_block)
-        if not (is_kept and is_as_live) or self._continuation(now) is not None:
+        is_commented_alike = (line in old._in_block) == (self.numbers[now] in self._in_block)
+        if not (is_kept and is_commented_alike) or self._continuation(now) is not None:
             return None
         return self.numbers[now] if old._heads(then) == self._heads(now) else None
 
-    def follow_from(self, trace: Trace, home: "Lines") -> int | None:
-        """As `follow`, for lines that have left the file `home`, if they are clearly the same."""
-        standing = sum(crc in self._where for _, crc, _ in trace.neighbours)
-        if not home.sums and standing >= 0.75 * len(trace.neighbours):
-            return self.follow(trace)  # the whole file went, and this is most of what was around
+    def follow_from(self, trace: Trace, origin: "HashedLines") -> int | None:
+        """As `follow`, for lines that have left the file `origin`, if they are clearly the same."""
+        standing = sum(crc in self._positions for _, crc, _ in trace.neighbours)
+        if not origin.sums and standing >= 0.75 * len(trace.neighbours):
+            return self.follow(trace)  # The whole file is gone, and most neighbours are here.
         # Otherwise lines that stood beside them must have left too, and stand beside them here.
-        for position in self._where.get(trace.first_line, ()):
+        for position in self._positions.get(trace.first_line, ()):
             beside = [n for n in _adjacent(trace) if self._has(position + n[0], n[1])]
-            came_along = trace.height > 1 or any(n[1] not in home._where for n in beside)
+            came_along = trace.height > 1 or any(n[1] not in origin._positions for n in beside)
             lines = self._bare[position : position + trace.height]
             lines += [self._bare[position + gap] for gap, _, _ in beside]
             is_enough = came_along and sum(map(len, lines)) >= _LEAST_MOVED
@@ -237,7 +236,7 @@ class Lines:
 
     def may_have_lost(self, trace: Trace) -> bool:
         """Whether enough has left this file for `follow_from` to find it in another."""
-        has_left = (crc not in self._where for _, crc, _ in _adjacent(trace))
+        has_left = (crc not in self._positions for _, crc, _ in _adjacent(trace))
         return not self.sums or trace.height > 1 or any(has_left)
 
     def has_anywhere(self, trace: Trace) -> bool:
@@ -257,12 +256,12 @@ class Lines:
         if line in self._in_block:
             return b"", raw.lstrip(b"*")
         if len(raw) <= _LONGEST_LINE and re.search(self._comment, raw):
-            for found in re.finditer(b"%b|(%b)" % (_STRING, self._comment), raw):
-                if found[1]:
-                    return raw[: found.start()], raw[found.start() :]
+            for match in re.finditer(b"%b|(%b)" % (_STRING, self._comment), raw):
+                if match[1]:
+                    return raw[: match.start()], raw[match.start() :]
         return raw, b""
 
-    # Whether the same tokens still mean the same.
+    # Whether the same tokens still mean the same
 
     def _means_something_else(self, trace: Trace, place: int) -> bool:
         return (
@@ -276,7 +275,7 @@ class Lines:
         chain = self._enclosing(place)
         lost = {*trace.enclosing} - {self.sums[head] for head in chain}
         by_parent = {self._parents[position]: position for position in (*chain, place)}
-        for head in (position for crc in lost for position in self._where.get(crc, ())):
+        for head in (position for crc in lost for position in self._positions.get(crc, ())):
             if (other := by_parent.get(self._parents[head])) is None:
                 continue
             is_dedented = head < other and self._is_head(head) and self._code_at(place)
@@ -284,7 +283,7 @@ class Lines:
                 return True
             # In another function it is the same code only if some of its neighbours came along.
             if other != place and self.sums[other] not in trace.enclosing and trace.height == 1:
-                near = (self._where.get(crc, ()) for _, crc, _ in trace.neighbours)
+                near = (self._positions.get(crc, ()) for _, crc, _ in trace.neighbours)
                 if not any(len(at) == 1 and other in self._enclosing(at[0]) for at in near):
                     return True
         return False
@@ -304,9 +303,8 @@ class Lines:
             return False
         old = next((crc for gap, crc, _ in trace.neighbours if gap == trace.height), None)
         was_pushed_down = old in self.sums[below + 1 : below + 4]
-        return not trace.is_continued or (
-            was_pushed_down and old not in self.sums[last + 1 : below + 1]
-        )
+        is_new_line = was_pushed_down and old not in self.sums[last + 1 : below + 1]
+        return is_new_line or not trace.is_continued
 
     def _continuation(self, last: int) -> int | None:
         """The position of the next line of code, if it carries on the statement of this one."""
@@ -322,19 +320,19 @@ class Lines:
     def _code_at(self, position: int) -> bytes:
         return self.parts(self.numbers[position])[0].rstrip()
 
-    # Which of several places is the traced one.
+    # Which of several places is the traced one
 
     def _follow(self, trace: Trace) -> int | None:
         exact = self._exact_places(trace)
         # Nearly always, the old neighbours settle it at once.
         for place in exact[:50]:
             if trace.total == 1 == len(exact):
-                witnesses = _adjacent(trace)
+                landmarks = _adjacent(trace)
             elif all(self._has(place + gap, crc) for gap, crc, _ in trace.neighbours):
-                witnesses = [neighbour for neighbour in trace.neighbours if neighbour[2]]
+                landmarks = [neighbour for neighbour in trace.neighbours if neighbour[2]]
             else:
                 continue
-            if any(self._where.get(crc) == [place + gap] for gap, crc, _ in witnesses):
+            if any(self._positions.get(crc) == [place + gap] for gap, crc, _ in landmarks):
                 return place
         if not (places := self._places(trace)):
             return None
@@ -352,10 +350,8 @@ class Lines:
             return None
         place = places[trace.rank]
         if trace.total == 1:
-            is_at_home = self._heads(place) == trace.enclosing
-            fits = is_at_home or (
-                self._fit(trace, place, 0) >= 0 and not self._is_a_copy(trace, place)
-            )
+            fits = self._heads(place) == trace.enclosing
+            fits = fits or (self._fit(trace, place) >= 0 and not self._is_a_copy(trace, place))
             return place if fits and not self._was_edited_elsewhere(trace, place) else None
         fits = self._score(trace, place)[0] >= 0 and self._lead_over_twins(trace, place) >= 0
         return place if fits and not self._is_a_copy(trace, place) else None
@@ -374,16 +370,16 @@ class Lines:
     def _sites(self, trace: Trace) -> list[int]:
         """The positions at which the neighbours that were unique would have the traced lines."""
         unique = (n for n in trace.neighbours if n[2])
-        sites = {p - gap for gap, crc, _ in unique for p in self._where.get(crc, ())[:8]}
+        sites = {p - gap for gap, crc, _ in unique for p in self._positions.get(crc, ())[:8]}
         return sorted({min(max(site, 0), len(self.sums) - 1) for site in sites})
 
     def _score(self, trace: Trace, place: int) -> tuple[float, int]:
         """How well a place fits the old neighbours and the old class and function, then how near
         it is to the old line."""
         enclosing = self._heads(place)
-        standing = (crc for crc in trace.enclosing[:2] if crc in self._where)
+        standing = (crc for crc in trace.enclosing[:2] if crc in self._positions)
         scope = sum(_SCOPE if crc in enclosing else -_SCOPE for crc in standing)
-        return self._fit(trace, place, 0) + scope, -abs(self.numbers[place] - trace.line)
+        return self._fit(trace, place) + scope, -abs(self.numbers[place] - trace.line)
 
     def _is_hole(self, trace: Trace, site: int) -> bool:
         """Whether old neighbours stand on both sides of a site, each near its old distance."""
@@ -394,34 +390,33 @@ class Lines:
         }
         return len(sides) == 2
 
-    def _fit(self, trace: Trace, place: int, twin: int) -> float:
-        """How well a place stands among the old neighbours, if it is the twin at that gap."""
+    def _fit(self, trace: Trace, place: int, twin: int = 0) -> float:
+        """How well the old neighbours fit a place, taken as the lines or as a twin at that gap."""
         fit = 0.0
         for gap, crc, is_unique in trace.neighbours:
             then = gap - twin
-            if not then or crc not in self._where:
+            if not then or crc not in self._positions:
                 continue
             if self._has(place + then, crc):
                 fit += (2 if is_unique else 0.5 if abs(then) <= 2 else 0) / abs(then) ** 0.5
             elif is_unique:
-                now = min((p - place for p in self._where[crc][:8]), key=lambda d: abs(d - then))
+                gaps = (position - place for position in self._positions[crc][:8])
+                now = min(gaps, key=lambda gap: abs(gap - then))
                 fit += (1 if now * then > 0 else -1) / max(abs(now), abs(then))
         return fit
 
     def _lead_over_twins(self, trace: Trace, place: int) -> float:
         rival = max((self._fit(trace, place, twin) for twin in trace.twins), default=0)
-        return round(self._fit(trace, place, 0) - rival, 6)
+        return round(self._fit(trace, place) - rival, 6)
 
     def _heads(self, position: int) -> list[int]:
         return [self.sums[head] for head in self._enclosing(position)]
 
     def _enclosing(self, position: int) -> list[int]:
         """The positions of the lines that open the blocks around this one, outermost first."""
-        parent = self._parents[position]
         chain = []
-        while parent >= 0:
-            chain.append(parent)
-            parent = self._parents[parent]
+        while (position := self._parents[position]) >= 0:
+            chain.append(position)
         return chain[::-1]
 
     @cached_property
@@ -430,12 +425,12 @@ class Lines:
         parents, blocks = [], [(-1, -1)]
         for position, number in enumerate(self.numbers):
             raw = self._raw[number - 1]
-            if self._bare[position][0] in b"){":  # it ends a head that began above
+            if self._bare[position][0] in b"){":  # It ends a block's head that began above.
                 parents.append(blocks[-1][1])
                 continue
             text = raw.lstrip()
-            indent = len(raw) - len(text) + text.startswith(b"- ")  # a list need not be indented
-            if text.startswith((b"#", b"//")):  # a comment neither opens nor ends a block
+            indent = len(raw) - len(text) + text.startswith(b"- ")  # YAML need not indent lists.
+            if text.startswith((b"#", b"//")):  # A comment neither opens nor ends a block.
                 parents.append(next(head for depth, head in reversed(blocks) if depth < indent))
                 continue
             while blocks[-1][0] >= indent:
@@ -453,7 +448,7 @@ class Lines:
         return self._joined(0, len(self._bare))
 
     def _around(self, first: int, last: int, unique: int) -> Iterator[int]:
-        """Two positions on each side of these, and so many of the unique lines on each side."""
+        """Two positions on each side of these, and so many of the nearest unique lines."""
         yield from range(max(first - 2, 0), first)
         yield from range(last + 1, min(last + 3, len(self.sums)))
         above, below = bisect_left(self._unique, first), bisect_right(self._unique, last)
@@ -464,7 +459,7 @@ class Lines:
         return 0 <= position < len(self.sums) and self.sums[position] == crc
 
     @cached_property
-    def _where(self) -> dict[int, list[int]]:
+    def _positions(self) -> dict[int, list[int]]:
         where: dict[int, list[int]] = {}
         for position, crc in enumerate(self.sums):
             where.setdefault(crc, []).append(position)
@@ -472,28 +467,28 @@ class Lines:
 
     @cached_property
     def _unique(self) -> list[int]:
-        return [positions[0] for positions in self._where.values() if len(positions) == 1]
+        return [positions[0] for positions in self._positions.values() if len(positions) == 1]
 
-    # Where the traced lines stand, in any layout.
+    # Where the traced lines stand, in any layout
 
     def _places(self, trace: Trace) -> list[int]:
         """The positions of the traced lines and their twins."""
         key = trace.tokens, trace.before, trace.after
         if key not in self._places_by_tokens:
             exact = self._exact_places(trace)
-            self._places_by_tokens[key] = sorted({*exact, *self._other_places(trace, exact)})
+            self._places_by_tokens[key] = sorted({*exact, *self._rewrapped_places(trace, exact)})
         return self._places_by_tokens[key]
 
     def _exact_places(self, trace: Trace) -> list[int]:
-        """Those with the same line breaks, and no comment added."""
+        """The places that have the same line breaks as the traced lines, and no comment added."""
         places = []
-        for place in self._where.get(trace.first_line, ()):
+        for place in self._positions.get(trace.first_line, ()):
             lines = self.numbers[place : place + trace.height]
             if crc32(b" ".join([t for line in lines for t in self._tokens(line)])) == trace.tokens:
                 places.append(place)
         return places
 
-    def _other_places(self, trace: Trace, known: list[int]) -> Iterator[int]:
+    def _rewrapped_places(self, trace: Trace, known: list[int]) -> Iterator[int]:
         word = self._word_by_checksum.get(trace.anchor, b"")
         skipped = {self.numbers[place] for place in known} if trace.height == 1 else ()
         for line in self._lines_with(word) if word else ():
@@ -512,10 +507,10 @@ class Lines:
 
     def _lines_with(self, word: bytes) -> Iterator[int]:
         line, start = 1, 0
-        while (found := self._content.find(word, start)) >= 0:
-            line += self._content.count(b"\n", start, found)
+        while (offset := self._content.find(word, start)) >= 0:
+            line += self._content.count(b"\n", start, offset)
             yield line
-            start = self._content.find(b"\n", found)
+            start = self._content.find(b"\n", offset)
             if start < 0:
                 return
 
@@ -592,7 +587,7 @@ def lines_today(path: str, traces: Sequence[str]) -> list[int | None]:
         content = files.read(path)
     except OSError:
         return [None] * len(traces)
-    lines = Lines(b"" if why_unreadable(content) else content, path)
+    lines = HashedLines(b"" if why_unreadable(content) else content, path)
     return [lines.follow(Trace(trace)) for trace in traces]
 
 
@@ -607,6 +602,7 @@ def entries_in(record: bytes | None, findings: Sequence[Mapping[str, object]]) -
 
 
 def key_of(finding: Mapping[str, object]) -> str:
+    """The checksum that ties a record's entry to its finding."""
     line = str(finding["line"]).removesuffix(".0")
     text = f"{line}\0{finding['file']}\0{finding['evidence']}"
     return f"{checksum(text.encode(errors='surrogatepass')):06x}"
@@ -635,7 +631,7 @@ def why_unreadable(content: bytes) -> str | None:
     return "the file is binary or UTF-16" if b"\0" in content else None
 
 
-def _written(
+def _format_trace(
     numbers: Sequence[int],
     sums: Sequence[int],
     tokens: int,
@@ -643,9 +639,9 @@ def _written(
     twins: Sequence[int] = (),
     enclosing: Sequence[int] = (),
 ) -> str:
-    own = f"{' '.join(map(str, numbers))} {_in_hex(sums)} {tokens:08x}"
+    head = f"{' '.join(map(str, numbers))} {_in_hex(sums)} {tokens:08x}"
     near = (f"{gap}{'=' if unique else '~'}{crc:06x}" for gap, crc, unique in neighbours)
-    return "/".join([own, " ".join(near), " ".join(map(str, twins)), _in_hex(enclosing)])
+    return "/".join([head, " ".join(near), " ".join(map(str, twins)), _in_hex(enclosing)])
 
 
 def _in_hex(sums: Sequence[int]) -> str:
@@ -657,11 +653,11 @@ def _adjacent(trace: Trace) -> list[Neighbour]:
 
 
 def _with_visible_spaces(string: re.Match[bytes]) -> bytes:
-    """Inside a string, spaces are no layout: `", "` is not `","`."""
+    """Inside a string, spaces count: `", "` is not `","`."""
     return re.sub(_SPACE_AT_A_SIGN, b"\1", string[0])
 
 
-def _edge(tokens: Sequence[bytes]) -> int:
+def _edge_sum(tokens: Sequence[bytes]) -> int:
     return checksum(b" ".join(token for token in tokens if token != b","))
 
 
@@ -700,15 +696,16 @@ def _are_traced(tokens: list[Token], start: int, trace: Trace) -> bool:
         return False
     before = [token for token, _ in tokens[max(start - 3, 0) : start]]
     shares_line = before and tokens[start - 1][1] == tokens[start][1]
-    if shares_line and not any(0 < trace.before == _edge(before[-n:]) for n in (1, 2, 3)):
+    if shares_line and not any(0 < trace.before == _edge_sum(before[-n:]) for n in (1, 2, 3)):
         return False
-    own = [token for token, _ in tokens[start:end]]
-    if crc32(b" ".join(own)) != trace.tokens:
+    candidate = [token for token, _ in tokens[start:end]]
+    if crc32(b" ".join(candidate)) != trace.tokens:
         # Joining a list onto one line takes its last comma away.
-        if own[-1] not in _CLOSERS or crc32(b" ".join([*own[:-1], b","])) != trace.tokens:
+        with_comma = b" ".join([*candidate[:-1], b","])
+        if candidate[-1] not in _CLOSERS or crc32(with_comma) != trace.tokens:
             return False
         end -= 1
     after = [token for token, _ in tokens[end : end + 3]]
     if not after or tokens[end][1] > tokens[end - 1][1] or after[0] == _IN_COMMENT:
         return True
-    return any(0 < trace.after == _edge(after[:n]) for n in (1, 2, 3))
+    return any(0 < trace.after == _edge_sum(after[:n]) for n in (1, 2, 3))

@@ -8,7 +8,7 @@ from binascii import crc32
 import pytest
 
 from scout_lifecycle.evidence.findings import warning_lines
-from scout_lifecycle.evidence.records import check_draft, is_record, traces_of, unfounded_in
+from scout_lifecycle.evidence.records import check_draft, is_record, traces_of, unfounded_warnings
 from scout_lifecycle.evidence.traces import checksum, lines_today
 from scout_lifecycle.helpers import clock
 from scout_lifecycle.project import open_project
@@ -56,7 +56,8 @@ def test_the_parent_is_told_of_wrong_lines_and_invented_quotes(shop):
         "read the code yourself before you act on it",
     ]
     assert [{**row, "project": ".", "retired": False} for row in checked] == rows(shop)
-    assert unfounded_in(record) == [2]
+    (warning,) = unfounded_warnings("report.json", record)
+    assert warning.what == "has 1 unfounded finding (findings[2])"
 
 
 def test_a_finding_edited_afterwards_is_not_judged_by_the_record(shop):
@@ -70,7 +71,7 @@ def test_a_record_has_no_room_for_text(shop):
     assert is_record(record) and is_record(record.replace(b"\n", b"\r\n"))
     for damaged in (record + b"x", record.replace(b"absent", b"hunter2"), record[:-3], b""):
         assert not is_record(damaged)
-        assert unfounded_in(damaged) == []
+        assert unfounded_warnings("report.json", damaged) == []
 
 
 @pytest.mark.parametrize("seen", [True, False], ids=["committed", "never seen by scout commit"])

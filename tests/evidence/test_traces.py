@@ -8,7 +8,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from scout_lifecycle.evidence.records import is_record
-from scout_lifecycle.evidence.traces import Lines, Trace, lines_today
+from scout_lifecycle.evidence.traces import HashedLines, Trace, lines_today
 
 
 def marked(text):
@@ -19,9 +19,9 @@ def marked(text):
 
 def assert_follows(before, after, name="a.py", height=1):
     (old, line), (new, expected) = marked(before), marked(after)
-    trace = Lines(old, name).trace(line, line + height - 1)
-    assert Lines(old, name).follow(Trace(trace)) == line
-    assert Lines(new, name).follow(Trace(trace)) == expected
+    trace = HashedLines(old, name).trace(line, line + height - 1)
+    assert HashedLines(old, name).follow(Trace(trace)) == line
+    assert HashedLines(new, name).follow(Trace(trace)) == expected
 
 
 @pytest.mark.parametrize(
@@ -187,7 +187,7 @@ OK = "@const ok = u.isAdmin\nuse(ok)"
 def test_layout_is_a_change_only_where_it_has_a_meaning(name, before, after):
     assert_follows(before, after, name)
     (old, line), (new, expected) = marked(before), marked(after)
-    assert Lines(new, name).plainly_kept(Lines(old, name), line) in (None, expected)
+    assert HashedLines(new, name).follow_quickly(HashedLines(old, name), line) in (None, expected)
 
 
 LINES = st.lists(st.text("ab1 #,()\"'\\/*é\t", max_size=10), min_size=1, max_size=12)
@@ -196,7 +196,7 @@ LINES = st.lists(st.text("ab1 #,()\"'\\/*é\t", max_size=10), min_size=1, max_si
 @given(LINES, LINES, st.sampled_from(["a.py", "a.js"]))
 @example(["/", "/"], [""], "a.py")
 def test_any_line_is_known_again_and_its_trace_fits_a_record(lines, others, name):
-    old, other = (Lines("\n".join(text).encode(), name) for text in (lines, others))
+    old, other = (HashedLines("\n".join(text).encode(), name) for text in (lines, others))
     for line in old.numbers:
         trace = old.trace(line, line)
         assert is_record(f'{{"version": 2, "findings": [":{trace}"]}}'.encode())
@@ -205,7 +205,7 @@ def test_any_line_is_known_again_and_its_trace_fits_a_record(lines, others, name
 
 
 def test_the_hooks_check_reads_one_file(tmp_path):
-    traces = [Lines(b"start()\nsend(key)\n", "a.py").trace(line, line) for line in (1, 2)]
+    traces = [HashedLines(b"start()\nsend(key)\n", "a.py").trace(line, line) for line in (1, 2)]
     (tmp_path / "a.py").write_text("\nstart()\n# send(key)\n")
     assert lines_today(str(tmp_path / "a.py"), traces) == [2, None]
     assert lines_today(str(tmp_path), traces) == [None, None]
