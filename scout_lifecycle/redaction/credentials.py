@@ -1,6 +1,6 @@
 """Recognise credentials by patterns alone. Nothing is ever sent anywhere to be verified.
 
-These are withheld even where git holds them, and `scout ci` fails on them, so they must be sure.
+These are withheld even if git has them, and `scout ci` fails on them, so a match must be certain.
 Every repeat in a pattern is bounded or cannot be entered twice, which keeps the time linear.
 """
 
@@ -9,6 +9,8 @@ import string
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
+
+Span = tuple[int, int]
 
 # Tokens that detect-secrets does not know.
 _MORE_TOKENS = (
@@ -39,7 +41,7 @@ _LONGEST_TOKEN_START = 300
 _TOKEN_CHARACTERS = f"{string.ascii_letters}{string.digits}_+/=.:-".encode()
 _TOKEN_CHARACTERS_AS_X = bytes.maketrans(_TOKEN_CHARACTERS, b"x" * len(_TOKEN_CHARACTERS))
 
-_HEADER = r"(?:Bearer|Basic|Token) {1,4}([\w.~+/-]{16,}=*)"
+_AUTH_HEADER = r"(?:Bearer|Basic|Token) {1,4}([\w.~+/-]{16,}=*)"
 _LOGIN = (
     r"""://[^\s:/@]{0,100}:(?P<in_url>[^\s/"']{1,200})@"""
     r"""|(?<!\S)(?:-u|--user) {1,4}["']?[^\s:]{1,100}:(?P<in_curl>[^\s"'`]{1,200})"""
@@ -53,7 +55,7 @@ _SURE = rf"pass(?:word|wd|phrase)|pwd|secret|(?:{_KEYS})[_-]?key(?:_base)?"
 _UNSURE = "pass|pw|token|key|salt|pepper|pin|auth|credentials?"  # Other things have these names.
 # A name ends in one of those words: `dbPassword` and `DB_PASSWORD_PROD` do, and `bypass` and
 # `password_file` do not.
-SECRET_NAME = (
+_SECRET_NAME = (
     rf"(?:(?P<sure>(?i:{_SURE}))|(?<![A-Za-z])(?i:{_UNSURE})|(?<=[a-z])(?=[A-Z])(?i:{_UNSURE}))"
     r"(?i:[_.-]?(?:prod(?:uction)?|live|stag(?:e|ing)|dev|test|old|new|v?\d))?(?!\w)"
 )
@@ -75,10 +77,7 @@ _ASSIGNMENTS = (
     rf"(?<=[A-Z]{{2}}) +(?=[A-Za-z]{{0,40}}\d){_BARE}",
 )
 
-Span = tuple[int, int]
-
 UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
-
 _CONSTANTS = r"(?i:true|false|yes|no|on|off|null|none|nil|undefined|(?:en|dis)abled)"
 _VERSION = r"[v^~]?\d+(?:\.[\dx*]+)+(?:[-+.~]?[a-z]+\d*)*"
 _TIME = r"\d{4}-\d\d-\d\d(?:[T ]\d\d[\d:.+Z-]*)?"
@@ -106,20 +105,20 @@ class Assignment(NamedTuple):
 
     span: Span
     value: str
-    name: str  # Only the word that makes it a secret's name.
+    name: str  # only the word that makes it a secret's name
     is_sure: bool  # A `password` is a secret. A `token` or a `key` may be something else.
     is_quoted: bool
 
 
 def spans(text: str) -> Iterator[Span]:
     """Where the credentials are. Most text is passed over without loading the library."""
-    yield from (found.span for found in assignments(text) if _is_credential(found))
+    yield from (assignment.span for assignment in assignments(text) if _is_credential(assignment))
     if "://" in text or "curl" in text:
         yield from _logins(text)
     if "PRIVATE KEY" in text or "PuTTY" in text:
         yield from _private_keys(text)
     if any(scheme in text for scheme in ("Bearer", "Basic", "Token")):
-        yield from (m.span(1) for m in re.finditer(_HEADER, text) if looks_random(m[1]))
+        yield from (m.span(1) for m in re.finditer(_AUTH_HEADER, text) if looks_random(m[1]))
     yield from _tokens(text)
 
 
@@ -128,26 +127,26 @@ def assignments(text: str) -> Iterator[Assignment]:
     if not re.search(_HINT_OF_ASSIGNMENT, text.lower()):
         return
     end = 0
-    for name in re.finditer(SECRET_NAME, text):
-        if name.start() < end:  # It is part of the last value.
+    for name in re.finditer(_SECRET_NAME, text):
+        if name.start() < end:  # This name is part of the previous value.
             continue
         literals = (re.compile(form).match(text, name.end()) for form in _ASSIGNMENTS)
         if literal := next(filter(None, literals), None):
             is_quoted = "quote" in literal.groupdict()
             value = literal["value"] if is_quoted else literal["value"].rstrip(".")
-            start = literal.start("value")
             if not is_never_secret(value):
-                end = start if is_quoted else start + len(value)
-                span = start, start + len(value)
+                span = literal.start("value"), literal.start("value") + len(value)
+                end = span[0] if is_quoted else span[1]  # A string may have more assignments in it.
                 yield Assignment(span, value, name[0], bool(name["sure"]), is_quoted)
 
 
-def _is_credential(found: Assignment) -> bool:
-    value = found.value
+def _is_credential(assignment: Assignment) -> bool:
+    """Whether an assigned value is certainly a secret, and not its name or a description."""
+    value = assignment.value
     if " " in value or "://" in value:
         return False
-    if not found.is_sure:
-        return found.name.lower() in ("token", "pass") and looks_random(value)
+    if not assignment.is_sure:
+        return assignment.name.lower() in ("token", "pass") and looks_random(value)
     if looks_random(value):
         return True
     # With a separator, or a word such as `secret` in it, it is more likely the name of a secret.
@@ -155,13 +154,13 @@ def _is_credential(found: Assignment) -> bool:
         return False
     is_phrase = len(value) >= 16 and value.islower()
     is_number = len(value) >= 6 and value.isdigit()
-    return looks_like_password(value) or (found.is_quoted and (is_phrase or is_number))
+    return looks_like_password(value) or (assignment.is_quoted and (is_phrase or is_number))
 
 
 def _logins(text: str) -> Iterator[Span]:
     for match in re.finditer(_LOGIN, text):
         group = "in_url" if match["in_url"] else "in_curl"
-        is_example = match[group] in _EXAMPLE_PASSWORDS or is_placeholder(match[group])
+        is_example = match[group] in _EXAMPLE_PASSWORDS or re.search(_PLACEHOLDER, match[group])
         if not is_example and (match["in_url"] or "curl" in text):
             yield match.span(group)
 
@@ -169,8 +168,7 @@ def _logins(text: str) -> Iterator[Span]:
 def _private_keys(text: str) -> Iterator[Span]:
     """The text after a header, if it has a key in it. Code that looks for the header has none."""
     for key in re.finditer(f"(?:{_KEY_HEADER}){_KEY_TEXT}", text):
-        runs = list(re.finditer(r"[A-Za-z\d+/=]{20,}", key[1]))
-        if runs:
+        if runs := list(re.finditer(r"[A-Za-z\d+/=]{20,}", key[1])):
             last_line = re.compile(r"(?:(?:\r?\n|\\n)[\w+/=]+)?").match(key[1], runs[-1].end())
             assert last_line
             yield key.start(1), key.start(1) + last_line.end()
@@ -189,8 +187,9 @@ def _tokens(text: str) -> Iterator[Span]:
             limit = min(window + 2 * _LONGEST_TOKEN_START, run.end())
             for pattern in _token_patterns():
                 for token in pattern.finditer(text, max(window, end), limit):
+                    # A match in the middle of a hash is no token. Some patterns stop before the
+                    # token does, so the rest of the run goes with it.
                     if not re.match(r"[A-Za-z0-9]", text[token.start() - 1 : token.start()]):
-                        # It is not the middle of a hash. Some patterns stop before the token does.
                         end = run.start() + len(run[0].rstrip(".:"))
                         yield token.start(), end
 
@@ -204,19 +203,18 @@ def _token_patterns() -> list[re.Pattern[str]]:
     return [*map(re.compile, _MORE_TOKENS), *known]
 
 
+# What one word looks like
+
+
 def is_never_secret(word: str) -> bool:
     """Whether this is a boolean, a version, a date, a path or a stand-in such as `${TOKEN}`."""
     return bool(
         len(word) < 4
-        or is_placeholder(word)
+        or re.search(_PLACEHOLDER, word)
         or re.fullmatch(f"{_CONSTANTS}|{_TIME}", word)
         or (len(word) < 30 and re.fullmatch(_VERSION, word))
         or (re.search(r"[/\\]", word) and is_path(word))  # `tiger.lily` may be a password.
     )
-
-
-def is_placeholder(word: str) -> bool:
-    return re.search(_PLACEHOLDER, word) is not None
 
 
 def is_path(word: str) -> bool:

@@ -17,11 +17,10 @@ _MOUNT = (
 def relative_paths(text: str, roots: Sequence[Path]) -> str:
     """The text with each absolute path that lies under one of the roots made relative to it."""
 
-    def followed(found: re.Match[str]) -> str:
+    def relative_through_link(path: re.Match[str]) -> str:
         """The agent may have come to the project through a symbolic link."""
-        folders = Path(found[0]).parents
-        link = next((f for f in folders if Path(os.path.realpath(f)) in roots), None)
-        return found[0].removeprefix(f"{link}/") if link else found[0]
+        link = next((f for f in Path(path[0]).parents if Path(os.path.realpath(f)) in roots), None)
+        return path[0].removeprefix(f"{link}/") if link else path[0]
 
     forms = {form for r in roots for form in (str(r), r.as_posix(), quote(r.as_posix()))}
     any_root = "|".join(map(re.escape, sorted(forms, key=len, reverse=True)))
@@ -29,20 +28,20 @@ def relative_paths(text: str, roots: Sequence[Path]) -> str:
     text = re.sub(rf"{start}[/\\](?=[^\s`'\"),])", "", text)
     text = re.sub(rf"(?<=`){start}/?(?=`)", ".", text)
     text = re.sub(rf"{start}/?(?![\w/-]|\.\w)", "this project", text)
-    return re.sub(r"(?<![\w./~:-])(?:/[\w.@+-]+){2,40}", followed, text)
+    return re.sub(r"(?<![\w./~:-])(?:/[\w.@+-]+){2,40}", relative_through_link, text)
 
 
 def without_home_folders(text: str) -> str:
     """The name of a home folder is a person's name, so each becomes `~`."""
-    own = os.path.expanduser("~").rstrip("/") or "/root"
+    my_home = os.path.expanduser("~").rstrip("/") or "/root"
     name = r"[^\s/\\`]+(?: [A-Z]\w*)?(?=[/\\])"
     # With nothing after it, `/home/feed` is more likely a route of a web application.
     homes = (
-        rf"{re.escape(own)}(?![\w-]|\.\w)|/home/{name}"
+        rf"{re.escape(my_home)}(?![\w-]|\.\w)|/home/{name}"
         rf"|(?:(?:{_MOUNT})[\\/]+(?:home|Users)|/Users)[\\/]+(?:{name}|[\w.-]*\w)"
     )
     text = re.sub(rf"(?:file://|(?<![\w./~-]))(?:{homes})", "~", text)
     # Claude Code names a project's folder after its path, with a dash for every sign.
-    dashed = re.sub(r"[^A-Za-z0-9]", "-", own)
+    dashed = re.sub(r"[^A-Za-z0-9]", "-", my_home)
     anyones = r"(?:[A-Z]-|-mnt-[a-z]|-var)?-(?:home|Users)-\w+"
     return re.sub(rf"(?<![^\s/\\`'\"(])(?:{dashed}|{anyones})(?=-\w)", "~", text)

@@ -1,4 +1,4 @@
-"""Pick the words that may be secrets. Git has the last word: one that it holds stays."""
+"""Pick the words that may be secrets. The caller keeps those that git already has."""
 
 import re
 import string
@@ -33,6 +33,7 @@ _KEY_TOPIC = (
 )
 _SECRET_TOPIC = f"{_PASSWORD_TOPIC}|{_KEY_TOPIC}"
 _PASSWORD = r"(?i:pass(?:word|wd|phrase|code)|secret|requirepass|\bpin|(?:api|licen[cs]e) key)"
+# The words that may stand between "password" and its value.
 _LINK = r"(?: (?:is|was|to|of|as|reads|equals|still|now|just|set|currently|simply|remains)\b){0,4}"
 # What directly follows such a word: `the password is "open sesame"`, `PIN 481516`.
 _STATED = (
@@ -79,7 +80,7 @@ def in_prose(text: str) -> Iterator[str]:
 
 
 def named_as_secrets(text: str) -> Iterator[str]:
-    """The words that are doubtful because of what stands around them."""
+    """The words that may be secrets because of what stands around them."""
     if "@" in text or " -" in text:
         for match in re.finditer(_POSITIONAL, text):
             word = (match["login"] or match["flag"]).rstrip(".,;")
@@ -94,9 +95,9 @@ def named_as_secrets(text: str) -> Iterator[str]:
 
 
 def in_withheld_quote(quote: str) -> Iterator[str]:
-    """The values in a quote that git does not hold. Here even a plain word may be a secret."""
+    """The values in a quote that is not in git. Here even a plain word may be a secret."""
     secrets = [quote[start:end] for start, end in credentials.spans(quote)]
-    secrets += [found.value for found in credentials.assignments(quote)]
+    secrets += [assignment.value for assignment in credentials.assignments(quote)]
     secrets += re.findall(rf"{_PASSWORD} +(\S+)", quote)
     yield from (value for value in secrets if not is_never_secret(value))
     yield from (unquote(value) for value in secrets if "%" in value and len(unquote(value)) >= 4)
@@ -111,8 +112,57 @@ def in_withheld_quote(quote: str) -> Iterator[str]:
                 yield from filter(looks_like_password, re.findall(r"[^\W_]+", value))
 
 
+class WordFinder:
+    """Finds many words in a text, in a time that does not grow with their number."""
+
+    _HEAD = 4  # Words are indexed by this many first characters, and none is shorter.
+
+    def __init__(self, words: Collection[str]) -> None:
+        self._words = {word for word in words if word not in MARKER}
+        self._sorted = sorted(self._words)
+        self._lengths: dict[str, set[int]] = defaultdict(set)
+        for word in self._words:
+            self._lengths[word[: self._HEAD]].add(len(word))
+
+    def find(self, text: str) -> Iterator[tuple[str, Span]]:
+        """Each word with its place. A short or plain word does not count inside a longer one."""
+        lengths, head = self._lengths, self._HEAD
+        if len(lengths) < 50 and not any(start in text for start in lengths):
+            return  # With few words, this is quicker than trying each position.
+        for start in (i for i in range(len(text)) if text[i : i + head] in lengths):
+            for length in lengths[text[start : start + head]]:
+                word, end = text[start : start + length], start + length
+                if word not in self._words or len(word) < length:
+                    continue
+                widened = _widened(text, start, end)
+                is_distinct = length >= (16 if word.isalpha() or word.isdigit() else 6)
+                # A marker may stand for the rest of a longer word.
+                at_marker = text.endswith(MARKER, 0, start) or text.startswith(MARKER, end)
+                if is_distinct or (widened == (start, end) and not at_marker):
+                    yield word, widened
+
+    def find_cut(self, text: str) -> Iterator[tuple[str, Span]]:
+        """The words of which only the start is left, where the text was cut short."""
+        for cut in re.finditer(r"…|\.\.\.", text):
+            for start in range(max(cut.start() - 200, 0), cut.start() - self._HEAD + 1):
+                rest = text[start : cut.start()]
+                if rest[: self._HEAD] in self._lengths and not text[start - 1 : start].isalpha():
+                    word = self._sorted[bisect_left(self._sorted, rest) % len(self._sorted)]
+                    if word.startswith(rest):
+                        yield word, (start, cut.start())
+
+
+def _widened(text: str, start: int, end: int) -> Span:
+    """Extend a span over the letters and digits that touch it, except those of `-p` or `\\n`."""
+    before = text[max(start - 200, 0) : start]
+    if not before.endswith((" -p", "\\n")):
+        start -= len(before) - len(before.rstrip(_ALPHANUMERIC))
+    after = text[end : end + 200]
+    return start, end + len(after) - len(after.lstrip(_ALPHANUMERIC))
+
+
 def _values(line: str) -> Iterator[str]:
-    """What a line of settings, code or data holds, apart from its names."""
+    """What a line of settings, code or data contains, apart from its names."""
     for name, operator, value in re.findall(_PAIR, line):
         is_code = "(" in value or (operator.startswith(" ") and re.fullmatch(_CODE_NAME, value))
         if not (is_code or (is_id(value) and re.search(_ID_NAME, name))):
@@ -131,8 +181,8 @@ def _values(line: str) -> Iterator[str]:
 
 
 def _given_as_secrets(text: str) -> Iterator[str]:
-    yield from (found.value for found in credentials.assignments(text) if _is_secret(found, text))
-    if not re.search("pass|secret|pin|key", text.lower()):
+    yield from (a.value for a in credentials.assignments(text) if _is_secret(a, text))
+    if not re.search("pass|secret|pin|key", text.lower()):  # This spares two slow searches.
         return
     yield from (word for word in re.findall(_STATED_PLAINLY, text) if not _is_name(word))
     for match in re.finditer(_STATED, text):
@@ -142,18 +192,18 @@ def _given_as_secrets(text: str) -> Iterator[str]:
             yield value
 
 
-def _is_secret(found: credentials.Assignment, text: str) -> bool:
-    value = found.value
+def _is_secret(assignment: credentials.Assignment, text: str) -> bool:
+    value = assignment.value
     if " " not in value and looks_like_password(value):
         is_label = re.fullmatch(_NUMBERED_NAME, value) or (is_id(value) and len(value) <= 12)
-        return found.is_sure or not is_label
-    if _is_name(value) or (not found.is_quoted and re.fullmatch(r"\w+(?:\.\w+)+", value)):
+        return assignment.is_sure or not is_label
+    if _is_name(value) or (not assignment.is_quoted and re.fullmatch(r"\w+(?:\.\w+)+", value)):
         return False
-    if not found.is_sure:
-        return found.is_quoted and found.name.lower() == "token" and len(value) >= 16
+    if not assignment.is_sure:
+        return assignment.is_quoted and assignment.name.lower() == "token" and len(value) >= 16
     # After `password: `, prose and documentation go on with ordinary words.
-    is_setting = found.name.isupper() or text[found.span[0] - 1] == "="
-    return found.is_quoted or is_setting or not value.isalpha()
+    is_setting = assignment.name.isupper() or text[assignment.span[0] - 1] == "="
+    return assignment.is_quoted or is_setting or not value.isalpha()
 
 
 def _is_name(value: str) -> bool:
@@ -175,7 +225,9 @@ def _words(text: str, shortest_plain: int = 20) -> Iterator[str]:
 
 
 def _is_random(word: str) -> bool:
-    return looks_random(_without_ids(word)) and not is_never_secret(word)
+    # A range of commits, or a name that ends in an id, is no more random than its other parts.
+    without_ids = re.sub(rf"{UUID}|(?<![^\W_])(?:[0-9a-f]{{40}}|[0-9a-f]{{64}})\b", "", word)
+    return looks_random(without_ids) and not is_never_secret(word)
 
 
 def _near_a_secret(sentence: str) -> Iterator[str]:
@@ -202,57 +254,3 @@ def _is_key_shaped_like_an_id(word: str, sentence: str) -> bool:
     id_names = r"(?<![a-z])(?:commits?|id|sha\d*|revision|hash|checksum|digest|in|since|at)\W+$"
     beside = f"{before} {after[:30].lower() if after.startswith((' is', ' as')) else ''}"
     return bool(re.search(_SECRET_TOPIC, beside)) and not re.search(id_names, before)
-
-
-def _without_ids(word: str) -> str:
-    """A range of commits, or a name that ends in an id, is no more random than its other parts."""
-    return re.sub(rf"{UUID}|(?<![^\W_])(?:[0-9a-f]{{40}}|[0-9a-f]{{64}})\b", "", word)
-
-
-def _widened(text: str, start: int, end: int) -> Span:
-    """A span with the letters and digits that touch it, but not those of `-p` or `\\n`."""
-    before = text[max(start - 200, 0) : start]
-    if not before.endswith((" -p", "\\n")):
-        start -= len(before) - len(before.rstrip(_ALPHANUMERIC))
-    after = text[end : end + 200]
-    return start, end + len(after) - len(after.lstrip(_ALPHANUMERIC))
-
-
-class WordFinder:
-    """Finds many words in a text, in a time that does not grow with their number."""
-
-    _HEAD = 4  # No doubtful word is shorter.
-
-    def __init__(self, words: Collection[str]) -> None:
-        self._words = {word for word in words if word not in MARKER}
-        self._sorted = sorted(self._words)
-        self._lengths: dict[str, set[int]] = defaultdict(set)
-        for word in self._words:
-            self._lengths[word[: self._HEAD]].add(len(word))
-
-    def find(self, text: str) -> Iterator[tuple[str, Span]]:
-        """Each word with its place. A short or plain word does not count inside a longer one."""
-        lengths, head = self._lengths, self._HEAD
-        if len(lengths) < 50 and not any(start in text for start in lengths):
-            return  # With few words, this is quicker than trying each position.
-        for start in (i for i in range(len(text)) if text[i : i + head] in lengths):
-            for length in lengths[text[start : start + head]]:
-                word, end = text[start : start + length], start + length
-                if word not in self._words or len(word) < length:
-                    continue
-                whole = _widened(text, start, end)
-                is_distinct = length >= (16 if word.isalpha() or word.isdigit() else 6)
-                # A marker may stand for the rest of a longer word.
-                at_marker = text.endswith(MARKER, 0, start) or text.startswith(MARKER, end)
-                if is_distinct or (whole == (start, end) and not at_marker):
-                    yield word, whole
-
-    def find_cut(self, text: str) -> Iterator[tuple[str, Span]]:
-        """The words of which only the start is left, where the text was cut short."""
-        for cut in re.finditer(r"…|\.\.\.", text):
-            for start in range(max(cut.start() - 200, 0), cut.start() - self._HEAD + 1):
-                rest = text[start : cut.start()]
-                if rest[: self._HEAD] in self._lengths and not text[start - 1 : start].isalpha():
-                    word = self._sorted[bisect_left(self._sorted, rest) % len(self._sorted)]
-                    if word.startswith(rest):
-                        yield word, (start, cut.start())

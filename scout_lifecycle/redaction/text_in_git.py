@@ -1,4 +1,4 @@
-"""Ask whether git already holds a quote or a word, so that archiving it leaks nothing new."""
+"""Ask whether git already has a quote or a word, so that archiving it leaks nothing new."""
 
 import os
 import re
@@ -23,20 +23,17 @@ _OUR_FILES = (
 # A setting can put reports in any folder, so they are also known by a key that only they have.
 _REPORT_KEY = b'"parent_session_excerpt"'
 
-# What stands around and between the pieces of a quote. None of it can hold a secret.
-_FRAMING = "|".join(
-    (
-        r"(?im)^[ \t`]{0,20}(?:lines? |L)?\d{1,5}(?:-L?\d{1,5})?\b",  # Line numbers.
-        r"^```[a-z+]{1,10}$",
-        r"\.\.\.|[^\w\0-\x7f]",  # Cuts, and signs such as `→`.
-        # What the quote or the file may have escaped.
-        r"""\\[nrt]|&(?:lt|gt|amp|quot|apos|#39|#x27);|[\n\t&<>"']""",
-        re.escape(MARKER),
-    )
+# What stands around and between the pieces of a quote. None of it can be a secret.
+_FRAMING = (
+    r"(?im)^[ \t`]{0,20}(?:lines? |L)?\d{1,5}(?:-L?\d{1,5})?\b"  # line numbers
+    r"|^```[a-z+]{1,10}$"
+    r"|\.\.\.|[^\w\0-\x7f]"  # cuts, and signs such as `→`
+    r"""|\\[nrt]|&(?:lt|gt|amp|quot|apos|#39|#x27);|[\n\t&<>"']"""  # what may have been escaped
+    rf"|{re.escape(MARKER)}"
 )
 _COMMENT = r"(?<=\s)(?:#|//|--|/\*|<!--|<-|←|⟵|—)"
 
-_SIGNS = string.punctuation.encode() + bytes(range(33))  # With spaces and control characters.
+_SIGNS = string.punctuation.encode() + bytes(range(33))  # with spaces and control characters
 _SIGNS_TO_SPACES = bytes.maketrans(_SIGNS, b" " * len(_SIGNS))
 
 
@@ -47,55 +44,53 @@ class Quote(NamedTuple):
 
 
 class TextInGit:
-    """What git holds at one moment. Ask about many quotes or words at once."""
+    """The text that git has at one moment. Ask about many quotes or words at once."""
 
     def __init__(self, git: Git, root: Path) -> None:
         self._git = git
         self._root = root
         self._files = BlobsInGit(git)
         self._names: dict[str, list[str]] = {}
-        self._lengths: dict[Quote, int] = {}  # How much of each quote is known to be held.
+        self._lengths: dict[Quote, int] = {}  # how much of each quote is known to be in git
         self._sought_in_history: set[Quote] = set()
 
     def not_in_index(self, quotes: Iterable[Quote]) -> list[Quote]:
-        """The quotes that the index does not wholly hold. History may still hold them."""
+        """The quotes that are not wholly in the index. They may still be in history."""
         quotes = set(quotes)
         new = quotes - self._lengths.keys()
         for quote in new:
             self._lengths[quote] = len(quote.text) if quote.text in (MARKER, SHORT_MARKER) else 0
-        open_quotes = self._open_by_name(new)
-        self._search(open_quotes, {name: self._files.staged([name]) for name in open_quotes})
+        pending = self._pending_by_file(new)
+        self._search(pending, {name: self._files.staged([name]) for name in pending})
         return [quote for quote in quotes if self._lengths[quote] < len(quote.text)]
 
-    def unheld_parts(self, quotes: Iterable[Quote]) -> dict[Quote, str]:
-        """For each quote that no blob of its file holds: all of it, or the comment that it adds."""
+    def parts_not_in_git(self, quotes: Iterable[Quote]) -> dict[Quote, str]:
+        """For each quote that no version of its file has: all of it, or the comment it adds."""
         # Nearly every quote is in the index, which spares a walk through history.
         missing = self.not_in_index(quotes)
-        open_quotes = self._open_by_name(set(missing) - self._sought_in_history)
+        pending = self._pending_by_file(set(missing) - self._sought_in_history)
         self._sought_in_history.update(missing)
-        self._search(open_quotes, self._files.versions(open_quotes))
+        self._search(pending, self._files.versions(pending))
         return {quote: rest for quote in missing if (rest := quote.text[self._lengths[quote] :])}
 
     def in_uncommitted_edits(self, quotes: Collection[Quote]) -> set[Quote]:
-        """Those of these unheld quotes that git will hold once today's edits are committed."""
-        open_quotes = self._open_by_name(quotes)
-        found: set[Quote] = set()
-        for name, content in self._edits(open_quotes):
+        """Those of these missing quotes that git will have once today's edits are committed."""
+        pending = self._pending_by_file(quotes)
+        edited: set[Quote] = set()
+        for name, content in self._edits(pending):
             version = _Version(name, content)
-            found.update(q for q in open_quotes[name] if version.held_length(q) > self._lengths[q])
-        return found
+            edited.update(q for q in pending[name] if version.length_found(q) > self._lengths[q])
+        return edited
 
     def unheld_words(self, words: Collection[str]) -> set[str]:
         """Those of the words, or phrases, that no tracked file has in its text or its name."""
-        # A word's longest token must be a whole token of the file: `hunter22` holds no `hunter2`.
+        # A word's longest token must be a whole token of the file, so `hunter22` is no `hunter2`.
         by_token = defaultdict(set)
         for word in words:
             by_token[max(_tokens(_encoded(word)), key=len, default=b"")].add(word)
         for content in self._tracked_texts(list(filter(None, by_token))):
             for token in by_token.keys() & set(_tokens(content)):
-                by_token[token] = {
-                    word for word in by_token[token] if _encoded(word) not in content
-                }
+                by_token[token] = {w for w in by_token[token] if _encoded(w) not in content}
                 if not by_token[token]:
                     del by_token[token]
             if not by_token:
@@ -107,11 +102,11 @@ class TextInGit:
             return
         yield os.fsencode("\n".join(name for name in self._files.index if ".aioson/" not in name))
         for blob, content in self._files.read(self._files.that_may_hold(tokens)):
-            if not _is_ours(blob.name, content):
+            if not _is_our_file(blob.name, content):
                 yield content
 
-    def _open_by_name(self, quotes: Iterable[Quote]) -> dict[str, list[Quote]]:
-        """The quotes that are not known to be wholly held, under each file that they may mean."""
+    def _pending_by_file(self, quotes: Iterable[Quote]) -> dict[str, list[Quote]]:
+        """The quotes that are not yet wholly found, under each file that they may mean."""
         by_name = defaultdict(list)
         for quote in quotes:
             if self._lengths[quote] < len(quote.text):
@@ -127,12 +122,12 @@ class TextInGit:
             for blob in blobs[name]:
                 wanted[blob].append(quotes[name])
         for blob, content in self._files.read(wanted):
-            if _is_ours(blob.name, content):
+            if _is_our_file(blob.name, content):
                 continue
             version = _Version(blob.name, content)
             for quote in (quote for group in wanted[blob] for quote in group):
                 if self._lengths[quote] < len(quote.text):
-                    self._lengths[quote] = max(self._lengths[quote], version.held_length(quote))
+                    self._lengths[quote] = max(self._lengths[quote], version.length_found(quote))
 
     def _edits(self, names: Collection[str]) -> Iterator[tuple[str, bytes]]:
         """The new text of these files, where it is neither staged nor ignored."""
@@ -141,7 +136,7 @@ class TextInGit:
         for name in self._files.edited().intersection(names):
             if os.path.isfile(path := self._git.top / name) and os.access(path, os.R_OK):
                 content = files.read(path)
-                if not _is_ours(name, content):
+                if not _is_our_file(name, content):
                     yield name, content
         # A hook runner moves unstaged edits into a patch while its hooks run.
         for patch in hidden_patches(self._git):
@@ -157,8 +152,8 @@ class _Version:
         self._name = name
         self._content = content
 
-    def held_length(self, quote: Quote) -> int:
-        """How much of the quote this holds: all of it, the part before a comment, or nothing."""
+    def length_found(self, quote: Quote) -> int:
+        """How much of the quote this has: all of it, the part before a comment, or nothing."""
         if _encoded(quote.text) in self._content:
             return len(quote.text)
         comments = [comment.start() for comment in re.finditer(_COMMENT, quote.text)]
@@ -179,7 +174,7 @@ class _Version:
         return all(piece in self._letters for piece in pieces)
 
     def _matches(self, text: str, line: int) -> bool:
-        if has_marker(text):  # It is a copy, and what is left of it may be too little to match.
+        if has_marker(text):  # What redaction has left of a quote may be too little to match.
             return True
         match = self._text.find(text, line) if isinstance(self._text, FileText) else None
         return match is not None and not match.added
@@ -197,18 +192,16 @@ def _names_meant(cited: str, root: Path, top: Path) -> list[str]:
     """The files that a cited path may mean.
 
     A scout may cite from the top of a monorepo, or by an absolute path in a work tree that is gone
-    by now. So each ending of the path is tried too. A wrong guess can only find text that is held.
+    by now. So each ending of the path is tried too. A wrong guess can only find text that git has.
     """
     parts = os.path.normpath(spelling(cited)).split(os.sep)
     endings = ["/".join(parts[start:]) for start in range(len(parts))]
     names = dict.fromkeys([name_within(cited, str(root), str(top)) or "", *endings])
-    return [
-        name for name in names if name.isprintable() and not {"", ".", ".."} & set(name.split("/"))
-    ]
+    return [n for n in names if n.isprintable() and not {"", ".", ".."} & set(n.split("/"))]
 
 
-def _is_ours(name: str, content: bytes) -> bool:
-    """Our own files do not count as holding a text, or one leak would excuse the next."""
+def _is_our_file(name: str, content: bytes) -> bool:
+    """Our own files do not count, or else one leak would excuse the next."""
     return bool(re.search(_OUR_FILES, name)) or (name.endswith(".json") and _REPORT_KEY in content)
 
 

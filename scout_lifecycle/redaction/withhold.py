@@ -1,7 +1,7 @@
 """Make the copy of a report, or of a line, that may enter shared history.
 
-1. A quote is kept only if a blob of its file holds it.
-2. A doubtful word in prose is kept only if a tracked file holds it.
+1. A quote is kept only if some version of its file in git has it.
+2. A word in prose that may be a secret (a *doubtful* word) is kept only if a tracked file has it.
 3. A recognised credential is never kept.
 """
 
@@ -9,7 +9,8 @@ import html
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, cached_property
+from functools import cache
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,31 +36,12 @@ class Redacted(NamedTuple):
     """A report as it may be archived."""
 
     report: Report
-    withheld: list[str]  # The fields that lost text, such as `findings[0].evidence`.
+    withheld: list[str]  # the fields that lost text, such as `findings[0].evidence`
     awaits_commit: bool  # A quote stands only in an uncommitted edit of a file that is not ignored.
 
 
-def shareable_copies(
-    store: Store, scouts: Sequence[Scout], may_wait: Callable[[Scout], bool]
-) -> list[tuple[Scout, Redacted, bytes | None]]:
-    """Each runtime scout with the copy and the evidence record that may enter history.
-
-    One that `may_wait` is left out while a quote of it stands only in an uncommitted edit.
-    """
-    copies = Redactor(store.git, store.root, store.runtime_reports).reports(
-        [s.report for s in scouts]
-    )
-    ready = [
-        (scout, copy)
-        for scout, copy in zip(scouts, copies, strict=True)
-        if not (copy.awaits_commit and may_wait(scout))
-    ]
-    records = records_to_archive(store.project, store.git, [(s, copy.report) for s, copy in ready])
-    return [(*pair, record) for pair, record in zip(ready, records, strict=True)]
-
-
 class _Field(NamedTuple):
-    """A string of a report that may hold any text."""
+    """A string of a report that may contain any text."""
 
     pointer: Pointer
     text: str
@@ -70,17 +52,35 @@ class _Field(NamedTuple):
         return self.pointer[::2] == ("findings", "evidence")
 
 
+def shareable_copies(
+    store: Store, scouts: Sequence[Scout], may_wait: Callable[[Scout], bool]
+) -> list[tuple[Scout, Redacted, bytes | None]]:
+    """Each runtime scout with the copy and the evidence record that may enter history.
+
+    One that `may_wait` is left out while a quote of it stands only in an uncommitted edit.
+    """
+    redactor = Redactor(store.git, store.root, store.runtime_reports)
+    copies = redactor.reports([scout.report for scout in scouts])
+    ready = [
+        (scout, copy)
+        for scout, copy in zip(scouts, copies, strict=True)
+        if not (copy.awaits_commit and may_wait(scout))
+    ]
+    records = records_to_archive(store.project, store.git, [(s, copy.report) for s, copy in ready])
+    return [(*pair, record) for pair, record in zip(ready, records, strict=True)]
+
+
 class Redactor:
     """Withholds text for the project at `root`. The index is the one that `git` uses.
 
-    `local_reports` gives every whole scout on this machine, since a secret that one scout quotes
-    may stand bare in the prose of another. It is called at most once.
+    `local_reports` gives every unredacted scout on this machine, since a secret that one scout
+    quotes may stand bare in the prose of another. It is called at most once.
     """
 
     def __init__(self, git: Git, root: Path, local_reports: Callable[[], Iterable[Report]]) -> None:
         self._git = git
         self._root = root
-        self._read_local_reports = local_reports
+        self._local_reports = cache(lambda: list(local_reports()))
         # Paths, questions and such repeat from report to report.
         self._credentials = cache(lambda text: list(credentials.spans(text)))
         self._doubtful_words = cache(self._find_doubtful_words)
@@ -89,25 +89,25 @@ class Redactor:
         """A copy of each report. Pass them all at once: the work of asking git is shared."""
         if not reports:
             return []
-        held = TextInGit(self._git, self._root)
-        unheld = held.unheld_parts(quote for report in reports for quote in _quotes(report))
-        waiting = held.in_uncommitted_edits(unheld)
+        in_git = TextInGit(self._git, self._root)
+        missing = in_git.parts_not_in_git(quote for report in reports for quote in _quotes(report))
+        waiting = in_git.in_uncommitted_edits(missing)
         fields = [_fields(report, schemas.load(schemas.REPORT)) for report in reports]
-        prose = [field for each in fields for field in each if not field.is_quote]
+        prose = [field for of_report in fields for field in of_report if not field.is_quote]
         # A session's id is random by design, so no part of it is doubtful.
-        telling = {field.text for field in prose if field.pointer != ("parent_session_id",)}
-        secrets = self._secrets(held, {field.text for field in prose}, telling, reports)
+        scanned = {field.text for field in prose if field.pointer != ("parent_session_id",)}
+        secrets = self._secrets(in_git, {field.text for field in prose}, scanned, reports)
 
         copies = []
-        for report, own_fields in zip(reports, fields, strict=True):
+        for report, report_fields in zip(reports, fields, strict=True):
             quotes, copy, withheld = _quotes(report), report, []
-            for field in own_fields:
+            for field in report_fields:
                 spans = self._credentials(field.text)
                 if not field.is_quote:
                     spans = spans + secrets.get(field.text, [])
-                elif rest := unheld.get(quotes[int(field.pointer[1])]):
+                elif rest := missing.get(quotes[int(field.pointer[1])]):
                     spans = [*spans, (len(field.text) - len(rest), len(field.text))]
-                if spans and (text := _fitted(field, spans)) != field.text:
+                if spans and (text := _with_markers(field, spans)) != field.text:
                     copy = _replaced(copy, field.pointer, text)
                     withheld.append(field_name(field.pointer))
             copies.append(Redacted(copy, withheld, not waiting.isdisjoint(quotes)))
@@ -119,10 +119,10 @@ class Redactor:
             return []
         parts = [_split_bullet(line) for line in lines]
         readings = {body: _readings(body) for _, body, _ in parts}
-        texts = {text for each in readings.values() for text in each}
+        texts = set().union(*readings.values())
         # A bullet may be cut within a word that only its whole report shows to be doubtful.
         ids = {head.strip()[2:-1] for head, _, _ in parts}
-        sources = (_prose(report) for report in self._local_reports if report["id"] in ids)
+        sources = (_prose(report) for report in self._local_reports() if report["id"] in ids)
         secrets = self._secrets(TextInGit(self._git, self._root), texts, texts.union(*sources), [])
 
         copies = []
@@ -134,27 +134,24 @@ class Redactor:
                 for start, end in (*self._credentials(text), *secrets.get(text, ()))
             ]
             marker = markdown(MARKER) if head else MARKER
-            copies.append(head + marker.join(_kept(body, spans)) + tail)
+            copies.append(head + marker.join(_pieces_around(body, spans)) + tail)
         return copies
 
     def _secrets(
-        self, held: TextInGit, texts: set[str], telling: set[str], reports: Sequence[Report]
+        self, in_git: TextInGit, texts: set[str], scanned: set[str], reports: Sequence[Report]
     ) -> dict[str, list[Span]]:
-        """Rule 2: where the texts have a doubtful word that git does not hold.
+        """Rule 2: where the texts have a doubtful word that is not in git.
 
-        A word is doubtful by one of the `telling` texts, or because a scout quotes it or calls it
-        a secret.
+        A word is doubtful if it looks so in a `scanned` text, or if any scout on this machine has
+        it in a withheld quote or calls it a secret.
         """
-        words = {word for text in telling for word in self._doubtful_words(text)}
-        other_prose = {text for report in self._local_reports for text in _prose(report)} - telling
-        words.update(
-            word for text in other_prose for word in possible_secrets.named_as_secrets(text)
-        )
-        known = (*reports, *self._local_reports)
+        words = {word for text in scanned for word in self._doubtful_words(text)}
+        other_prose = set().union(*map(_prose, self._local_reports())) - scanned
+        words.update(*map(possible_secrets.named_as_secrets, other_prose))
+        known = (*reports, *self._local_reports())
         words -= {report[key] for report in known for key in ("id", "parent_session_id")}
-        quotes = (quote for report in known for quote in _quotes(report))
         quoted_in = defaultdict(list)
-        for quote in held.not_in_index(quotes):
+        for quote in in_git.not_in_index(quote for report in known for quote in _quotes(report)):
             for value in set(possible_secrets.in_withheld_quote(quote.text)):
                 quoted_in[value].append(quote)
         if not (words or quoted_in):
@@ -162,34 +159,20 @@ class Redactor:
 
         finder = possible_secrets.WordFinder(words | quoted_in.keys())
         places = {text: [*finder.find(text), *finder.find_cut(text)] for text in texts}
-        used = {word for found in places.values() for word, _ in found}
+        used = {word for in_text in places.values() for word, _ in in_text}
         # History is searched for another scout's quote only if one of its values is used here.
-        unheld = held.unheld_parts(q for word in used - words for q in quoted_in[word])
-        words.update(
-            word
-            for word in used - words
-            if any(_is_from(word, quote, unheld.get(quote)) for quote in quoted_in[word])
-        )
-        secret = held.unheld_words(used & words)
-        return {
-            text: [span for word, span in found if word in secret] for text, found in places.items()
-        }
+        candidates = [(word, quote) for word in used - words for quote in quoted_in[word]]
+        missing = in_git.parts_not_in_git(quote for _, quote in candidates)
+        for word, quote in candidates:
+            # The word counts only if it comes from the part of the quote that is withheld.
+            if quote in missing and (missing[quote] == quote.text or word in missing[quote]):
+                words.add(word)
+        secret = in_git.unheld_words(used & words)
+        return {text: [span for word, span in places[text] if word in secret] for text in texts}
 
     def _find_doubtful_words(self, text: str) -> set[str]:
         recognised = (text[start:end] for start, end in self._credentials(text))
-        return {
-            *possible_secrets.in_prose(text),
-            *(v for v in recognised if not is_never_secret(v)),
-        }
-
-    @cached_property
-    def _local_reports(self) -> list[Report]:
-        return list(self._read_local_reports())
-
-
-def _is_from(word: str, quote: Quote, unheld_part: str | None) -> bool:
-    """Whether a value of the quote comes from the part of it that is withheld."""
-    return unheld_part is not None and (unheld_part == quote.text or word in unheld_part)
+        return {*possible_secrets.in_prose(text), *filterfalse(is_never_secret, recognised)}
 
 
 def _prose(report: Report) -> list[str]:
@@ -199,7 +182,7 @@ def _prose(report: Report) -> list[str]:
 
 
 def _quotes(report: Report) -> list[Quote]:
-    return [Quote(each["file"], each["line"], each["evidence"]) for each in report["findings"]]
+    return [Quote(f["file"], f["line"], f["evidence"]) for f in report["findings"]]
 
 
 def _fields(value: Any, node: Schema, pointer: Pointer = ()) -> list[_Field]:
@@ -228,9 +211,9 @@ def _replaced(value: Any, pointer: Pointer, text: str) -> Any:
     return copy
 
 
-def _fitted(field: _Field, spans: list[Span]) -> str:
+def _with_markers(field: _Field, spans: list[Span]) -> str:
     """The field's text with markers for the spans, and still within its limits."""
-    kept = _kept(field.text, spans)
+    kept = _pieces_around(field.text, spans)
     choices = (MARKER.join(kept), SHORT_MARKER.join(kept), MARKER)
     fitted = next(text for text in choices if len(text) <= field.schema.get("maxLength", len(text)))
     while len(fitted) < field.schema.get("minLength", 0):
@@ -238,7 +221,7 @@ def _fitted(field: _Field, spans: list[Span]) -> str:
     return fitted
 
 
-def _kept(text: str, spans: Iterable[Span]) -> list[str]:
+def _pieces_around(text: str, spans: Iterable[Span]) -> list[str]:
     """The pieces of the text around the spans, which may overlap."""
     kept: list[str] = []
     position = 0
