@@ -1,10 +1,10 @@
 """Keep what sub-agents find, from the events of Claude Code and Codex.
 
-A surveyor such as Explore is only listened to: its answer is captured when it stops. A call of the
-`scout` sub-agent is a whole scout: it is prepared before the call, and its answer is validated,
-sent back if it is bad, and committed.
+A sub-agent such as Explore is left alone, and its answer is captured when it stops. A call of the
+`scout` sub-agent goes through every step: it is prepared before the call, and its answer is
+validated, sent back if it is bad, and committed.
 
-Each event is a process of its own, so a small file for each session joins them up.
+Each event runs in a process of its own, so a small file for each session carries the state.
 """
 
 import json
@@ -21,7 +21,6 @@ from scout_lifecycle.evidence.findings import warning_lines
 from scout_lifecycle.features.due import branch_feature
 from scout_lifecycle.helpers import clock, files, locks, roots
 from scout_lifecycle.helpers.escape import printable
-from scout_lifecycle.helpers.files import has_shape, parse_record, read_record
 from scout_lifecycle.helpers.wording import count
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project, open_project
@@ -32,7 +31,7 @@ from scout_lifecycle.vcs.git import Git
 
 Json = dict[str, Any]
 
-SCOUT_AGENT = "scout"
+_SCOUT_AGENT = "scout"
 
 _LONGEST_SCOUT_SECONDS = 3600
 _SESSION_KEPT_DAYS = 30
@@ -41,6 +40,7 @@ _JSON_STRING = re.compile(r'(?P<is_quote>"evidence"\s*:\s*)?"(?:[^"\\\n]|\\.)*"'
 _STRANGE_EVENT = "the event is unlike those of Claude Code and Codex; try a newer scout"
 _TEXT = (str, None)
 _EVENT = {"session_id": str, "cwd": str, "agent_id": _TEXT, "tool_input": (dict, None)}
+_TRANSCRIPT_LINE = {"message": {"content": (str, [dict])}}
 _SESSION = {
     # The calls of the scout sub-agent, by their tool_use_id. A call is "open" while it holds a
     # slot, and then "stored" or "dropped". `news` is what its parent has yet to be told.
@@ -48,23 +48,23 @@ _SESSION = {
         str: {"scout": str, "root": str, "state": str, "since": float}
         | {"turn": _TEXT, "agent": _TEXT, "news": _TEXT}
     },
-    "tasks": {str: str},  # What each running sub-agent was asked, by its id.
-    "answers": {str: str},  # Answers that came before we learnt their tasks, by the same ids.
-    "captured": {str: str},  # The scout that was made of each sub-agent's answer, by its id.
+    "tasks": {str: str},  # what each running sub-agent was asked, by its id
+    "answers": {str: str},  # answers that came before we learnt their tasks, by the same ids
+    "captured": {str: str},  # the scout that was made of each answer, by the same ids
 }
 
 
 def handle(event: Json) -> Json | None:
     """Act on one event, and return the hook's answer if there is one."""
-    if not has_shape(event, _EVENT):
+    if not files.has_shape(event, _EVENT):
         raise Refusal("input_invalid", _STRANGE_EVENT)
     root = _project_root(event["cwd"]) or _project_root(os.environ.get("CLAUDE_PROJECT_DIR"))
     git = root and Git.find(root)
-    step = _STEPS.get(event["hook_event_name"])
-    if not (root and git and step):
+    handler = _HANDLERS.get(event["hook_event_name"])
+    if not (root and git and handler):
         return None
     with _session_state(git, event["session_id"]) as state:
-        return step(_Session(event, root, git, state))
+        return handler(_Session(event, root, git, state))
 
 
 def _project_root(folder: str | None) -> Path | None:
@@ -74,11 +74,11 @@ def _project_root(folder: str | None) -> Path | None:
 
 @contextmanager
 def _session_state(git: Git, session_id: str) -> Iterator[Json]:
-    """It lies in the common git folder, since a sub-agent may run in a work tree of its own."""
+    """The state is kept in the common git folder, since a sub-agent may have its own work tree."""
     folder = git.common_dir / "scout-sessions"
     path = folder / f"{sha256(session_id.encode(errors='replace')).hexdigest()[:32]}.json"
     with locks.exclusive(folder / ".lock"):
-        state = read_record(path, _SESSION) or {key: {} for key in _SESSION}
+        state = files.read_record(path, _SESSION) or {key: {} for key in _SESSION}
         before = json.dumps(state)
         try:
             yield state
@@ -103,9 +103,10 @@ class _Session:
         self._captured: dict[str, str] = state["captured"]
         self._is_codex = "turn_id" in event or event.get("tool_name") == "spawn_agent"
         self._turn = event.get("turn_id") or event.get("prompt_id")
-        self._sender = capture.Sender(
-            "codex" if self._is_codex else "claude", event["session_id"][:500]
-        )
+        cli = "codex" if self._is_codex else "claude"
+        self._sender = capture.Sender(cli, event["session_id"][:500])
+        self._agent, self._agent_type = _text(event, "agent_id"), _text(event, "agent_type")
+        self._call_id = _text(event, "tool_use_id")
         self._input: Json = event.get("tool_input") or {}
         self._task_key = "message" if "message" in self._input else "prompt"
         self._task = _text(self._input, self._task_key)
@@ -115,10 +116,9 @@ class _Session:
 
     def before_call(self) -> Json | None:
         """Prepare a call of the scout sub-agent, unless the parent has run `scout prep` itself."""
-        if self._called_type != SCOUT_AGENT or not self._task or prep.OPENING in self._task:
+        if self._called_type != _SCOUT_AGENT or not self._task or prep.OPENING in self._task:
             return None
-        call_id = _text(self._event, "tool_use_id")
-        if call_id in self._calls:  # The hook is registered twice.
+        if self._call_id in self._calls:  # The hook is registered twice.
             return None
         self._drop_forgotten_calls()
         project = open_project(self._root)
@@ -129,28 +129,27 @@ class _Session:
                 raise
             why = f"No scout was sent, since {refusal.message}."
             return self._reply(permissionDecision="deny", permissionDecisionReason=why)
-        call = {"scout": prepared.id, "root": str(self._root), "state": "open"}
-        self._calls[call_id or prepared.id] = {**call, "since": time.time(), "turn": self._turn}
+        call = {"scout": prepared.id, "root": str(self._root), "state": "open", "turn": self._turn}
+        self._calls[self._call_id or prepared.id] = {**call, "since": time.time()}
         # Codex takes a changed input only with this decision. In Claude Code it would bypass the
         # user's own permission rules.
         decision = {"permissionDecision": "allow"} if self._is_codex else {}
-        return self._reply(
-            updatedInput={**self._input, self._task_key: prepared.prompt}, **decision
-        )
+        updated = {**self._input, self._task_key: prepared.prompt}
+        return self._reply(updatedInput=updated, **decision)
 
     def after_call(self) -> Json | None:
         """A sub-agent was started in the background, or the parent has waited for its end."""
         response = self._event.get("tool_response")
-        response = parse_record(response, dict) if isinstance(response, str) else response
+        response = files.parse_record(response, dict) if isinstance(response, str) else response
         response = response if isinstance(response, dict) else {}
         tool = _text(self._event, "tool_name")
         if tool.endswith("wait_agent"):
-            return self._ended(response["status"] if has_shape(response, {"status": dict}) else ())
+            statuses = response.get("status")
+            return self._on_ended(statuses if isinstance(statuses, dict) else ())
         if tool.endswith("close_agent"):
-            return self._ended([_text(self._input, "target")])
+            return self._on_ended([_text(self._input, "target")])
         agent = _text(response, "agentId") or _text(response, "agent_id")
-        call = self._calls.get(_text(self._event, "tool_use_id"))
-        if call:
+        if call := self._calls.get(self._call_id):
             call["agent"] = agent or call.get("agent")
         self._note_task(agent, self._called_type, self._task)
         try:
@@ -159,28 +158,26 @@ class _Session:
                 answer = self._answers.pop(agent)
                 self._take_answer(agent, self._called_type, self._task, answer, call)
         finally:
-            reply = self._ended([agent] if response.get("status") == "completed" else [])
+            reply = self._on_ended([agent] if response.get("status") == "completed" else [])
         return reply
 
     def after_failed_call(self) -> Json | None:
-        return self._ended([_text(self._event, "tool_use_id")])
+        return self._on_ended([self._call_id])
 
     def on_prompt(self) -> Json | None:
-        """Codex gives a sub-agent its task as a prompt. Claude Code tells of its end in one."""
+        """Codex gives a sub-agent its task as a prompt. Claude Code reports its end in one."""
         prompt = _text(self._event, "prompt")
-        if not prompt.startswith("<task-notification>"):
-            self._note_task(
-                _text(self._event, "agent_id"), _text(self._event, "agent_type"), prompt
-            )
-            return None
-        outside_results = re.sub(r"(?s)<result>.*?</result>", "", prompt)
-        return self._ended(re.findall(r"<(?:task|tool-use)-id>([^<]+)<", outside_results))
+        if prompt.startswith("<task-notification>"):
+            outside_results = re.sub(r"(?s)<result>.*?</result>", "", prompt)
+            return self._on_ended(re.findall(r"<(?:task|tool-use)-id>([^<]+)<", outside_results))
+        self._note_task(self._agent, self._agent_type, prompt)
+        return None
 
     def on_sub_agent_stop(self) -> Json | None:
-        agent, agent_type = _text(self._event, "agent_id"), _text(self._event, "agent_type")
+        agent, agent_type = self._agent, self._agent_type
         answer = _text(self._event, "last_assistant_message")
         task = self._tasks.get(agent) or _task_in(_text(self._event, "agent_transcript_path"))
-        call = self._call_of(agent, task) if agent_type == SCOUT_AGENT else None
+        call = self._call_of(agent, task) if agent_type == _SCOUT_AGENT else None
         if not (task or call) and self._is_wanted(agent_type):
             self._answers[agent] = answer
             return None
@@ -192,16 +189,16 @@ class _Session:
         self._tasks.clear()
         self._answers.clear()
 
-    # Surveyors
+    # Capturing an answer
 
     def _is_captured(self, agent_type: str) -> bool:
         """A scout that could not be prepared is captured too, so that its work is not lost."""
-        wanted = (SCOUT_AGENT, *open_project(self._root).settings.capture_agent_types)
+        wanted = (_SCOUT_AGENT, *open_project(self._root).settings.capture_agent_types)
         switch = ("config", "--type=bool", "scout.capture")
         return agent_type in wanted and self._git.text(*switch, ok=(0, 1)) != "false"
 
     def _is_wanted(self, agent_type: str) -> bool:
-        return agent_type == SCOUT_AGENT or self._is_captured(agent_type)
+        return agent_type == _SCOUT_AGENT or self._is_captured(agent_type)
 
     def _note_task(self, agent: str, agent_type: str, task: str) -> None:
         if agent and task and self._is_wanted(agent_type):
@@ -223,7 +220,7 @@ class _Session:
 
     def _capture(self, agent: str, task: str, answer: str) -> None:
         project = open_project(self._root)
-        # The branch of a sub-agent's throwaway work tree is no feature, but its parent's is.
+        # In a sub-agent's throwaway work tree, the feature comes from the parent's branch.
         is_throwaway = self._git.top.name == f"agent-{agent}"
         parent_root = _project_root(os.environ.get("CLAUDE_PROJECT_DIR")) if is_throwaway else None
         feature = branch_feature(open_project(parent_root) if parent_root else project)
@@ -238,7 +235,7 @@ class _Session:
     def _request(self, project: Project) -> prep.Request:
         task = capture.without_our_additions(self._task)
         question, purpose = (
-            " ".join(self._fit_to_share(text, project.root).split())
+            " ".join(self._without_local_paths(text, project.root).split())
             for text in (task, _text(self._input, "description"))
         )
         return prep.Request(
@@ -250,7 +247,7 @@ class _Session:
             task=self._task,
         )
 
-    def _fit_to_share(self, text: str, root: Path) -> str:
+    def _without_local_paths(self, text: str, root: Path) -> str:
         return without_home_folders(relative_paths(text, [self._root, root]))
 
     def _call_of(self, agent: str, task: str) -> Json | None:
@@ -268,30 +265,30 @@ class _Session:
             call["state"] = "stored"
             return None
 
-        def with_paths_to_share(found: re.Match[str]) -> str:
-            """A quote must stay as the file has it, whatever paths it holds."""
-            text = None if found["is_quote"] else parse_record(found[0], str)
-            fit = text and self._fit_to_share(text, project.root)
-            return found[0] if fit == text else json.dumps(fit, ensure_ascii=False)
+        def without_paths(string: re.Match[str]) -> str:
+            """A quote must stay as the file has it, whatever paths are in it."""
+            text = None if string["is_quote"] else files.parse_record(string[0], str)
+            cleaned = text and self._without_local_paths(text, project.root)
+            return string[0] if cleaned == text else json.dumps(cleaned, ensure_ascii=False)
 
-        answer = _JSON_STRING.sub(with_paths_to_share, answer)
+        answer = _JSON_STRING.sub(without_paths, answer)
         try:
-            done = submit.submit_answer(project, scout_id, answer, fill_short=True)
+            evidence = submit.submit_answer(project, scout_id, answer, fill_short=True).evidence
         except Refusal as refusal:
             if refusal.code == "schema_invalid":
-                faults = _listed([p.message for p in refusal.problems if p.level == "error"])
+                faults = _bullets([p.message for p in refusal.problems if p.level == "error"])
                 again = "Reply again with the whole corrected JSON object, and nothing else."
                 return {"decision": "block", "reason": f"The report is not valid:{faults}\n{again}"}
             if refusal.code != "retry_exhausted":
                 raise
             news = f"Scout {scout_id} gave no valid report: {refusal.message}."
         else:
-            news = f"Scout {scout_id} is stored, with {count(len(done.evidence), 'finding')}."
-            news += _listed(warning_lines(done.evidence))
+            news = f"Scout {scout_id} is stored, with {count(len(evidence), 'finding')}."
+            news += _bullets(warning_lines(evidence))
         call.update(state="stored", news=news)
         return None
 
-    def _ended(self, ids: Collection[str]) -> Json | None:
+    def _on_ended(self, ids: Collection[str]) -> Json | None:
         """Sub-agents or calls with these ids are over. Free their slots, and tell the parent."""
         news = []
         for call_id, call in self._calls.items():
@@ -321,7 +318,7 @@ class _Session:
         return {"hookSpecificOutput": {"hookEventName": self._event["hook_event_name"], **output}}
 
 
-_STEPS = {
+_HANDLERS = {
     "PreToolUse": _Session.before_call,
     "PostToolUse": _Session.after_call,
     "PostToolUseFailure": _Session.after_failed_call,
@@ -332,24 +329,21 @@ _STEPS = {
 
 
 def _text(value: Json, key: str) -> str:
-    found = value.get(key)
-    return found if isinstance(found, str) else ""
+    return text if isinstance(text := value.get(key), str) else ""
 
 
 def _task_in(transcript: str) -> str:
     """The first line of a Claude Code sub-agent's transcript has its task."""
-    entry = None
-    if os.path.isfile(transcript):
-        with open(transcript, "rb") as file:
-            entry = parse_record(
-                file.readline(files.MAX_BYTES), {"message": {"content": (str, [dict])}}
-            )
+    if not os.path.isfile(transcript):
+        return ""
+    with open(transcript, "rb") as file:
+        entry = files.parse_record(file.readline(files.MAX_BYTES), _TRANSCRIPT_LINE)
     content = entry["message"]["content"] if entry else ""
     return content if isinstance(content, str) else "\n".join(_text(b, "text") for b in content)
 
 
-def _listed(lines: list[str]) -> str:
-    """Lines that may hold a model's text, each kept to one line of bounded length."""
+def _bullets(lines: list[str]) -> str:
+    """A bulleted list. A model may have written the lines, so each is escaped and cut short."""
     shown = [printable(line)[:400] for line in lines[:_MOST_LINES_TOLD]]
     more = [f"and {len(lines) - len(shown)} more"] if len(lines) > len(shown) else []
     return "".join(f"\n- {line}" for line in (*shown, *more))

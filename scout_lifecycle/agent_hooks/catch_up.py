@@ -51,7 +51,7 @@ def catch_up(index: Index, deadline: float) -> bool:
         return False
 
 
-def _work(root: str) -> None:
+def _index_in_background(root: str) -> None:
     def prepare(index: Index) -> None:
         Indexer(index, open_project(root)).prepare_hook()
 
@@ -66,4 +66,4 @@ def _work(root: str) -> None:
 
 
 if __name__ == "__main__":
-    _work(sys.argv[1])
+    _index_in_background(sys.argv[1])

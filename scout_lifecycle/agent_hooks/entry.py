@@ -23,9 +23,8 @@ _AGENT_TOOLS = ("Agent", "Task")
 def main() -> NoReturn:
     """Exit 0 whatever happens, since any other status can block the agent's action."""
     try:
-        if os.environ.get("SCOUT_AGENT_HOOKS") != "off" and (
-            reply := answer(sys.stdin.buffer.read())
-        ):
+        is_on = os.environ.get("SCOUT_AGENT_HOOKS") != "off"
+        if is_on and (reply := answer(sys.stdin.buffer.read())):
             print(json.dumps(reply), flush=True)
     finally:
         os._exit(0)
@@ -67,24 +66,25 @@ def _with_recall(event: Json, reply: Json) -> Json | None:
     from scout_lifecycle.agent_hooks import recall
 
     name, tool = event["hook_event_name"], event.get("tool_name")
-    given = event.get("tool_input") or {}
+    tool_input = event.get("tool_input") or {}
     output = {"hookEventName": name, **reply.get("hookSpecificOutput", {})}
     folder = os.path.realpath(event.get("cwd", "."))
     listener = json.dumps([event.get("session_id"), event.get("agent_id")])
     is_denied = output.get("permissionDecision") == "deny"
     text = None
-    if name == "PostToolUse" and (touched := recall.files_touched(tool, given, folder)):
+    if name == "PostToolUse" and (touched := recall.files_touched(tool, tool_input, folder)):
         text = recall.on_files(touched, folder, listener)
     elif name == "UserPromptSubmit" and not _is_notification(event):
         text = recall.on_prompt(event["prompt"], folder, listener)
     elif name == "PreToolUse" and tool in _AGENT_TOOLS and "turn_id" not in event and not is_denied:
         # Claude Code's sub-agent hears only its task. Codex, whose events have a `turn_id`, sends
         # a prompt event for the sub-agent later.
-        text = recall.on_prompt(given["prompt"], folder, f"new sub-agent {os.urandom(8).hex()}")
+        listener = f"new sub-agent {os.urandom(8).hex()}"
+        text = recall.on_prompt(tool_input["prompt"], folder, listener)
     if text is None:
         return None
     if name == "PreToolUse":
-        task = output.get("updatedInput") or given
+        task = output.get("updatedInput") or tool_input
         output["updatedInput"] = {**task, "prompt": f"{task['prompt']}\n\n{text}"}
     else:
         output["additionalContext"] = f"{output.get('additionalContext', '')}\n\n{text}".lstrip()
@@ -97,7 +97,7 @@ def _is_notification(event: Json) -> bool:
 
 
 def _attempt(event: Json, step: Callable[[], Json | None]) -> Json | None:
-    """The step's answer. If it fails, the doctor hears of it and the agent does not."""
+    """The step's answer. A failure is saved for `scout doctor`, and hidden from the agent."""
     try:
         return step()
     except Exception as error:  # noqa: BLE001

@@ -7,11 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from scout_lifecycle.helpers import clock, files, roots, text
-from scout_lifecycle.helpers.files import read_record
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import inspect_project
 
-LAST_FAILURE = f"{roots.RUNTIME}/scout-hook-failure.json"
+_FAILURE_FILE = f"{roots.RUNTIME}/scout-hook-failure.json"
 _REPORTED_FOR_DAYS = 7
 
 
@@ -25,23 +24,23 @@ def record_failure(folder: str, event_name: str, error: Exception) -> None:
         "cause": cause[:1000],
         "traceback": traceback.format_tb(error.__traceback__),
     }
-    if roots.is_project(str(root)) and files.is_inside(root / LAST_FAILURE, root):
+    if roots.is_project(str(root)) and files.is_inside(root / _FAILURE_FILE, root):
         with suppress(OSError):  # There is nowhere left to report this.
             inspect_project(root)[0].make_runtime_dir()
-            files.write(root / LAST_FAILURE, files.json_bytes(failure))
+            files.write(root / _FAILURE_FILE, files.json_bytes(failure))
 
 
 def last_failure(root: Path) -> Problem | None:
     """The hook's last failure in this project, unless it is more than a week old."""
-    path = root / LAST_FAILURE
-    failure = read_record(path, {"seconds": float, "event": str, "cause": str})
-    return (
-        _warning(path, failure["seconds"], failure["event"], failure["cause"]) if failure else None
-    )
+    path = root / _FAILURE_FILE
+    failure = files.read_record(path, {"seconds": float, "event": str, "cause": str})
+    if failure is None:
+        return None
+    return _warning(path, failure["seconds"], failure["event"], failure["cause"])
 
 
 def last_start_failure(path: Path) -> Problem | None:
-    """As `last_failure`, from the file that the hook's shell command writes instead of us."""
+    """As `last_failure`, from the file that the hook's shell command writes if we cannot start."""
     cause = text.read(path).strip()
     return _warning(path, path.stat().st_mtime, "starting", cause) if cause else None
 

@@ -1,1 +1,1 @@
-"""Read scouts back: list, search, show, recall and count them."""
+"""Read scouts back: list, search, recall and count them."""

@@ -61,6 +61,14 @@ _SECOND = 10**9  # in nanoseconds
 _SQLITE_INTEGERS = 2**63
 
 
+class IndexUnavailableError(Exception):
+    """The index file cannot be read or written."""
+
+
+class IndexLockedError(IndexUnavailableError):
+    """Another process is writing the index."""
+
+
 class Index:
     """An open index. Files are named from the project's root, and paths are absolute."""
 
@@ -74,8 +82,8 @@ class Index:
         database.executescript("PRAGMA synchronous = OFF; PRAGMA secure_delete = ON")
         self.is_new = not self.rows("SELECT 1 FROM sqlite_master LIMIT 1")
         if self.is_new:
-            with self.writing():
-                if not self.rows("SELECT 1 FROM sqlite_master LIMIT 1"):  # unless another was first
+            with self.writing():  # Another process may have made the tables while we waited.
+                if not self.rows("SELECT 1 FROM sqlite_master LIMIT 1"):
                     for table in _TABLES:
                         database.execute(f"CREATE {table}")
 
@@ -98,11 +106,11 @@ class Index:
     def is_current(self, watch: Watch) -> bool:
         # The paths are absolute, so a watch says nothing in a copy of the project's folder.
         query = "SELECT stamp, paths FROM watches WHERE name = ? AND root = ?"
-        found = self.rows(query, watch, os.fsencode(self.root))
-        return any(stamp == hash(stamps_of(paths.split(b"\0"))) for stamp, paths in found)
+        saved = self.rows(query, watch, os.fsencode(self.root))
+        return any(stamp == hash(stamps_of(paths.split(b"\0"))) for stamp, paths in saved)
 
     def has_all_reports(self) -> bool:
-        # Most changes show in the shorter list.
+        # The short "recent" watch comes first, since it shows most changes.
         return self.is_current("recent") and self.is_current("reports")
 
     def watch(self, watch: Watch, stamps: dict[str, int]) -> None:
@@ -125,14 +133,6 @@ class Index:
     def scouts_asking(self, word: str) -> set[int]:
         """The scouts, apart from retired ones, whose question has this word in any form."""
         return set(self.column("SELECT rowid FROM questions(?)", words.has(word)))
-
-
-class IndexUnavailableError(Exception):
-    """The index file cannot be read or written."""
-
-
-class IndexLockedError(IndexUnavailableError):
-    """Another process is writing the index."""
 
 
 def use_file(root: str, work: Callable[[Index], T], wait_seconds: float) -> T:
@@ -158,20 +158,12 @@ def writable_path(root: str, name: str) -> str:
     return path
 
 
-def _use(root: str, path: str, work: Callable[[Index], T], wait_seconds: float) -> T:
-    database = sqlite3.connect(path, timeout=wait_seconds)
-    try:
-        return work(Index(root, database))
-    finally:
-        database.close()
-
-
 def stamps_of(paths: Iterable[str | bytes], since: int | None = None) -> tuple[int, ...]:
     """A stamp for each path. It is higher for a later change, and 0 where there is nothing.
 
-    To save stamps, give the time in nanoseconds at which you began to read the paths. A path that
-    has changed since then, or so shortly before that a second change could get the same file time,
-    gets a stamp that will never match.
+    For stamps that will be saved, `since` is when reading the paths began, in nanoseconds. A path
+    that has changed since then, or so shortly before that a second change could get the same file
+    time, gets a stamp that will never match.
     """
     stamps = []
     for path in paths:
@@ -185,6 +177,14 @@ def stamps_of(paths: Iterable[str | bytes], since: int | None = None) -> tuple[i
             changed = time.time_ns() + _SECOND
         stamps.append((modified + changed + status.st_size) % _SQLITE_INTEGERS)
     return tuple(stamps)
+
+
+def _use(root: str, path: str, work: Callable[[Index], T], wait_seconds: float) -> T:
+    database = sqlite3.connect(path, timeout=wait_seconds)
+    try:
+        return work(Index(root, database))
+    finally:
+        database.close()
 
 
 def _is_recent(file_time: int, since: int) -> bool:

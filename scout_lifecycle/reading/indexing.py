@@ -42,14 +42,14 @@ class Indexer:
         self.index = index  # A caller may replace it with a later connection to the same index.
         self._started = time.time_ns()
         self.project = project
-        self.store = Store(self.project)
+        self.store = Store(project)
         self._file_name = cache(lambda cited: name_within(cited, index.root, index.root))
 
     def update(self) -> None:
         """Read the scouts that are new or changed, and forget those that are gone."""
         index = self.index
-        if not self.index.has_all_reports():
-            index.rows("PRAGMA cache_size = -50000")  # In kilobytes; findings arrive in no order.
+        if not index.has_all_reports():
+            index.rows("PRAGMA cache_size = -50000")  # 50 MB, since rows come in no key order.
             with index.writing():
                 self._update_scouts()
                 self._watch_store()
@@ -59,7 +59,7 @@ class Indexer:
             with index.writing() as database:
                 database.execute("DELETE FROM projects_below")
                 index.insert("projects_below", [(os.fsencode(root),) for root in below])
-                index.watch("projects", self._git_index())
+                index.watch("projects", self._git_index_stamp())
 
     def prepare_hook(self) -> None:
         """Do beforehand all that the agent hook would need git for."""
@@ -68,18 +68,18 @@ class Indexer:
         self.update()
         newest = f"{_UNTRACED} ORDER BY seconds DESC LIMIT {_TRACED_AT_ONCE}"
         while scouts := index.column(newest):
-            self._trace(scouts)
+            self._add_traces(scouts)
         self.check(self._citing_lost_files())
         self._note_tracked_files()
-        index.watch("hook", self._git_index())
+        index.watch("hook", self._git_index_stamp())
 
     def backlog(self) -> int:
         """How much work `prepare_hook` has, counted in scouts to read."""
         work = len(self.index.column(_UNTRACED)) + len(self._citing_lost_files())
         if not self.index.has_all_reports():
-            known = self._known()
-            work += len({scout_id for scout_id, _ in self._stamps.items() ^ known.items()})
-            work += len(known) // 100 if self._has_words_to_erase(known) else 0
+            saved = self._saved_stamps()
+            work += len({scout_id for scout_id, _ in self._stamps.items() ^ saved.items()})
+            work += len(saved) // 100 if self._has_words_to_erase(saved) else 0
         return work
 
     def check(self, scouts: Collection[int]) -> None:
@@ -93,31 +93,26 @@ class Indexer:
         for number in scouts:
             index.rows("SELECT stamp_of(file) FROM places WHERE scout = ?", number)
         judgements = check_scouts(self.project, list(by_number.values()), hints=False)
+        holding = [judgement for judgement in judgements if judgement.holds]
         number_of = {scout.id: number for number, scout in by_number.items()}
         with index.writing() as database:
-            database.executemany(
-                "UPDATE places SET holds = 0, stamp = stamp_of(file) WHERE scout = ?",
-                [(number,) for number in scouts],
-            )
+            reset = "UPDATE places SET holds = 0, stamp = stamp_of(file) WHERE scout = ?"
+            database.executemany(reset, [(number,) for number in scouts])
             database.executemany(
                 """REPLACE INTO places
                    SELECT ?1, scout, finding, ?2, 1, stamp_of(?1), trace, priority FROM places
                    WHERE scout = ?3 AND finding = ?4 LIMIT 1""",
-                [
-                    (found.file, found.line, number_of[found.claim.id], found.claim.number)
-                    for found in judgements
-                    if found.holds
-                ],
+                [(j.file, j.line, number_of[j.claim.id], j.claim.number) for j in holding],
             )
 
     def _update_scouts(self) -> None:
-        index, known = self.index, self._known()
-        must_erase = self._has_words_to_erase(known)
-        for scout_id, stamp in known.items():
+        index, saved = self.index, self._saved_stamps()
+        must_erase = self._has_words_to_erase(saved)
+        for scout_id, stamp in saved.items():
             if self._stamps.get(scout_id) != stamp:
                 self._remove(scout_id)
         for scout_id, stamp in self._stamps.items():
-            if known.get(scout_id) != stamp:
+            if saved.get(scout_id) != stamp:
                 self._add(self.store.get(scout_id), stamp)
         if must_erase:  # Deleting a row leaves its words in a full-text index until this is done.
             for table in ("questions", "texts"):
@@ -127,13 +122,13 @@ class Indexer:
         with suppress(OSError, Refusal):
             self.project.path(f"{RUNTIME}/scout-search-1.sqlite").unlink()
 
-    def _has_words_to_erase(self, known: Collection[str]) -> bool:
+    def _has_words_to_erase(self, saved: Collection[str]) -> bool:
         """Whether a scout that git never had is gone. It may have been deleted for a secret."""
         query = "SELECT 1 FROM scouts WHERE scout = ? AND NOT archived"
-        gone = (self.index.number_of(each) for each in known if each not in self._stamps)
-        return any(self.index.rows(query, number) for number in gone)
+        gone = (scout_id for scout_id in saved if scout_id not in self._stamps)
+        return any(self.index.rows(query, self.index.number_of(scout_id)) for scout_id in gone)
 
-    def _known(self) -> dict[str, int]:
+    def _saved_stamps(self) -> dict[str, int]:
         rows = self.index.rows("SELECT id, stamp FROM stored")
         return {os.fsdecode(scout_id): stamp for scout_id, stamp in rows}
 
@@ -158,13 +153,14 @@ class Indexer:
         settings_files = (os.path.join(self.index.root, name) for name in SETTINGS_SCHEMAS)
         stamps = self._stamped([*self.store.watched(), *settings_files]) | self._report_stamps
         self.index.watch("reports", stamps)
-        many = [*(folder for _, folder in archive_folders(self.project)), *self._report_stamps]
+        folders = {folder for _, folder in archive_folders(self.project)}
         archived = {copy.path for copy in self.store.archived}
-        newest_first = sorted(set(many) - archived, key=lambda path: -stamps.get(path, 0))
+        others = folders.union(self._report_stamps) - archived
+        newest_first = sorted(others, key=lambda path: -stamps.get(path, 0))
         left_out = archived.union(newest_first[_MOST_RECENT_PATHS:])
         self.index.watch("recent", {path: stamps[path] for path in stamps if path not in left_out})
 
-    def _git_index(self) -> dict[str, int]:
+    def _git_index_stamp(self) -> dict[str, int]:
         store = self.store
         path = store.git.git_dir / "index" if store.has_git else store.root / ".git"
         return self._stamped([str(path)])
@@ -190,7 +186,7 @@ class Indexer:
         report, files = scout.report, _files_looked_at(scout.report)
         facts = ("id", "feature_slug", "status", "confidence", "completed_at", "question")
         row = (
-            *(number, completed(report), len(words.telling_words(report["question"]))),
+            *(number, completed(report), len(words.keywords(report["question"]))),
             *(*map(report.get, facts), report["recommendation"], len(report["findings"])),
             *(scout.archived, scout.retired, os.fsencode(scout.path)),
         )
@@ -209,10 +205,8 @@ class Indexer:
             # A more relevant finding comes first, and among equals a newer one.
             priority = _RELEVANCE.index(finding["relevance"]) * 10**12 + seconds
             if file := self._file_name(finding["file"]):
-                unchecked = int(finding["line"]), False, None
-                places.append(
-                    (file, number, position, *unchecked, trace, priority if is_recalled else None)
-                )
+                place = file, number, position, int(finding["line"])
+                places.append((*place, False, None, trace, priority if is_recalled else None))
         self.index.insert("places", places)
         explanations = [finding["explanation"] for finding in findings]
         self.index.insert("explanations", [(number, json.dumps(explanations))])
@@ -220,21 +214,15 @@ class Indexer:
             self.index.insert("untraced", [(number,)])
 
     def _add_words(self, number: int, report: Report, files: Iterable[str]) -> None:
-        found = (
-            text for each in report["findings"] for text in (each["evidence"], each["explanation"])
-        )
-        other = (
-            report["id"],
-            report.get("feature_slug", ""),
-            report["parent_session_excerpt"],
-            *files,
-        )
-        texts = report["question"], report["recommendation"], "\n".join(found), "\n".join(other)
+        findings = "\n".join(f"{f['evidence']}\n{f['explanation']}" for f in report["findings"])
+        slug, excerpt = report.get("feature_slug", ""), report["parent_session_excerpt"]
+        other = "\n".join([report["id"], slug, excerpt, *files])
+        texts = report["question"], report["recommendation"], findings, other
         row = number, *map(words.searchable, texts)
         self.index.insert("questions (rowid, question)", [row[:2]])
         self.index.insert("texts (rowid, question, recommendation, findings, other)", [row])
 
-    def _trace(self, scouts: Collection[int]) -> None:
+    def _add_traces(self, scouts: Collection[int]) -> None:
         """Get from git's history what the scouts saw, where no evidence record tells it."""
         from scout_lifecycle.evidence.records import traces_of
 

@@ -1,6 +1,6 @@
 """What the agent hook has recalled, so that no agent hears it twice and `summary` can count it.
 
-It lies apart from the index, since it cannot be worked out again. It holds no text of a report.
+It is kept apart from the index, since it cannot be rebuilt. It holds no text of a report.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from scout_lifecycle.helpers import roots
 from scout_lifecycle.reading.index import writable_path
 
 LOG_FILE = f"{roots.RUNTIME}/scout-recalled.sqlite"
-ADVICE = -1  # stands for a scout's advice, in place of a finding's index
+ADVICE = -1  # In place of a finding's index, this stands for the scout's advice.
 
 _KEPT_SECONDS = 30 * 24 * 60 * 60
 _WAIT_SECONDS = 0.5
@@ -39,7 +39,7 @@ class RecallLog:
             if "locked" in str(error):
                 raise
             raise OSError(f"{LOG_FILE} cannot be written ({error})") from None
-        except sqlite3.DatabaseError:  # It is damaged, so it starts again.
+        except sqlite3.DatabaseError:  # The log is damaged, so a new one is started.
             os.unlink(path)
             self._database = _begin(path)
         query = "SELECT id, finding FROM heard WHERE listener = ?"
@@ -53,15 +53,15 @@ class RecallLog:
             self._database.commit()
         self._database.close()
 
-    def add(self, given: list[tuple[str, int]]) -> None:
+    def add(self, findings: list[tuple[str, int]]) -> None:
         """Note these findings, each a scout's id and an index, as one recall of each scout."""
         now, database = time.time(), self._database
         database.execute("DELETE FROM heard WHERE seconds < ?", (now - _KEPT_SECONDS,))
-        rows = [(self._listener, scout_id, finding, now) for scout_id, finding in given]
+        rows = [(self._listener, scout_id, finding, now) for scout_id, finding in findings]
         database.executemany("REPLACE INTO heard VALUES (?, ?, ?, ?)", rows)
         database.executemany(
             "INSERT INTO totals VALUES (?, 1) ON CONFLICT (id) DO UPDATE SET times = times + 1",
-            {(scout_id,) for scout_id, _ in given},
+            {(scout_id,) for scout_id, _ in findings},
         )
 
 

@@ -6,6 +6,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, TypeVar, cast
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-MAX_QUERY_CHARACTERS = 1000
+_MAX_QUERY_CHARACTERS = 1000
 _MAX_LIMIT = 1_000_000
 _MOST_RELATED = 3
 _SENTENCE_WORDS = 5  # From this many words on, a query is a question and not a list of conditions.
@@ -87,52 +88,48 @@ def list_scouts(
         AND (?1 = '[""]' OR scout IN (SELECT scout FROM {_at_or_below("looked_at")}))"""
     filters = _storable(feature or ""), _storable(status or "")
     readers = _readers(project)
-    hits = [hit for each in readers for hit in each.hits(query, each.names(paths), *filters)]
-    return Listing(_entries(project, hits), _skipped(readers))
+    hits = [hit for reader in readers for hit in reader.hits(query, reader.names(paths), *filters)]
+    return Listing(_entries(project, hits), _skipped_warnings(readers))
 
 
 def search_scouts(project: Project, text: str, limit: int = 20) -> SearchResult:
     """The scouts that match plain words best: those that have them all, or else some."""
-    if not 0 < len(text.strip()) <= MAX_QUERY_CHARACTERS:
-        message = f"give words of 1 to {MAX_QUERY_CHARACTERS:,} characters in all"
+    if not 0 < len(text.strip()) <= _MAX_QUERY_CHARACTERS:
+        message = f"give words of 1 to {_MAX_QUERY_CHARACTERS:,} characters in all"
         raise Refusal("input_invalid", message)
     if not 1 <= limit <= _MAX_LIMIT:
         raise Refusal("input_invalid", f"--limit is out of range; give 1 to {_MAX_LIMIT:,}")
     readers = _readers(project)
-    given = words.words_of(text)
-    wanted = words.without_filler(given)
+    typed = words.words_of(text)
+    wanted = words.without_filler(typed)
     has_all, has_any = words.has_all(wanted) or '""', words.has_any(wanted) or '""'
-    all_words = any(each.rows("SELECT 1 FROM texts(?) LIMIT 1", has_all) for each in readers)
-    match = has_all if all_words and len(given) < _SENTENCE_WORDS else has_any
+    all_words = any(reader.rows("SELECT 1 FROM texts(?) LIMIT 1", has_all) for reader in readers)
+    match = has_all if all_words and len(typed) < _SENTENCE_WORDS else has_any
     query = """SELECT scout, sum(score) AS score FROM (
             SELECT rowid AS scout, 2 * bm25(questions, 4) AS score, 0 AS fits FROM questions(?1)
             UNION ALL SELECT rowid, bm25(texts, 0, 2, 1, 0.5), 1 FROM texts(?2)
         ) GROUP BY scout HAVING max(fits) ORDER BY score LIMIT ?3"""
-    hits = [hit for each in readers for hit in each.hits(query, has_any, match, limit + 1)]
+    hits = [hit for reader in readers for hit in reader.hits(query, has_any, match, limit + 1)]
     entries = _gone_last(_entries(project, hits, limit))
-    return SearchResult(entries, _skipped(readers), all_words, len(hits) > limit)
+    return SearchResult(entries, _skipped_warnings(readers), all_words, len(hits) > limit)
 
 
 def related(project: Project, question: str, files: Sequence[str]) -> list[ListedScout]:
-    """Up to three scouts that share one of the files, or half of the question's telling words."""
-    telling = words.telling_words(question)
-    enough = max(len(telling) / 2, min(len(telling), 2))
+    """Up to three scouts that share one of the files, or half of the question's keywords."""
+    keywords = words.keywords(question)
+    enough = max(len(keywords) / 2, min(len(keywords), 2))
     paths = [os.path.join(project.root, file) for file in files]
     on_files = "SELECT scout FROM json_each(?) JOIN looked_at ON file = value"
     query = """SELECT scout, value AS score FROM json_each(?) JOIN scouts ON scout = 0 + key
         WHERE status != 'error' AND NOT retired"""
     hits = []
     for reader in _readers(project):
-        shared_words = reader.ask(
-            lambda index: Counter(scout for word in telling for scout in index.scouts_asking(word))
-        )
+        asking = reader.ask(lambda index: [index.scouts_asking(word) for word in keywords])
+        shared_words = Counter(chain.from_iterable(asking))
         shared_files = Counter(scout for (scout,) in reader.rows(on_files, reader.names(paths)))
-        scores = {
-            scout: -shared_words[scout] / (len(telling) or 1)
-            - shared_files[scout] / (len(files) or 1)
-            for scout in shared_words.keys() | shared_files.keys()
-            if scout in shared_files or shared_words[scout] >= enough
-        }
+        close = shared_files.keys() | {s for s, number in shared_words.items() if number >= enough}
+        n_words, n_files = len(keywords) or 1, len(files) or 1
+        scores = {s: -shared_words[s] / n_words - shared_files[s] / n_files for s in close}
         hits += reader.hits(query, json.dumps(scores), limit=_MOST_RELATED)
     return _gone_last(_entries(project, hits, _MOST_RELATED))
 
@@ -145,9 +142,12 @@ def recall(project: Project, paths: Sequence[str]) -> Recalled:
         if not os.path.exists(real[-1]):
             raise Refusal("input_invalid", f"{given} does not exist; name a file or a folder")
     readers = _readers(project)
-    findings = [finding for reader in readers for finding in reader.recall(real, project)]
+    findings = []
+    for reader in readers:
+        if (names := reader.names(real)) != "[]":
+            findings += reader.ask(reader.recall, names, project)
     findings.sort(key=lambda finding: (finding["file"], finding["line"]))
-    return Recalled(findings, _skipped(readers))
+    return Recalled(findings, _skipped_warnings(readers))
 
 
 class _Hit(NamedTuple):
@@ -165,15 +165,17 @@ class _Reader:
         self.project, self.root = project, str(project.root)
         self._in_memory: Index | None = None
         self._is_updated = False
-        self._last_indexer: Indexer | None = None  # It has listed the store already.
+        self._last_indexer: Indexer | None = None  # It is kept because it has listed the store.
 
-    def ask(self, work: Callable[[Index], T]) -> T:
+    def ask(self, work: Callable[..., T], *arguments: object) -> T:
+        """Call `work(index, *arguments)`, after bringing the index up to date once."""
+
         def when_updated(index: Index) -> T:
             if index.is_new or not self._is_updated:
                 if not (index.has_all_reports() and index.is_current("projects")):
                     self._indexer(index).update()
                 self._is_updated, index.is_new = True, False
-            return work(index)
+            return work(index, *arguments)
 
         if self._in_memory is None:
             if self._is_worth_a_file():
@@ -183,7 +185,7 @@ class _Reader:
         return when_updated(self._in_memory)
 
     def rows(self, query: str, *values: object) -> list[Any]:
-        return self.ask(lambda index: index.rows(query, *values))
+        return self.ask(Index.rows, query, *values)
 
     def hits(self, scores: str, *values: object, limit: int = -1) -> list[_Hit]:
         """The best of the scouts to which a query gives a `score`."""
@@ -196,59 +198,49 @@ class _Reader:
         ]
 
     def names(self, paths: Sequence[str]) -> str:
-        """Those of the paths that concern this project, as a JSON list. All of it is ""."""
+        """Those of the paths that concern this project, as a JSON list. "" is the whole project."""
         inside = os.path.join(self.root, "")
         if any(inside.startswith(os.path.join(path, "")) for path in paths):
             return '[""]'
         names = {path.removeprefix(inside) for path in paths if path.startswith(inside)}
         return json.dumps([_storable(name).replace(os.sep, "/") for name in names])
 
-    def count_holding(self, counts: dict[int, int]) -> dict[int, int]:
-        """How many findings of each scout hold, given how many it has."""
-        return self.ask(lambda index: self._count_holding(index, counts))
-
-    def recall(self, paths: Sequence[str], asked: Project) -> list[RecalledFinding]:
-        if (names := self.names(paths)) == "[]":
-            return []
+    def recall(self, index: Index, names: str, asked: Project) -> list[RecalledFinding]:
         from scout_lifecycle.reading.indexing import private_files
 
-        def holding_there(index: Index) -> list[RecalledFinding]:
-            # Code may have come here from any file, so every finding counts until it is found.
-            recalled = (
-                "SELECT scout, findings_count FROM scouts WHERE status != 'error' AND NOT retired"
+        # Code may have moved here from any file, so the findings of every scout are checked.
+        query = "SELECT scout, findings_count FROM scouts WHERE status != 'error' AND NOT retired"
+        self.count_holding(index, dict(index.rows(query)))
+        query = f"""SELECT scout, finding, file, line, scouts.id, question, recommendation
+            FROM {_at_or_below("places")} JOIN scouts USING (scout)
+            WHERE {_HOLDS} AND priority IS NOT NULL
+            GROUP BY scout, finding ORDER BY priority DESC, scout, finding"""
+        rows = index.rows(query, names)
+        private = private_files(self.root, (row[2] for row in rows))
+        return [
+            RecalledFinding(
+                id=scout_id,
+                index=finding,
+                file=name_from(asked.root, os.path.join(self.root, file)),
+                line=line,
+                explanation=index.explanation(scout, finding),
+                question=question,
+                recommendation=advice,
             )
-            self._count_holding(index, dict(index.rows(recalled)))
-            query = f"""SELECT scout, finding, file, line, scouts.id, question, recommendation
-                FROM {_at_or_below("places")} JOIN scouts USING (scout)
-                WHERE {_HOLDS} AND priority IS NOT NULL
-                GROUP BY scout, finding ORDER BY priority DESC, scout, finding"""
-            rows = index.rows(query, names)
-            private = private_files(self.root, (row[2] for row in rows))
-            return [
-                RecalledFinding(
-                    id=scout_id,
-                    index=finding,
-                    file=name_from(asked.root, os.path.join(self.root, file)),
-                    line=line,
-                    explanation=index.explanation(scout, finding),
-                    question=question,
-                    recommendation=advice,
-                )
-                for scout, finding, file, line, scout_id, question, advice in rows
-                if file not in private
-            ]
+            for scout, finding, file, line, scout_id, question, advice in rows
+            if file not in private
+        ]
 
-        return self.ask(holding_there)
-
-    def _count_holding(self, index: Index, counts: dict[int, int]) -> dict[int, int]:
-        """A finding that held still does while its file is unchanged. Others are checked again."""
+    def count_holding(self, index: Index, counts: dict[int, int]) -> dict[int, int]:
+        """How many findings of each scout hold, given how many it has. One that held still does
+        while its file is unchanged, and the others are checked again."""
         query = f"""SELECT scout, count(DISTINCT finding) FROM places
             WHERE scout IN (SELECT value FROM json_each(?)) AND {_HOLDS} GROUP BY scout"""
         holding = dict(index.rows(query, json.dumps(list(counts))))
-        if doubtful := [scout for scout in counts if holding.get(scout, 0) < counts[scout]]:
-            self._indexer(index).check(doubtful)
-            holding.update(dict.fromkeys(doubtful, 0))
-            holding.update(index.rows(query, json.dumps(doubtful)))
+        if unchecked := [scout for scout in counts if holding.get(scout, 0) < counts[scout]]:
+            self._indexer(index).check(unchecked)
+            holding.update(dict.fromkeys(unchecked, 0))
+            holding.update(index.rows(query, json.dumps(unchecked)))
         return holding
 
     def _indexer(self, index: Index) -> "Indexer":
@@ -268,15 +260,15 @@ class _Reader:
 
         if not Store(self.project).copies:
             return False
-        with suppress(OSError, Refusal):  # `use_file` then finds that it cannot write either
+        with suppress(OSError, Refusal):  # If this fails, `use_file` does too, and memory is used.
             self.project.make_runtime_dir()
         return True
 
 
 def _readers(project: Project) -> list[_Reader]:
-    own = _Reader(project)
-    below = own.ask(Index.projects_below)
-    return [own, *(_Reader(inspect_project(Path(root))[0]) for root in below)]
+    top = _Reader(project)
+    below = top.ask(Index.projects_below)
+    return [top, *(_Reader(inspect_project(Path(root))[0]) for root in below)]
 
 
 def _index_in_memory(root: str) -> Index:
@@ -291,9 +283,10 @@ def _entries(project: Project, hits: list[_Hit], limit: int | None = None) -> li
     """The best hits of all projects. Only these have their findings checked."""
     hits = sorted(hits, key=lambda hit: (hit.score, -hit.seconds, hit.entry["id"]))[:limit]
     for reader in {hit.reader for hit in hits}:
-        own = {hit.scout: hit.entry for hit in hits if hit.reader is reader}
-        holding = reader.count_holding({scout: own[scout]["findings_count"] for scout in own})
-        for scout, entry in own.items():
+        entries = {hit.scout: hit.entry for hit in hits if hit.reader is reader}
+        counts = {scout: entry["findings_count"] for scout, entry in entries.items()}
+        holding = reader.ask(reader.count_holding, counts)
+        for scout, entry in entries.items():
             entry["archived"], entry["retired"] = bool(entry["archived"]), bool(entry["retired"])
             entry["path"] = name_from(project.root, os.fsdecode(entry["path"]))
             entry["findings_holding"] = holding.get(scout, 0)
@@ -301,10 +294,11 @@ def _entries(project: Project, hits: list[_Hit], limit: int | None = None) -> li
 
 
 def _gone_last(entries: list[ListedScout]) -> list[ListedScout]:
+    """Move the scouts that have findings, none of which holds, to the end."""
     return sorted(entries, key=lambda e: e["findings_count"] > 0 and not e["findings_holding"])
 
 
-def _skipped(readers: Sequence[_Reader]) -> list[Problem]:
+def _skipped_warnings(readers: Sequence[_Reader]) -> list[Problem]:
     query = "SELECT invalid_path FROM stored WHERE invalid_path IS NOT NULL"
     paths = [os.fsdecode(path) for reader in readers for (path,) in reader.rows(query)]
     if not paths:

@@ -1,4 +1,4 @@
-"""Count scouts by feature. Files come first; telemetry adds the scouts that have none left."""
+"""Count scouts by feature. Telemetry adds the scouts whose files no longer exist."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -64,14 +64,12 @@ def summarize(project: Project, last: int | None = None) -> Summary:
     by_feature = defaultdict(list)
     for scout in sorted(scouts, key=lambda scout: scout.seconds, reverse=True):
         by_feature[scout.slug].append(scout)
-    kept = list(by_feature.items())[:last]
-    features = [
-        FeatureSummary(
-            slug, _counts(own), [s.question for s in own if s.question][:_LATEST_QUESTIONS]
-        )
-        for slug, own in kept
-    ]
-    return Summary(_counts([scout for _, own in kept for scout in own]), features, costs)
+    features, counted = [], []
+    for slug, of_feature in list(by_feature.items())[:last]:
+        questions = [scout.question for scout in of_feature if scout.question]
+        features.append(FeatureSummary(slug, _counts(of_feature), questions[:_LATEST_QUESTIONS]))
+        counted += of_feature
+    return Summary(_counts(counted), features, costs)
 
 
 def _counts(scouts: Sequence[_Dispatched]) -> Counts:

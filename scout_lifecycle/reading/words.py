@@ -34,7 +34,7 @@ _FILLER = """
     nos o onde os ou para pela pelo por porque pra qual quais quando que quem sao se sem ser tem um
     uma
 """
-# These say that something is asked of a codebase, and not what.
+# These only show that something is asked about a codebase, and not what is asked.
 _ASKING = """
     anywhere check code codebase describe explain explore figure file files find happen happens
     investigate know locate look map need one out project repo repository report research show
@@ -45,7 +45,7 @@ _ASKING = """
 
 def searchable(text: str) -> str:
     """The text as the index stores it."""
-    text = _separated(_plain(text))
+    text = _spaced_out(_plain(text))
     with_capitals = " ".join([word for word in text.split() if not word[1:].islower()])
     return " ".join([text, *map(_parts, re.findall(_IDENTIFIER, with_capitals))])
 
@@ -59,7 +59,7 @@ def words_of(text: str) -> list[str]:
     return list(dict.fromkeys(re.findall(r"[^\W_]+", text)))
 
 
-def telling_words(text: str) -> list[str]:
+def keywords(text: str) -> list[str]:
     """The words that tell one question from another, with identifiers taken apart."""
     filler = {*_FILLER.split(), *_ASKING.split()}
     if not text.isascii():
@@ -91,7 +91,7 @@ def has_any(words: list[str]) -> str:
 
 
 def has(word: str) -> str:
-    """A query for one word of `words_of`, in any form. In quotes, no word is an operator."""
+    """A query for one word of `words_of`, in any form. It is quoted, so it is never an operator."""
     word = word.lower()
     forms = [word]
     for pair in _ENDINGS:
@@ -99,7 +99,7 @@ def has(word: str) -> str:
             form = word.removesuffix(ending) + other
             if word.endswith(ending) and min(len(word), len(form)) > 2:
                 forms.append(form)
-    return "(" + " OR ".join(f'"{_separated(form)}"' for form in forms) + ")"
+    return "(" + " OR ".join(f'"{_spaced_out(form)}"' for form in forms) + ")"
 
 
 def _is_small(word: str) -> bool:
@@ -118,7 +118,7 @@ def _plain(text: str) -> str:
     return normalize("NFC", "".join(kept))
 
 
-def _separated(text: str) -> str:
+def _spaced_out(text: str) -> str:
     return text if text.isascii() else re.sub(f"[{_SYLLABLES}{_LETTERS}]", r" \g<0> ", text)
 
 

@@ -25,7 +25,7 @@ def test_it_counts_the_findings_that_still_hold(repo):
     assert scout["recommendation"] == value["recommendation"]
 
 
-def test_a_question_must_share_telling_words(repo):
+def test_a_question_must_share_keywords(repo):
     repo.add_scout()
     assert ids(repo, "Are payments ever sent twice?", "other.py") == [ID]
     assert ids(repo, "Where can the payment form be found?", "other.py") == []
