@@ -1,1 +1,1 @@
-"""Scout reports: check, repair, and find the stored ones."""
+"""Check and repair one scout report."""

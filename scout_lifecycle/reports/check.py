@@ -14,7 +14,7 @@ Report = dict[str, Any]
 
 
 class ScoutFolder(NamedTuple):
-    """One of a project's folders of scouts: a feature's archive, or with no slug the runtime."""
+    """One of a project's folders of scouts: a feature's archive, or the runtime one (no slug)."""
 
     project: Project
     slug: str | None = None
@@ -29,7 +29,7 @@ class Checked(NamedTuple):
 def completed(report: Report) -> float:
     """When a valid report was finished, in seconds since the epoch."""
     seconds = clock.seconds(report["completed_at"])
-    assert seconds is not None  # the schema allows only real times
+    assert seconds is not None  # The schema allows only real times.
     return seconds
 
 
@@ -64,21 +64,6 @@ def check_content(content: bytes, path: str, folder: ScoutFolder | None) -> Chec
     return Checked(path, value, problems)
 
 
-def _misplaced(report: Report, path: str, folder: ScoutFolder) -> list[Problem]:
-    problems = []
-    name = f"{report.get('id')}.json"
-    if "id" in report and not path.endswith(os.sep + name):
-        what = "differs from the file's name"
-        problems.append(Problem("misnamed", path, what, f"name the file {name}", field="id"))
-    slug = report.get("feature_slug")
-    if folder.slug is not None and slug != folder.slug:
-        found = f'"{slug}"' if slug else "none"
-        what = f'found {found}, but the file is in the folder of "{folder.slug}"'
-        remedy = "move the file to its own feature's folder, or correct the slug"
-        problems.append(Problem("misplaced", path, what, remedy, field="feature_slug"))
-    return problems
-
-
 def is_report_name(name: str) -> bool:
     return name[-5:] == ".json" and name[0] != "."
 
@@ -89,3 +74,18 @@ def report_names(folder: str | Path) -> list[str]:
         return sorted(filter(is_report_name, os.listdir(folder)))
     except (FileNotFoundError, NotADirectoryError):
         return []
+
+
+def _misplaced(report: Report, path: str, folder: ScoutFolder) -> list[Problem]:
+    problems = []
+    name = f"{report.get('id')}.json"
+    if "id" in report and not path.endswith(os.sep + name):
+        what = "differs from the file's name"
+        problems.append(Problem("misnamed", path, what, f"name the file {name}", field="id"))
+    slug = report.get("feature_slug")
+    if folder.slug is not None and slug != folder.slug:
+        stated = f'"{slug}"' if slug else "none"
+        what = f'found {stated}, but the file is in the folder of "{folder.slug}"'
+        remedy = "move the file to its own feature's folder, or correct the slug"
+        problems.append(Problem("misplaced", path, what, remedy, field="feature_slug"))
+    return problems

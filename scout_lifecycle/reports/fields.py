@@ -7,25 +7,24 @@ from typing import Any
 _PLACE = r"(:|#L)\d[\d:L-]*$|,? \(?[Ll]ines? \d[\d -]*\)?$"
 
 MARKER = "[withheld]"
-SHORT_MARKER = "[…]"  # where the long one would take a field past its limit
+SHORT_MARKER = "[…]"  # used where the long marker would take a field past its limit
 
 _MARKERS = f"{re.escape(MARKER)}|{re.escape(SHORT_MARKER)}"
 
 
 def spelling(cited: str) -> str:
-    """As a plain path. Models also write `pay.py:42`, `pay.py (line 42)` and backticks."""
+    """A cited file's path, without the backticks, `:42` or `(line 42)` that models add."""
     return re.sub(_PLACE, "", cited.strip("` \t\r\n")).strip("`").replace("\\", "/")
 
 
 def name_within(cited: str, root: str, top: str) -> str | None:
-    """Its name from `top`, with links followed, or None if it lies outside. Both are real paths."""
+    """The name from `top` of a file cited from `root`, with links followed, or None if it lies
+    outside `top`. Both folders must be real paths."""
     spelt = spelling(cited)
     if "\0" in spelt or spelt.startswith("~/"):
         return None
-    path, inside = (
-        os.path.join(os.path.realpath(os.path.join(root, spelt)), ""),
-        os.path.join(top, ""),
-    )
+    path = os.path.join(os.path.realpath(os.path.join(root, spelt)), "")
+    inside = os.path.join(top, "")
     if not path.startswith(inside):
         return None
     return path.removeprefix(inside).replace(os.sep, "/").removesuffix("/") or "."
@@ -44,11 +43,11 @@ def is_copy_of(copy: Any, whole: Any) -> bool:
     if isinstance(copy, list) and isinstance(whole, list):
         return len(copy) == len(whole) and all(map(is_copy_of, copy, whole))
     if isinstance(copy, str) and isinstance(whole, str) and has_marker(copy):
-        return _holds_in_order(re.split(_MARKERS, copy), whole)
+        return _has_in_order(re.split(_MARKERS, copy), whole)
     return False
 
 
-def _holds_in_order(parts: list[str], text: str) -> bool:
+def _has_in_order(parts: list[str], text: str) -> bool:
     first, *middle, last = parts
     position = len(first)
     for part in middle:

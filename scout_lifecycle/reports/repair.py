@@ -1,4 +1,4 @@
-"""Repair what has one meaning in a model's answer. Nothing is cut, dropped or guessed."""
+"""Repair the slips in a model's answer that can mean only one thing. Nothing is cut or guessed."""
 
 import re
 from collections.abc import Mapping
@@ -58,16 +58,15 @@ class Draft:
         if not isinstance(self.value, dict):
             return
         for key in IDENTITY:
-            if self.value.get(key) == identity.get(key):
-                continue
-            if key in identity:
-                self.value[key] = identity[key]
-            else:
-                del self.value[key]
-            self.repairs.append(Repair(key, "made it as the prep record has it"))
+            if self.value.get(key) != identity.get(key):
+                if key in identity:
+                    self.value[key] = identity[key]
+                else:
+                    del self.value[key]
+                self.repairs.append(Repair(key, "made it as the prep record has it"))
         stated = self.value.get("completed_at")
         moment = clock.seconds(stated) if schemas.allows("completed_at", stated) else None
-        # Times are often written to the second.
+        # `since` is rounded down, because times are often written without a fraction.
         if moment is None or not int(since) <= moment <= now:
             self.value["completed_at"] = clock.iso(now)
             self.repairs.append(Repair("completed_at", "was not between the prep and now"))
@@ -84,10 +83,8 @@ class Draft:
 
     def _lengthen(self, owner: Any, properties: Schema, pointer: Pointer, question: str) -> None:
         key = str(pointer[-1])
-        text, least = (
-            owner.get(key) if isinstance(owner, dict) else None,
-            properties[key]["minLength"],
-        )
+        text = owner.get(key) if isinstance(owner, dict) else None
+        least = properties[key]["minLength"]
         if isinstance(text, str) and text.strip() and len(text) < least:
             owner[key] = lengthened(text, least, question)
             self.repairs.append(Repair(field_name(pointer), "was too short, so it was filled"))
@@ -133,7 +130,7 @@ def lengthened(text: str, least: int, question: str) -> str:
 
 def in_schema_order(report: dict[str, Any]) -> dict[str, Any]:
     known = schemas.load(schemas.REPORT)["properties"]
-    return {**{key: report[key] for key in known if key in report}, **report}
+    return {key: report[key] for key in known if key in report} | report
 
 
 def _repaired_text(text: str, node: Schema, pointer: Pointer) -> str | int:
@@ -147,7 +144,6 @@ def _repaired_text(text: str, node: Schema, pointer: Pointer) -> str | int:
         return int(lines[1]) if lines else text
     if pointer == ("completed_at",) and not schemas.allows("completed_at", text):
         time = re.fullmatch(r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d)?(\S*)", text)
-        if time:
-            spelt = f"{time[1]}T{time[2]}{time[3] or ':00'}{time[4] or 'Z'}"
-            return spelt if schemas.allows("completed_at", spelt) else text
+        spelt = f"{time[1]}T{time[2]}{time[3] or ':00'}{time[4] or 'Z'}" if time else text
+        return spelt if schemas.allows("completed_at", spelt) else text
     return text

@@ -28,22 +28,15 @@ def resolve(node: Schema) -> Schema:
 
 
 def accepts(name: str, value: Any) -> bool:
-    """The fast engine's answer. `schemas.explain` says why not."""
+    """Whether the fast engine finds the value valid. If not, `schemas.explain` says why."""
     try:
         return _fast_engine(name)(value)
-    except ValueError:  # half of a surrogate pair, or a number past any range
+    except ValueError:  # The engine raises this for half of a surrogate pair, or a huge number.
         return False
 
 
-@cache
-def _fast_engine(name: str) -> Callable[[Any], bool]:
-    from jsonschema_rs import Draft7Validator
-
-    return Draft7Validator(load(name)).is_valid
-
-
 def allows(field: str, value: object) -> bool:
-    """Whether a report's text field may hold this value. Starts no engine."""
+    """Whether a report's text field may hold this value. This loads no schema engine."""
     node = load(REPORT)["properties"][field]
     return (
         isinstance(value, str)
@@ -72,3 +65,10 @@ def in_words(node: Schema) -> str:
     if "properties" in node:
         return "an object with " + ", ".join(node.get("required") or node["properties"])
     return {"array": "a list", "boolean": "true or false", "string": "text"}[node["type"]]
+
+
+@cache
+def _fast_engine(name: str) -> Callable[[Any], bool]:
+    from jsonschema_rs import Draft7Validator
+
+    return Draft7Validator(load(name)).is_valid

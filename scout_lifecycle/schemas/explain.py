@@ -1,8 +1,4 @@
-"""The slow path for a document that was not accepted: say where it fails and why.
-
-The first half parses JSON strictly and remembers where each value stands. The second half puts
-the reference schema engine's errors into words.
-"""
+"""The slow path for a document that was not accepted: say where it fails and why."""
 
 import json
 import re
@@ -18,12 +14,12 @@ from scout_lifecycle.helpers.wording import count, nearest
 from scout_lifecycle.problems import Problem
 
 Pointer = tuple[str | int, ...]
-_Reason = tuple[Pointer, str, str]
+_Reason = tuple[Pointer, str, str]  # where, what is wrong, and the remedy
 
-MAX_PROBLEMS = 1000  # The most fields of one file that we explain.
-MAX_DEPTH = 64
-MAX_TOKENS = 500_000
-MAX_FRAGMENTS = 1000  # The most JSON objects that we look through in prose, to find the report.
+_MAX_PROBLEMS = 1000  # the most fields of one file that we explain
+_MAX_DEPTH = 64
+_MAX_TOKENS = 500_000
+_MAX_FRAGMENTS = 1000  # the most JSON objects that we look through in prose for the report
 
 MISSING_KEY = "is missing"
 UNKNOWN_KEY = "is not a known key"
@@ -44,6 +40,9 @@ def field_name(pointer: Pointer) -> str:
     """`("findings", 0, "line")` reads `findings[0].line`."""
     steps = (f"[{step}]" if isinstance(step, int) else f".{step[:80]}" for step in pointer)
     return "".join(steps).removeprefix(".")
+
+
+# Parse JSON strictly, and remember where each value stands
 
 
 class _Fault(Exception):
@@ -71,11 +70,11 @@ class Document:
         line = bisect_right(self._line_starts, offset)
         return problem._replace(line=line, column=offset - self._line_starts[line - 1] + 1)
 
-    def _problem(self, fault: _Fault, pointer: Pointer = ()) -> Problem:
+    def problem_of(self, fault: _Fault, pointer: Pointer = ()) -> Problem:
         problem = Problem(fault.code, self.path, fault.what, fault.remedy)
         return self._at(fault.offset, problem._replace(field=field_name(pointer)))
 
-    def _outline(self, start: int, end: int) -> list[Problem]:
+    def locate_values(self, start: int, end: int) -> list[Problem]:
         """Record each value's place, and find what `json` lets through and JSON does not."""
         problems = []
         trail: list[str | int] = []
@@ -94,12 +93,12 @@ class Document:
                     trail[-1] = json.loads(token)
                 pointer = tuple(trail)
                 if fault := _token_fault(token, offset, expects_key and pointer in self._offsets):
-                    problems.append(self._problem(fault, pointer))
+                    problems.append(self.problem_of(fault, pointer))
                 self._offsets.setdefault(pointer, offset)
                 expects_key = token == "{"
                 if token in ("{", "["):
                     trail.append("" if expects_key else 0)
-        return problems[:MAX_PROBLEMS]
+        return problems[:_MAX_PROBLEMS]
 
 
 def parse(content: bytes, path: str) -> tuple[Document | None, list[Problem]]:
@@ -122,10 +121,10 @@ def parse(content: bytes, path: str) -> tuple[Document | None, list[Problem]]:
         _check_limits(text)
         document.value, start, end = _only_value(text)
     except _Fault as fault:
-        return None, [document._problem(fault)]
-    problems = document._outline(start, end)
+        return None, [document.problem_of(fault)]
+    problems = document.locate_values(start, end)
     if fault_around := _text_around(text, start, end):
-        problems.insert(0, document._problem(fault_around))
+        problems.insert(0, document.problem_of(fault_around))
     return document, problems
 
 
@@ -133,11 +132,11 @@ def _check_limits(text: str) -> None:
     depth = 0
     for number, match in enumerate(_TOKEN.finditer(text)):
         depth += (match[0] in ("{", "[")) - (match[0] in ("}", "]"))
-        if depth > MAX_DEPTH:
-            what = f"is nested past the limit of {MAX_DEPTH} levels"
+        if depth > _MAX_DEPTH:
+            what = f"is nested past the limit of {_MAX_DEPTH} levels"
             raise _Fault(match.start(), what, "flatten it", "too_large")
-        if number > MAX_TOKENS:
-            what = f"is not valid, and past the limit of {MAX_TOKENS:,} tokens for saying why"
+        if number > _MAX_TOKENS:
+            what = f"is not valid, and past the limit of {_MAX_TOKENS:,} tokens for saying why"
             raise _Fault(0, what, "shorten it", "too_large")
 
 
@@ -147,7 +146,7 @@ def _only_value(text: str) -> tuple[Any, int, int]:
     if marker := _CONFLICT_MARKER.search(text):
         raise _Fault(marker.start(), "holds a merge conflict", "keep one side and drop the markers")
     start = len(text) - len(text.lstrip())
-    objects = dict(islice(_objects_in(text), MAX_FRAGMENTS))
+    objects = dict(islice(_objects_in(text), _MAX_FRAGMENTS))
     likeliest = max(objects, key=lambda offset: len(objects[offset]), default=start)
     # Text that opens like JSON is JSON, unless it opens with a fragment and a report follows.
     has_report = text.startswith("{", start) and objects.get(likeliest)
@@ -169,13 +168,13 @@ def _only_value(text: str) -> tuple[Any, int, int]:
 def _objects_in(text: str) -> Iterator[tuple[int, set[str]]]:
     """Where each object starts, whole or broken, and which of a report's keys it has."""
     position = 0
-    while found := _OBJECT_START.search(text, position):
+    while opening := _OBJECT_START.search(text, position):
         try:
-            position = end = json.JSONDecoder().raw_decode(text, found.start())[1]
+            position = end = json.JSONDecoder().raw_decode(text, opening.start())[1]
         except (ValueError, RecursionError) as error:
-            position = found.end()
+            position = opening.end()
             end = error.pos if isinstance(error, json.JSONDecodeError) else len(text)
-        yield found.start(), set(_REPORT_KEY.findall(text, found.start(), end))
+        yield opening.start(), set(_REPORT_KEY.findall(text, opening.start(), end))
 
 
 def _value_at(text: str, start: int) -> tuple[Any, int]:
@@ -223,12 +222,15 @@ def _text_around(text: str, start: int, end: int) -> _Fault | None:
     return _Fault(offset, f"has {what} around the JSON", "keep the object alone", "text_around")
 
 
+# Put the reference schema engine's errors into words
+
+
 def explain(value: Any, schema: str, path: str) -> Iterator[tuple[Pointer, Problem]]:
     """One problem for each field that misses the schema."""
     seen: set[Pointer] = set()
     for error in _reference_engine(schema).iter_errors(value):
         for pointer, what, remedy in _reasons(error):
-            if len(seen) == MAX_PROBLEMS:
+            if len(seen) == _MAX_PROBLEMS:
                 return
             if pointer not in seen:
                 seen.add(pointer)
@@ -251,9 +253,7 @@ def _reference_engine(schema: str) -> Any:
 
 
 def _reasons(error: Any) -> Iterator[_Reason]:
-    pointer: Pointer = tuple(error.absolute_path)
-    node: Any = error.schema
-    value: Any = error.instance
+    pointer, node, value = tuple(error.absolute_path), error.schema, error.instance
     if error.validator in ("required", "additionalProperties"):
         yield from _key_reasons(pointer, value, node)
     elif pointer == ("schema_version",) and type(value) is int and value > node["const"]:
@@ -271,8 +271,7 @@ def _key_reasons(pointer: Pointer, value: dict[str, Any], node: Any) -> Iterator
     for key in value:
         if key in known:
             continue
-        meant = nearest(key[:80], absent)
-        if meant:
+        if meant := nearest(key[:80], absent):
             absent.remove(meant)  # A misspelt key is one problem, not two.
         meant = meant or nearest(key[:80], known)
         remedy = f'did you mean "{meant}"?' if meant else f"keep only {', '.join(known)}"
