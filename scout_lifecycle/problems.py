@@ -30,7 +30,7 @@ class Problem(NamedTuple):
 
 
 class Refusal(Exception):
-    """An expected failure. `message` names the cause and the remedy; `extra` joins the JSON."""
+    """An expected failure. `message` is "cause; remedy", and `extra` has more keys for JSON."""
 
     def __init__(
         self,
@@ -46,11 +46,11 @@ class Refusal(Exception):
         self.message = message
         self.problems = problems
         self.extra = extra
-        faults = [p for p in problems if p.level == "error"]
-        self.details = details or [{"field": p.field, "reason": p.reason} for p in faults]
+        errors = [p for p in problems if p.level == "error"]
+        self.details = details or [{"field": p.field, "reason": p.reason} for p in errors]
 
     def as_problem(self, path: str) -> Problem:
-        """For a check that reports this and goes on."""
+        """The refusal as a problem of one file, for a check that reports it and goes on."""
         what, _, remedy = self.message.partition("; ")
         return Problem(self.code, path, what, remedy or "put that right")
 

@@ -18,6 +18,7 @@ SETTINGS_SCHEMAS = {
     ENGINE_FILE: "scout-engine",
     ".aioson/config/scout-lifecycle.json": "scout-lifecycle",
 }
+_SETTINGS_NAMES = tuple(os.path.normpath(name) for name in SETTINGS_SCHEMAS)
 
 REGISTRY = ".aioson/context/features.md"
 SETTINGS_AND_REGISTRY = (*SETTINGS_SCHEMAS, REGISTRY)
@@ -34,7 +35,7 @@ FEATURE_LAYOUTS = (
 
 
 class Settings(NamedTuple):
-    """The schemas hold the defaults, the ranges and the meanings."""
+    """Both settings files in one. Their schemas give each key's default, range and meaning."""
 
     max_scouts_per_session: int
     max_files_in_scope: int
@@ -47,64 +48,6 @@ class Settings(NamedTuple):
     count_committed_scouts: bool
     archive_open_features: bool
     capture_agent_types: list[str]
-
-
-def _load_settings(
-    root: Path, read: Callable[[Path], bytes | None] = files.read_if_present
-) -> tuple[Settings, list[Problem]]:
-    """The settings and their problems. With any problem, the values are fit only for checking."""
-    values: dict[str, Any] = {}
-    problems = []
-    for name, schema in SETTINGS_SCHEMAS.items():
-        for key, node in schemas.load(schema)["properties"].items():
-            values[key] = node.get("default")
-        try:
-            content = read(root / name)
-        except OSError as error:
-            problems.append(unreadable(str(root / name), error))
-        else:
-            given, found = (
-                check_settings_file(root, name, content) if content is not None else ({}, [])
-            )
-            values.update(given)
-            problems += found
-    return Settings(*(values[key] for key in Settings._fields)), problems
-
-
-def check_settings_file(
-    root: Path, name: str, content: bytes
-) -> tuple[dict[str, Any], list[Problem]]:
-    """The good values of one settings file, and its problems."""
-    if content.strip() == b"{}":  # as `scout init` writes it; no engine need start
-        return {}, []
-    path = str(root / name)
-    value, problems = check(content, path, SETTINGS_SCHEMAS[name])
-    faulty = {problem.field for problem in problems}
-    good: dict[str, Any] = {
-        key: int(item) if isinstance(item, float) else item  # JSON Schema takes 3.0 for 3
-        for key, item in (value.items() if isinstance(value, dict) else ())
-        if key not in faulty and key in Settings._fields
-    }
-    for key in good.keys() & {"scout_dir", "archive_root"}:
-        given = good.pop(key)
-        if folder := _folder_inside(root, given):
-            good[key] = folder
-        else:
-            what = f'"{given}" is not a folder inside the project'
-            remedy = "use a path below the project root, with no link that leads out"
-            problems.append(at_field(Problem("", path, what, remedy, field=key), content))
-    return good, [problem._replace(code="config_invalid") for problem in problems]
-
-
-def _folder_inside(root: Path, given: str) -> str | None:
-    """The folder as a clean relative path, which is how git names it."""
-    folder = root / given.strip().replace("\\", "/")
-    if not given.isprintable() or given.startswith("~") or given[1:2] == ":":
-        return None
-    if not files.is_inside(folder, root):
-        return None
-    parts = Path(os.path.realpath(folder)).relative_to(os.path.realpath(root)).parts
-    return "/".join(parts) if parts and ".git" not in parts else None
 
 
 class Project(NamedTuple):
@@ -122,7 +65,7 @@ class Project(NamedTuple):
         return self.path(self.settings.scout_dir)
 
     def make_runtime_dir(self) -> Path:
-        """It ignores itself, so that nothing leaks from a project that never ran `scout init`."""
+        """The folder gets a `.gitignore`, in case the project never ran `scout init`."""
         if not self.runtime_dir.is_dir():
             files.write(self.runtime_dir / ".gitignore", b"*\n")
         return self.runtime_dir
@@ -137,11 +80,9 @@ class Project(NamedTuple):
         """The path of a file that we may write, which no link may lead out of the project."""
         path = self.root / name
         if not files.is_inside(path, self.root):
-            raise Refusal(
-                "path_outside_root",
-                f"{display_path(path)} leads out of the project through a symbolic link; "
-                "put a real file or folder in the link's place",
-            )
+            cause = f"{display_path(path)} leads out of the project through a symbolic link"
+            remedy = "put a real file or folder in the link's place"
+            raise Refusal("path_outside_root", f"{cause}; {remedy}")
         return path
 
     def archive_folder(self, slug: str, feature_folder: str) -> str:
@@ -163,7 +104,7 @@ class Project(NamedTuple):
                 return slug
         return None
 
-    def is_ours(self, name: str) -> bool:
+    def is_managed_file(self, name: str) -> bool:
         """Whether a file is the registry, a dossier or a record, or lies among archived scouts."""
         folder = name.rpartition("/")[0]
         if name == REGISTRY or folder in (RETRACTED, RETIRED):
@@ -176,18 +117,8 @@ class Project(NamedTuple):
         return self.archive_slug(f"{folder}/scouts") if folder != name else None
 
 
-def retraction(scout_id: str) -> str:
-    """The name of the record that keeps a retracted scout out of the archive."""
-    return f"{RETRACTED}/{scout_id}.md"
-
-
-def retirement(scout_id: str) -> str:
-    """The name of the record that marks a scout as acted on, or as replaced."""
-    return f"{RETIRED}/{scout_id}.md"
-
-
 def open_project(start: str | Path = ".") -> Project:
-    """The project that `start` lies in. Bad settings stop here; they never become defaults."""
+    """The project that `start` lies in. Bad settings are refused, not replaced by defaults."""
     project, problems = inspect_project(project_root(start))
     require_good_settings(problems)
     return project
@@ -196,9 +127,47 @@ def open_project(start: str | Path = ".") -> Project:
 def inspect_project(
     root: Path, read: Callable[[Path], bytes | None] = files.read_if_present
 ) -> tuple[Project, list[Problem]]:
-    """A project and the problems of its settings, for checks that report all in one run."""
-    values, problems = _load_settings(root, read)
-    return Project(root, values), problems
+    """A project and the problems of its settings. If there are any, use it only for checking."""
+    values: dict[str, Any] = {}
+    problems = []
+    for name, schema in SETTINGS_SCHEMAS.items():
+        for key, node in schemas.load(schema)["properties"].items():
+            values[key] = node.get("default")
+        try:
+            content = read(root / name)
+        except OSError as error:
+            problems.append(unreadable(str(root / name), error))
+            continue
+        if content is not None:
+            given, its_problems = check_settings_file(root, name, content)
+            values.update(given)
+            problems += its_problems
+    return Project(root, Settings(*(values[key] for key in Settings._fields))), problems
+
+
+def check_settings_file(
+    root: Path, name: str, content: bytes
+) -> tuple[dict[str, Any], list[Problem]]:
+    """The good values of one settings file, and its problems."""
+    if content.strip() == b"{}":  # `scout init` writes this, and it needs no schema engine.
+        return {}, []
+    path = str(root / name)
+    value, problems = check(content, path, SETTINGS_SCHEMAS[name])
+    faulty = {problem.field for problem in problems}
+    good: dict[str, Any] = {
+        key: int(item) if isinstance(item, float) else item  # JSON Schema takes 3.0 for 3.
+        for key, item in (value.items() if isinstance(value, dict) else ())
+        if key not in faulty and key in Settings._fields
+    }
+    for key in good.keys() & {"scout_dir", "archive_root"}:
+        given = good.pop(key)
+        if folder := _folder_inside(root, given):
+            good[key] = folder
+        else:
+            what = f'"{given}" is not a folder inside the project'
+            remedy = "use a path below the project root, with no link that leads out"
+            problems.append(at_field(Problem("", path, what, remedy, field=key), content))
+    return good, [problem._replace(code="config_invalid") for problem in problems]
 
 
 def require_good_settings(problems: list[Problem]) -> None:
@@ -209,13 +178,10 @@ def require_good_settings(problems: list[Problem]) -> None:
             raise Refusal("config_invalid", message, problems=problems, details=details(problems))
 
 
-_SETTINGS_NAMES = tuple(os.path.normpath(name) for name in SETTINGS_SCHEMAS)
-
-
 def project_root(start: str | Path = ".") -> Path:
-    """As `find_root`, for a command that works on the project that it finds."""
+    """As `find_root`, but the home folder is refused unless it is a git work tree."""
     root = find_root(start)
-    if root == _home() and not (root / ".git").exists():
+    if root == Path(os.path.realpath(os.path.expanduser("~"))) and not (root / ".git").exists():
         message = "your home folder is no project, as ~/.aioson is AIOSON's own; go to a project"
         raise Refusal("input_invalid", message)
     return root
@@ -229,11 +195,28 @@ def find_root(start: str | Path = ".") -> Path:
     return Path(nearest_root(str(folder)))
 
 
-def _home() -> Path:
-    return Path(os.path.realpath(os.path.expanduser("~")))
-
-
 def work_tree_top(folder: Path) -> Path | None:
     """The top of the git work tree around a folder, found without starting git."""
     top = folders_up_to_top(str(folder))[-1]
     return Path(top) if is_work_tree_top(top) else None
+
+
+def retraction(scout_id: str) -> str:
+    """The name of the record that keeps a retracted scout out of the archive."""
+    return f"{RETRACTED}/{scout_id}.md"
+
+
+def retirement(scout_id: str) -> str:
+    """The name of the record that marks a scout as acted on, or as replaced."""
+    return f"{RETIRED}/{scout_id}.md"
+
+
+def _folder_inside(root: Path, given: str) -> str | None:
+    """The folder as git would name it from `root`, or None if it is not inside the project."""
+    folder = root / given.strip().replace("\\", "/")
+    if not given.isprintable() or given.startswith("~") or given[1:2] == ":":
+        return None
+    if not files.is_inside(folder, root):
+        return None
+    parts = Path(os.path.realpath(folder)).relative_to(os.path.realpath(root)).parts
+    return "/".join(parts) if parts and ".git" not in parts else None

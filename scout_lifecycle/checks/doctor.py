@@ -95,7 +95,7 @@ def _take_back(store: Store, *, dry_run: bool) -> list[str]:
 
 def _runtime_not_ignored(store: Store) -> Iterator[Problem]:
     probe = f"{store.index.prefix}{store.project.settings.scout_dir}/.state.json"
-    if store.own_folder.ids() and not store.git.ignored([probe]):
+    if store.local_folder.ids() and not store.git.ignored([probe]):
         what = "is not ignored by git, so a commit that skips the hooks could take scouts whole"
         remedy = f"run {scout_command('init')}"
         yield Problem("runtime_not_ignored", str(store.project.scout_dir), what, remedy)

@@ -42,14 +42,14 @@ from scout_lifecycle.store.scouts import (
     Store,
     draft_notices,
     record_name,
-    slug_in,
+    slug_in_id,
     store_that_has,
     usable_stores,
 )
 from scout_lifecycle.vcs import checkouts, history
 from scout_lifecycle.vcs.history import head_commit
 from scout_lifecycle.vcs.snapshot import Snapshot
-from scout_lifecycle.vcs.staging import Correction, Edit, follow_up, stage, staging_lock
+from scout_lifecycle.vcs.staging import Correction, Edit, commit_follow_up, stage, staging_lock
 
 
 class ArchiveRequest(NamedTuple):
@@ -132,7 +132,7 @@ def close_by_commit(store: Store, slug: str, verdict: Verdict) -> Closed:
         subject = f"chore: mark {slug} as {STATUS_AFTER[verdict]}"
         subject += " and archive its scouts" if plan.edits else ""
         message = f"{subject}\n\nThe commit before this one recorded the close."
-        commit = follow_up(store.git, parent, edits, message)
+        commit = commit_follow_up(store.git, parent, edits, message)
     plan.log()
     archived = plan.result([edit.name for edit in edits] if commit else [])
     archived = _with_left_out(store, slugs, archived)
@@ -403,7 +403,7 @@ def _with_left_out(store: Store, slugs: Sequence[str], archived: Archived) -> Ar
     """Add what a close did not archive, and its author may have expected it to."""
     problems = [*archived.problems, *invalid_scouts_of(store, slugs)]
     problems += () if archived.scouts else differing_copies(store, slugs)
-    problems += draft_notices(p for p in store.drafts() if slug_in(Path(p).stem) in slugs)
+    problems += draft_notices(p for p in store.drafts() if slug_in_id(Path(p).stem) in slugs)
     for scout in store.runtime if slugs else ():
         own = scout.feature_slug
         if own in slugs and scout.notes.private and not scout.archived:
@@ -457,4 +457,4 @@ def _is_near_miss(store: Store, other: str, slug: str) -> bool:
 def _claimed_slug(scout: Scout) -> str | None:
     """The feature of a report that is invalid, as far as it can be told."""
     slug = scout.report.get("feature_slug") if isinstance(scout.checked.value, dict) else None
-    return slug.strip().lower() if isinstance(slug, str) else slug_in(scout.id)
+    return slug.strip().lower() if isinstance(slug, str) else slug_in_id(scout.id)

@@ -183,7 +183,7 @@ def _reached(store: Store, slug: str, verdict: Verdict, commit_id: str) -> bool:
         return True
     return then.records(slug, verdict) or any(
         _registry_at(store, commit, slug).records(slug, verdict)
-        for commit in history.changed_since(store.git, commit_id, store.index.prefix + REGISTRY)
+        for commit in history.later_changes_to(store.git, commit_id, store.index.prefix + REGISTRY)
     )
 
 

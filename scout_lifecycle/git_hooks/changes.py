@@ -55,7 +55,7 @@ def _if_hidden_edits_clash(remedy: str) -> Iterator[None]:
 
 def _amended(store: Store) -> list[str]:
     """The files of the commit that this one replaces, which are as new to history as its own."""
-    return history.files_of(store.git, "HEAD") if store.git.is_amending else []
+    return history.files_changed_by(store.git, "HEAD") if store.git.is_amending else []
 
 
 def _take_back(store: Store, due: DueFeatures) -> Iterator[Problem]:

@@ -67,6 +67,6 @@ def _owners(stores: Sequence[Store], commit_id: str, close: Close) -> list[Store
     innermost_first = sorted(stores, key=lambda store: -len(store.index.prefix))
     changed = {
         next((store for store in innermost_first if name.startswith(store.index.prefix)), None)
-        for name in history.files_of(stores[0].git, commit_id)
+        for name in history.files_changed_by(stores[0].git, commit_id)
     }
     return [store for store in owners if store in changed] or owners

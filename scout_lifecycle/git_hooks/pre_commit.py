@@ -18,7 +18,7 @@ from scout_lifecycle.store.runtime import is_runtime_file
 from scout_lifecycle.store.scouts import Store, open_stores
 from scout_lifecycle.vcs import checkouts, history
 from scout_lifecycle.vcs.git import Git
-from scout_lifecycle.vcs.hooks import note_runner_copy
+from scout_lifecycle.vcs.hooks import note_program
 from scout_lifecycle.vcs.snapshot import staged_changes
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class _Hook:
 
     def run(self) -> BeforeCommit:
         steps = self._steps
-        note_runner_copy(self._git)
+        note_program(self._git)
         for store in self._stores:
             if not store.settings_problems:
                 store.back_up()
@@ -125,7 +125,7 @@ class _Hook:
         due = DueFeatures(store)
         archives = "archive" in self._steps and checkouts.is_committing(self._git)
         has_work = (
-            any(map(store.project.is_ours, names))
+            any(map(store.project.is_managed_file, names))
             or store.journal.entries()
             or (archives and (captured_for(store, due, names) or due_scouts(store, due)))
         )

@@ -21,30 +21,24 @@ from scout_lifecycle.project import Project, Settings
 from scout_lifecycle.reports.check import ScoutFolder, check_file, report_names
 from scout_lifecycle.schemas.check import load
 
+Session = dict[str, Any]
+
+_STALE_LOCK_SECONDS = 30
+# AIOSON creates its lock and then fills it, so an empty lock may be only a moment old.
+_UNWRITTEN_LOCK_SECONDS = 1
+
 _RECORD_SHAPE = {
     "prepared_at": str,
     "identity": {"parent_session_id": str, "question": str},
     "replaces": (None, str),
 }
+_DRAFT_TABLES = ("open_ids", "retries_by_id")  # the keys of a session that list its drafts
+_ID_TABLES = (*_DRAFT_TABLES, "committed_ids")
+_SESSION_SHAPE = {"scouts_in_session": int, **{key: {str: (int, bool)} for key in _ID_TABLES}}
+_UNUSED_SESSION = {"scouts_in_session": 0, **{key: {} for key in _ID_TABLES}}
+_LOOSE_SESSION_SHAPE = dict.fromkeys(_ID_TABLES, (dict, None))
 
-_IDS_OF_A_SESSION = dict.fromkeys(("open_ids", "retries_by_id", "committed_ids"), (dict, None))
-
-Session = dict[str, Any]
-
-STALE_LOCK_SECONDS = 30
-# AIOSON creates its lock and then fills it, so an empty lock may be only a moment old.
-UNWRITTEN_LOCK_SECONDS = 1
-
-_PLAN_INSTEAD = "record the question in the plan and take it to the planner"
-_STARTED = ("open_ids", "retries_by_id")  # The tables of a session that list its drafts.
-_BY_ID = {str: (int, bool)}
-_SESSION_SHAPE = {
-    "scouts_in_session": int,
-    "retries_by_id": _BY_ID,
-    "committed_ids": _BY_ID,
-    "open_ids": _BY_ID,
-}
-_UNUSED_SESSION = {"scouts_in_session": 0, "retries_by_id": {}, "committed_ids": {}, "open_ids": {}}
+_CAP_REMEDY = "record the question in the plan and take it to the planner"
 
 
 class PrepRecord(NamedTuple):
@@ -53,7 +47,126 @@ class PrepRecord(NamedTuple):
     replaces: str | None = None
 
 
-def reserve(project: Project, record: PrepRecord, parent_scout: str | None) -> "Caps":
+class Caps:
+    """The parsed cap state. It is changed in place, so that keys which we do not know survive.
+
+    We add two keys: `open_ids` in a session, for the scouts that we prepared and that hold a
+    slot, and `sub_scouts` at the top, which maps a parent scout to its child.
+    """
+
+    def __init__(self, state: dict[str, Any], settings: Settings, notices: list[Problem]) -> None:
+        self.state = state
+        self.notices = notices
+        self._settings = settings
+        self._now = time.time()
+        self._sessions: dict[str, Session] = state["sessions"]
+
+    def remaining(self, session_id: str) -> int:
+        session = self._sessions.get(session_id, {})
+        if self._is_idle(session):
+            return self._settings.max_scouts_per_session
+        used: int = session.get("scouts_in_session", 0)
+        if self._settings.count_committed_scouts:
+            used += len(session.get("committed_ids", ()))
+        return max(0, self._settings.max_scouts_per_session - used)
+
+    def end_idle_sessions(self) -> set[str]:
+        """Forget the sessions that are idle, and return the scouts that they left uncommitted."""
+        idle = {name: s for name, s in self._sessions.items() if self._is_idle(s)}
+        started = {i for s in idle.values() for key in _DRAFT_TABLES for i in s.get(key, ())}
+        uncommitted = {scout_id for scout_id in started if not self.is_committed(scout_id)}
+        for name in idle:
+            del self._sessions[name]
+        return uncommitted
+
+    def admit(self, session_id: str, scout_id: str, parent_scout: str | None) -> None:
+        if parent_scout:
+            self._check_depth(parent_scout)
+        if not self.remaining(session_id):
+            limit = self._settings.max_scouts_per_session
+            message = f"this session has used its {limit} scouts (max_scouts_per_session)"
+            raise Refusal("cap_exceeded", f"{message}; {_CAP_REMEDY}")
+        session = self._session(session_id)
+        session["scouts_in_session"] += 1
+        session["last_prep_at"] = clock.iso(self._now)
+        session.setdefault("open_ids", {})[scout_id] = True
+        if parent_scout:
+            self.state["sub_scouts"] = {**self._child_of, parent_scout: scout_id}
+
+    def count_failure(self, session_id: str, scout_id: str) -> int:
+        """Count a failed validation, and return the tries that are left."""
+        failures = self._session(session_id)["retries_by_id"]
+        failures[scout_id] = failures.get(scout_id, 0) + 1
+        return max(0, self._settings.max_retries_on_malformed_json + 1 - int(failures[scout_id]))
+
+    def commit(self, session_id: str, scout_id: str, *, prepared_by_us: bool) -> None:
+        session = self._session(session_id)
+        self._free_slot(session, scout_id, prepared_by_us)
+        session["committed_ids"][scout_id] = True
+
+    def drop(self, scout_id: str, *, prepared_by_us: bool) -> None:
+        """Forget a scout, and free its slot if it holds one."""
+        session_id = self.session_of(scout_id)
+        if session_id is not None and not self.is_committed(scout_id):
+            session = self._session(session_id)
+            self._free_slot(session, scout_id, prepared_by_us)
+            session["retries_by_id"].pop(scout_id, None)
+        if self._child_of:
+            self.state["sub_scouts"] = {p: c for p, c in self._child_of.items() if c != scout_id}
+
+    def is_committed(self, scout_id: str) -> bool:
+        return any(scout_id in s.get("committed_ids", ()) for s in self._sessions.values())
+
+    def session_of(self, scout_id: str) -> str | None:
+        for name, session in self._sessions.items():
+            if any(scout_id in session.get(key, ()) for key in _DRAFT_TABLES):
+                return name
+        return None
+
+    def _is_idle(self, session: Session) -> bool:
+        last_active = clock.seconds(session.get("last_prep_at") or session.get("started_at"))
+        return last_active is not None and self._now - last_active > clock.DAY
+
+    @property
+    def _child_of(self) -> dict[str, str]:
+        return self.state.get("sub_scouts") or {}
+
+    def _session(self, session_id: str) -> Session:
+        now = clock.iso(self._now)
+        session = self._sessions.setdefault(session_id, {})
+        fresh = {"scouts_in_session": 0, "started_at": now, "last_prep_at": now}
+        for key, value in {**fresh, "retries_by_id": {}, "committed_ids": {}}.items():
+            session.setdefault(key, value)
+        return session
+
+    def _free_slot(self, session: Session, scout_id: str, prepared_by_us: bool) -> None:
+        """Free a scout's own slot. It has none if its session expired or nobody prepared it."""
+        open_ids = session.get("open_ids", {})
+        if open_ids.pop(scout_id, False) or not prepared_by_us:
+            held_by_others = len(open_ids.keys() - session["committed_ids"].keys())
+            count = session["scouts_in_session"]
+            if count > held_by_others:  # Any lower count would free another scout's slot.
+                session["scouts_in_session"] = count - 1
+
+    def _check_depth(self, parent_scout: str) -> None:
+        child_of = self._child_of
+        parent_of: dict[str | None, str] = {child: parent for parent, child in child_of.items()}
+        limit = self._settings.max_depth
+        ancestor: str | None = parent_scout
+        for _ in range(limit - 1):
+            ancestor = parent_of.get(ancestor)
+        if ancestor is not None:
+            message = f"a sub-scout of {parent_scout} would be past max_depth, which is {limit}"
+            raise Refusal("depth_exceeded", f"{message}; {_CAP_REMEDY}")
+        if parent_scout in child_of:
+            message = f"{parent_scout} has had its one sub-scout, {child_of[parent_scout]}"
+            raise Refusal("cap_exceeded", f"{message}; {_CAP_REMEDY}")
+
+
+# Prep records
+
+
+def reserve(project: Project, record: PrepRecord, parent_scout: str | None) -> Caps:
     """Give a new scout a slot in its session and write its record, or refuse at a cap."""
     with locked_caps(project) as caps:
         _tidy_records(project)
@@ -61,6 +174,21 @@ def reserve(project: Project, record: PrepRecord, parent_scout: str | None) -> "
         caps.admit(record.identity["parent_session_id"], record.identity["id"], parent_scout)
         _write_record(project, record)
     return caps
+
+
+def draft_ids(project: Project) -> set[str]:
+    """The scouts that we or AIOSON prepared, and that neither has committed."""
+    prepared = {name.removesuffix(".json") for name in report_names(prep_records_dir(project))}
+    still_listed: set[str] = set()
+    committed: set[str] = set()
+    # A damaged state counts as none here. The next `locked_caps` sets it aside, with a warning.
+    state = read_record(_state_file(project), {"sessions": {str: _LOOSE_SESSION_SHAPE}})
+    for session in state["sessions"].values() if state else ():
+        prepared.update(session.get("retries_by_id") or ())
+        still_listed.update(session.get("retries_by_id") or (), session.get("open_ids") or ())
+        committed.update(session.get("committed_ids") or ())
+    uncommitted = prepared - committed
+    return {i for i in uncommitted if i in still_listed or not _looks_committed(project, i)}
 
 
 def find_record(project: Project, scout_id: object) -> PrepRecord | None:
@@ -76,7 +204,7 @@ def find_record(project: Project, scout_id: object) -> PrepRecord | None:
 
 
 def set_record_feature(project: Project, scout_id: str, slug: str) -> None:
-    """Follow `scout attach`. Otherwise a repeated `scout commit` would restore the old feature."""
+    """Note a new feature, so that a repeated `scout commit` does not restore the old one."""
     if record := find_record(project, scout_id):
         identity = {**record.identity, "feature_slug": slug}
         _write_record(project, record._replace(identity=identity), committed=True)
@@ -101,13 +229,22 @@ def remove_record(project: Project, scout_id: str) -> None:
         _record_path(project, scout_id, committed).unlink(missing_ok=True)
 
 
+def prep_records_dir(project: Project, *, committed: bool = False) -> Path:
+    """Prep records are files of their own, so that drafts outlive a damaged cap state."""
+    return project.runtime_dir / "scout-records" / ("committed" if committed else "open")
+
+
+def _record_path(project: Project, scout_id: str, committed: bool) -> Path:
+    return prep_records_dir(project, committed=committed) / f"{scout_id}.json"
+
+
 def _write_record(project: Project, record: PrepRecord, *, committed: bool = False) -> None:
     value = {"schema_version": 1, **record._asdict(), "prepared_at": clock.iso(record.prepared_at)}
     files.write(_record_path(project, record.identity["id"], committed), files.json_bytes(value))
 
 
 def _tidy_records(project: Project) -> None:
-    """Close the records of scouts that AIOSON has committed, and drop old ones with no draft."""
+    """Mark the records of scouts that AIOSON has committed, and drop old ones with no draft."""
     drafts, a_day_ago = draft_ids(project), time.time() - clock.DAY
     for path in prep_records_dir(project).glob("*.json"):
         with suppress(FileNotFoundError):  # A commit may be moving it.
@@ -128,36 +265,6 @@ def _mark_still_drafts(project: Project, scout_ids: Iterable[str]) -> None:
             _record_path(project, scout_id, committed=False).touch()
 
 
-def _record_path(project: Project, scout_id: str, committed: bool) -> Path:
-    return prep_records_dir(project, committed=committed) / f"{scout_id}.json"
-
-
-def _state_file(project: Project) -> Path:
-    """The cap state, which AIOSON shares."""
-    return project.scout_dir / ".state.json"
-
-
-def prep_records_dir(project: Project, *, committed: bool = False) -> Path:
-    """Prep records are files of their own, so that drafts outlive a damaged cap state."""
-    return project.runtime_dir / "scout-records" / ("committed" if committed else "open")
-
-
-def draft_ids(project: Project) -> set[str]:
-    """The scouts that we or AIOSON prepared, and that neither has committed."""
-    prepared = {name.removesuffix(".json") for name in report_names(prep_records_dir(project))}
-    still_listed: set[str] = set()
-    committed: set[str] = set()
-    # A damaged state counts as none here. The next verb sets it aside, with a message.
-    state = read_record(_state_file(project), {"sessions": {str: _IDS_OF_A_SESSION}})
-    for session in state["sessions"].values() if state else ():
-        prepared.update(session.get("retries_by_id") or ())
-        still_listed.update(session.get("retries_by_id") or (), session.get("open_ids") or ())
-        committed.update(session.get("committed_ids") or ())
-    return {
-        i for i in prepared - committed if i in still_listed or not _looks_committed(project, i)
-    }
-
-
 def _looks_committed(project: Project, scout_id: str) -> bool:
     """Whether AIOSON may have committed our draft, in a session that it has since dropped.
 
@@ -172,120 +279,7 @@ def _looks_committed(project: Project, scout_id: str) -> bool:
     return is_newer and not check_file(str(path), ScoutFolder(project)).problems
 
 
-class Caps:
-    """The parsed state. It is changed in place, so that keys which we do not know survive.
-
-    We add two keys: `open_ids` in a session, for the scouts that we prepared and that hold a
-    slot, and `sub_scouts` at the top, which maps a parent scout to its child.
-    """
-
-    def __init__(self, state: dict[str, Any], settings: Settings, now: float) -> None:
-        self.state = state
-        self.notices: list[Problem] = []
-        self._settings = settings
-        self._now = now
-        self._sessions: dict[str, Session] = state["sessions"]
-
-    def remaining(self, session_id: str) -> int:
-        session = self._sessions.get(session_id, {})
-        if self._is_idle(session):
-            return self._settings.max_scouts_per_session
-        used: int = session.get("scouts_in_session", 0)
-        if self._settings.count_committed_scouts:
-            used += len(session.get("committed_ids", ()))
-        return max(0, self._settings.max_scouts_per_session - used)
-
-    def end_idle_sessions(self) -> set[str]:
-        """Forget the sessions that are idle, and return the scouts that they left uncommitted."""
-        idle = {name: s for name, s in self._sessions.items() if self._is_idle(s)}
-        started = {i for s in idle.values() for key in _STARTED for i in s.get(key, ())}
-        uncommitted = {scout_id for scout_id in started if not self.is_committed(scout_id)}
-        for name in idle:
-            del self._sessions[name]
-        return uncommitted
-
-    def admit(self, session_id: str, scout_id: str, parent_scout: str | None) -> None:
-        if parent_scout:
-            self._check_depth(parent_scout)
-        if not self.remaining(session_id):
-            limit = self._settings.max_scouts_per_session
-            message = f"this session has used its {limit} scouts (max_scouts_per_session)"
-            raise Refusal("cap_exceeded", f"{message}; {_PLAN_INSTEAD}")
-        session = self._session(session_id)
-        session["scouts_in_session"] += 1
-        session["last_prep_at"] = clock.iso(self._now)
-        session.setdefault("open_ids", {})[scout_id] = True
-        if parent_scout:
-            self.state["sub_scouts"] = {**self._child_of, parent_scout: scout_id}
-
-    def count_failure(self, session_id: str, scout_id: str) -> int:
-        """Count a failed validation, and return the tries that are left."""
-        failures = self._session(session_id)["retries_by_id"]
-        failures[scout_id] = failures.get(scout_id, 0) + 1
-        return max(0, self._settings.max_retries_on_malformed_json + 1 - int(failures[scout_id]))
-
-    def commit(self, session_id: str, scout_id: str, *, prepared_by_us: bool) -> None:
-        session = self._session(session_id)
-        self._free(session, scout_id, prepared_by_us)
-        session["committed_ids"][scout_id] = True
-
-    def drop(self, scout_id: str, *, prepared_by_us: bool) -> None:
-        """Forget a scout, and free its slot if it holds one."""
-        session_id = self.session_of(scout_id)
-        if session_id is not None and not self.is_committed(scout_id):
-            session = self._session(session_id)
-            self._free(session, scout_id, prepared_by_us)
-            session["retries_by_id"].pop(scout_id, None)
-        if self._child_of:
-            self.state["sub_scouts"] = {p: c for p, c in self._child_of.items() if c != scout_id}
-
-    def is_committed(self, scout_id: str) -> bool:
-        return any(scout_id in s.get("committed_ids", ()) for s in self._sessions.values())
-
-    def session_of(self, scout_id: str) -> str | None:
-        for name, session in self._sessions.items():
-            if any(scout_id in session.get(key, ()) for key in _STARTED):
-                return name
-        return None
-
-    def _is_idle(self, session: Session) -> bool:
-        active = clock.seconds(session.get("last_prep_at") or session.get("started_at"))
-        return active is not None and self._now - active > clock.DAY
-
-    @property
-    def _child_of(self) -> dict[str, str]:
-        return self.state.get("sub_scouts") or {}
-
-    def _session(self, session_id: str) -> Session:
-        now = clock.iso(self._now)
-        session = self._sessions.setdefault(session_id, {})
-        fresh = {"scouts_in_session": 0, "started_at": now, "last_prep_at": now}
-        for key, value in {**fresh, "retries_by_id": {}, "committed_ids": {}}.items():
-            session.setdefault(key, value)
-        return session
-
-    def _free(self, session: Session, scout_id: str, prepared_by_us: bool) -> None:
-        """Free a scout's own slot. It has none if its session expired or nobody prepared it."""
-        open_ids = session.get("open_ids", {})
-        if open_ids.pop(scout_id, False) or not prepared_by_us:
-            held_by_others = len(open_ids.keys() - session["committed_ids"].keys())
-            count = session["scouts_in_session"]
-            if count > held_by_others:  # Any lower count would free another scout's slot.
-                session["scouts_in_session"] = count - 1
-
-    def _check_depth(self, parent_scout: str) -> None:
-        child_of = self._child_of
-        parent_of: dict[str | None, str] = {child: parent for parent, child in child_of.items()}
-        limit = self._settings.max_depth
-        ancestor: str | None = parent_scout
-        for _ in range(limit - 1):
-            ancestor = parent_of.get(ancestor)
-        if ancestor is not None:
-            message = f"a sub-scout of {parent_scout} would be past max_depth, which is {limit}"
-            raise Refusal("depth_exceeded", f"{message}; {_PLAN_INSTEAD}")
-        if parent_scout in child_of:
-            message = f"{parent_scout} has had its one sub-scout, {child_of[parent_scout]}"
-            raise Refusal("cap_exceeded", f"{message}; {_PLAN_INSTEAD}")
+# The cap state and its lock
 
 
 @contextmanager
@@ -295,15 +289,30 @@ def locked_caps(project: Project) -> Iterator[Caps]:
     with state_lock(project):
         content = files.read_if_present(path)
         state, notices = _parse_state(content, path)
-        caps = Caps(state, project.settings, time.time())
-        caps.notices = notices
         try:
-            yield caps
+            yield Caps(state, project.settings, notices)
         except Refusal as refusal:
             refusal.problems = [*refusal.problems, *notices]
             raise
         if (changed := files.json_bytes(state)) != content:
             files.write(path, changed)
+
+
+@contextmanager
+def state_lock(project: Project) -> Iterator[None]:
+    """Hold the lock that AIOSON also takes and respects."""
+    lock = project.scout_dir / ".state.json.lock"
+    # Our own processes queue first, so that no two of them break a stale lock at once.
+    with locks.exclusive(project.make_runtime_dir() / ".scout-state.lock"):
+        locks.wait_for(lambda: _take_lock(lock), lock)
+        try:
+            yield
+        finally:
+            lock.unlink(missing_ok=True)
+
+
+def _state_file(project: Project) -> Path:
+    return project.scout_dir / ".state.json"
 
 
 def _parse_state(content: bytes | None, path: Path) -> tuple[dict[str, Any], list[Problem]]:
@@ -327,32 +336,19 @@ def _is_state(value: Any) -> bool:
     return all(has_shape(s, _SESSION_SHAPE) and s["scouts_in_session"] >= 0 for s in sessions)
 
 
-@contextmanager
-def state_lock(project: Project) -> Iterator[None]:
-    """Hold the lock that AIOSON also takes and respects."""
-    lock = project.scout_dir / ".state.json.lock"
-    # Our own processes queue first, so that no two of them break a stale lock at once.
-    with locks.exclusive(project.make_runtime_dir() / ".scout-state.lock"):
-        locks.wait_for(lambda: _take_lock(lock), lock)
-        try:
-            yield
-        finally:
-            lock.unlink(missing_ok=True)
-
-
 def _take_lock(lock: Path) -> bool:
     with suppress(FileNotFoundError):
         if _is_abandoned(lock):
             lock.unlink()
-    # AIOSON breaks a lock that does not parse. A hard link makes ours appear whole.
-    whole = lock.with_suffix(".next")
-    files.write(whole, files.json_bytes({"pid": os.getpid(), "started_at": clock.iso(time.time())}))
+    # AIOSON breaks a lock that does not parse, so ours is written first and then linked in.
+    ready = lock.with_suffix(".next")
+    files.write(ready, files.json_bytes({"pid": os.getpid(), "started_at": clock.iso(time.time())}))
     try:
-        os.link(whole, lock)
+        os.link(ready, lock)
     except FileExistsError:
         return False
     finally:
-        whole.unlink()
+        ready.unlink()
     return True
 
 
@@ -360,9 +356,9 @@ def _is_abandoned(lock: Path) -> bool:
     written = lock.stat().st_mtime
     holder = parse_record(files.read(lock), {"pid": int})
     if holder is None:
-        return abs(time.time() - written) > UNWRITTEN_LOCK_SECONDS
+        return abs(time.time() - written) > _UNWRITTEN_LOCK_SECONDS
     started = clock.seconds(holder.get("started_at")) or written
-    return abs(time.time() - started) > STALE_LOCK_SECONDS or not _is_running(holder["pid"])
+    return abs(time.time() - started) > _STALE_LOCK_SECONDS or not _is_running(holder["pid"])
 
 
 def _is_running(pid: int) -> bool:

@@ -22,7 +22,7 @@ STATUSES = ("planning", "in_progress", "paused", "qa_failed", "qa_blocked", "don
 _HEADER = ("| slug | status | started | completed |", "|---|---|---|---|")
 EMPTY = "\n".join(["# Features", "", *_HEADER, ""])
 
-# Most rows are as a program wrote them, and every commit reads them all.
+# Every commit reads all rows, so those in the form that programs write get a fast path.
 _PLAIN_ROW = re.compile(rf"\| *([a-z0-9][a-z0-9._-]{{0,99}}) *\| *({'|'.join(STATUSES)}) *\|")
 _STATUS_PREFIXES = tuple(f"{status}_" for status in STATUSES)
 
@@ -49,8 +49,7 @@ class Registry:
     """`rows` are the features' own rows, and `slugs` are the features that have one."""
 
     def __init__(self, content: bytes | None) -> None:
-        whole = text.decode(content or b"", REGISTRY)
-        self._lines = text.split_lines(whole)
+        self._lines = text.split_lines(text.decode(content or b"", REGISTRY))
         self._visible = list(_visible_lines(self._lines))
         self._tables = _tables(self._visible)
         self.rows = _feature_rows(self._tables)
@@ -96,12 +95,12 @@ class Registry:
         return text.encode("".join(lines))
 
     def with_rows_from(self, other: "Registry", slug: str) -> bytes:
-        """The file with the rows of a feature that so far only another copy of it has."""
+        """The file with a feature's rows added, taken from another copy of the registry."""
         new = [other._visible[row.line].strip() for row in other.rows if row.slug == slug]
         if self.rows:
             at = self.rows[-1].line + 1
-        elif free := _first_free_line(self._visible):
-            at = free
+        elif first_row := _first_free_line(self._visible):
+            at = first_row
         else:
             at, new = len(self._lines), ["", *_HEADER, *new]
         end = text.line_end("".join(self._lines))
@@ -150,7 +149,7 @@ def _tables(lines: list[str]) -> list[_Table]:
             is_row = is_known or tables[-1].has_status_header or line.lstrip().startswith("|")
             if is_row and schemas.allows("feature_slug", slug):
                 tables[-1].rows.append(Row(slug, status, index))
-        # A comment between two rows was blanked, and ends no table.
+        # A line of spaces may be a blanked comment between two rows, so it ends no table.
         elif (tables[-1].rows or tables[-1].has_status_header) and not line.isspace():
             tables.append(_Table(False, []))
     return tables
@@ -158,7 +157,7 @@ def _tables(lines: list[str]) -> list[_Table]:
 
 def _slug_and_status(line: str, cells: list[tuple[int, int]]) -> tuple[str, str]:
     slug, status = (line[start:end][:2000] for start, end in cells[:2])
-    status = _without_markup(re.sub("~~[^~]*~~", "", status))  # What is struck out holds no more.
+    status = _without_markup(re.sub("~~[^~]*~~", "", status))  # Struck-out text is ignored.
     # A cell with only a sign in it, such as a tick, is not empty.
     return _without_markup(slug), re.sub(r"[^\w?]+", "_", status).strip("_") or status
 
@@ -188,12 +187,10 @@ def _visible_lines(lines: list[str]) -> Iterator[str]:
         if fence or marker:
             if marker and marker[1].startswith(fence):
                 fence = "" if fence else marker[1]
-            yield ""
+            line = ""
         elif in_comment or "<!--" in line:
             line, in_comment = _without_comments(line, in_comment, closed_later=index < last_close)
-            yield line
-        else:
-            yield line
+        yield line
 
 
 def _without_comments(line: str, in_comment: bool, *, closed_later: bool) -> tuple[str, bool]:
@@ -201,9 +198,8 @@ def _without_comments(line: str, in_comment: bool, *, closed_later: bool) -> tup
     last_close = max((at for at, piece in enumerate(pieces) if piece == "-->"), default=-1)
     for at, piece in enumerate(pieces):
         # As in CommonMark, a comment that never closes counts only at the start of a line.
-        if piece == "<!--" and (
-            closed_later or at < last_close or (at == 1 and not pieces[0].strip())
-        ):
+        starts_line = at == 1 and not pieces[0].strip()
+        if piece == "<!--" and (closed_later or at < last_close or starts_line):
             in_comment = True
         if in_comment:
             pieces[at] = " " * len(piece)
@@ -240,10 +236,10 @@ def _with_end_date(line: str, visible: str, today: str) -> str:
         missing = "".join(f"| {cell} " for cell in ["—", today][len(cells) - 2 :])
         end = cells[-1][1]
         return line[:end] + missing + line[end:]
-    # A link's target is a person's text too, so only emphasis is ignored here.
+    # Only emphasis is stripped, since replacing a linked date would lose the link.
     cell = visible[slice(*cells[3])].replace("&nbsp;", " ").strip().strip("*_`").lower()
-    is_ours = re.fullmatch(_DATE_OR_DASH, cell)
-    return _with_cell(line, visible, cells[3], today) if is_ours else line
+    is_date = re.fullmatch(_DATE_OR_DASH, cell)
+    return _with_cell(line, visible, cells[3], today) if is_date else line
 
 
 def _with_cell(line: str, visible: str, span: tuple[int, int], value: str) -> str:

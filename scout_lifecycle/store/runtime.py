@@ -2,8 +2,8 @@
 
 `git worktree remove` and `git clean` delete a runtime folder whole, and its scouts must live on, so
 a copy is kept in the common git directory. A person deletes single files, and those must stay
-deleted. A marker file in the folder tells the two apart: while it is there, the copy follows the
-folder, and once it is gone, the copy stands in.
+deleted. A marker file in the folder tells the two apart: while it is there, the copy mirrors the
+folder, and once it is gone, the copy is read in the folder's place.
 """
 
 import os
@@ -30,39 +30,33 @@ from scout_lifecycle.schemas.check import load
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.snapshot import Snapshot
 
-Kind = Literal["own", "other work tree", "safe copy"]
+Kind = Literal["this work tree", "other work tree", "safe copy"]
 
 MARKER = ".scout-folder-id"
-
 _CLEAN_UP_SECONDS = 0.05
+_NOTES = {"captured": bool, "private": bool, "replaces": (str, None), "declined": (bool, None)}
 
 
 class Notes(NamedTuple):
-    """What this machine knows of a scout. A report is closed, so these facts lie beside it."""
+    """What this machine knows of a scout. A report has no keys for these facts."""
 
     captured: bool = False  # it was made from an answer in prose, which nobody has read
     private: bool = False  # it names an ignored or outside file, so only a person may archive it
     replaces: str | None = None  # the scout to retire when this one is archived
-    declined: bool | None = None  # it was removed from its branch; None leaves that to history
-
-
-_NOTES = {"captured": bool, "private": bool, "replaces": (str, None), "declined": (bool, None)}
+    declined: bool | None = None  # it was removed from its branch; if None, git's history decides
 
 
 class RuntimeFolder:
     """A work tree's runtime folder, or a safe copy of one, which has the same layout."""
 
-    def __init__(self, project: Project, kind: Kind, scout_dir: Path, runtime_dir: Path) -> None:
+    def __init__(self, project: Project, kind: Kind, copy_dir: Path | None = None) -> None:
         self.project = project  # as the work tree that has this folder sees it
         self.kind = kind
-        self.scout_dir = scout_dir
-        self.runtime_dir = runtime_dir
+        self.scout_dir = copy_dir / "scouts" if copy_dir else project.scout_dir
+        self.runtime_dir = copy_dir or project.runtime_dir
+        self.checksums_path = self.runtime_dir / "checksums.json"
         self.safe_copy: RuntimeFolder | None = None
-        self._unchanged: set[str] = set()  # the reports that were found as they had been copied
-
-    @classmethod
-    def of(cls, project: Project, kind: Kind) -> "RuntimeFolder":
-        return cls(project, kind, project.scout_dir, project.runtime_dir)
+        self._unchanged: set[str] = set()  # the ids of reports that matched their checksums
 
     def report_path(self, scout_id: str) -> str:
         return f"{self.scout_dir}{os.sep}{scout_id}.json"
@@ -82,14 +76,14 @@ class RuntimeFolder:
         return [name[: -len(".json")] for name in report_names(self.scout_dir)]
 
     def notes(self, scout_id: str) -> Notes:
-        found = read_record(self.notes_path(scout_id), _NOTES)
-        return Notes(*map(found.get, Notes._fields)) if found else Notes()
+        stored = read_record(self.notes_path(scout_id), _NOTES)
+        return Notes(*map(stored.get, Notes._fields)) if stored else Notes()
 
     def check(self, scout_id: str) -> Checked:
-        """Validate a report. One that is known to be valid spares the hook the schema engine."""
+        """Validate a report. One that matches its checksum is valid without the schema engine."""
         path = self.report_path(scout_id)
         if (known := (self.safe_copy or self).checksums.get(scout_id)) is not None:
-            with suppress(OSError):  # `check_file` says what is wrong
+            with suppress(OSError):  # `check_file` reports the error below.
                 if crc32(content := files.read(path)) == known:
                     self._unchanged.add(scout_id)
                     return Checked(path, *load(content, path))
@@ -98,24 +92,20 @@ class RuntimeFolder:
     def uncopied(self, checked_ids: Iterable[str]) -> list[tuple[str, bytes]]:
         """The id and content of each of these valid reports that the safe copy lacks."""
         copied = self._unchanged.intersection(self.safe_copy.ids() if self.safe_copy else ())
-        found = []
+        reports = []
         for scout_id in set(checked_ids) - copied:
             path = self.report_path(scout_id)
             content = files.read_if_present(path) or b""
             # The file may have changed since it was checked, and only a valid one is copied.
             if not check_content(content, path, ScoutFolder(self.project)).problems:
-                found.append((scout_id, content))
-        return found
+                reports.append((scout_id, content))
+        return reports
 
     @cached_property
     def checksums(self) -> dict[str, int]:
         """In a safe copy, the checksum that each report had when it was found valid and copied."""
-        found = read_record(self.checksums_path, {str: int}) if self.kind == "safe copy" else None
-        return found or {}
-
-    @property
-    def checksums_path(self) -> Path:
-        return self.runtime_dir / "checksums.json"
+        stored = read_record(self.checksums_path, {str: int}) if self.kind == "safe copy" else None
+        return stored or {}
 
     def delete(self, scout_id: str) -> None:
         rejected = os.path.join(self.scout_dir, f"{scout_id}.rejected.txt")
@@ -124,11 +114,92 @@ class RuntimeFolder:
                 os.unlink(path)
 
 
+class SafeCopies:
+    """The safe copies of one project."""
+
+    def __init__(self, project: Project, git: Git) -> None:
+        self._project = project
+        self._git = git
+        self._of_all_projects = git.common_dir / "scout-copies"
+        self.path = self._of_all_projects / git.prefix_of(project.root) / ".aioson"
+        self._work_tree_of: dict[RuntimeFolder, str] = {}
+
+    def link(self, folder: RuntimeFolder, work_tree: str) -> None:
+        """Give a work tree's runtime folder its safe copy, if it has one yet."""
+        self._work_tree_of[folder] = work_tree
+        token = (files.read_if_present(folder.scout_dir / MARKER) or b"").strip()
+        if token.isalnum():
+            # Tools copy ignored files into a new work tree, so the marker alone is not unique.
+            folder.safe_copy = self._open(f"{work_tree}-{token.decode()}")
+
+    def follow_move(self, folder: RuntimeFolder) -> None:
+        """Bring the copies along if the project's folder was renamed, as the marker shows."""
+        if folder.safe_copy is None or self.path.exists():
+            return
+        name = folder.safe_copy.runtime_dir.name
+        for old in [found.parent for found in self._of_all_projects.glob(f"**/.aioson/{name}")]:
+            old_root = self._git.top / old.parent.relative_to(self._of_all_projects)
+            # If the marker is still there too, the project was copied and not moved.
+            if not (old_root / self._project.settings.scout_dir / MARKER).exists():
+                with suppress(OSError):  # A sandbox may forbid this, and the next hook catches up.
+                    os.renames(old, self.path)
+
+    def of_lost_folders(self) -> list[RuntimeFolder]:
+        """The copies whose runtime folder is gone: no linked folder has their marker."""
+        linked = {f.safe_copy.runtime_dir.name for f in self._work_tree_of if f.safe_copy}
+        names = sorted(os.listdir(self.path)) if self.path.is_dir() else []
+        return [self._open(name) for name in names if name not in linked]
+
+    def save(self, folder: RuntimeFolder, valid: Iterable[tuple[str, bytes]]) -> None:
+        """Copy these reports, by id and content, with their records and notes."""
+        for scout_id, content in valid:
+            copy = folder.safe_copy or self._create_copy(folder)
+            *sidecars, _ = zip(folder.paths(scout_id), copy.paths(scout_id), strict=True)
+            for source, target in sidecars:
+                if sidecar := files.read_if_present(source):
+                    files.write(target, sidecar)
+            files.write(copy.report_path(scout_id), content)
+            copy.checksums[scout_id] = crc32(content)
+        if saved := folder.safe_copy:
+            files.write(saved.checksums_path, files.json_bytes(saved.checksums))
+
+    def follow_deletions(self, folder: RuntimeFolder) -> None:
+        """Erase the copies of the scouts that someone has deleted from a folder."""
+        if folder.safe_copy is None:
+            return
+        # The copy is listed first, so a scout that is being stored cannot look deleted.
+        if deleted := set(folder.safe_copy.ids()).difference(folder.ids()):
+            time.sleep(_CLEAN_UP_SECONDS)  # Git may be halfway through deleting the whole folder.
+            if (folder.scout_dir / MARKER).exists():
+                with suppress(OSError):  # A sandbox may forbid this, and the next hook catches up.
+                    self.erase(folder, deleted)
+
+    def erase(self, folder: RuntimeFolder, ids: Iterable[str]) -> None:
+        """Delete scouts from a folder, from its safe copy, and from the copies of lost folders."""
+        places = [*self.of_lost_folders(), *filter(None, [folder.safe_copy]), folder]
+        for scout_id in ids:
+            for place in places:
+                place.delete(scout_id)
+
+    def _create_copy(self, folder: RuntimeFolder) -> RuntimeFolder:
+        self.path.mkdir(parents=True, exist_ok=True)
+        with suppress(FileExistsError), open(folder.scout_dir / MARKER, "xb", buffering=0) as file:
+            file.write(os.urandom(8).hex().encode())
+        self.link(folder, self._work_tree_of[folder])
+        if folder.safe_copy is None:  # The marker is damaged, so it is replaced.
+            files.write(folder.scout_dir / MARKER, os.urandom(8).hex().encode())
+            return self._create_copy(folder)
+        return folder.safe_copy
+
+    def _open(self, name: str) -> RuntimeFolder:
+        return RuntimeFolder(self._project, "safe copy", self.path / name)
+
+
 class Journal:
     """The reports that we staged for a close or a branch, and that no commit may have yet.
 
-    No hook runs when a commit is aborted or a close is backed out. The journal lets the next one
-    tell our leftovers from what a person staged on purpose. One file serves all projects.
+    No hook runs when a commit is aborted or a close is backed out. The journal lets the next
+    commit tell our leftovers from what a person staged on purpose. One file serves all projects.
     """
 
     def __init__(self, index: Snapshot) -> None:
@@ -174,87 +245,3 @@ def is_runtime_file(project: Project, name: str) -> bool:
     return (is_bookkeeping or is_report_name(file_name)) and (
         folder == project.settings.scout_dir or (project.root / folder / MARKER).exists()
     )
-
-
-class SafeCopies:
-    """The safe copies of one project."""
-
-    def __init__(self, project: Project, git: Git) -> None:
-        self._project = project
-        self._git = git
-        self._of_all_projects = git.common_dir / "scout-copies"
-        self.path = self._of_all_projects / git.prefix_of(project.root) / ".aioson"
-        self._work_tree_of: dict[RuntimeFolder, str] = {}
-
-    def link(self, folder: RuntimeFolder, work_tree: str) -> None:
-        """Give a work tree's runtime folder its safe copy, if it has one yet."""
-        self._work_tree_of[folder] = work_tree
-        token = (files.read_if_present(folder.scout_dir / MARKER) or b"").strip()
-        if token.isalnum():
-            # Tools copy ignored files into a new work tree, so the marker alone is not unique.
-            folder.safe_copy = self._open(f"{work_tree}-{token.decode()}")
-
-    def follow_move(self, folder: RuntimeFolder) -> None:
-        """Bring the copies along if the project's folder was renamed, as the marker shows."""
-        if folder.safe_copy is None or self.path.exists():
-            return
-        name = folder.safe_copy.runtime_dir.name
-        for old in [found.parent for found in self._of_all_projects.glob(f"**/.aioson/{name}")]:
-            old_root = self._git.top / old.parent.relative_to(self._of_all_projects)
-            # If the marker is still there too, the project was copied and not moved.
-            if not (old_root / self._project.settings.scout_dir / MARKER).exists():
-                with suppress(OSError):  # A sandbox may forbid this, and the next hook catches up.
-                    os.renames(old, self.path)
-
-    def of_lost_folders(self) -> list[RuntimeFolder]:
-        """The copies that stand in for a folder, since no linked folder has their marker."""
-        linked = {f.safe_copy.runtime_dir.name for f in self._work_tree_of if f.safe_copy}
-        names = sorted(os.listdir(self.path)) if self.path.is_dir() else []
-        return [self._open(name) for name in names if name not in linked]
-
-    def save(self, folder: RuntimeFolder, valid: Iterable[tuple[str, bytes]]) -> None:
-        """Copy these reports, by id and content, with their records and notes."""
-        for scout_id, content in valid:
-            copy = folder.safe_copy or self._start(folder)
-            *sidecars, _ = zip(folder.paths(scout_id), copy.paths(scout_id), strict=True)
-            for source, target in sidecars:
-                if sidecar := files.read_if_present(source):
-                    files.write(target, sidecar)
-            files.write(copy.report_path(scout_id), content)
-            copy.checksums[scout_id] = crc32(content)
-        if folder.safe_copy:
-            files.write(
-                folder.safe_copy.checksums_path, files.json_bytes(folder.safe_copy.checksums)
-            )
-
-    def follow_deletions(self, folder: RuntimeFolder) -> None:
-        """Erase the copies of the scouts that someone has deleted from a folder."""
-        if folder.safe_copy is None:
-            return
-        # The copy is listed first, so a scout that is being stored cannot look deleted.
-        if deleted := set(folder.safe_copy.ids()).difference(folder.ids()):
-            time.sleep(_CLEAN_UP_SECONDS)  # git may be halfway through taking the whole folder
-            if (folder.scout_dir / MARKER).exists():
-                with suppress(OSError):  # a sandbox may forbid this, and the next hook catches up
-                    self.erase(folder, deleted)
-
-    def erase(self, folder: RuntimeFolder, ids: Iterable[str]) -> None:
-        """Delete scouts from a folder, from its safe copy, and from the copies of lost folders."""
-        places = [*self.of_lost_folders(), *filter(None, [folder.safe_copy]), folder]
-        for scout_id in ids:
-            for place in places:
-                place.delete(scout_id)
-
-    def _start(self, folder: RuntimeFolder) -> RuntimeFolder:
-        self.path.mkdir(parents=True, exist_ok=True)
-        with suppress(FileExistsError), open(folder.scout_dir / MARKER, "xb", buffering=0) as file:
-            file.write(os.urandom(8).hex().encode())
-        self.link(folder, self._work_tree_of[folder])
-        if folder.safe_copy is None:  # the marker is damaged
-            files.write(folder.scout_dir / MARKER, os.urandom(8).hex().encode())
-            return self._start(folder)
-        return folder.safe_copy
-
-    def _open(self, name: str) -> RuntimeFolder:
-        path: Path = self.path / name
-        return RuntimeFolder(self._project, "safe copy", path / "scouts", path)

@@ -18,6 +18,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from posixpath import basename, dirname
 
 from scout_lifecycle.helpers import files
 from scout_lifecycle.helpers.wording import did_you_mean, display_path, scout_command
@@ -54,7 +55,7 @@ from scout_lifecycle.vcs import checkouts
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.snapshot import LINK_MODE, Entry, Snapshot
 
-# AIOSON reads every `scouts/*.json` as a report, so an evidence record must end otherwise.
+# AIOSON reads every `scouts/*.json` as a report, so an evidence record needs another suffix.
 RECORD_SUFFIX = ".evidence"
 
 
@@ -107,7 +108,7 @@ class Scout:
     @property
     def ran_here(self) -> bool:
         """Whether this copy lies in this work tree's own runtime folder."""
-        return self.folder is not None and self.folder.kind == "own"
+        return self.folder is not None and self.folder.kind == "this work tree"
 
     @property
     def archived(self) -> bool:
@@ -129,20 +130,8 @@ class Scout:
     @cached_property
     def evidence_record(self) -> bytes | None:
         """The record that lies with this copy."""
-        if self.folder:
-            return files.read_if_present(self.folder.record_path(self.id))
-        return files.read_if_present(record_name(self.path))
-
-
-def record_name(report_name: str) -> str:
-    """Where the evidence record of an archived report lies."""
-    return report_name.removesuffix(".json") + RECORD_SUFFIX
-
-
-def slug_in(scout_id: str) -> str | None:
-    """The feature in an id that prep made, for a file that cannot say so itself."""
-    match = re.fullmatch(r"scout-(.+)-\d{4}-\d\d-\d\d-[0-9a-f]{6}", scout_id)
-    return match[1] if match else None
+        path = self.folder.record_path(self.id) if self.folder else record_name(self.path)
+        return files.read_if_present(path)
 
 
 class Store:
@@ -167,7 +156,7 @@ class Store:
 
     @property
     def git(self) -> Git:
-        """Outside a repository, asking for this is refused."""
+        """Raises a refusal outside a repository; see `has_git`."""
         return self._git or Git.around(self.root)
 
     @cached_property
@@ -230,16 +219,15 @@ class Store:
     @cached_property
     def runtime(self) -> list[Scout]:
         """Every stored copy outside the archive, valid or not, this work tree's first."""
-        found = []
+        scouts = []
         for folder in self.folders:
             # The folder is listed first: a prep record is written before its draft, so no draft
             # can pass for a report.
             ids = folder.ids()
             drafts = draft_ids(folder.project) if ids and folder.kind != "safe copy" else ()
-            found += [
-                Scout(self, folder.report_path(i), None, folder) for i in ids if i not in drafts
-            ]
-        return found
+            paths = (folder.report_path(i) for i in ids if i not in drafts)
+            scouts += [Scout(self, path, None, folder) for path in paths]
+        return scouts
 
     @cached_property
     def valid_runtime(self) -> dict[str, Scout]:
@@ -278,21 +266,23 @@ class Store:
             paths += [prep_records_dir(folder.project)]
         if self._safe_copies:
             paths += [self._safe_copies.path, self.git.common_dir / "worktrees"]
-            paths += [twin.root / twin.settings.scout_dir for twin, _ in self._in_other_work_trees]
+            paths += [
+                other.root / other.settings.scout_dir for other, _ in self._in_other_work_trees
+            ]
         return list(dict.fromkeys(map(str, paths)))
 
     def drafts(self) -> list[str]:
         """The paths of the drafts in this work tree."""
         ids = sorted(draft_ids(self.project))
-        return [path for path in map(self.own_folder.report_path, ids) if os.path.exists(path)]
+        return [path for path in map(self.local_folder.report_path, ids) if os.path.exists(path)]
 
     def runtime_reports(self) -> list[Report]:
         """Every valid runtime report on this machine, retracted ones too."""
         return [scout.report for scout in self.runtime if not scout.problems]
 
     @cached_property
-    def own_folder(self) -> RuntimeFolder:
-        folder = RuntimeFolder.of(self.project, "own")
+    def local_folder(self) -> RuntimeFolder:
+        folder = RuntimeFolder(self.project, "this work tree")
         if self._safe_copies:
             self._safe_copies.link(folder, self.git.work_tree_name)
             self._safe_copies.follow_move(folder)
@@ -301,12 +291,12 @@ class Store:
     @cached_property
     def folders(self) -> list[RuntimeFolder]:
         """This work tree's runtime folder, the other work trees', and the copies of lost ones."""
-        folders = [self.own_folder]
+        folders = [self.local_folder]
         if not self._safe_copies:
             return folders
-        for twin, name in self._in_other_work_trees:
+        for other, name in self._in_other_work_trees:
             with suppress(Refusal):  # That work tree's own commits report a link that leads out.
-                folder = RuntimeFolder.of(twin, "other work tree")
+                folder = RuntimeFolder(other, "other work tree")
                 if os.access(folder.scout_dir, os.R_OK | os.X_OK):
                     self._safe_copies.link(folder, name)
                     folders.append(folder)
@@ -329,15 +319,15 @@ class Store:
         folder: RuntimeFolder | None = None,
     ) -> Path:
         """Store a valid report, and its safe copy. A record or notes left out stay unchanged."""
-        folder = folder or self.own_folder
-        if folder.kind == "own":
+        folder = folder or self.local_folder
+        if folder.kind == "this work tree":
             self.project.make_runtime_dir()
         scout_id, content = report["id"], files.json_bytes(report)
         parts = (record, notes and files.json_bytes(notes._asdict()), content)
         for path, part in zip(folder.paths(scout_id), parts, strict=True):
             if part:
                 files.write(path, part)
-        self._copy(folder, [(scout_id, content)])
+        self._save_copies(folder, [(scout_id, content)])
         return Path(folder.report_path(scout_id))
 
     def set_notes(self, scout: Scout, notes: Notes) -> None:
@@ -345,14 +335,14 @@ class Store:
         assert scout.folder
         scout.notes = notes
         files.write(scout.folder.notes_path(scout.id), files.json_bytes(notes._asdict()))
-        self._copy(scout.folder, [(scout.id, files.read(scout.path))])
+        self._save_copies(scout.folder, [(scout.id, files.read(scout.path))])
 
     def back_up(self) -> None:
-        """Make the safe copies that are missing or old, as of scouts that AIOSON wrote."""
+        """Make the safe copies that are missing or out of date, as when AIOSON wrote a scout."""
         for folder in self.folders:
             if folder.kind != "safe copy":
                 valid = [s.id for s in self.runtime if s.folder is folder and not s.problems]
-                self._copy(folder, folder.uncopied(valid))
+                self._save_copies(folder, folder.uncopied(valid))
 
     def delete(self, scout_id: str) -> None:
         """Delete a runtime scout or a draft, with every safe copy.
@@ -361,7 +351,9 @@ class Store:
         """
         copies = [scout for scout in self.runtime if scout.id == scout_id]
         same = [scout.folder for scout in copies if scout.report == copies[0].report]
-        for folder in set(filter(None, same)) or [self.own_folder]:  # a draft has no copies
+        for folder in set(filter(None, same)) or [
+            self.local_folder
+        ]:  # A draft is not in `runtime`.
             if self._safe_copies:
                 self._safe_copies.erase(folder, [scout_id])
             else:
@@ -378,131 +370,18 @@ class Store:
         others = (Git(top, {}) for top in checkouts.other_work_trees(self.git))
         return [(self.project._replace(root=o.top / prefix), o.work_tree_name) for o in others]
 
-    def _copy(self, folder: RuntimeFolder, reports: Sequence[tuple[str, bytes]]) -> None:
+    def _save_copies(self, folder: RuntimeFolder, reports: Sequence[tuple[str, bytes]]) -> None:
         if reports and self._safe_copies and folder.kind != "safe copy":
             # A sandboxed agent may not write in the git directory. The next hook catches up.
             with suppress(OSError):
                 self._safe_copies.save(folder, reports)
 
 
-def open_stores(
-    start: str | Path = ".", *, as_staged: bool = False, git: Git | None = None
-) -> list[Store]:
-    """The store of the project that `start` lies in, then those below it, good settings or bad."""
-    root = project_root(start)
-    git = git or (Git.around(root) if as_staged else Git.find(root))
-    first = Store(root, git, as_staged=as_staged)
-    below = checkouts.nested_roots(git, root) if git else ()
-    return [first, *(Store(each, git, as_staged=as_staged) for each in below)]
-
-
-def usable_stores(project: Project) -> list[Store]:
-    """As `open_stores`, for changing files. A project below with bad settings is left out."""
-    first, *below = open_stores(project.root)
-    require_good_settings(first.settings_problems)
-    return [first, *(store for store in below if not store.settings_problems)]
-
-
-def store_that_has(project: Project, has: Callable[[Store], bool]) -> Store:
-    """This project's store or, at a monorepo's top, the one below that has what a command names."""
-    found = open_stores(project.root)
-    having = [store for store in found if has(store)] if len(found) > 1 else []
-    if len(having) > 1 and having[0] is not found[0]:
-        folders = ", ".join(display_path(store.root) for store in having)
-        raise Refusal("input_invalid", f"that name is in {folders}; run this in the one you mean")
-    chosen = (having or found)[0]
-    require_good_settings(chosen.settings_problems)
-    return chosen
-
-
-def find_scout(stores: Sequence[Store], part: str) -> Scout:
-    """The valid scout with this id, or with the one id that starts or ends so.
-
-    Only a command that changes nothing may be so lenient. A retracted scout is found too, while
-    a copy of it is left; see `Scout.retracted`.
-    """
-    store_of = {i: store for store in reversed(stores) for i in (*store.retracted, *store.copies)}
-    matches = [i for i in sorted(store_of) if i.startswith(part) or i.endswith(part)]
-    if part not in store_of and len(matches) > 1:
-        message = f'"{part}" fits {len(matches)} ids, such as {", ".join(matches[:3])}'
-        raise Refusal("id_ambiguous", f"{message}; type more of it", details=matches)
-    scout_id = matches[0] if len(matches) == 1 else part
-    require_id(scout_id, store_of)
-    store = store_of[scout_id]
-    copies = store.copies.get(scout_id) or [
-        scout for scout in (*store.runtime, *store.archived) if scout.id == scout_id
-    ]
-    if not copies:
-        record = display_path(store.project.root / retraction(scout_id))
-        raise Refusal("scout_retracted", f"{scout_id} was retracted; {record} says why")
-    scout = _winner(copies)
-    if scout.problems:
-        message = f"{scout_id} is not a valid report; correct it, then try again"
-        raise Refusal("schema_invalid", message, problems=scout.problems)
-    return scout
-
-
-def require_id(given: str, ids: Collection[str]) -> None:
-    if given not in ids:
-        message = f'there is no such scout as "{given}"{did_you_mean(given, ids)}'
-        raise Refusal("scout_not_found", f"{message}; check the id")
-
-
-def archive_folders(project: Project) -> Iterator[tuple[str, str]]:
-    """Each feature's slug, with a folder of the work tree that may hold its archived scouts."""
-    for before, after in project.archive_layouts():
-        parent, below = str(project.root / before), after.replace("/", os.sep)
-        for slug in sorted(os.listdir(parent)) if os.path.isdir(parent) else ():
-            yield slug, f"{parent}{os.sep}{slug}{below}"
-
-
-def skipped_warnings(paths: Iterable[str]) -> list[Problem]:
-    """A warning for each invalid report that a reading command leaves out."""
-    what = "is left out, since it is not a valid report"
-    return [
-        Problem(
-            "scout_skipped",
-            path,
-            what,
-            f"{scout_command('validate', display_path(path))} says why",
-            "warning",
-        )
-        for path in sorted(paths)
-    ]
-
-
-def draft_notices(paths: Iterable[str]) -> list[Problem]:
-    notices = []
-    for path in paths:
-        root = find_root(os.path.dirname(path))
-        project = [] if root == find_root() else [display_path(root)]
-        finish = scout_command("commit", *project, "--input", display_path(path))
-        drop = scout_command("discard", Path(path).stem)
-        what = "is a draft that was never committed, so it is neither checked nor archived"
-        remedy = f"finish it with {finish}, or drop it with {drop}"
-        notices.append(Problem("draft_uncommitted", path, what, remedy, "notice"))
-    return notices
-
-
-def _winner(copies: list[Scout]) -> Scout:
-    valid = [scout for scout in copies if not scout.problems] if len(copies) > 1 else []
-    archived = next((scout for scout in valid if scout.folder is None), None)
-    if archived is None:
-        return (valid or copies)[0]
-    winner = next(scout for scout in valid if is_copy_of(archived.report, scout.report))
-    # A runtime record may be missing or of version 1, and then the archived one knows more.
-    if not (own := winner.evidence_record) or own.startswith(b'{"version": 1,'):
-        winner.evidence_record = archived.evidence_record or own
-    return winner
-
-
-def _recorded_ids(folder: Path) -> set[str]:
-    names = os.listdir(folder) if folder.is_dir() else ()
-    return {name.removesuffix(".md") for name in names if name.endswith(".md")}
-
-
 class Archive:
-    """Names are relative to the project root. `load` scouts before using their reports."""
+    """The archive in the index or a commit. Names are relative to the project root.
+
+    Pass scouts to `load` before using their reports, or those come from the work tree.
+    """
 
     def __init__(self, project: Project, snapshot: Snapshot) -> None:
         self.project = project
@@ -560,7 +439,7 @@ class Archive:
 
     def dossiers_of(self, report_name: str) -> list[str]:
         """The feature's dossier, then the one beside the report: a merge can leave two folders."""
-        slug = self.project.archive_slug(report_name.rpartition("/")[0]) or ""
+        slug = self.project.archive_slug(dirname(report_name)) or ""
         folders = (self.feature_folder(slug), report_name.rsplit("/", 2)[0])
         return [f"{folder}/dossier.md" for folder in dict.fromkeys(folders)]
 
@@ -568,15 +447,15 @@ class Archive:
         """The folder that has, or will have, a feature's dossier."""
         if slug not in self._feature_folders:
             *moved, usual = (before + slug + after for before, after in FEATURE_LAYOUTS)
-            found = (f for f in moved if self._tracks(f) or os.path.isdir(self.path(f)))
-            self._feature_folders[slug] = next(found, usual)
+            existing = (f for f in moved if self._tracks(f) or os.path.isdir(self.path(f)))
+            self._feature_folders[slug] = next(existing, usual)
         return self._feature_folders[slug]
 
     def scouts_folder(self, slug: str) -> str:
         return self.project.archive_folder(slug, self.feature_folder(slug))
 
     def unstaged_move(self, slug: str) -> str | None:
-        """The folder that git still has, if the feature has left it in the work tree alone."""
+        """The feature's old folder, if it has moved in the work tree and git does not know."""
         usual = f"{FEATURES}/{slug}"
         is_moved = self._tracks(usual) and not self._tracks(self.feature_folder(slug))
         return usual if is_moved else None
@@ -585,12 +464,112 @@ class Archive:
         return folder in self._folders or f"{folder}/scouts" in self._folders
 
 
+# Finding a store or a scout
+
+
+def open_stores(
+    start: str | Path = ".", *, as_staged: bool = False, git: Git | None = None
+) -> list[Store]:
+    """The store of the project that `start` lies in, then those below it, good settings or bad."""
+    root = project_root(start)
+    git = git or (Git.around(root) if as_staged else Git.find(root))
+    below = checkouts.nested_roots(git, root) if git else ()
+    return [Store(folder, git, as_staged=as_staged) for folder in (root, *below)]
+
+
+def usable_stores(project: Project) -> list[Store]:
+    """As `open_stores`, for changing files. A project below with bad settings is left out."""
+    first, *below = open_stores(project.root)
+    require_good_settings(first.settings_problems)
+    return [first, *(store for store in below if not store.settings_problems)]
+
+
+def store_that_has(project: Project, has: Callable[[Store], bool]) -> Store:
+    """This project's store or, at a monorepo's top, the one below that has what a command names."""
+    stores = open_stores(project.root)
+    having = [store for store in stores if has(store)] if len(stores) > 1 else []
+    if len(having) > 1 and having[0] is not stores[0]:
+        folders = ", ".join(display_path(store.root) for store in having)
+        raise Refusal("input_invalid", f"that name is in {folders}; run this in the one you mean")
+    chosen = (having or stores)[0]
+    require_good_settings(chosen.settings_problems)
+    return chosen
+
+
+def find_scout(stores: Sequence[Store], part: str) -> Scout:
+    """The valid scout with this id, or with the one id that starts or ends so.
+
+    Only a command that changes nothing may be so lenient. A retracted scout is found too, while
+    a copy of it is left; see `Scout.retracted`.
+    """
+    store_of = {i: store for store in reversed(stores) for i in (*store.retracted, *store.copies)}
+    matches = [i for i in sorted(store_of) if i.startswith(part) or i.endswith(part)]
+    if part not in store_of and len(matches) > 1:
+        message = f'"{part}" fits {len(matches)} ids, such as {", ".join(matches[:3])}'
+        raise Refusal("id_ambiguous", f"{message}; type more of it", details=matches)
+    scout_id = matches[0] if len(matches) == 1 else part
+    require_id(scout_id, store_of)
+    store = store_of[scout_id]
+    with_retracted = (*store.runtime, *store.archived)
+    copies = store.copies.get(scout_id) or [s for s in with_retracted if s.id == scout_id]
+    if not copies:
+        record = display_path(store.project.root / retraction(scout_id))
+        raise Refusal("scout_retracted", f"{scout_id} was retracted; {record} says why")
+    scout = _winner(copies)
+    if scout.problems:
+        message = f"{scout_id} is not a valid report; correct it, then try again"
+        raise Refusal("schema_invalid", message, problems=scout.problems)
+    return scout
+
+
+def require_id(given: str, ids: Collection[str]) -> None:
+    if given not in ids:
+        message = f'there is no such scout as "{given}"{did_you_mean(given, ids)}'
+        raise Refusal("scout_not_found", f"{message}; check the id")
+
+
+def _winner(copies: list[Scout]) -> Scout:
+    valid = [scout for scout in copies if not scout.problems] if len(copies) > 1 else []
+    archived = next((scout for scout in valid if scout.folder is None), None)
+    if archived is None:
+        return (valid or copies)[0]
+    winner = next(scout for scout in valid if is_copy_of(archived.report, scout.report))
+    # A runtime record may be missing or of version 1, and then the archived one knows more.
+    if not (record := winner.evidence_record) or record.startswith(b'{"version": 1,'):
+        winner.evidence_record = archived.evidence_record or record
+    return winner
+
+
+def _recorded_ids(folder: Path) -> set[str]:
+    names = os.listdir(folder) if folder.is_dir() else ()
+    return {name.removesuffix(".md") for name in names if name.endswith(".md")}
+
+
+# Names and files in the archive
+
+
+def record_name(report_name: str) -> str:
+    """Where the evidence record of an archived report lies."""
+    return report_name.removesuffix(".json") + RECORD_SUFFIX
+
+
+def slug_in_id(scout_id: str) -> str | None:
+    """The feature in an id that `scout prep` made, for a draft or an invalid report."""
+    match = re.fullmatch(r"scout-(.+)-\d{4}-\d\d-\d\d-[0-9a-f]{6}", scout_id)
+    return match[1] if match else None
+
+
+def archive_folders(project: Project) -> Iterator[tuple[str, str]]:
+    """Each feature's slug, with a folder of the work tree that may hold its archived scouts."""
+    for before, after in project.archive_layouts():
+        parent, below = str(project.root / before), after.replace("/", os.sep)
+        for slug in sorted(os.listdir(parent)) if os.path.isdir(parent) else ():
+            yield slug, f"{parent}{os.sep}{slug}{below}"
+
+
 def report_names_among(project: Project, names: Iterable[str]) -> list[str]:
     """Those of the names that are reports in a feature's archive."""
-    parts = ((name, *name.rpartition("/")) for name in names)
-    return [
-        n for n, folder, _, file in parts if is_report_name(file) and project.archive_slug(folder)
-    ]
+    return [n for n in names if is_report_name(basename(n)) and project.archive_slug(dirname(n))]
 
 
 def check_entries(
@@ -603,4 +582,30 @@ def check_entries(
             link = Problem("path_outside_root", path, "is a link", "commit the report itself")
             yield Checked(path, None, [link])
         else:
-            yield check_content(content, path, scout_folder(project, name.rpartition("/")[0]))
+            yield check_content(content, path, scout_folder(project, dirname(name)))
+
+
+# Messages about what is left out
+
+
+def skipped_warnings(paths: Iterable[str]) -> list[Problem]:
+    """A warning for each invalid report that a reading command leaves out."""
+    warnings = []
+    for path in sorted(paths):
+        what = "is left out, since it is not a valid report"
+        remedy = f"{scout_command('validate', display_path(path))} says why"
+        warnings.append(Problem("scout_skipped", path, what, remedy, "warning"))
+    return warnings
+
+
+def draft_notices(paths: Iterable[str]) -> list[Problem]:
+    notices = []
+    for path in paths:
+        root = find_root(os.path.dirname(path))
+        project = [] if root == find_root() else [display_path(root)]
+        finish = scout_command("commit", *project, "--input", display_path(path))
+        drop = scout_command("discard", Path(path).stem)
+        what = "is a draft that was never committed, so it is neither checked nor archived"
+        remedy = f"finish it with {finish}, or drop it with {drop}"
+        notices.append(Problem("draft_uncommitted", path, what, remedy, "notice"))
+    return notices

@@ -1,10 +1,9 @@
-"""What git already holds in the clear: blobs as they are stored, before any smudge filter.
+"""The text that git already holds: blobs as they are stored, before any smudge filter.
 
 The index, HEAD's ancestors and the remote-tracking refs count. A stash or another local branch
 does not, since it may never be pushed. Names are relative to the top of the work tree.
 """
 
-import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
@@ -12,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scout_lifecycle.vcs.checkouts import may_be_sparse
-from scout_lifecycle.vcs.git import Git, literal
+from scout_lifecycle.vcs.git import Git, line_joined, literal
 
 _SUBMODULE = "160000"
 _RAW = ("-r", "-z", "--raw", "--no-abbrev")
@@ -57,25 +56,25 @@ class BlobsInGit:
 
         An edit that is committed together with a rename never has a blob under the old name.
         """
-        own: dict[str, dict[str, None]] = {}
+        oids_of: dict[str, dict[str, None]] = {}
         renamed_to = defaultdict(set)
         asked = set(names)
         while asked:
-            own.update({name: dict.fromkeys(self.index.get(name, ())) for name in asked})
+            oids_of.update({name: dict.fromkeys(self.index.get(name, ())) for name in asked})
             changes = [change for change in self._history(asked) if change.names[0] in asked]
             for change in changes:
-                own[change.names[0]].update(dict.fromkeys(change.oids))
+                oids_of[change.names[0]].update(dict.fromkeys(change.oids))
             gone = [change for change in changes if change.names[0] not in self.index]
             for old, new in self._renames(gone):
                 if old in asked:
                     renamed_to[old].add(new)
-            asked = {new for old in asked for new in renamed_to[old]} - own.keys()
+            asked = {new for old in asked for new in renamed_to[old]} - oids_of.keys()
 
         def blobs_of(name: str) -> list[Blob]:
-            family = [name]
-            for member in family:
-                family += sorted(renamed_to[member].difference(family))
-            return [Blob(member, oid) for member in family for oid in own[member]]
+            lineage = [name]
+            for member in lineage:
+                lineage += sorted(renamed_to[member].difference(lineage))
+            return [Blob(member, oid) for member in lineage for oid in oids_of[member]]
 
         return {name: blobs_of(name) for name in names}
 
@@ -91,7 +90,7 @@ class BlobsInGit:
         """Their contents. What a partial clone has not downloaded is left out, never fetched."""
         if blobs and self._is_partial_clone:
             options = ("--objects", "--ignore-missing", "--missing=allow-any", "--stdin")
-            asked = _lines(blob.oid for blob in blobs)
+            asked = line_joined(blob.oid for blob in blobs)
             present = set(self._git.text("rev-list", *options, stdin=asked).split())
             blobs = [blob for blob in blobs if blob.oid in present]
         for blob, content in zip(blobs, self._git.blobs([b.oid for b in blobs]), strict=True):
@@ -100,9 +99,8 @@ class BlobsInGit:
 
     def edited(self) -> set[str]:
         """The files that `git add --all` would change or add."""
-        return set(
-            self._git.names("ls-files", "-z", "--modified", "--others", "--exclude-standard")
-        )
+        options = ("-z", "--modified", "--others", "--exclude-standard")
+        return set(self._git.names("ls-files", *options))
 
     def patched_by(self, patch: Path) -> list[str]:
         """The files that a patch changes."""
@@ -111,7 +109,7 @@ class BlobsInGit:
 
     def _history(self, names: Iterable[str]) -> Iterator[_Change]:
         """Every change to these files, also on the side of a merge that was thrown away."""
-        paths = _lines(["--", *(literal(name) for name in names)])
+        paths = line_joined(["--", *(literal(name) for name in names)])
         tip = "HEAD^@" if self._git.is_amending else "HEAD"
         walk = ("--full-history", "--ignore-missing", tip, "--remotes", "--stdin")
         # These undo the settings that would change which diffs `git log` prints, or how.
@@ -124,7 +122,7 @@ class BlobsInGit:
         if not of_gone_files or self._is_partial_clone:  # Finding a rename reads blobs.
             return []
         options = (*_RAW, "--find-renames", "--diff-filter=R")
-        commits = _lines({change.commit for change in of_gone_files if change.status == "D"})
+        commits = line_joined({change.commit for change in of_gone_files if change.status == "D"})
         records = self._git.names("diff-tree", "--stdin", "-m", *options, stdin=commits)
         if self._git.commit_id("HEAD"):
             records += self._git.names("diff-index", "--cached", *options, "HEAD", "--")
@@ -147,7 +145,3 @@ def _changes(records: list[str]) -> Iterator[_Change]:
         oids = [oid for mode, oid in sides if mode not in ("000000", _SUBMODULE)]
         names = [next(remaining) for _ in range(2 if status.startswith("R") else 1)]
         yield _Change(commit, status, oids[::-1], names)
-
-
-def _lines(lines: Iterable[str]) -> bytes:
-    return os.fsencode("".join(f"{line}\n" for line in lines))

@@ -14,7 +14,7 @@ SPIKE_FOLDER = SPIKE_PREFIX + "[0-9a-f]{16}"
 
 NESTED_PROJECTS = ("ls-files", "-z", "--", "*/.aioson/*")
 
-_OPERATIONS = ("rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "REVERT_HEAD", "sequencer")
+_REPLAY_MARKS = ("rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "REVERT_HEAD", "sequencer")
 
 
 def nested_roots(git: Git, root: Path, revision: str = "") -> list[Path]:
@@ -41,21 +41,20 @@ def other_work_trees(git: Git) -> list[Path]:
     A folder counts only while it still points back here: another repository may have its path now.
     """
     tops = [git.common_dir.parent]
-    if git.common_dir.name != ".git" and git.git_dir != git.common_dir:  # as in a submodule
-        main = git.text(
-            "config", "--file", str(git.common_dir / "config"), "core.worktree", ok=(0, 1)
-        )
+    if git.common_dir.name != ".git" and git.git_dir != git.common_dir:
+        # A submodule's git folder lies outside its main work tree, which its config names.
+        main = git.text("config", f"--file={git.common_dir}/config", "core.worktree", ok=(0, 1))
         tops = [(git.common_dir / main).resolve()]
     for pointer in sorted((git.common_dir / "worktrees").glob("*/gitdir")):
-        with suppress(FileNotFoundError):  # git is removing it
+        with suppress(FileNotFoundError):  # Git may be removing this worktree.
             tops.append(read_pointer(pointer).parent)
-    found = []
+    others = []
     for top in tops:
         if top != git.top and not re.fullmatch(SPIKE_FOLDER, top.parent.name):
             with suppress(OSError):
                 if Git(top, {}).common_dir == git.common_dir:
-                    found.append(top)
-    return found
+                    others.append(top)
+    return others
 
 
 def is_amend() -> bool:
@@ -76,7 +75,7 @@ def is_rebasing(git: Git) -> bool:
 def current_branch(git: Git) -> str | None:
     """The name of the branch that is checked out. A detached HEAD has none."""
     head = os.fsdecode(files.read(git.git_dir / "HEAD")).strip().removeprefix("ref: ")
-    if head == "refs/heads/.invalid":  # with reftable, the file is only a placeholder
+    if head == "refs/heads/.invalid":  # With reftable, the file is only a placeholder.
         head = git.text("symbolic-ref", "--quiet", "HEAD", ok=(0, 1))
     return head.removeprefix("refs/heads/") if head.startswith("refs/heads/") else None
 
@@ -96,7 +95,7 @@ def is_committing(git: Git) -> bool:
 
     A manual or CI run sets no index. A rebase, cherry-pick or revert replays other commits.
     """
-    if "GIT_INDEX_FILE" not in git.env or any((git.git_dir / o).exists() for o in _OPERATIONS):
+    if "GIT_INDEX_FILE" not in git.env or any((git.git_dir / m).exists() for m in _REPLAY_MARKS):
         return False
     # With reftable, a cherry-pick or a revert is marked by a ref that is no file.
     return not (git.common_dir / "reftable").exists() or not (
@@ -124,5 +123,6 @@ def is_ignored_for_all(git: Git, path: Path) -> bool:
     rule = git.names("check-ignore", "--no-index", "-vz", "--stdin", stdin=asked, ok=(0, 1))
     source, _, pattern, _ = rule or ("", "", "", "")
     is_shared = source.endswith(".gitignore") and not os.path.isabs(source)
-    ignores_itself = (git.top / source).parent == path.parent  # as a runtime folder that we made
+    # The `.gitignore` that we put inside a runtime folder is never committed.
+    ignores_itself = (git.top / source).parent == path.parent
     return is_shared and not ignores_itself and not pattern.startswith("!")

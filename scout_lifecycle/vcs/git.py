@@ -15,7 +15,7 @@ from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import work_tree_top
 
-# Variables that change what a pathspec means. Editors set them.
+# Editors set these variables, which would change what our pathspecs mean.
 _PATHSPEC_VARIABLES = {f"GIT_{mode}_PATHSPECS" for mode in ("LITERAL", "GLOB", "NOGLOB", "ICASE")}
 
 _BLOBS = ("cat-file", "--batch", "--buffer")
@@ -28,7 +28,7 @@ class Git:
         self.top = top
         given = os.environ if env is None else env
         self.env = {key: given[key] for key in given if key not in _PATHSPEC_VARIABLES}
-        self.is_amending = False  # The commit replaces HEAD, which then is no part of history.
+        self.is_amending = False  # An amend replaces HEAD, so HEAD does not count as history.
         self._started: dict[Sequence[str], subprocess.Popen[bytes]] = {}
 
     @classmethod
@@ -38,20 +38,17 @@ class Git:
 
     @classmethod
     def around(cls, folder: Path) -> "Git":
-        """As `find`, for work that needs git."""
-        git = cls.find(folder)
-        if git is None:
-            message = (
-                f"{display_path(folder)} is not in a git repository; run `git init` there first"
-            )
-            raise Refusal("not_a_repository", message)
-        return git
+        """As `find`, but a folder outside any repository is refused."""
+        if git := cls.find(folder):
+            return git
+        message = f"{display_path(folder)} is not in a git repository; run `git init` there first"
+        raise Refusal("not_a_repository", message)
 
     def with_index(self, index: Path) -> "Git":
         return Git(self.top, {**self.env, "GIT_INDEX_FILE": str(index)})
 
     def standalone(self) -> "Git":
-        """Git without the variables that tie it to one repository or index, as a hook's do.
+        """Git without the variables that tie a hook to one repository or index.
 
         Its `env` is the one to give any program that works in another work tree.
         """
@@ -104,8 +101,8 @@ class Git:
         """The records of a command that ends each with NUL."""
         return os.fsdecode(self.run(*arguments, stdin=stdin, ok=ok)).split("\0")[:-1]
 
-    def answer(self, *arguments: str) -> str:
-        """For a command that exits with 1 both when it finds nothing and when it fails."""
+    def look_up(self, *arguments: str) -> str:
+        """As `text`, for a command that exits with 1 both on finding nothing and on failure."""
         with self._start(arguments) as process:
             output, errors = process.communicate()
         if process.returncode and (errors or process.returncode != 1):
@@ -125,7 +122,7 @@ class Git:
         return self.text("rev-parse", *arguments, ok=(0, 1)) or None
 
     def blobs(self, specs: Sequence[str]) -> Iterator[bytes | None]:
-        """Many blobs (`OID`, `REV:path` or `:path`) from one process, cut as `files.read` cuts."""
+        """Many blobs (`OID`, `REV:path` or `:path`) from one process, limited like `files.read`."""
         if not specs:
             return
         with self._started.pop(tuple(specs), None) or self._ask_for_blobs(specs) as process:
@@ -155,7 +152,7 @@ class Git:
 
     def ignored(self, names: Iterable[str]) -> set[str]:
         """Those of the names that git ignores. A tracked file is never ignored."""
-        asked = nul_joined(f"./{name}" for name in names)  # "./" keeps a ":" from being magic
+        asked = nul_joined(f"./{name}" for name in names)  # "./" disarms a leading ":".
         if not asked:
             return set()
         # With the index, git stops at the first name that lies in a submodule.
@@ -166,8 +163,8 @@ class Git:
     def unshared(self, names: Iterable[str]) -> set[str]:
         """Those of the files that may hold secrets: what git ignores, or keeps for itself."""
         names = set(names)
-        own = {name for name in names if ".git" in name.lower().split("/")}
-        return own | self.ignored(names - own - {"."})
+        in_git_dir = {name for name in names if ".git" in name.lower().split("/")}
+        return in_git_dir | self.ignored(names - in_git_dir - {"."})
 
     def _ask_for_blobs(self, specs: Sequence[str]) -> "subprocess.Popen[bytes]":
         process = self._start(_BLOBS)
@@ -204,19 +201,23 @@ def nul_joined(records: Iterable[str]) -> bytes:
     return os.fsencode("".join(f"{record}\0" for record in records))
 
 
+def line_joined(lines: Iterable[str]) -> bytes:
+    return os.fsencode("".join(f"{line}\n" for line in lines))
+
+
 def _failure(arguments: Sequence[str], errors: bytes) -> Refusal:
     verb = next(word for word in arguments if not word.startswith("-") and "=" not in word)
-    said = " ".join(errors.decode(errors="replace").split())
-    return Refusal("git_failed", f"git {verb} failed ({said}); put that right, then try again")
+    reason = " ".join(errors.decode(errors="replace").split())
+    return Refusal("git_failed", f"git {verb} failed ({reason}); put that right, then try again")
 
 
 def _requests(specs: Sequence[str]) -> bytes:
-    """A line each, so a name with a line break counts as missing."""
-    return os.fsencode("".join("\n" if "\n" in spec else f"{spec}\n" for spec in specs))
+    """The input of `git cat-file`. A name with a line break cannot be sent, so it is missing."""
+    return line_joined("" if "\n" in spec else spec for spec in specs)
 
 
 def _feed(pipe: IO[bytes], requests: bytes) -> None:
-    with suppress(OSError, ValueError), pipe:  # the reader may stop early
+    with suppress(OSError, ValueError), pipe:  # The reader may stop early.
         pipe.write(requests)
 
 

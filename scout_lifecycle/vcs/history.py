@@ -16,21 +16,25 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scout_lifecycle.helpers import files
-from scout_lifecycle.helpers.files import MAX_BYTES
 from scout_lifecycle.problems import Refusal
-from scout_lifecycle.vcs.git import Git, literal
+from scout_lifecycle.vcs.git import Git, line_joined, literal
 
 _CHANGED_NAMES = ("diff-tree", "-r", "--root", "--no-commit-id", "--name-only", "-z")
 _WITH_MESSAGES = ("--encoding=UTF-8", "--format=%B%x00")
 _RECENT = "--max-count=200"
 RECENT_COMMITS = ("rev-list", *_WITH_MESSAGES, _RECENT, "HEAD", "--")
-
 _RENAMES = ("-z", "--name-status", "--find-renames", "--diff-filter=R")
 
 
 class Commit(NamedTuple):
     oid: str
     message: str
+
+
+class Rename(NamedTuple):
+    old: str
+    new: str
+    seconds: float  # the commit's time; infinite if the rename is not from a single commit
 
 
 def head_commit(git: Git) -> str:
@@ -48,26 +52,41 @@ def commits(git: Git, *options: str) -> list[Commit]:
 
 
 def recent_commits(git: Git) -> list[Commit]:
-    """As far back as a hook looks. `scout doctor` and `scout ci` read the whole history."""
+    """The commits that a hook reads. `scout doctor` and `scout ci` read the whole history."""
     return commits(git, _RECENT)
 
 
-def changed_since(git: Git, commit: str, name: str) -> list[str]:
-    """The commits after `commit` that changed a file, on any line of history, oldest first."""
-    options = ("--full-history", "--ancestry-path", "--reverse", f"{commit}..HEAD")
-    return git.text("rev-list", *options, "--", literal(name)).split()
+def commits_at(git: Git, times: Sequence[float]) -> list[str | None]:
+    """For each time, the last commit at or before it that leads to HEAD."""
+    if not times:
+        return []
+    earliest = max(math.floor(min(times)), 0)  # Git would read a negative time as a huge one.
+    time_of = _commit_times(git, f"--max-age={earliest}")
+    time_of |= _commit_times(git, f"--min-age={earliest}", "-1")
+    # The sort is stable, so reversing first puts a child after a parent from the same second.
+    oids = sorted([*reversed(time_of)], key=time_of.__getitem__)
+    positions = (bisect_right(oids, time, key=time_of.__getitem__) for time in times)
+    return [oids[position - 1] if position else None for position in positions]
 
 
-def files_of(git: Git, commit: str) -> list[str]:
-    """The files that a commit changed."""
-    return git.names(*_CHANGED_NAMES, commit)
+def parent_commits(git: Git) -> list[str]:
+    """HEAD, and the commits that are being merged, squashed or replayed into the next one."""
+    names = ["HEAD^", "HEAD^2"] if git.is_amending else ["HEAD"]
+    names += ["CHERRY_PICK_HEAD", "REBASE_HEAD"]
+    names += os.fsdecode(files.read_if_present(git.git_dir / "MERGE_HEAD") or b"").split()
+    squashed = files.read_if_present(git.git_dir / "SQUASH_MSG") or b""
+    names += re.findall(r"(?m)^commit ([0-9a-f]{40,64})", squashed.decode(errors="replace"))[:1]
+    return list(dict.fromkeys(filter(None, git.oids(names))))
 
 
-def names_ever(git: Git, pathspec: str, tips: Sequence[str] = ("HEAD",)) -> set[str]:
-    """The files that match, and that any commit which leads to one of the tips has touched."""
-    touching = _rev_list(git, "--full-history", *tips, "--", pathspec)
-    stdin = f"{touching}\n".encode()
-    return set(git.names(*_CHANGED_NAMES, "-m", "--stdin", "--", pathspec, stdin=stdin))
+def fork_point(git: Git, revision: str) -> str | None:
+    """Where HEAD left a revision. None if this clone has no history that they share."""
+    commits = git.oids(["HEAD", f"{revision}^{{commit}}"])
+    return None if None in commits else git.look_up("merge-base", *map(str, commits)) or None
+
+
+def is_shallow(git: Git) -> bool:
+    return git.text("rev-parse", "--is-shallow-repository") == "true"
 
 
 def refs_named(git: Git, branches: Iterable[str]) -> list[str]:
@@ -84,24 +103,49 @@ def former_names(git: Git, branch: str) -> set[str]:
     return set(re.findall(r"(?m)^Branch: renamed refs/heads/(\S+) to ", entries))
 
 
-def parent_commits(git: Git) -> list[str]:
-    """HEAD, and the commits that are being merged, squashed or replayed into the next one."""
-    names = ["HEAD^", "HEAD^2"] if git.is_amending else ["HEAD"]
-    names += ["CHERRY_PICK_HEAD", "REBASE_HEAD"]
-    names += os.fsdecode(files.read_if_present(git.git_dir / "MERGE_HEAD") or b"").split()
-    squashed = files.read_if_present(git.git_dir / "SQUASH_MSG") or b""
-    names += re.findall(r"(?m)^commit ([0-9a-f]{40,64})", squashed.decode(errors="replace"))[:1]
-    return list(dict.fromkeys(filter(None, git.oids(names))))
-
-
-def fork_point(git: Git, revision: str) -> str | None:
-    """Where HEAD left a revision. None if this clone has no history that they share."""
-    commits = git.oids(["HEAD", f"{revision}^{{commit}}"])
-    return None if None in commits else git.answer("merge-base", *map(str, commits)) or None
-
-
 def branch_tips(git: Git) -> set[str]:
     return set(git.text("for-each-ref", "--format=%(objectname)", "refs/heads").split())
+
+
+def files_changed_by(git: Git, commit: str) -> list[str]:
+    """The files that a commit changed."""
+    return git.names(*_CHANGED_NAMES, commit)
+
+
+def later_changes_to(git: Git, commit: str, name: str) -> list[str]:
+    """The commits after `commit` that changed a file, on any line of history, oldest first."""
+    options = ("--full-history", "--ancestry-path", "--reverse", f"{commit}..HEAD")
+    return git.text("rev-list", *options, "--", literal(name)).split()
+
+
+def commits_that_changed(git: Git, folder: str, names: Collection[str]) -> dict[str, list[str]]:
+    """For each file, the commits of HEAD and the remote-tracking branches that changed it."""
+    if not names:
+        return {}
+    paths = [literal(folder + name) for name in names if "\n" not in name]
+    ancestry = ("--full-history", "--remotes", "--ignore-missing", "HEAD", "--stdin")
+    oids = git.run("rev-list", *ancestry, stdin=line_joined(["--", *paths]))
+    options = ("--stdin", "--root", "-r", "-m", "-z", "--name-only", f"--relative={folder}")
+    changes, commits, commit = defaultdict(list), set(oids.decode().split()), ""
+    for record in git.names("diff-tree", *options, stdin=oids):
+        if record in commits:
+            commit = record
+        elif record in names:
+            changes[record].append(commit)
+    return changes
+
+
+def changed_files(git: Git, folder: str, commit: str) -> set[str]:
+    """The files of a commit that may be different in the work tree, or missing from it."""
+    options = ("-z", "--name-only", "--diff-filter=a", f"--relative={folder}")
+    return set(git.names("diff-index", *options, commit, "--"))
+
+
+def names_ever(git: Git, pathspec: str, tips: Sequence[str] = ("HEAD",)) -> set[str]:
+    """The files that match, and that any commit which leads to one of the tips has touched."""
+    touching = _rev_list(git, "--full-history", *tips, "--", pathspec)
+    stdin = f"{touching}\n".encode()
+    return set(git.names(*_CHANGED_NAMES, "-m", "--stdin", "--", pathspec, stdin=stdin))
 
 
 def deleted_on_purpose(git: Git, folders: Iterable[str]) -> list[str]:
@@ -113,55 +157,15 @@ def deleted_on_purpose(git: Git, folders: Iterable[str]) -> list[str]:
     return git.names("diff-tree", *deletions, "--", *pathspecs, stdin=commits) if commits else []
 
 
-def is_shallow(git: Git) -> bool:
-    return git.text("rev-parse", "--is-shallow-repository") == "true"
-
-
-def _rev_list(git: Git, *arguments: str) -> str:
-    """Run `rev-list`. It may fail only because the branch has no commit yet."""
-    try:
-        return git.text("rev-list", *arguments)
-    except Refusal:
-        is_on_branch = git.succeeds("symbolic-ref", "--quiet", "HEAD")
-        if is_on_branch and not git.succeeds("rev-parse", "--quiet", "--verify", "HEAD"):
-            return ""
-        raise
-
-
-class _Dated(NamedTuple):
-    seconds: int
-    oid: str
-
-
-class Rename(NamedTuple):
-    old: str
-    new: str
-    seconds: float  # infinite where no one commit made it
-
-
-def commits_at(git: Git, times: Sequence[float]) -> list[str | None]:
-    """For each time, the last commit at or before it that leads to HEAD."""
-    if not times:
-        return []
-    # Git takes such a number as unsigned.
-    earliest = max(math.floor(min(times)), 0)
-    commits = _dated(git, f"--max-age={earliest}") + _dated(git, f"--min-age={earliest}", "-1")
-    commits.reverse()  # so that of two commits in one second the stable sort puts the child last
-    commits.sort(key=lambda commit: commit.seconds)
-    positions = (bisect_right(commits, time, key=lambda commit: commit.seconds) for time in times)
-    return [commits[position - 1].oid if position else None for position in positions]
-
-
 def committed_renames(git: Git, folder: str, after: str | None) -> list[Rename]:
-    """Commit by commit, since a file may change too much for its two ends to look alike."""
-    times = {oid: seconds for seconds, oid in _dated(git, *([f"^{after}"] if after else []))}
+    """Each commit's renames. Over many commits, a file may change too much to be recognised."""
+    times = _commit_times(git, *([f"^{after}"] if after else []))
     options = ("--stdin", "-r", *_RENAMES, f"--relative={folder}")
-    records = git.names("diff-tree", *options, stdin="".join(f"{oid}\n" for oid in times).encode())
-    return _parse_renames(records, times)
+    return _parse_renames(git.names("diff-tree", *options, stdin=line_joined(times)), times)
 
 
 def renames_since(git: Git, folder: str, commit: str) -> list[Rename]:
-    """From a commit to the work tree, also to new names that have not been added yet."""
+    """The renames from a commit to the work tree, including those to untracked names."""
     arguments = ("diff-index", *_RENAMES, f"--relative={folder}", commit, "--")
     if not git.names("ls-files", "-z", "--deleted"):
         return _parse_renames(git.names(*arguments), {})
@@ -179,29 +183,6 @@ def renames_since(git: Git, folder: str, commit: str) -> list[Rename]:
         return _parse_renames(private.names(*arguments), {})
 
 
-def changed_files(git: Git, folder: str, commit: str) -> set[str]:
-    """The files of a commit that may be different in the work tree, or missing from it."""
-    options = ("-z", "--name-only", "--diff-filter=a", f"--relative={folder}")
-    return set(git.names("diff-index", *options, commit, "--"))
-
-
-def commits_that_changed(git: Git, folder: str, names: Collection[str]) -> dict[str, list[str]]:
-    """For each file, the commits of HEAD and the remote-tracking branches that changed it."""
-    if not names:
-        return {}
-    paths = "".join(f"{literal(folder + name)}\n" for name in names if "\n" not in name)
-    ancestry = ("--full-history", "--remotes", "--ignore-missing", "HEAD", "--stdin")
-    oids = git.run("rev-list", *ancestry, stdin=os.fsencode(f"--\n{paths}"))
-    options = ("--stdin", "--root", "-r", "-m", "-z", "--name-only", f"--relative={folder}")
-    changes, commits, commit = defaultdict(list), set(oids.decode().split()), ""
-    for record in git.names("diff-tree", *options, stdin=oids):
-        if record in commits:
-            commit = record
-        elif record in names:
-            changes[record].append(commit)
-    return changes
-
-
 def searchable_files(git: Git, folder: str, words: Collection[str] | None) -> list[str]:
     """The files that are neither ours nor ignored; given words, only those that have one."""
     # Our own reports quote the code, and there may be thousands of them.
@@ -215,17 +196,21 @@ def searchable_files(git: Git, folder: str, words: Collection[str] | None) -> li
     return sorted({name.removeprefix(folder) for name in names})
 
 
-def _is_too_large(git: Git, name: str) -> bool:
+def _rev_list(git: Git, *arguments: str) -> str:
+    """Run `rev-list`. It may fail only because the branch has no commit yet."""
     try:
-        return os.lstat(f"{git.top}/{name}").st_size > MAX_BYTES
-    except OSError:  # A tracked file may be missing.
-        return False
+        return git.text("rev-list", *arguments)
+    except Refusal:
+        is_on_branch = git.succeeds("symbolic-ref", "--quiet", "HEAD")
+        if is_on_branch and not git.succeeds("rev-parse", "--quiet", "--verify", "HEAD"):
+            return ""
+        raise
 
 
-def _dated(git: Git, *options: str) -> list[_Dated]:
-    """Commits that lead to HEAD, newest first. A repository may have none yet."""
+def _commit_times(git: Git, *options: str) -> dict[str, int]:
+    """The time of each commit that leads to HEAD, newest first. There may be no commit yet."""
     lines = git.text("rev-list", "--timestamp", *options, "--ignore-missing", "HEAD", "--")
-    return [_Dated(int(seconds), oid) for seconds, oid in map(str.split, lines.splitlines())]
+    return {oid: int(seconds) for seconds, oid in map(str.split, lines.splitlines())}
 
 
 def _parse_renames(records: list[str], times: dict[str, int]) -> list[Rename]:
@@ -236,3 +221,10 @@ def _parse_renames(records: list[str], times: dict[str, int]) -> list[Rename]:
         else:
             renames.append(Rename(next(remaining), next(remaining), seconds))
     return renames
+
+
+def _is_too_large(git: Git, name: str) -> bool:
+    try:
+        return os.lstat(f"{git.top}/{name}").st_size > files.MAX_BYTES
+    except OSError:  # A tracked file may be missing.
+        return False

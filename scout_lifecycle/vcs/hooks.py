@@ -10,11 +10,11 @@ from scout_lifecycle.helpers import files, text
 from scout_lifecycle.helpers.programs import this_program
 from scout_lifecycle.vcs.git import Git
 
-STAGES = ("pre-commit", "post-commit")  # the ones that we use
+STAGES = ("pre-commit", "post-commit")  # the stages at which our hooks run
 
 # This file, in the common git folder, tells the agents' hooks which `scout` to start.
 PROGRAM_NOTE = "scout-program"
-# Their shell command writes this one, when that `scout` is missing, broken or too old.
+# The agents' hook command writes this file when that `scout` is missing, broken or too old.
 START_FAILURE = "scout-start-failure"
 
 
@@ -70,7 +70,7 @@ def mentions(script: str, pattern: str) -> bool:
     return re.search(pattern, "\n".join(lines)) is not None
 
 
-def note_runner_copy(git: Git) -> None:
+def note_program(git: Git) -> None:
     """Have the agents' hooks use the `scout` that runs this commit's hook.
 
     For many teammates that is the only copy: pre-commit installed it, and moves it on an upgrade.

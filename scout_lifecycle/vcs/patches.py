@@ -12,7 +12,7 @@ from scout_lifecycle.problems import Refusal
 from scout_lifecycle.vcs.git import Git, nul_joined
 from scout_lifecycle.vcs.worktrees import WITHOUT_HOOKS, Worktree
 
-MAX_PATCH_BYTES = 50 * 1024 * 1024
+_MAX_PATCH_BYTES = 50 * 1024 * 1024
 
 # The user's settings must neither reword a patch nor let it match loosely.
 _APPLY = ("-c", "apply.ignoreWhitespace=no", "apply", "--whitespace=nowarn")
@@ -26,15 +26,15 @@ def changes(tree: Worktree, env: Mapping[str, str]) -> bytes:
     index, patch = tree.git_dir / "scout-index", tree.git_dir / "scout-patch"
     shutil.copy2(tree.git_dir / "index", index)  # Its time tells git which entries to distrust.
     git = tree.git(env).with_index(index)
-    _list_new_files(git, tree.base)
+    _index_new_files(git, tree.base)
     options = ("--patch", "--binary", "--full-index", "--ignore-submodules", f"--output={patch}")
     git.run(*WITHOUT_HOOKS, "diff-index", *options, tree.base, "--")
     return read_patch(patch)
 
 
 def read_patch(path: Path) -> bytes:
-    if path.stat().st_size > MAX_PATCH_BYTES:
-        what = f"the patch is larger than the limit of {MAX_PATCH_BYTES >> 20} MB"
+    if path.stat().st_size > _MAX_PATCH_BYTES:
+        what = f"the patch is larger than the limit of {_MAX_PATCH_BYTES >> 20} MB"
         raise Refusal("too_large", f"{what}; have git ignore what is generated")
     return path.read_bytes()
 
@@ -51,7 +51,7 @@ def apply(git: Git, patch: bytes, *, dry_run: bool) -> list[str]:
     return names
 
 
-def _list_new_files(git: Git, any_id: str) -> None:
+def _index_new_files(git: Git, any_id: str) -> None:
     """Enter new files in the index as out of date, so that the diff reads them from the disk.
 
     `git add` would store them in the user's repository, and would not enter a nested one.

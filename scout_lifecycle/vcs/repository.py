@@ -1,4 +1,4 @@
-"""Ask another clone where it came from, through GitPython, since no commit waits for this.
+"""Ask another clone where it came from. No hook does that, so GitPython's slow import is fine.
 
 Only `Repo.git` is used: `Repo.index` and `Repo.head` fail on newer repository formats.
 """
@@ -22,5 +22,5 @@ def published_source(clone: Path) -> tuple[str, str] | None:
 
 
 def without_login(url: str) -> str:
-    """A token in a remote's URL must not reach a tracked file."""
+    """The URL without its user and token, which must not reach a tracked file."""
     return re.sub(r"^(https?://)[^/]*@", r"\1", url)

@@ -11,7 +11,7 @@ from scout_lifecycle.vcs.git import Git, literal
 LINK_MODE = "120000"
 _PLAIN_NAMES = ("--name-status", "--no-renames", "--no-relative", "--ignore-submodules", "-z")
 STAGED_CHANGES = ("diff", "--cached", *_PLAIN_NAMES, "--")
-_MANY = 20  # past this, one listing of the folder is quicker than matching pathspecs
+_MOST_PATHSPECS = 20  # With more names, listing their whole folders is quicker.
 
 
 class Entry(NamedTuple):
@@ -27,7 +27,7 @@ class Change(NamedTuple):
     name: str
     before: bytes | None
     after: bytes | None = None
-    entry: Entry | None = None  # in an index, what the file was
+    entry: Entry | None = None  # the index entry before the edit, for a copy in an index
 
 
 class Snapshot:
@@ -50,7 +50,7 @@ class Snapshot:
         return [name.removeprefix(self.prefix) for name in names if name.startswith(self.prefix)]
 
     def start_reading(self, names: Sequence[str]) -> None:
-        """Have git work on a later `read` of these names meanwhile."""
+        """Start git in the background, so that a later `read` of these names need not wait."""
         self.git.start_blobs_early(self._specs(names))
 
     def read(self, names: Iterable[str]) -> dict[str, bytes]:
@@ -58,11 +58,11 @@ class Snapshot:
         names = list(names)
         specs = dict(zip(names, self._specs(names), strict=True))
         blobs = zip(specs, self.git.blobs(list(specs.values())), strict=True)
-        found = {name: blob for name, blob in blobs if blob is not None}
-        # No filter has changed a blob that equals its file, which spares most commits a process.
-        for name in self._filtered(n for n in found if found[n] != self._on_disk(n)):
-            found[name] = self._through_filter(name, specs[name])
-        return found
+        contents = {name: blob for name, blob in blobs if blob is not None}
+        # A blob that equals its file was not filtered, so most commits need not ask git.
+        for name in self._filtered(n for n in contents if contents[n] != self._on_disk(n)):
+            contents[name] = self._through_filter(name, specs[name])
+        return contents
 
     def oids(self, names: Sequence[str]) -> dict[str, str]:
         """The ids of those of the files that are there."""
@@ -81,7 +81,7 @@ class Snapshot:
         wanted = set(names)
         if not wanted:
             return {}
-        if len(wanted) > _MANY:
+        if len(wanted) > _MOST_PATHSPECS:
             listed = self._list({name.partition("/")[0] for name in wanted})
             return {name: entry for name, entry in listed.items() if _is_among(name, wanted)}
         return self._list(wanted)
@@ -90,7 +90,7 @@ class Snapshot:
         return self.own(self.git.filtered([self.prefix + name for name in names]))
 
     def _through_filter(self, name: str, spec: str) -> bytes:
-        # A batch would not do, since it gives each size as it is before the filter.
+        # `cat-file --batch` cannot do this, since it gives each size from before the filter.
         return self.git.run("cat-file", "--filters", f"--path={self.prefix}{name}", spec)
 
     def _on_disk(self, name: str) -> bytes | None:

@@ -7,9 +7,9 @@ copy of a file. An edit is a function of content, so each copy is changed on its
 import os
 import re
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from itertools import takewhile
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,9 +29,9 @@ class Edit(NamedTuple):
     """A change to a file that must be part of the commit."""
 
     name: str  # from the top of the work tree
-    change: Callable[[bytes], bytes | None]  # for a file that git tracks; None removes it
+    change: Callable[[bytes], bytes | None]  # for a tracked file; a result of None removes it
     new: bytes | None = None  # the content for a file that git does not track yet
-    is_ours: Callable[[bytes], bool] = lambda _: False  # may `new` replace this untracked file?
+    may_replace: Callable[[bytes], bool] = lambda _: False  # asked of an untracked copy
 
 
 class Correction(NamedTuple):
@@ -61,34 +61,31 @@ def indexes_of(git: Git) -> list[Git]:
 def stage(git: Git, edits: Sequence[Edit | Correction], *, dry_run: bool = False) -> list[str]:
     """Make the edits and return the names of the files that changed. On a refusal, none did."""
     indexes = indexes_of(git)
-    changes = _work_out(indexes, edits)
+    changes = _plan_changes(indexes, edits)
     if not dry_run:
         with _changed_work_tree(git, changes):
             for index, its_changes in zip(indexes, changes.indexes, strict=True):
                 _write_index(index, its_changes)
-    every = (change for layer in (changes.work_tree, *changes.indexes) for change in layer)
-    return list(dict.fromkeys(change.name for change in every))
+    return list(dict.fromkeys(change.name for change in chain(changes.work_tree, *changes.indexes)))
 
 
 def unstage(git: Git, names: Sequence[str]) -> None:
     """Take files out of the next commit, and leave them in the work tree."""
-    pathspecs = nul_joined(map(literal, names))
+    reset = ("reset", "-q", "--pathspec-from-file=-", "--pathspec-file-nul")
     for index in indexes_of(git):
-        _change_index(
-            index, "reset", "-q", "--pathspec-from-file=-", "--pathspec-file-nul", stdin=pathspecs
-        )
+        _change_index(index, *reset, records=map(literal, names))
 
 
-def follow_up(git: Git, parent: str, edits: Sequence[Edit], message: str) -> str | None:
+def commit_follow_up(git: Git, parent: str, edits: Sequence[Edit], message: str) -> str | None:
     """Commit the edits alone on top of `parent`, and return the commit, if they change anything.
 
     An amend from a hook would recurse, sweep in other staged files and drop a signature.
     """
-    private_file = git.git_dir / "scout-index"  # the caller holds the staging lock
+    private_file = git.git_dir / "scout-index"  # The caller's staging lock guards this file.
     private = git.with_index(private_file)
     try:
         private.run("-c", "core.splitIndex=false", "read-tree", parent)
-        changes = _work_out([private, git], edits)
+        changes = _plan_changes([private, git], edits)
         committed, staged = changes.indexes
         if not committed:
             return None
@@ -103,38 +100,27 @@ def follow_up(git: Git, parent: str, edits: Sequence[Edit], message: str) -> str
     return commit
 
 
-def _commit_like(git: Git, parent: str, tree: str, message: str) -> str:
-    """A child of `parent` that is signed, and signed off, as the parent is."""
-    header = git.run("cat-file", "commit", parent).partition(b"\n\n")[0]
-    trailers = ("--encoding=UTF-8", "--format=%(trailers:key=Signed-off-by)", "--max-count=1")
-    sign_offs = git.run("rev-list", *trailers, parent, "--").partition(b"\n")[2].strip()
-    body = b"\n\n".join(filter(None, (message.encode(), sign_offs))) + b"\n"
-    sign = ["-S"] if b"\ngpgsig" in header else []
-    return git.text(
-        "-c", "i18n.commitEncoding=UTF-8", "commit-tree", *sign, "-p", parent, tree, stdin=body
-    )
+# Planning the changes
 
 
-def _work_out(indexes: Sequence[Git], edits: Sequence[Edit | Correction]) -> _Changes:
+def _plan_changes(indexes: Sequence[Git], edits: Sequence[Edit | Correction]) -> _Changes:
     """What the edits mean for the work tree and for each index. This writes nothing."""
     git, names = indexes[0], [edit.name for edit in edits]
     _require_no_links(git, names)
     staged = [_copies_in(index, names) for index in indexes]
     changes = _Changes([], [[] for _ in indexes])
-    new_names = []
+    layers, new_names = [changes.work_tree, *changes.indexes], []
     for edit in edits:
         on_disk = Change(edit.name, files.read_if_present(f"{git.top}/{edit.name}"))
         in_indexes = [copies.get(edit.name, Change(edit.name, None)) for copies in staged]
-        # `git add --intent-to-add` leaves an empty blob, which is nobody's text yet.
+        # `git add --intent-to-add` leaves an empty blob, which does not count as tracked.
         committed = in_indexes[0].before
         is_tracked = committed is not None and bool(committed or not on_disk.before)
         new = None
         if isinstance(edit, Edit) and not is_tracked:
             new = _new_content(git, edit, on_disk, in_indexes)
             new_names.append(edit.name)
-        for layer, copy in zip(
-            (changes.work_tree, *changes.indexes), (on_disk, *in_indexes), strict=True
-        ):
+        for layer, copy in zip(layers, (on_disk, *in_indexes), strict=True):
             # A copy that is absent stays so: the user deleted it, or the checkout is sparse.
             after = new or (None if copy.before is None else edit.change(copy.before))
             if after != copy.before:
@@ -149,18 +135,17 @@ def _copies_in(index: Git, names: Sequence[str]) -> dict[str, Change]:
     for name, entry in entries.items():
         if entry.mode == LINK_MODE:
             raise _link_refusal(name)
-        if entry.unmerged:  # staging it would settle the conflict for one side
+        if entry.unmerged:  # Staging the file would resolve the conflict for one side.
             message = f"{name} has a merge conflict; resolve and stage it, then try again"
             raise Refusal("file_unmerged", message)
-    return {
-        name: Change(name, blob, entry=entries[name]) for name, blob in snapshot.contents(entries)
-    }
+    blobs = snapshot.contents(entries)
+    return {name: Change(name, blob, entry=entries[name]) for name, blob in blobs}
 
 
 def _new_content(git: Git, edit: Edit, on_disk: Change, staged: Sequence[Change]) -> bytes:
     """The content of a file that we add. It may replace only what we wrote ourselves."""
-    found = (copy.before for copy in (on_disk, *staged))
-    if edit.new is not None and all(edit.is_ours(content) for content in found if content):
+    existing = (copy.before for copy in (on_disk, *staged))
+    if edit.new is not None and all(edit.may_replace(content) for content in existing if content):
         return edit.new
     _require_not_ignored(git, [edit.name])
     if any(copy.before for copy in staged):
@@ -194,6 +179,9 @@ def _link_refusal(name: str) -> Refusal:
     return Refusal("path_outside_root", f"{message}; put a real file or folder in its place")
 
 
+# Writing the changes
+
+
 @contextmanager
 def _changed_work_tree(git: Git, changes: _Changes) -> Iterator[None]:
     """Write the working copies, and put them back unless the block succeeds.
@@ -220,7 +208,7 @@ def _put(path: Path, content: bytes | None) -> None:
         files.write(path, content, sole_writer=True)
         return
     path.unlink(missing_ok=True)
-    with suppress(OSError):  # as git does, leave no empty folder behind
+    with suppress(OSError):  # Git also removes the folders that a deletion leaves empty.
         os.removedirs(path.parent)
 
 
@@ -233,7 +221,7 @@ def _write_index(git: Git, changes: Sequence[Change]) -> None:
     filtered = git.filtered([change.name for change in rewritten])
     for name, _, after, entry in rewritten:
         assert entry and after is not None
-        # Any other content came from the blob as it is, with its line ends already converted.
+        # Unfiltered content came straight from the blob, so git must not convert it again.
         how = f"--path={name}" if name in filtered else "--no-filters"
         oid = git.text("hash-object", "-w", how, "--stdin", stdin=after)
         options += ["--cacheinfo", f"{entry.mode},{oid},{name}"]
@@ -241,17 +229,15 @@ def _write_index(git: Git, changes: Sequence[Change]) -> None:
         options += ["--force-remove", *removed, "--no-force-remove"]
     new = [change.name for change in changes if not change.before and change.after is not None]
     update = ("-c", "core.safecrlf=false", "update-index", "--add", *options, "-z", "--stdin")
-    _change_index(git, *update, stdin=nul_joined(new))
-    # A rewritten entry has lost its flag, and git would take the absent file for a deleted one.
+    _change_index(git, *update, records=new)
+    # A rewritten entry loses its skip-worktree flag, and its absent file would look deleted.
     if sparse := [c.name for c in changes if c.entry and c.entry.sparse and c.after is not None]:
-        _change_index(
-            git, "update-index", "--skip-worktree", "-z", "--stdin", stdin=nul_joined(sparse)
-        )
+        _change_index(git, "update-index", "--skip-worktree", "-z", "--stdin", records=sparse)
 
 
-def _change_index(git: Git, *arguments: str, stdin: bytes) -> None:
-    """Git fails at once on a locked index, which an editor or a parallel job holds for moments."""
-    give_up = time.monotonic() + _INDEX_LOCK_SECONDS
+def _change_index(git: Git, *arguments: str, records: Iterable[str]) -> None:
+    """Run git, and retry while the index is locked, as it briefly is by editors and other jobs."""
+    stdin, give_up = nul_joined(records), time.monotonic() + _INDEX_LOCK_SECONDS
     while True:
         try:
             git.run(*arguments, stdin=stdin)
@@ -262,8 +248,24 @@ def _change_index(git: Git, *arguments: str, stdin: bytes) -> None:
         time.sleep(0.05)
 
 
+def _commit_like(git: Git, parent: str, tree: str, message: str) -> str:
+    """A child of `parent` that is signed, and signed off, as the parent is."""
+    header = git.run("cat-file", "commit", parent).partition(b"\n\n")[0]
+    trailers = ("--encoding=UTF-8", "--format=%(trailers:key=Signed-off-by)", "--max-count=1")
+    sign_offs = git.run("rev-list", *trailers, parent, "--").partition(b"\n")[2].strip()
+    body = b"\n\n".join(filter(None, (message.encode(), sign_offs))) + b"\n"
+    sign = ["-S"] if b"\ngpgsig" in header else []
+    commit_tree = ("-c", "i18n.commitEncoding=UTF-8", "commit-tree", *sign)
+    return git.text(*commit_tree, "-p", parent, tree, stdin=body)
+
+
 # A hook runner hides unstaged edits in a patch, and applies it after the hooks. If our change keeps
 # it from applying, the runner crashes, and every unstaged edit vanishes from the work tree.
+
+
+def hidden_patches(git: Git) -> list[Path]:
+    """The patches in which a runner is hiding unstaged edits now, as far as we can tell."""
+    return [*(_runners_patches() or ()), *filter(None, [_lefthook_patch(git)])]
 
 
 def _require_hidden_edits_fit(git: Git, changes: Sequence[Change]) -> None:
@@ -282,52 +284,25 @@ def _require_hidden_edits_fit(git: Git, changes: Sequence[Change]) -> None:
         raise Refusal("unstaged_edits", f"{clashing[0]} has unstaged edits next to our change")
 
 
-def hidden_patches(git: Git) -> list[Path]:
-    """The patches in which a runner is hiding unstaged edits now, as far as we can tell."""
-    return [*(_runners_patches() or ()), *filter(None, [_lefthook_patch(git)])]
-
-
-def _lefthook_patch(git: Git) -> Path | None:
-    patch = git.common_dir / "info/lefthook-unstaged.patch"
-    return patch if "GIT_INDEX_FILE" in git.env and patch.exists() else None
-
-
-def _shifts_lefthook_edit(git: Git, change: Change) -> bool:
-    """lefthook's patch has no context, so an edit below our change would land on a wrong line."""
-    patch = _lefthook_patch(git)
-    if patch is None or change.entry is None:
-        return False
-    pairs = zip(
-        (change.before or b"").split(b"\n")[:-1], (change.after or b"").split(b"\n"), strict=False
-    )
-    untouched = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
-    for section in patch.read_bytes().split(b"\ndiff --git "):
-        blob = re.search(rb"(?m)^index ([0-9a-f]+)\.\.", section)
-        if blob and change.entry.oid.startswith(blob[1].decode()):
-            hunks = re.findall(rb"(?m)^@@ -(\d+)(?:,(\d+))?", section)
-            if any(int(start) + max(int(size or 1) - 1, 0) > untouched for start, size in hunks):
-                return True
-    return False
-
-
 def _applies(git: Git, patch: Path, name: str) -> bool:
     only = "--include=" + re.sub(r"[\\*?\[]", r"\\\g<0>", name)
     return git.succeeds("apply", "--check", "--whitespace=nowarn", only, str(patch))
 
 
 def _runners_patches() -> list[Path] | None:
-    """The patches of the runners above this process, or None if we cannot tell."""
+    """The patches of the pre-commit or prek that started us, or None if we cannot tell."""
     if "PRE_COMMIT" not in os.environ:
         return []
 
     import psutil
 
-    pre_commit, prek = _runners_homes()
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    prek_cache = Path(os.environ.get("LOCALAPPDATA") or cache) if os.name == "nt" else cache
+    pre_commit = Path(os.environ.get("PRE_COMMIT_HOME") or cache / "pre-commit")
+    prek = Path(os.environ.get("PREK_HOME") or prek_cache / "prek").expanduser()
     try:
-        # The pid is an ancestor's, and not always the parent's. Pids are reused, hence the time.
-        started = {
-            str(process.pid): process.create_time() for process in psutil.Process().parents()
-        }
+        # A patch is named after any ancestor's pid. Pids are reused, so its time must fit too.
+        started = {str(parent.pid): parent.create_time() for parent in psutil.Process().parents()}
         patches = [
             folder / name
             for folder in (pre_commit, prek / "patches")
@@ -341,10 +316,24 @@ def _runners_patches() -> list[Path] | None:
     return patches if started and (pre_commit.is_dir() or prek.is_dir()) else None
 
 
-def _runners_homes() -> tuple[Path, Path]:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    local = Path(os.environ.get("LOCALAPPDATA") or cache) if os.name == "nt" else cache
-    return (
-        Path(os.environ.get("PRE_COMMIT_HOME") or cache / "pre-commit"),
-        Path(os.environ.get("PREK_HOME") or local / "prek").expanduser(),
-    )
+def _lefthook_patch(git: Git) -> Path | None:
+    patch = git.common_dir / "info/lefthook-unstaged.patch"
+    return patch if "GIT_INDEX_FILE" in git.env and patch.exists() else None
+
+
+def _shifts_lefthook_edit(git: Git, change: Change) -> bool:
+    """Whether a hidden edit lies below our change. lefthook's patch would then misplace it."""
+    patch = _lefthook_patch(git)
+    if patch is None or change.entry is None:
+        return False
+    before, after = (change.before or b"").split(b"\n"), (change.after or b"").split(b"\n")
+    pairs = zip(before[:-1], after, strict=False)
+    untouched = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+    # The patch has no context lines, so git applies each hunk by its line number alone.
+    for section in patch.read_bytes().split(b"\ndiff --git "):
+        blob = re.search(rb"(?m)^index ([0-9a-f]+)\.\.", section)
+        if blob and change.entry.oid.startswith(blob[1].decode()):
+            hunks = re.findall(rb"(?m)^@@ -(\d+)(?:,(\d+))?", section)
+            if any(int(start) + max(int(size or 1) - 1, 0) > untouched for start, size in hunks):
+                return True
+    return False

@@ -16,7 +16,7 @@ from scout_lifecycle.vcs.history import head_commit
 
 _DELETING_THREADS = 16
 
-# Neither the user's hooks nor their file monitor has any business in a throwaway worktree.
+# The user's hooks and file monitor must not run in a throwaway worktree.
 _SETTINGS = (
     f"core.hooksPath={os.devnull}",
     "hook.post-index-change.enabled=false",  # Hooks in the config do not heed hooksPath.
@@ -33,7 +33,7 @@ class Worktree(NamedTuple):
     git_dir: Path
 
     def git(self, env: Mapping[str, str]) -> Git:
-        """Git held to this worktree, whatever has become of its `.git` file."""
+        """Git in this worktree, even if its `.git` file was changed or deleted."""
         places = {"GIT_DIR": str(self.git_dir), "GIT_WORK_TREE": str(self.path)}
         return Git(self.path, {**env, **places})
 
@@ -47,7 +47,7 @@ def worktree(git: Git, parent: Path, base: str | None = None) -> Iterator[Worktr
     tree = Worktree(path, base, git.common_dir / "worktrees" / path.name)
     path.mkdir(parents=True)
     try:
-        with _registry_lock(git):  # A checkout by `add` itself would fire post-checkout.
+        with _worktrees_lock(git):  # A checkout by `add` itself would fire post-checkout.
             git.run(*WITHOUT_HOOKS, "worktree", "add", "--no-checkout", "--detach", str(path), base)
         # git-crypt looks for its keys in each work tree's own git folder.
         if (keys := git.git_dir / "git-crypt").is_dir():
@@ -64,7 +64,7 @@ def remove_folder(git: Git, folder: Path) -> None:
 
     `git worktree remove` gives up on a damaged one, and `prune` would take the user's too.
     """
-    with _registry_lock(git):
+    with _worktrees_lock(git):
         for entry in (git.common_dir / "worktrees").glob("*"):
             if _lies_in(entry, folder):
                 _delete(entry)
@@ -82,19 +82,19 @@ def has_uncommitted_work(git: Git) -> bool:
 def shared_refs(git: Git) -> set[str]:
     """The branches, tags and stashes, in words. A worktree shares these with its repository."""
     kinds = {"refs/heads": "branch", "refs/tags": "tag", "refs/stash": "stash"}
-    found: set[str] = set()
+    refs: set[str] = set()
     for ref in git.text("for-each-ref", "--format=%(refname)", *kinds).splitlines():
         if ref == "refs/stash":
             stashes = git.text("rev-list", "--walk-reflogs", ref, "--").split()
-            found.update(f"stash {commit[:12]}" for commit in stashes)
+            refs.update(f"stash {commit[:12]}" for commit in stashes)
         else:
             _, folder, name = ref.split("/", 2)
-            found.add(f"{kinds[f'refs/{folder}']} {name}")
-    return found
+            refs.add(f"{kinds[f'refs/{folder}']} {name}")
+    return refs
 
 
 def _lies_in(entry: Path, folder: Path) -> bool:
-    """Whether the worktree of an entry in git's registry is the folder, or is inside it."""
+    """Whether the worktree of an entry in `.git/worktrees` is the folder, or is inside it."""
     if pointer := files.read_if_present(entry / "gitdir"):
         dot_git = entry.resolve() / os.fsdecode(pointer).strip()  # The pointer may be relative.
         return Path(os.path.normpath(dot_git)).is_relative_to(folder)
@@ -102,7 +102,7 @@ def _lies_in(entry: Path, folder: Path) -> bool:
     return entry.name == folder.name or (folder / entry.name).exists()
 
 
-def _registry_lock(git: Git) -> AbstractContextManager[None]:
+def _worktrees_lock(git: Git) -> AbstractContextManager[None]:
     """Git reads every worktree's entry as it adds one, and fails on one that is half there."""
     return locks.exclusive(git.common_dir / "scout-worktrees.lock")
 
