@@ -182,7 +182,7 @@ def _prose(report: Report) -> list[str]:
 
 
 def _quotes(report: Report) -> list[Quote]:
-    return [Quote(f["file"], f["line"], f["evidence"]) for f in report["findings"]]
+    return [Quote(f["file"], int(f["line"]), f["evidence"]) for f in report["findings"]]
 
 
 def _fields(value: Any, node: Schema, pointer: Pointer = ()) -> list[_Field]:

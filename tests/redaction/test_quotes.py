@@ -295,3 +295,11 @@ def test_the_number_of_git_processes_does_not_grow(repo, monkeypatch):
         return len(started)
 
     assert processes(300) <= processes(2) <= 6
+
+
+def test_a_line_number_with_a_decimal_point(repo):
+    """JSON Schema takes 1.0 for an integer, so a stored report may have one."""
+    commit(repo)
+    quote = "smtp_login:   swordfish"
+    copy = copy_of(repo, findings=[finding(file="app.yml", line=1.0, evidence=quote)])
+    assert copy.report["findings"][0]["evidence"] == quote
