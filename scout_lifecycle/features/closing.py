@@ -9,14 +9,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import date
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from scout_lifecycle import telemetry
-from scout_lifecycle.evidence.records import (
-    is_record,
-    unfounded_warnings,
-)
+from scout_lifecycle.evidence.records import is_record, unfounded_warnings
 from scout_lifecycle.features import dossier
 from scout_lifecycle.features.due import DueFeatures, known_features
 from scout_lifecycle.features.removal import declined_ids, retirement_edit, take_back_edits
@@ -32,7 +30,7 @@ from scout_lifecycle.helpers.wording import (
 from scout_lifecycle.problems import Problem, Refusal, as_warnings, has_errors
 from scout_lifecycle.project import REGISTRY, Project
 from scout_lifecycle.redaction.withhold import Redacted, shareable_copies
-from scout_lifecycle.reports.check import Report, ScoutFolder, check_file, report_names
+from scout_lifecycle.reports.check import Checked, Report, ScoutFolder, check_file, report_names
 from scout_lifecycle.reports.fields import is_copy_of
 from scout_lifecycle.schemas.check import load
 from scout_lifecycle.store.registry import STATUS_AFTER, Registry, Verdict
@@ -47,18 +45,15 @@ from scout_lifecycle.store.scouts import (
     usable_stores,
 )
 from scout_lifecycle.vcs import checkouts, history
-from scout_lifecycle.vcs.history import head_commit
 from scout_lifecycle.vcs.snapshot import Snapshot
 from scout_lifecycle.vcs.staging import Correction, Edit, commit_follow_up, stage, staging_lock
 
 
 class ArchiveRequest(NamedTuple):
-    """What to archive."""
-
     scouts: Sequence[Scout]  # valid runtime scouts that have a feature, this work tree's first
     features: Collection[str]  # further features in which missing bullets are restored
     closed: Collection[str]  # the features that are closed, once this is done
-    may_wait: bool = False  # whether a scout of an open feature waits for a quote's commit
+    may_wait: bool = False  # whether an open feature's scout waits until its quotes are committed
 
 
 class ArchivedScout(NamedTuple):
@@ -71,7 +66,7 @@ class ArchivedScout(NamedTuple):
 
 
 class Archived(NamedTuple):
-    """What archiving came to."""
+    """The result of archiving."""
 
     scouts: Sequence[ArchivedScout] = ()
     restored_bullets: Sequence[tuple[str, str]] = ()  # each as the dossier and the scout's id
@@ -91,14 +86,14 @@ def close(
     project: Project, slug: str, verdict: Verdict = "PASS", *, dry_run: bool = False
 ) -> Closed:
     """Write a verdict in the registry and, for PASS, archive the scouts. All of it is staged."""
-    store = store_that_has(project, lambda each: slug in each.registry.slugs)
+    store = store_that_has(project, lambda store: slug in store.registry.slugs)
     _require_row(store, slug)
     slugs = [slug] if verdict == "PASS" else []
     with staging_lock(store.git):
         # FAIL takes back what an earlier PASS staged, if no commit has that yet.
-        _, undo = take_back_edits(store, lambda _, each: each == slug and verdict == "FAIL")
-        also: list[Edit | Correction] = [_verdict_edit(store, slug, verdict), *undo]
-        archived = stage_archival(store, _request_for(store, slugs), also, dry_run=dry_run)
+        _, undo = take_back_edits(store, lambda _, feature: feature == slug and verdict == "FAIL")
+        other_edits: list[Edit | Correction] = [_verdict_edit(store, slug, verdict), *undo]
+        archived = stage_archival(store, _request_for(store, slugs), other_edits, dry_run=dry_run)
     is_new = store.index.prefix + REGISTRY in archived.staged
     return Closed(slug, verdict, _with_left_out(store, slugs, archived), is_new)
 
@@ -113,20 +108,16 @@ def archive(
     """
     stores = usable_stores(project)
     if name is not None:
-        stores = [
-            store_that_has(project, lambda s: name in _slugs_in_use(s) or bool(_named(s, name)))
-        ]
+        stores = [store_that_has(project, lambda s: name in {*_slugs_in_use(s), *s.valid_runtime})]
     results = [_archive_in(store, name, keep_private, dry_run) for store in stores]
-    return Archived(
-        *([item for part in parts for item in part] for parts in zip(*results, strict=True))
-    )
+    return Archived(*(list(chain(*field)) for field in zip(*results, strict=True)))
 
 
 def close_by_commit(store: Store, slug: str, verdict: Verdict) -> Closed:
     """Close in a commit on top of HEAD. With nothing to change, no commit is made."""
     slugs = [slug] if verdict == "PASS" else []
     with staging_lock(store.git):
-        parent = head_commit(store.git)
+        parent = history.head_commit(store.git)
         plan = ArchivePlan(store, store.index.at(parent), _request_for(store, slugs))
         edits = [*plan.edits, _verdict_edit(store, slug, verdict)]
         subject = f"chore: mark {slug} as {STATUS_AFTER[verdict]}"
@@ -142,16 +133,15 @@ def close_by_commit(store: Store, slug: str, verdict: Verdict) -> Closed:
 def stage_archival(
     store: Store,
     request: ArchiveRequest,
-    also: Sequence[Edit | Correction] = (),
+    other_edits: Sequence[Edit | Correction] = (),
     *,
     dry_run: bool = False,
 ) -> Archived:
     """Stage a request, in a way that can be taken back. The caller holds the staging lock."""
     plan = ArchivePlan(store, store.index, request)
     if not dry_run:  # The journal lets a later commit undo this, if the close is backed out.
-        new = plan.result([]).scouts
-        store.journal.add({f"{s.folder}/{s.id}.json": s.feature_slug for s in new})
-    staged = stage(store.git, [*plan.edits, *also], dry_run=dry_run)
+        store.journal.add({f"{s.folder}/{s.id}.json": s.feature_slug for s in plan.scouts})
+    staged = stage(store.git, [*plan.edits, *other_edits], dry_run=dry_run)
     if not dry_run:
         plan.log()
     return plan.result(staged)
@@ -161,14 +151,15 @@ def _archive_in(store: Store, name: str | None, keep_private: bool, dry_run: boo
     closed = store.registry.closed | store.staged_registry.closed
     if name is None:
         due = DueFeatures(store)
-        slugs = closed | {each for each in _slugs_in_use(store) if each in due}
+        slugs = closed | {slug for slug in _slugs_in_use(store) if slug in due}
     else:
         slugs = {_slug_meant(store, name)}
-    scouts = _named(store, name) or [s for s in store.runtime if s.feature_slug in slugs]
+    with_that_id = [s for s in store.runtime if s.id == name and not s.problems]
+    scouts = with_that_id or [s for s in store.runtime if s.feature_slug in slugs]
     scouts = [scout for scout in scouts if not (keep_private and scout.notes.private)]
     with staging_lock(store.git):
         archived = stage_archival(store, ArchiveRequest(scouts, slugs, closed), dry_run=dry_run)
-        if name and not dry_run:  # these are wanted now, whatever becomes of a close
+        if name and not dry_run:  # Scouts that were asked for by name must never be taken back.
             store.journal.forget({scout.id for scout in scouts})
         for scout in scouts if not dry_run else ():
             if scout.notes.private:  # The gate keeps a private scout out of every commit.
@@ -176,13 +167,9 @@ def _archive_in(store: Store, name: str | None, keep_private: bool, dry_run: boo
     return archived._replace(problems=[*archived.problems, *invalid_scouts_of(store, slugs)])
 
 
-def _named(store: Store, name: str | None) -> list[Scout]:
-    return [scout for scout in store.runtime if scout.id == name and not scout.problems]
-
-
 def _slug_meant(store: Store, name: str) -> str:
     """The feature that has this slug, or that of the scout with this id."""
-    for scout in _named(store, name):
+    if scout := store.valid_runtime.get(name):
         if not scout.feature_slug:
             remedy = f"give it one with {scout_command('attach', name, 'SLUG')}"
             raise Refusal("feature_not_found", f"{name} has no feature; {remedy}")
@@ -219,7 +206,7 @@ def _verdict_edit(store: Store, slug: str, verdict: Verdict) -> Edit:
 
     def with_verdict(content: bytes) -> bytes:
         registry = Registry(content)
-        if slug not in registry.slugs:  # its row is not staged yet, so that row alone is taken
+        if slug not in registry.slugs:  # Its row is not staged yet, so we add that row alone.
             registry = Registry(registry.with_rows_from(store.registry, slug))
         return registry.with_verdict(slug, verdict, today)
 
@@ -230,13 +217,13 @@ def _verdict_edit(store: Store, slug: str, verdict: Verdict) -> Edit:
 
 
 class ArchivePlan:
-    """The edits that a request comes to, given what `snapshot` holds. Making one writes nothing."""
+    """The edits that a request needs, given what `snapshot` holds. Planning writes nothing."""
 
     def __init__(self, store: Store, snapshot: Snapshot, request: ArchiveRequest) -> None:
         self.edits: list[Edit] = []
         self._store, self._request = store, request
         self._archive = archive = Archive(store.project, snapshot)
-        self._scouts: list[ArchivedScout] = []
+        self.scouts: list[ArchivedScout] = []
         self._restored: list[tuple[str, str]] = []
 
         new, self._problems = left_to_archive(store, archive, request.scouts)
@@ -250,12 +237,12 @@ class ArchivePlan:
         self._add_bullets(added)
 
     def result(self, staged: Sequence[str]) -> Archived:
-        return Archived(self._scouts, self._restored, staged, self._problems)
+        return Archived(self.scouts, self._restored, staged, self._problems)
 
     def log(self) -> None:
         """Record the events, once the edits are made."""
-        for slug in dict.fromkeys(scout.feature_slug for scout in self._scouts):
-            ids = [scout.id for scout in self._scouts if scout.feature_slug == slug]
+        for slug in dict.fromkeys(scout.feature_slug for scout in self.scouts):
+            ids = [scout.id for scout in self.scouts if scout.feature_slug == slug]
             telemetry.record(self._store.project, "archived_on_close", slug=slug, ids=ids)
 
     def _may_wait(self, scout: Scout) -> bool:
@@ -266,26 +253,22 @@ class ArchivePlan:
         folder = self._archive.scouts_folder(slug)
         name, content = f"{prefix}{folder}/{scout.id}.json", files.json_bytes(copy.report)
 
-        def is_earlier_copy(found: bytes) -> bool:
-            return is_copy_of(load(found, name)[0], scout.report)
+        def is_earlier_copy(existing: bytes) -> bool:
+            return is_copy_of(load(existing, name)[0], scout.report)
 
         self.edits.append(Edit(name, lambda kept: kept or content, content, is_earlier_copy))
         if record:
-            self.edits.append(Edit(record_name(name), lambda _: record, record, is_record))
+            self.edits.append(evidence_edit(name, record))
             path = self._archive.path(f"{folder}/{scout.id}.json")
             self._problems += unfounded_warnings(path, record)
-        old = scout.notes.replaces
-        retires = (
-            old if not (old in self._archive.retired or old in self._archive.retracted) else None
-        )
+        retires = scout.notes.replaces
+        if retires in self._archive.retired or retires in self._archive.retracted:
+            retires = None
         if retires:
             self._archive.retired.add(retires)
             self.edits.append(retirement_edit(prefix, retires, by=scout.id))
-        self._scouts.append(
-            ArchivedScout(
-                scout.id, slug, prefix + folder, copy.withheld, retires, scout.notes.private
-            )
-        )
+        folder, private = prefix + folder, scout.notes.private
+        self.scouts.append(ArchivedScout(scout.id, slug, folder, copy.withheld, retires, private))
 
     def _add_bullets(self, added: Mapping[str, list[Report]]) -> None:
         """Give the new scouts their bullets, and restore those that archived scouts have lost."""
@@ -298,32 +281,29 @@ class ArchivePlan:
         contents = archive.snapshot.read(names.values())
         for slug, name in sorted(names.items()):
             old, new = contents.get(name), added.get(slug, [])
-            listed = (
-                {b.id for b in dossier.bullets_in(old, name)} if old and present[slug] else set()
-            )
+            bullets = dossier.bullets_in(old, name) if old and present[slug] else ()
+            listed = {bullet.id for bullet in bullets}
             unlisted = [report for report in present[slug] if report["id"] not in listed]
             if new or unlisted:
                 self._require_staged_move(slug)
-                name, every = self._store.index.prefix + name, [*present[slug], *new]
+                name, reports = self._store.index.prefix + name, [*present[slug], *new]
                 self._restored += [(name, report["id"]) for report in unlisted]
                 add = partial(dossier.with_bullets, name=name, reports=[*unlisted, *new])
-                is_ours = partial(dossier.is_new_dossier, slug=slug, reports=every)
-                self.edits.append(
-                    Edit(name, add, None if old else self._dossier(slug, every), is_ours)
-                )
+                is_ours = partial(dossier.is_new_dossier, slug=slug, reports=reports)
+                fresh = None if old else self._new_dossier(slug, reports)
+                self.edits.append(Edit(name, add, fresh, is_ours))
 
-    def _dossier(self, slug: str, reports: Sequence[Report]) -> bytes:
+    def _new_dossier(self, slug: str, reports: Sequence[Report]) -> bytes:
         has_aioson = bool(self._archive.snapshot.entries([".aioson/agents"]))
         closed = slug in self._request.closed
         return dossier.new_dossier(slug, reports, closed=closed, with_aioson_headings=has_aioson)
 
     def _require_staged_move(self, slug: str) -> None:
-        """Our files in a moved folder's new place would commit a part of the move alone."""
+        """Refuse while a folder's move is unstaged, since our edits would commit a part of it."""
         if old_folder := self._archive.unstaged_move(slug):
             folders = (old_folder, self._archive.feature_folder(slug))
-            add = command(
-                "git", "add", "-A", *(f":/{self._store.index.prefix}{f}" for f in folders)
-            )
+            paths = (f":/{self._store.index.prefix}{folder}" for folder in folders)
+            add = command("git", "add", "-A", *paths)
             message = f"the folder of {slug} has moved, and the move is not staged"
             raise Refusal("file_untracked", f"{message}; run {add}, then try again")
 
@@ -331,15 +311,32 @@ class ArchivePlan:
 def left_to_archive(
     store: Store, archive: Archive, scouts: Sequence[Scout]
 ) -> tuple[list[Scout], list[Problem]]:
-    """Those of the runtime scouts that are to go in. A copy that git already has always wins."""
+    """One copy of each scout that the archive still needs, and a problem for each id conflict."""
     absent = [scout for scout in scouts if scout.id not in archive.archived_ids]
-    if not absent:
+    if not absent:  # A copy that git already has always wins.
         return [], []
-    passed_over = archive.retracted | declined_ids(store, absent) | _upstream(archive, absent)
-    return _select(absent, passed_over, _untracked(archive, absent))
+    skipped = archive.retracted | declined_ids(store, absent) | _ids_upstream(archive, absent)
+    untracked = _untracked_reports(archive, absent)
+    chosen: dict[str, Scout] = {}
+    conflicts = []
+    for scout in absent:
+        if scout.id in skipped:
+            continue
+        first = chosen.get(scout.id)
+        rival = first.checked if first else untracked.get(scout.id)
+        if rival and not is_copy_of(rival.value, scout.report):
+            conflicts.append(_id_conflict(scout, rival.path))
+        else:
+            chosen.setdefault(scout.id, scout)
+    return list(chosen.values()), conflicts
 
 
-def _upstream(archive: Archive, absent: Sequence[Scout]) -> set[str]:
+def evidence_edit(report_name: str, record: bytes) -> Edit:
+    """Put an evidence record beside an archived report, in place of any earlier one."""
+    return Edit(record_name(report_name), lambda _: record, record, is_record)
+
+
+def _ids_upstream(archive: Archive, absent: Sequence[Scout]) -> set[str]:
     """The ids that the default branch has retracted, or has gained since this branch left it.
 
     Those arrive with the next merge, and every open branch would otherwise add them again.
@@ -351,39 +348,19 @@ def _upstream(archive: Archive, absent: Sequence[Scout]) -> set[str]:
     upstream = archive.at(branch)
     gained = upstream.archived_ids.intersection(scout.id for scout in absent)
     if gained and (fork := history.fork_point(git, branch)):
-        gained -= archive.at(fork).archived_ids  # this branch has removed those, as by a revert
+        gained -= archive.at(fork).archived_ids  # This branch removed those, as by a revert.
     return upstream.retracted | gained
 
 
-def _untracked(archive: Archive, absent: Sequence[Scout]) -> dict[str, tuple[str, Report]]:
-    """The path and content of each file that lies where one of these scouts would go, by id."""
-    found, wanted = {}, {f"{scout.id}.json" for scout in absent}
+def _untracked_reports(archive: Archive, absent: Sequence[Scout]) -> dict[str, Checked]:
+    """Each file that already lies where one of these scouts would go, by id."""
+    reports, wanted = {}, {f"{scout.id}.json" for scout in absent}
     for slug in {scout.report["feature_slug"] for scout in absent}:
         folder = archive.project.path(archive.scouts_folder(slug))
         for name in wanted.intersection(report_names(folder)):
             checked = check_file(str(folder / name), ScoutFolder(archive.project, slug))
-            found[name.removesuffix(".json")] = checked.path, checked.value
-    return found
-
-
-def _select(
-    scouts: Sequence[Scout],
-    passed_over: Collection[str],
-    untracked: Mapping[str, tuple[str, Report]],
-) -> tuple[list[Scout], list[Problem]]:
-    """One copy of each scout to archive, and a problem for each rival with the same id."""
-    chosen: dict[str, Scout] = {}
-    conflicts = []
-    for scout in scouts:
-        if scout.id in passed_over:
-            continue
-        first = chosen.get(scout.id)
-        rival = (first.path, first.report) if first else untracked.get(scout.id)
-        if rival and not is_copy_of(rival[1], scout.report):
-            conflicts.append(_id_conflict(scout, rival[0]))
-        else:
-            chosen.setdefault(scout.id, scout)
-    return list(chosen.values()), conflicts
+            reports[name.removesuffix(".json")] = checked
+    return reports
 
 
 def _id_conflict(scout: Scout, rival_path: str) -> Problem:
@@ -400,21 +377,18 @@ def _id_conflict(scout: Scout, rival_path: str) -> Problem:
 
 
 def _with_left_out(store: Store, slugs: Sequence[str], archived: Archived) -> Archived:
-    """Add what a close did not archive, and its author may have expected it to."""
+    """Add a problem for each scout that a close left out, if its author may have expected it."""
     problems = [*archived.problems, *invalid_scouts_of(store, slugs)]
     problems += () if archived.scouts else differing_copies(store, slugs)
     problems += draft_notices(p for p in store.drafts() if slug_in_id(Path(p).stem) in slugs)
     for scout in store.runtime if slugs else ():
-        own = scout.feature_slug
-        if own in slugs and scout.notes.private and not scout.archived:
+        feature = scout.feature_slug
+        is_private = feature in slugs and scout.notes.private
+        is_misfiled = not archived.scouts and feature and _is_near_miss(store, feature, slugs[0])
+        if is_private and not scout.archived:
             problems.append(private_notice(scout))
-        elif (
-            not archived.scouts
-            and own
-            and _is_near_miss(store, own, slugs[0])
-            and not scout.archived
-        ):
-            what = f'was not archived, since its feature is "{own}"'
+        elif is_misfiled and not scout.archived:
+            what = f'was not archived, since its feature is "{feature}"'
             remedy = f"if it belongs here, run {scout_command('attach', scout.id, slugs[0])}"
             problems.append(Problem("feature_not_found", scout.path, what, remedy, "warning"))
     return archived._replace(problems=problems)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 HEADING = "Sub-task scouts"
-MAX_SENTENCE = 200
+_MAX_SENTENCE = 200
 
 # AIOSON appends its own entries under these, and misfiles them when one is missing.
 _AIOSON_HEADINGS = (
@@ -73,8 +73,8 @@ class _Outline(NamedTuple):
 def bullet(report: Report) -> str:
     """The line that stands for a scout."""
     sentence = first_sentence(report["recommendation"])
-    if len(sentence) > MAX_SENTENCE:
-        sentence = sentence[: MAX_SENTENCE - 1] + "…"
+    if len(sentence) > _MAX_SENTENCE:
+        sentence = sentence[: _MAX_SENTENCE - 1] + "…"
     return (
         f"- {report['id']}: {markdown(report['question'])} → {markdown(sentence)} "
         f"(confidence: {report['confidence']}, {len(report['findings'])} findings)"
@@ -84,15 +84,15 @@ def bullet(report: Report) -> str:
 def first_sentence(prose: str) -> str:
     """The shortest start of a text that makes sense alone, on one line."""
     prose = masked = " ".join(prose.split())
-    found = 1
-    while found:  # No sentence ends inside brackets, quotes or code, and brackets can nest.
-        masked, found = re.subn(_ENCLOSED, lambda span: "_" * len(span[0]), masked)
+    spans = 1
+    while spans:  # No sentence ends inside brackets, quotes or code, and brackets can nest.
+        masked, spans = re.subn(_ENCLOSED, lambda span: "_" * len(span[0]), masked)
     for stop in re.finditer(r"(?<!\.)\.(?= )|(?<=\w)[!?](?= )|[\u3002\uff01\uff1f]", masked):
         sentence = prose[: stop.end()]
         last_word = masked[: stop.start()].rpartition(" ")[2]
         if stop[0] == "." and re.fullmatch(_ABBREVIATION, last_word):
             continue
-        if stop[0] in "!?" and prose[stop.end() + 1].islower():  # as in Ruby's `valid? method`
+        if stop[0] in "!?" and prose[stop.end() + 1].islower():  # Ruby has names like `valid?`.
             continue
         if sentence.count(" ") >= 2 or len(sentence) >= 16:  # "Yes." or "Not quite." says little.
             return sentence
@@ -138,28 +138,28 @@ def bullets_in(content: bytes, name: str) -> list[Bullet]:
 
 def with_bullets(content: bytes, name: str, reports: Iterable[Report]) -> bytes:
     """The dossier with a bullet for each of the scouts that has none."""
-    whole = text.decode(content, name)
-    outline = _outline(whole)
-    present = {found.id for found in outline.bullets}
+    source = text.decode(content, name)
+    outline = _outline(source)
+    present = {item.id for item in outline.bullets}
     new = _sorted_bullets(report for report in reports if report["id"] not in present)
     if not new:
         return content
     if not outline.ends_in_list:
-        with_first = _outline(_inserted(whole, outline, new[:1]))
+        with_first = _outline(_inserted(source, outline, new[:1]))
         if len(with_first.bullets) == len(outline.bullets):
             cause = f"{name} ends inside a code fence or an HTML comment, which would hide a bullet"
             raise Refusal("dossier_unclosed", f"{cause}; close it")
-    return text.encode(_inserted(whole, outline, new))
+    return text.encode(_inserted(source, outline, new))
 
 
 def without_bullets(content: bytes, name: str, ids: Collection[str]) -> bytes:
     """The dossier without these scouts' bullets. A note below one or at its end stays."""
     lines = text.split_lines(text.decode(content, name))
-    for found in reversed(bullets_in(content, name)):
-        if found.id in ids:
-            span = slice(found.start, found.start + len(found.lines))
+    for item in reversed(bullets_in(content, name)):
+        if item.id in ids:
+            span = slice(item.start, item.start + len(item.lines))
             ours = "".join(lines[span])
-            note = re.split(_BULLET_END, ours)[-1] if found.is_intact else ""
+            note = re.split(_BULLET_END, ours)[-1] if item.is_intact else ""
             marker = re.split(_BULLET_START, ours, maxsplit=1)[1]
             lines[span] = [marker + note.lstrip()] if note.strip(". \t\r\n") else []
     return text.encode("".join(lines))
@@ -168,8 +168,8 @@ def without_bullets(content: bytes, name: str, ids: Collection[str]) -> bytes:
 def with_bullet_lines(content: bytes, name: str, replacements: Mapping[str, str]) -> bytes:
     """The dossier with some of the `lines` of its bullets replaced. Line ends stay."""
     lines = text.split_lines(text.decode(content, name))
-    for found in bullets_in(content, name):
-        for index, old in enumerate(found.lines, found.start):
+    for item in bullets_in(content, name):
+        for index, old in enumerate(item.lines, item.start):
             lines[index] = replacements.get(old, old) + lines[index][len(old) :]
     return text.encode("".join(lines))
 
@@ -178,10 +178,11 @@ def _sorted_bullets(reports: Iterable[Report]) -> list[str]:
     return [bullet(r) for r in sorted(reports, key=lambda r: (completed(r), r["id"]))]
 
 
-def _inserted(whole: str, outline: _Outline, new: list[str]) -> str:
-    lines = text.split_lines(whole)
-    at = len(lines) if outline.section_end is None else outline.section_end
-    if outline.section_end is None:
+def _inserted(source: str, outline: _Outline, new: list[str]) -> str:
+    lines = text.split_lines(source)
+    at = outline.section_end
+    if at is None:
+        at = len(lines)
         gap = [""] if lines and lines[-1].strip("\ufeff \t\r\n") else []
         new = [*gap, f"## {HEADING}", "", *new]
     else:
@@ -189,18 +190,18 @@ def _inserted(whole: str, outline: _Outline, new: list[str]) -> str:
             at -= 1
         new = [*([] if outline.ends_in_list else [""]), *new]
         new += [""] if at < len(lines) and lines[at].strip() else []
-    end = text.line_end(lines[at - 1] if at and lines[at - 1][-1] in "\r\n" else whole)
+    end = text.line_end(lines[at - 1] if at and lines[at - 1][-1] in "\r\n" else source)
     before = "".join(lines[:at])
     before += end if before.lstrip("\ufeff") and before[-1] not in "\r\n" else ""
     return "".join([before, *(line + end for line in new), *lines[at:]])
 
 
 @lru_cache(maxsize=4)  # The index and the work tree mostly hold the same text.
-def _outline(whole: str) -> _Outline:
-    lines = _without_front_matter(text.split_lines(whole.removeprefix("\ufeff")))
+def _outline(source: str) -> _Outline:
+    lines = _without_front_matter(text.split_lines(source.removeprefix("\ufeff")))
     # Text pasted from a web page has no-break spaces, after which Markdown sees no list item.
     tokens = _block_parser().parse("".join(lines).replace("\xa0", " "))
-    found: list[Bullet] = []
+    items: list[Bullet] = []
     section_end, ends_in_list, inside = None, False, False
     for index, token in enumerate(tokens):
         if token.map is None:
@@ -216,10 +217,10 @@ def _outline(whole: str) -> _Outline:
             section_end, ends_in_list = len(lines), token.type == "bullet_list_open"
         if token.type == "list_item_open":
             paragraph = lines[slice(*tokens[index + 1].map or token.map)]
-            found += _bullet_of(paragraph, start, is_nested=token.level > 1)
+            items += _bullet_of(paragraph, start, is_nested=token.level > 1)
     # Beside a scout's intact bullet, another item that starts with its id is a person's note.
-    intact = {item.id for item in found if item.is_intact}
-    bullets = [item for item in found if item.is_intact or item.id not in intact]
+    intact = {item.id for item in items if item.is_intact}
+    bullets = [item for item in items if item.is_intact or item.id not in intact]
     return _Outline(bullets, section_end, ends_in_list)
 
 
@@ -244,7 +245,7 @@ def _block_parser() -> "MarkdownIt":
 
 
 def _without_front_matter(lines: list[str]) -> list[str]:
-    if lines and lines[0].rstrip() == "---" and len(lines) > 1 and re.match(r"\w+:|# ", lines[1]):
+    if len(lines) > 1 and lines[0].rstrip() == "---" and re.match(r"\w+:|# ", lines[1]):
         for index, line in enumerate(lines[1:], 2):
             if line.rstrip() == "---":
                 return ["\n"] * index + lines[index:]

@@ -1,7 +1,7 @@
 """Which feature a branch names, and which scouts the next commit is to archive.
 
-This goes by state and not by event, so a commit also catches up on what the hooks missed. Every
-commit asks, so the archive is never listed here.
+The answer depends only on the current state, so a commit also catches up on what the hooks missed.
+Every commit runs this code, so it never lists the archive, which may be large.
 """
 
 import re
@@ -17,56 +17,7 @@ from scout_lifecycle.vcs import checkouts, history
 from scout_lifecycle.vcs.git import Git
 
 SHARED_BRANCHES = ("main", "master", "develop")
-_LONGEST_SLUG = 100  # it names a folder and is part of each id, so it leaves room in a path
-
-
-def branch_feature(project: Project) -> str | None:
-    """The feature of the branch that is checked out, if that names one."""
-    store = Store(project)
-    branch = _feature_branch(store.git) if store.has_git else None
-    return branch and feature_of(branch, store.registry)
-
-
-def known_features(store: Store) -> set[str]:
-    """The features that have a row in the registry, or that some branch names."""
-    if not store.has_git:
-        return store.registry.slugs
-    names = {*checkouts.branches(store.git), *history.former_names(store.git, "--branches")}
-    return store.registry.slugs | _features_of(names, store.registry)
-
-
-def _features_of(branches: set[str], registry: Registry) -> set[str]:
-    return {feature_of(name, registry) for name in branches.difference(SHARED_BRANCHES)}
-
-
-def _feature_branch(git: Git) -> str | None:
-    """The branch that is checked out, unless it is one that all the team's work ends up on."""
-    branch = checkouts.current_branch(git)
-    if branch is None or branch in SHARED_BRANCHES:
-        return None
-    return None if branch == checkouts.default_branch_name(git) else branch
-
-
-def feature_of(branch: str, registry: Registry) -> str:
-    """An open feature whose slug is the name or its last part, else the name as a slug."""
-    whole, last = slug_of(branch), slug_of(branch.rpartition("/")[2])
-    return last if last in registry.open and whole not in registry.open else whole
-
-
-def slug_of(name: str) -> str:
-    """`feat/412-Redirect` gives `feat-412-redirect`."""
-    letters = unicodedata.normalize("NFKD", name.casefold())
-    plain = "".join(c for c in letters if not unicodedata.combining(c))
-    slug = re.sub(r"[^a-z0-9._-]+", "-", plain).strip("._-")
-    if (
-        len(slug) <= _LONGEST_SLUG
-        and slug
-        and (plain.isascii() or not re.search(r"[^\W -~]", plain))
-    ):
-        return slug
-    # Letters were dropped, so only a hash keeps two such names apart.
-    digest = crc32(unicodedata.normalize("NFC", name).encode(errors="surrogateescape"))
-    return f"{slug[:_LONGEST_SLUG].rstrip('._-') or 'branch'}-{digest:08x}"
+_LONGEST_SLUG = 100  # A slug is in both a folder's name and an id, and paths have a limit.
 
 
 class DueFeatures:
@@ -101,23 +52,8 @@ class DueFeatures:
         return _features_of(names, self._store.registry)
 
 
-def unarchived(store: Store, scouts: Sequence[Scout]) -> list[Scout]:
-    """Those with a feature that the index neither has in that feature's archive nor retracts."""
-    layouts = store.project.archive_layouts()
-    names = {
-        scout: [
-            retraction(scout.id),
-            *(f"{before}{slug}{after}/{scout.id}.json" for before, after in layouts),
-        ]
-        for scout in scouts
-        if (slug := scout.feature_slug)
-    }
-    present = store.index.oids([name for each in names.values() for name in each]).keys()
-    return [scout for scout, each in names.items() if present.isdisjoint(each)]
-
-
 def due_scouts(store: Store, due: DueFeatures) -> list[Scout]:
-    """The runtime scouts that the next commit is to add. `archiving` may still leave some out."""
+    """The runtime scouts that the next commit is to add. The plan may still leave some out."""
     missing = unarchived(store, store.runtime)
     wanted = (scout for scout in missing if scout.report["feature_slug"] in due)
     # A close takes every scout of its feature, also one that was once declined from a branch.
@@ -129,7 +65,22 @@ def due_scouts(store: Store, due: DueFeatures) -> list[Scout]:
     ]
 
 
-def captured_for(store: Store, due: DueFeatures, changed: Collection[str]) -> list[Scout]:
+def unarchived(store: Store, scouts: Sequence[Scout]) -> list[Scout]:
+    """The scouts that have a feature, and are neither archived nor retracted in the index."""
+    layouts = store.project.archive_layouts()
+    names = {
+        scout: [
+            retraction(scout.id),
+            *(f"{before}{slug}{after}/{scout.id}.json" for before, after in layouts),
+        ]
+        for scout in scouts
+        if (slug := scout.feature_slug)
+    }
+    present = store.index.oids([name for places in names.values() for name in places]).keys()
+    return [scout for scout, places in names.items() if present.isdisjoint(places)]
+
+
+def scouts_to_attach(store: Store, due: DueFeatures, changed: Collection[str]) -> list[Scout]:
     """The captured scouts with no feature that cite a file which this branch's commit changes.
 
     People explore on the default branch, and start their own only afterwards.
@@ -141,3 +92,49 @@ def captured_for(store: Store, due: DueFeatures, changed: Collection[str]) -> li
         if any(finding["file"] in changed for finding in scout.report["findings"])
         if scout.notes.captured and scout.id not in store.retracted and due.of_branch
     ]
+
+
+def branch_feature(project: Project) -> str | None:
+    """The feature of the branch that is checked out, if that names one."""
+    store = Store(project)
+    branch = _feature_branch(store.git) if store.has_git else None
+    return branch and feature_of(branch, store.registry)
+
+
+def known_features(store: Store) -> set[str]:
+    """The features that have a row in the registry, or that some branch names."""
+    if not store.has_git:
+        return store.registry.slugs
+    names = {*checkouts.branches(store.git), *history.former_names(store.git, "--branches")}
+    return store.registry.slugs | _features_of(names, store.registry)
+
+
+def feature_of(branch: str, registry: Registry) -> str:
+    """An open feature whose slug is the name or its last part, else the name as a slug."""
+    whole, last = _slug_of(branch), _slug_of(branch.rpartition("/")[2])
+    return last if last in registry.open and whole not in registry.open else whole
+
+
+def _features_of(branches: set[str], registry: Registry) -> set[str]:
+    return {feature_of(name, registry) for name in branches.difference(SHARED_BRANCHES)}
+
+
+def _feature_branch(git: Git) -> str | None:
+    """The branch that is checked out, unless it is one that all the team's work ends up on."""
+    branch = checkouts.current_branch(git)
+    if branch is None or branch in SHARED_BRANCHES:
+        return None
+    return None if branch == checkouts.default_branch_name(git) else branch
+
+
+def _slug_of(name: str) -> str:
+    """`feat/412-Redirect` gives `feat-412-redirect`."""
+    letters = unicodedata.normalize("NFKD", name.casefold())
+    plain = "".join(c for c in letters if not unicodedata.combining(c))
+    slug = re.sub(r"[^a-z0-9._-]+", "-", plain).strip("._-")
+    lost_letters = not plain.isascii() and re.search(r"[^\W -~]", plain)
+    if 0 < len(slug) <= _LONGEST_SLUG and not lost_letters:
+        return slug
+    # Letters were dropped, so only a hash keeps two such names apart.
+    digest = crc32(unicodedata.normalize("NFC", name).encode(errors="surrogateescape"))
+    return f"{slug[:_LONGEST_SLUG].rstrip('._-') or 'branch'}-{digest:08x}"

@@ -1,9 +1,10 @@
-"""The one gate into history: what a commit adds under our names is checked here, whoever staged it.
+"""The one gate into history: it checks the reports, bullets and records that anyone has staged.
 
 AIOSON and people copy reports whole, and write bullets of their own. Text that HEAD or a merged
 commit already has is in history anyway, so it passes unchanged.
 """
 
+import re
 from binascii import crc32
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -13,7 +14,7 @@ from typing import Any
 
 from scout_lifecycle.evidence.records import is_record, records_to_archive, unfounded_warnings
 from scout_lifecycle.features import dossier
-from scout_lifecycle.features.closing import private_notice
+from scout_lifecycle.features.closing import evidence_edit, private_notice
 from scout_lifecycle.features.removal import removal_edits
 from scout_lifecycle.helpers import files, text
 from scout_lifecycle.helpers.wording import display_path
@@ -51,19 +52,19 @@ class _Gate:
     def run(self) -> list[Problem]:
         git = self._store.git
         # Both steps change dossiers, so the second must see what the first has made of them.
-        stage(git, self._reports())
-        stage(git, [*self._bullets(), *self._records(), *self._evidence_records()])
+        stage(git, self._report_edits())
+        stage(git, [*self._bullet_edits(), *self._reason_edits(), *self._false_record_edits()])
         return self._problems
 
-    def _reports(self) -> list[Edit | Correction]:
+    def _report_edits(self) -> list[Edit | Correction]:
         edits: list[Edit | Correction] = []
         new, left_out = [], []
         earlier = self._earlier_reports()
         for scout in self._archive.load(self._scouts, with_records=True):
             versions = [_with_slug_of(scout, version) for version in earlier[scout.id]]
             is_inherited = scout.report in versions
-            if refusal := self._why_left_out(scout, is_new=not versions):
-                self._problems.append(refusal)
+            if reason := self._why_left_out(scout, is_new=not versions):
+                self._problems.append(reason)
                 left_out.append(self._archive.name(scout))
                 if not is_inherited:
                     self._keep_whole(scout)
@@ -75,20 +76,19 @@ class _Gate:
                 edits.append(self._rewritten(scout, kept, "again, as in the archive"))
             else:
                 new.append(scout)
-        return [*edits, *self._new_reports(new), *removal_edits(self._archive, left_out)]
+        return [*edits, *self._new_report_edits(new), *removal_edits(self._archive, left_out)]
 
     def _why_left_out(self, scout: Scout, *, is_new: bool) -> Problem | None:
         if scout.id in self._archive.retracted:
             what = f"is left out of the commit, since {retraction(scout.id)} retracts it"
             remedy = "to allow it, delete that record"
             return Problem("scout_retracted", scout.path, what, remedy, "warning")
-        own = self._runtime.get(scout.id)
-        return private_notice(own) if is_new and own and own.notes.private else None
+        local = self._runtime.get(scout.id)
+        return private_notice(local) if is_new and local and local.notes.private else None
 
-    def _new_reports(self, new: Sequence[Scout]) -> Iterator[Edit | Correction]:
-        store = self._store
+    def _new_report_edits(self, new: Sequence[Scout]) -> Iterator[Edit | Correction]:
         copies = self._redactor.reports([scout.report for scout in new])
-        own = self._runtime
+        local = self._runtime
         unrecorded = []
         for scout, copy in zip(new, copies, strict=True):
             is_safe = copy.report == scout.report
@@ -97,45 +97,45 @@ class _Gate:
             # A record may have checksums of the very lines that are now withheld.
             if scout.evidence_record and is_safe:
                 self._problems += unfounded_warnings(scout.path, scout.evidence_record)
-            elif scout.id in own and is_copy_of(copy.report, own[scout.id].report):
+            elif scout.id in local and is_copy_of(copy.report, local[scout.id].report):
                 unrecorded.append((scout, copy.report))
             elif scout.evidence_record:
-                yield Correction(
-                    store.index.prefix + record_name(self._archive.name(scout)),
-                    partial(_instead, None),
-                )
-        pairs = [(own[scout.id], report) for scout, report in unrecorded]
-        records = records_to_archive(store.project, store.git, pairs)
+                yield Correction(record_name(self._git_name(scout)), lambda _: None)
+        pairs = [(local[scout.id], report) for scout, report in unrecorded]
+        records = records_to_archive(self._store.project, self._store.git, pairs)
         for (scout, _), record in zip(unrecorded, records, strict=True):
             if record:
                 self._problems += unfounded_warnings(scout.path, record)
-                name = store.index.prefix + record_name(self._archive.name(scout))
-                yield Edit(name, partial(_instead, record), record, is_record)
+                yield evidence_edit(self._git_name(scout), record)
+
+    def _git_name(self, scout: Scout) -> str:
+        return self._store.index.prefix + self._archive.name(scout)
 
     def _rewritten(self, scout: Scout, report: Report, how: str) -> Correction:
         whole = display_path(self._keep_whole(scout))
         what = f"now has text withheld {how}"
-        self._note("text_withheld", scout.path, what, f"the whole report is in {whole}")
+        self._warn_withheld(scout.path, what, f"the whole report is in {whole}")
         change = partial(_replaced, scout.report, files.json_bytes(report))
-        return Correction(self._store.index.prefix + self._archive.name(scout), change)
+        return Correction(self._git_name(scout), change)
 
-    def _bullets(self) -> Iterator[Correction]:
+    def _bullet_edits(self) -> Iterator[Correction]:
         snapshot = self._store.index
         for name, content in snapshot.read(self._changed & self._archive.dossiers.keys()).items():
-            lines = [line for each in dossier.bullets_in(content, name) for line in each.lines]
+            lines = [line for item in dossier.bullets_in(content, name) for line in item.lines]
             if safe := self._safe_lines(name, lines):
                 change = partial(dossier.with_bullet_lines, name=name, replacements=safe)
                 yield Correction(snapshot.prefix + name, change)
 
-    def _records(self) -> Iterator[Correction]:
+    def _reason_edits(self) -> Iterator[Correction]:
         snapshot = self._store.index
         names = [name for name in self._changed if dirname(name) in (RETRACTED, RETIRED)]
         for name, content in snapshot.read(names).items():
-            if safe := self._safe_lines(name, _lines(content, name)):
+            lines = [line.rstrip("\r\n") for line in text.split_lines(text.decode(content, name))]
+            if safe := self._safe_lines(name, lines):
                 yield Correction(snapshot.prefix + name, partial(_with_lines, name, safe))
 
-    def _evidence_records(self) -> Iterator[Correction]:
-        """A record has no room for text. A file that only has a record's name may hold anything."""
+    def _false_record_edits(self) -> Iterator[Correction]:
+        """Leave out files that are only named like evidence records, since they may hold text."""
         snapshot, project = self._store.index, self._store.project
         names = [
             name
@@ -146,7 +146,7 @@ class _Gate:
             if not is_record(content) and not self._is_inherited(name):
                 what = "is not an evidence record, so it is left out of the commit"
                 remedy = f"its text is in {display_path(self._set_aside(name, content))}"
-                self._note("text_withheld", self._archive.path(name), what, remedy)
+                self._warn_withheld(self._archive.path(name), what, remedy)
                 yield Correction(snapshot.prefix + name, partial(_removed_if_equal, content))
 
     def _safe_lines(self, name: str, lines: list[str]) -> dict[str, str]:
@@ -158,13 +158,13 @@ class _Gate:
             kept = self._set_aside(name, text.encode("".join(f"{line}\n" for line in safe)))
             what = "was staged with a secret, which is now withheld"
             remedy = f"the whole text is in {display_path(kept)}"
-            self._note("text_withheld", self._archive.path(name), what, remedy)
+            self._warn_withheld(self._archive.path(name), what, remedy)
         return safe
 
     def _keep_whole(self, scout: Scout) -> str:
         """Make sure that this machine has the staged report, and return where."""
         store = self._store
-        rivals = [each for each in store.runtime if each.id == scout.id]
+        rivals = [other for other in store.runtime if other.id == scout.id]
         if whole := next((r for r in rivals if is_copy_of(scout.report, r.report)), None):
             return whole.path
         if scout.problems or rivals or store.project.runtime_scout(scout.id).exists():
@@ -173,16 +173,13 @@ class _Gate:
         return str(store.keep(scout.report))
 
     def _set_aside(self, name: str, content: bytes) -> str:
-        path = (
-            self._store.project.make_runtime_dir()
-            / "withheld"
-            / f"{basename(name)}-{crc32(content):08x}.txt"
-        )
+        folder = self._store.project.make_runtime_dir() / "withheld"
+        path = folder / f"{basename(name)}-{crc32(content):08x}.txt"
         files.write(path, content)
         return str(path)
 
-    def _note(self, code: str, path: str, what: str, remedy: str) -> None:
-        self._problems.append(Problem(code, path, what, remedy, "warning"))
+    def _warn_withheld(self, path: str, what: str, remedy: str) -> None:
+        self._problems.append(Problem("text_withheld", path, what, remedy, "warning"))
 
     def _runtime_reports(self) -> list[Report]:
         staged = [scout.report for scout in self._scouts if not scout.problems]
@@ -195,27 +192,25 @@ class _Gate:
 
     def _earlier_reports(self) -> dict[str, list[Any]]:
         """What the parent commits hold under each staged report's id, in any folder."""
-        found: dict[str, list[Any]] = defaultdict(list)
+        versions: dict[str, list[Any]] = defaultdict(list)
         wanted = {f"{scout.id}.json" for scout in self._scouts}
         for parent in self._parents if wanted else ():
             entries = {n: e for n, e in parent.entries(["."]).items() if basename(n) in wanted}
             for name, content in parent.contents(entries):
-                found[basename(name).removesuffix(".json")].append(load(content, name)[0])
-        return found
+                versions[basename(name).removesuffix(".json")].append(load(content, name)[0])
+        return versions
 
     @cached_property
     def _earlier_lines(self) -> set[str]:
         """The lines that the commit's dossiers and records had before, also under another name."""
         names = [n for n in self._staged if n.endswith(".md") and ".aioson/context/" in n]
         contents = (content for parent in self._parents for content in parent.read(names).values())
-        return {
-            line for each in contents for line in each.decode(errors="surrogateescape").splitlines()
-        }
+        return {line for c in contents for line in c.decode(errors="surrogateescape").splitlines()}
 
     def _is_inherited(self, name: str) -> bool:
         """Whether a parent has this very file, as when a newer release wrote it."""
-        whole, oid = self._store.index.prefix + name, self._archive.entries[name].oid
-        return any(parent.oids([whole]).get(whole) == oid for parent in self._parents)
+        git_name, oid = self._store.index.prefix + name, self._archive.entries[name].oid
+        return any(parent.oids([git_name]).get(git_name) == oid for parent in self._parents)
 
 
 def _with_slug_of(scout: Scout, version: Any) -> Any:
@@ -225,24 +220,14 @@ def _with_slug_of(scout: Scout, version: Any) -> Any:
 
 
 def _replaced(old: Report, new: bytes, content: bytes) -> bytes:
-    """A copy with an unstaged edit is the user's, and comes through the gate when it is staged."""
+    """`new` in place of `old`. A copy with an unstaged edit stays, and is checked when staged."""
     return new if load(content, "")[0] == old else content
-
-
-def _instead(new: bytes | None, _: bytes) -> bytes | None:
-    return new
 
 
 def _removed_if_equal(unwanted: bytes, content: bytes) -> bytes | None:
     return None if content == unwanted else content
 
 
-def _lines(content: bytes, name: str) -> list[str]:
-    return [line.rstrip("\r\n") for line in text.split_lines(text.decode(content, name))]
-
-
 def _with_lines(name: str, replacements: dict[str, str], content: bytes) -> bytes:
-    pairs = zip(_lines(content, name), text.split_lines(text.decode(content, name)), strict=True)
-    return text.encode(
-        "".join(replacements.get(old, old) + line[len(old) :] for old, line in pairs)
-    )
+    source = text.decode(content, name)
+    return text.encode(re.sub(r"[^\r\n]+", lambda line: replacements.get(line[0], line[0]), source))

@@ -30,7 +30,7 @@ _QUOTES = "`'\""
 _MAX_LINE = 2000  # A longer line is prose.
 
 _GIT_SQUASH = "Squashed commit of the following:"
-_MAX_SQUASH_DEPTH = 10  # squashes of squashes
+_MAX_SQUASH_DEPTH = 10  # A squash may hold earlier squashes.
 _GIT_SQUASH_HEADERS = ("Author:", "Date:", "Merge:")
 
 
@@ -45,19 +45,78 @@ def closes_in(message: str) -> list[Close]:
     """One close for each slug: the newest that the message gives, or else its last mention."""
     if "close" not in message.lower():  # This is the usual case, on every commit.
         return []
-    found = list(_oldest_first([line.rstrip() for line in message.split("\n")]))
-    recorded = {(close.folder, close.slug): close for close in found if close.verdict}
+    closes = list(_oldest_first([line.rstrip() for line in message.split("\n")]))
+    recorded = {(close.folder, close.slug): close for close in closes if close.verdict}
     slugs = {close.slug for close in recorded.values()}
-    mentions = {close.slug: close for close in found if close.slug not in slugs}
+    mentions = {close.slug: close for close in closes if close.slug not in slugs}
     return [*recorded.values(), *mentions.values()]
 
 
+def closing_commits(git: Git) -> list[Commit]:
+    return history.commits(git, "--date-order", "-i", "-E", f"--grep={_GREP}")
+
+
+def stores_with_feature(stores: Sequence[Store], close: Close) -> list[Store]:
+    """The projects that have a row for the feature, or of those the one that the close names."""
+    having = [store for store in stores if close.slug in store.registry.slugs]
+    named = f"{normpath(close.folder)}/".lower()
+    return [store for store in having if store.index.prefix.lower() == named] or having
+
+
+def unrecorded_closes(stores: Sequence[Store], commits: Sequence[Commit]) -> list[Problem]:
+    """A problem for each feature whose latest close is unrecorded. Commits come newest first."""
+    problems = []
+    seen: set[tuple[Store, str]] = set()
+    for commit in commits:
+        for close in closes_in(commit.message):
+            candidates = stores_with_feature(stores, close)
+            if close.verdict is None or any((s, close.slug) in seen for s in candidates):
+                continue
+            seen.update((store, close.slug) for store in candidates)
+            if not any(_was_recorded(s, close.slug, close.verdict, commit.oid) for s in candidates):
+                problems += [unrecorded_close(store, close, commit.oid) for store in candidates]
+    return problems
+
+
+def unrecorded_close(store: Store, close: Close, commit_id: str) -> Problem:
+    what = f'commit {commit_id[:7]} says "{close.line}", and the registry does not show it'
+    remedy = f"run {close_command(store, close)}, then commit"
+    line = next(row.line + 1 for row in store.registry.rows if row.slug == close.slug)
+    return Problem("close_unrecorded", str(store.root / REGISTRY), what, remedy, line=line)
+
+
+def ignored_close(stores: Sequence[Store], close: Close, commit_id: str) -> list[Problem]:
+    """A warning about a line that recorded nothing, if its author probably meant a close.
+
+    Only the post-commit hook gives it, because a message cannot be corrected once it is pushed.
+    """
+    slugs = {slug for store in stores for slug in store.registry.slugs}
+    if close.verdict is None and close.slug in slugs:
+        code, fault = "close_unreadable", "which is not just a slug with PASS or FAIL"
+    elif close.verdict and (hint := did_you_mean(close.slug, slugs)):
+        code, fault = "feature_not_found", f"and the registry has no such feature{hint}"
+    else:
+        return []
+    what = f'commit {commit_id[:7]} says "{close.line}", {fault}'
+    remedy = f"it records nothing, so if you meant a close, run {scout_command('close', 'SLUG')}"
+    return [Problem(code, str(stores[0].root / REGISTRY), what, remedy, "warning")]
+
+
+def close_command(store: Store, close: Close) -> str:
+    verdict = ("--verdict", "FAIL") if close.verdict == "FAIL" else ()
+    folder = (display_path(store.root),) if store.index.prefix else ()
+    return scout_command("close", *folder, close.slug, *verdict)
+
+
+# Parsing a message
+
+
 def _oldest_first(lines: list[str], depth: int = 0) -> Iterator[Close]:
-    own, squashed = _split_git_squash(lines)
+    own_lines, squashed = _split_git_squash(lines)
     for commit in reversed(squashed) if depth < _MAX_SQUASH_DEPTH else ():
         yield from _oldest_first(commit, depth + 1)
-    has_starred_subjects = _is_github_squash(own)
-    for line in own:
+    has_starred_subjects = _is_github_squash(own_lines)
+    for line in own_lines:
         if close := _close_on(line.removeprefix("* ")):
             is_list_item = line.startswith("* ") and not has_starred_subjects
             yield close._replace(verdict=None) if is_list_item else close
@@ -65,7 +124,7 @@ def _oldest_first(lines: list[str], depth: int = 0) -> Iterator[Close]:
 
 def _split_git_squash(lines: list[str]) -> tuple[list[str], list[list[str]]]:
     """A message's own lines, and the messages that git's squash put in it, newest first."""
-    own: list[str] = []
+    own_lines: list[str] = []
     squashed: list[list[str]] = []
     inside = False
     for line in lines:
@@ -76,8 +135,8 @@ def _split_git_squash(lines: list[str]) -> tuple[list[str], list[list[str]]]:
             squashed[-1].append(line[4:])
         elif not (inside and line.startswith(_GIT_SQUASH_HEADERS)):
             inside = False
-            own.append(line)
-    return own, squashed
+            own_lines.append(line)
+    return own_lines, squashed
 
 
 def _is_github_squash(lines: list[str]) -> bool:
@@ -117,64 +176,11 @@ def _close_on(line: str) -> Close | None:
     return Close(slug, verdict, line[:200], folder.strip(_QUOTES)) if slug else None
 
 
-def closing_commits(git: Git) -> list[Commit]:
-    return history.commits(git, "--date-order", "-i", "-E", f"--grep={_GREP}")
+# The registry's history
 
 
-def unrecorded_closes(stores: Sequence[Store], commits: Sequence[Commit]) -> list[Problem]:
-    """The commits come newest first, and a feature's latest close is the one that counts."""
-    problems = []
-    seen: set[tuple[Store, str]] = set()
-    for commit in commits:
-        for close in closes_in(commit.message):
-            candidates = stores_with_feature(stores, close)
-            if close.verdict is None or any((s, close.slug) in seen for s in candidates):
-                continue
-            seen.update((store, close.slug) for store in candidates)
-            if not any(_reached(s, close.slug, close.verdict, commit.oid) for s in candidates):
-                problems += [unrecorded_close(store, close, commit.oid) for store in candidates]
-    return problems
-
-
-def stores_with_feature(stores: Sequence[Store], close: Close) -> list[Store]:
-    """The projects that have a row for the feature, or of those the one that the close names."""
-    having = [store for store in stores if close.slug in store.registry.slugs]
-    named = f"{normpath(close.folder)}/".lower()
-    return [store for store in having if store.index.prefix.lower() == named] or having
-
-
-def ignored_close(stores: Sequence[Store], close: Close, commit_id: str) -> list[Problem]:
-    """A warning about a line that recorded nothing, if its author probably meant a close.
-
-    Only the post-commit hook gives it, because a message cannot be corrected once it is pushed.
-    """
-    slugs = {slug for store in stores for slug in store.registry.slugs}
-    if close.verdict is None and close.slug in slugs:
-        code, fault = "close_unreadable", "which is not just a slug with PASS or FAIL"
-    elif close.verdict and (hint := did_you_mean(close.slug, slugs)):
-        code, fault = "feature_not_found", f"and the registry has no such feature{hint}"
-    else:
-        return []
-    what = f'commit {commit_id[:7]} says "{close.line}", {fault}'
-    remedy = f"it records nothing, so if you meant a close, run {scout_command('close', 'SLUG')}"
-    return [Problem(code, str(stores[0].root / REGISTRY), what, remedy, "warning")]
-
-
-def close_command(store: Store, close: Close) -> str:
-    verdict = ("--verdict", "FAIL") if close.verdict == "FAIL" else ()
-    folder = (display_path(store.root),) if store.index.prefix else ()
-    return scout_command("close", *folder, close.slug, *verdict)
-
-
-def unrecorded_close(store: Store, close: Close, commit_id: str) -> Problem:
-    what = f'commit {commit_id[:7]} says "{close.line}", and the registry does not show it'
-    remedy = f"run {close_command(store, close)}, then commit"
-    line = next(row.line + 1 for row in store.registry.rows if row.slug == close.slug)
-    return Problem("close_unrecorded", str(store.root / REGISTRY), what, remedy, line=line)
-
-
-def _reached(store: Store, slug: str, verdict: Verdict, commit_id: str) -> bool:
-    """Whether the registry has shown the verdict since. The feature may have moved on."""
+def _was_recorded(store: Store, slug: str, verdict: Verdict, commit_id: str) -> bool:
+    """Whether the registry has shown the verdict at any time since that commit."""
     if store.registry.records(slug, verdict):
         return True
     then = _registry_at(store, commit_id, slug)

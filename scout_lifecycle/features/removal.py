@@ -42,12 +42,15 @@ class Withdrawn(NamedTuple):
     reason_withheld: bool  # whether the recorded reason lost a secret
 
 
+# Retracting and retiring
+
+
 def retract(
     project: Project, scout_id: str, *, reason: str = "", dry_run: bool = False
 ) -> Withdrawn:
     """Take an archived scout and its bullet out for good, and stage that."""
     store = store_that_has(
-        project, lambda each: bool(_archived_names(Archive(each.project, each.index), scout_id))
+        project, lambda store: bool(_archived_names(Archive(store.project, store.index), scout_id))
     )
     safe_reason, lost_a_secret = _fit_to_share(store, reason)
     with staging_lock(store.git):
@@ -73,12 +76,11 @@ def retire(
 
     It stays in the archive and the dossier, and leaves search, recall and `evidence --strict`.
     """
-    store = store_that_has(project, lambda each: scout_id in each.copies)
+    store = store_that_has(project, lambda store: scout_id in store.copies)
     for given in (scout_id, *filter(None, [by])):
         if given in store.retracted:
-            raise Refusal(
-                "scout_retracted", f"{given} was retracted; name a scout that is still kept"
-            )
+            message = f"{given} was retracted; name a scout that is still kept"
+            raise Refusal("scout_retracted", message)
         require_id(given, store.copies)
     if by == scout_id:
         raise Refusal("input_invalid", "a scout cannot replace itself; give --by the newer scout")
@@ -95,9 +97,9 @@ def retirement_edit(prefix: str, scout_id: str, *, by: str | None, reason: str =
 
 
 def _record_edit(name: str, statement: str, reason: str) -> Edit:
-    """A record that git already tracks stays as it is."""
+    """A tracked record stays as it is. An untracked one is ours if it starts with a backtick."""
     content = statement + (f"\n\nReason: {markdown(reason)}\n" if reason.strip() else "\n")
-    return Edit(name, lambda kept: kept, content.encode(), lambda found: found[:1] == b"`")
+    return Edit(name, lambda kept: kept, content.encode(), lambda existing: existing[:1] == b"`")
 
 
 def _fit_to_share(store: Store, reason: str) -> tuple[str, bool]:
@@ -118,36 +120,23 @@ def _archived_names(archive: Archive, scout_id: str) -> list[str]:
     return report_names_among(archive.project, archive.snapshot.own(names))
 
 
-def removal_edits(
-    archive: Archive,
-    names: Collection[str],
-    reports: Collection[Report] = (),
-    *,
-    keep_reworded: bool = False,
-) -> list[Correction]:
-    """Remove archived reports, with their evidence records and their bullets.
+# Taking back and declining
 
-    Given the `reports` themselves, a dossier or a section that we made for them alone goes too,
-    and `keep_reworded` can spare a bullet that someone has put in their own words.
-    """
-    prefix = archive.snapshot.prefix
-    found = [Correction(prefix + n, _removed) for name in names for n in (name, record_name(name))]
-    ids_in = defaultdict(set)
-    for name in names:
-        for dossier_name in archive.dossiers_of(name):
-            ids_in[dossier_name].add(_id_of(name))
-    committed = archive.snapshot.at("HEAD").read(ids_in) if reports else {}
-    for name, ids in sorted(ids_in.items()):
-        own = [report for report in reports if report["id"] in ids]
-        change = _DossierRemoval(name, ids, own, committed.get(name), keep_reworded)
-        found.append(Correction(prefix + name, change.apply))
-    return found
+
+def take_back(
+    store: Store, is_unwanted: Callable[[str, str], bool], *, dry_run: bool = False
+) -> list[str]:
+    """Make the `take_back_edits` outside a hook, and return the files that changed."""
+    if not (store.has_git and store.journal.entries()):
+        return []
+    with staging_lock(store.git):
+        return stage(store.git, take_back_edits(store, is_unwanted)[1], dry_run=dry_run)
 
 
 def take_back_edits(
     store: Store, is_unwanted: Callable[[str, str], bool]
 ) -> tuple[list[str], list[Correction]]:
-    """Which of the scouts that we staged are unwanted, by id and feature, and how to undo them.
+    """The scouts that we staged and `is_unwanted(id, slug)` picks, and the undoing edits.
 
     Only an unchanged copy of a runtime scout goes, so that nothing is lost.
     """
@@ -160,32 +149,21 @@ def take_back_edits(
     if not staged:
         return [], []
     archive = Archive(store.project, store.index)
-    whole = store.valid_runtime
     in_index = archive.snapshot.read(staged)
     copies: dict[str, Report] = {}
     for name in staged:
-        if scout := whole.get(_id_of(name)):
-            found = filter(None, (in_index.get(name), files.read_if_present(archive.path(name))))
-            values = [load(content, name)[0] for content in found] or [scout.report]
+        if scout := store.valid_runtime.get(_id_of(name)):
+            contents = (in_index.get(name), files.read_if_present(archive.path(name)))
+            values = [load(content, name)[0] for content in contents if content] or [scout.report]
             if all(is_copy_of(value, scout.report) for value in values):
                 copies[name] = values[0]
     ids = [_id_of(name) for name in copies]
     undo = removal_edits(archive, copies, copies.values(), keep_reworded=True)
     for scout_id in ids:
-        if old := whole[scout_id].notes.replaces:
-            unless_other = partial(_removed_if_it_names, f"`{scout_id}` replaces")
-            undo.append(Correction(store.index.prefix + retirement(old), unless_other))
+        if old := store.valid_runtime[scout_id].notes.replaces:
+            remove = partial(_removed_if_it_names, f"`{scout_id}` replaces")
+            undo.append(Correction(store.index.prefix + retirement(old), remove))
     return ids, undo
-
-
-def take_back(
-    store: Store, is_unwanted: Callable[[str, str], bool], *, dry_run: bool = False
-) -> list[str]:
-    """Make the `take_back_edits` outside a hook, and return the files that changed."""
-    if not (store.has_git and store.journal.entries()):
-        return []
-    with staging_lock(store.git):
-        return stage(store.git, take_back_edits(store, is_unwanted)[1], dry_run=dry_run)
 
 
 def decline_edits(store: Store, deleted: Collection[str]) -> tuple[list[str], list[Correction]]:
@@ -211,9 +189,9 @@ def decline_edits(store: Store, deleted: Collection[str]) -> tuple[list[str], li
 
 def declined_ids(store: Store, scouts: Sequence[Scout]) -> set[str]:
     """Those of the unarchived scouts that were removed from their branch, here or by a teammate."""
-    rowless = [s for s in scouts if s.feature_slug not in store.registry.slugs]
-    ids = {scout.id for scout in rowless if scout.notes.declined}
-    if unknown := [scout for scout in rowless if scout.notes.declined is None]:
+    without_row = [s for s in scouts if s.feature_slug not in store.registry.slugs]
+    ids = {scout.id for scout in without_row if scout.notes.declined}
+    if unknown := [scout for scout in without_row if scout.notes.declined is None]:
         folders = {
             f"{store.index.prefix}{before}{scout.feature_slug}{after}"
             for scout in unknown
@@ -224,16 +202,38 @@ def declined_ids(store: Store, scouts: Sequence[Scout]) -> set[str]:
     return ids
 
 
-def _id_of(name: str) -> str:
-    return basename(name).removesuffix(".json")
-
-
-def _removed(_: bytes) -> None:
-    return None
-
-
 def _removed_if_it_names(words: str, content: bytes) -> bytes | None:
     return None if words.encode() in content else content
+
+
+# Removing an archived scout's files
+
+
+def removal_edits(
+    archive: Archive,
+    names: Collection[str],
+    reports: Collection[Report] = (),
+    *,
+    keep_reworded: bool = False,
+) -> list[Correction]:
+    """Remove archived reports, with their evidence records and their bullets.
+
+    Given the `reports` themselves, a dossier or a section that we made for them alone goes too,
+    and `keep_reworded` can spare a bullet that someone has put in their own words.
+    """
+    prefix = archive.snapshot.prefix
+    with_records = (n for name in names for n in (name, record_name(name)))
+    edits = [Correction(prefix + name, lambda _: None) for name in with_records]
+    ids_in = defaultdict(set)
+    for name in names:
+        for dossier_name in archive.dossiers_of(name):
+            ids_in[dossier_name].add(_id_of(name))
+    committed = archive.snapshot.at("HEAD").read(ids_in) if reports else {}
+    for name, ids in sorted(ids_in.items()):
+        its_reports = [report for report in reports if report["id"] in ids]
+        change = _DossierRemoval(name, ids, its_reports, committed.get(name), keep_reworded)
+        edits.append(Correction(prefix + name, change.apply))
+    return edits
 
 
 class _DossierRemoval(NamedTuple):
@@ -260,3 +260,7 @@ class _DossierRemoval(NamedTuple):
             return committed
         heading = f"## {dossier.HEADING}".encode()
         return rest if heading in committed else re.sub(rb"(\r?\n)?%b\s*\Z" % heading, b"", rest)
+
+
+def _id_of(name: str) -> str:
+    return basename(name).removesuffix(".json")

@@ -10,7 +10,7 @@ from scout_lifecycle.features.closing import (
     invalid_scouts_of,
     stage_archival,
 )
-from scout_lifecycle.features.due import DueFeatures, captured_for, due_scouts
+from scout_lifecycle.features.due import DueFeatures, due_scouts, scouts_to_attach
 from scout_lifecycle.features.gate import pass_through_gate
 from scout_lifecycle.features.removal import decline_edits, declined_ids, take_back_edits
 from scout_lifecycle.helpers.wording import archive_command, count, scout_command, some_of
@@ -90,7 +90,7 @@ def _decline(store: Store, staged: Mapping[str, str]) -> Iterator[Problem]:
 
 def _archive(store: Store, due: DueFeatures, staged: Mapping[str, str]) -> Archived:
     names = store.index.own(staged)
-    if joining := captured_for(store, due, set(names)):
+    if joining := scouts_to_attach(store, due, set(names)):
         assert due.of_branch
         with state_lock(store.project):
             for scout in joining:

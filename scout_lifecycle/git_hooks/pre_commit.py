@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from scout_lifecycle.checks.commit import check_commit, pending_archival, quick_advisories
-from scout_lifecycle.features.due import DueFeatures, captured_for, due_scouts
+from scout_lifecycle.features.due import DueFeatures, due_scouts, scouts_to_attach
 from scout_lifecycle.helpers.wording import command, scout_command
 from scout_lifecycle.problems import Problem, Refusal, as_warnings, has_errors
 from scout_lifecycle.project import require_good_settings
@@ -127,7 +127,7 @@ class _Hook:
         has_work = (
             any(map(store.project.is_managed_file, names))
             or store.journal.entries()
-            or (archives and (captured_for(store, due, names) or due_scouts(store, due)))
+            or (archives and (scouts_to_attach(store, due, names) or due_scouts(store, due)))
         )
         if not has_work:
             return []
