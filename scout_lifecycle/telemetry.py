@@ -15,7 +15,7 @@ from scout_lifecycle.project import RUNTIME, Project
 
 DATABASE = f"{RUNTIME}/aios.sqlite"
 BUSY_SECONDS = 5
-_RUN = "sub-task-scout-anchor"
+_RUN_KEY = "sub-task-scout-anchor"
 
 # AIOSON adopts the file as it finds it, so the tables have every column that it expects.
 _TABLES = (
@@ -32,7 +32,7 @@ _TABLES = (
         event_type TEXT NOT NULL,
         message TEXT NOT NULL DEFAULT '', payload_json TEXT, created_at TEXT NOT NULL)""",
 )
-# Our first release wrote the key in exactly these words, which tell its table from AIOSON's.
+# Our first release spelt the foreign key exactly so, which tells its table from AIOSON's.
 _KEY_WITHOUT_CASCADE = "run_key TEXT NOT NULL REFERENCES agent_runs (run_key),"
 
 
@@ -47,10 +47,10 @@ def record(project: Project, action: str, **facts: Any) -> None:
             _insert(database, payload)
 
 
-def facts_of(known: dict[str, Any]) -> dict[str, str]:
-    """Those values of a request or a report that are valid and that an event carries."""
+def facts_of(values: dict[str, Any]) -> dict[str, str]:
+    """The valid ones among the values of a request or a report that an event records."""
     keys = ("id", "feature_slug", "parent_session_id", "question")
-    return {key: known[key] for key in keys if schemas.allows(key, known.get(key))}
+    return {key: values[key] for key in keys if schemas.allows(key, values.get(key))}
 
 
 def events(project: Project) -> list[dict[str, Any]]:
@@ -107,12 +107,12 @@ def _insert(database: sqlite3.Connection, payload: dict[str, Any], end: str = "C
     database.execute(
         """INSERT OR IGNORE INTO agent_runs (run_key, agent_name, status, started_at, updated_at)
            VALUES (?, 'sub-task-scout', 'running', ?, ?)""",
-        (_RUN, now, now),
+        (_RUN_KEY, now, now),
     )
     database.execute(
         """INSERT INTO agent_events (run_key, event_type, message, payload_json, created_at)
            VALUES (?, 'sub_task', ?, ?, ?)""",
-        (_RUN, payload["action"], json.dumps(payload), now),
+        (_RUN_KEY, payload["action"], json.dumps(payload), now),
     )
     database.execute(end)
 
@@ -123,13 +123,9 @@ def _add_cascade(database: sqlite3.Connection) -> None:
     SQLite cannot alter a key, so the table is made again. It keeps its rows, its next id, and the
     columns, indexes and triggers that AIOSON has added since.
     """
-    table, *additions = (
-        sql
-        for (sql,) in database.execute(
-            """SELECT sql FROM sqlite_master WHERE tbl_name = 'agent_events' AND sql IS NOT NULL
+    query = """SELECT sql FROM sqlite_master WHERE tbl_name = 'agent_events' AND sql IS NOT NULL
                ORDER BY type != 'table'"""
-        )
-    )
+    table, *additions = (sql for (sql,) in database.execute(query))
     if _KEY_WITHOUT_CASCADE not in table:
         return
     for statement in (

@@ -1,4 +1,4 @@
-"""Times, as the formats spell them."""
+"""Convert between ISO 8601 times and seconds since the epoch."""
 
 import re
 
@@ -9,9 +9,9 @@ _ISO = r"(\d+)-(\d+)-(\d+)T(\d+):(\d+)(?::(\d+)(?:[.,](\d+))?)?(?:Z|([+-])(\d\d)
 
 def iso(seconds: float) -> str:
     """Seconds since the epoch, spelt like `2026-05-14T01:52:41.968Z`."""
-    from datetime import datetime, timedelta, timezone  # An ordinary commit needs no calendar.
+    from datetime import datetime, timedelta, timezone  # An ordinary commit skips this import.
 
-    within_calendar = min(max(seconds, -62_135_596_800), 253_402_300_799)  # the years 1 to 9999
+    within_calendar = min(max(seconds, -62_135_596_800), 253_402_300_799)  # Years 1 to 9999.
     moment = datetime(1970, 1, 1, tzinfo=timezone.utc) + timedelta(seconds=within_calendar)
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 

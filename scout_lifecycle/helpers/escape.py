@@ -1,10 +1,10 @@
-"""Keep a report's text as text, wherever it is written."""
+"""Escape a report's text, so that no terminal, CI runner or Markdown viewer acts on it."""
 
 import re
 from unicodedata import category
 
-# What Unicode does not class as a control or a format, and still draws as nothing.
-_BLANKS = (
+# These characters are invisible, though Unicode does not class them all as controls or formats.
+_INVISIBLE = (
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u3164\ufe00-\ufe0d\uffa0\U000e0000-\U000e0fff]"
 )
 
@@ -12,7 +12,7 @@ _BLANKS = (
 def printable(text: str) -> str:
     """One line that can neither move a terminal's cursor nor start a CI runner's command."""
     if not text.isprintable():
-        text = "".join(c if _is_shown(c) else ascii(c)[1:-1] for c in text.replace("\t", "    "))
+        text = "".join(c if _is_visible(c) else ascii(c)[1:-1] for c in text.replace("\t", "    "))
     if text.lstrip().startswith("::"):
         text = text.replace("::", ":\\:", 1)
     return text.replace("##[", "##\\[").replace("##vso[", "##vso\\[")
@@ -22,14 +22,14 @@ def markdown(text: str) -> str:
     """One line of Markdown that shows the text, with no live HTML, link or image."""
     text = " ".join(text.split())
     if not (text.isascii() and text.isprintable()):
-        text = " ".join(re.sub(_BLANKS, "", "".join(filter(_is_shown, text))).split())
+        text = " ".join(re.sub(_INVISIBLE, "", "".join(filter(_is_visible, text))).split())
     text = text.replace("\\", "\\\\")
     text = re.sub(r"&(?=#?\w+;)", "&amp;", text).replace("<", "&lt;")
-    # Emphasis, code, tables and links; then the bare addresses that GitHub would link.
+    # Escape emphasis, code, tables and links, then the bare addresses that GitHub would link.
     text = re.sub(r"[\[\]`*|~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
     return re.sub(r"(?i):(?=//)|(?<=www)\.|(?<=\w)@(?=\w)", r"\\\g<0>", text)
 
 
-def _is_shown(character: str) -> bool:
+def _is_visible(character: str) -> bool:
     """`isprintable` alone would hide an emoji that is newer than this Python."""
     return character.isprintable() or category(character) not in ("Cc", "Cf", "Cs", "Zl", "Zp")

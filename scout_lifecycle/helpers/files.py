@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from pathlib import Path
     from typing import Any
 
-# The most that we take from any one file.
+# No more than this is read from any one file.
 MAX_BYTES = 5 * 1024 * 1024
 SIZE_LIMIT = "the limit of 5 MB"
 MAX_LINES = 100_000
@@ -82,7 +82,7 @@ def replace(source: str | Path, target: str | Path) -> None:
 
 
 def json_bytes(value: Any) -> bytes:
-    """The one form in which we write JSON."""
+    """A value in the layout that all our JSON files have."""
     text = json.dumps(value, indent=2, ensure_ascii=False) + "\n"
     # A lone surrogate, as in a file name that is not UTF-8, becomes its JSON escape.
     return text.encode("utf-8", "backslashreplace")
@@ -99,8 +99,8 @@ def is_link(path: str | Path) -> bool:
 
 def is_inside(path: str | Path, folder: str | Path) -> bool:
     """Whether `path` lies in `folder` once every symbolic link is followed."""
-    inside = os.path.join(os.path.realpath(folder), "")
-    return os.path.join(os.path.realpath(path), "").startswith(inside)
+    prefix = os.path.join(os.path.realpath(folder), "")
+    return os.path.join(os.path.realpath(path), "").startswith(prefix)
 
 
 def read_record(path: str | Path, shape: Any) -> Any:

@@ -9,11 +9,11 @@ from pathlib import Path
 from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Refusal
 
-WAIT_SECONDS = 35.0  # a little longer than AIOSON lets a lock live
+_WAIT_SECONDS = 35.0  # This outlasts the age at which AIOSON takes a lock for stale.
 
 
 @contextmanager
-def exclusive(path: Path, wait: float = WAIT_SECONDS) -> Iterator[None]:
+def exclusive(path: Path, wait: float = _WAIT_SECONDS) -> Iterator[None]:
     """Hold the lock at `path`, or refuse if it does not come free in time."""
     with if_free(path, wait) as is_ours:
         if not is_ours:
@@ -23,15 +23,16 @@ def exclusive(path: Path, wait: float = WAIT_SECONDS) -> Iterator[None]:
 
 @contextmanager
 def if_free(path: Path, wait: float = 0) -> Iterator[bool]:
-    """Try for the lock, and say if we hold it. Its file stays, or two could hold it at once."""
+    """Try for the lock, and yield whether we hold it."""
+    # The file is never deleted, since two processes could then lock different files of one name.
     path.parent.mkdir(parents=True, exist_ok=True)
     with open(path, "ab") as file:
         yield _succeeds_within(wait, lambda: _try_lock(file.fileno()))
 
 
-def wait_for(acquire: Callable[[], bool], path: Path, wait: float = WAIT_SECONDS) -> None:
-    """Take a lock of another kind, which `acquire` tries for."""
-    if not _succeeds_within(wait, acquire):
+def wait_for(acquire: Callable[[], bool], path: Path) -> None:
+    """Take a lock of another kind by calling `acquire` until it succeeds, or refuse."""
+    if not _succeeds_within(_WAIT_SECONDS, acquire):
         raise _timeout(path)
 
 

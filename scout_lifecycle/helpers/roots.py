@@ -16,7 +16,7 @@ def folders_up_to_top(folder: str) -> list[str]:
 def nearest_root(folder: str) -> str:
     """The nearest folder with `.aioson/` in the work tree, else its top, else the folder itself."""
     above = folders_up_to_top(folder)
-    return next((each for each in above if is_project(each) or is_work_tree_top(each)), folder)
+    return next((path for path in above if is_project(path) or is_work_tree_top(path)), folder)
 
 
 def is_work_tree_top(folder: str) -> bool:
@@ -24,7 +24,7 @@ def is_work_tree_top(folder: str) -> bool:
 
 
 def is_project(folder: str) -> bool:
-    """`~/.aioson` is AIOSON's own folder, and makes no project of the home folder."""
+    """Whether a folder has `.aioson/`. `~/.aioson` is AIOSON's own, unless `~` is a work tree."""
     return os.path.isdir(os.path.join(folder, ".aioson")) and (
         is_work_tree_top(folder) or folder != os.path.realpath(os.path.expanduser("~"))
     )

@@ -11,9 +11,8 @@ def decode(content: bytes, name: str) -> str:
     if len(content) > files.MAX_BYTES:
         raise Refusal("too_large", f"{name} is larger than {files.SIZE_LIMIT}; shorten it")
     if max(content.count(b"\n"), content.count(b"\r")) > files.MAX_LINES:
-        raise Refusal(
-            "too_large", f"{name} is past the limit of {files.MAX_LINES:,} lines; shorten it"
-        )
+        message = f"{name} is past the limit of {files.MAX_LINES:,} lines; shorten it"
+        raise Refusal("too_large", message)
     if b"\0" in content:
         raise Refusal("input_not_readable", f"{name} is UTF-16 or binary; save it as UTF-8")
     return content.decode("utf-8", "surrogateescape")

@@ -53,16 +53,16 @@ def scout_command(*arguments: str) -> str:
 
 
 def archive_command(*slug: str) -> str:
-    """`scout archive` as the remedy for something else, which must not share an unread scout."""
+    """`scout archive` as a remedy. It leaves out private scouts, which may still be unread."""
     return scout_command("archive", *slug, "--keep-private")
 
 
-@cache  # a run may suggest a command for each of thousands of scouts
+@cache  # A run may suggest a command for each of thousands of scouts.
 def _scout_program() -> list[str]:
-    """How the reader can start this very installation: as `scout`, where that is the same."""
+    """The words that start this installation: plain `scout` if the PATH leads to it."""
     script = find_program("scout", [os.path.dirname(sys.executable)])
     folders = os.get_exec_path()
-    if _is_runners_environment():  # the runner put it in front of the user's own PATH
+    if _is_runners_environment():  # The runner added it to the PATH, so the user's shell lacks it.
         folders = [folder for folder in folders if not folder.startswith(sys.prefix)]
     on_path = find_program("scout", folders)
     if on_path and (not script or os.path.samefile(on_path, script)):
@@ -77,7 +77,7 @@ def _is_runners_environment() -> bool:
 
 
 def total_cost(costs: Sequence[float | None]) -> float | None:
-    """Known only if every part is."""
+    """The sum of the costs, or None if there is none or any is unknown."""
     known = [cost for cost in costs if cost is not None]
     return round(sum(known), 6) if known and len(known) == len(costs) else None
 
