@@ -20,8 +20,8 @@ _MAX_STREAM_BYTES = 20 * files.MAX_BYTES  # Events repeat the files that the age
 _MAX_REASON = 500
 _MAX_RESTARTS = 3
 _LOGGED_OUT = r"(?i)not logged in|/login|\b401\b|unauthori[sz]ed|authenticat|api[ _-]key"
-_AGENT_ENV = {"SCOUT_AGENT_HOOKS": "off"}  # We keep the answer, so the agent's hooks must not.
-# An npm shim would look for node in the project first, and Python's pipes would be cp1252.
+_AGENT_ENV = {"SCOUT_AGENT_HOOKS": "off"}  # Our hooks would store the answer a second time.
+# Without these, an npm shim looks for node in the project first, and Python's pipes are cp1252.
 _WINDOWS_ENV = {"NoDefaultCurrentDirectoryInExePath": "1", "PYTHONIOENCODING": "utf-8"}
 
 
@@ -87,13 +87,6 @@ class Output:
         return Transcript(self._unread.decode(errors="replace").strip(), tool_calls=None)
 
 
-def read_output(cli: Cli | None, copy: Path) -> Transcript:
-    """The transcript of an earlier `ask`, from the file that it was given as `copy_to`."""
-    output = Output(cli)
-    output(copy.read_bytes())
-    return output.finish()
-
-
 def ask(
     agent: Agent,
     task: Task,
@@ -104,7 +97,7 @@ def ask(
     on_start: Callable[[int], None] = lambda _: None,
     copy_to: Path | None = None,
 ) -> AgentResult:
-    """When this returns, no process of the agent is left. Its failure is an answer too."""
+    """Run the agent, and leave none of its processes. If it fails, the result says how."""
     launch = agent.cli.launch(task, agent.help_text) if agent.cli else Launch([])
     env = {**env, **_AGENT_ENV, **(_WINDOWS_ENV if sys.platform == "win32" else {}), **launch.env}
     for _ in range(1 + _MAX_RESTARTS):
@@ -123,38 +116,44 @@ def ask(
         except OSError as error:
             reason = f"{agent.name} could not start ({error.strerror}); try running it by itself"
             return AgentResult("error", output.finish(), reason, started=False)
-        if not (status and _is_false_start(launch, output.finish(), errors.text)):
+        if not (status and _should_restart(launch, output.finish(), errors.text)):
             break
-    return _answer(agent, status, output, errors.text, deadline)
+    return _result(agent, status, output, errors.text, deadline)
+
+
+def read_output(cli: Cli | None, copy: Path) -> Transcript:
+    """The transcript of an earlier `ask`, from the file that it was given as `copy_to`."""
+    output = Output(cli)
+    output(copy.read_bytes())
+    return output.finish()
 
 
 def _must_stop(deadline: Deadline, output: Output) -> bool:
     return deadline.passed or output.reason_to_stop is not None
 
 
-def _is_false_start(launch: Launch, transcript: Transcript, errors: str) -> bool:
-    """Whether the CLI died of a passing error before it had done anything."""
-    said = f"{transcript.failure} {errors}"
+def _should_restart(launch: Launch, transcript: Transcript, errors: str) -> bool:
+    """Whether the CLI died of a transient error before it had done anything."""
+    messages = f"{transcript.failure} {errors}"
     did_nothing = transcript._replace(failure=None) == Transcript()
-    return did_nothing and any(error in said for error in launch.passing_errors)
+    return did_nothing and any(error in messages for error in launch.transient_errors)
 
 
-def _answer(
+def _result(
     agent: Agent, status: int | None, output: Output, errors: str, deadline: Deadline
 ) -> AgentResult:
     transcript = output.finish()
     if output.too_long or (status is None and output.reason_to_stop):
-        return AgentResult(
-            "error", transcript, f"{agent.name} was stopped: {output.reason_to_stop}"
-        )
-    # A CLI may retry a refused key until it is stopped.
+        reason = f"{agent.name} was stopped: {output.reason_to_stop}"
+        return AgentResult("error", transcript, reason)
+    # A CLI may retry a refused API key until the deadline. That is reported as a failed login.
     if status is None and not re.search(_LOGGED_OUT, transcript.failure or ""):
         return AgentResult("timeout", transcript, f"{agent.name} was stopped: {deadline.reason}")
     if not (status or transcript.failure):
         return AgentResult("finished", transcript)
-    said = " ".join((transcript.failure or errors[-_MAX_REASON:]).split())[:_MAX_REASON]
-    if agent.cli and re.search(_LOGGED_OUT, said):
-        reason = f"{agent.name} is not logged in ({said}); run `{agent.cli.login_command}`"
+    cause = " ".join((transcript.failure or errors[-_MAX_REASON:]).split())[:_MAX_REASON]
+    if agent.cli and re.search(_LOGGED_OUT, cause):
+        reason = f"{agent.name} is not logged in ({cause}); run `{agent.cli.login_command}`"
         return AgentResult("error", transcript, reason, logged_out=True)
     what = "failed" if transcript.failure else f"exited with status {status}"
-    return AgentResult("error", transcript, f"{agent.name} {what}" + (f": {said}" if said else ""))
+    return AgentResult("error", transcript, f"{agent.name} {what}" + (cause and f": {cause}"))

@@ -19,16 +19,16 @@ _HELP_SECONDS = 60
 class Agent(NamedTuple):
     name: str
     command: list[str]  # The program's path is absolute, since it starts in another folder.
-    cli: Cli | None = None  # With none, all of stdout is the final text.
+    cli: Cli | None = None  # Without one, all of the program's stdout is its answer.
     help_text: str = ""  # what the CLI printed for its `help_arguments`
 
     def require_budget(self) -> None:
         if not (self.cli and self.cli.budget_kept_by):
-            able = " or ".join(name for name, cli in CLIS.items() if cli.budget_kept_by)
+            capable = " or ".join(name for name, cli in CLIS.items() if cli.budget_kept_by)
             raise Refusal(
                 "max_cost_unsupported",
                 f"--max-cost cannot be kept, since {self.name} reports no cost and takes no "
-                f"budget; bound the run with --deadline, or use --agent {able}",
+                f"budget; bound the run with --deadline, or use --agent {capable}",
             )
 
 
@@ -49,10 +49,9 @@ def cli_agent(name: str | None = None) -> Agent:
 
 def command_agent(line: str) -> Agent:
     """Any program. The line is split as a shell would split it, and no shell runs."""
+    escaped = line.replace("\\", "\\\\") if sys.platform == "win32" else line
     try:
-        name, *arguments = shlex.split(
-            line.replace("\\", "\\\\") if sys.platform == "win32" else line
-        )
+        name, *arguments = shlex.split(escaped)
     except ValueError:
         message = "--agent-command is empty or has an open quote; give a program and its arguments"
         raise Refusal("input_invalid", message) from None
@@ -77,7 +76,7 @@ def _help_text(cli: Cli, program: str) -> str:
         must_stop=lambda: deadline.passed,
     )
     if status != 0:
-        asked = command(cli.name, *cli.help_arguments)
-        what = f"{asked} failed, so we cannot tell which version {cli.name} is"
+        help_command = command(cli.name, *cli.help_arguments)
+        what = f"{help_command} failed, so we cannot tell which version {cli.name} is"
         raise Refusal("agent_failed", f"{what}; run that command to see why")
     return output.decode(errors="replace")

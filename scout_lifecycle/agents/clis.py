@@ -30,50 +30,6 @@ class Transcript(NamedTuple):
 EventReader = Callable[[Transcript, Any], Transcript]
 
 
-def read_events(
-    read_event: EventReader, lines: bytes, so_far: Transcript | None = None
-) -> Transcript:
-    """Add whole lines to a transcript. CLIs print other lines too, which mean nothing."""
-    transcript = so_far or Transcript()
-    for line in lines.splitlines():
-        try:
-            event = json.loads(line.decode(errors="replace"))
-        except (ValueError, RecursionError):
-            continue
-        transcript = read_event(transcript, event)
-    return transcript
-
-
-def _at(value: Any, *keys: str) -> Any:
-    """What lies under the keys, or None where the event has another shape."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
-def _text_at(value: Any, *keys: str) -> str:
-    found = _at(value, *keys)
-    return found if isinstance(found, str) else ""
-
-
-def _list_at(value: Any, *keys: str) -> list[Any]:
-    found = _at(value, *keys)
-    return found if isinstance(found, list) else []
-
-
-def _dollars_at(value: Any, *keys: str) -> float | None:
-    found = _at(value, *keys)
-    return float(found) if type(found) in (int, float) and 0 <= found < _MAX_USD else None
-
-
-def _with_text(transcript: Transcript, text: str) -> Transcript:
-    return transcript._replace(final_text=text) if text.strip() else transcript
-
-
-def _with_tool_call(transcript: Transcript) -> Transcript:
-    return transcript._replace(tool_calls=(transcript.tool_calls or 0) + 1)
-
-
 class Task(NamedTuple):
     prompt: str
     folder: Path
@@ -86,21 +42,35 @@ class Launch(NamedTuple):
 
     arguments: list[str]
     env: Mapping[str, str] = {}
-    passing_errors: tuple[str, ...] = ()  # If it dies of one of these, it is started again.
+    transient_errors: tuple[str, ...] = ()  # If it dies of one of these, it is started again.
 
 
 class Cli(NamedTuple):
-    name: str  # of its program, and its value for `--agent`
+    name: str  # its program's name, which is also its value for `--agent`
     npm_package: str
     login_command: str
     instruction_files: tuple[str, ...]  # It reads the first of these that exists, and no other.
     hooks_file: str | None
     hook_events: Mapping[str, str]  # each event that our hook takes, with its matcher or ""
     sub_agent_file: str | None
-    budget_kept_by: Literal["cli", "us"] | None  # We can keep one only if it reports as it goes.
+    budget_kept_by: Literal["cli", "us"] | None  # "us" needs it to report each step's cost.
     launch: Callable[[Task, str], Launch]  # It is also given what `help_arguments` printed.
     read_event: EventReader
     help_arguments: tuple[str, ...] = ()  # for a CLI whose versions are started differently
+
+
+def read_events(
+    read_event: EventReader, lines: bytes, so_far: Transcript | None = None
+) -> Transcript:
+    """Add whole lines of a CLI's output to a transcript. A line that is not JSON is skipped."""
+    transcript = so_far or Transcript()
+    for line in lines.splitlines():
+        try:
+            event = json.loads(line.decode(errors="replace"))
+        except (ValueError, RecursionError):
+            continue
+        transcript = read_event(transcript, event)
+    return transcript
 
 
 # Claude Code
@@ -124,7 +94,7 @@ def _launch_claude(task: Task, _: str) -> Launch:
 def _read_claude(transcript: Transcript, event: Any) -> Transcript:
     kind = _at(event, "type")
     if _at(event, "subtype") == "api_retry" and _at(event, "error_status") == 401:
-        return transcript._replace(failure="the API answers 401")  # It retries for minutes.
+        return transcript._replace(failure="the API answers 401")  # Claude retries for minutes.
     if kind == "assistant":
         transcript = transcript._replace(failure=None)
         for block in _list_at(event, "message", "content"):
@@ -190,9 +160,9 @@ def _read_codex(transcript: Transcript, event: Any) -> Transcript:
     if kind == "item.completed" and item in _CODEX_TOOLS:
         return _with_tool_call(transcript)
     if kind in ("error", "turn.failed"):
-        said = _text_at(event, "message") or _text_at(event, "error", "message")
-        return transcript._replace(failure=said or "no reason given")
-    if kind == "turn.completed":  # Retries that it recovered from came as errors too.
+        message = _text_at(event, "message") or _text_at(event, "error", "message")
+        return transcript._replace(failure=message or "no reason given")
+    if kind == "turn.completed":  # The errors before this were retries that succeeded.
         return transcript._replace(failure=None)
     return transcript
 
@@ -221,16 +191,16 @@ CODEX = Cli(
 _OPENCODE_AGENT = "scout-lifecycle"
 _OPENCODE_CONFIGS = ("opencode.json", "opencode.jsonc")
 _PLUGIN_KEY = rb'"plugins?"|\\u00[67]'  # An escaped letter could spell the key too.
-# Two that start together both set up or upgrade the one database, which also holds the login.
-# Version 2 says only that its server exited.
+# Two OpenCodes that start together race to set up or upgrade their database, which they must share
+# since it holds the login. Version 2 reports only that its server exited.
 _DATABASE_RACE = ("Failed query", "database is locked", "server exited before reporting readiness")
 
 
 def _launch_opencode(task: Task, help_text: str) -> Launch:
-    # With a title given, it makes no extra call to the model, whose cost it would not report.
+    # Without a title, it would ask the model for one and not report that call's cost.
     arguments = ["run", "--format", "json", "--agent", _OPENCODE_AGENT, "--title", _OPENCODE_AGENT]
     if "--standalone" in help_text:
-        # OpenCode 2 would else hand the task to a background service that never sees our settings.
+        # Without this, OpenCode 2 hands the task to a service that never sees our settings.
         arguments += ["--standalone"]
     else:
         _refuse_plugins(task.folder)
@@ -238,10 +208,10 @@ def _launch_opencode(task: Task, help_text: str) -> Launch:
     # The last rule that matches wins.
     permission: dict[str, object] = {"*": "deny", "read": "allow", "grep": "allow"}
     if task.may_edit:
-        # In OpenCode 2, a plain leave to edit also lets it delete the user's other worktrees.
+        # In OpenCode 2, allowing every edit would also let it delete the user's other worktrees.
         elsewhere = dict.fromkeys(("/*", "?:*", "../*"), "deny")
         permission |= {"glob": "allow", "edit": {"*": "allow", **elsewhere}}
-    # The agent is one of our own, since the user's settings for theirs would outrank global ones.
+    # We define our own agent, since the user's settings for an existing one outrank global ones.
     agent = {_OPENCODE_AGENT: {"mode": "primary", "permission": permission}}
     # Language servers and formatters may be programs from the project.
     config = {"agent": agent, "lsp": False, "formatter": False, "snapshot": False}
@@ -262,9 +232,9 @@ def _refuse_plugins(folder: Path) -> None:
 
 def _opencode_plugins(start: Path, top: Path) -> Iterator[Path]:
     for folder in (f for f in (start, *start.parents) if f.is_relative_to(top)):
-        own = folder / ".opencode"
-        yield from (*own.glob("plugin/*.[jt]s"), *own.glob("plugins/*.[jt]s"))
-        for config in (place / name for place in (folder, own) for name in _OPENCODE_CONFIGS):
+        hidden = folder / ".opencode"
+        yield from (*hidden.glob("plugin/*.[jt]s"), *hidden.glob("plugins/*.[jt]s"))
+        for config in (place / name for place in (folder, hidden) for name in _OPENCODE_CONFIGS):
             content = files.read_if_present(config) or b""
             if len(content) > files.MAX_BYTES or re.search(_PLUGIN_KEY, content):
                 yield config
@@ -285,9 +255,9 @@ def _read_opencode(transcript: Transcript, event: Any) -> Transcript:
             return transcript._replace(reported_usd=(transcript.reported_usd or 0) + cost)
         return transcript._replace(step_unpriced=True)  # It says 0 where it knows no price.
     if kind == "error":
-        places = (("data", "message"), ("message",), ("name",))  # Version 2 uses the second.
-        said = (_text_at(event, "error", *place) for place in places)
-        return transcript._replace(failure=next(filter(None, said), "no reason given"))
+        paths = (("data", "message"), ("message",), ("name",))  # Version 2 uses the second.
+        messages = (_text_at(event, "error", *path) for path in paths)
+        return transcript._replace(failure=next(filter(None, messages), "no reason given"))
     return transcript
 
 
@@ -306,3 +276,36 @@ OPENCODE = Cli(
 )
 
 CLIS = {cli.name: cli for cli in (CLAUDE, CODEX, OPENCODE)}
+
+
+# Reading an event
+
+
+def _at(value: Any, *keys: str) -> Any:
+    """What lies under the keys, or None where the event has another shape."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _text_at(value: Any, *keys: str) -> str:
+    inner = _at(value, *keys)
+    return inner if isinstance(inner, str) else ""
+
+
+def _list_at(value: Any, *keys: str) -> list[Any]:
+    inner = _at(value, *keys)
+    return inner if isinstance(inner, list) else []
+
+
+def _dollars_at(value: Any, *keys: str) -> float | None:
+    inner = _at(value, *keys)
+    return float(inner) if type(inner) in (int, float) and 0 <= inner < _MAX_USD else None
+
+
+def _with_text(transcript: Transcript, text: str) -> Transcript:
+    return transcript._replace(final_text=text) if text.strip() else transcript
+
+
+def _with_tool_call(transcript: Transcript) -> Transcript:
+    return transcript._replace(tool_calls=(transcript.tool_calls or 0) + 1)

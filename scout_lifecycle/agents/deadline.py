@@ -43,7 +43,8 @@ def signals_cancel(deadline: Deadline) -> Iterator[None]:
     numbers = [signal.SIGINT, signal.SIGTERM]
     for name in ("SIGHUP", "SIGQUIT", "SIGBREAK"):
         number = getattr(signal, name, None)
-        if number and signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+        # A signal that is ignored, as under nohup, stays ignored.
+        if number and signal.getsignal(number) != signal.SIG_IGN:
             numbers.append(number)
     received = []
 
@@ -62,5 +63,5 @@ def signals_cancel(deadline: Deadline) -> Iterator[None]:
 
 
 def signals_deferred() -> AbstractContextManager[None]:
-    """For a block that must run to its end."""
+    """Let the block run to its end on Ctrl-C or SIGTERM, and then raise KeyboardInterrupt."""
     return signals_cancel(Deadline(0))

@@ -1,4 +1,4 @@
-"""Run a program, and stop every process that it started, however far that has strayed."""
+"""Run a program, and stop every process that it started, even one that has left its parent."""
 
 import os
 import re
@@ -23,7 +23,7 @@ Sink = Callable[[bytes], None]
 
 _TAIL_BYTES = 4000
 _COLOUR = r"\x1b\[[\d;]*m"
-_DRAIN_SECONDS = 1  # spent only if a process that we could not find still holds a pipe
+_DRAIN_SECONDS = 1  # This is spent only if a process that we could not find still holds a pipe.
 _GRACE_SECONDS = 0.5  # between SIGTERM and SIGKILL
 _GIVE_UP_SECONDS = 5  # on a process that the kernel will not let die
 _REAPING_SECONDS = 3
@@ -62,7 +62,7 @@ def run_process(
     if not isinstance(command, str):
         command = for_subprocess(command)
     tree = ProcessTree()
-    with tempfile.TemporaryFile() as source:  # Unlike a pipe, a file need not be read.
+    with tempfile.TemporaryFile() as source:  # A pipe would block us if the program never read it.
         source.write(stdin)
         source.seek(0)
         process = subprocess.Popen(
@@ -77,7 +77,7 @@ def run_process(
         )
     tree.add(process.pid)
     pipes = ((process.stdout, stdout), (process.stderr, stderr))
-    readers = [Thread(target=_pump, args=pair, daemon=True) for pair in pipes]
+    readers = [Thread(target=_copy_pipe, args=pair, daemon=True) for pair in pipes]
     try:
         for reader in readers:
             reader.start()
@@ -94,12 +94,6 @@ def run_process(
             reader.join(end - time.monotonic())
 
 
-def _pump(pipe: IO[bytes], sink: Sink) -> None:
-    with pipe:
-        while chunk := os.read(pipe.fileno(), 1 << 16):
-            sink(chunk)
-
-
 class ProcessTree:
     """Programs that we started, with their sessions and children, and all that carry our mark.
 
@@ -109,7 +103,7 @@ class ProcessTree:
     """
 
     def __init__(self, token: str | None = None, roster: Path | None = None) -> None:
-        # The token is in the name, so that a tree inside a tree carries both marks.
+        # The token is in the variable's name, so that a tree inside a tree carries both marks.
         self._mark = f"SCOUT_TREE_{token or os.urandom(8).hex()}".upper()
         self._roster = roster
         self._programs: set[str] = set()
@@ -131,7 +125,7 @@ class ProcessTree:
                 roster.write(f"{identity}\n".encode())
 
     def stop(self) -> None:
-        _stop(self._has)
+        _stop(self._is_member)
 
     def stop_orphans(self) -> None:
         """Stop the tree of a run that was killed, and wait a little for its ids to go.
@@ -140,18 +134,18 @@ class ProcessTree:
         """
         listed = files.read_if_present(self._roster) if self._roster else None
         self._programs.update((listed or b"").decode(errors="replace").split())
-        stopped = _stop(self._has)
+        stopped = _stop(self._is_member)
         give_up = time.monotonic() + _REAPING_SECONDS
         while time.monotonic() < give_up and any(process.is_running() for process in stopped):
             time.sleep(POLL_SECONDS)
 
     @contextmanager
     def stopped_when(self, condition: Callable[[], bool]) -> Iterator[None]:
-        """Bound a block that waits on the tree and has no timeout of its own."""
-        done = Event()
+        """Stop the tree once the condition holds, to end a block that has no timeout itself."""
+        block_ended = Event()
 
         def watch() -> None:
-            while not done.wait(POLL_SECONDS):
+            while not block_ended.wait(POLL_SECONDS):
                 if condition():
                     self.stop()
 
@@ -160,12 +154,12 @@ class ProcessTree:
         try:
             yield
         finally:
-            done.set()
+            block_ended.set()
             watcher.join()
 
-    def _has(self, process: psutil.Process) -> bool:
+    def _is_member(self, process: psutil.Process) -> bool:
         if _identity(process) in self._programs:
-            self._sessions.add(process.pid)  # Only now do we know that no stranger has this id.
+            self._sessions.add(process.pid)  # Its start time proves that the id was not reused.
             return True
         if sys.platform != "win32" and os.getsid(process.pid) in self._sessions:
             return True
@@ -182,13 +176,19 @@ def leaving_no_children() -> Iterator[None]:
         import ctypes
 
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    this = psutil.Process()
-    inherited = set(this.children())  # A shell that ran `exec scout` may have left us some.
+    ourselves = psutil.Process()
+    inherited = set(ourselves.children())  # A shell that ran `exec scout` may have left us some.
     try:
         yield
     finally:
-        _stop(lambda process: _is_child(process, this) and process not in inherited)
-        psutil.wait_procs(set(this.children()) - inherited, timeout=0)
+        _stop(lambda process: _is_child(process, ourselves) and process not in inherited)
+        psutil.wait_procs(set(ourselves.children()) - inherited, timeout=0)
+
+
+def _copy_pipe(pipe: IO[bytes], sink: Sink) -> None:
+    with pipe:
+        while chunk := os.read(pipe.fileno(), 1 << 16):
+            sink(chunk)
 
 
 def _stop(belongs: Callable[[psutil.Process], bool]) -> set[psutil.Process]:
@@ -217,21 +217,21 @@ def _stop(belongs: Callable[[psutil.Process], bool]) -> set[psutil.Process]:
 
 def _with_descendants(belongs: Callable[[psutil.Process], bool]) -> list[psutil.Process]:
     """The living processes that belong, each before its children."""
-    found = []
+    members = []
     children = defaultdict(list)
     for pid in set(psutil.pids()) - {os.getpid()}:
         with suppress(psutil.Error, OSError):  # It has ended, or it is another user's.
             process = psutil.Process(pid)
             children[process.ppid()].append(process)
             if belongs(process):
-                found.append(process)
-    for process in found:
-        found += [child for child in children.pop(process.pid, ()) if _is_child(child, process)]
-    return list(filter(_is_alive, dict.fromkeys(found)))
+                members.append(process)
+    for process in members:
+        members += [child for child in children.pop(process.pid, ()) if _is_child(child, process)]
+    return list(filter(_is_alive, dict.fromkeys(members)))
 
 
 def _identity(process: psutil.Process) -> str:
-    """An id alone will not do, since the system hands it out again."""
+    """A process's id with its start time, since the system reuses ids."""
     return f"{process.pid}@{process.create_time()}"
 
 

@@ -19,7 +19,6 @@ from scout_lifecycle.agents.clis import CLIS, Task
 from scout_lifecycle.agents.deadline import Deadline
 from scout_lifecycle.agents.processes import ProcessTree
 from scout_lifecycle.helpers import files, locks
-from scout_lifecycle.helpers.files import read_record
 from scout_lifecycle.helpers.wording import total_cost
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import RUNTIME, Project
@@ -32,7 +31,7 @@ _RECORD_SHAPE = {"id": str, "agent": str, "cli": (*CLIS, None)}
 _MAX_PROBLEMS_FED_BACK = 50
 _MAX_ANSWER_FED_BACK = 100_000
 
-# Each try is a new process, so it is told everything again.
+# Each try is a new process, so its prompt repeats the first one.
 _RETRY = """\
 {prompt}
 ## Your last answer was refused
@@ -70,14 +69,14 @@ def run_scout(
         agent.require_budget()
     run = _Run(project, agent, deadline, max_cost, on_progress)
     project.make_runtime_dir()
-    with ExitStack() as alive:
+    with ExitStack() as run_lock:
         with _runs_lock(project):
             notices = _finish_killed_runs(project)
-            alive.enter_context(locks.exclusive(run.folder / "lock"))
+            run_lock.enter_context(locks.exclusive(run.folder / "lock"))
         try:
             prepared = prepare(project, request, "reply", on_id=run.record_id)
             notices += prepared.notices
-            scout = run.until_valid(prepared)
+            scout = run.ask_until_valid(prepared)
         except Refusal as refusal:
             refusal.problems = [*refusal.problems, *notices]
             raise
@@ -85,12 +84,14 @@ def run_scout(
             # An answer that could not be stored stays in the folder, for the next run to store.
             if not run.has_unstored_answer:
                 with _runs_lock(project):
-                    alive.close()  # Windows would not delete the lock's file while it is open.
-                    _close(project, run.folder, run.costs)
+                    run_lock.close()  # Windows would not delete the lock's file while it is open.
+                    _end_run(project, run.folder, run.costs)
     return ScoutRun(scout, run.costs, [*notices, *scout.notices])
 
 
 class _Run:
+    """The tries of one agent at one scout, and their costs."""
+
     def __init__(
         self,
         project: Project,
@@ -114,14 +115,14 @@ class _Run:
         record = {"schema_version": 1, "id": scout_id, "agent": name, "cli": cli and cli.name}
         files.write(self.folder / "run.json", files.json_bytes(record))
 
-    def until_valid(self, prepared: Prepared) -> Committed:
+    def ask_until_valid(self, prepared: Prepared) -> Committed:
         self._on_progress(f"{self._agent.name} is working on {prepared.id}")
         prompt = prepared.prompt
         while True:
             try:
                 return self._submit(prepared.id, self._ask(prompt))
             except Refusal as refusal:
-                # The cap state counts the tries too, but starts again if it is deleted.
+                # The caps count tries too, but their file may be deleted during the run.
                 may_retry = len(self.costs) <= self._project.settings.max_retries_on_malformed_json
                 if refusal.code != "schema_invalid" or not may_retry:
                     refusal.extra.update(id=prepared.id, cost_usd=total_cost(self.costs))
@@ -168,10 +169,9 @@ class _Run:
 
 
 def _retry_prompt(prompt: str, answer: str, problems: Sequence[Problem]) -> str:
-    errors = [problem for problem in problems if problem.level == "error"]
-    listed = (f"- line {p.line}: {p.message}" for p in errors[:_MAX_PROBLEMS_FED_BACK])
-    answer = answer[:_MAX_ANSWER_FED_BACK]
-    return _RETRY.format(prompt=prompt, answer=answer, problems="\n".join(listed))
+    errors = [f"- line {p.line}: {p.message}" for p in problems if p.level == "error"]
+    listed = "\n".join(errors[:_MAX_PROBLEMS_FED_BACK])
+    return _RETRY.format(prompt=prompt, answer=answer[:_MAX_ANSWER_FED_BACK], problems=listed)
 
 
 def _refusal(answer: AgentResult, final_text: str) -> Refusal:
@@ -185,22 +185,20 @@ def _finish_killed_runs(project: Project) -> list[Problem]:
     """Stop their agents, store their answers and free their slots. Needs `_runs_lock`."""
     notices = []
     for folder in sorted(project.path(_RUNS).glob("[0-9a-f]" * 16)):
-        if files.is_link(folder) or not folder.is_dir() or _is_alive(folder):
+        if files.is_link(folder) or not folder.is_dir() or _is_running(folder):
             continue
         _processes_of(folder).stop_orphans()
         transcripts = []
-        if record := _record(folder):
-            outputs = sorted(folder.glob("output-*"))
-            transcripts = [
-                read_output(CLIS.get(record.get("cli", "")), output) for output in outputs
-            ]
+        if record := _read_run_record(folder):
+            cli = CLIS.get(record.get("cli", ""))
+            transcripts = [read_output(cli, output) for output in sorted(folder.glob("output-*"))]
             text = next((t.final_text for t in reversed(transcripts) if t.final_text), "")
-            notices.append(_store_late(project, record["id"], text))
-        _close(project, folder, [transcript.cost_usd for transcript in transcripts])
+            notices.append(_store_killed_answer(project, record["id"], text))
+        _end_run(project, folder, [transcript.cost_usd for transcript in transcripts])
     return notices
 
 
-def _store_late(project: Project, scout_id: str, text: str) -> Problem:
+def _store_killed_answer(project: Project, scout_id: str, text: str) -> Problem:
     """Keep what the agent of a killed run had said, and say what became of it."""
     what = f"the run of {scout_id} did not finish"
 
@@ -220,9 +218,9 @@ def _store_late(project: Project, scout_id: str, text: str) -> Problem:
     return notice(stored.path, "but its answer had arrived and is stored", "there is nothing to do")
 
 
-def _close(project: Project, folder: Path, costs: list[float | None]) -> None:
+def _end_run(project: Project, folder: Path, costs: list[float | None]) -> None:
     """Free the slot unless the scout is stored, record the cost, and forget the run."""
-    if record := _record(folder):
+    if record := _read_run_record(folder):
         abandon(project, record["id"])
         if costs:
             facts = {"id": record["id"], "agent": record["agent"], "cost_usd": total_cost(costs)}
@@ -231,12 +229,12 @@ def _close(project: Project, folder: Path, costs: list[float | None]) -> None:
         shutil.rmtree(folder)
 
 
-def _record(folder: Path) -> dict[str, str] | None:
-    record: dict[str, str] | None = read_record(folder / "run.json", _RECORD_SHAPE)
+def _read_run_record(folder: Path) -> dict[str, str] | None:
+    record: dict[str, str] | None = files.read_record(folder / "run.json", _RECORD_SHAPE)
     return record if record and schemas.allows("id", record["id"]) else None
 
 
-def _is_alive(folder: Path) -> bool:
+def _is_running(folder: Path) -> bool:
     with locks.if_free(folder / "lock") as is_free:
         return not is_free
 
