@@ -8,7 +8,7 @@ from scout_lifecycle.problems import Refusal
 MAX_APPROACHES = 16
 MAX_CHARACTERS = 100_000
 
-# The colon of `https://`, `std::map` or `C:\` ends no name.
+# A name ends at a colon, but not at the one in `https://`, `std::map` or `C:\`.
 _NAMED = re.compile(r"(\w[\w.-]{0,39}) ?:(?![/:\\])(.*)", re.DOTALL)
 _EXAMPLE = '"pool: use a worker pool | loop: rewrite it as an event loop"'
 

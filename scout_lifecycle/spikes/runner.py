@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Final, Literal, NamedTuple
 
 from scout_lifecycle.agents.ask import Status, ask
 from scout_lifecycle.agents.choice import Agent
@@ -20,7 +20,7 @@ from scout_lifecycle.vcs.history import head_commit
 from scout_lifecycle.vcs.worktrees import Worktree
 
 # Work that the deadline cut short is still kept, so its diff may run this long past the deadline.
-_DIFF_OVERTIME_SECONDS = 10
+_DIFF_GRACE_SECONDS = 10
 
 
 class Check(NamedTuple):
@@ -98,7 +98,7 @@ class _Attempt:
     def __init__(
         self, git: Git, approach: Approach, agent: Agent, deadline: Deadline, options: Options
     ) -> None:
-        self._processes = ProcessTree()  # With this, git can be stopped too.
+        self._processes = ProcessTree()  # Git carries its mark, so the deadline can stop git too.
         self._git = Git(git.top, self._processes.marked(git.env))
         self._approach = approach
         self._agent = agent
@@ -164,14 +164,11 @@ class _Attempt:
 
     def _take_patch(self, worktree: Worktree) -> None:
         try:
-            with self._processes.stopped_when(
-                lambda: self._deadline.overdue(_DIFF_OVERTIME_SECONDS)
-            ):
+            with self._processes.stopped_when(lambda: self._deadline.overdue(_DIFF_GRACE_SECONDS)):
                 patch = patches.changes(worktree, self._git.env)
+            self._outcome = self._outcome._replace(patch=patch)
         except (Refusal, OSError) as error:
             self._outcome = self._outcome.with_error(f"no diff could be taken: {error}")
-        else:
-            self._outcome = self._outcome._replace(patch=patch)
 
     def _check(self, worktree: Worktree, line: str) -> None:
         self._report(stage="checking")
@@ -185,10 +182,8 @@ class _Attempt:
             must_stop=lambda: self._deadline.passed,
             on_start=self._options.on_start,
         )
-        check = Check(
-            "timeout" if status is None else "failed" if status else "passed", output.text
-        )
-        self._outcome = self._outcome._replace(check=check)
+        verdict: Final = "timeout" if status is None else "failed" if status else "passed"
+        self._outcome = self._outcome._replace(check=Check(verdict, output.text))
 
     def _report(self, stage: str | None = None, transcript: Transcript | None = None) -> None:
         name, last_stage, last_transcript = self._latest

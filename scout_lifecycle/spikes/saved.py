@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from scout_lifecycle.helpers import clock, files
-from scout_lifecycle.helpers.files import parse_record
 from scout_lifecycle.helpers.wording import did_you_mean, display_path
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import RUNTIME, Project
@@ -48,12 +47,11 @@ def save(project: Project, base: str, outcomes: Sequence[Outcome]) -> Path:
     folder = project.path(f"{SAVED}/{name}")
     rows = []
     for position, outcome in enumerate(outcomes, 1):
-        patch_file, notes_file = _files(folder, position, outcome.name)
+        patch_file, notes_file = _patch_and_notes(folder, position, outcome.name)
         files.write(patch_file, outcome.patch)
         files.write(notes_file, outcome.final_text.encode(errors="replace"))
-        rows.append(
-            {key: value for key, value in outcome.as_json().items() if key in _RESULT_SHAPE}
-        )
+        row = outcome.as_json()
+        rows.append({key: row[key] for key in _RESULT_SHAPE})
     run = {"schema_version": 1, "base": base, "results": rows}
     files.write(folder / "run.json", files.json_bytes(run))
     files.write(project.path(_LAST), files.json_bytes({"schema_version": 1, "run": name}))
@@ -61,22 +59,22 @@ def save(project: Project, base: str, outcomes: Sequence[Outcome]) -> Path:
 
 
 def forget_last(project: Project) -> None:
-    """Without this, a name from a spike that was not saved could find an older spike's patch."""
+    """Forget the last spike, so that a name from an unsaved one cannot find an older patch."""
     project.path(_LAST).unlink(missing_ok=True)
 
 
 def load_approach(project: Project, name: str) -> SavedApproach:
     """What became of one approach of the last spike."""
-    run = _read(project, _LAST, {"run": str})["run"]
+    run = _read_record(project, _LAST, {"run": str})["run"]
     if not re.fullmatch(_RUN_NAME, run):
         raise _damaged(project)
-    rows = _read(project, f"{SAVED}/{run}/run.json", {"results": [_RESULT_SHAPE]})["results"]
+    rows = _read_record(project, f"{SAVED}/{run}/run.json", {"results": [_RESULT_SHAPE]})["results"]
     names = [row["name"] for row in rows]
     if name not in names:
         message = f'the last spike has no approach "{name}"{did_you_mean(name, names)}'
         raise Refusal("spike_not_found", f"{message}; use one of {', '.join(names)}")
     index = names.index(name)
-    patch_file, notes_file = _files(project.path(f"{SAVED}/{run}"), index + 1, name)
+    patch_file, notes_file = _patch_and_notes(project.path(f"{SAVED}/{run}"), index + 1, name)
     row = {key: rows[index].get(key) for key in _RESULT_SHAPE}
     row["check"] = row["check"] and Check(row["check"]["status"], row["check"]["output"])
     notes = files.read(notes_file).decode(errors="replace")
@@ -98,12 +96,20 @@ def apply_approach(project: Project, name: str, *, dry_run: bool = False) -> App
         raise Refusal("patch_conflict", f"{message}. {where}") from None
 
 
-def _read(project: Project, name: str, shape: dict[str, Any]) -> Any:
+def old_runs(project: Project) -> list[Path]:
+    """The folders of the saved spikes that are old enough to prune."""
+    cutoff = time.time() - project.settings.prune_unattached_after_days * clock.DAY
+    runs = (run for run in project.path(SAVED).glob("*") if re.fullmatch(_RUN_NAME, run.name))
+    folders = (run for run in runs if run.is_dir() and not files.is_link(run))
+    return sorted(folder for folder in folders if folder.stat().st_mtime < cutoff)
+
+
+def _read_record(project: Project, name: str, shape: dict[str, Any]) -> Any:
     content = files.read_if_present(project.path(name))
     if content is None:
         message = "the last spike was not saved, or there has been none; run one without --no-save"
         raise Refusal("spike_not_found", message)
-    record = parse_record(content, {"schema_version": 1, **shape})
+    record = files.parse_record(content, {"schema_version": 1, **shape})
     if record is None:
         raise _damaged(project)
     return record
@@ -115,14 +121,7 @@ def _damaged(project: Project) -> Refusal:
     return Refusal("spike_damaged", f"{what}; {remedy}")
 
 
-def _files(folder: Path, position: int, name: str) -> tuple[Path, Path]:
+def _patch_and_notes(folder: Path, position: int, name: str) -> tuple[Path, Path]:
     # The position keeps names apart on any file system, and clear of those that Windows reserves.
     stem = f"{position}-" + re.sub(r"[^\w.-]", "_", name)
     return folder / f"{stem}.patch", folder / f"{stem}.txt"
-
-
-def old_runs(project: Project) -> list[Path]:
-    cutoff = time.time() - project.settings.prune_unattached_after_days * clock.DAY
-    runs = (run for run in project.path(SAVED).glob("*") if re.fullmatch(_RUN_NAME, run.name))
-    folders = (run for run in runs if run.is_dir() and not files.is_link(run))
-    return sorted(folder for folder in folders if folder.stat().st_mtime < cutoff)

@@ -1,12 +1,11 @@
 """A whole spike in a project: run the approaches, record their cost, save them, and clear up.
 
-Only one runs at a time in a repository. What a killed one left goes with the next, or the doctor.
+Only one runs at a time in a repository. The next, or the doctor, clears up after a killed one.
 """
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from shutil import rmtree
 from tempfile import gettempdir
@@ -17,21 +16,18 @@ from scout_lifecycle.agents.choice import Agent
 from scout_lifecycle.agents.deadline import Deadline
 from scout_lifecycle.agents.processes import ProcessTree
 from scout_lifecycle.helpers import files, locks
-from scout_lifecycle.helpers.files import read_record
 from scout_lifecycle.helpers.wording import count, display_path, scout_command
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.spikes import saved
 from scout_lifecycle.spikes.approaches import Approach
 from scout_lifecycle.spikes.runner import Options, Outcome, run_approaches
-from scout_lifecycle.spikes.saved import SAVED, old_runs
 from scout_lifecycle.vcs import worktrees
 from scout_lifecycle.vcs.checkouts import SPIKE_FOLDER, SPIKE_PREFIX
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.history import head_commit
-from scout_lifecycle.vcs.worktrees import remove_folder
 
-# Both lie in the git folder. The record exists while a spike runs, and after one was killed.
+# These lie in the git folder. The record exists while a spike runs, and after one was killed.
 _LOCK = "scout-spike.lock"
 _RECORD = "scout-spike.json"
 _LOCK_WAIT_SECONDS = 0.5  # The doctor holds the lock for a moment when it looks.
@@ -48,6 +44,11 @@ class Spike(NamedTuple):
     def costs(self) -> list[float | None]:
         """One for each agent that started."""
         return [outcome.cost_usd for outcome in self.outcomes if outcome.started]
+
+
+class PrunedSpikes(NamedTuple):
+    killed: bool  # whether a killed spike had left something
+    saved: list[Path]  # the folders of old spikes
 
 
 def run_spike(
@@ -70,14 +71,17 @@ def run_spike(
     git = Git.around(project.root).standalone()
     options = options or Options()
     base = options.base or head_commit(git)
-    with only_spike(git):
+    with locks.if_free(git.common_dir / _LOCK, _LOCK_WAIT_SECONDS) as is_ours:
+        if not is_ours:
+            message = "another spike is running in this repository; let it finish, or stop it"
+            raise Refusal("spike_running", message)
         if _clear_recorded(git):
             warn("Removed what a killed spike had left.")
         if worktrees.has_uncommitted_work(git):
             warn("The agents start from HEAD, and will not see your uncommitted work.")
         project.make_runtime_dir()
         if save:  # If the work cannot be kept, this fails before an agent is paid for it.
-            project.path(SAVED).mkdir(exist_ok=True)
+            project.path(saved.SAVED).mkdir(exist_ok=True)
         refs = worktrees.shared_refs(git)
         try:
             folder = _new_folder(git)
@@ -97,13 +101,41 @@ def run_spike(
     return Spike(base, outcomes, saved_in, cleared_up, warnings)
 
 
+def prune_spikes(project: Project, *, dry_run: bool) -> PrunedSpikes:
+    """Remove what a killed spike left, and old saved spikes. A running one is left alone."""
+    killed = False
+    git = Git.find(project.root)
+    if git and (record := git.common_dir / _RECORD).exists():
+        with locks.if_free(git.common_dir / _LOCK) as is_ours:
+            killed = is_ours and (record.exists() if dry_run else _clear_recorded(git))
+    old = saved.old_runs(project)
+    if not dry_run:
+        for folder in old:
+            rmtree(folder)
+    return PrunedSpikes(killed, old)
+
+
+def spike_advisories(project: Project) -> list[Problem]:
+    """Warnings about what `prune_spikes` would remove."""
+    killed, old = prune_spikes(project, dry_run=True)
+    advisories = []
+    if killed:
+        record = Git.around(project.root).common_dir / _RECORD
+        what = "a spike was killed, and may have left worktrees and processes"
+        advisories.append(_advisory("spike_leftovers", record, what))
+    if old:
+        days = project.settings.prune_unattached_after_days
+        what = f"holds {count(len(old), 'saved spike')} older than {days} days"
+        advisories.append(_advisory("spike_old", project.root / saved.SAVED, what))
+    return advisories
+
+
 def _record_costs(project: Project, agent: Agent, outcomes: list[Outcome]) -> None:
     for outcome in outcomes:
         if outcome.started:
             facts = {"agent": agent.name, "name": outcome.name, "status": outcome.status}
-            telemetry.record(
-                project, "agent_cost", kind="spike", cost_usd=outcome.cost_usd, **facts
-            )
+            cost = outcome.cost_usd
+            telemetry.record(project, "agent_cost", kind="spike", cost_usd=cost, **facts)
 
 
 def _save(
@@ -117,7 +149,7 @@ def _save(
 
 
 def _clear_or_warn(git: Git, warn: Callable[[str], None]) -> bool:
-    """A failure here must not cost the user their results. The doctor can finish the job later."""
+    """Clear up. A failure only warns, so the results survive and the doctor can finish later."""
     try:
         _clear_recorded(git)
     except (OSError, Refusal) as error:
@@ -127,25 +159,10 @@ def _clear_or_warn(git: Git, warn: Callable[[str], None]) -> bool:
     return True
 
 
-class PrunedSpikes(NamedTuple):
-    killed: bool  # whether a killed spike had left something
-    saved: list[Path]  # the folders of old spikes
-
-
-@contextmanager
-def only_spike(git: Git) -> Iterator[None]:
-    """Keep every other spike out of this repository for as long as the block runs."""
-    with locks.if_free(git.common_dir / _LOCK, _LOCK_WAIT_SECONDS) as is_ours:
-        if not is_ours:
-            message = "another spike is running in this repository; let it finish, or stop it"
-            raise Refusal("spike_running", message)
-        yield
-
-
 def _new_folder(git: Git) -> Path:
-    """A private temporary folder for the worktrees. It is removed even after a kill."""
+    """A private temporary folder for the worktrees, recorded so that it is found after a kill."""
     folder = Path(gettempdir()).resolve() / f"{SPIKE_PREFIX}{os.urandom(8).hex()}"
-    # The record comes first, so that the folder never exists without one.
+    # The record is written first, so that the folder never exists without one.
     record = {"schema_version": 1, "folder": str(folder)}
     files.write(git.common_dir / _RECORD, files.json_bytes(record))
     folder.mkdir(mode=0o700)
@@ -164,43 +181,14 @@ def _clear_recorded(git: Git) -> bool:
     path = git.common_dir / _RECORD
     if not path.exists():
         return False
-    record = read_record(path, {"folder": str})
+    record = files.read_record(path, {"folder": str})
     folder = Path(record["folder"] if record else "")
     # A damaged record must not lead us to a folder that we did not make.
     if folder.is_absolute() and re.fullmatch(SPIKE_FOLDER, folder.name):
         _processes_of(folder).stop_orphans()
-        remove_folder(git, folder)
+        worktrees.remove_folder(git, folder)
     path.unlink()
     return True
-
-
-def spike_advisories(project: Project) -> list[Problem]:
-    """Warnings about what `prune_spikes` would remove."""
-    killed, saved = prune_spikes(project, dry_run=True)
-    found = []
-    if killed:
-        record = Git.around(project.root).common_dir / _RECORD
-        what = "a spike was killed, and may have left worktrees and processes"
-        found.append(_advisory("spike_leftovers", record, what))
-    if saved:
-        days = project.settings.prune_unattached_after_days
-        what = f"holds {count(len(saved), 'saved spike')} older than {days} days"
-        found.append(_advisory("spike_old", project.root / SAVED, what))
-    return found
-
-
-def prune_spikes(project: Project, *, dry_run: bool) -> PrunedSpikes:
-    """Remove what a killed spike left, and old saved spikes. A running one is left alone."""
-    killed = False
-    git = Git.find(project.root)
-    if git and (record := git.common_dir / _RECORD).exists():
-        with locks.if_free(git.common_dir / _LOCK) as is_ours:
-            killed = is_ours and (record.exists() if dry_run else _clear_recorded(git))
-    old = old_runs(project)
-    if not dry_run:
-        for folder in old:
-            rmtree(folder)
-    return PrunedSpikes(killed, old)
 
 
 def _advisory(code: str, path: Path, what: str) -> Problem:
