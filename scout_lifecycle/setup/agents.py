@@ -5,11 +5,10 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from scout_lifecycle.agents.clis import CLIS, Cli
 from scout_lifecycle.helpers import programs, text
-from scout_lifecycle.helpers.programs import this_program
 from scout_lifecycle.helpers.wording import scout_command
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import Project
@@ -24,10 +23,10 @@ if TYPE_CHECKING:
 GUIDE = ".aioson/docs/scouts.md"
 CONTRACT = ".aioson/docs/scout-contract.md"
 
-# This must stay the same, since Codex asks each user to approve a hook by its hash. It exits 0 and
+# This must never change, since Codex asks each user to approve a hook by its hash. It exits 0 and
 # prints nothing when scout is missing or too old, as another status can block the agent's call.
 # It starts git only below the top of a work tree or in a linked one. `sh -c` is there for agents
-# that use another shell, and `cat` takes an event that nobody has read.
+# that use another shell, and `cat` drains the event from stdin if scout did not read it.
 HOOK_COMMAND = (
     "sh -c 'exec 2>/dev/null; d=${CLAUDE_PROJECT_DIR:-.}; g=$d/.git; "
     '[ -d "$g" ] || g=$(git -C "$d" rev-parse --path-format=absolute --git-common-dir); '
@@ -36,7 +35,7 @@ HOOK_COMMAND = (
     f'[ -d "$g" ] && echo "$s exited with $e" >"$g/{START_FAILURE}"\'; exit 0'
 )
 # These events may wait for the lock on the caps. The agent's other hooks get ten seconds.
-_SECONDS = {"PreToolUse": 60, "SubagentStop": 60}
+_TIMEOUTS = {"PreToolUse": 60, "SubagentStop": 60}
 
 _POINTER = f"""\
 <!-- scout-lifecycle -->
@@ -56,18 +55,18 @@ Answer the question in your prompt in the form that the prompt describes. If it 
 answer briefly and cite each place as `path:line`. Quote code exactly, and say so where you found
 nothing.
 """
-_BY_SHELL = "You have no Read or Grep tool: use read-only commands such as rg, nl and sed -n.\n"
+_USE_SHELL = "You have no Read or Grep tool: use read-only commands such as rg, nl and sed -n.\n"
 # Without `tools` or `sandbox_mode`, a sub-agent could write.
 _SUB_AGENT_BY_SUFFIX = {
     ".md": f"---\nname: scout\ndescription: {_DESCRIPTION}\n"
     f"tools: Read, Grep\n---\n\n{_INSTRUCTIONS}",
     ".toml": f'name = "scout"\ndescription = {json.dumps(_DESCRIPTION)}\n'
-    f'sandbox_mode = "read-only"\ndeveloper_instructions = """\n{_INSTRUCTIONS}{_BY_SHELL}"""\n',
+    f'sandbox_mode = "read-only"\ndeveloper_instructions = """\n{_INSTRUCTIONS}{_USE_SHELL}"""\n',
 }
 
 
 def install(plan: Plan, project: Project, cli: Cli) -> None:
-    for name, content in _own_files(project, cli).items():
+    for name, content in _our_files(project, cli).items():
         path = project.path(name)
         plan.create(path, content)
         if not _is_unedited(plan, path, content):
@@ -77,15 +76,14 @@ def install(plan: Plan, project: Project, cli: Cli) -> None:
     _point_to_guide(plan, project, cli)
     if cli.hooks_file:
         _add_hooks(plan, project.path(cli.hooks_file), cli)
-        program = this_program()
-        if program and not _noted_program_exists(plan.git):
+        if (program := programs.this_program()) and not _noted_program_exists(plan.git):
             plan.write(plan.git.common_dir / PROGRAM_NOTE, f"{program}\n")
 
 
 def uninstall(plan: Plan, project: Project) -> None:
     """Take our parts out for every agent. A file of ours that someone has edited stays."""
     for cli in CLIS.values():
-        for name, content in _own_files(project, cli).items():
+        for name, content in _our_files(project, cli).items():
             if _is_unedited(plan, project.root / name, content):
                 plan.remove(project.root / name)
         if cli.hooks_file and _has_our_hooks(path := project.root / cli.hooks_file):
@@ -113,7 +111,7 @@ def _noted_program_exists(git: Git) -> bool:
     return os.access(text.read(git.common_dir / PROGRAM_NOTE).removesuffix("\n"), os.X_OK)
 
 
-def _own_files(project: Project, cli: Cli) -> dict[str, str]:
+def _our_files(project: Project, cli: Cli) -> dict[str, str]:
     """The files that are wholly ours, with their contents."""
     values = {**project.settings._asdict(), "opening": prep.OPENING, "tools": prep.TOOLS}
     contract = text.read(Path(__file__).with_name("contract.md"))
@@ -136,21 +134,21 @@ def _point_to_guide(plan: Plan, project: Project, cli: Cli) -> None:
     Claude Code reads AGENTS.md only where there is no CLAUDE.md, and OpenCode does the reverse.
     """
     folders = [f for f in (project.root, *project.root.parents) if f.is_relative_to(plan.git.top)]
-    teams = {
+    team_files = {
         name
         for name in _INSTRUCTION_FILES
         for folder in folders
         if re.sub(_OUR_BLOCK, "", plan.read(folder / name)).strip()
     }
-    for name in _INSTRUCTION_FILES if teams else ():
+    for name in _INSTRUCTION_FILES:  # A file that holds only our pointer could hide the team's.
         path = project.root / name
-        if name not in teams and re.fullmatch(_OUR_BLOCK, plan.read(path)):
+        if team_files and name not in team_files and re.fullmatch(_OUR_BLOCK, plan.read(path)):
             plan.write_or_remove(path, "")
-    readable = [name for name in cli.instruction_files if name in teams or not teams]
-    if not readable:  # Only Codex gets here, and it has the hooks and the sub-agent.
+    readable = [name for name in cli.instruction_files if name in team_files or not team_files]
+    if not readable:  # A new file could hide the team's from another agent.
         return
     path, pointer = project.root / readable[0], _POINTER
-    if not teams and path.name == "CLAUDE.md":  # The team may write an AGENTS.md later.
+    if not team_files and path.name == "CLAUDE.md":  # It must not hide a later AGENTS.md.
         pointer = pointer.replace("\n", "\n@AGENTS.md\n", 1)
     if not re.search(_OUR_BLOCK, old := plan.read(path)):
         plan.append_lines(path, [*([""] if old else []), *pointer.splitlines()])
@@ -159,9 +157,8 @@ def _point_to_guide(plan: Plan, project: Project, cli: Cli) -> None:
 def _add_hooks(plan: Plan, path: Path, cli: Cli) -> None:
     settings = plan.read_config(path)
     for event, matcher in cli.hook_events.items():
-        hook = {"type": "command", "command": HOOK_COMMAND, "timeout": _SECONDS.get(event, 10)}
-        entry: dict[str, Any] = {"matcher": matcher} if matcher else {}
-        entry["hooks"] = [hook]
+        hook = {"type": "command", "command": HOOK_COMMAND, "timeout": _TIMEOUTS.get(event, 10)}
+        entry = {"matcher": matcher, "hooks": [hook]} if matcher else {"hooks": [hook]}
         if not _our_hooks(settings, event):  # An entry that someone has adjusted stays.
             settings.add(("hooks", event), [entry])
     plan.write(path, str(settings))

@@ -27,7 +27,7 @@ from scout_lifecycle.problems import Refusal
 Keys = Sequence[str | int]
 Addition = dict[str, Any] | list[Any]
 
-_YAMLLINT_WIDTH = 80  # A team's hooks may hold their own config to this.
+_YAMLLINT_WIDTH = 80  # A team's hooks may run yamllint on the config that we edit.
 
 
 def parse(content: str, path: Path) -> "ConfigFile":
@@ -42,8 +42,8 @@ class ConfigFile(ABC):
         self._name = name
         self._bom = "\ufeff" if content.startswith("\ufeff") else ""
         self._text = content.removeprefix("\ufeff")
-        self._end = text.line_end(content)
-        self.value = self._mapping(self._text)
+        self._eol = text.line_end(content)
+        self.value = self._parse_mapping(self._text)
 
     def __str__(self) -> str:
         return self._bom + self._text
@@ -72,8 +72,9 @@ class ConfigFile(ABC):
         present = self.get(*keys)
         if not isinstance(present, type(addition) | None):
             raise self._refusal(f"{keys[-1]} is not of the kind that its program expects")
-        expected = self._with(keys, _merged(present, addition))
-        return self._accept(self._added(keys, addition), expected)
+        merged: Any = present or type(addition)()
+        merged = merged | addition if isinstance(addition, dict) else merged + addition
+        return self._accept(self._added(keys, addition), self._value_with(keys, merged))
 
     def add_setting(self, key: str, words: list[str], comment: str) -> None:
         """Add a top-level list with a comment on its line, where the format allows one."""
@@ -81,7 +82,7 @@ class ConfigFile(ABC):
 
     def replace(self, keys: Keys, value: str) -> None:
         if self.get(*keys) != value:
-            self._accept(self._replaced(keys, value), self._with(keys, value))
+            self._accept(self._replaced(keys, value), self._value_with(keys, value))
 
     def remove(self, keys: Keys) -> None:
         """Remove an entry or an item, and the parents that this leaves empty."""
@@ -90,7 +91,7 @@ class ConfigFile(ABC):
             return self.remove(keys[:-1])
         rest = parent.copy()
         del rest[keys[-1]]
-        return self._accept(self._removed(keys), self._with(keys[:-1], rest))
+        return self._accept(self._removed(keys), self._value_with(keys[:-1], rest))
 
     @abstractmethod
     def _load(self, content: str) -> Any: ...
@@ -107,7 +108,7 @@ class ConfigFile(ABC):
     def _spliced(self, start: int, end: int, new: str) -> str:
         return self._text[:start] + new + self._text[end:]
 
-    def _with(self, keys: Keys, value: Any) -> Any:
+    def _value_with(self, keys: Keys, value: Any) -> Any:
         for depth in reversed(range(len(keys))):
             parent = self.get(*keys[:depth]).copy()
             parent[keys[depth]] = value
@@ -115,15 +116,16 @@ class ConfigFile(ABC):
         return value
 
     def _accept(self, edited: str, expected: Any) -> None:
+        """Take the edited text, or refuse if it does not parse to the expected value."""
         try:
-            is_right = self._mapping(edited) == expected
+            is_right = self._parse_mapping(edited) == expected
         except Refusal:
             is_right = False
         if not is_right:
             raise self._refusal("its layout is one that we cannot edit safely")
         self._text, self.value = edited, expected
 
-    def _mapping(self, content: str) -> dict[str, Any]:
+    def _parse_mapping(self, content: str) -> dict[str, Any]:
         try:
             value = self._load(content)
         except (YAMLError, TOMLKitError, RecursionError, ValueError) as error:
@@ -143,10 +145,10 @@ class ConfigFile(ABC):
 
 
 class YamlFile(ConfigFile):
-    """ruamel.yaml finds the place and spells our part."""
+    """ruamel.yaml says where each node lies in the text, and formats what we add."""
 
     def add_setting(self, key: str, words: list[str], comment: str) -> None:
-        """It goes before all other entries, below the comments that head the file."""
+        """The setting goes before all other entries, below the comments that head the file."""
         _, root = self._node(())
         if root is None or root.flow_style:
             return super().add_setting(key, words, comment)
@@ -155,8 +157,8 @@ class YamlFile(ConfigFile):
         lines = [f"{key}: {value}  {comment}"]
         if len(lines[0]) > _YAMLLINT_WIDTH:
             wrapped = textwrap.wrap(value, _YAMLLINT_WIDTH - 3, break_on_hyphens=False)
-            lines = [f"{key}:  {comment}", "  " + f"{self._end}   ".join(wrapped)]
-        entry = "".join(" " * root.start_mark.column + line + self._end for line in lines)
+            lines = [f"{key}:  {comment}", "  " + f"{self._eol}   ".join(wrapped)]
+        entry = "".join(" " * root.start_mark.column + line + self._eol for line in lines)
         return self._accept(self._spliced(at, at, entry), {**self.value, key: words})
 
     def _load(self, content: str) -> Any:
@@ -168,7 +170,7 @@ class YamlFile(ConfigFile):
             at = _children(node)[-1].end_mark.index
             return self._spliced(at, at, ", " + json.dumps(addition)[1:-1])
         if self.get(*keys):
-            at = self._end_of(node)
+            at = self._end_of_node(node)
             return self._spliced(at, at, self._block(addition, node.start_mark.column, at))
         if key and self._node(keys[:-1])[1].flow_style:
             return self._spliced(node.start_mark.index, node.end_mark.index, json.dumps(addition))
@@ -177,7 +179,7 @@ class YamlFile(ConfigFile):
         # The key has no value, or `[]` or `{}`. A block takes that place.
         colon = self._text.index(":", key.end_mark.index) + 1
         rest = node.end_mark.index if node.value != "" else colon
-        line_end = self._line_end(rest)
+        line_end = self._end_of_line(rest)
         block = self._block(addition, key.start_mark.column + 2, line_end)
         return self._spliced(colon, line_end, self._text[rest:line_end] + block)
 
@@ -192,34 +194,36 @@ class YamlFile(ConfigFile):
         parent = self._node(keys[:-1])[1]
         if not parent.flow_style:
             start = start if key else self._text.rfind("-", 0, start)
-            return self._spliced(self._text.rfind("\n", 0, start) + 1, self._end_of(node), "")
+            return self._spliced(self._text.rfind("\n", 0, start) + 1, self._end_of_node(node), "")
         if _children(parent)[0] is not node:
             return self._spliced(self._text.rfind(",", 0, start), end, "")
         return self._text[:start] + re.sub(r"^\s*,\s*", "", self._text[end:])
 
     def _block(self, addition: Any, column: int, at: int) -> str:
-        lines = [" " * column + line + self._end for line in _dump(addition).splitlines()]
-        return ("" if self._text[:at].endswith("\n") or not at else self._end) + "".join(lines)
+        lines = [" " * column + line + self._eol for line in _dump(addition).splitlines()]
+        return ("" if self._text[:at].endswith("\n") or not at else self._eol) + "".join(lines)
 
-    def _end_of(self, node: Node) -> int:
+    def _end_of_node(self, node: Node) -> int:
         """Where a node's last line ends. The comments after it belong to what follows."""
         last = node
         while isinstance(last, CollectionNode) and not last.flow_style:
             last = _children(last)[-1]
         at = node.end_mark.index
-        while last is not node and at > last.end_mark.index:  # not so if the last is an alias
+        # Step back over the blank lines and comments that ruamel.yaml counts as the node's.
+        # An alias has the position of its anchor, so `last` may lie far above.
+        while last is not node and at > last.end_mark.index:
             start = self._text.rfind("\n", 0, at - 1) + 1
             line = self._text[start:at].strip()
             if start < last.end_mark.index or (line and not line.startswith("#")):
                 break
             at = start
-        return self._line_end(at - 1)
+        return self._end_of_line(at - 1)
 
-    def _line_end(self, index: int) -> int:
+    def _end_of_line(self, index: int) -> int:
         return self._text.find("\n", index) + 1 or len(self._text)
 
     def _node(self, keys: Keys) -> tuple[Node | None, Any]:
-        """The node at `keys`, after the node of its key if it has one."""
+        """The node of the last key, or None for a list's item, and the node of its value."""
         key_node, node = None, YAML(typ="safe", pure=True).compose(self._text)
         for key in keys:
             if isinstance(node, MappingNode):
@@ -233,7 +237,7 @@ class YamlFile(ConfigFile):
 
 
 class _Span(NamedTuple):
-    """Where an entry or an item stands in a JSON text. An item starts with its value."""
+    """Where an entry or an item stands in a JSON text. For an item, `start` is `value`."""
 
     start: int
     value: int
@@ -253,11 +257,11 @@ class JsonFile(ConfigFile):
         _, start, end = self._span(keys)
         members = list(self._members(start).values())
         if not members:
-            return self._spliced(start, end, self._spelled(addition, start))
+            return self._spliced(start, end, self._formatted(addition, start))
         last = members[-1].end
         at = len(self._text[: end - 1].rstrip())  # A comment after the last member stays with it.
         if "\n" in self._text[start:end]:
-            new = self._spelled(addition, start)[1:-1].rstrip()
+            new = self._formatted(addition, start)[1:-1].rstrip()
         else:
             new = " " + json.dumps(addition)[1:-1]
         if "," in _without_comments(self._text)[last:at]:
@@ -279,12 +283,12 @@ class JsonFile(ConfigFile):
             before = before[:previous] + before[previous + 1 :]
         return before + self._text[end:]
 
-    def _spelled(self, value: Addition, at: int) -> str:
+    def _formatted(self, value: Addition, at: int) -> str:
         """The value on several lines, indented as the file is at that place."""
         unit = re.search(r"(?m)^[ \t]+", _as_plain_json(self._text).replace("\r", ""))
         line = self._text[self._text.rfind("\n", 0, at) + 1 : at]
         margin = line.removesuffix(line.lstrip())
-        return json.dumps(value, indent=unit[0] if unit else 2).replace("\n", self._end + margin)
+        return json.dumps(value, indent=unit[0] if unit else 2).replace("\n", self._eol + margin)
 
     def _span(self, keys: Keys) -> _Span:
         plain = _as_plain_json(self._text)
@@ -313,8 +317,8 @@ class JsonFile(ConfigFile):
 
 class TomlFile(ConfigFile):
     def add_setting(self, key: str, words: list[str], comment: str) -> None:
-        """It goes on the first line, as after a table it would belong to that table."""
-        line = f"{key} = {json.dumps(words)}  {comment}{self._end}"
+        """The setting goes on the first line, as after a table it would belong to that table."""
+        line = f"{key} = {json.dumps(words)}  {comment}{self._eol}"
         self._accept(line + self._text, {**self.value, key: words})
 
     def _load(self, content: str) -> Any:
@@ -324,8 +328,9 @@ class TomlFile(ConfigFile):
         document, target = self._open(keys)
         if isinstance(addition, dict):
             target.update(addition)
-        for item in addition if isinstance(addition, list) else ():
-            target.append(item)
+        else:
+            for item in addition:
+                target.append(item)
         edited = document.as_string()
         is_all_crlf = 0 < self._text.count("\r\n") == self._text.count("\n")
         return re.sub(r"\r?\n", "\r\n", edited) if is_all_crlf else edited
@@ -336,18 +341,17 @@ class TomlFile(ConfigFile):
         return document.as_string()
 
     def _removed(self, keys: Keys) -> str:
-        """tomlkit takes the comments below a table for a part of it, so those are put back."""
+        """tomlkit removes the comments below a table along with it, so those are put back."""
         document, parent = self._open(keys[:-1])
         del parent[keys[-1]]
-        changes = difflib.ndiff(
-            text.split_lines(self._text), text.split_lines(document.as_string())
-        )
+        before, after = text.split_lines(self._text), text.split_lines(document.as_string())
+        changes = difflib.ndiff(before, after)
         kept = "".join(line[2:] for line in changes if re.match(r"[ +]|-\s+#", line))
-        return kept.rstrip("\r\n") + self._end if kept.strip() else ""
+        return kept.rstrip("\r\n") + self._eol if kept.strip() else ""
 
     def _open(self, keys: Keys) -> tuple[tomlkit.TOMLDocument, Any]:
         # Without a last line end, tomlkit would start a new table on the last line.
-        document = tomlkit.parse(self._text + self._end * (self._text[-1:] not in "\n"))
+        document = tomlkit.parse(self._text + self._eol * (self._text[-1:] not in "\n"))
         target: Any = document
         for key in keys:
             target = target[key]
@@ -383,11 +387,3 @@ def _children(node: Node) -> list[Any]:
 
 def _keys_of(value: Any) -> Any:
     return value if isinstance(value, dict) else range(len(value) if isinstance(value, list) else 0)
-
-
-def _merged(present: Any, addition: Any) -> Any:
-    return (
-        {**(present or {}), **addition}
-        if isinstance(addition, dict)
-        else [*(present or ()), *addition]
-    )

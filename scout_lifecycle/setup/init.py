@@ -34,7 +34,7 @@ from scout_lifecycle.vcs.hooks import PROGRAM_NOTE, START_FAILURE
 class SetupResult(NamedTuple):
     runner: str
     steps: list[Step]  # what was done, or in a dry run would be
-    to_commit: list[Path]  # the files among those that teammates need
+    to_commit: list[Path]  # the changed files that teammates need
     problems: list[Problem]
 
 
@@ -52,16 +52,16 @@ def init(
     `runner` defaults to the one that the project has. `repo` and `rev` say where pre-commit gets
     the hooks, and default to where this installation came from.
     """
-    clis = [CLIS[_known(name, CLIS, "an agent")] for name in agents]
+    clis = [CLIS[_one_of(name, CLIS, "an agent")] for name in agents]
     project = open_project(find_root(folder))
     if str(folder) != "." and Path(folder).resolve() != project.root:
         project, _ = inspect_project(Path(folder).resolve())
     plan = Plan(Git.around(project.root))
     _require_usable_hooks_folder(plan)
-    chosen = RUNNERS[_known(runner, RUNNERS, "a runner")](plan) if runner else detect(plan)
+    chosen = RUNNERS[_one_of(runner, RUNNERS, "a runner")](plan) if runner else detect(plan)
     source = HookSource(repo, rev)
     if isinstance(chosen, PreCommit):
-        source = source._replace(default=None if repo and rev else _origin(repo))
+        source = source._replace(default=None if repo and rev else _default_source(repo))
     elif repo or rev:
         message = f"--repo and --rev are for pre-commit and prek, and the runner is {chosen.name}"
         raise Refusal("input_invalid", f"{message}; drop them, or choose with --runner")
@@ -69,9 +69,9 @@ def init(
     plan.create(project.path(ENGINE_FILE), "{}\n")
     plan.create(project.path(REGISTRY), registry.EMPTY)
     nested = (inspect_project(root)[0] for root in nested_roots(plan.git, project.root))
-    for each in (project, *nested):
-        _ignore_runtime(plan, each)
-        _mark_archive_as_generated(plan, each)
+    for covered in (project, *nested):
+        _ignore_runtime(plan, covered)
+        _mark_archive_as_generated(plan, covered)
     chosen.install(source)
     for cli in clis:
         agent_setup.install(plan, project, cli)
@@ -97,7 +97,7 @@ def _finish(plan: Plan, runner: str, project: Project, dry_run: bool) -> SetupRe
     if not dry_run:
         plan.carry_out()
     names = {git.name_of(step.path) for step in steps if step.path and git.top in step.path.parents}
-    # `git add` fails on a file that is gone and that it never tracked.
+    # We suggest `git add` for these, which fails on a deleted file that git never tracked.
     if gone := {name for name in names if not os.path.lexists(git.top / name)}:
         names -= gone.difference(git.names("ls-files", "-z"))
     to_commit = [git.top / name for name in sorted(names - git.unshared(names))]
@@ -105,7 +105,7 @@ def _finish(plan: Plan, runner: str, project: Project, dry_run: bool) -> SetupRe
     return SetupResult(runner, steps, to_commit, problems)
 
 
-def _known(name: str, choices: Iterable[str], kind: str) -> str:
+def _one_of(name: str, choices: Iterable[str], kind: str) -> str:
     if name not in choices:
         raise Refusal("input_invalid", f'"{name}" is not {kind}; use one of {", ".join(choices)}')
     return name
@@ -131,9 +131,9 @@ def _ignore_runtime(plan: Plan, project: Project) -> None:
 
 
 def _mark_archive_as_generated(plan: Plan, project: Project) -> None:
-    """GitHub and GitLab then fold reports and records, and a reviewer reads the dossier."""
+    """Have GitHub and GitLab collapse archived files in a diff, so a reviewer sees the dossier."""
     path = project.root / ".gitattributes"
-    # A pattern that is there stays as it is, so a team can switch the marks off.
+    # An existing pattern is left as it is, so a team can switch the marks off.
     present = plan.read(path).removeprefix("\ufeff").split()
     patterns = [
         f"/{scripts.attributes_pattern(before)}*{after}/*.{suffix}"
@@ -144,7 +144,7 @@ def _mark_archive_as_generated(plan: Plan, project: Project) -> None:
     plan.append_lines(path, lines)
 
 
-def _origin(clone: str | None) -> tuple[str, str] | None:
+def _default_source(clone: str | None) -> tuple[str, str] | None:
     """The URL and commit of a clone, or else of this installation. pip notes none for a wheel."""
     from scout_lifecycle.vcs.repository import published_source, without_login
 

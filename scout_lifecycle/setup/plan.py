@@ -33,29 +33,31 @@ class Plan:
         self._links: dict[Path, Path] = {}
         self._moves: dict[Path, Path] = {}
         self._contents: dict[Path, str | None] = {}  # None removes the file.
-        self._scripts: set[Path] = set()
+        self._executables: set[Path] = set()
         self._commands: list[Sequence[str]] = []
 
     def read(self, path: Path) -> str:
         """A file's text as it will be after the steps so far. A missing file has none."""
-        path = self._followed(path)
+        path = self._link_target(path)
         if path in self._contents or path in self._moves:
             return self._contents.get(path) or ""
         return text.decode(files.read_if_present(path) or b"", display_path(path))
 
     def read_config(self, path: Path) -> "ConfigFile":
-        # A commit may load this module, and must not wait for the parsers.
+        # A commit may load this module, so the slow parsers are imported only here.
         from scout_lifecycle.setup.config_files import parse
 
         return parse(self.read(path), path)
 
     def write(self, path: Path, content: str, *, executable: bool = False) -> None:
-        if (target := self._followed(path)) != path and not files.is_inside(target, self.git.top):
+        target = self._link_target(path)
+        if target != path and not files.is_inside(target, self.git.top):
             message = f"{display_path(path)} is a link that leads out of the repository"
             raise Refusal("path_outside_root", f"{message}; put a real file in its place")
         if self.read(target) != content or (executable and not os.access(target, os.X_OK)):
             self._contents[target] = content
-            self._scripts.update([target] if executable else [])
+            if executable:
+                self._executables.add(target)
 
     def create(self, path: Path, content: str) -> None:
         """Write a file only where there is none."""
@@ -96,13 +98,13 @@ class Plan:
             self._commands.append(words)
 
     def runner_program(self, name: str, config: Path, *also_in: Path) -> str | None:
-        """A runner's program. If it is missing, the config is still written, and this says so."""
-        found = find_program(name, *also_in)
-        if found is None:
+        """A runner's program. If it is missing, the plan goes on and reports a problem."""
+        program = find_runner(name, *also_in)
+        if program is None:
             what = f"is ready, but {name} is not on the PATH, so no hook is installed"
             remedy = f"install {name}, then run this again"
             self.problems.append(Problem("hooks_not_installed", str(config), what, remedy))
-        return found
+        return program
 
     def steps(self) -> list[Step]:
         """The steps in their order. Links come first, since Windows may not allow them."""
@@ -126,7 +128,7 @@ class Plan:
                 path.unlink()
             else:
                 files.write(path, text.encode(content))
-        for path in self._scripts:
+        for path in self._executables:
             path.chmod(0o755)
         for words in self._commands:
             output_of(self.git, words)
@@ -134,7 +136,7 @@ class Plan:
             with suppress(OSError):  # Only a folder that is now empty goes.
                 path.parent.rmdir()
 
-    def _followed(self, path: Path) -> Path:
+    def _link_target(self, path: Path) -> Path:
         return path.resolve() if path.is_symlink() and path not in self._moves else path
 
 
@@ -143,14 +145,15 @@ def output_of(git: Git, words: Sequence[str]) -> bytes:
     if words[0] == "git":
         return git.run(*words[1:])
     line = programs.for_subprocess(words)
-    done = subprocess.run(line, cwd=git.top, capture_output=True, check=False)
-    if done.returncode:
-        said = " ".join((done.stdout + done.stderr).decode(errors="replace").split())
-        message = f"{command(*words)} failed ({said}); put that right, then try again"
+    process = subprocess.run(line, cwd=git.top, capture_output=True, check=False)
+    if process.returncode:
+        printed = " ".join((process.stdout + process.stderr).decode(errors="replace").split())
+        message = f"{command(*words)} failed ({printed}); put that right, then try again"
         raise Refusal("install_failed", message)
-    return done.stdout
+    return process.stdout
 
 
-def find_program(name: str, *also_in: Path) -> str | None:
+def find_runner(name: str, *also_in: Path) -> str | None:
+    """A hook runner's program: in these folders, on the PATH, or beside this Python."""
     folders = [*map(str, also_in), *os.get_exec_path(), os.path.dirname(sys.executable)]
     return programs.find_program(name, folders)

@@ -13,7 +13,7 @@ from scout_lifecycle.helpers.files import has_shape, parse_record
 from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.setup import scripts
-from scout_lifecycle.setup.plan import Plan, find_program, output_of
+from scout_lifecycle.setup.plan import Plan, find_runner, output_of
 from scout_lifecycle.vcs.hooks import STAGES, mentions
 
 if TYPE_CHECKING:
@@ -64,8 +64,7 @@ class Runner(ABC):
         """Plan to take out whatever of ours is there."""
 
 
-def _skipped(path: Path, cause: str, remedy: str) -> Problem:
-    return Problem("hook_skipped", str(path), f"our hook is skipped, as {cause}", remedy, "warning")
+# Plain git and husky
 
 
 class PlainGit(Runner):
@@ -86,9 +85,8 @@ class PlainGit(Runner):
     def file_with_our_hook(self, stage: str) -> Path | None:
         # The thin script stays behind when a tool replaces the hook, or sets core.hooksPath.
         folders = [self.hooks.usual_folder]
-        if not scripts.serves_other_repositories(self.plan) or self.git.local_setting(
-            "scout.program"
-        ):
+        is_shared = scripts.serves_other_repositories(self.plan)
+        if not is_shared or self.git.local_setting("scout.program"):
             folders.insert(0, self.folder)
         return next((f / stage for f in folders if scripts.thin_script(stage, f).exists()), None)
 
@@ -99,7 +97,7 @@ class PlainGit(Runner):
         for stage in STAGES:
             script = scripts.copy_thin_script(self.plan, stage, self.folder)
             hook = self.folder / stage
-            # A line of the team's own may run us, or the hook that another runner has renamed.
+            # No line is needed where we already run through the team's own line or a renamed hook.
             if scripts.MARK in text.read(hook) or not self.runs_our_hook(stage):
                 scripts.add_line(self.plan, hook, f'sh "${{0%/*}}/{script.name}"')
         scripts.note_program(self.plan)
@@ -124,10 +122,10 @@ class Husky(PlainGit):
 
     @property
     def folder(self) -> Path:
-        """A monorepo may keep it below the top."""
+        """The `.husky/` folder, which a monorepo may keep below the top."""
         active = self.hooks.folder
-        found = (folder for folder in (active, active.parent) if folder.name == ".husky")
-        return next(found, self.git.top / ".husky")
+        candidates = (folder for folder in (active, active.parent) if folder.name == ".husky")
+        return next(candidates, self.git.top / ".husky")
 
     def is_configured(self) -> bool:
         return self.folder.is_dir()
@@ -149,7 +147,7 @@ class Husky(PlainGit):
         active = self.hooks.folder
         stubs = [active / stage for stage in STAGES]
         if active == self.folder / "_" and all(stub.exists() for stub in stubs):
-            for stub in stubs:  # husky does not give its own files their run bit back.
+            for stub in stubs:  # husky itself never makes these executable again.
                 self.plan.write(stub, self.plan.read(stub), executable=True)
             return
         if active == self.folder:
@@ -173,6 +171,8 @@ class Husky(PlainGit):
                 self.plan.append_lines(script, [line])
                 scripts.keep_line_feeds(self.plan, script)
 
+
+# lefthook
 
 # These are in the order in which lefthook looks for them.
 _LEFTHOOK_CONFIGS = tuple(
@@ -249,9 +249,9 @@ class Lefthook(Runner):
 
     @cached_property
     def _merged_config(self) -> dict[str, Any]:
-        """The config together with a person's own, and with those that `extends` names."""
+        """The config merged with the user's lefthook-local and the files that `extends` names."""
         config = self.plan.read_config(self.config).value
-        program = find_program("lefthook", self.git.top / "node_modules/.bin")
+        program = find_runner("lefthook", self.git.top / "node_modules/.bin")
         if not program or not self.config.exists() or not config:
             return config
         return parse_record(output_of(self.git, [program, "dump", "--format=json"]), dict) or config
@@ -299,6 +299,8 @@ def _lefthook_skips(stage: str, hook: Any) -> Iterator[tuple[str, str]]:
             yield f"a filter on files applies to {name}", "remove that command and run `scout init`"
 
 
+# pre-commit and prek
+
 _PRE_COMMIT_CONFIGS = ("prek.toml", ".pre-commit-config.yaml", ".pre-commit-config.yml")
 # `init` writes the first id of each stage.
 _IDS = {
@@ -338,15 +340,14 @@ class PreCommit(Runner):
         return self.hooks.runs(stage, r"hook-impl|(pre-commit|prek)\S* run")
 
     def file_with_our_hook(self, stage: str) -> Path | None:
-        # A parser would be too slow for a commit.
+        # A commit may ask this, and loading a YAML parser would slow it down.
         pattern = rf"\bid\W+({'|'.join(_IDS[stage])})\b|{scripts.calls_scout(stage)}"
         return self.config if mentions(text.read(self.config), pattern) else None
 
     def skipped_hooks(self) -> Iterator[Problem]:
         config = self.plan.read_config(self.config)
-        to_skip = re.split(
-            r"[\s,]+", ",".join(os.environ.get(v, "") for v in ("SKIP", "PREK_SKIP"))
-        )
+        variables = ",".join(os.environ.get(name, "") for name in ("SKIP", "PREK_SKIP"))
+        to_skip = re.split(r"[\s,]+", variables)
         for keys, stage in _our_hooks(config):
             hook = config.get(*keys)
             name, stages = hook["id"], config.items(*keys, "stages") or [stage]
@@ -388,12 +389,12 @@ class PreCommit(Runner):
         if str(config) == old:
             return
         self.plan.write(self.config, str(config))
-        # prek fails every commit once its config is empty.
+        # With an empty config prek fails every commit, so its hook has to go too.
         unused = [] if config.get("repos") else ["pre-commit"]
         unused += [] if mentions(str(config), "post-commit") else ["post-commit"]
         for stage in unused:
             name = Prek.name if Prek(self.plan).is_started(stage) else PreCommit.name
-            if self.hooks.runs(stage, "hook-impl") and (program := find_program(name)):
+            if self.hooks.runs(stage, "hook-impl") and (program := find_runner(name)):
                 # The runner puts this file back in the hook's place.
                 scripts.remove_lines(self.plan, self.hooks.folder / f"{stage}.legacy", stage)
                 self.plan.run(program, "uninstall", f"--hook-type={stage}")
@@ -408,7 +409,7 @@ class PreCommit(Runner):
         for key, value in (("repo", source.repo), ("rev", source.rev)):
             if value and not is_local:
                 config.replace((*entry, key), value)
-        if absent := [_hook(s, is_local) for s in STAGES if not self.file_with_our_hook(s)]:
+        if absent := [_hook_entry(s, is_local) for s in STAGES if not self.file_with_our_hook(s)]:
             config.add((*entry, "hooks"), absent)
 
     def _repository_entry(self, given: HookSource) -> dict[str, Any]:
@@ -420,10 +421,10 @@ class PreCommit(Runner):
             needs = f"a clone at {repo}" if repo else "scout on the PATH"
             what = f"works only for those who have {needs}"
             remedy = "to share it, name a repository that all can reach with --repo and --rev"
-            note = Problem("source_local", str(self.config), what, remedy, "notice")
-            self.plan.problems.append(note)
+            notice = Problem("source_local", str(self.config), what, remedy, "notice")
+            self.plan.problems.append(notice)
         source = {"repo": repo, "rev": rev} if repo else {"repo": "local"}
-        return {**source, "hooks": [_hook(stage, is_local=not repo) for stage in STAGES]}
+        return {**source, "hooks": [_hook_entry(stage, is_local=not repo) for stage in STAGES]}
 
 
 class Prek(PreCommit):
@@ -435,13 +436,13 @@ class Prek(PreCommit):
         """A YAML config counts as prek's only for someone who has no pre-commit."""
         if not self.config.exists() or self.config.suffix == ".toml":
             return self.config.exists()
-        return bool(find_program("prek")) and not find_program("pre-commit")
+        return bool(find_runner("prek")) and not find_runner("pre-commit")
 
     def is_started(self, stage: str) -> bool:
         return self.hooks.runs(stage, r"\bPREK=|\bprek\S* (run|hook-impl)")
 
 
-def _hook(stage: str, is_local: bool) -> dict[str, Any]:
+def _hook_entry(stage: str, is_local: bool) -> dict[str, Any]:
     hook = {"id": _IDS[stage][0]}
     if not is_local:
         return hook
@@ -489,18 +490,24 @@ def _our_hooks(config: "ConfigFile") -> list[tuple[tuple[str | int, ...], str]]:
     ]
 
 
+# All runners
+
 RUNNERS: dict[str, type[Runner]] = {
     runner.name: runner for runner in (PreCommit, Prek, Lefthook, Husky, PlainGit)
 }
 
 
 def detect(plan: Plan) -> Runner:
-    """The runner that git starts now, else the one that is configured, else one at hand."""
-    # One runner may start another, and prek's hook looks like pre-commit's. Hence the orders.
+    """The runner that git starts now, else the one that is configured, else an installed one."""
+    # The order matters: one runner may start another, and prek's hook looks like pre-commit's.
     for kind in (Husky, PlainGit, Lefthook, Prek, PreCommit):
         if kind(plan).is_started("pre-commit"):
             return kind(plan)
     for kind in (Prek, PreCommit, Lefthook, Husky, PlainGit):
         if kind(plan).is_configured():
             return kind(plan)
-    return PreCommit(plan) if find_program("pre-commit") else PlainGit(plan)
+    return PreCommit(plan) if find_runner("pre-commit") else PlainGit(plan)
+
+
+def _skipped(path: Path, cause: str, remedy: str) -> Problem:
+    return Problem("hook_skipped", str(path), f"our hook is skipped, as {cause}", remedy, "warning")

@@ -23,12 +23,13 @@ def calls_scout(stage: str) -> str:
 
 
 def thin_script(stage: str, folder: Path) -> Path:
+    """Where a folder keeps our small shell script that finds `scout` and runs this stage."""
     return folder / f"scout-{stage}"
 
 
 def copy_thin_script(plan: Plan, stage: str, folder: Path) -> Path:
     package = Path(__file__).parent.parent
-    # The wheel has them inside the package, and a checkout has them beside it.
+    # The wheel has the scripts inside the package, and a checkout has them beside it.
     shipped = package / "hooks" if (package / "hooks").is_dir() else package.parent / "hooks"
     write_script(plan, thin_script(stage, folder), text.read(shipped / stage))
     return thin_script(stage, folder)
@@ -51,25 +52,13 @@ def keep_line_feeds(plan: Plan, script: Path) -> None:
         plan.append_lines(attributes, [rule])
 
 
-def _drop_line_feed_rule(plan: Plan, script: Path) -> None:
-    attributes, rule = plan.git.top / ".gitattributes", _line_feed_rule(plan.git, script)
-    lines = text.split_lines(plan.read(attributes))
-    plan.write_or_remove(attributes, "".join(line for line in lines if line.strip() != rule))
-
-
-def _line_feed_rule(git: Git, script: Path) -> str | None:
-    if git.top not in script.parents or git.common_dir in script.parents:
-        return None
-    return f"/{attributes_pattern(git.name_of(script))} text eol=lf"
-
-
 def attributes_pattern(name: str) -> str:
     """The pattern for exactly this name in `.gitattributes`, where a space would end it."""
     return re.sub(r"[\\*?\[]", r"\\\g<0>", name).replace(" ", "[[:space:]]")
 
 
 def note_program(plan: Plan) -> None:
-    """Tell the thin scripts where `scout` is. The git config is this clone's alone."""
+    """Tell the thin scripts where `scout` is. Only this clone's git config gets the path."""
     if (program := this_program()) and program != plan.git.local_setting("scout.program"):
         plan.run("git", "config", "--local", "scout.program", program)
 
@@ -81,43 +70,96 @@ def serves_other_repositories(plan: Plan) -> bool:
 
 
 def add_line(plan: Plan, hook: Path, line: str) -> None:
-    """Make a hook run a shell line first. At its end, an `exit` or `exec` could skip ours."""
+    """Make a hook run a shell line first, since an `exit` or `exec` could skip a later one."""
     if serves_other_repositories(plan):
         line = f'[ -z "$(git config --local scout.program)" ] || {line}'
         note_program(plan)
     ours = f"{line} || exit $?  {MARK}"
     old = text.read(hook)
-    needs_run_bit = hook.parent == plan.hooks.folder  # husky runs its scripts with `sh`.
+    is_run_by_git = hook.parent == plan.hooks.folder  # husky runs its own scripts with `sh`.
     if not os.path.lexists(hook):
         return write_script(plan, hook, f"{SHEBANG}{ours}\n")
     shebang = re.match(r"#!.*\b(ba|da|z|k)?sh\b.*\n", old)
-    is_shell = not needs_run_bit or (shebang and os.access(hook, os.X_OK))
+    is_shell = not is_run_by_git or (shebang and os.access(hook, os.X_OK))
     if MARK not in old and (not is_shell or hook.is_symlink() or _links_to(hook)):
         return _set_aside(plan, hook, first_line=f"{ours}\n")
     if ours not in old.splitlines():
-        # A line of ours for this stage that reads otherwise, or is commented out, gives way.
+        # An earlier line of ours for this stage is replaced, even if it is commented out.
         rest = without_our_call(old, hook.name)
         # husky 8 runs the whole script again from this line, so ours must follow it.
         start = re.search(r"(?m)^\. .*husky\.sh.*\n", rest) or shebang
         at = start.end() if start else 0
         old = rest[:at] + ours + text.line_end(old) + rest[at:]
-    return plan.write(hook, old, executable=needs_run_bit and not os.access(hook, os.X_OK))
+    return plan.write(hook, old, executable=is_run_by_git and not os.access(hook, os.X_OK))
 
 
 def without_our_call(script: str, stage: str) -> str:
     return re.sub(rf"(?m)^.*(scout-|--hook-stage ){stage}\b.*{MARK}\r?\n", "", script)
 
 
-def make_way_for_runner(plan: Plan, stage: str, runners_own: str, suffix: str) -> bool:
+def make_way_for_runner(plan: Plan, stage: str, runner_sign: str, suffix: str) -> bool:
     """Prepare for a runner that renames the hook that it finds. Says whether there is one."""
     hook = plan.hooks.folder / stage
     script = text.read(hook)
-    if not os.path.lexists(hook) or runners_own in script:
+    if not os.path.lexists(hook) or runner_sign in script:
         return False
     _require_free(hook.with_suffix(suffix), hook)  # The runner would overwrite it.
     if MARK not in script:
         _set_aside(plan, hook)
     return True
+
+
+def remove_lines(plan: Plan, script: Path, hook_name: str) -> None:
+    """Take our lines out. If the script only stood in for a hook, that hook takes its place."""
+    old = text.read(script)
+    if MARK not in old or script.is_symlink():
+        return
+    rest = "".join(line for line in text.split_lines(old) if not line.rstrip().endswith(MARK))
+    hook = script.with_name(hook_name)
+    # Version 0.1 kept a set-aside hook in the second place.
+    places = (_set_aside_path(hook), hook.with_name(hook_name + _SET_ASIDE))
+    kept = next(filter(os.path.lexists, places), None)
+    if rest != SHEBANG:
+        plan.write(script, rest)
+    elif kept:
+        plan.move(kept, script)
+        _drop_line_feed_rule(plan, script)
+    else:
+        remove_script(plan, script)
+
+
+def clear_set_aside_folder(plan: Plan, hooks_folder: Path) -> None:
+    """Once our stages have their hooks back, undo the rest of what `_set_aside` did."""
+    folder = _set_aside_path(hooks_folder / STAGES[0]).parent
+    left = [path for path in sorted(folder.glob("*")) if not plan.is_moved(path)]
+    if any(path.name in STAGES for path in left):
+        return
+    for path in left:
+        hook = hooks_folder / path.name
+        if path.is_symlink() and path.readlink() == _link_to_neighbour(hook):
+            plan.remove(path)
+        else:
+            remove_lines(plan, hook, hook.name)
+
+
+def run_if_present(hook: str) -> str:
+    return f'[ ! -x "{hook}" ] || "{hook}" "$@"'
+
+
+def hooks_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("*") if "." not in path.name and path.is_file())
+
+
+def _drop_line_feed_rule(plan: Plan, script: Path) -> None:
+    attributes, rule = plan.git.top / ".gitattributes", _line_feed_rule(plan.git, script)
+    lines = text.split_lines(plan.read(attributes))
+    plan.write_or_remove(attributes, "".join(line for line in lines if line.strip() != rule))
+
+
+def _line_feed_rule(git: Git, script: Path) -> str | None:
+    if git.top not in script.parents or git.common_dir in script.parents:
+        return None
+    return f"/{attributes_pattern(git.name_of(script))} text eol=lf"
 
 
 def _set_aside(plan: Plan, hook: Path, first_line: str = "") -> None:
@@ -140,44 +182,7 @@ def _set_aside(plan: Plan, hook: Path, first_line: str = "") -> None:
     for neighbour in sorted(staying):
         link = kept.with_name(neighbour.name)
         if neighbour.suffix != ".sample" and not os.path.lexists(link):
-            plan.link(link, _way_back(neighbour))
-
-
-def remove_lines(plan: Plan, script: Path, hook_name: str) -> None:
-    """Take our lines out. If the script only stood in for a hook, that hook takes its place."""
-    old = text.read(script)
-    if MARK not in old or script.is_symlink():
-        return
-    rest = "".join(line for line in text.split_lines(old) if not line.rstrip().endswith(MARK))
-    hook = script.with_name(hook_name)
-    # The second is where version 0.1 kept a hook.
-    places = (_set_aside_path(hook), hook.with_name(hook_name + _SET_ASIDE))
-    kept = next(filter(os.path.lexists, places), None)
-    if rest != SHEBANG:
-        plan.write(script, rest)
-    elif kept:
-        plan.move(kept, script)
-        _drop_line_feed_rule(plan, script)
-    else:
-        remove_script(plan, script)
-
-
-def clear_set_aside_folder(plan: Plan, hooks_folder: Path) -> None:
-    """Once our stages have their hooks back, undo the rest of what `_set_aside` did."""
-    folder = _set_aside_path(hooks_folder / STAGES[0]).parent
-    left = [path for path in sorted(folder.glob("*")) if not plan.is_moved(path)]
-    if any(path.name in STAGES for path in left):
-        return
-    for path in left:
-        hook = hooks_folder / path.name
-        if path.is_symlink() and path.readlink() == _way_back(hook):
-            plan.remove(path)
-        else:
-            remove_lines(plan, hook, hook.name)
-
-
-def run_if_present(hook: str) -> str:
-    return f'[ ! -x "{hook}" ] || "{hook}" "$@"'
+            plan.link(link, _link_to_neighbour(neighbour))
 
 
 def _require_free(place: Path, hook: Path) -> None:
@@ -191,13 +196,9 @@ def _set_aside_path(hook: Path) -> Path:
     return folder.with_name(folder.name + _SET_ASIDE) / hook.name
 
 
-def _way_back(neighbour: Path) -> Path:
+def _link_to_neighbour(neighbour: Path) -> Path:
     """The path to a file in the hooks folder, from the folder of the hooks that are set aside."""
     return Path("..", neighbour.parent.resolve().name, neighbour.name)
-
-
-def hooks_in(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.glob("*") if "." not in path.name and path.is_file())
 
 
 def _links_to(hook: Path) -> list[Path]:

@@ -15,11 +15,11 @@ from scout_lifecycle.vcs.hooks import STAGES, Hooks, runnable_script
 if TYPE_CHECKING:
     from scout_lifecycle.setup.runners import Runner
 
-_SIGNS = ("scout-", "hook-impl", "lefthook")  # of a hook that may be ours, or a runner's
+_SIGNS = ("scout-", "hook-impl", "lefthook")  # A hook with one of these is ours or a runner's.
 
 
 def missing_hooks(git: Git) -> list[Problem]:
-    """For every commit. Where both hooks look installed, it reads those files and no more."""
+    """The quick check for every commit. If both hooks look installed, it reads nothing else."""
     hooks = Hooks(git)
     if (
         _look_installed(hooks.usual_folder, runnable_script)
@@ -35,16 +35,16 @@ def setup_problems(git: Git, roots: Iterable[Path]) -> list[Problem]:
     from scout_lifecycle.setup.agents import hooks_without_program
 
     runners = _runners(git)
-    found = list(_hooks_that_do_not_run(runners))
+    problems = list(_hooks_that_do_not_run(runners))
     for runner in runners:
         if config := runner.file_with_our_hook("pre-commit"):
             try:
-                found += runner.skipped_hooks()
+                problems += runner.skipped_hooks()
             except Refusal as refusal:
-                found.append(refusal.as_problem(str(config))._replace(level="warning"))
+                problems.append(refusal.as_problem(str(config))._replace(level="warning"))
     for root in roots:
-        found += [*ignored_registry(git, root), *hooks_without_program(git, root)]
-    return list(dict.fromkeys(found))
+        problems += [*ignored_registry(git, root), *hooks_without_program(git, root)]
+    return list(dict.fromkeys(problems))
 
 
 def ignored_registry(git: Git, root: Path) -> Iterator[Problem]:
