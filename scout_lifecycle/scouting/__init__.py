@@ -1,1 +1,1 @@
-"""From prep to commit: the scope, the prompt, the caps and the telemetry."""
+"""How a scout comes to be: prepared and submitted, or captured; then attached or discarded."""

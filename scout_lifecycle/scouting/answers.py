@@ -15,43 +15,43 @@ from markdown_it.token import Token
 
 from scout_lifecycle.problems import Refusal
 
-MAX_MENTIONS = 2000
+_MAX_MENTIONS = 2000
 
 
 class Citation(NamedTuple):
-    files: tuple[str, ...]  # What the file may be, as the answer spells it, the likeliest first.
-    lines: range  # Empty for a snippet that stands under a path with no line number.
-    words: str  # What the answer says about the place.
-    names: tuple[str, ...] = ()  # The code that those words mention, nearest first.
-    code: str = ""  # What the answer gives as the text of those lines.
-    is_doubtful: bool = False  # The numbers may be no lines at all, as in "`limit` (1-500)".
+    files: tuple[str, ...]  # the possible files, as the answer spells them, the likeliest first
+    lines: range  # empty for a snippet that stands under a path with no line number
+    words: str  # what the answer says about the place
+    names: tuple[str, ...] = ()  # the code that those words mention, nearest first
+    code: str = ""  # what the answer gives as the text of those lines
+    is_doubtful: bool = False  # The numbers may not be lines, as in "`limit` (1-500)".
     may_be_length: bool = False  # "Lines: 120" may say how long the file is.
 
 
 class Answer(NamedTuple):
     citations: list[Citation]
-    files: list[str]  # Every file that it names, with or without a line.
-    asked_about: list[str]  # The files that the question names.
+    files: list[str]  # every file that it names, with or without a line
+    asked_about: list[str]  # the files that the question names
     conclusion: str
 
 
 def read_answer(text: str, is_file: Callable[[str], bool], question: str = "") -> Answer:
-    """`is_file` tells a file's name from other words. The question may name the file in hand."""
+    """`is_file` tells a file's name from other words. Bare lines may lie in the question's file."""
     blocks = list(_blocks(text))
     mentions = [
         (_mentions_in_code if block.kind == "code" else _mentions)(block.text, is_file)
         for block in blocks
     ]
-    if sum(max(1, len(m.ranges)) for found in mentions for m in found) > MAX_MENTIONS:
-        message = f"the answer is past the limit of {MAX_MENTIONS:,} mentions of files and lines"
+    if sum(max(1, len(m.ranges)) for in_block in mentions for m in in_block) > _MAX_MENTIONS:
+        message = f"the answer is past the limit of {_MAX_MENTIONS:,} mentions of files and lines"
         raise Refusal("too_large", f"{message}; capture it in parts")
     asked_about = [m.file for m in _mentions(question, is_file) if m.file]
-    citations = _Reader(blocks, mentions, asked_about).citations()
-    named = [m.file for found in mentions for m in found if m.file]
+    citations = _CitationReader(blocks, mentions, asked_about).citations()
+    named = [m.file for in_block in mentions for m in in_block if m.file]
     return Answer(citations, list(dict.fromkeys(named)), asked_about, _conclusion(blocks))
 
 
-# From Markdown to blocks of plain text, in which only code keeps its backticks.
+# From Markdown to blocks of plain text, with backticks around inline code
 
 
 class _Block(NamedTuple):
@@ -61,7 +61,8 @@ class _Block(NamedTuple):
     language: str = ""
 
 
-_TITLE, _PARAGRAPH = 7, 8  # Headings have the depths 1 to 6, and each list adds to a paragraph's.
+# Headings have the depths 1 to 6. Then come a bold line and a paragraph, and each list adds one.
+_TITLE, _PARAGRAPH = 7, 8
 _LINE_WORD = r"(?:lines?|line\(s\)|lns?\.?|ll?\.|linhas?|l[ií]neas?|lignes?|zeilen?)"
 _LINE_HEADER = rf"(?i){_LINE_WORD}(?: (?:no\.?|numbers?|range|#))?|l#?|行号?"
 
@@ -87,7 +88,7 @@ def _blocks(text: str) -> Iterator[_Block]:
                 yield _Block("row", _row(headers, cells), depth)
             cells = []
         elif token.type == "inline":
-            words = re.sub(r"^\[[ x]\] ", "", _plain(token.children or []))  # A checklist's box.
+            words = re.sub(r"^\[[ x]\] ", "", _plain(token.children or []))  # Drop a checkbox.
             if before.tag in ("th", "td"):
                 cells.append(re.sub(r"<br ?/?>", ", ", words))
             elif before.type == "heading_open":
@@ -132,7 +133,7 @@ def _plain(tokens: Sequence[Token]) -> str:
             text += f"`{token.content}`"
         elif token.type.endswith("break"):
             text += "\n"
-        else:  # Underscores stay, or `__init__.py` outside backticks would lose its own.
+        else:  # Emphasis keeps its underscores, or a bare __init__.py would become init.py.
             text += token.markup if token.markup.startswith("_") else token.content
     return text
 
@@ -152,7 +153,7 @@ def _link(label: str, target: str) -> str:
     return f"`{path}`{bare.rpartition(name)[2]}"
 
 
-# Mentions of files and lines in one block.
+# Mentions of files and lines in one block
 
 
 class _Mention(NamedTuple):
@@ -184,53 +185,53 @@ _WITHOUT_PATH = re.compile(
 _COMMENT_MARK = r"(?:#|//|--|;|/\*|<!--)"
 _LINES_AFTER_PATH_IN_CODE = re.compile(rf"\"?,? \(?(?i:{_LINE_WORD}) ({_RANGES})\)?")
 _LINES_IN_COMMENT = re.compile(rf"{_COMMENT_MARK} ?(?P<place>(?i:{_LINE_WORD} |L){_RANGES})")
+_BEFORE_PORT = r"(?i)(?:port|listen|serv|bind)\w*\W+\w*\W*$"  # as in "listens on :8080"
 _CODE_SPAN = re.compile(r"`([^`]+)`")
 
 
 def _mentions_in_code(text: str, is_file: Callable[[str], bool]) -> list[_Mention]:
     """In a fence, lines count only beside a path or at the start of a comment."""
-    found = []
+    mentions = []
     for path in _paths(text, is_file):
         lines = _LINES_AFTER_PATH_IN_CODE.match(text, path.end)
-        found.append(path._replace(end=lines.end(), ranges=_ranges(lines[1])) if lines else path)
+        mentions.append(path._replace(end=lines.end(), ranges=_ranges(lines[1])) if lines else path)
     for lines in _LINES_IN_COMMENT.finditer(text):
-        found.append(_Mention(*lines.span("place"), None, _ranges(lines["place"])))
-    return sorted(found, key=lambda mention: mention.start)
+        mentions.append(_Mention(*lines.span("place"), None, _ranges(lines["place"])))
+    return sorted(mentions, key=lambda mention: mention.start)
 
 
 def _mentions(text: str, is_file: Callable[[str], bool]) -> list[_Mention]:
     """The files and lines that a block of prose names, in order."""
     paths = list(_paths(text, is_file))
     taken = {position for m in paths for position in range(m.start, m.end)}
-    for span in _CODE_SPAN.finditer(text):  # The ":42" in `items[1, :42]` is no line.
+    for span in _CODE_SPAN.finditer(text):  # The ":42" in `items[1, :42]` is not a line.
         if not re.fullmatch(rf"(?i)(?:{_LINE_WORD} |(?:\w+\(\))?:)?{_RANGES}", span[1]):
             taken.update(range(span.start() + 1, span.end() - 1))
     joined: list[_Mention] = []
-    for mention in sorted([*paths, *_lines(text, taken)], key=lambda m: m.start):
-        if joined and (both := _as_one(joined[-1], mention, text)):
+    for mention in sorted([*paths, *_bare_lines(text, taken)], key=lambda m: m.start):
+        if joined and (both := _joined(joined[-1], mention, text)):
             joined[-1] = both
         else:
-            joined.append(_less_doubtful(mention, joined[-1]) if joined else mention)
+            joined.append(_trust_after(mention, joined[-1]) if joined else mention)
     return joined
 
 
-def _less_doubtful(mention: _Mention, previous: _Mention) -> _Mention:
-    """Once a paragraph has cited lines, a bare "(62-63)" is more of the same."""
+def _trust_after(mention: _Mention, previous: _Mention) -> _Mention:
+    """Once a paragraph has cited lines, a bare "(62-63)" after them is taken for lines too."""
     is_range = all(lines.start > 1 and len(lines) > 1 for lines in mention.ranges)
-    is_in_kind = is_range and previous.ranges and not previous.is_doubtful
-    return mention._replace(is_doubtful=False) if is_in_kind else mention
+    follows_lines = is_range and previous.ranges and not previous.is_doubtful
+    return mention._replace(is_doubtful=False) if follows_lines else mention
 
 
 def _paths(text: str, is_file: Callable[[str], bool]) -> Iterator[_Mention]:
     def as_one_word(span: re.Match[str]) -> str:
-        """Within backticks, a file's name may hold spaces and any other character."""
+        """Mask a file's name in backticks, which may hold spaces or any other character."""
         path = re.sub(r"[:#][\dL:, –-]+$", "", span[1])
         is_odd_name = not re.fullmatch(_PATH, path) and is_file(path)
         return f"`{'x' * len(path)}{span[1][len(path) :]}`" if is_odd_name else span[0]
 
-    masked = re.sub(
-        r"\b\w+://\S+", lambda url: " " * len(url[0]), _CODE_SPAN.sub(as_one_word, text)
-    )
+    masked = _CODE_SPAN.sub(as_one_word, text)
+    masked = re.sub(r"\b\w+://\S+", lambda url: " " * len(url[0]), masked)
     for word in re.finditer(_PATH, masked):
         start, end = word.start(), word.start() + len(word[0].rstrip(".-"))
         path, after = text[start:end], _AFTER_PATH.match(text, end)
@@ -246,18 +247,17 @@ def _paths(text: str, is_file: Callable[[str], bool]) -> Iterator[_Mention]:
             yield _with_backticks(_Mention(start, end, path), text)
 
 
-def _lines(text: str, taken: set[int]) -> Iterator[_Mention]:
-    for found in _WITHOUT_PATH.finditer(text):
-        group = next(name for name in ("lines", "counted", "doubtful") if found[name])
-        before, after = text[max(0, found.start() - 20) : found.start()], text[found.end() :][:40]
-        is_port = found[0][0] == ":" and re.search(
-            r"(?i)(?:port|listen|serv|bind)\w*\W+\w*\W*$", before
-        )
-        is_of_no_file = re.match(r" of (?:the|its|your) (?:output|log|trace|diff|message)", after)
-        if found.start(group) not in taken and not is_port and not is_of_no_file:
-            is_plural = re.match(r"(?i)[a-z]+s\b", found[0])
-            ranges = _ranges(found[group], "" if is_plural else after)
-            mention = _Mention(found.start(), found.end(), None, ranges, group == "doubtful")
+def _bare_lines(text: str, taken: set[int]) -> Iterator[_Mention]:
+    """Line numbers with no path before them, outside the positions that are taken."""
+    for match in _WITHOUT_PATH.finditer(text):
+        group = next(name for name in ("lines", "counted", "doubtful") if match[name])
+        before, after = text[max(0, match.start() - 20) : match.start()], text[match.end() :][:40]
+        is_port = match[0][0] == ":" and re.search(_BEFORE_PORT, before)
+        is_of_output = re.match(r" of (?:the|its|your) (?:output|log|trace|diff|message)", after)
+        if match.start(group) not in taken and not is_port and not is_of_output:
+            is_plural = re.match(r"(?i)[a-z]+s\b", match[0])
+            ranges = _ranges(match[group], "" if is_plural else after)
+            mention = _Mention(match.start(), match.end(), None, ranges, group == "doubtful")
             yield _with_backticks(mention, text)
 
 
@@ -276,7 +276,7 @@ def _with_backticks(mention: _Mention, text: str) -> _Mention:
     return mention
 
 
-def _as_one(first: _Mention, second: _Mention, text: str) -> _Mention | None:
+def _joined(first: _Mention, second: _Mention, text: str) -> _Mention | None:
     """Join the halves of "`pay.py` (line 42)" or of "line 42 of `pay.py`"."""
     gap = text[first.end : second.start]
     file_then_lines = re.fullmatch(r"[,:;]?\s?[(—–-]? ?(?:(?:at|on|around|near) )?", gap)
@@ -293,7 +293,7 @@ def _as_one(first: _Mention, second: _Mention, text: str) -> _Mention | None:
     return None
 
 
-# From mentions to citations.
+# From mentions to citations
 
 _SENTENCE_END = re.compile(
     r"`[^`]*`|\([^()]*\)"  # No sentence ends inside code or brackets.
@@ -308,7 +308,7 @@ _QUOTE_AFTER = re.compile(
 _QUOTE_BEFORE = re.compile(
     r"`([^`]+)`(?: \(| (?:(?:is (?:called|run|set) |runs )?(?:at|on|in)|[—–-]) )$"
 )
-# As in "pay.py:42 then calls `send(key)`", if no word between denies it or turns to something else.
+# This matches "pay.py:42 then calls `send(key)`", unless a word between denies it or digresses.
 _CLAIM_AFTER = re.compile(
     r"\)?(?:,? which|:| [—–-])?(?: (?!(?:not?|never|\w+n't|without|nor|but|unlike|rather|than|that"
     r"|which|who|when|where|while|if|so|as|because|before|after|until|is|are|was|must|to)\b)"
@@ -319,14 +319,14 @@ _PROPOSAL = re.compile(
     r"(?i)\b(?:add|change|replace|insert|fix|should|would|could|suggest\w*|propos\w+|instead"
     r"|something like|for example|e\.g|becomes?|simplified|roughly|pseudo\w*|output|prints?)\b"
 )
-_LABEL = re.compile(r"(?:^|(?<=; )|(?<=\n))(?:[\w ]{1,20}: )?\Z")  # As in "File: `pay.py`".
+_LABEL = re.compile(r"(?:^|(?<=; )|(?<=\n))(?:[\w ]{1,20}: )?\Z")  # as in "File: `pay.py`"
 _NOT_SOURCE = ("diff", "console", "text", "mermaid")
 _NUMBERED_LINE = re.compile(r"(?m)^ *L?(\d{1,7})(?: ?[:|│→]|\t| {2,}|$)(.*)")
 _ENOUGH_LETTERS = 20
-_REACH = 400  # No more characters than these, on each side of a citation, count as its sentence.
+_REACH = 400  # This bounds how many characters on each side of a citation count as its sentence.
 
 
-class _Reader:
+class _CitationReader:
     """Goes through the blocks in order, and remembers which file the answer is speaking of."""
 
     def __init__(
@@ -334,48 +334,47 @@ class _Reader:
     ) -> None:
         self._blocks = blocks
         self._mentions = mentions
-        self._subjects: dict[int, str] = {}  # The file of each enclosing block, by its depth.
+        self._subjects: dict[int, str] = {}  # the file of each enclosing block, by its depth
         self._last_named = asked_about[-1:]
-        self._found: list[Citation] = []
-        self._ends = [[] if block.kind == "row" else _sentence_ends(block.text) for block in blocks]
-        self._in_hand = [list(self._files_taken_up(index)) for index in range(len(blocks))]
-        self._parents: list[int] = []  # For each block, the index of the one that it belongs to.
+        self._citations: list[Citation] = []
+        self._sentence_ends = [_sentence_ends(block) for block in blocks]
+        self._topic_files = [list(self._files_discussed(index)) for index in range(len(blocks))]
+        self._parents: list[int] = []  # for each block, the index of the one that it belongs to
         for index, block in enumerate(blocks):
             parent = index - 1
             while parent >= 0 and blocks[parent].depth >= block.depth:
                 parent = self._parents[parent]
             self._parents.append(parent)
-        # For each base name its spellings, with the one that was used most recently at the end.
+        # This maps each base name to its spellings, with the most recently used one last.
         self._spellings: dict[str, dict[str, None]] = {}
         self._note_spellings([*asked_about, *(m.file for ms in mentions[::-1] for m in ms)])
 
     def citations(self) -> list[Citation]:
         for index, block in enumerate(self._blocks):
-            named = self._in_hand[index]
-            depth, already_found = block.depth, len(self._found)
+            named = self._topic_files[index]
+            depth, first = block.depth, len(self._citations)
             self._note_spellings([m.file for m in self._mentions[index]])
             if block.kind == "code":
                 self._read_code(index)
             else:
-                if named and depth == _PARAGRAPH and _is_thin(self._apart_from_places(index)):
+                if named and depth == _PARAGRAPH and _says_little(self._without_places(index)):
                     depth = _TITLE  # A path that stands alone is the title of what follows.
                 self._subjects = {d: f for d, f in self._subjects.items() if d < depth}
                 self._read_prose(index, depth)
-            self._found[already_found:] = map(self._with_full_names, self._found[already_found:])
+            self._citations[first:] = map(self._with_full_names, self._citations[first:])
             if named:
                 self._last_named = [str(named[-1].file)]
             # A place in brackets only backs a statement up, and is not what the block is about.
             for m in named:
-                if depth < _PARAGRAPH or not (
-                    m.ranges and _is_aside(m, block.text, len(block.text))
-                ):
+                is_aside = m.ranges and _is_aside(m, block.text, len(block.text))
+                if depth < _PARAGRAPH or not is_aside:
                     self._subjects[depth] = str(m.file)
-        return self._found
+        return self._citations
 
-    def _files_taken_up(self, index: int) -> Iterator[_Mention]:
-        """A block's files, but for those that it names in passing after a place in another."""
+    def _files_discussed(self, index: int) -> Iterator[_Mention]:
+        """A block's files, except those that it names in passing after citing another."""
         text, mentions = self._blocks[index].text, self._mentions[index]
-        bounds = [0, *self._ends[index], len(text) + 1]
+        bounds = [0, *self._sentence_ends[index], len(text) + 1]
         has_cited = False
         for mention, following in pairwise([*mentions, None]):
             if not (mention and mention.file):
@@ -412,18 +411,19 @@ class _Reader:
             start, end = self._sentence(index, mention)
             before, after = text[start : mention.start], text[mention.end : end]
             files = self._files_meant(index, mention, depth)
-            words = self._words(index, self._apart_from_places(index, start, end))
-            # One quote cannot be asked of each of several places.
+            words = self._words(index, self._without_places(index, start, end))
+            # A quote beside several ranges may stand in any one of them, so it is not checked.
             code = _quoted_beside(before, after) if len(mention.ranges) == 1 else ""
             may_be_length = re.search(r"(?i)lines: ~?\d+$", text[mention.start : mention.end])
-            said = (words, _names(before, after), code, mention.is_doubtful, bool(may_be_length))
-            self._found += [Citation(files, lines, *said) for lines in mention.ranges]
+            names, doubts = _names_nearby(before, after), (mention.is_doubtful, bool(may_be_length))
+            for lines in mention.ranges:
+                self._citations.append(Citation(files, lines, words, names, code, *doubts))
 
     def _files_meant(self, index: int, mention: _Mention, depth: int) -> tuple[str, ...]:
         """The files that a mention's lines may lie in, the likeliest first."""
         if mention.file:
             return (mention.file,)
-        block, named = self._blocks[index], self._in_hand[index]
+        block, named = self._blocks[index], self._topic_files[index]
         earlier = [m for m in reversed(named) if m.start < mention.start][:3]
         asides = [m.file for m in earlier if _is_aside(m, block.text, mention.start)]
         in_main_text = [m.file for m in earlier if m.file not in asides]
@@ -458,10 +458,10 @@ class _Reader:
         if before.endswith(("'", '"')) and after.startswith(("'", '"')):
             return  # It is a string in the code that is shown.
         code = after[1:] if not before.strip() and re.match(r":\S|:\s\s", after) else ""
-        said = re.sub(r"^\W+", "", before).rstrip(" ([#/") + " " + after.strip(" )]:")
-        words, names = self._words(index, said.strip()), _names(before, after)
+        remark = re.sub(r"^\W+", "", before).rstrip(" ([#/") + " " + after.strip(" )]:")
+        words, names = self._words(index, remark.strip()), _names_nearby(before, after)
         files = self._files_meant(index, mention, self._blocks[index].depth)
-        self._found += [Citation(files, lines, words, names, code) for lines in mention.ranges]
+        self._citations += [Citation(files, lines, words, names, code) for lines in mention.ranges]
 
     def _read_untitled_code(self, index: int) -> None:
         """Code that may belong to the place that the text above it gave."""
@@ -478,7 +478,7 @@ class _Reader:
             return
         places = [lines for m in mentions if m.start >= start for lines in m.ranges]
         if len(places) == 1 and mentions[-1].ranges:
-            self._found[-1] = self._found[-1]._replace(code=block.text)
+            self._citations[-1] = self._citations[-1]._replace(code=block.text)
         elif not mentions[-1].ranges and not above[mentions[-1].end :].strip(":) "):
             self._read_snippet(index, mentions[-1], block.text)
 
@@ -487,48 +487,50 @@ class _Reader:
         words, runs = self._words(index, remark), _numbered_runs(code)
         whole = code if len(title.ranges) < 2 else ""
         for lines, text in runs or [(lines, whole) for lines in title.ranges or [range(0)]]:
-            last = self._found[-1] if self._found else Citation((), range(0), "")
+            last = self._citations[-1] if self._citations else Citation((), range(0), "")
             # The text above may have cited this very place, and has the better words for it.
             is_same_place = lines.start in last.lines if runs else lines == last.lines
             if lines and is_same_place and last.files[:1] == files[:1]:
-                self._found[-1] = last._replace(code=last.code or text)
+                self._citations[-1] = last._replace(code=last.code or text)
             else:
-                self._found.append(Citation(files, lines, words, _names(words, ""), text))
+                names = _names_nearby(words, "")
+                self._citations.append(Citation(files, lines, words, names, text))
 
     def _sentence(self, index: int, mention: _Mention) -> tuple[int, int]:
         """Where the words about a mention start and end. A row counts as one sentence."""
         text, mentions = self._blocks[index].text, self._mentions[index]
-        bounds = [0, 0, *self._ends[index], len(text), len(text)]
+        bounds = [0, 0, *self._sentence_ends[index], len(text), len(text)]
         first, last = bisect_right(bounds, mention.start) - 1, bisect_left(bounds, mention.end)
         earlier, start = bounds[first - 1 : first + 1]
         end, later = bounds[last : last + 2]
-        own = text[start : mention.start][-_REACH:] + text[mention.end : end][:_REACH]
-        # A sentence that only points to the place, or that goes on from another, needs that one.
-        goes_on = re.match(r"(?:This|That|It|They|These) (?:is|are|has|does)", own)
+        words = text[start : mention.start][-_REACH:] + text[mention.end : end][:_REACH]
+        # A sentence that only points to the place, or continues another, gets its neighbour too.
+        goes_on = re.match(r"(?:This|That|It|They|These) (?:is|are|has|does)", words)
         follows_a_place = any(earlier <= m.start < start and m.ranges for m in mentions)
-        is_title = not own.strip(": \n") and text.endswith("\n", 0, mention.start)
-        if _is_thin(own) and end < later and not any(end <= m.start < later for m in mentions):
+        is_title = not words.strip(": \n") and text.endswith("\n", 0, mention.start)
+        is_bare = _says_little(words)
+        if is_bare and end < later and not any(end <= m.start < later for m in mentions):
             end = later
-        elif (_is_thin(own) or goes_on) and not (follows_a_place or is_title):
+        elif (is_bare or goes_on) and not (follows_a_place or is_title):
             start = earlier
         if start < mention.start - _REACH:
             start = text.find(" ", mention.start - _REACH // 2, mention.start) + 1 or mention.start
         return start, min(end, mention.end + 2 * _REACH)
 
-    def _words(self, index: int, own: str) -> str:
-        """The words about a place. Where its own say too little, those around it are added."""
+    def _words(self, index: int, nearest: str) -> str:
+        """The words about a place. If the nearest say too little, those around are added."""
         block = self._blocks[index]
-        if not _is_thin(own, _ENOUGH_LETTERS * (2 if block.kind == "row" else 1)):
-            return own.strip().rstrip(":;")
+        if not _says_little(nearest, _ENOUGH_LETTERS * (2 if block.kind == "row" else 1)):
+            return nearest.strip().rstrip(":;")
         parent, lead_in = self._parents[index], ""
         while parent >= 0 and not lead_in:
-            above, start = self._blocks[parent], [0, *self._ends[parent]][-1]
-            # A finished sentence may be about anything, unlike a heading, a label or a lead-in.
+            above, start = self._blocks[parent], [0, *self._sentence_ends[parent]][-1]
+            # A heading or an unfinished sentence introduces what follows. A finished one may not.
             if above.kind == "heading" or not re.search(r"[.!?。][)\"”]?$", above.text):
-                lead_in = re.sub(r"^\d+[.)] ", "", self._apart_from_places(parent, start))
+                lead_in = re.sub(r"^\d+[.)] ", "", self._without_places(parent, start))
             parent = self._parents[parent]
-        is_introduced = block.kind == "code" and not _is_thin(lead_in, 2 * _ENOUGH_LETTERS)
-        parts = [lead_in, own, "" if is_introduced else self._sentence_below(index)]
+        is_introduced = block.kind == "code" and not _says_little(lead_in, 2 * _ENOUGH_LETTERS)
+        parts = [lead_in, nearest, "" if is_introduced else self._sentence_below(index)]
         return ": ".join(part.strip().rstrip(":;") for part in parts if re.search(r"\w", part))
 
     def _sentence_below(self, index: int) -> str:
@@ -538,12 +540,12 @@ class _Reader:
         index = next((i for i in below if self._blocks[i].kind != "code"), index)
         following = self._blocks[index]
         is_next_item = block.kind != "code" and _PARAGRAPH < block.depth >= following.depth
-        end = [*self._ends[index], len(following.text)][0]
+        end = [*self._sentence_ends[index], len(following.text)][0]
         moves_on = any(m.start < end for m in self._mentions[index])
         is_about_it = following.kind == "paragraph" and not (is_next_item or moves_on)
         return following.text[:end] if is_about_it else ""
 
-    def _apart_from_places(self, index: int, start: int = 0, end: int | None = None) -> str:
+    def _without_places(self, index: int, start: int = 0, end: int | None = None) -> str:
         text = self._blocks[index].text[start:end][: 4 * _REACH]
         within = [m for m in self._mentions[index] if start <= m.start < m.end <= start + len(text)]
         for mention in reversed(within):
@@ -554,14 +556,15 @@ class _Reader:
         return text
 
 
-def _sentence_ends(text: str) -> list[int]:
-    return [found.end() for found in _SENTENCE_END.finditer(text) if found["end"]]
+def _sentence_ends(block: _Block) -> list[int]:
+    matches = () if block.kind == "row" else _SENTENCE_END.finditer(block.text)
+    return [match.end() for match in matches if match["end"]]
 
 
-def _is_thin(words: str, least: int = _ENOUGH_LETTERS) -> bool:
+def _says_little(words: str, least: int = _ENOUGH_LETTERS) -> bool:
     """Whether a text says next to nothing, once its paths are taken out."""
-    said = "".join(word for word in words.split() if not re.search(r"[/.:]\w", word))
-    return sum(map(str.isalnum, said)) < least
+    prose = "".join(word for word in words.split() if not re.search(r"[/.:]\w", word))
+    return sum(map(str.isalnum, prose)) < least
 
 
 def _is_aside(mention: _Mention, text: str, position: int) -> bool:
@@ -579,13 +582,13 @@ def _is_title(mention: _Mention, text: str) -> bool:
     start, end = _line_around(mention, text)
     before, after = text[start : mention.start], text[mention.end : end]
     in_comment = re.fullmatch(rf"\s*{_COMMENT_MARK}\s*(?:(?i:file:|from|in) )?", before)
-    if re.search(r"\w", after):  # With no line, this is a comment of the code's own.
+    if re.search(r"\w", after):  # Words after a path with no line make an ordinary comment.
         return bool(in_comment and mention.ranges)
     return bool(in_comment or not mention.start)
 
 
 def _without_place(before: str, place: str, after: str) -> str:
-    """A sentence without its citation, where it reads as well so. A finding has its own."""
+    """Drop a citation if the sentence reads well without it, since a finding shows its place."""
     if before.endswith("(") and after.startswith(")"):
         return before[:-1].rstrip() + after[1:]
     label = _LABEL.search(before, max(0, len(before) - 30))
@@ -596,9 +599,9 @@ def _without_place(before: str, place: str, after: str) -> str:
 
 def _quoted_beside(before: str, after: str) -> str:
     """The code in backticks that stands beside a citation, or that the place is said to run."""
-    for found in (_QUOTE_AFTER.match(after), _QUOTE_BEFORE.search(before[-300:])):
-        if found and re.search(_STATEMENT, found[1]):
-            return found[1]
+    for quote in (_QUOTE_AFTER.match(after), _QUOTE_BEFORE.search(before[-300:])):
+        if quote and re.search(_STATEMENT, quote[1]):
+            return quote[1]
     claim = _CLAIM_AFTER.match(after)
     if not claim or _PROPOSAL.search(after, 0, claim.start("code")):
         return ""
@@ -607,12 +610,12 @@ def _quoted_beside(before: str, after: str) -> str:
     return claim["code"] if re.search(_STATEMENT, claim["code"]) else ""
 
 
-def _names(before: str, after: str) -> tuple[str, ...]:
+def _names_nearby(before: str, after: str) -> tuple[str, ...]:
     """Code in backticks, and words that can only be code, by their distance from a citation."""
-    name = r"`[^`]+`|(?<![\w/.])(?:\w+(?=\()|[A-Za-z]\w*(?:_|[a-z][A-Z])\w*)(?![\w/])"
-    found = [(len(before) - m.end(), m[0]) for m in re.finditer(name, before)]
-    found += [(m.start() + 1, m[0]) for m in re.finditer(name, after)]
-    return tuple(text.strip("`") for _, text in sorted(found) if not re.search(r":\d|\w/\w", text))
+    pattern = r"`[^`]+`|(?<![\w/.])(?:\w+(?=\()|[A-Za-z]\w*(?:_|[a-z][A-Z])\w*)(?![\w/])"
+    names = [(len(before) - m.end(), m[0]) for m in re.finditer(pattern, before)]
+    names += [(m.start() + 1, m[0]) for m in re.finditer(pattern, after)]
+    return tuple(text.strip("`") for _, text in sorted(names) if not re.search(r":\d|\w/\w", text))
 
 
 def _numbered_runs(code: str) -> list[tuple[range, str]]:
@@ -629,16 +632,16 @@ def _numbered_runs(code: str) -> list[tuple[range, str]]:
     return runs
 
 
-# The conclusion.
+# The conclusion
 
-# The labels that an answer gives it, the most telling first.
+# An answer may label its conclusion with one of these. The surest labels come first.
 _CONCLUSIONS = (
     r"recommend\w*|suggested fix|conclus\w+|verdict|bottom line",
     r"(?:short |direct )?answer|in short|tl;? ?dr|root cause|(?:key )?takeaways?",
     r"(?:in |executive )?summary(?: of findings)?|resum\w+|overview",
 )
 _PREAMBLE = re.compile(
-    r"(?i)(?:(?:perfect|great|excellent|good|ok(?:ay)?|done)\b[.!,]\s*"
+    r"(?i)^(?:(?:perfect|great|excellent|good|ok(?:ay)?|done)\b[.!,]\s*"
     r"|(?:now )?(?:i now have|i have (?:now|all|enough|every|a )|i've (?:now|got)|let me"
     r"|here(?: is|'s| are)|below (?:is|are))[^.!:\n]*(?:[.!:]\s+|[.!:]?$))+"
 )
@@ -646,23 +649,16 @@ _PREAMBLE = re.compile(
 
 def _conclusion(blocks: Sequence[_Block]) -> str:
     """The part that the answer labels as its conclusion, else its first or last paragraph."""
-    prose = [
-        block._replace(text=block.text[len(found[0]) :]) if found else block
-        for block in blocks
-        if block.kind != "code"
-        for found in [_PREAMBLE.match(block.text)]
-    ]
+    prose = [b._replace(text=_PREAMBLE.sub("", b.text)) for b in blocks if b.kind != "code"]
     for label in _CONCLUSIONS:
         for index, block in enumerate(prose):
-            found = re.match(rf"(?i)[\W\d]*(?:{label})(?:$|[:,.]\s*)", block.text)
-            if found and block.depth <= _PARAGRAPH:
-                rest = block._replace(text=block.text[found.end() :])
+            labelled = re.match(rf"(?i)[\W\d]*(?:{label})(?:$|[:,.]\s*)", block.text)
+            if labelled and block.depth <= _PARAGRAPH:
+                rest = block._replace(text=block.text[labelled.end() :])
                 if passage := _passage([rest, *prose[index + 1 :]]):
                     return passage
     paragraphs = [
-        index
-        for index, block in enumerate(prose)
-        if block.depth == _PARAGRAPH and not _is_thin(block.text)
+        i for i, b in enumerate(prose) if b.depth == _PARAGRAPH and not _says_little(b.text)
     ]
     if not paragraphs:
         return _passage([block for block in prose if block.kind != "heading"])

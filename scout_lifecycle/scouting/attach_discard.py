@@ -12,14 +12,7 @@ from scout_lifecycle.project import Project, retraction
 from scout_lifecycle.reading.indexing import erase_deleted_scouts
 from scout_lifecycle.reports.check import check_file
 from scout_lifecycle.reports.repair import in_schema_order
-from scout_lifecycle.store.drafts import (
-    draft_ids,
-    find_record,
-    locked_caps,
-    remove_record,
-    set_record_feature,
-    state_lock,
-)
+from scout_lifecycle.store import drafts
 from scout_lifecycle.store.scouts import Scout, Store, require_id, store_that_has
 
 ArchivedBy = Literal["next commit", "close", "branch", "request"]
@@ -28,8 +21,8 @@ ArchivedBy = Literal["next commit", "close", "branch", "request"]
 class Attached(NamedTuple):
     id: str
     feature_slug: str
-    archived_by: ArchivedBy  # "request": nothing will, until someone runs `scout archive`
-    similar_feature: str | None  # a feature that exists, if this one does not and is nearly it
+    archived_by: ArchivedBy  # "request" means only when someone runs `scout archive`.
+    similar_feature: str | None  # an existing feature with a similar slug, if this one is unknown
 
 
 def attach(project: Project, scout_id: str, slug: str) -> Attached:
@@ -37,14 +30,12 @@ def attach(project: Project, scout_id: str, slug: str) -> Attached:
     if not schemas.allows("feature_slug", slug):
         allowed = schemas.field_in_words("feature_slug")
         raise Refusal("input_invalid", f'"{slug}" is not a slug; use {allowed}')
-    store = _project_of(scout_id, project)
-    take_back(store, lambda each, old_slug: each == scout_id and old_slug != slug)
-    with state_lock(store.project):
+    store = _store_of(scout_id, project)
+    take_back(store, lambda staged_id, old_slug: staged_id == scout_id and old_slug != slug)
+    with drafts.state_lock(store.project):
         store.read_again()
         scout = _attachable(store, scout_id, slug)
-        for copy in [
-            each for each in store.runtime if each.id == scout_id and each.report == scout.report
-        ]:
+        for copy in [s for s in store.runtime if s.id == scout_id and s.report == scout.report]:
             set_feature(store, copy, slug)
     known = known_features(store)
     archived_by: ArchivedBy = "branch" if slug in known else "request"
@@ -61,7 +52,7 @@ def set_feature(store: Store, scout: Scout, slug: str) -> None:
     """Rewrite a valid runtime scout where it lies. The caller holds the state lock."""
     assert scout.folder
     if scout.folder.kind != "safe copy":
-        set_record_feature(scout.folder.project, scout.id, slug)
+        drafts.set_record_feature(scout.folder.project, scout.id, slug)
     report = in_schema_order({**scout.report, "feature_slug": slug})
     store.keep(report, notes=scout.notes._replace(declined=False), folder=scout.folder)
 
@@ -71,13 +62,14 @@ def discard(project: Project, scout_id: str, *, dry_run: bool = False) -> None:
 
     A copy that we have staged for the archive, and that no commit has yet, goes too.
     """
-    store = _project_of(scout_id, project)
+    store = _store_of(scout_id, project)
     if not dry_run:
-        take_back(store, lambda each, _: each == scout_id)
-        with locked_caps(store.project) as caps:
-            caps.drop(scout_id, prepared_by_us=find_record(store.project, scout_id) is not None)
+        take_back(store, lambda staged_id, _: staged_id == scout_id)
+        with drafts.locked_caps(store.project) as caps:
+            record = drafts.find_record(store.project, scout_id)
+            caps.drop(scout_id, prepared_by_us=record is not None)
             _delete(store, scout_id)
-        for folder in store.folders:  # The scout may have held a secret.
+        for folder in store.folders:  # The search index may still hold a secret of the scout's.
             if folder.kind != "safe copy":
                 erase_deleted_scouts(folder.project)
 
@@ -86,7 +78,7 @@ def delete_scouts(store: Store, scouts: Sequence[Scout]) -> list[str]:
     """Prune scouts and return their ids. One that has changed meanwhile, as by an attach, stays."""
     if not scouts:
         return []
-    with state_lock(store.project):
+    with drafts.state_lock(store.project):
         ids = sorted({s.id for s in scouts if check_file(s.path, None).value == s.report})
         for scout_id in ids:
             _delete(store, scout_id)
@@ -94,23 +86,23 @@ def delete_scouts(store: Store, scouts: Sequence[Scout]) -> list[str]:
     return ids
 
 
-def _project_of(scout_id: str, project: Project) -> Store:
-    store = store_that_has(project, lambda each: scout_id in _runtime_ids(each))
+def _store_of(scout_id: str, project: Project) -> Store:
+    store = store_that_has(project, lambda candidate: scout_id in _runtime_ids(candidate))
     require_id(scout_id, _runtime_ids(store))
     return store
 
 
 def _runtime_ids(store: Store) -> set[str]:
-    """Only names that are really there, so that an id cannot be a path."""
-    drafts = (draft for draft in draft_ids(store.project) if schemas.allows("id", draft))
-    return {*drafts, *(scout.id for scout in store.runtime)}
+    """The ids of drafts and runtime scouts. Accepting only these rules out a path."""
+    draft_ids = (name for name in drafts.draft_ids(store.project) if schemas.allows("id", name))
+    return {*draft_ids, *(scout.id for scout in store.runtime)}
 
 
 def _attachable(store: Store, scout_id: str, slug: str) -> Scout:
     if scout_id in store.retracted:
         message = f"{scout_id} was retracted, so it would not be archived"
         raise Refusal("scout_retracted", f"{message}; delete {retraction(scout_id)} to allow that")
-    scout = next((each for each in store.runtime if each.id == scout_id), None)
+    scout = next((copy for copy in store.runtime if copy.id == scout_id), None)
     if scout is None:
         draft = display_path(store.project.runtime_scout(scout_id))
         commit = scout_command("commit", "--input", draft)
@@ -127,4 +119,4 @@ def _attachable(store: Store, scout_id: str, slug: str) -> Scout:
 
 def _delete(store: Store, scout_id: str) -> None:
     store.delete(scout_id)
-    remove_record(store.project, scout_id)
+    drafts.remove_record(store.project, scout_id)

@@ -1,6 +1,6 @@
 """Keep an agent's answer as a scout, with no call to a model.
 
-Nobody has read a captured scout, so it takes more care than one that an agent commits: every quote
+Nobody has read a captured scout, so it gets more care than one that an agent commits: every quote
 is the file's own line, and no line of an ignored or outside file and no home folder gets into it.
 """
 
@@ -15,7 +15,6 @@ from scout_lifecycle import schemas, telemetry
 from scout_lifecycle.evidence.records import check_draft
 from scout_lifecycle.features.due import branch_feature
 from scout_lifecycle.helpers import clock, files
-from scout_lifecycle.helpers.files import has_shape
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.redaction import credentials
@@ -25,14 +24,14 @@ from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.fields import MARKER, spelling
 from scout_lifecycle.reports.repair import Draft, lengthened
 from scout_lifecycle.scouting import prep
-from scout_lifecycle.scouting.answers import Answer, Citation, read_answer
+from scout_lifecycle.scouting.answers import Answer, read_answer
 from scout_lifecycle.scouting.places import LONGEST_QUOTE, CitedLine, ProjectFiles, find_place
 from scout_lifecycle.store.runtime import Notes
 from scout_lifecycle.store.scouts import Store
 from scout_lifecycle.vcs import checkouts
 from scout_lifecycle.vcs.git import Git
 
-MAX_CHARACTERS = 200_000
+_MAX_CHARACTERS = 200_000
 
 _LEVELS = ("low", "medium", "high")
 _JSON_ANSWER = {"findings": [{"file": str}]}
@@ -49,8 +48,8 @@ class Captured(NamedTuple):
     id: str
     path: Path
     report: Report
-    left_out: list[str]  # The cited places that did not become findings, as `file:line`.
-    private: list[str]  # The ignored and outside files that keep the scout on this machine.
+    left_out: list[str]  # the cited places that did not become findings, as `file:line`
+    private: list[str]  # the ignored and outside files that keep the scout on this machine
 
 
 class UnstoredScout(NamedTuple):
@@ -73,36 +72,35 @@ def make_scout(
     project: Project, answer: str, task: str, feature_slug: str | None, sender: Sender
 ) -> UnstoredScout:
     """The valid report that an answer makes, given the files as they are now."""
-    _check(answer, task, feature_slug)
+    _check_input(answer, task, feature_slug)
     git = Git.around(project.root)
     project_files = ProjectFiles(project.root, git)
-    as_given, answer = answer, relative_paths(without_our_additions(answer), [project.root])
-    # A parent may name its own work tree in the task of a sub-agent that works in another.
-    twins = (top / git.prefix_of(project.root) for top in checkouts.other_work_trees(git))
-    task = relative_paths(without_our_additions(task), [project.root, *twins])
-    given = _json_report(answer)
-    prose = "\n\n".join(_texts_in(given)) if given else answer
-    read = read_answer(prose, project_files.is_file, task)
-    cited = [spelling(finding["file"]) for finding in given.get("findings", ())]
-    inspected = [spelling(name) for name in _texts_in(given.get("files_inspected"))]
-    read = read._replace(files=[*cited, *inspected, *read.files])
-    with_lines = [*cited, *(citation.files[0] for citation in read.citations if citation.files)]
-    project_files.look_up([*read.files, *read.asked_about], with_lines)
+    original, answer = answer, relative_paths(without_our_additions(answer), [project.root])
+    # The task may name the parent agent's work tree, while the sub-agent works in another.
+    other_roots = (top / git.prefix_of(project.root) for top in checkouts.other_work_trees(git))
+    task = relative_paths(without_our_additions(task), [project.root, *other_roots])
+    as_json = _json_report(answer)
+    prose = "\n\n".join(_texts_in(as_json)) if as_json else answer
+    parsed = read_answer(prose, project_files.is_file, task)
+    cited = [spelling(finding["file"]) for finding in as_json.get("findings", ())]
+    inspected = [spelling(name) for name in _texts_in(as_json.get("files_inspected"))]
+    parsed = parsed._replace(files=[*cited, *inspected, *parsed.files])
+    with_lines = [*cited, *(citation.files[0] for citation in parsed.citations if citation.files)]
+    project_files.look_up([*parsed.files, *parsed.asked_about], with_lines)
 
-    places = [
-        *(_json_places(given, project_files) if given else _prose_places(read, project_files))
-    ]
-    advice = (
-        given["recommendation"] if has_shape(given, {"recommendation": str}) else read.conclusion
+    places = list(
+        _json_places(as_json, project_files) if as_json else _prose_places(parsed, project_files)
     )
-    said = " ".join(" ".join(dict.fromkeys([task, advice, *(p.words for p in places)])).split())
-    unnamed = _repeated_unnamed(said, as_given, project_files.small_ignored, git)
-    secrets = [*_repeated_named(said, project_files), *unnamed]
+    advice = as_json.get("recommendation")
+    advice = advice if isinstance(advice, str) else parsed.conclusion
+    words = " ".join(" ".join(dict.fromkeys([task, advice, *(p.words for p in places)])).split())
+    unnamed = _copied_from_ignored(words, original, project_files.small_ignored, git)
+    secrets = [*_copied_from_named(words, project_files), *unnamed]
     private = list(dict.fromkeys([*project_files.private, *unnamed.values()]))
-    writer = _Writer(task, secrets, private)
+    writer = _FieldWriter(task, secrets, private)
     findings, left_out = _findings(places, writer)
-    named = (project_files.meant_by(name) for name in read.files)
-    sure = [*(finding["file"] for finding in findings), *(m[0] for m in named if len(m) == 1)]
+    named = (project_files.meant_by(name) for name in parsed.files)
+    certain = [*(finding["file"] for finding in findings), *(m[0] for m in named if len(m) == 1)]
     report: Report = {
         "schema_version": 1,
         "id": prep.new_id(feature_slug),
@@ -114,12 +112,12 @@ def make_scout(
         "scope": {},
         "completed_at": clock.iso(time.time()),
         "status": "success" if findings else "no_findings",
-        "confidence": _level(given.get("confidence")),
+        "confidence": _level(as_json.get("confidence")),
         "recommendation": writer.field(advice, 30, 1000),
         "findings": findings,
-        "files_inspected": [name for name in dict.fromkeys(sure) if len(name) <= 500],
+        "files_inspected": [name for name in dict.fromkeys(certain) if len(name) <= 500],
     }
-    if findings and given.get("status") == "partial":
+    if findings and as_json.get("status") == "partial":
         report["status"] = "partial"
     return UnstoredScout(report, left_out, sorted(map(without_home_folders, private)))
 
@@ -138,10 +136,10 @@ def store_captured(project: Project, made: UnstoredScout) -> Captured:
 
 
 def add_follow_up(project: Project, scout_id: str, made: UnstoredScout) -> None:
-    """Add the new findings of a later answer to a captured scout, while it is still only ours.
+    """Add the new findings of a later answer to a captured scout, until it is archived.
 
-    A scout that has been archived or deleted stays as it is. So does one whose code has changed
-    since, because a new evidence record would call its findings invented.
+    A scout whose cited code has changed since is left alone, because a new evidence record would
+    call its findings invented.
     """
     store = Store(project)
     scout = store.get(scout_id) if scout_id in store.copies else None
@@ -161,9 +159,41 @@ def add_follow_up(project: Project, scout_id: str, made: UnstoredScout) -> None:
         store.keep(report, record, notes, scout.folder)
 
 
-def _check(answer: str, task: str, feature_slug: str | None) -> None:
-    if len(answer) > MAX_CHARACTERS:
-        message = f"the answer is past the limit of {MAX_CHARACTERS:,} characters"
+def fitted(text: str, least: int, most: int, question: str) -> str:
+    """A text within a field's limits: cut if it is too long, or filled from the question."""
+    return lengthened(cut(text, most), least, cut(question, 120))
+
+
+def cut(text: str, limit: int, mark: str = "…") -> str:
+    """The start of a text, ending between words, and never within a credential.
+
+    Half of a credential is no longer recognised, so it would be archived.
+    """
+    if len(text) <= limit:
+        return text
+    room = limit - len(mark)
+    start = text[: room + 1]
+    end = start.rfind(" ")
+    # Code or Chinese may have no spaces. Then cut at any character that no credential contains.
+    if end < room // 2:
+        end = max(end, len(re.sub(r"(?a)[\w+/=.~-]*$", "", start)) - 1, 0)
+    for first, last in sorted(credentials.spans(text[: limit + 5000]), reverse=True):
+        if first < end < last:
+            end = first
+    return text[:end].rstrip() + mark
+
+
+def without_our_additions(text: str) -> str:
+    """A task or an answer without recalled findings, and a scout's prompt as its question alone."""
+    text = re.sub(r"(?s)<scout-recall>.*?(?:</scout-recall>|\Z)", "", text)
+    asked = re.search(r"(?s)\n## The question\n(.*?)\n## The files\n", text)
+    text = asked[1] if asked and prep.OPENING in text else text
+    return text.encode(errors="replace").decode().removeprefix("\ufeff").strip()
+
+
+def _check_input(answer: str, task: str, feature_slug: str | None) -> None:
+    if len(answer) > _MAX_CHARACTERS:
+        message = f"the answer is past the limit of {_MAX_CHARACTERS:,} characters"
         raise Refusal("too_large", f"{message}; give only the agent's last message")
     if "\0" in answer:
         raise Refusal("input_not_readable", "the answer is UTF-16 or binary; save it as UTF-8")
@@ -180,7 +210,7 @@ def _check(answer: str, task: str, feature_slug: str | None) -> None:
 
 
 class _Cited(NamedTuple):
-    label: str  # The place as the answer gives it.
+    label: str  # the place as the answer gives it
     place: CitedLine | None
     words: str
     relevance: str = "medium"
@@ -190,29 +220,25 @@ def _prose_places(answer: Answer, project_files: ProjectFiles) -> Iterator[_Cite
     for citation in answer.citations:
         place = find_place(citation, project_files)
         if place or (citation.files and citation.lines and not citation.is_doubtful):
-            yield _Cited(_label(citation), place, citation.words)
-
-
-def _label(citation: Citation) -> str:
-    return f"{citation.files[0]}:{citation.lines.start}"
+            yield _Cited(f"{citation.files[0]}:{citation.lines.start}", place, citation.words)
 
 
 def _json_report(answer: str) -> dict[str, Any]:
-    """The report in an answer that is one, however far it misses the schema. Else nothing."""
+    """The answer as a JSON report, however far it misses the schema. Empty if it is prose."""
     if '"findings"' not in answer:
         return {}
     value = Draft(answer.encode(), "-").value
-    return value if has_shape(value, _JSON_ANSWER) else {}
+    return value if files.has_shape(value, _JSON_ANSWER) else {}
 
 
 def _json_places(report: dict[str, Any], project_files: ProjectFiles) -> Iterator[_Cited]:
     for finding in report["findings"]:
-        line = finding["line"] if has_shape(finding, {"line": int}) else 0
+        line = finding["line"] if files.has_shape(finding, {"line": int}) else 0
         quoted, words = (" ".join(_texts_in(finding.get(k))) for k in ("evidence", "explanation"))
         name = spelling(finding["file"])
         places = [project_files.place_of(quoted, f, line) for f in project_files.meant_by(name)]
-        found = list(filter(None, places))
-        place = found[0] if len(found) == 1 else None
+        matches = list(filter(None, places))
+        place = matches[0] if len(matches) == 1 else None
         yield _Cited(f"{name}:{line}", place, words, _level(finding.get("relevance")))
 
 
@@ -232,9 +258,8 @@ def _level(value: Any) -> str:
     return str(value) if value in _LEVELS else "medium"
 
 
-def _findings(
-    places: Iterable[_Cited], writer: "_Writer"
-) -> tuple[list[dict[str, Any]], list[str]]:
+def _findings(places: Iterable[_Cited], writer: "_FieldWriter") -> tuple[list[Any], list[str]]:
+    """One finding for each line that is cited, and the labels of the places that are left out."""
     findings: dict[tuple[str, int], dict[str, Any]] = {}
     left_out = []
     for label, place, words, relevance in places:
@@ -252,11 +277,11 @@ def _findings(
     return list(findings.values()), list(dict.fromkeys(left_out))
 
 
-# Text
+# Keeping private text out
 
 
-class _Writer:
-    """Makes the answer's words fit to be stored."""
+class _FieldWriter:
+    """Fits an answer's words to a report's fields, without private text or home folders."""
 
     def __init__(self, task: str, private_texts: Iterable[str], private_names: list[str]) -> None:
         self._private_texts = sorted(private_texts, key=len, reverse=True)
@@ -267,13 +292,14 @@ class _Writer:
         return fitted(self._clean(text), least, most, self._task)
 
     def excerpt(self) -> str:
-        return excerpt_of(self._task)
+        """Why the scout was sent, when its task is all that is known."""
+        return cut(f"An agent was sent to survey the code, with this task: {self._task}", 1000)
 
     def _clean(self, text: str) -> str:
         text = " ".join(text.encode(errors="replace").decode().split())
         for piece in self._private_texts:
             text = text.replace(piece, MARKER)
-        # Any other code beside the name of such a file may be a part of one of its lines.
+        # Code that stands beside the name of a private file may be part of one of its lines.
         if any(name in text for name in self._private_names):
             text = re.sub(r"`[^`]+`", self._withheld_unless_a_name, text)
         return without_home_folders(text)
@@ -283,29 +309,29 @@ class _Writer:
         return code[0] if is_name or spelling(code[0]) in self._private_names else MARKER
 
 
-def _repeated_named(said: str, project_files: ProjectFiles) -> set[str]:
+def _copied_from_named(words: str, project_files: ProjectFiles) -> set[str]:
     """What the words repeat of the private files that the answer names."""
     paths = {path for paths in project_files.private.values() for path in paths}
-    return {piece for path in paths for piece in _private_pieces(_text_of(path)) if piece in said}
+    return {p for path in paths for p in _private_pieces(_read_text(path)) if p in words}
 
 
-def _repeated_unnamed(said: str, answer: str, ignored: Iterable[str], git: Git) -> dict[str, str]:
+def _copied_from_ignored(words: str, answer: str, ignored: list[str], git: Git) -> dict[str, str]:
     """What the words repeat of these ignored files and no tracked file has, each with its file."""
-    found = {}
+    repeats = {}
     for name in ignored:
-        text = _text_of(git.top / name)
+        text = _read_text(git.top / name)
         if "\0" in text or text.split() == answer.removeprefix("\ufeff").split():
             continue  # The answer itself may have been saved in an ignored file.
         for piece in (f"`{p}`" if p.isalpha() else p for p in _private_pieces(text)):
             # A few plain words, or part of a longer word, are the same only by chance.
-            is_telling = piece in said and not re.fullmatch(r"[A-Za-z ,.]{,24}:?", piece)
-            if is_telling and re.search(rf"(?a)(?<!\w){re.escape(piece)}(?!\w)", said):
-                found[piece] = name
-    unheld = TextInGit(git, git.top).unheld_words({piece.strip("`") for piece in found})
-    return {piece: name for piece, name in found.items() if piece.strip("`") in unheld}
+            is_distinct = piece in words and not re.fullmatch(r"[A-Za-z ,.]{,24}:?", piece)
+            if is_distinct and re.search(rf"(?a)(?<!\w){re.escape(piece)}(?!\w)", words):
+                repeats[piece] = name
+    not_in_git = TextInGit(git, git.top).unheld_words({piece.strip("`") for piece in repeats})
+    return {piece: name for piece, name in repeats.items() if piece.strip("`") in not_in_git}
 
 
-def _text_of(path: str | Path) -> str:
+def _read_text(path: str | Path) -> str:
     is_readable = os.path.isfile(path) and os.access(path, os.R_OK)
     return files.read(path).decode("utf-8-sig", "replace") if is_readable else ""
 
@@ -317,44 +343,7 @@ def _private_pieces(text: str) -> Iterator[str]:
         if len(line) >= 8 and not line.isalpha():
             yield line
         value = re.fullmatch(r"""["']?[\w.-]+["']? ?[=:] ?["']?([^\s"']{6,}?)["']?,?""", line)
-        # A plain word counts anywhere only if it is a variable's value, as in `.env`. In ignored
-        # code, such as a library's, it is mostly an ordinary word.
+        # A value of letters alone is mostly an ordinary word, so it counts only in backticks,
+        # unless it belongs to an upper-case variable, as in `.env`.
         if value:
             yield f"`{value[1]}`" if value[1].isalpha() and not line[:2].isupper() else value[1]
-
-
-def fitted(text: str, least: int, most: int, question: str) -> str:
-    """A text within a field's limits: cut if it is too long, or filled from the question."""
-    return lengthened(cut(text, most), least, cut(question, 120))
-
-
-def excerpt_of(task: str) -> str:
-    """What a report says of why its scout was sent, when the task is all that is known."""
-    return cut(f"An agent was sent to survey the code, with this task: {task}", 1000)
-
-
-def cut(text: str, limit: int, mark: str = "…") -> str:
-    """The start of a text, ending between words, and never within a credential.
-
-    Half of a credential is no longer recognised, so it would be archived.
-    """
-    if len(text) <= limit:
-        return text
-    room = limit - len(mark)
-    start = text[: room + 1]
-    # Code or Chinese may have no spaces, and then any sign that no token holds will do.
-    end = start.rfind(" ")
-    if end < room // 2:
-        end = max(end, len(re.sub(r"(?a)[\w+/=.~-]*$", "", start)) - 1, 0)
-    for first, last in sorted(credentials.spans(text[: limit + 5000]), reverse=True):
-        if first < end < last:
-            end = first
-    return text[:end].rstrip() + mark
-
-
-def without_our_additions(text: str) -> str:
-    """A task or an answer without recalled findings, and a scout's prompt as its question alone."""
-    text = re.sub(r"(?s)<scout-recall>.*?(?:</scout-recall>|\Z)", "", text)
-    asked = re.search(r"(?s)\n## The question\n(.*?)\n## The files\n", text)
-    text = asked[1] if asked and prep.OPENING in text else text
-    return text.encode(errors="replace").decode().removeprefix("\ufeff").strip()

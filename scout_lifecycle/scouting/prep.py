@@ -18,12 +18,7 @@ from scout_lifecycle.project import REGISTRY, Project, work_tree_top
 from scout_lifecycle.reading.search import ListedScout, related
 from scout_lifecycle.reports.repair import IDENTITY
 from scout_lifecycle.schemas import Schema
-from scout_lifecycle.store.drafts import (
-    PrepRecord,
-    draft_ids,
-    find_record,
-    reserve,
-)
+from scout_lifecycle.store.drafts import PrepRecord, draft_ids, find_record, reserve
 from scout_lifecycle.store.scouts import Store, find_scout, require_id
 from scout_lifecycle.vcs.checkouts import visible_files
 from scout_lifecycle.vcs.git import Git
@@ -33,7 +28,8 @@ from scout_lifecycle.vcs.git import Git
 Delivery = Literal["file", "reply", "hook"]
 
 WITHOUT_SUB_AGENTS = ("opencode",)
-_CAPS = ("cap_exceeded", "depth_exceeded", "scope_too_large")
+_MAX_PATTERNS = 256
+_CAP_CODES = ("cap_exceeded", "depth_exceeded", "scope_too_large")
 _TEXTS = ("parent_agent", "parent_session_id", "parent_session_excerpt", "feature_slug", "question")
 # A person at a terminal has no parent agent to name.
 _FROM_A_TERMINAL = {
@@ -41,8 +37,6 @@ _FROM_A_TERMINAL = {
     "parent_session_id": "scout-run",
     "parent_session_excerpt": "Sent from the command line, with no context beyond the question.",
 }
-
-MAX_PATTERNS = 256
 
 
 class Request(NamedTuple):
@@ -69,7 +63,7 @@ class Prepared(NamedTuple):
     output_path: Path
     cap_remaining: int
     files_resolved: list[str]
-    related: list[ListedScout]  # Earlier scouts that may make this one needless.
+    related: list[ListedScout]  # earlier scouts that may make this one needless
     notices: list[Problem]
 
 
@@ -78,7 +72,7 @@ class _Plan(NamedTuple):
 
     identity: dict[str, Any]
     replaces: str | None
-    earlier_answer: str  # The part of the prompt that tells of the scout that is refreshed.
+    earlier_answer: str  # the part of the prompt about the scout that is being refreshed
     task: str
     notices: list[Problem]
 
@@ -96,7 +90,7 @@ def prepare(
 ) -> Prepared:
     """Admit a scout under the caps, and return the prompt to send it with.
 
-    `on_id` is told the id before a slot is taken, so that a caller who is killed can give it back.
+    `on_id` is told the id before a slot is taken, so that a killed run's slot can be freed.
     """
     try:
         plan = _plan(project, request, delivery)
@@ -108,10 +102,9 @@ def prepare(
         record = PrepRecord(plan.identity, time.time(), plan.replaces)
         caps = reserve(project, record, request.parent_scout)
     except Refusal as refusal:
-        if refusal.code in _CAPS:
-            telemetry.record(
-                project, "cap_exceeded", cap=refusal.code, **telemetry.facts_of(request._asdict())
-            )
+        if refusal.code in _CAP_CODES:
+            facts = telemetry.facts_of(request._asdict())
+            telemetry.record(project, "cap_exceeded", cap=refusal.code, **facts)
         raise
     telemetry.record(project, "prepared", **telemetry.facts_of(plan.identity))
     return Prepared(
@@ -139,6 +132,11 @@ def new_id(slug: str | None) -> str:
     return "-".join(filter(None, parts))
 
 
+def contract(without: Collection[str] = ()) -> str:
+    """A report's keys with their meanings and limits, as a Markdown list."""
+    return "\n".join(_describe(schemas.load(schemas.REPORT), without, ""))
+
+
 # The request
 
 
@@ -149,10 +147,10 @@ def _plan(project: Project, request: Request, delivery: Delivery) -> _Plan:
     if request.branch:
         request = request._replace(feature_slug=branch_feature(project))
     if request.refresh is not None:
-        request, earlier_answer = _ask_again(project, request, request.refresh)
+        request, earlier_answer = _refresh_request(project, request, request.refresh)
     if delivery == "reply":
         request = _with_defaults(request, _FROM_A_TERMINAL)
-    _check(request, needs_scope=delivery != "hook" and not request.refresh)
+    _check_request(request, needs_scope=delivery != "hook" and not request.refresh)
     if request.parent_scout:
         inherited = _feature_of_parent(project, request.parent_scout)
         request = _with_defaults(request, {"feature_slug": inherited})
@@ -161,18 +159,16 @@ def _plan(project: Project, request: Request, delivery: Delivery) -> _Plan:
         **{key: getattr(request, key) for key in _TEXTS if getattr(request, key)},
         "scope": _scope(project, request) if request.scope_paths or request.scope_globs else {},
     }
-    task = request.task or identity["question"]
-    return _Plan(
-        identity, request.refresh, earlier_answer, task, _feature_notices(project, request)
-    )
+    task, notices = request.task or identity["question"], _feature_notices(project, request)
+    return _Plan(identity, request.refresh, earlier_answer, task, notices)
 
 
 def _with_defaults(request: Request, defaults: dict[str, Any]) -> Request:
     return request._replace(**{k: v for k, v in defaults.items() if not getattr(request, k)})
 
 
-def _ask_again(project: Project, request: Request, old_id: str) -> tuple[Request, str]:
-    """The request with an earlier scout's values as defaults, and what to tell of that scout."""
+def _refresh_request(project: Project, request: Request, old_id: str) -> tuple[Request, str]:
+    """The request with an earlier scout's values as defaults, and the prompt's part on it."""
     from scout_lifecycle.evidence.check import check_scouts
 
     store = Store(project)
@@ -196,7 +192,7 @@ def _ask_again(project: Project, request: Request, old_id: str) -> tuple[Request
 
 
 def _feature_notices(project: Project, request: Request) -> list[Problem]:
-    """Say so if no close and no commit will archive the scout, as after a slip in the slug."""
+    """Say so if no close and no commit will archive the scout, as after a typo in the slug."""
     slug, registry = request.feature_slug, str(project.root / REGISTRY)
     if not slug and not request.branch:
         return []
@@ -205,7 +201,7 @@ def _feature_notices(project: Project, request: Request) -> list[Problem]:
         what = "--branch names no feature on the default branch or a detached HEAD"
         return [Problem("feature_not_found", registry, what, attach, "notice")]
     store = Store(project)
-    # The registry alone mostly settles it, which spares two git processes.
+    # The registry is asked first, since listing the branches takes two git processes.
     if slug in store.registry.slugs or slug in (known := known_features(store)):
         return []
     what = f'the feature "{slug}" has neither a row here nor a branch{did_you_mean(slug, known)}'
@@ -215,10 +211,67 @@ def _feature_notices(project: Project, request: Request) -> list[Problem]:
 def _related(project: Project, plan: _Plan) -> tuple[list[ListedScout], list[Problem]]:
     """The earlier scouts are only advice, so a failure to find them is a warning."""
     try:
-        found = related(project, plan.identity["question"], plan.files)
+        scouts = related(project, plan.identity["question"], plan.files)
     except Refusal as refusal:
         return [], as_warnings([refusal.as_problem(str(project.root))])
-    return [scout for scout in found if scout["id"] != plan.replaces], []
+    return [scout for scout in scouts if scout["id"] != plan.replaces], []
+
+
+def _feature_of_parent(project: Project, parent: str) -> str | None:
+    if record := find_record(project, parent):
+        return record.identity.get("feature_slug")
+    store = Store(project)
+    require_id(parent, {*store.copies, *draft_ids(project)})
+    return store.get(parent).feature_slug if parent in store.copies else None
+
+
+def _check_request(request: Request, *, needs_scope: bool) -> None:
+    faults = {}
+    for field in _TEXTS:
+        value = getattr(request, field)
+        allowed = schemas.field_in_words(field)
+        if not (value or "").strip():
+            if field != "feature_slug" or value:
+                faults[field] = f"is missing or empty; give {allowed}"
+        elif not _is_utf8(value):
+            faults[field] = "holds bytes that are not UTF-8; pass it as UTF-8"
+        elif not schemas.allows(field, value):
+            found = f'"{value[:60]}"' if field == "feature_slug" else count(len(value), "character")
+            faults[field] = f"found {found}; give {allowed}"
+    if request.max_files_in_scope is not None and not 1 <= request.max_files_in_scope <= 200:
+        faults["max_files_in_scope"] = "is out of range; give a whole number from 1 to 200"
+    if needs_scope and not request.scope_paths and not request.scope_globs:
+        faults["scope_paths"] = "is missing; name files or folders, or use --scope-globs"
+    _refuse(faults)
+    for field in ("scope_paths", "scope_globs", "scope_exclude"):
+        _check_paths(field, getattr(request, field))
+
+
+def _check_paths(field: str, names: Sequence[str]) -> None:
+    node = schemas.load(schemas.REPORT)["definitions"]["scope"]["properties"]["paths"]["items"]
+    for name in names:
+        if len(name) > node["maxLength"] or not _is_utf8(name):
+            _refuse({field: f'holds "{name[:60]}"; a path must be UTF-8 {schemas.in_words(node)}'})
+
+
+def _is_utf8(value: str) -> bool:
+    return value.encode(errors="ignore").decode() == value
+
+
+def _refuse(faults: dict[str, str]) -> None:
+    """Refuse the request if any of its fields has a fault."""
+    if faults:
+        message = ". ".join(f"--{key.replace('_', '-')} {why}" for key, why in faults.items())
+        details = [
+            {"field": field, "reason": "required", "message": why}
+            if why.startswith("is missing")
+            else {"field": field, "reason": why}
+            for field, why in faults.items()
+        ]
+        raise Refusal("input_invalid", message, details=details)
+
+
+# The scope
 
 
 def _scope(project: Project, request: Request) -> dict[str, list[str]]:
@@ -237,62 +290,127 @@ def _scope(project: Project, request: Request) -> dict[str, list[str]]:
     return {key: list(names) for key, names in lists.items()}
 
 
-def _feature_of_parent(project: Project, parent: str) -> str | None:
-    if record := find_record(project, parent):
-        return record.identity.get("feature_slug")
-    store = Store(project)
-    require_id(parent, {*store.copies, *draft_ids(project)})
-    return store.get(parent).feature_slug if parent in store.copies else None
+def _resolve_scope(
+    root: Path, paths: Sequence[str], globs: Sequence[str], exclude: Sequence[str]
+) -> list[str]:
+    """The scope's files, sorted. One that is named outright counts even if git ignores it."""
+    names: set[str] = set()
+    patterns = _patterns(root, globs)
+    for given in paths:
+        name = _relative(root, given)
+        if os.path.isfile(root / name):
+            names.add(name)
+        elif os.path.isdir(root / name):
+            names.update(_files_in(root, name))
+        elif _is_glob(name):
+            patterns += _patterns(root, [name])
+        else:
+            what = f'"{given}" does not exist{_path_hint(root, name)}'
+            raise _invalid_scope(what, "correct the path")
+    for pattern in patterns:
+        folder = re.split(r"[*?\[]", pattern)[0].rpartition("/")[0]
+        names.update(_matching(_files_in(root, folder), [pattern]))
+    for pattern in _patterns(root, exclude):
+        names -= _excluded(names, pattern)
+    if not names:
+        remedy = "name files with --scope-paths or --scope-globs; folders skip what git ignores"
+        raise _invalid_scope("the scope holds no file", remedy)
+    return sorted(names)
 
 
-def _check(request: Request, *, needs_scope: bool) -> None:
-    faults = {}
-    for field in _TEXTS:
-        value = getattr(request, field)
-        allowed = schemas.field_in_words(field)
-        if not (value or "").strip():
-            if field != "feature_slug" or value:
-                faults[field] = f"is missing or empty; give {allowed}"
-        elif not _is_text(value):
-            faults[field] = "holds bytes that are not UTF-8; pass it as UTF-8"
-        elif not schemas.allows(field, value):
-            found = f'"{value[:60]}"' if field == "feature_slug" else count(len(value), "character")
-            faults[field] = f"found {found}; give {allowed}"
-    if request.max_files_in_scope is not None and not 1 <= request.max_files_in_scope <= 200:
-        faults["max_files_in_scope"] = "is out of range; give a whole number from 1 to 200"
-    if needs_scope and not request.scope_paths and not request.scope_globs:
-        faults["scope_paths"] = "is missing; name files or folders, or use --scope-globs"
-    _refuse(faults)
-    for field in ("scope_paths", "scope_globs", "scope_exclude"):
-        _check_paths(field, getattr(request, field))
+def _scope_today(
+    root: Path, old: Mapping[str, list[str]], holding: Sequence[str]
+) -> dict[str, list[str]]:
+    """An earlier scout's scope, as the fields of a request.
+
+    Paths that are gone are left out. The files where its findings hold today take their place.
+    """
+    globs = old.get("globs", [])
+    paths = old.get("paths") or ([] if globs else old.get("files_resolved", []))
+    kept = [path for path in paths if _is_glob(path) or _is_in_project(root, path)]
+    if len(kept) < len(paths):
+        kept += [name for name in holding if _is_in_project(root, name)]
+    kept = list(dict.fromkeys(kept))
+    return {"scope_paths": kept, "scope_globs": globs, "scope_exclude": old.get("exclude", [])}
 
 
-def _check_paths(field: str, names: Sequence[str]) -> None:
-    node = schemas.load(schemas.REPORT)["definitions"]["scope"]["properties"]["paths"]["items"]
-    for name in names:
-        if len(name) > node["maxLength"] or not _is_text(name):
-            _refuse({field: f'holds "{name[:60]}"; a path must be UTF-8 {schemas.in_words(node)}'})
+def _is_in_project(root: Path, given: str) -> bool:
+    path = root / given.replace("\\", "/")
+    return os.path.exists(path) and files.is_inside(path, root)
 
 
-def _is_text(value: str) -> bool:
-    return value.encode(errors="ignore").decode() == value
+def _relative(root: Path, given: str) -> str:
+    path = root / given.replace("\\", "/")
+    if "\0" in given or not files.is_inside(path, root):
+        message = f'"{given}" is outside the project; a scout reads only below {root}'
+        raise Refusal("path_outside_root", message, details=[{"field": "scope", "reason": message}])
+    return Path(os.path.relpath(os.path.realpath(path), root)).as_posix()
 
 
-def _refuse(faults: dict[str, str]) -> None:
-    if faults:
-        message = ". ".join(f"--{key.replace('_', '-')} {why}" for key, why in faults.items())
-        details = [
-            {"field": field, "reason": "required", "message": why}
-            if why.startswith("is missing")
-            else {"field": field, "reason": why}
-            for field, why in faults.items()
-        ]
-        raise Refusal("input_invalid", message, details=details)
+def _files_in(root: Path, folder: str) -> list[str]:
+    if top := work_tree_top(root / folder):  # The folder may lie in a submodule.
+        paths = visible_files(Git(top), root / folder)
+    else:
+        paths = [str(path) for path in (root / folder).rglob("*") if ".aioson" not in path.parts]
+    prefix = os.path.join(root, "")
+    return [
+        path.removeprefix(prefix).replace(os.sep, "/")
+        for path in paths
+        if os.path.isfile(path) and (not os.path.islink(path) or files.is_inside(path, root))
+    ]
+
+
+def _path_hint(root: Path, name: str) -> str:
+    known = _files_in(root, ".")
+    namesakes = [other for other in known if other.endswith(f"/{name}")]
+    folders = {other.rpartition("/")[0] for other in known}
+    return did_you_mean(namesakes[0] if namesakes else name, [*known, *folders])
+
+
+def _is_glob(pattern: str) -> bool:
+    return any(character in pattern for character in "*?[{")
+
+
+def _patterns(root: Path, globs: Sequence[str]) -> list[str]:
+    """The globs from the root. Braces are expanded first, so no alternative can lead outside."""
+    return [_relative(root, pattern) for glob in globs for pattern in _without_braces(glob)]
+
+
+def _without_braces(glob: str) -> list[str]:
+    import bracex
+
+    try:
+        return bracex.expand(glob.replace("\\", "/"), limit=_MAX_PATTERNS)
+    except (bracex.ExpansionLimitException, RecursionError):
+        remedy = f"use fewer braces, for at most {_MAX_PATTERNS} patterns"
+        raise _invalid_scope(f'"{glob}" has too many alternatives', remedy) from None
+
+
+def _matching(names: Iterable[str], patterns: Sequence[str]) -> list[str]:
+    """Match as a shell does: `*` stays in one folder, and `**` crosses any number."""
+    from wcmatch import glob  # This takes 20 ms, and most scopes have no glob.
+
+    flags = glob.GLOBSTAR | glob.DOTGLOB | glob.FORCEUNIX
+    return list(map(str, glob.globfilter(names, patterns, flags=flags)))
+
+
+def _excluded(names: set[str], pattern: str) -> set[str]:
+    """An exclude takes whole folders, and one like `*.min.js` applies at any depth."""
+    named = {name for name in names if f"{name}/".startswith(f"{pattern}/")}
+    if not _is_glob(pattern):
+        return named
+    anywhere = pattern if "/" in pattern else f"**/{pattern}"
+    return named.union(_matching(names, [anywhere, f"{anywhere}/**"]))
+
+
+def _invalid_scope(what: str, remedy: str) -> Refusal:
+    details = [{"field": "scope_paths", "reason": what}]
+    return Refusal("input_invalid", f"{what}; {remedy}", details=details)
 
 
 # The prompt
 
-# Agents know a scout's prompt by these two lines.
+# Agents and our hooks recognise a scout's prompt by these two lines.
 OPENING = "You are a sub-task scout for AIOSON. Your job is read-only investigation."
 TOOLS = "Tools allowed: Read, Grep ONLY. Tools forbidden: Bash, Edit, Write."
 
@@ -358,10 +476,10 @@ Do this survey yourself, under the rules above. When it is over, save the object
 
 def _prompt(project: Project, plan: _Plan, delivery: Delivery) -> str:
     identity = plan.identity
-    known = ["schema_version", *IDENTITY]
+    omitted = ["schema_version", *IDENTITY]
     if delivery == "hook":
         form = _OWN_KEYS_ONLY.format(id=identity["id"])
-        known.append("completed_at")
+        omitted.append("completed_at")
     else:
         fixed = json.dumps({"schema_version": 1, **identity}, indent=2, ensure_ascii=False)
         form = _WHOLE_REPORT.format(identity=fixed)
@@ -375,18 +493,13 @@ def _prompt(project: Project, plan: _Plan, delivery: Delivery) -> str:
         which="Keep to these." if listed else "Search this project's files.",
         files=listed and f"\n{listed}",
         form=form,
-        contract=contract(without=known),
+        contract=contract(without=omitted),
         saving=_SAVING.format(path=_output_path(project, plan)) if delivery == "file" else "",
     )
 
 
 def _output_path(project: Project, plan: _Plan) -> str:
     return f"{project.settings.scout_dir}/{plan.identity['id']}.json"
-
-
-def contract(without: Collection[str] = ()) -> str:
-    """A report's keys with their meanings and limits, as a Markdown list."""
-    return "\n".join(_describe(schemas.load(schemas.REPORT), without, ""))
 
 
 def _describe(parent: Schema, without: Collection[str], indent: str) -> Iterator[str]:
@@ -404,124 +517,3 @@ def _describe(parent: Schema, without: Collection[str], indent: str) -> Iterator
         yield f"{indent}- `{key}`{optional}: {meaning}{form}"
         if "properties" in inner:
             yield from _describe(inner, (), indent + "  ")
-
-
-def _resolve_scope(
-    root: Path, paths: Sequence[str], globs: Sequence[str], exclude: Sequence[str]
-) -> list[str]:
-    """The files, sorted. One that is named counts even if git ignores it."""
-    found: set[str] = set()
-    patterns = _patterns(root, globs)
-    for given in paths:
-        name = _relative(root, given)
-        if os.path.isfile(root / name):
-            found.add(name)
-        elif os.path.isdir(root / name):
-            found.update(_files_in(root, name))
-        elif _is_glob(name):
-            patterns += _patterns(root, [name])
-        else:
-            raise _invalid_scope(
-                f'"{given}" does not exist{_nearest_path(root, name)}', "correct the path"
-            )
-    for pattern in patterns:
-        folder = re.split(r"[*?\[]", pattern)[0].rpartition("/")[0]
-        found.update(_matching(_files_in(root, folder), [pattern]))
-    for pattern in _patterns(root, exclude):
-        found -= _excluded(found, pattern)
-    if not found:
-        remedy = "name files with --scope-paths or --scope-globs; folders skip what git ignores"
-        raise _invalid_scope("the scope holds no file", remedy)
-    return sorted(found)
-
-
-def _scope_today(
-    root: Path, old: Mapping[str, list[str]], holding: Sequence[str]
-) -> dict[str, list[str]]:
-    """An earlier scout's scope, as the fields of a request.
-
-    Paths that are gone are left out. The files where its findings hold today take their place.
-    """
-    globs = old.get("globs", [])
-    paths = old.get("paths") or ([] if globs else old.get("files_resolved", []))
-    kept = [path for path in paths if _is_glob(path) or _is_in_project(root, path)]
-    if len(kept) < len(paths):
-        kept += [name for name in holding if _is_in_project(root, name)]
-    kept = list(dict.fromkeys(kept))
-    return {"scope_paths": kept, "scope_globs": globs, "scope_exclude": old.get("exclude", [])}
-
-
-def _is_in_project(root: Path, given: str) -> bool:
-    path = root / given.replace("\\", "/")
-    return os.path.exists(path) and files.is_inside(path, root)
-
-
-def _relative(root: Path, given: str) -> str:
-    path = root / given.replace("\\", "/")
-    if "\0" in given or not files.is_inside(path, root):
-        message = f'"{given}" is outside the project; a scout reads only below {root}'
-        raise Refusal("path_outside_root", message, details=[{"field": "scope", "reason": message}])
-    return Path(os.path.relpath(os.path.realpath(path), root)).as_posix()
-
-
-def _files_in(root: Path, folder: str) -> list[str]:
-    if top := work_tree_top(root / folder):  # It may be a submodule's.
-        paths = visible_files(Git(top), root / folder)
-    else:
-        paths = [str(path) for path in (root / folder).rglob("*") if ".aioson" not in path.parts]
-    prefix = os.path.join(root, "")
-    return [
-        path.removeprefix(prefix).replace(os.sep, "/")
-        for path in paths
-        if os.path.isfile(path) and (not os.path.islink(path) or files.is_inside(path, root))
-    ]
-
-
-def _nearest_path(root: Path, name: str) -> str:
-    known = _files_in(root, ".")
-    namesakes = [other for other in known if other.endswith(f"/{name}")]
-    folders = {other.rpartition("/")[0] for other in known}
-    return did_you_mean(namesakes[0] if namesakes else name, [*known, *folders])
-
-
-def _is_glob(pattern: str) -> bool:
-    return any(character in pattern for character in "*?[{")
-
-
-def _patterns(root: Path, globs: Sequence[str]) -> list[str]:
-    """The globs from the root, with `*.{js,ts}` as two, so that each is known to stay inside."""
-    return [_relative(root, pattern) for glob in globs for pattern in _without_braces(glob)]
-
-
-def _without_braces(glob: str) -> list[str]:
-    import bracex
-
-    try:
-        return bracex.expand(glob.replace("\\", "/"), limit=MAX_PATTERNS)
-    except (bracex.ExpansionLimitException, RecursionError):
-        what = f'"{glob}" has too many alternatives'
-        raise _invalid_scope(
-            what, f"use fewer braces, for at most {MAX_PATTERNS} patterns"
-        ) from None
-
-
-def _matching(names: Iterable[str], patterns: Sequence[str]) -> list[str]:
-    """Match as a shell does: `*` stays in one folder, and `**` crosses any number."""
-    from wcmatch import glob  # This takes 20 ms, and most scopes have no glob.
-
-    flags = glob.GLOBSTAR | glob.DOTGLOB | glob.FORCEUNIX
-    return list(map(str, glob.globfilter(names, patterns, flags=flags)))
-
-
-def _excluded(names: set[str], pattern: str) -> set[str]:
-    """An exclude takes whole folders, and one like `*.min.js` holds at any depth."""
-    named = {name for name in names if f"{name}/".startswith(f"{pattern}/")}
-    if not _is_glob(pattern):
-        return named
-    anywhere = pattern if "/" in pattern else f"**/{pattern}"
-    return named.union(_matching(names, [anywhere, f"{anywhere}/**"]))
-
-
-def _invalid_scope(what: str, remedy: str) -> Refusal:
-    details = [{"field": "scope_paths", "reason": what}]
-    return Refusal("input_invalid", f"{what}; {remedy}", details=details)

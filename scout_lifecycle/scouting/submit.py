@@ -17,15 +17,7 @@ from scout_lifecycle.project import Project
 from scout_lifecycle.reports.check import Report, check_file
 from scout_lifecycle.reports.repair import IDENTITY, Draft, Repair, in_schema_order
 from scout_lifecycle.schemas.check import details
-from scout_lifecycle.store.drafts import (
-    Caps,
-    draft_ids,
-    find_record,
-    is_record_committed,
-    locked_caps,
-    mark_record_committed,
-    remove_record,
-)
+from scout_lifecycle.store import drafts
 from scout_lifecycle.store.runtime import Notes
 from scout_lifecycle.store.scouts import Store
 
@@ -34,7 +26,7 @@ class Validated(NamedTuple):
     id: str
     report: Report
     repairs: list[Repair]
-    evidence: list[Row]  # For each finding, whether its quote is in the file.
+    evidence: list[Row]  # for each finding, whether its quote is in the file
 
 
 class Committed(NamedTuple):
@@ -52,14 +44,14 @@ def validate_draft(project: Project, source: Path | bytes) -> Validated:
     """Check a draft, given as a file or as its content. A failure uses up one of its tries."""
     submission = _Submission(project, source)
     if submission.problems:
-        _count_failure(submission)
+        _use_up_try(submission)
     report = submission.draft.value
     evidence = draft_rows(project, report)
     return Validated(report["id"], report, submission.draft.repairs, evidence)
 
 
 def commit_draft(project: Project, source: Path | bytes) -> Committed:
-    """Store a valid draft and free its slot. A repeat changes nothing, and a failure is free."""
+    """Store a valid draft and free its slot. A repeat changes nothing; a failure uses no try."""
     submission = _Submission(project, source)
     if submission.problems:
         raise submission.refusal()
@@ -75,19 +67,19 @@ def submit_answer(
     """
     submission = _Submission(project, text.encode(errors="backslashreplace"), scout_id, fill_short)
     if submission.problems:
-        _count_failure(submission)
+        _use_up_try(submission)
     return _commit(submission)
 
 
 def abandon(project: Project, scout_id: str) -> None:
     """Give up on a scout that is still a draft, and free its slot. A stored scout is left alone."""
-    if scout_id not in draft_ids(project):
+    if scout_id not in drafts.draft_ids(project):
         return
-    with locked_caps(project) as caps:
-        if scout_id in draft_ids(project):  # It may have been committed while we waited.
-            caps.drop(scout_id, prepared_by_us=find_record(project, scout_id) is not None)
+    with drafts.locked_caps(project) as caps:
+        if scout_id in drafts.draft_ids(project):  # It may have been committed while we waited.
+            caps.drop(scout_id, prepared_by_us=drafts.find_record(project, scout_id) is not None)
             project.runtime_scout(scout_id).unlink(missing_ok=True)
-            remove_record(project, scout_id)
+            drafts.remove_record(project, scout_id)
 
 
 def read_source(source: Path | bytes) -> bytes:
@@ -114,13 +106,13 @@ class _Submission:
     ) -> None:
         self.project = project
         self.file = source if isinstance(source, Path) else None
-        shown = self.file or (project.runtime_scout(scout_id) if scout_id else "<stdin>")
-        self.draft = Draft(read_source(source), os.path.abspath(shown))
-        # The file's name comes first: we chose it, while a model may copy another scout's id.
-        named = self.file.stem if self.file else scout_id
-        self.record = find_record(project, named)
+        path = self.file or (project.runtime_scout(scout_id) if scout_id else "<stdin>")
+        self.draft = Draft(read_source(source), os.path.abspath(path))
+        # The file's name outranks the id inside: we chose it, while a model may copy another id.
+        named_id = self.file.stem if self.file else scout_id
+        self.record = drafts.find_record(project, named_id)
         if scout_id is None:
-            self.record = self.record or find_record(project, self.draft.get("id"))
+            self.record = self.record or drafts.find_record(project, self.draft.get("id"))
         elif self.record is None:
             message = f"{scout_id} was not prepared here, or was discarded; send a new scout"
             raise Refusal("scout_not_found", message)
@@ -129,31 +121,31 @@ class _Submission:
             if fill_short:
                 self.draft.lengthen_short_texts(self.record.identity["question"])
         self.problems = self.draft.problems()
-        known = self.record.identity if self.record else self.draft.value
-        self.known: dict[str, Any] = known if isinstance(known, dict) else {}
-        self.id = telemetry.facts_of(self.known).get("id")
-        if self.id is None and named and self.is_in_place(named):
-            self.id = named
+        identity = self.record.identity if self.record else self.draft.value
+        self.identity: dict[str, Any] = identity if isinstance(identity, dict) else {}
+        self.id = telemetry.facts_of(self.identity).get("id")
+        if self.id is None and named_id and self.is_stored_file(named_id):
+            self.id = named_id
 
-    def is_in_place(self, scout_id: str) -> bool:
+    def is_stored_file(self, scout_id: str) -> bool:
         """Whether the draft was read from the very file where this scout is stored."""
         place = os.path.realpath(self.project.runtime_scout(scout_id))
         return self.file is not None and os.path.realpath(self.file) == place
 
-    def place_is_taken(self, scout_id: str) -> bool:
+    def id_is_taken(self, scout_id: str) -> bool:
         """Whether a stored report, other than this file, has that id."""
         return (
             os.path.lexists(self.project.runtime_scout(scout_id))
-            and not self.is_in_place(scout_id)
-            and scout_id not in draft_ids(self.project)
+            and not self.is_stored_file(scout_id)
+            and scout_id not in drafts.draft_ids(self.project)
         )
 
-    def is_committed(self, scout_id: str, caps: Caps) -> bool:
-        return caps.is_committed(scout_id) or is_record_committed(self.project, scout_id)
+    def is_committed(self, scout_id: str, caps: drafts.Caps) -> bool:
+        return caps.is_committed(scout_id) or drafts.is_record_committed(self.project, scout_id)
 
     def refusal(self, notices: Sequence[Problem] = (), **extra: int) -> Refusal:
-        found = count(len(self.problems), "problem")
-        message = f"the draft has {found}; have the scout correct them, then validate again"
+        how_many = count(len(self.problems), "problem")
+        message = f"the draft has {how_many}; have the scout correct them, then validate again"
         problems = [*self.problems, *notices]
         return Refusal(
             "schema_invalid", message, details=details(problems), problems=problems, **extra
@@ -165,9 +157,9 @@ def _commit(submission: _Submission) -> Committed:
     scout_id, session_id = report["id"], report["parent_session_id"]
     path = project.runtime_scout(scout_id)
     evidence, evidence_record = check_draft(project, report)
-    with locked_caps(project) as caps:
+    with drafts.locked_caps(project) as caps:
         is_new = not submission.is_committed(scout_id, caps)
-        if submission.place_is_taken(scout_id):
+        if submission.id_is_taken(scout_id):
             _require_same_report(submission, path)
         if is_new:
             replaces = submission.record.replaces if submission.record else None
@@ -175,19 +167,19 @@ def _commit(submission: _Submission) -> Committed:
             notes = Notes(replaces=replaces) if replaces and not has_failed else None
             Store(project).keep(report, evidence_record, notes)
             caps.commit(session_id, scout_id, prepared_by_us=submission.record is not None)
-        elif not path.exists() or (draft.repairs and submission.is_in_place(scout_id)):
+        elif not path.exists() or (draft.repairs and submission.is_stored_file(scout_id)):
             # A repeat writes only where the report is gone, or a draft has taken its place again.
             Store(project).keep(report)
-    mark_record_committed(project, scout_id)
+    drafts.mark_record_committed(project, scout_id)
     if is_new:
-        _record_commit(submission)
+        _log_commit(submission)
     left = caps.remaining(session_id)
     return Committed(scout_id, report, is_new, path, left, draft.repairs, evidence, caps.notices)
 
 
 def _require_same_report(submission: _Submission, path: Path) -> None:
     stored, report = check_file(str(path), None).value, submission.draft.value
-    # The repairs may have given each copy the time at which it was submitted.
+    # A repair may have set `completed_at` to the time of submission, which differs for each copy.
     if submission.record and isinstance(stored, dict):
         stored = {**stored, "completed_at": report["completed_at"]}
     if stored != report:
@@ -195,33 +187,28 @@ def _require_same_report(submission: _Submission, path: Path) -> None:
         raise Refusal("id_conflict", message)
 
 
-def _record_commit(submission: _Submission) -> None:
+def _log_commit(submission: _Submission) -> None:
     project, report, record = submission.project, submission.draft.value, submission.record
     elapsed = time.time() - record.prepared_at if record else None
-    facts = {
-        **telemetry.facts_of(report),
-        "elapsed_ms": None if elapsed is None else round(elapsed * 1000),
-    }
+    elapsed_ms = None if elapsed is None else round(elapsed * 1000)
+    facts = {**telemetry.facts_of(report), "elapsed_ms": elapsed_ms}
     outcome = {"confidence": report["confidence"], "findings_count": len(report["findings"])}
     telemetry.record(project, "committed", **facts, **outcome)
     if elapsed and elapsed > project.settings.slow_completion_warn_seconds:
         telemetry.record(project, "slow_completion", **facts)
 
 
-def _count_failure(submission: _Submission) -> NoReturn:
+def _use_up_try(submission: _Submission) -> NoReturn:
     """Refuse a bad draft. After its last try, store a report with the status `error` for it."""
-    project, scout_id, facts = (
-        submission.project,
-        submission.id,
-        telemetry.facts_of(submission.known),
-    )
+    project, scout_id = submission.project, submission.id
+    facts = telemetry.facts_of(submission.identity)
     left = project.settings.max_retries_on_malformed_json
     if scout_id is None:
         raise submission.refusal(retry_remaining=left)
-    with locked_caps(project) as caps:
+    with drafts.locked_caps(project) as caps:
         session_id = facts.get("parent_session_id") or caps.session_of(scout_id)
         # A bad draft must never turn a finished scout into a failed one.
-        is_finished = submission.is_committed(scout_id, caps) or submission.place_is_taken(scout_id)
+        is_finished = submission.is_committed(scout_id, caps) or submission.id_is_taken(scout_id)
         if session_id is None or is_finished:
             raise submission.refusal(retry_remaining=left)
         left = caps.count_failure(session_id, scout_id)
@@ -232,7 +219,7 @@ def _count_failure(submission: _Submission) -> NoReturn:
     telemetry.record(project, "validation_failed", **facts)
     if left:
         raise submission.refusal(caps.notices, retry_remaining=left)
-    mark_record_committed(project, scout_id)
+    drafts.mark_record_committed(project, scout_id)
     telemetry.record(project, "retry_exhausted", **facts)
     kept = display_path(project.rejected_text(scout_id))
     message = (
@@ -247,19 +234,19 @@ def _count_failure(submission: _Submission) -> NoReturn:
 
 def _store_failure(failed: _Submission, scout_id: str, session_id: str) -> None:
     project = failed.project
-    if failed.file and len(failed.draft.content) > files.MAX_BYTES:  # We read only its start.
+    if failed.file and len(failed.draft.content) > files.MAX_BYTES:  # Only its start was read.
         from shutil import copyfile
 
         copyfile(failed.file, project.rejected_text(scout_id))
     else:
         files.write(project.rejected_text(scout_id), failed.draft.content)
-    Store(project).keep(_error_report(scout_id, session_id, failed.known, failed.problems))
+    Store(project).keep(_error_report(scout_id, session_id, failed.identity, failed.problems))
 
 
 def _error_report(
-    scout_id: str, session_id: str, known: dict[str, Any], problems: Sequence[Problem]
+    scout_id: str, session_id: str, identity: dict[str, Any], problems: Sequence[Problem]
 ) -> Report:
-    """A valid report of the failure. `known` is the prep record's identity, or else the draft."""
+    """A valid report of the failure. `identity` is the prep record's, or else the whole draft."""
     report: Report = {
         "schema_version": 1,
         "id": scout_id,
@@ -277,6 +264,6 @@ def _error_report(
         "errors": [{"type": p.code, "message": printable(p.message)[:1000]} for p in problems[:20]],
     }
     for key in IDENTITY[1:]:
-        if key in known and schemas.accepts(schemas.REPORT, {**report, key: known[key]}):
-            report[key] = known[key]
+        if key in identity and schemas.accepts(schemas.REPORT, {**report, key: identity[key]}):
+            report[key] = identity[key]
     return in_schema_order(report)
