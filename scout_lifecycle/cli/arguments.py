@@ -2,12 +2,12 @@
 
 import argparse
 from functools import partial
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from scout_lifecycle.helpers.wording import did_you_mean
 from scout_lifecycle.problems import Refusal
 
-FORMATS = ("text", "json", "github", "sarif", "gitlab", "junit")
+_FORMATS = ("text", "json", "github", "sarif", "gitlab", "junit")
 
 
 class Parser(argparse.ArgumentParser):
@@ -16,13 +16,11 @@ class Parser(argparse.ArgumentParser):
     def __init__(self, command: str, description: str) -> None:
         # A fixed width spares argparse from importing shutil to ask the terminal.
         formatter = partial(argparse.HelpFormatter, width=80)
+        name = f"scout {command}"
         super().__init__(
-            f"scout {command}",
-            description=description,
-            formatter_class=formatter,
-            allow_abbrev=False,
+            name, description=description, formatter_class=formatter, allow_abbrev=False
         )
-        self.add_argument("--json", action="store_true", help="print one JSON object")
+        self.add_flag("--json", "print one JSON object")
 
     def read(self, arguments: list[str], *, json: bool) -> argparse.Namespace:
         """Parse, with options and positional arguments in any order."""
@@ -36,28 +34,23 @@ class Parser(argparse.ArgumentParser):
         return parsed
 
     def error(self, message: str) -> NoReturn:
-        raise Refusal(
-            "input_invalid",
-            f"{message}; see `{self.prog} --help`",
-            details=[{"field": "arguments", "reason": message}],
-        )
+        details = [{"field": "arguments", "reason": message}]
+        raise Refusal("input_invalid", f"{message}; see `{self.prog} --help`", details=details)
+
+    def add_flag(self, name: str, meaning: str) -> None:
+        self.add_argument(name, action="store_true", help=meaning)
+
+    def add_option(self, name: str, metavar: str, meaning: str, **more: Any) -> None:
+        self.add_argument(name, metavar=metavar, help=meaning, **more)
 
     def add_project(self) -> None:
-        self.add_argument(
-            "project", nargs="?", default=".", help="the project's folder (default: this one)"
-        )
+        meaning = "the project's folder (default: this one)"
+        self.add_argument("project", nargs="?", default=".", help=meaning)
 
     def add_dry_run(self, *aliases: str) -> None:
-        self.add_argument(
-            "--dry-run",
-            *aliases,
-            action="store_true",
-            help="say what would change, and change nothing",
-        )
+        meaning = "say what would change, and change nothing"
+        self.add_argument("--dry-run", *aliases, action="store_true", help=meaning)
 
     def add_format(self, *more: str) -> None:
-        self.add_argument(
-            "--format",
-            choices=(*FORMATS, *more),
-            help="default: github on GitHub Actions, else text",
-        )
+        meaning = "default: github on GitHub Actions, else text"
+        self.add_argument("--format", choices=(*_FORMATS, *more), help=meaning)

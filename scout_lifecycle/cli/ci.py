@@ -15,61 +15,59 @@ from scout_lifecycle.store.scouts import Scout
 
 
 def ci_arguments(parser: Parser) -> None:
-    parser.add_argument(
-        "--base",
-        metavar="REV",
-        help="also check the change since this commit (default: the CI service's base)",
+    parser.add_option(
+        "--base", "REV", "also check the change since this commit (default: the CI service's base)"
     )
     parser.add_format("markdown")
 
 
 def ci_command(args: Namespace) -> Result:
-    found = audit(base=args.base)
+    audited = audit(base=args.base)
     data = {
-        "checked": found.checked,
-        "base": found.base.commit,
-        "base_reason": found.base.reason or None,
-        "added": [scout.id for scout, _ in found.added],
+        "checked": audited.checked,
+        "base": audited.base.commit,
+        "base_reason": audited.base.reason or None,
+        "added": [scout.id for scout, _ in audited.added],
     }
-    return Result(data, list(_lines(found)), found.problems, review=partial(_review, found))
+    return Result(data, list(_lines(audited)), audited.problems, review=partial(_review, audited))
 
 
-def _lines(found: Audit) -> Iterator[str]:
-    base, since = found.base, ""
+def _lines(audited: Audit) -> Iterator[str]:
+    base, since = audited.base, ""
     if base.commit:
         since = f" against {base.commit[:7]} ({base.reason})"
     elif base.reason:
         yield f"There is no base, since {base.reason}. The checks of a change did not run."
-    if found.is_shallow:
+    if audited.is_shallow:
         yield "This clone is shallow, so closes in the messages of older commits were not checked."
-    errors = sum(problem.level == "error" for problem in found.problems)
-    yield f"Checked {count(found.checked, 'archived scout')}{since}: {count(errors, 'error')}."
+    errors = sum(problem.level == "error" for problem in audited.problems)
+    yield f"Checked {count(audited.checked, 'archived scout')}{since}: {count(errors, 'error')}."
 
 
-def _review(found: Audit) -> Iterator[str]:
+def _review(audited: Audit) -> Iterator[str]:
     """Blocks of Markdown: the scouts that the change adds, then the findings that it breaks."""
-    if found.added:
-        yield f"### This change adds {count(len(found.added), 'scout')}"
-    for scout, findings in found.added:
-        items = [_item(scout, each, each.line) for each in findings]
-        yield "\n\n".join([_introduction(scout), *(["\n".join(items)] if items else [])])
-    if found.broken:
-        yield f"### This change breaks {count(len(found.broken), 'earlier finding')}"
+    if audited.added:
+        yield f"### This change adds {count(len(audited.added), 'scout')}"
+    for scout, findings in audited.added:
+        yield _section(scout, [_item(scout, judgement, judgement.line) for judgement in findings])
+    if audited.broken:
+        yield f"### This change breaks {count(len(audited.broken), 'earlier finding')}"
     by_scout: dict[Scout, list[str]] = {}
-    for scout, (judgement, line_at_base) in found.broken:
-        item = _item(scout, judgement, line_at_base, commit=found.base.commit)
+    for scout, (judgement, line_at_base) in audited.broken:
+        item = _item(scout, judgement, line_at_base, commit=audited.base.commit)
         by_scout.setdefault(scout, []).append(item)
     for scout, items in by_scout.items():
-        yield "\n\n".join([_introduction(scout), "\n".join(items)])
+        yield _section(scout, items)
 
 
-def _introduction(scout: Scout) -> str:
+def _section(scout: Scout, items: list[str]) -> str:
     report = scout.report
-    return (
+    head = (
         f"#### {place_link(scout.id, scout.path)}\n\n"
         f"**Question:** {markdown(report['question'])}\n\n"
         f"**Advice** ({report['confidence']} confidence): {markdown(report['recommendation'])}"
     )
+    return "\n".join([head, "", *items]) if items else head
 
 
 def _item(scout: Scout, judgement: Judgement, line: int | None, commit: str | None = None) -> str:

@@ -21,10 +21,10 @@ from scout_lifecycle.helpers.wording import count
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import work_tree_top
 
-TOOL = "scout-lifecycle"
-MAX_SARIF_RESULTS = 25_000
-MAX_TABLE_ROWS = 200
-MAX_SUMMARY_BYTES = 1_000_000  # GitHub drops a step summary of over 1 MiB.
+_TOOL = "scout-lifecycle"
+_MAX_SARIF_RESULTS = 25_000
+_MAX_ROWS = 200
+_MAX_SUMMARY_BYTES = 1_000_000  # GitHub drops a step summary of over 1 MiB.
 
 _GITLAB_SEVERITY = {"error": "major", "warning": "minor", "notice": "info"}
 
@@ -32,32 +32,32 @@ _GITLAB_SEVERITY = {"error": "major", "warning": "minor", "notice": "info"}
 def print_github(result: Result) -> None:
     """An annotation for each problem, and the Markdown page as the step's summary."""
     sys.stdout.writelines(f"{_annotation(problem)}\n" for problem in result.problems)
+    result = result._replace(lines=list(result.lines))  # The lines are read twice.
     # GitHub shows only ten annotations of a level, so the log gives the total.
-    result = result._replace(lines=list(result.lines))
     print_lines([*result.lines, f"{count(len(result.problems), 'annotation')} in all."])
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
-        blocks = [f"{block}\n\n".encode() for block in _page(result)]
-        fitting = sum(size <= MAX_SUMMARY_BYTES for size in accumulate(map(len, blocks)))
+        blocks = [f"{block}\n\n".encode() for block in _markdown_page(result)]
+        fitting = sum(size <= _MAX_SUMMARY_BYTES for size in accumulate(map(len, blocks)))
         more = [b"The rest is too long for this page.\n"] if blocks[fitting:] else []
         with open(summary, "ab") as page:
             page.writelines([*blocks[:fitting], *more])
 
 
 def print_markdown(result: Result) -> None:
-    # A pipe on Windows is not UTF-8 by itself, and Markdown is.
-    sys.stdout.buffer.write(("\n\n".join(_page(result)) + "\n").encode())
+    # Markdown must be UTF-8 whatever the encoding of stdout is, so the bytes are written.
+    sys.stdout.buffer.write(("\n\n".join(_markdown_page(result)) + "\n").encode())
 
 
 def print_gitlab(result: Result) -> None:
     """A code quality report."""
-    _log(result)
+    _log_to_stderr(result)
     issues = [
         {
             "description": printable(problem.message),
             "check_name": problem.code,
             "fingerprint": fingerprint,
             "severity": _GITLAB_SEVERITY[problem.level],
-            "location": {"path": repository_path(problem.path), "lines": {"begin": problem.line}},
+            "location": {"path": _path_in_repo(problem.path), "lines": {"begin": problem.line}},
         }
         for problem, fingerprint in _with_fingerprints(result.problems)
     ]
@@ -66,12 +66,12 @@ def print_gitlab(result: Result) -> None:
 
 def print_sarif(result: Result) -> None:
     """SARIF 2.1.0, as GitHub's code scanning takes it."""
-    _log(result)
+    _log_to_stderr(result)
     errors_first = sorted(result.problems, key=lambda problem: problem.level != "error")
-    problems = errors_first[:MAX_SARIF_RESULTS]
+    problems = errors_first[:_MAX_SARIF_RESULTS]
     rules = [_sarif_rule(code) for code in sorted({problem.code for problem in problems})]
     run = {
-        "tool": {"driver": {"name": TOOL, "version": __version__, "rules": rules}},
+        "tool": {"driver": {"name": _TOOL, "version": __version__, "rules": rules}},
         "columnKind": "unicodeCodePoints",
         "results": [_sarif_result(*pair) for pair in _with_fingerprints(problems)],
     }
@@ -81,13 +81,13 @@ def print_sarif(result: Result) -> None:
 
 def print_junit(result: Result) -> None:
     """A test case for each problem. Only an error is a failure."""
-    _log(result)
+    _log_to_stderr(result)
     failures = sum(problem.level == "error" for problem in result.problems)
     totals = {"tests": str(len(result.problems) or 1), "failures": str(failures), "errors": "0"}
     suites = Element("testsuites", totals)
-    suite = SubElement(suites, "testsuite", totals, name=TOOL)
+    suite = SubElement(suites, "testsuite", totals, name=_TOOL)
     for problem in result.problems:
-        path, message = _xml_text(repository_path(problem.path)), _xml_text(problem.message)
+        path, message = _xml_text(_path_in_repo(problem.path)), _xml_text(problem.message)
         name = f"{path}:{problem.line}:{problem.column} {problem.code}"
         case = SubElement(suite, "testcase", classname=path, name=name, file=path)
         if problem.level == "error":
@@ -95,7 +95,7 @@ def print_junit(result: Result) -> None:
         else:
             SubElement(case, "system-out").text = f"{problem.level}: {message}"
     if not result.problems:  # Some services take an empty suite for a run that failed.
-        SubElement(suite, "testcase", classname=TOOL, name="scouts are valid")
+        SubElement(suite, "testcase", classname=_TOOL, name="scouts are valid")
     ElementTree.indent(suites)
     print(ElementTree.tostring(suites, "us-ascii", xml_declaration=True).decode())
 
@@ -119,15 +119,15 @@ def place_link(label: str, path: str, line: int | None = None, commit: str | Non
         site, commit = f"{variable('CI_PROJECT_URL')}/-", commit or variable("CI_COMMIT_SHA")
     else:
         return markdown(label)
-    name = repository_path(path)
+    name = _path_in_repo(path)
     if not commit or os.path.isabs(name):
         return markdown(label)
     anchor = f"#L{line}" if line else ""
     return f"[{markdown(label)}]({site}/blob/{commit}/{quote(os.fsencode(name))}{anchor})"
 
 
-def repository_path(path: str) -> str:
-    """A file's name from the top of its repository, by whatever links the command reached it."""
+def _path_in_repo(path: str) -> str:
+    """A file's name from the top of its repository, even if a link led to it."""
     folder, name = os.path.split(path)
     return (_folder_in_repository(folder) / name).as_posix()
 
@@ -141,29 +141,29 @@ def _folder_in_repository(folder: str) -> Path:
     return Path(folder)
 
 
-def _log(result: Result) -> None:
-    """A report goes to a file, so the job's log gets the outcome on standard error."""
+def _log_to_stderr(result: Result) -> None:
+    """A job redirects stdout to the report's file, so its log gets the outcome on stderr."""
     print_lines([*map(problem_line, result.problems), *result.lines], sys.stderr)
 
 
 def _with_fingerprints(problems: Sequence[Problem]) -> Iterator[tuple[Problem, str]]:
-    """A fingerprint has no line number, so it survives a move. Equal ones would collapse."""
+    """A fingerprint omits the line, to survive a move. It is unique, as CI merges equal ones."""
     seen: Counter[str] = Counter()
     for problem in problems:
-        identity = ascii((problem.code, repository_path(problem.path), problem.field, problem.what))
+        identity = ascii((problem.code, _path_in_repo(problem.path), problem.field, problem.what))
         seen[identity] += 1
         yield problem, sha256(f"{identity}{seen[identity]}".encode()).hexdigest()
 
 
-def _page(result: Result) -> Iterator[str]:
+def _markdown_page(result: Result) -> Iterator[str]:
     """The blocks of a Markdown page: the outcome, the problems, then the command's review."""
     yield "## Scouts"
     yield from (markdown(line if isinstance(line, str) else line.text) for line in result.lines)
-    # A review explains the notices, which are all of findings that a change breaks.
+    # Every notice is about a finding that the change breaks, and the review lists those itself.
     problems = [p for p in result.problems if not (result.review and p.level == "notice")]
     rows = [
-        f"| {p.level} | {markdown(f'{repository_path(p.path)}:{p.line}')} | {markdown(p.message)} |"
-        for p in sorted(problems, key=lambda problem: problem.level != "error")[:MAX_TABLE_ROWS]
+        f"| {p.level} | {markdown(f'{_path_in_repo(p.path)}:{p.line}')} | {markdown(p.message)} |"
+        for p in sorted(problems, key=lambda problem: problem.level != "error")[:_MAX_ROWS]
     ]
     if rows:
         yield "\n".join(["| Level | Where | Problem |", "|---|---|---|", *rows])
@@ -175,7 +175,7 @@ def _page(result: Result) -> Iterator[str]:
 
 def _annotation(problem: Problem) -> str:
     properties = {
-        "file": repository_path(problem.path),
+        "file": _path_in_repo(problem.path),
         "line": str(problem.line),
         "col": str(problem.column),
         "title": problem.code,
@@ -204,7 +204,7 @@ def _sarif_rule(code: str) -> dict[str, Any]:
 def _sarif_result(problem: Problem, fingerprint: str) -> dict[str, Any]:
     line, column = problem.line, problem.column
     region = {"startLine": line, "startColumn": column, "endLine": line, "endColumn": column + 1}
-    uri = quote(os.fsencode(repository_path(problem.path)))
+    uri = quote(os.fsencode(_path_in_repo(problem.path)))
     # In a plain message, SARIF reads [text](target) as a link and {0} as a placeholder.
     text = printable(problem.message).replace("](", "\\](").replace("{", "{{").replace("}", "}}")
     return {

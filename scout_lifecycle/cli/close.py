@@ -16,7 +16,7 @@ from scout_lifecycle.problems import Refusal, has_errors
 from scout_lifecycle.project import open_project
 from scout_lifecycle.store.registry import STATUS_AFTER
 
-# AIOSON's flags for steps that only its own close has, each with the name of its value.
+# These flags concern steps that only AIOSON's close has. Each has its metavar, then its step.
 _AIOSON_STEPS = {
     "--notes": ("TEXT", "recording a QA sign-off"),
     "--residual": ("TEXT", "recording a QA sign-off"),
@@ -38,10 +38,10 @@ def close_arguments(parser: Parser) -> None:
         help="PASS, the default, writes done and archives; FAIL writes qa_failed",
     )
     parser.add_dry_run("--preflight", "--explain")
-    for flag, (value, step) in _AIOSON_STEPS.items():
+    for flag, (metavar, step) in _AIOSON_STEPS.items():
         meaning = f"accepted for AIOSON, where it concerns {step}"
-        if value:
-            parser.add_argument(flag, dest=flag, metavar=value, help=meaning)
+        if metavar:
+            parser.add_argument(flag, dest=flag, metavar=metavar, help=meaning)
         else:
             parser.add_argument(flag, dest=flag, action="store_const", const=True, help=meaning)
 
@@ -63,14 +63,11 @@ def close_command(args: Namespace) -> Result:
         "ignored_flags": ignored,
     }
     lines = [
-        *(
-            f"{f} has no effect: it concerns {_AIOSON_STEPS[f][1]}, which only AIOSON does."
-            for f in ignored
-        ),
-        *archived_lines(archived, dry_run=args.dry_run),
-        _outcome(closed, args.dry_run),
-        *remedies(archived.problems),
+        f"{flag} has no effect: it concerns {_AIOSON_STEPS[flag][1]}, which only AIOSON does."
+        for flag in ignored
     ]
+    lines += archived_lines(archived, dry_run=args.dry_run)
+    lines += [_outcome(closed, args.dry_run), *remedies(archived.problems)]
     return Result(data, lines, archived.problems)
 
 
@@ -98,9 +95,7 @@ def archive_arguments(parser: Parser) -> None:
         metavar="SLUG|ID",
         help="any feature, or one scout (default: every closed feature, and this branch's)",
     )
-    parser.add_argument(
-        "--keep-private", action="store_true", help="leave out the scouts that name a private file"
-    )
+    parser.add_flag("--keep-private", "leave out the scouts that name a private file")
     parser.add_dry_run()
 
 

@@ -14,21 +14,21 @@ from scout_lifecycle.scouting.submit import Committed, Validated, commit_draft
 
 def commit_arguments(parser: Parser) -> None:
     parser.add_project()
-    parser.add_argument("--input", metavar="FILE", required=True, help="the draft, or - for stdin")
+    parser.add_option("--input", "FILE", "the draft, or - for stdin", required=True)
 
 
 def commit_command(args: Namespace) -> Result:
     project = open_project(args.project)
-    done = commit_draft(project, draft_source(project, args.input))
-    path = done.path.relative_to(project.root).as_posix()
-    data = {"committed": done.committed, "path": path, "cap_remaining": done.cap_remaining}
-    if done.committed:
+    scout = commit_draft(project, draft_source(project, args.input))
+    path = scout.path.relative_to(project.root).as_posix()
+    data = {"committed": scout.committed, "path": path, "cap_remaining": scout.cap_remaining}
+    if scout.committed:
         outcome = f"Committed {path}"
     else:
         data["reason"] = "already_committed"
         outcome = f"{path} was already committed"
-    result = describe(done)
-    return Result({**data, **result.data}, [*result.lines, outcome], done.notices)
+    result = describe(scout)
+    return Result({**data, **result.data}, [*result.lines, outcome], scout.notices)
 
 
 def draft_source(project: Project, given: str) -> Path | bytes:
@@ -36,13 +36,13 @@ def draft_source(project: Project, given: str) -> Path | bytes:
     if given == "-":
         with open(0, "rb", closefd=False) as stdin:
             return stdin.read(files.MAX_BYTES + 1)
-    # prep's `output_path` starts at the project root, wherever the caller stands.
+    # Callers pass prep's `output_path`, which is relative to the project's root, from any folder.
     from_root = project.root / given
     return from_root if os.path.exists(from_root) else Path(given)
 
 
 def describe(draft: Validated | Committed) -> Result:
-    """The repairs, and how each finding holds against the code, before the agent acts on it."""
+    """A draft's repairs and whether each finding holds, for the agent that will act on it."""
     repairs = [repair._asdict() for repair in draft.repairs]
     lines = [f"Repaired {repair}" for repair in draft.repairs]
     data = {"id": draft.id, "repairs": repairs, "evidence": draft.evidence}

@@ -12,10 +12,8 @@ from scout_lifecycle.project import open_project
 
 def doctor_arguments(parser: Parser) -> None:
     parser.add_project()
-    parser.add_argument(
-        "--fix",
-        action="store_true",
-        help="prune old scouts that have no feature, old spikes, and what aborted work has left",
+    parser.add_flag(
+        "--fix", "prune old scouts that have no feature, old spikes, and what aborted work has left"
     )
     parser.add_dry_run()
 
@@ -23,9 +21,9 @@ def doctor_arguments(parser: Parser) -> None:
 def doctor_command(args: Namespace) -> Result:
     project = open_project(args.project)
     pruned = prune(project, dry_run=args.dry_run) if args.fix else Pruned([], [], False, [])
-    found = doctor(project)
-    verdict = f"{count(len(found), 'point')} to look at." if found else "All is well."
-    return Result({"pruned": pruned.scouts}, [*_lines(pruned, args.dry_run), verdict], found)
+    problems = doctor(project)
+    verdict = f"{count(len(problems), 'point')} to look at." if problems else "All is well."
+    return Result({"pruned": pruned.scouts}, [*_lines(pruned, args.dry_run), verdict], problems)
 
 
 def _lines(pruned: Pruned, dry_run: bool) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from scout_lifecycle.cli.arguments import Parser
@@ -36,10 +36,8 @@ def evidence_arguments(parser: Parser) -> None:
     parser.add_argument(
         "ids", nargs="*", metavar="ID", help="an id, or its start or end (default: every scout)"
     )
-    parser.add_argument(
-        "--strict",
-        action="store_true",
-        help="exit 1 if a finding is gone or unfounded, unless its scout is retired",
+    parser.add_flag(
+        "--strict", "exit 1 if a finding is gone or unfounded, unless its scout is retired"
     )
 
 
@@ -47,17 +45,18 @@ def evidence_command(args: Namespace) -> Result:
     checked, problems = check_evidence(open_project(), args.ids)
     if args.strict:
         problems += [error for scout in checked for error in scout.errors()]
-    counts = _tally(judgement for scout in checked for judgement in scout.judgements)
+    tally = Counter(judgement.state for scout in checked for judgement in scout.judgements)
+    counts = {state: tally[state] for state in STATES}
     findings = sum(counts.values())
     states = ", ".join(f"{number:,} {state}" for state, number in counts.items() if number)
     total = f"{count(findings, 'finding')} in {count(len(checked), 'scout')}"
     summary = f"{total}: {states}" if states else total
-    data = {"findings": _rows(checked), "counts": counts} if args.json else {}
+    data = {"findings": _json_rows(checked), "counts": counts} if args.json else {}
     draw = partial(_draw, checked, summary) if 0 < findings <= MAX_TABLE_ROWS else None
     return Result(data, _lines(checked, summary), problems, draw)
 
 
-def _rows(checked: Sequence[CheckedScout]) -> list[dict[str, object]]:
+def _json_rows(checked: Sequence[CheckedScout]) -> list[dict[str, object]]:
     rows = []
     for scout, judgements, folder in checked:
         about = {"project": folder.removesuffix("/") or ".", "retired": scout.retired}
@@ -77,42 +76,16 @@ def _lines(checked: Sequence[CheckedScout], summary: str) -> Iterator[str]:
 
 def _draw(checked: Sequence[CheckedScout], summary: str) -> None:
     for scout, judgements, folder in checked:
-        if rows := [
-            (
-                str(j.claim.number),
-                Styled(j.state, STYLES[j.state]),
-                folder + _place(j),
-                _remark(j, folder),
-            )
-            for j in judgements
-        ]:
+        if rows := [_table_row(judgement, folder) for judgement in judgements]:
             draw_lines([Styled(scout.id + (" (retired)" if scout.retired else ""), "bold")])
             draw_table(("#", "State", "Place", "Note"), rows)
             draw_lines([""])
     draw_lines([summary])
 
 
-def _place(judgement: Judgement) -> str:
-    """Where the quote is today, else where it was said to be."""
-    if judgement.holds:
-        return f"{judgement.file}:{judgement.line}"
-    return f"{judgement.claim.file}:{judgement.claim.line}"
-
-
-def _remark(judgement: Judgement, folder: str = "") -> str:
-    """`folder` goes before the names of files, for a project below the current one."""
-    if judgement.state == "moved":
-        return f"was {folder}{judgement.claim.file}:{judgement.claim.line}"
-    if judgement.state == "unfounded":
-        return "the quote was not there when the scout ran"
-    if judgement.hint:
-        return f"most like {folder}{judgement.file}:{judgement.hint.line}: {judgement.hint.text}"
-    return judgement.reason or ""
-
-
-def _tally(judgements: Iterable[Judgement]) -> dict[State, int]:
-    counts = Counter(judgement.state for judgement in judgements)
-    return {state: counts[state] for state in STATES}
+def _table_row(judgement: Judgement, folder: str) -> list[str | Styled]:
+    number, state = str(judgement.claim.number), Styled(judgement.state, STYLES[judgement.state])
+    return [number, state, folder + _place(judgement), _remark(judgement, folder)]
 
 
 def show_arguments(parser: Parser) -> None:
@@ -137,13 +110,13 @@ def show_command(args: Namespace) -> Result:
             for judgement, code in findings
         ],
     }
-    page = list(_head(scout, holding))
+    page = list(_header(scout, holding))
     for judgement, code in findings:
         page += _finding(scout.report, judgement, code)
     return Result(data, page)
 
 
-def _head(scout: Scout, holding: int) -> Iterator[Styled]:
+def _header(scout: Scout, holding: int) -> Iterator[Styled]:
     report = scout.report
     yield Styled(scout.id, "bold")
     if scout.retracted or scout.retired:
@@ -167,10 +140,9 @@ def _head(scout: Scout, holding: int) -> Iterator[Styled]:
 
 
 def _finding(report: Report, judgement: Judgement, code: Sequence[CodeLine]) -> Iterator[Styled]:
-    finding, style = report["findings"][judgement.claim.number], STYLES[judgement.state]
-    heading = (
-        f"[{judgement.claim.number}] {judgement.state}  {_place(judgement)}  {_remark(judgement)}"
-    )
+    index = judgement.claim.number
+    finding, style = report["findings"][index], STYLES[judgement.state]
+    heading = f"[{index}] {judgement.state}  {_place(judgement)}  {_remark(judgement)}"
     yield Styled("")
     yield Styled(heading.rstrip(), style)
     yield Styled(f"    {one_line(finding['explanation'])} ({finding['relevance']})")
@@ -178,3 +150,21 @@ def _finding(report: Report, judgement: Judgement, code: Sequence[CodeLine]) -> 
     for number, text in code:
         mark, line_style = (">", style) if number == judgement.line else (" ", "dim")
         yield Styled(f"  {mark} {number:>5} | {text}".rstrip(), line_style)
+
+
+def _place(judgement: Judgement) -> str:
+    """Where the quote is today, else where it was said to be."""
+    if judgement.holds:
+        return f"{judgement.file}:{judgement.line}"
+    return f"{judgement.claim.file}:{judgement.claim.line}"
+
+
+def _remark(judgement: Judgement, folder: str = "") -> str:
+    """A note on a finding's state. `folder` prefixes the files of a project below this one."""
+    if judgement.state == "moved":
+        return f"was {folder}{judgement.claim.file}:{judgement.claim.line}"
+    if judgement.state == "unfounded":
+        return "the quote was not there when the scout ran"
+    if judgement.hint:
+        return f"most like {folder}{judgement.file}:{judgement.hint.line}: {judgement.hint.text}"
+    return judgement.reason or ""

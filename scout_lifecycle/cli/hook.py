@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from scout_lifecycle.cli.output import Result, combined
 from scout_lifecycle.git_hooks import STEPS, start_git
 from scout_lifecycle.helpers.wording import count, scout_command, some_of
-from scout_lifecycle.problems import Problem, has_errors
+from scout_lifecycle.problems import Problem
 
 if TYPE_CHECKING:
     from argparse import Namespace
@@ -39,7 +39,7 @@ def run_stage(stage: str) -> Result:
 
 
 def _before_commit(steps: Sequence[str]) -> Result:
-    git = start_git()
+    git = start_git()  # Git works while the import below loads.
 
     from scout_lifecycle.git_hooks.pre_commit import before_commit
 
@@ -47,7 +47,7 @@ def _before_commit(steps: Sequence[str]) -> Result:
     errors = [problem for problem in outcome.problems if problem.level == "error"]
     others = [problem for problem in outcome.problems if problem.level != "error"]
     results = [Result(problems=[*errors, *_one_of_each_kind([*others, *outcome.advisories])])]
-    if has_errors(errors):
+    if errors:
         from scout_lifecycle.checks.validate import remedies
 
         results.append(Result(lines=remedies(errors)))
@@ -66,19 +66,18 @@ def _after_commit() -> Result:
     results = [Result(problems=outcome.problems)]
     for feature, verdict, archived, _, commit in outcome.closed:
         if commit:
-            made = f"Recorded {verdict} for {feature} in a follow-up commit, {commit[:7]}."
-            none = ["It had no scouts to archive."] * (verdict == "PASS" and not archived.scouts)
-            results.append(
-                Result(archived_data(archived), [made, *none, *archived_lines(archived)])
-            )
+            lines = [f"Recorded {verdict} for {feature} in a follow-up commit, {commit[:7]}."]
+            if verdict == "PASS" and not archived.scouts:
+                lines.append("It had no scouts to archive.")
+            results.append(Result(archived_data(archived), [*lines, *archived_lines(archived)]))
     return combined(results)
 
 
 def _one_of_each_kind(advisories: Sequence[Problem]) -> Iterator[Problem]:
-    """A commit's output stays short: several of a kind become the first, with a count."""
+    """Keep a commit's output short: show the first advisory of each kind, with a count."""
     by_kind = defaultdict(list)
     for problem in advisories:
-        # Each of these says where some text went, which no other command would repeat.
+        # Warnings of withheld text are never merged, since no other command repeats them.
         by_kind[problem if problem.code == "text_withheld" else problem.code].append(problem)
     for first, *rest in by_kind.values():
         if not rest:

@@ -12,7 +12,7 @@ from scout_lifecycle.setup.init import SetupResult, init, uninstall
 from scout_lifecycle.setup.plan import Step
 from scout_lifecycle.setup.runners import RUNNERS
 
-_DONE = {"link": "Linked", "move": "Moved", "write": "Wrote", "remove": "Removed", "run": "Ran"}
+_PAST = {"link": "Linked", "move": "Moved", "write": "Wrote", "remove": "Removed", "run": "Ran"}
 
 
 def init_arguments(parser: Parser) -> None:
@@ -20,10 +20,8 @@ def init_arguments(parser: Parser) -> None:
     parser.add_argument(
         "--runner", choices=tuple(RUNNERS), help="default: the one that the project has"
     )
-    parser.add_argument(
-        "--repo", metavar="URL", help="where pre-commit gets the hooks (default: as installed)"
-    )
-    parser.add_argument("--rev", metavar="REV", help="the tag or commit to get")
+    parser.add_option("--repo", "URL", "where pre-commit gets the hooks (default: as installed)")
+    parser.add_option("--rev", "REV", "the tag or commit to get")
     parser.add_argument(
         "--agent",
         choices=tuple(CLIS),
@@ -31,9 +29,7 @@ def init_arguments(parser: Parser) -> None:
         default=[],
         help="also set up this coding agent: its hooks, the scout sub-agent and the guide",
     )
-    parser.add_argument(
-        "--uninstall", action="store_true", help="remove the hooks and the guide; scouts stay"
-    )
+    parser.add_flag("--uninstall", "remove the hooks and the guide; scouts stay")
     parser.add_dry_run()
 
 
@@ -57,7 +53,7 @@ def init_command(args: Namespace) -> Result:
 
 
 def _describe(step: Step, dry_run: bool) -> str:
-    verb = f"Would {step.action}" if dry_run else _DONE[step.action]
+    verb = f"Would {step.action}" if dry_run else _PAST[step.action]
     if step.path is None:
         return f"{verb} {command(Path(step.command[0]).name, *step.command[1:])}"
     moved = f"{display_path(step.source)} to " if step.source else ""

@@ -41,7 +41,7 @@ COMMANDS = {
     "hook": "What the git hooks and the agent hooks run",
 }
 
-# A command is in the module of its own name, unless it prints what another does.
+# A command lives in the module of its own name, unless it is listed here.
 _SHARED_MODULES = {
     "archive": "close",
     "show": "evidence",
@@ -59,7 +59,7 @@ FINE, PROBLEMS, REFUSED, INTERRUPTED, PIPE_CLOSED = 0, 1, 2, 130, 141
 
 
 def main(arguments: list[str]) -> int:
-    # Read before parsing, so that a usage error is JSON too.
+    # This is read before parsing, so that a usage error is JSON too.
     as_json = (
         "--json" in arguments
         or "--format=json" in arguments
@@ -86,6 +86,19 @@ def main(arguments: list[str]) -> int:
     return status
 
 
+def run_and_exit(arguments: list[str]) -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = "utf-8" if sys.platform == "win32" else None  # Windows pipes use cp1252.
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+    status = main(arguments)
+    try:
+        sys.stdout.flush()
+        sys.stderr.flush()
+    finally:
+        os._exit(status)  # A short process gains nothing from tearing its modules down.
+
+
 def parser_for(name: str) -> "Parser":
     from scout_lifecycle.cli.arguments import Parser
 
@@ -102,16 +115,15 @@ def _dispatch(words: list[str], as_json: bool) -> int:
     name, *rest = words or ["--help"]
     output_format = "text"
     if name in ("-h", "--help", "--version"):
-        result = Result(
-            {"version": __version__}, [__version__] if name == "--version" else _overview()
-        )
+        lines = [__version__] if name == "--version" else _overview()
+        result = Result({"version": __version__}, lines)
     elif words == ["hook", "pre-commit"]:  # Every commit runs this, so it is spared argparse.
         from scout_lifecycle.cli.hook import run_stage
 
         result = run_stage("pre-commit")
     else:
         args = parser_for(_command(name)).read(rest, json=as_json)
-        args.command = name  # as it was spelt
+        args.command = name  # `summary` prints one more line under AIOSON's spelling.
         result = args.run(args)
         on_github = os.environ.get("GITHUB_ACTIONS") == "true"
         output_format = getattr(args, "format", "text") or ("github" if on_github else "text")
@@ -142,16 +154,3 @@ def _print(result: Result, output_format: str) -> None:
 def _overview() -> list[str]:
     rows = [f"  {name:<10}{summary}" for name, summary in COMMANDS.items()]
     return ["usage: scout COMMAND [options]", "", *rows, "", "`scout COMMAND --help` says more."]
-
-
-def run_and_exit(arguments: list[str]) -> NoReturn:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            encoding = "utf-8" if sys.platform == "win32" else None  # its pipes default to cp1252
-            stream.reconfigure(encoding=encoding, errors="backslashreplace")
-    status = main(arguments)
-    try:
-        sys.stdout.flush()
-        sys.stderr.flush()
-    finally:
-        os._exit(status)  # A short process gains nothing from tearing its modules down.

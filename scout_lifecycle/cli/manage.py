@@ -24,10 +24,8 @@ def attach_command(args: Namespace) -> Result:
         "request": f"share it with {scout_command('archive', args.id)}",
     }[attached.archived_by]
     lines = [f"Attached {args.id} to {args.slug}; {then}."]
-    if attached.similar_feature:
-        lines.append(
-            f'That feature has no row or branch. Did you mean "{attached.similar_feature}"?'
-        )
+    if similar := attached.similar_feature:
+        lines.append(f'That feature has no row or branch. Did you mean "{similar}"?')
     return Result(attached._asdict(), lines)
 
 
@@ -38,15 +36,14 @@ def discard_arguments(parser: Parser) -> None:
 
 def discard_command(args: Namespace) -> Result:
     discard(open_project(), args.id, dry_run=args.dry_run)
-    return Result(
-        {"id": args.id}, [f"{'Would discard' if args.dry_run else 'Discarded'} {args.id}"]
-    )
+    verb = "Would discard" if args.dry_run else "Discarded"
+    return Result({"id": args.id}, [f"{verb} {args.id}"])
 
 
 def retire_arguments(parser: Parser) -> None:
     parser.add_argument("id", metavar="ID", help="a scout, by its whole id")
-    parser.add_argument("--by", metavar="ID", help="the scout that replaces it")
-    parser.add_argument("--reason", metavar="TEXT", default="", help="kept in the record")
+    parser.add_option("--by", "ID", "the scout that replaces it")
+    parser.add_option("--reason", "TEXT", "kept in the record", default="")
     parser.add_dry_run()
 
 
@@ -57,7 +54,7 @@ def retire_command(args: Namespace) -> Result:
 
 def retract_arguments(parser: Parser) -> None:
     parser.add_argument("id", metavar="ID", help="an archived scout, by its whole id")
-    parser.add_argument("--reason", metavar="TEXT", default="", help="kept in the record")
+    parser.add_option("--reason", "TEXT", "kept in the record", default="")
     parser.add_dry_run()
 
 

@@ -55,7 +55,7 @@ def print_text(result: Result) -> None:
 
 
 def print_json(result: Result) -> None:
-    print_document({"ok": result.ok, **result.data, "problems": _rows(result.problems)})
+    print_document({"ok": result.ok, **result.data, "problems": _problem_rows(result.problems)})
 
 
 def print_refusal(refusal: Refusal, *, as_json: bool) -> None:
@@ -63,7 +63,7 @@ def print_refusal(refusal: Refusal, *, as_json: bool) -> None:
         error = {"code": refusal.code, "message": refusal.message, "details": refusal.details}
         # Callers look for such keys as `retry_remaining` both in the error and beside it.
         body = {"ok": False, "error": {**error, **refusal.extra}, **refusal.extra}
-        print_document({**body, "problems": _rows(refusal.problems)})
+        print_document({**body, "problems": _problem_rows(refusal.problems)})
     else:
         lines = [*map(problem_line, refusal.problems), f"scout: {refusal.message} [{refusal.code}]"]
         print_lines(lines, sys.stderr)
@@ -76,24 +76,52 @@ def print_lines(lines: Iterable[str | Styled], stream: TextIO | None = None) -> 
 
 
 def say(line: str) -> None:
-    """Tell a person what is happening meanwhile. Standard output is for the result."""
-    with suppress(OSError):  # nobody is listening, which is no reason to drop the work
+    """Print progress on stderr, since stdout is for the result."""
+    with suppress(OSError):  # A closed stderr is no reason to stop the work.
         print_lines([line], sys.stderr)
 
 
 def print_document(value: Any) -> None:
-    # ASCII, so that it survives any pipe. A CI runner would act on "##[" even inside a string.
+    # ASCII survives any pipe. A CI runner would act on "##[" even inside a string.
     sys.stdout.write(json.dumps(value).replace("##[", "#\\u0023[") + "\n")
 
 
 def problem_line(problem: Problem) -> str:
     place = f"{display_path(problem.path)}:{problem.line}:{problem.column}"
-    if problem.level == "error":
-        return f"{place}: {problem.message} [{problem.code}]"
-    return f"{place}: {problem.level}: {problem.message} [{problem.code}]"
+    level = "" if problem.level == "error" else f"{problem.level}: "
+    return f"{place}: {level}{problem.message} [{problem.code}]"
 
 
-def _rows(problems: Sequence[Problem]) -> list[dict[str, Any]]:
+def draw_table(headers: Sequence[str], rows: Iterable[Sequence[str | Styled]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for header in headers:
+        table.add_column(Text(printable(header)), overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(*_escaped(cell)) for cell in row))
+    Console().print(table)
+
+
+def draw_lines(lines: Iterable[str | Styled]) -> None:
+    from rich.console import Console
+    from rich.text import Text
+
+    Console().print(Text("\n").join(Text(*_escaped(line)) for line in lines), soft_wrap=True)
+
+
+def freshness(holding: int, findings: int) -> str:
+    return f"{holding} of {findings} hold" if findings else "no findings"
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _problem_rows(problems: Sequence[Problem]) -> list[dict[str, Any]]:
     return [
         {
             "code": problem.code,
@@ -108,35 +136,6 @@ def _rows(problems: Sequence[Problem]) -> list[dict[str, Any]]:
     ]
 
 
-def draw_table(headers: Sequence[str], rows: Iterable[Sequence[str | Styled]]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for header in headers:
-        table.add_column(Text(printable(header)), overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(*_safe(cell)) for cell in row))
-    Console().print(table)
-
-
-def draw_lines(lines: Iterable[str | Styled]) -> None:
-    from rich.console import Console
-    from rich.text import Text
-
-    Console().print(Text("\n").join(Text(*_safe(line)) for line in lines), soft_wrap=True)
-
-
-def _safe(cell: str | Styled) -> Styled:
+def _escaped(cell: str | Styled) -> Styled:
     text, style = Styled(cell) if isinstance(cell, str) else cell
     return Styled(printable(text), style)
-
-
-def freshness(holding: int, findings: int) -> str:
-    return f"{holding} of {findings} hold" if findings else "no findings"
-
-
-def one_line(text: str) -> str:
-    return " ".join(text.split())

@@ -12,36 +12,27 @@ from scout_lifecycle.scouting.prep import Request
 
 def prep_arguments(parser: Parser) -> None:
     add_request(parser)
-    parser.add_argument(
-        "--harness", metavar="NAME", help="the calling agent; opencode gets an inline prompt"
-    )
+    parser.add_option("--harness", "NAME", "the calling agent; opencode gets an inline prompt")
 
 
 def add_request(parser: Parser) -> None:
     """The flags that say what a scout is sent to do."""
     parser.add_project()
-    for flag, metavar, meaning in (
-        ("--question", "TEXT", "what the scout is to find out"),
-        ("--parent-agent", "NAME", "the agent that sends it"),
-        ("--parent-session-id", "ID", "that agent's session, which the cap counts by"),
-        ("--parent-session-excerpt", "TEXT", "why it is sent"),
-        ("--feature-slug", "SLUG", "the feature whose close archives it"),
-        ("--parent-scout", "ID", "make it a sub-scout of this scout"),
-        ("--refresh", "ID", "ask this scout's question again, and replace it"),
-    ):
-        parser.add_argument(flag, metavar=metavar, help=meaning)
-    parser.add_argument("--branch", action="store_true", help="use the feature of this git branch")
+    parser.add_option("--question", "TEXT", "what the scout is to find out")
+    parser.add_option("--parent-agent", "NAME", "the agent that sends it")
+    parser.add_option("--parent-session-id", "ID", "that agent's session, which the cap counts by")
+    parser.add_option("--parent-session-excerpt", "TEXT", "why it is sent")
+    parser.add_option("--feature-slug", "SLUG", "the feature whose close archives it")
+    parser.add_option("--parent-scout", "ID", "make it a sub-scout of this scout")
+    parser.add_option("--refresh", "ID", "ask this scout's question again, and replace it")
+    parser.add_flag("--branch", "use the feature of this git branch")
     for flag, meaning in (
         ("--scope-paths", "files and folders, from the project root"),
         ("--scope-globs", "patterns such as src/**/*.py"),
         ("--scope-exclude", "files, folders and patterns to leave out"),
     ):
-        parser.add_argument(
-            flag, metavar="A,B", type=_comma_list, action="extend", default=[], help=meaning
-        )
-    parser.add_argument(
-        "--max-files-in-scope", metavar="N", type=int, help="the limit for this scout, 1 to 200"
-    )
+        parser.add_option(flag, "A,B", meaning, type=_comma_list, action="extend", default=[])
+    parser.add_option("--max-files-in-scope", "N", "the limit for this scout, 1 to 200", type=int)
 
 
 def request_from(args: Namespace) -> Request:
@@ -82,7 +73,7 @@ def _comma_list(text: str) -> list[str]:
     items: list[str] = []
     for part in text.split(","):
         if items and items[-1].count("{") > items[-1].count("}") and "}" in text:
-            items[-1] += f",{part}"  # The comma in `*.{js,ts}` is no separator.
+            items[-1] += f",{part}"  # The comma in `*.{js,ts}` does not separate items.
         else:
             items.append(part)
     return [item.strip() for item in items if item.strip()]

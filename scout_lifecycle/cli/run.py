@@ -1,9 +1,9 @@
 """`scout run`, and the flags for an agent that `scout spike` shares"""
 
-import argparse
 import math
-from argparse import Namespace
+from argparse import ArgumentTypeError, Namespace
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from scout_lifecycle.agents.choice import Agent, cli_agent, command_agent
 from scout_lifecycle.agents.clis import CLIS
@@ -30,10 +30,10 @@ def run_command(args: Namespace) -> Result:
     deadline = Deadline(args.deadline)
     project, agent = open_project(args.project), chosen_agent(args)
     request = request_from(args)
-    tell = (lambda _: None) if args.json else say
+    progress = (lambda _: None) if args.json else say
     with signals_cancel(deadline), leaving_no_children():
         scout, costs, notices = run_scout(
-            project, request, agent, deadline, max_cost=args.max_cost, on_progress=tell
+            project, request, agent, deadline, max_cost=args.max_cost, on_progress=progress
         )
     described = describe(scout)
     path = scout.path.relative_to(project.root).as_posix()
@@ -48,10 +48,31 @@ def run_command(args: Namespace) -> Result:
         "cost_usd": total_cost(costs),
     }
     ending = ["", *described.lines, f"Committed {path}; cost {cost_in_words(costs)}"]
-    return Result(data, [*_report(scout.report, scout.evidence), *ending], notices)
+    return Result(data, [*_report_lines(scout.report, scout.evidence), *ending], notices)
 
 
-def _report(report: Report, evidence: Sequence[Row]) -> Iterator[Styled]:
+def add_agent_flags(parser: Parser, *, deadline: int) -> None:
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--agent", choices=CLIS, help="default: the first on the PATH")
+    which.add_argument(
+        "--agent-command",
+        metavar="CMD",
+        help="any program, run with no shell: the prompt is its stdin, the answer its stdout",
+    )
+    meaning = f"for the whole run (default: {deadline})"
+    parser.add_option("--deadline", "SECONDS", meaning, type=_positive, default=deadline)
+    parser.add_option("--max-cost", "USD", "for the whole run (claude, opencode)", type=_positive)
+
+
+def chosen_agent(args: Namespace) -> Agent:
+    line = args.agent_command
+    agent = cli_agent(args.agent) if line is None else command_agent(line)
+    if args.max_cost is not None:
+        agent.require_budget()
+    return agent
+
+
+def _report_lines(report: Report, evidence: Sequence[Row]) -> Iterator[Styled]:
     yield Styled(report["question"], "bold")
     yield from map(Styled, report["recommendation"].splitlines())
     yield Styled(f"({report['status']}, {report['confidence']} confidence)", "dim")
@@ -62,38 +83,8 @@ def _report(report: Report, evidence: Sequence[Row]) -> Iterator[Styled]:
         yield Styled(f"    Quote: {finding['evidence']}", "dim")
 
 
-def add_agent_flags(parser: argparse.ArgumentParser, *, deadline: int) -> None:
-    which = parser.add_mutually_exclusive_group()
-    which.add_argument("--agent", choices=CLIS, help="default: the first on the PATH")
-    which.add_argument(
-        "--agent-command",
-        metavar="CMD",
-        help="any program, run with no shell: the prompt is its stdin, the answer its stdout",
-    )
-    parser.add_argument(
-        "--deadline",
-        type=_positive,
-        default=deadline,
-        metavar="SECONDS",
-        help=f"for the whole run (default: {deadline})",
-    )
-    parser.add_argument(
-        "--max-cost", type=_positive, metavar="USD", help="for the whole run (claude, opencode)"
-    )
-
-
-def chosen_agent(args: argparse.Namespace) -> Agent:
-    line = args.agent_command
-    agent = cli_agent(args.agent) if line is None else command_agent(line)
-    if args.max_cost is not None:
-        agent.require_budget()
-    return agent
-
-
 def _positive(text: str) -> float:
-    try:
+    with suppress(ValueError):
         if 0 < float(text) < math.inf:
             return float(text)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f'"{text}" is not a number above 0')
+    raise ArgumentTypeError(f'"{text}" is not a number above 0')

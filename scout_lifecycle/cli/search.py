@@ -32,11 +32,9 @@ _STYLES = {"success": "green", "partial": "yellow", "no_findings": "dim", "error
 
 def list_arguments(parser: Parser) -> None:
     statuses = schemas.load(schemas.REPORT)["properties"]["status"]["enum"]
-    parser.add_argument("--feature", metavar="SLUG", help="only this feature's scouts")
+    parser.add_option("--feature", "SLUG", "only this feature's scouts")
     parser.add_argument("--status", choices=statuses, help="only scouts with this status")
-    parser.add_argument(
-        "--file", metavar="PATH", help="only scouts that looked at this file, or into this folder"
-    )
+    parser.add_option("--file", "PATH", "only scouts that looked at this file, or into this folder")
 
 
 def list_command(args: Namespace) -> Result:
@@ -46,6 +44,37 @@ def list_command(args: Namespace) -> Result:
     is_filtered = args.feature or args.status or args.file
     nothing = "No scout passes those filters." if is_filtered else "There are no scouts yet."
     return _listing({"scouts": scouts}, problems, footer="" if scouts else nothing)
+
+
+def search_arguments(parser: Parser) -> None:
+    parser.add_argument(
+        "words", nargs="+", metavar="WORD", help="plain words; no sign has a special meaning"
+    )
+    parser.add_option(
+        "--limit", "N", "the most scouts to print (default: 20)", type=int, default=20
+    )
+
+
+def search_command(args: Namespace) -> Result:
+    hits = search_scouts(open_project(), " ".join(args.words), args.limit)
+    if not hits.scouts:
+        footer = "No scout has any of those words."
+    elif not hits.all_words:
+        footer = "No scout has all of those words; these have some."
+    else:
+        footer = "There are more; add a word, or raise --limit." if hits.more else ""
+    data = {"scouts": hits.scouts, "all_words": hits.all_words, "more": hits.more}
+    return _listing(data, hits.problems, footer, with_advice=True)
+
+
+def recall_arguments(parser: Parser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="a file or a folder")
+
+
+def recall_command(args: Namespace) -> Result:
+    findings, problems = recall(open_project(), args.paths)
+    lines = _by_scout(findings) if findings else ["No scout has a finding that holds there."]
+    return Result({"findings": findings}, lines, problems)
 
 
 def _listing(
@@ -80,8 +109,8 @@ def _draw(entries: Sequence[ListedScout], footer: str, with_advice: bool) -> Non
         )
         for entry in entries
     )
-    width = None if with_advice else -1
-    draw_table(headers[:width], (row[:width] for row in rows))
+    columns = None if with_advice else -1
+    draw_table(headers[:columns], (row[:columns] for row in rows))
     if footer:
         draw_lines(["", footer])
 
@@ -92,45 +121,14 @@ def _status(entry: ListedScout) -> Styled:
     return Styled(entry["status"], _STYLES[entry["status"]])
 
 
-def search_arguments(parser: Parser) -> None:
-    parser.add_argument(
-        "words", nargs="+", metavar="WORD", help="plain words; no sign has a special meaning"
-    )
-    parser.add_argument(
-        "--limit", metavar="N", type=int, default=20, help="the most scouts to print (default: 20)"
-    )
-
-
-def search_command(args: Namespace) -> Result:
-    found = search_scouts(open_project(), " ".join(args.words), args.limit)
-    if not found.scouts:
-        footer = "No scout has any of those words."
-    elif not found.all_words:
-        footer = "No scout has all of those words; these have some."
-    else:
-        footer = "There are more; add a word, or raise --limit." if found.more else ""
-    data = {"scouts": found.scouts, "all_words": found.all_words, "more": found.more}
-    return _listing(data, found.problems, footer, with_advice=True)
-
-
-def recall_arguments(parser: Parser) -> None:
-    parser.add_argument("paths", nargs="+", metavar="PATH", help="a file or a folder")
-
-
-def recall_command(args: Namespace) -> Result:
-    findings, problems = recall(open_project(), args.paths)
-    lines = _by_scout(findings) if findings else ["No scout has a finding that holds there."]
-    return Result({"findings": findings}, lines, problems)
-
-
 def _by_scout(findings: Sequence[RecalledFinding]) -> Iterator[str | Styled]:
     by_id = defaultdict(list)
     for finding in findings:
         by_id[finding["id"]].append(finding)
-    for number, (scout_id, own) in enumerate(by_id.items()):
+    for number, (scout_id, group) in enumerate(by_id.items()):
         if number:
             yield ""
-        yield Styled(f"{scout_id}  {one_line(own[0]['question'])}", "bold")
-        yield f"  → {one_line(own[0]['recommendation'])}"
-        for finding in own:
+        yield Styled(f"{scout_id}  {one_line(group[0]['question'])}", "bold")
+        yield f"  → {one_line(group[0]['recommendation'])}"
+        for finding in group:
             yield f"  {finding['file']}:{finding['line']}  {one_line(finding['explanation'])}"

@@ -41,21 +41,21 @@ def spike_arguments(parser: Parser) -> None:
     )
     parser.add_argument("name", nargs="?", help="the approach of the last spike to show or apply")
     add_agent_flags(parser, deadline=180)
-    parser.add_argument("--max-parallel", type=int, metavar="N", help="default: all at once")
-    parser.add_argument("--check", metavar="CMD", help="a shell line to run in each finished one")
-    parser.add_argument("--no-save", action="store_true", help="keep no patches or notes")
+    parser.add_option("--max-parallel", "N", "default: all at once", type=int)
+    parser.add_option("--check", "CMD", "a shell line to run in each finished one")
+    parser.add_flag("--no-save", "keep no patches or notes")
     parser.add_dry_run()
 
 
 def spike_command(args: Namespace) -> Result:
     if args.approaches not in ("show", "apply"):
-        return _spike(args)
+        return _run(args)
     if args.name is None:
         raise Refusal("input_invalid", f"name the approach: `scout spike {args.approaches} NAME`")
     return _show(args.name) if args.approaches == "show" else _apply(args.name, args.dry_run)
 
 
-def _spike(args: Namespace) -> Result:
+def _run(args: Namespace) -> Result:
     deadline = Deadline(args.deadline)
     approaches = parse(args.approaches)
     if args.name is not None:
@@ -82,10 +82,10 @@ def _spike(args: Namespace) -> Result:
         spike = run_spike(
             project, approaches, agent, deadline, options, save=not args.no_save, on_warning=warn
         )
-    return _compared(project, spike, agent.name)
+    return _comparison(project, spike, agent.name)
 
 
-def _compared(project: Project, spike: Spike, agent: str) -> Result:
+def _comparison(project: Project, spike: Spike, agent: str) -> Result:
     outcomes = spike.outcomes
     data = {
         "results": [outcome.as_json() for outcome in outcomes],
@@ -109,9 +109,9 @@ def _compared(project: Project, spike: Spike, agent: str) -> Result:
 
 
 def _show(name: str) -> Result:
-    found = load_approach(open_project(), name)
-    data = {**found.outcome.as_json(), "patch_path": str(found.patch_file)}
-    return Result(data, _in_full(found))
+    saved = load_approach(open_project(), name)
+    data = {**saved.outcome.as_json(), "patch_path": str(saved.patch_file)}
+    return Result(data, _approach_lines(saved))
 
 
 def _apply(name: str, dry_run: bool) -> Result:
@@ -142,7 +142,7 @@ def _below_table(spike: Spike) -> Iterator[str]:
     yield ""
     for outcome in spike.outcomes:
         notes = shorten(outcome.final_text[: 10 * _NOTE_CHARACTERS], _NOTE_CHARACTERS)
-        yield from (f"{outcome.name}: {said}" for said in (outcome.error, notes) if said)
+        yield from (f"{outcome.name}: {text}" for text in (outcome.error, notes) if text)
     yield ""
     yield f"Total cost: {cost_in_words(spike.costs)}."
     if spike.cleared_up:
@@ -153,10 +153,10 @@ def _below_table(spike: Spike) -> Iterator[str]:
         yield f"Read one with {show}; take it with {apply}."
 
 
-def _in_full(saved: SavedApproach) -> Iterator[Styled]:
+def _approach_lines(saved: SavedApproach) -> Iterator[Styled]:
     outcome = saved.outcome
     yield Styled(f"{outcome.name}: {outcome.task}", "bold")
-    yield Styled(f"{outcome.status}: {outcome.error or _size(outcome.patch)}")
+    yield Styled(f"{outcome.status}: {outcome.error or _diff_stat(outcome.patch)}")
     yield Styled(f"Patch: {display_path(saved.patch_file)}")
     yield from map(Styled, ["", *outcome.final_text.splitlines(), ""])
     if outcome.check:
@@ -167,7 +167,7 @@ def _in_full(saved: SavedApproach) -> Iterator[Styled]:
         yield Styled(text, _DIFF_STYLES.get(text[:1], ""))
 
 
-def _size(patch: bytes) -> str:
+def _diff_stat(patch: bytes) -> str:
     """Like `2 files, +10 -3`."""
     headers, added, removed, in_hunk = set(), 0, 0, False
     for line in patch.split(b"\n"):
@@ -189,7 +189,7 @@ def _row(outcome: Outcome) -> list[Styled]:
         Styled(f"{outcome.duration_ms / 1000:.1f} s"),
         Styled("-" if outcome.tool_calls is None else str(outcome.tool_calls)),
         Styled(cost_in_words([outcome.cost_usd]) if outcome.started else "-"),
-        Styled(_size(outcome.patch)),
+        Styled(_diff_stat(outcome.patch)),
         _status(outcome.check.status) if outcome.check else Styled("-"),
     ]
 

@@ -15,9 +15,7 @@ _NO_FEATURE = "(no feature)"
 
 def summary_arguments(parser: Parser) -> None:
     parser.add_project()
-    parser.add_argument(
-        "--last", metavar="N", type=int, help="only the N features with the newest scouts"
-    )
+    parser.add_option("--last", "N", "only the N features with the newest scouts", type=int)
 
 
 def summary_command(args: Namespace) -> Result:
@@ -49,7 +47,7 @@ def summary_command(args: Namespace) -> Result:
 
 
 def _in_words(counts: Counts) -> str:
-    """A team that uses no agent hooks is not told each time that they did nothing."""
+    """Zero captures and recalls are left out, since a team may use no agent hooks."""
     return ", ".join(
         f"{number} {name}"
         for name, number in counts._asdict().items()

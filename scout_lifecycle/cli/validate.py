@@ -16,13 +16,9 @@ def validate_arguments(parser: Parser) -> None:
         metavar="PATH",
         help="reports, settings files or folders (default: all); with --input, the project",
     )
-    parser.add_argument(
-        "--input", metavar="FILE", help="check a draft (- for stdin); a failure uses up a retry"
-    )
-    parser.add_argument(
-        "--staged", action="store_true", help="check what the hook checks, as it is staged"
-    )
-    parser.add_argument("--fix", action="store_true", help="repair stored reports, as drafts are")
+    parser.add_option("--input", "FILE", "check a draft (- for stdin); a failure uses up a retry")
+    parser.add_flag("--staged", "check what the hook checks, as it is staged")
+    parser.add_flag("--fix", "repair stored reports, as drafts are")
     parser.add_format()
 
 
@@ -52,7 +48,7 @@ def _validate_draft(args: Namespace) -> Result:
     if args.staged or args.fix or len(args.paths) > 1:
         message = "--input takes one draft and the project's folder; drop the other arguments"
         raise Refusal("input_invalid", message)
-    args.format = args.format or "text"  # An agent that works in CI still wants plain words.
+    args.format = args.format or "text"  # An agent needs text, even on GitHub Actions.
     project = open_project(*args.paths)
     draft = validate_draft(project, draft_source(project, args.input))
     result = describe(draft)
