@@ -140,18 +140,25 @@ def _point_to_guide(plan: Plan, project: Project, cli: Cli) -> None:
         for folder in folders
         if re.sub(_OUR_BLOCK, "", plan.read(folder / name)).strip()
     }
-    for name in _INSTRUCTION_FILES:  # A file that holds only our pointer could hide the team's.
-        path = project.root / name
-        if team_files and name not in team_files and re.fullmatch(_OUR_BLOCK, plan.read(path)):
+    hiding = {name for name in _INSTRUCTION_FILES if _would_hide(name, team_files)}
+    for path in (project.root / name for name in sorted(hiding)):
+        if re.fullmatch(_OUR_BLOCK, plan.read(path)):
             plan.write_or_remove(path, "")
-    readable = [name for name in cli.instruction_files if name in team_files or not team_files]
-    if not readable:  # A new file could hide the team's from another agent.
+    readable = [name for name in cli.instruction_files if name not in hiding]
+    if not readable:  # Only Codex gets here, and it has the hooks and the sub-agent.
         return
     path, pointer = project.root / readable[0], _POINTER
     if not team_files and path.name == "CLAUDE.md":  # It must not hide a later AGENTS.md.
         pointer = pointer.replace("\n", "\n@AGENTS.md\n", 1)
     if not re.search(_OUR_BLOCK, old := plan.read(path)):
         plan.append_lines(path, [*([""] if old else []), *pointer.splitlines()])
+
+
+def _would_hide(name: str, team_files: set[str]) -> bool:
+    """Whether some agent would read a file of this name in place of one of the team's."""
+    orders = (cli.instruction_files for cli in CLIS.values() if name in cli.instruction_files)
+    outranked = {later for order in orders for later in order[order.index(name) + 1 :]}
+    return name not in team_files and not outranked.isdisjoint(team_files)
 
 
 def _add_hooks(plan: Plan, path: Path, cli: Cli) -> None:

@@ -91,6 +91,15 @@ def test_the_teams_instructions_are_never_hidden(hooked, agent, name):
     assert hooked.read(name) == "# Rules\r\n"
 
 
+@pytest.mark.parametrize("agent", ["codex", "opencode"])
+def test_instructions_that_only_claude_reads_cost_no_other_agent_its_pointer(hooked, agent):
+    hooked.write(".claude/CLAUDE.md", "# Rules\n")
+    init(hooked, agent)
+    init(hooked, "claude")
+    assert [path.name for path in hooked.path.glob("*.md")] == ["AGENTS.md"]
+    assert all(GUIDE in hooked.read(name) for name in ("AGENTS.md", ".claude/CLAUDE.md"))
+
+
 def test_a_nested_project_does_not_hide_the_instructions_above_it(hooked):
     hooked.write("AGENTS.md", "# Rules\n")
     hooked.scout("init", "shop", "--agent=claude")
