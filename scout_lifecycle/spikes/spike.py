@@ -87,8 +87,13 @@ def run_spike(
             folder = _new_folder(git)
             processes = _processes_of(folder)
             marked = Git(git.top, processes.marked(git.env))
-            options = options._replace(base=base, on_start=processes.add)
-            outcomes = run_approaches(marked, folder, approaches, agent, deadline, options)
+
+            def on_start(pid: int) -> None:
+                processes.add(pid)
+                options.on_start(pid)
+
+            tracked = options._replace(base=base, on_start=on_start)
+            outcomes = run_approaches(marked, folder, approaches, agent, deadline, tracked)
             _record_costs(project, agent, outcomes)
             saved.forget_last(project)
             saved_in = _save(project, base, outcomes, warn) if save else None

@@ -6,7 +6,12 @@ from contextlib import suppress
 import pytest
 
 from scout_lifecycle import telemetry
+from scout_lifecycle.agents.choice import command_agent
+from scout_lifecycle.agents.deadline import Deadline
 from scout_lifecycle.project import open_project
+from scout_lifecycle.spikes.approaches import parse
+from scout_lifecycle.spikes.runner import Options
+from scout_lifecycle.spikes.spike import run_spike
 from tests.spikes.support import TWO, assert_nothing_left, results, spike, user_state
 from tests.support import Repo
 
@@ -184,3 +189,10 @@ def test_new_refs_are_reported_and_kept(repo, stage):
     assert repo.git("rev-parse", "stash")[:12] in stash
     assert "idea/one" in repo.git("branch")
     assert_nothing_left(repo, stage)
+
+
+def test_a_caller_of_run_spike_hears_of_each_start(repo):
+    started = []
+    options = Options(on_start=started.append)
+    run_spike(open_project(repo.path), parse(TWO), command_agent("true"), Deadline(300), options)
+    assert len(set(started)) == 2
