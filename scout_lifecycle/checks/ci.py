@@ -5,7 +5,7 @@ by id, so moving a feature or a whole project loses nothing.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from posixpath import basename, dirname
@@ -71,6 +71,16 @@ class Audit(NamedTuple):
     broken: list[BrokenFinding]  # earlier findings that held at the base, and hold no more
 
 
+class _Text(NamedTuple):
+    """A piece of what we keep about a scout: a string of its report, a bullet or a record."""
+
+    scout_id: str
+    text: str
+    path: str
+    line: int = 1
+    pointer: Pointer = ()  # where it stands in a report
+
+
 def audit(start: str | Path = ".", base: str | None = None) -> Audit:
     """Audit the projects at or below a folder. With no base, a CI service may name one."""
     stores = open_stores(start, as_staged=True)
@@ -80,10 +90,10 @@ def audit(start: str | Path = ".", base: str | None = None) -> Audit:
     problems = [problem for project in projects for problem in project.faults()]
     added, broken = [], []
     if found_base.commit:
-        change = _Change(projects, found_base.commit, found_base.default_branch)
+        change = _Comparison(projects, found_base.commit, found_base.default_branch)
         added, broken = change.added_scouts(), change.broken_findings()
         problems += [*change.losses(), *change.runtime_files(), *change.leaks, *_unfounded(added)]
-        problems += [each.broken.notice(each.scout.project) for each in broken]
+        problems += [finding.notice(scout.project) for scout, finding in broken]
     try:
         problems += unrecorded_closes(stores, closing_commits(git))
     except Refusal as refusal:
@@ -149,20 +159,10 @@ class _Project:
                 yield Problem("bullet_repeated", path, what, "keep one", line=repeats[0])
 
 
-class _Text(NamedTuple):
-    """A piece of what we keep about a scout: a string of its report, a bullet or a record."""
-
-    scout_id: str
-    text: str
-    path: str
-    line: int = 1
-    pointer: Pointer = ()  # where it stands in a report
-
-
-class _Change:
+class _Comparison:
     """What differs between the base commit and the index."""
 
-    def __init__(self, projects: Sequence[_Project], base: str, default_branch: str) -> None:
+    def __init__(self, projects: list[_Project], base: str, default_branch: str) -> None:
         self.projects = projects
         self.base = base
         self.default_branch = default_branch
@@ -190,8 +190,10 @@ class _Change:
                 for scout in project.scouts
                 if scout.id in self.old_ids and not (scout.problems or scout.retired)
             }
-            found = broken_since(project.store.project, self.git, self.base, list(in_use.values()))
-            broken += [BrokenFinding(in_use[each.judgement.claim.id], each) for each in found]
+            findings = broken_since(
+                project.store.project, self.git, self.base, list(in_use.values())
+            )
+            broken += [BrokenFinding(in_use[f.judgement.claim.id], f) for f in findings]
         return broken
 
     def runtime_files(self) -> Iterator[Problem]:
@@ -209,19 +211,19 @@ class _Change:
             # A project that is gone from its folder may have moved to any other.
             root = before.project.root
             same = [p for p in self.projects if p.store.root == root and p.archive.entries]
-            heirs = same or self.projects
-            excused = {scout_id for heir in heirs for scout_id in heir.archive.retracted}
-            now = {scout.id: (heir.archive, scout) for heir in heirs for scout in heir.scouts}
+            successors = same or self.projects
+            excused = {scout_id for project in successors for scout_id in project.archive.retracted}
+            now = {scout.id: (p.archive, scout) for p in successors for scout in p.scouts}
             gone = [s for s in before.scouts if s.id not in now and s.id not in excused]
-            excused |= self._declined(gone, heirs)
+            excused |= self._declined(gone, successors)
             kept = [scout for scout in before.scouts if scout.id not in excused]
             yield from _lost_scouts(before, kept, now)
-            if not any(heir.unreadable for heir in heirs):
-                yield from _lost_bullets(before, heirs, excused | now.keys())
+            if not any(project.unreadable for project in successors):
+                yield from _lost_bullets(before, successors, excused | now.keys())
 
-    def _declined(self, gone: list[Scout], heirs: Sequence[_Project]) -> set[str]:
+    def _declined(self, gone: list[Scout], successors: list[_Project]) -> set[str]:
         """The scouts of a feature with no row that were removed before a shared branch had them."""
-        with_rows = {slug for heir in heirs for slug in heir.store.registry.slugs} if gone else ()
+        with_rows = {slug for p in successors for slug in p.store.registry.slugs} if gone else ()
         ids = {scout.id for scout in gone if scout.archive_slug not in with_rows}
         branches = [*SHARED_BRANCHES, *filter(None, [self.default_branch])]
         shared = history.refs_named(self.git, branches) if ids else []
@@ -234,15 +236,13 @@ class _Change:
     def leaks(self) -> list[Problem]:
         """A problem for each credential that the base did not have in the same scout's files."""
         old_oids = {entry.oid for before in self.before for entry in before.entries.values()}
-        found: list[tuple[_Text, str]] = []
+        secrets: list[tuple[_Text, str]] = []
         for project in self.projects:
-            changed = {
-                n for n, entry in project.archive.entries.items() if entry.oid not in old_oids
-            }
+            changed = {n for n, e in project.archive.entries.items() if e.oid not in old_oids}
             for piece in _texts(project.archive, changed, project.bullets):
-                found += [(piece, piece.text[a:b]) for a, b in credentials.spans(piece.text)]
-        known = self._old_texts({piece.scout_id for piece, _ in found})
-        new = [piece for piece, secret in found if secret not in known[piece.scout_id]]
+                secrets += [(piece, piece.text[a:b]) for a, b in credentials.spans(piece.text)]
+        known = self._old_texts({piece.scout_id for piece, _ in secrets})
+        new = [piece for piece, secret in secrets if secret not in known[piece.scout_id]]
         return [_leak(piece) for piece in dict.fromkeys(new)]
 
     def _old_texts(self, ids: set[str]) -> dict[str, str]:
@@ -260,8 +260,8 @@ class _Change:
 def _archive_at(git: Git, root: Path, commit: str) -> Archive:
     """A project's archive with that commit's own settings, since `archive_root` may have moved."""
     snapshot = Snapshot(git, root, commit)
-    held = {root / name: content for name, content in snapshot.read(SETTINGS_SCHEMAS).items()}
-    return Archive(inspect_project(root, held.get)[0], snapshot)
+    settings = {root / name: content for name, content in snapshot.read(SETTINGS_SCHEMAS).items()}
+    return Archive(inspect_project(root, settings.get)[0], snapshot)
 
 
 def _bullets_of(
@@ -277,6 +277,9 @@ def _bullets_of(
     return bullets, problems
 
 
+# What a change removes or alters
+
+
 def _lost_scouts(
     before: Archive, scouts: list[Scout], now: dict[str, tuple[Archive, Scout]]
 ) -> Iterator[Problem]:
@@ -286,19 +289,21 @@ def _lost_scouts(
         new = now[old.id][1] if old.id in now else None
         report, record = before.name(old), record_name(before.name(old))
         if new is None:
-            remedy = _undo(before, old, report, *([record] if old.evidence_record else []))
+            remedy = _restore_remedy(
+                before, old, report, *([record] if old.evidence_record else [])
+            )
             yield Problem("scout_removed", old.path, "was removed from the archive", remedy)
             continue
         # A report that was invalid has to change, or no commit could ever pass.
         if not old.problems and not _is_same_scout(old, new):
             what = "was changed after it was archived"
-            yield Problem("scout_changed", new.path, what, _undo(before, new, report))
+            yield Problem("scout_changed", new.path, what, _restore_remedy(before, new, report))
         # Line ends and indentation are no part of a record.
-        was, is_now = (b"".join((s.evidence_record or b"").split()) for s in (old, new))
-        if was != is_now and old.evidence_record and is_record(old.evidence_record):
-            path, remedy = record_name(new.path), _undo(before, new, record)
+        old_text, new_text = (b"".join((s.evidence_record or b"").split()) for s in (old, new))
+        if old_text != new_text and old.evidence_record and is_record(old.evidence_record):
+            path, remedy = record_name(new.path), _restore_remedy(before, new, record)
             though = "though every clone judges the scout's findings by it"
-            if is_now:
+            if new_text:
                 yield Problem("record_changed", path, f"was changed, {though}", remedy)
             else:
                 yield Problem("record_removed", path, f"was removed, {though}", remedy)
@@ -314,7 +319,7 @@ def _is_same_scout(old: Scout, new: Scout) -> bool:
     return new.report in (old.report, {**old.report, "feature_slug": new.archive_slug})
 
 
-def _undo(before: Archive, scout: Scout, *names: str) -> str:
+def _restore_remedy(before: Archive, scout: Scout, *names: str) -> str:
     """The remedy for a loss. `git restore` helps only a scout that has not moved."""
     commit = before.snapshot.revision[:12]
     how = f"as commit {commit} has it"
@@ -324,17 +329,20 @@ def _undo(before: Archive, scout: Scout, *names: str) -> str:
     return f"put it back {how}, or take the scout out with {scout_command('retract', scout.id)}"
 
 
-def _lost_bullets(before: Archive, heirs: Sequence[_Project], ids: set[str]) -> Iterator[Problem]:
+def _lost_bullets(before: Archive, successors: list[_Project], ids: set[str]) -> Iterator[Problem]:
     """The bullets that were removed, apart from those of `ids`, which other checks cover."""
-    unchanged = {entry.oid for heir in heirs for entry in heir.archive.dossiers.values()}
+    unchanged = {entry.oid for project in successors for entry in project.archive.dossiers.values()}
     changed = [name for name, entry in before.dossiers.items() if entry.oid not in unchanged]
-    ids = ids | {b.id for heir in heirs for bullets in heir.bullets.values() for b in bullets}
+    ids = ids | {b.id for p in successors for bullets in p.bullets.values() for b in bullets}
     for name, bullets in _bullets_of(before, changed)[0].items():
         # An item such as "- Note: …" is a person's, who may remove it.
         ours = {b.id for b in bullets if b.is_intact or b.id in before.archived_ids}
         for scout_id in sorted(ours - ids):
             what = f"has lost its bullet for {scout_id}"
             yield Problem("bullet_removed", before.path(name), what, "put it back")
+
+
+# What a change adds
 
 
 def _texts(archive: Archive, names: set[str], bullets: dict[str, list[Bullet]]) -> Iterator[_Text]:
@@ -371,7 +379,7 @@ def _leak(piece: _Text) -> Problem:
     """The message leaves the credential out, since CI logs are often public."""
     remedy = f"revoke it, put {MARKER} in its place, and amend the commit that added it"
     problem = Problem("credential_added", piece.path, "holds a credential", remedy, line=piece.line)
-    return _at(problem, piece.pointer) if piece.pointer else problem
+    return _at_field(problem, piece.pointer) if piece.pointer else problem
 
 
 def _unfounded(added: Iterable[AddedScout]) -> Iterator[Problem]:
@@ -380,10 +388,10 @@ def _unfounded(added: Iterable[AddedScout]) -> Iterator[Problem]:
             what = f"quotes code that was not in {claim.file} when the scout ran"
             remedy = f"check the scout's advice, or run {scout_command('retract', scout.id)}"
             problem = Problem("evidence_unfounded", scout.path, what, remedy, "warning")
-            yield _at(problem, ("findings", claim.number, "evidence"))
+            yield _at_field(problem, ("findings", claim.number, "evidence"))
 
 
-def _at(problem: Problem, pointer: Pointer) -> Problem:
+def _at_field(problem: Problem, pointer: Pointer) -> Problem:
     """Point a problem at a field of its report, as the work tree shows that."""
     problem = problem._replace(field=field_name(pointer))
     document, _ = parse(files.read_if_present(problem.path) or b"", problem.path)

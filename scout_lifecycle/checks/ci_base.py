@@ -22,7 +22,7 @@ _EVERY_BRANCH = "+refs/heads/*:refs/remotes/origin/*"
 
 
 class Base(NamedTuple):
-    commit: str | None  # where HEAD left the base; what that has gained since is not HEAD's loss
+    commit: str | None  # the fork point, so that later additions to the base do not look removed
     reason: str  # which base this is, or why there is none; empty if none was asked for
     default_branch: str = ""  # its name, if a CI service gives it
 
@@ -43,7 +43,7 @@ def find_base(git: Git, given: str | None) -> Base:
     build = _github_build(git) or _gitlab_build()
     default_branch = build.default_branch if build else ""
     given = _revision(given)
-    # A recipe may pass the old tip of a push, which a force-push has left in no clone.
+    # A CI job may pass the old tip of a push as the base, and a force-push may have erased it.
     if given and not (build and given == build.old_tip and git.commit_id(given) is None):
         return Base(_fork_point(git, given), f"where HEAD left {given}", default_branch)
     if build is None:
@@ -71,7 +71,7 @@ def _base_of_build(git: Git, build: _Build) -> tuple[str | None, str]:
 
 
 def _is_unrelated(git: Git, revision: str) -> bool:
-    """Whether HEAD's history lacks any of a commit's. A shallow clone cannot tell."""
+    """Whether HEAD shares no history with a revision. False in a shallow clone."""
     return not history.is_shallow(git) and history.fork_point(git, revision) is None
 
 
@@ -117,19 +117,17 @@ def _github_build(git: Git) -> _Build | None:
 
 
 def _gitlab_build() -> _Build | None:
-    variables = os.environ
-    # The first is set only where the pipeline runs on a trial merge, whose base it is.
-    target = variables.get("CI_MERGE_REQUEST_TARGET_BRANCH_SHA") or variables.get(
-        "CI_MERGE_REQUEST_DIFF_BASE_SHA", ""
-    )
-    default_branch = variables.get("CI_DEFAULT_BRANCH", "")
+    # This variable is set only if the pipeline runs on a trial merge.
+    trial_merge_base = os.environ.get("CI_MERGE_REQUEST_TARGET_BRANCH_SHA")
+    target = trial_merge_base or os.environ.get("CI_MERGE_REQUEST_DIFF_BASE_SHA", "")
+    default_branch = os.environ.get("CI_DEFAULT_BRANCH", "")
     if not (target or default_branch):
         return None
-    branch = variables.get("CI_COMMIT_BRANCH") or variables.get("CI_COMMIT_REF_NAME")
+    branch = os.environ.get("CI_COMMIT_BRANCH") or os.environ.get("CI_COMMIT_REF_NAME")
     return _Build(
         default_branch,
         ref=f"refs/heads/{branch}",
-        old_tip=_revision(variables.get("CI_COMMIT_BEFORE_SHA")),
+        old_tip=_revision(os.environ.get("CI_COMMIT_BEFORE_SHA")),
         target=target,
         target_name="merge request",
     )

@@ -55,16 +55,14 @@ def check_commit(store: Store, staged: Iterable[str]) -> tuple[int, list[Problem
 
 def quick_advisories(stores: Sequence[Store], commits: Sequence[Commit]) -> list[Problem]:
     """`commits` are those in which to look for a close that the registry does not show."""
-    found = []
-    for store in stores:
-        found += [*_pruning(store), *_unknown_statuses(store)]
-    return as_warnings([*found, *unrecorded_closes(stores, commits)])
+    advisories = [p for store in stores for p in (*_pruning(store), *_unknown_statuses(store))]
+    return as_warnings([*advisories, *unrecorded_closes(stores, commits)])
 
 
 def prunable(store: Store) -> list[Scout]:
     """The runtime scouts that have no feature, and are old.
 
-    Nobody chose a captured scout's feature, so one that has lost its row and its branch has none.
+    A captured scout counts too if its feature, which nobody chose, has no row or branch any more.
     """
     days = store.project.settings.prune_unattached_after_days
     limit = time.time() - days * clock.DAY

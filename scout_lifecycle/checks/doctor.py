@@ -1,6 +1,7 @@
 """Everything that is worth a look in a project, and the clean-ups that need no decision."""
 
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,21 +32,21 @@ class Pruned(NamedTuple):
 def doctor(project: Project) -> list[Problem]:
     """Every advisory for a project and those below it. It changes nothing."""
     stores = open_stores(project.root)
-    found = [problem for store in stores for problem in store.settings_problems]
+    problems = [problem for store in stores for problem in store.settings_problems]
     has_git = stores[0].has_git
     stores = [stores[0], *(store for store in stores[1:] if not store.settings_problems)]
-    found += quick_advisories(stores, closing_commits(stores[0].git) if has_git else ())
+    problems += quick_advisories(stores, closing_commits(stores[0].git) if has_git else ())
     for store in stores:
-        found += [problem for scout in store.runtime for problem in scout.problems]
-        found += [*draft_notices(store.drafts()), *_stranded(store), *differing_copies(store)]
-        found += [*_telemetry(store), *filter(None, [last_failure(store.root)])]
-        found += spike_advisories(store.project)
+        problems += [problem for scout in store.runtime for problem in scout.problems]
+        problems += [*draft_notices(store.drafts()), *_stranded(store), *differing_copies(store)]
+        problems += [*_telemetry(store), *filter(None, [last_failure(store.root)])]
+        problems += spike_advisories(store.project)
         if has_git:
-            found += [*pending_archival(store), *_leftovers(store), *_runtime_not_ignored(store)]
+            problems += [*pending_archival(store), *_leftovers(store), *_runtime_not_ignored(store)]
     if has_git:
-        found += setup_problems(stores[0].git, [store.root for store in stores])
-        found += filter(None, [last_start_failure(stores[0].git.common_dir / START_FAILURE)])
-    return list(dict.fromkeys(as_warnings(found)))
+        problems += setup_problems(stores[0].git, [store.root for store in stores])
+        problems += filter(None, [last_start_failure(stores[0].git.common_dir / START_FAILURE)])
+    return list(dict.fromkeys(as_warnings(problems)))
 
 
 def prune(project: Project, *, dry_run: bool = False) -> Pruned:
@@ -65,16 +66,14 @@ def _stranded(store: Store) -> Iterator[Problem]:
     """Scouts that no close and no commit will ever archive, unless someone acts."""
     waiting = [s for s in store.runtime if s.feature_slug and not (s.archived or s.retracted)]
     known = known_features(store) if waiting else set()
-    hints: dict[str, str] = {}
+    hint_for = cache(lambda slug: did_you_mean(slug, known))
     for scout in waiting:
         slug = scout.report["feature_slug"]
         if slug not in known and not scout.notes.declined:
-            hint = hints[slug] = hints.get(slug) or did_you_mean(slug, known)
+            hint = hint_for(slug)
             what = f'names the feature "{slug}", which has neither a row nor a branch{hint}'
-            attach, archive = (
-                scout_command("attach", scout.id, "SLUG"),
-                scout_command("archive", scout.id),
-            )
+            attach = scout_command("attach", scout.id, "SLUG")
+            archive = scout_command("archive", scout.id)
             remedy = f"give it another with {attach}, or archive it as it is with {archive}"
             yield Problem("feature_not_found", scout.path, what, remedy)
         elif scout.notes.private:

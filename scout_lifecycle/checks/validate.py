@@ -34,10 +34,10 @@ if TYPE_CHECKING:
 
 _Job = tuple[str, ScoutFolder | None]  # A file to check, and the folder of ours that it lies in.
 
-FILES_PER_PROCESS = 1000  # Fewer are checked before another process has paid for its start.
-MOST_NAMED = 10
+FILES_PER_PROCESS = 1000  # For fewer files, starting a process costs more than it saves.
+_MOST_NAMED = 10
 _REPAIRABLE = ("schema_invalid", "text_around")
-_OF_A_REPORT = (*_REPAIRABLE, "json_invalid", "too_large", "misnamed")
+_REPORT_FAULTS = (*_REPAIRABLE, "json_invalid", "too_large", "misnamed")
 _SETTINGS_BY_NAME = {os.path.basename(name): name for name in SETTINGS_SCHEMAS}
 
 
@@ -86,34 +86,32 @@ def check_paths(paths: Sequence[str]) -> tuple[int, list[Problem]]:
     return len(jobs), [*dict.fromkeys(selection.problems), *_check_on_all_cores(jobs)]
 
 
-def _check(jobs: Sequence[_Job]) -> list[Problem]:
-    return [problem for job in jobs for problem in check_file(*job).problems]
-
-
-def _check_on_all_cores(jobs: Sequence[_Job]) -> list[Problem]:
-    cores = 1
-    if sys.platform == "linux":  # A process starts quickly only by forking, which is safe here.
-        cores = len(os.sched_getaffinity(0))
-    processes = min(cores, len(jobs) // FILES_PER_PROCESS)
-    if processes <= 1:
-        return _check(jobs)
-
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-    from multiprocessing import get_context
-
-    try:
-        pool = ProcessPoolExecutor(processes - 1, get_context("fork"))
-    except (OSError, NotImplementedError):  # Some sandboxes forbid the semaphores of a pool.
-        return _check(jobs)
-    size = -(-len(jobs) // processes)
-    problems = _check(jobs[:1])  # This loads the schema engine once, for all the processes.
-    try:
-        with pool:
-            others = pool.map(_check, (jobs[at : at + size] for at in range(size, len(jobs), size)))
-            return [*problems, *_check(jobs[1:size]), *chain.from_iterable(others)]
-    except BrokenProcessPool:
-        message = "a process that was checking reports was killed; free some memory, then try again"
-        raise Refusal("io_error", message) from None
+def remedies(problems: Sequence[Problem]) -> list[str]:
+    """Lines for a person, with the commands that get past these problems."""
+    problems = [problem for problem in problems if problem.level == "error"]
+    repaired = list(_repairable(problems))
+    to_stage, to_correct, selection = [], [], _Selection()
+    for path in dict.fromkeys(
+        problem.path for problem in problems if problem.code in _REPORT_FAULTS
+    ):
+        place = selection.place_of(path) if os.path.lexists(path) else None
+        # If an archived file is valid on disk, the fault is in its staged copy.
+        if place and place.slug and (path in repaired or not check_file(path, place).problems):
+            to_stage.append(path)
+        elif place and not place.slug and path not in repaired:
+            to_correct.append(Path(path))
+    lines = []
+    if repaired:
+        named = map(display_path, repaired) if len(repaired) <= _MOST_NAMED else ()
+        fix = scout_command("validate", "--fix", *named)
+        lines.append(f"To repair {count(len(repaired), 'file')}, run {fix}")
+    if to_stage:
+        add = command("git", "add", *map(display_path, to_stage))
+        lines.append(f"Stage what is corrected with {add}")
+    for file in to_correct[:_MOST_NAMED]:
+        drop = scout_command("discard", file.stem)
+        lines.append(f"Correct {file.name} by hand, or delete it with {drop}")
+    return lines
 
 
 class _Selection:
@@ -122,8 +120,8 @@ class _Selection:
     def __init__(self) -> None:
         self.jobs: dict[str, ScoutFolder | None] = {}
         self.problems: list[Problem] = []
-        self._project = cache(self._open)
-        self._folder = cache(self._look_at)
+        self._project = cache(self._open_project)
+        self._folder = cache(self._inspect_folder)
 
     def add(self, path: str) -> None:
         folder, _, name = path.rpartition(os.sep)
@@ -169,17 +167,16 @@ class _Selection:
         except OSError as error:
             self.problems.append(unreadable(str(path), error))
             return
-        _, problems = check_settings_file(
-            find_root(path.parent), _SETTINGS_BY_NAME[path.name], content
-        )
+        name = _SETTINGS_BY_NAME[path.name]
+        _, problems = check_settings_file(find_root(path.parent), name, content)
         self.problems += [problem._replace(path=str(path)) for problem in problems]
 
-    def _open(self, root: Path) -> Project:
+    def _open_project(self, root: Path) -> Project:
         project, problems = inspect_project(root)
         self.problems += problems
         return project
 
-    def _look_at(self, folder: str) -> tuple[ScoutFolder | None, set[str]]:
+    def _inspect_folder(self, folder: str) -> tuple[ScoutFolder | None, set[str]]:
         """A folder's place in its project, and the names of the drafts in it."""
         if not os.path.isdir(folder):
             return None, set()
@@ -194,41 +191,44 @@ def _reports_in(folder: Path) -> list[str]:
     return [prefix + name for name in report_names(folder)]
 
 
+def _check(jobs: Sequence[_Job]) -> list[Problem]:
+    return [problem for job in jobs for problem in check_file(*job).problems]
+
+
+def _check_on_all_cores(jobs: Sequence[_Job]) -> list[Problem]:
+    cores = 1
+    if sys.platform == "linux":  # A process starts quickly only by forking, which is safe here.
+        cores = len(os.sched_getaffinity(0))
+    processes = min(cores, len(jobs) // FILES_PER_PROCESS)
+    if processes <= 1:
+        return _check(jobs)
+
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    try:
+        pool = ProcessPoolExecutor(processes - 1, get_context("fork"))
+    except (OSError, NotImplementedError):  # Some sandboxes forbid the semaphores of a pool.
+        return _check(jobs)
+    size = -(-len(jobs) // processes)
+    problems = _check(jobs[:1])  # This loads the schema engine once, for all the processes.
+    try:
+        with pool:
+            others = pool.map(_check, (jobs[at : at + size] for at in range(size, len(jobs), size)))
+            return [*problems, *_check(jobs[1:size]), *chain.from_iterable(others)]
+    except BrokenProcessPool:
+        message = "a process that was checking reports was killed; free some memory, then try again"
+        raise Refusal("io_error", message) from None
+
+
 def _repairable(problems: Iterable[Problem]) -> dict[str, "Draft"]:
     """The files with these problems that the repairs would make valid."""
-    found = {}
+    drafts = {}
     for path in dict.fromkeys(problem.path for problem in problems if problem.code in _REPAIRABLE):
         if os.path.isfile(path):
             from scout_lifecycle.reports.repair import Draft
 
             draft = Draft(files.read(path), path)
             if draft.repairs and not draft.problems():
-                found[path] = draft
-    return found
-
-
-def remedies(problems: Sequence[Problem]) -> list[str]:
-    """Lines for a person, with the commands that get past these problems."""
-    problems = [problem for problem in problems if problem.level == "error"]
-    repaired = list(_repairable(problems))
-    to_stage, to_correct, selection = [], [], _Selection()
-    for path in dict.fromkeys(problem.path for problem in problems if problem.code in _OF_A_REPORT):
-        place = selection.place_of(path) if os.path.lexists(path) else None
-        # An archived file that is valid on disk was found at fault as it is staged.
-        if place and place.slug and (path in repaired or not check_file(path, place).problems):
-            to_stage.append(path)
-        elif place and not place.slug and path not in repaired:
-            to_correct.append(Path(path))
-    lines = []
-    if repaired:
-        named = map(display_path, repaired) if len(repaired) <= MOST_NAMED else ()
-        fix = scout_command("validate", "--fix", *named)
-        lines.append(f"To repair {count(len(repaired), 'file')}, run {fix}")
-    if to_stage:
-        lines.append(
-            f"Stage what is corrected with {command('git', 'add', *map(display_path, to_stage))}"
-        )
-    for file in to_correct[:MOST_NAMED]:
-        drop = scout_command("discard", file.stem)
-        lines.append(f"Correct {file.name} by hand, or delete it with {drop}")
-    return lines
+                drafts[path] = draft
+    return drafts

@@ -12,7 +12,7 @@ STEPS = ("validate", "archive", "doctor")  # of the pre-commit stage
 
 
 def start_git() -> Git:
-    """Git, already at work on what every commit asks, while Python loads the rest of the hook."""
+    """Start the git commands that every commit needs, to run while Python loads the hook."""
     git = Git.around(Path.cwd())
     Snapshot(git, find_root()).start_reading(SETTINGS_AND_REGISTRY)
     git.start_early(NESTED_PROJECTS, STAGED_CHANGES, RECENT_COMMITS)

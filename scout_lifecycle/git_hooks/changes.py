@@ -25,26 +25,26 @@ from scout_lifecycle.vcs.snapshot import Snapshot, staged_changes
 from scout_lifecycle.vcs.staging import hidden_patches, indexes_of, stage, staging_lock
 
 
-def change_commit(store: Store, due: DueFeatures, *, archives: bool) -> Archived:
-    """Without `archives`, as during a rebase, the commit only passes through the gate."""
+def change_commit(store: Store, due: DueFeatures, *, may_archive: bool) -> Archived:
+    """Without `may_archive`, as during a rebase, the commit only passes through the gate."""
     git = store.git
     with staging_lock(git):
-        with _if_hidden_edits_clash("stage or stash that file, then commit again"):
-            problems = list(_take_back(store, due)) if archives else []
+        with _remedy_for_hidden_edits("stage or stash that file, then commit again"):
+            problems = list(_take_back(store, due)) if may_archive else []
             staged = staged_changes(git)
-            problems += _decline(store, staged) if archives or checkouts.is_rebasing(git) else ()
-            problems += pass_through_gate(store, {*staged, *_amended(store)})
-        if not archives or has_errors(problems):
+            problems += _decline(store, staged) if may_archive or checkouts.is_rebasing(git) else ()
+            problems += pass_through_gate(store, {*staged, *_amended_files(store)})
+        if not may_archive or has_errors(problems):
             return Archived(problems=problems)
         # Outside the hook nothing is hidden, and the bullets can be staged on their own.
         remedy = f"stage or stash the dossier, or run {archive_command()} and commit again"
-        with _if_hidden_edits_clash(remedy):
+        with _remedy_for_hidden_edits(remedy):
             archived = _archive(store, due, staged)
     return archived._replace(problems=[*problems, *archived.problems])
 
 
 @contextmanager
-def _if_hidden_edits_clash(remedy: str) -> Iterator[None]:
+def _remedy_for_hidden_edits(remedy: str) -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:
@@ -53,7 +53,7 @@ def _if_hidden_edits_clash(remedy: str) -> Iterator[None]:
         raise Refusal(refusal.code, f"{refusal.message}; {remedy}") from None
 
 
-def _amended(store: Store) -> list[str]:
+def _amended_files(store: Store) -> list[str]:
     """The files of the commit that this one replaces, which are as new to history as its own."""
     return history.files_changed_by(store.git, "HEAD") if store.git.is_amending else []
 
@@ -66,7 +66,7 @@ def _take_back(store: Store, due: DueFeatures) -> Iterator[Problem]:
     closed_later = Registry(later.read([REGISTRY]).get(REGISTRY)).closed
     ids, edits = take_back_edits(store, lambda _, s: s not in due and s not in closed_later)
     changed = stage(store.git, edits)
-    if not hidden_patches(store.git):  # a hidden edit may still hold some of our bullets
+    if not hidden_patches(store.git):  # A hidden edit may still hold some of our bullets.
         store.journal.forget(ids)
     if changed:
         what = f"had {count(len(ids), 'scout')} left from a close or a commit that was backed out"
@@ -96,27 +96,24 @@ def _archive(store: Store, due: DueFeatures, staged: Mapping[str, str]) -> Archi
             for scout in joining:
                 set_feature(store, scout, due.of_branch)
         store.read_again()
-    scouts, problems = _without_ignored(
-        store, due, _without_declined(store, due_scouts(store, due))
-    )
+    scouts = _without_declined(store, due_scouts(store, due))
+    scouts, problems = _without_ignored(store, due, scouts)
     features = _changed_features(store, due, names)
     if not scouts and not features:
         return Archived(problems=problems)
     archived = stage_archival(store, ArchiveRequest(scouts, features, due.closed, may_wait=True))
     problems += archived.problems
     problems += invalid_scouts_of(store, {*features, *(s.feature_slug for s in archived.scouts)})
-    for back in archived.scouts:
-        if staged.get(name := f"{back.folder}/{back.id}.json") == "D":
-            what = "was removed by hand, and is archived again"
-            remedy = f"to take it out for good, run {scout_command('retract', back.id)}"
-            problems.append(
-                Problem("scout_removed", str(store.git.top / name), what, remedy, "notice")
-            )
+    for added in archived.scouts:
+        if staged.get(name := f"{added.folder}/{added.id}.json") == "D":
+            path, what = str(store.git.top / name), "was removed by hand, and is archived again"
+            remedy = f"to take it out for good, run {scout_command('retract', added.id)}"
+            problems.append(Problem("scout_removed", path, what, remedy, "notice"))
     return archived._replace(problems=problems)
 
 
 def _without_declined(store: Store, scouts: list[Scout]) -> list[Scout]:
-    """A teammate's decline is noted here, since a later squash may take it out of history."""
+    """Drop the declined scouts, and note that, since a squash may erase the decline from git."""
     declined = declined_ids(store, scouts)
     for scout in scouts:
         if scout.id in declined:
@@ -127,7 +124,7 @@ def _without_declined(store: Store, scouts: list[Scout]) -> list[Scout]:
 def _without_ignored(
     store: Store, due: DueFeatures, scouts: list[Scout]
 ) -> tuple[list[Scout], list[Problem]]:
-    """A rule such as `coverage/` must not stop the commits of a branch that has that name."""
+    """Only warn if git ignores a branch's archive, as `coverage/` does for a branch so named."""
     names = {}
     for scout in scouts:
         if (slug := scout.report["feature_slug"]) not in due.closed:
@@ -143,7 +140,7 @@ def _without_ignored(
 
 
 def _changed_features(store: Store, due: DueFeatures, names: Collection[str]) -> set[str]:
-    """The features that this commit closes or changes, whose bullets must be whole in it."""
+    """The features that this commit closes or changes, and whose lost bullets it restores."""
     project = store.project
     slugs = {slug for name in names if (slug := project.archive_slug(dirname(name)))}
     # The dossier of an open feature changes all day, and is only checked with its scouts.
@@ -154,6 +151,6 @@ def _changed_features(store: Store, due: DueFeatures, names: Collection[str]) ->
         except Refusal as refusal:
             if refusal.code == "git_failed":
                 raise
-            before = set()  # this commit may be the one that makes the registry readable
+            before = set()  # This commit may be the one that makes the registry readable.
         slugs |= due.closed - before
     return slugs

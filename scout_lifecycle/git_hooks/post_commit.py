@@ -41,7 +41,9 @@ def _act_on(stores: Sequence[Store], commit_id: str, close: Close, outcome: Afte
         return
     store = owners[0]
     if len(owners) > 1 or not is_committing(store.git):
-        waiting = (each for each in owners if not each.registry.records(close.slug, close.verdict))
+        waiting = (
+            owner for owner in owners if not owner.registry.records(close.slug, close.verdict)
+        )
         outcome.problems.extend(as_warnings(unrecorded_close(s, close, commit_id) for s in waiting))
         return
     try:
@@ -51,9 +53,8 @@ def _act_on(stores: Sequence[Store], commit_id: str, close: Close, outcome: Afte
         what = f'the commit stands, but "{close.slug}" is not closed yet: {fault}'
         remedy = f"finish with {close_command(store, close)}, then commit"
         outcome.problems.extend(fault.problems if isinstance(fault, Refusal) else ())
-        outcome.problems.append(
-            Problem("close_unrecorded", str(store.root / REGISTRY), what, remedy)
-        )
+        path = str(store.root / REGISTRY)
+        outcome.problems.append(Problem("close_unrecorded", path, what, remedy))
     else:
         outcome.closed.append(closed)
         outcome.problems.extend(closed.archived.problems)

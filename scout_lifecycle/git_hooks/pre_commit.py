@@ -40,7 +40,7 @@ class _Hook:
     def __init__(self, git: Git, steps: Collection[str]) -> None:
         self._git = git
         self._steps = steps
-        self._in_commit = "GIT_INDEX_FILE" in git.env  # a run by hand or in CI has no such index
+        self._in_commit = "GIT_INDEX_FILE" in git.env  # A run by hand or in CI does not set it.
         self._stores = open_stores(as_staged=True, git=git)
         self._staged = staged_changes(git)
         self._problems: list[Problem] = []
@@ -52,20 +52,20 @@ class _Hook:
         for store in self._stores:
             if not store.settings_problems:
                 store.back_up()
-        guards = self._in_commit and ("validate" in steps or "archive" in steps)
-        if guards:
+        may_change = self._in_commit and ("validate" in steps or "archive" in steps)
+        if may_change:
             self._unstage_runtime_files()
         if "validate" in steps:
             self._in_each_project(self._validate)
-        if guards and not has_errors(self._problems):
+        if may_change and not has_errors(self._problems):
             self._in_each_project(self._change)
         problems = list(dict.fromkeys(self._problems))
-        said = set(as_warnings(problems))
-        advice = [problem for problem in self._advise() if problem not in said]
+        reported = set(as_warnings(problems))
+        advice = [problem for problem in self._advise() if problem not in reported]
         return BeforeCommit(problems, self._archived, advice)
 
     def _in_each_project(self, step: Callable[[Store], list[Problem]]) -> None:
-        """A project below that the commit does not touch, such as a test's fixture, only warns."""
+        """Run a step. A nested project that the commit does not touch can only cause warnings."""
         for store in self._stores:
             is_touched = store is self._stores[0] or store.index.own(self._staged)
             if is_touched or not self._in_commit:
@@ -74,18 +74,15 @@ class _Hook:
             try:
                 self._problems += as_warnings(step(store))
             except Refusal as refusal:
-                self._problems += as_warnings(
-                    refusal.problems or [refusal.as_problem(str(store.root))]
-                )
+                problems = refusal.problems or [refusal.as_problem(str(store.root))]
+                self._problems += as_warnings(problems)
 
     def _unstage_runtime_files(self) -> None:
         names = [
             name
             for name, status in self._staged.items()
             if status != "D"
-            and any(
-                is_runtime_file(s.project, n) for s in self._stores for n in s.index.own([name])
-            )
+            if any(is_runtime_file(s.project, n) for s in self._stores for n in s.index.own([name]))
         ]
         if not names:
             return
@@ -98,10 +95,8 @@ class _Hook:
         what = f"is a runtime file, so it was taken out of the commit{others}"
         remedy = f"have git ignore such files with {scout_command('init')}"
         if tracked:
-            untrack = command(
-                "git", "rm", "--cached", "--", *(f":/{name}" for name in tracked[:20])
-            )
-            remedy = f"stop tracking it with {untrack}"
+            paths = (f":/{name}" for name in tracked[:20])
+            remedy = f"stop tracking it with {command('git', 'rm', '--cached', '--', *paths)}"
         path = str(self._git.top / (tracked or names)[0])
         self._problems.append(Problem("runtime_staged", path, what, remedy, "warning"))
 
@@ -123,35 +118,35 @@ class _Hook:
                 store.journal.forget({Path(name).stem for name in just_archived})
         names = store.index.own(self._staged)
         due = DueFeatures(store)
-        archives = "archive" in self._steps and checkouts.is_committing(self._git)
+        may_archive = "archive" in self._steps and checkouts.is_committing(self._git)
         has_work = (
             any(map(store.project.is_managed_file, names))
             or store.journal.entries()
-            or (archives and (scouts_to_attach(store, due, names) or due_scouts(store, due)))
+            or (may_archive and (scouts_to_attach(store, due, names) or due_scouts(store, due)))
         )
         if not has_work:
             return []
 
         from scout_lifecycle.git_hooks.changes import change_commit
 
-        archived = change_commit(store, due, archives=archives)
+        archived = change_commit(store, due, may_archive=may_archive)
         self._archived.append(archived)
         return list(archived.problems)
 
     def _advise(self) -> list[Problem]:
-        """Advice never stops a commit, whatever it meets."""
+        """The advisories, all as warnings. Not even a failure to find them stops the commit."""
         steps = self._steps
-        archives = "archive" in steps and checkouts.is_committing(self._git)
+        may_archive = "archive" in steps and checkouts.is_committing(self._git)
         stores = [store for store in self._stores if not store.settings_problems]
-        found = [problem for store in self._stores for problem in store.settings_problems]
+        advice = [problem for store in self._stores for problem in store.settings_problems]
         try:
             if "doctor" in steps and stores:
-                found += quick_advisories(stores, history.recent_commits(self._git))
-                found += missing_hooks(self._git)
-            if not archives and ("doctor" in steps or "archive" in steps):
-                found += [p for store in stores for p in pending_archival(store)]
+                advice += quick_advisories(stores, history.recent_commits(self._git))
+                advice += missing_hooks(self._git)
+            if not may_archive and ("doctor" in steps or "archive" in steps):
+                advice += [p for store in stores for p in pending_archival(store)]
         except (Refusal, OSError) as fault:
             what = f"could not be checked to the end ({fault})"
             remedy = f"{scout_command('doctor')} tries again"
-            found.append(Problem("doctor_failed", str(self._git.top), what, remedy))
-        return as_warnings(found)
+            advice.append(Problem("doctor_failed", str(self._git.top), what, remedy))
+        return as_warnings(advice)

@@ -152,7 +152,7 @@ class Git:
 
     def ignored(self, names: Iterable[str]) -> set[str]:
         """Those of the names that git ignores. A tracked file is never ignored."""
-        asked = nul_joined(f"./{name}" for name in names)  # "./" disarms a leading ":".
+        asked = nul_joined(f"./{name}" for name in names)  # A leading ":" is pathspec magic.
         if not asked:
             return set()
         # With the index, git stops at the first name that lies in a submodule.

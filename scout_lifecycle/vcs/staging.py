@@ -31,7 +31,7 @@ class Edit(NamedTuple):
     name: str  # from the top of the work tree
     change: Callable[[bytes], bytes | None]  # for a tracked file; a result of None removes it
     new: bytes | None = None  # the content for a file that git does not track yet
-    may_replace: Callable[[bytes], bool] = lambda _: False  # asked of an untracked copy
+    may_replace: Callable[[bytes], bool] = lambda _: False  # whether `new` may overwrite this copy
 
 
 class Correction(NamedTuple):
