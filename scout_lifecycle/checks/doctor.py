@@ -54,7 +54,7 @@ def prune(project: Project, *, dry_run: bool = False) -> Pruned:
     scouts, leftovers, saved, killed = [], [], [], False
     for store in usable_stores(project):
         old = prunable(store)
-        scouts += [scout.id for scout in old] if dry_run else delete_scouts(store, old)
+        scouts += sorted({scout.id for scout in old}) if dry_run else delete_scouts(store, old)
         leftovers += _take_back(store, dry_run=dry_run) if store.has_git else []
         cleared = prune_spikes(store.project, dry_run=dry_run)
         killed |= cleared.killed

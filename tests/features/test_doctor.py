@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import time
 
 import pytest
@@ -33,6 +34,15 @@ def test_only_an_orphan_that_is_old_by_both_clocks_is_pruned(repo):
     assert repo.snapshot() == before
     assert repo.scout("doctor", "--fix", "--json").json["pruned"] == ["old"]
     assert before.keys() - repo.snapshot().keys() == {f"{RUNTIME}/old.json"}
+
+
+def test_a_dry_run_names_a_scout_once_though_two_work_trees_have_it(repo):
+    path = aged(repo, "old")
+    other = repo.path.parent / "linked"
+    repo.git("worktree", "add", "-b", "linked", other)
+    shutil.copytree(path.parent, other / RUNTIME)
+    assert repo.scout("doctor", "--fix", "--dry-run", "--json").json["pruned"] == ["old"]
+    assert repo.scout("doctor", "--fix", "--json").json["pruned"] == ["old"]
 
 
 def test_the_age_comes_from_the_settings(repo):
