@@ -47,7 +47,7 @@ def record(project: Project, action: str, **facts: Any) -> None:
             _insert(database, payload)
 
 
-def facts_of(values: dict[str, Any]) -> dict[str, str]:
+def event_fields(values: dict[str, Any]) -> dict[str, str]:
     """The valid ones among the values of a request or a report that an event records."""
     keys = ("id", "feature_slug", "parent_session_id", "question")
     return {key: values[key] for key in keys if schemas.allows(key, values.get(key))}
@@ -61,12 +61,12 @@ def events(project: Project) -> list[dict[str, Any]]:
         with closing(_open_existing(project.root / DATABASE)) as database:
             rows = database.execute(query).fetchall()
     except sqlite3.Error:
-        return []  # There is no database yet, or `fault` says what is wrong with it.
+        return []  # There is no database yet, or `write_error` says what is wrong with it.
     payloads = ((parse_record(text, dict), created_at) for text, created_at in rows)
     return [{**payload, "created_at": created_at} for payload, created_at in payloads if payload]
 
 
-def fault(project: Project) -> str | None:
+def write_error(project: Project) -> str | None:
     """Why an event could not be written now, if it could not."""
     path = project.root / DATABASE
     if not path.exists():

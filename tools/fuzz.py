@@ -35,7 +35,7 @@ def fuzz_registry(content):
     for slug in registry.slugs:
         for verdict in ("PASS", "FAIL"):
             after = Registry(registry.with_verdict(slug, verdict, "2027-01-02"))
-            assert after.records(slug, verdict)
+            assert after.shows_verdict(slug, verdict)
             assert after.slugs == registry.slugs
             assert after.closed - {slug} == registry.closed - {slug}
 

@@ -239,10 +239,10 @@ class _Session:
             for text in (task, _text(self._input, "description"))
         )
         return prep.Request(
-            question=capture.fitted(question, 10, 500, question),
+            question=capture.fit_to_field(question, 10, 500, question),
             parent_agent=self._sender.agent,
             parent_session_id=self._sender.session_id,
-            parent_session_excerpt=capture.fitted(purpose, 50, 1000, question),
+            parent_session_excerpt=capture.fit_to_field(purpose, 50, 1000, question),
             feature_slug=branch_feature(project),
             task=self._task,
         )

@@ -83,7 +83,7 @@ def on_files(touched: dict[str, range], folder: str, listener: str) -> str | Non
         # A project's scouts may cite the files of a project below it.
         for root in roots.folders_up_to_top(os.path.dirname(path)):
             if path.startswith(inside) and roots.is_project(root):
-                _with_index(root, _add_findings, note, roots.name_from(root, path), lines)
+                _with_index(root, _add_findings, note, roots.relative_name(root, path), lines)
     return note.text()
 
 
@@ -117,7 +117,7 @@ class _Note:
         return has_room
 
     def place(self, root: str, file: str, line: int) -> str:
-        name = roots.name_from(self._folder, os.path.normpath(os.path.join(root, file)))
+        name = roots.relative_name(self._folder, os.path.normpath(os.path.join(root, file)))
         is_plain = len(name) <= 200 and re.fullmatch(r"[\w./@+-]+", name)
         return f"{name if is_plain else _quoted(name, 200)}:{line}"
 

@@ -14,7 +14,7 @@ from scout_lifecycle.helpers import clock
 from scout_lifecycle.helpers.wording import archive_command, count, scout_command
 from scout_lifecycle.problems import Problem, as_warnings
 from scout_lifecycle.project import REGISTRY
-from scout_lifecycle.reports.check import completed
+from scout_lifecycle.reports.check import completed_seconds
 from scout_lifecycle.store.registry import STATUSES
 from scout_lifecycle.store.scouts import (
     Archive,
@@ -41,7 +41,7 @@ def check_staged(paths: Sequence[str] = ()) -> tuple[int, list[Problem]]:
 def check_commit(store: Store, staged: Iterable[str]) -> tuple[int, list[Problem]]:
     """As `check_staged` for one project, given the names that the commit changes."""
     index = store.index
-    entries = index.entries(report_names_among(store.project, index.own(staged)))
+    entries = index.entries(report_names_among(store.project, index.names_below_root(staged)))
     runtime = [scout for scout in store.runtime if scout.ran_here]
     problems = [*store.settings_problems]
     for name, checked in zip(entries, check_entries(store.project, index, entries), strict=True):
@@ -70,7 +70,8 @@ def prunable(store: Store) -> list[Scout]:
     old = [
         scout
         for scout in store.runtime
-        if not scout.problems and os.stat(scout.path).st_mtime < limit > completed(scout.report)
+        if not scout.problems
+        and os.stat(scout.path).st_mtime < limit > completed_seconds(scout.report)
     ]
     captured = [s for s in old if s.feature_slug and s.notes.captured and not s.archived]
     known = known_features(store) if captured else set()

@@ -101,7 +101,7 @@ def _runtime_not_ignored(store: Store) -> Iterator[Problem]:
 
 
 def _telemetry(store: Store) -> Iterator[Problem]:
-    if fault := telemetry.fault(store.project):
+    if fault := telemetry.write_error(store.project):
         what = f"takes no telemetry ({fault})"
         remedy = "stop the program that holds it, or move the file away to start a new one"
         yield Problem("telemetry_unavailable", str(store.root / telemetry.DATABASE), what, remedy)

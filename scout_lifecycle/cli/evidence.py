@@ -17,7 +17,7 @@ from scout_lifecycle.cli.output import (
 )
 from scout_lifecycle.evidence.check import CheckedScout, CodeLine, check_evidence, show_scout
 from scout_lifecycle.evidence.findings import STATES, Judgement, State
-from scout_lifecycle.helpers.roots import name_from
+from scout_lifecycle.helpers.roots import relative_name
 from scout_lifecycle.helpers.wording import count, display_path
 from scout_lifecycle.project import open_project, retirement, retraction
 from scout_lifecycle.reports.check import Report
@@ -98,7 +98,7 @@ def show_command(args: Namespace) -> Result:
     holding = sum(judgement.holds for judgement, _ in findings)
     data = {
         "id": scout.id,
-        "path": name_from(project.root, scout.path),
+        "path": relative_name(project.root, scout.path),
         "archived": scout.archived,
         "retracted": scout.retracted,
         "retired": scout.retired,

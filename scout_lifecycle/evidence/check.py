@@ -14,8 +14,8 @@ from scout_lifecycle.evidence.traces import ABSENT, UNTRACED, Trace, is_trace
 from scout_lifecycle.helpers.wording import scout_command
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project
-from scout_lifecycle.reports.check import completed
-from scout_lifecycle.reports.fields import has_marker, spelling
+from scout_lifecycle.reports.check import completed_seconds
+from scout_lifecycle.reports.fields import has_marker, plain_path
 from scout_lifecycle.store.scouts import Scout, find_scout, open_stores, skipped_warnings
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.git import Git
@@ -206,7 +206,7 @@ class _Checker:
         path is that of another checkout, so its longest ending that exists here is taken."""
         if self._sources.name(claim.file) or not self._trace(claim):
             return claim.file
-        parts = spelling(claim.file).split("/")
+        parts = plain_path(claim.file).split("/")
         endings = ("/".join(parts[start:]) for start in range(1, len(parts)))
         return next(filter(self._sources.has, endings), claim.file)
 
@@ -270,7 +270,7 @@ class _Checker:
 
     @cached_property
     def _times(self) -> dict[str, float]:
-        return {scout.id: completed(scout.report) for scout in self._scouts}
+        return {scout.id: completed_seconds(scout.report) for scout in self._scouts}
 
     @cached_property
     def _renames(self) -> Renames:

@@ -25,7 +25,7 @@ from scout_lifecycle.helpers.files import parse_record
 from scout_lifecycle.helpers.wording import count
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import Project
-from scout_lifecycle.reports.check import Report, completed
+from scout_lifecycle.reports.check import Report, completed_seconds
 from scout_lifecycle.reports.fields import MARKER
 from scout_lifecycle.store.scouts import Scout
 from scout_lifecycle.vcs import history
@@ -67,7 +67,7 @@ def records_to_archive(
     if not pairs:
         return []
     sources, scouts = Sources(project.root, git), [scout for scout, _ in pairs]
-    times = {scout.id: completed(scout.report) for scout in scouts}
+    times = {scout.id: completed_seconds(scout.report) for scout in scouts}
     entries, parse = _entries(scouts, sources), cache(Trace)
     traces = {claim: parse(entry) for claim, entry in entries.items() if is_trace(entry)}
     quoted = {(c.id, c.number) for _, copy in pairs for c in claims_of(copy) if c.quote != MARKER}
@@ -214,7 +214,7 @@ class _Reconstruction:
         self._claims = sorted(claims, key=lambda claim: claim.file)
         self._sources = sources
         scouts = set(claims.values())
-        self._times = {scout.id: completed(scout.report) for scout in scouts}
+        self._times = {scout.id: completed_seconds(scout.report) for scout in scouts}
         self._ran_here = {s.id for s in scouts if s.ran_here and self._times[s.id] <= time.time()}
         self._old = {claim: old for scout in scouts for claim, old in _old_sightings(scout)}
 

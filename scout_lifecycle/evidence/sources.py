@@ -88,7 +88,7 @@ class Sources:
         names = set(names)
         if not self.git:
             return {name for name in names if "/." in f"/{name}"}
-        unshared = self.git.unshared(self.folder + name for name in names)
+        unshared = self.git.private_files(self.folder + name for name in names)
         return {name for name in names if self.folder + name in unshared}
 
     def commits_at(self, times: Mapping[str, float]) -> dict[str, str]:

@@ -30,9 +30,15 @@ from scout_lifecycle.helpers.wording import (
 from scout_lifecycle.problems import Problem, Refusal, as_warnings, has_errors
 from scout_lifecycle.project import REGISTRY, Project
 from scout_lifecycle.redaction.withhold import Redacted, shareable_copies
-from scout_lifecycle.reports.check import Checked, Report, ScoutFolder, check_file, report_names
+from scout_lifecycle.reports.check import (
+    CheckedReport,
+    Report,
+    ScoutFolder,
+    check_file,
+    report_names,
+)
 from scout_lifecycle.reports.fields import is_copy_of
-from scout_lifecycle.schemas.check import load
+from scout_lifecycle.schemas.check import parse_json
 from scout_lifecycle.store.registry import STATUS_AFTER, Registry, Verdict
 from scout_lifecycle.store.scouts import (
     Archive,
@@ -254,7 +260,7 @@ class ArchivePlan:
         name, content = f"{prefix}{folder}/{scout.id}.json", files.json_bytes(copy.report)
 
         def is_earlier_copy(existing: bytes) -> bool:
-            return is_copy_of(load(existing, name)[0], scout.report)
+            return is_copy_of(parse_json(existing, name)[0], scout.report)
 
         self.edits.append(Edit(name, lambda kept: kept or content, content, is_earlier_copy))
         if record:
@@ -352,7 +358,7 @@ def _ids_upstream(archive: Archive, absent: Sequence[Scout]) -> set[str]:
     return upstream.retracted | gained
 
 
-def _untracked_reports(archive: Archive, absent: Sequence[Scout]) -> dict[str, Checked]:
+def _untracked_reports(archive: Archive, absent: Sequence[Scout]) -> dict[str, CheckedReport]:
     """Each file that already lies where one of these scouts would go, by id."""
     reports, wanted = {}, {f"{scout.id}.json" for scout in absent}
     for slug in {scout.report["feature_slug"] for scout in absent}:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from scout_lifecycle.helpers import clock, text
 from scout_lifecycle.helpers.escape import markdown
 from scout_lifecycle.problems import Refusal
-from scout_lifecycle.reports.check import Report, completed
+from scout_lifecycle.reports.check import Report, completed_seconds
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -103,7 +103,7 @@ def new_dossier(
     slug: str, reports: Collection[Report], *, closed: bool, with_aioson_headings: bool = False
 ) -> bytes:
     """A dossier that AIOSON can open. Its times are the scouts', so every clone writes the same."""
-    times = [completed(report) for report in reports]
+    times = [completed_seconds(report) for report in reports]
     headings = [*(_AIOSON_HEADINGS if with_aioson_headings else ()), HEADING]
     # YAML would read "2024" as a number, and "no" as false.
     is_plain = slug[0].isalpha() and slug not in _YAML_WORDS
@@ -175,7 +175,7 @@ def with_bullet_lines(content: bytes, name: str, replacements: Mapping[str, str]
 
 
 def _sorted_bullets(reports: Iterable[Report]) -> list[str]:
-    return [bullet(r) for r in sorted(reports, key=lambda r: (completed(r), r["id"]))]
+    return [bullet(r) for r in sorted(reports, key=lambda r: (completed_seconds(r), r["id"]))]
 
 
 def _inserted(source: str, outline: _Outline, new: list[str]) -> str:

@@ -23,7 +23,7 @@ from scout_lifecycle.project import RETIRED, RETRACTED, retraction
 from scout_lifecycle.redaction.withhold import Redactor
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.fields import is_copy_of
-from scout_lifecycle.schemas.check import load
+from scout_lifecycle.schemas.check import parse_json
 from scout_lifecycle.store.scouts import RECORD_SUFFIX, Archive, Scout, Store, record_name
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.snapshot import Snapshot
@@ -43,7 +43,7 @@ class _Gate:
         self._store = store
         self._staged = staged
         self._archive = archive = Archive(store.project, store.index)
-        self._changed = archive.entries.keys() & store.index.own(staged)
+        self._changed = archive.entries.keys() & store.index.names_below_root(staged)
         self._scouts = [scout for scout in archive.scouts if archive.name(scout) in self._changed]
         self._runtime = store.valid_runtime
         self._redactor = Redactor(store.git, store.root, self._runtime_reports)
@@ -197,7 +197,7 @@ class _Gate:
         for parent in self._parents if wanted else ():
             entries = {n: e for n, e in parent.entries(["."]).items() if basename(n) in wanted}
             for name, content in parent.contents(entries):
-                versions[basename(name).removesuffix(".json")].append(load(content, name)[0])
+                versions[basename(name).removesuffix(".json")].append(parse_json(content, name)[0])
         return versions
 
     @cached_property
@@ -221,7 +221,7 @@ def _with_slug_of(scout: Scout, version: Any) -> Any:
 
 def _replaced(old: Report, new: bytes, content: bytes) -> bytes:
     """`new` in place of `old`. A copy with an unstaged edit stays, and is checked when staged."""
-    return new if load(content, "")[0] == old else content
+    return new if parse_json(content, "")[0] == old else content
 
 
 def _removed_if_equal(unwanted: bytes, content: bytes) -> bytes | None:

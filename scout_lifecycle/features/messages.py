@@ -181,14 +181,14 @@ def _close_on(line: str) -> Close | None:
 
 def _was_recorded(store: Store, slug: str, verdict: Verdict, commit_id: str) -> bool:
     """Whether the registry has shown the verdict at any time since that commit."""
-    if store.registry.records(slug, verdict):
+    if store.registry.shows_verdict(slug, verdict):
         return True
     then = _registry_at(store, commit_id, slug)
     # A feature that had no row then was closed by its merge, and the row is for later work.
     if slug not in then.slugs or (slug in store.registry.closed and slug not in then.closed):
         return True
-    return then.records(slug, verdict) or any(
-        _registry_at(store, commit, slug).records(slug, verdict)
+    return then.shows_verdict(slug, verdict) or any(
+        _registry_at(store, commit, slug).shows_verdict(slug, verdict)
         for commit in history.later_changes_to(store.git, commit_id, store.index.prefix + REGISTRY)
     )
 

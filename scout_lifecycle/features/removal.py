@@ -22,7 +22,7 @@ from scout_lifecycle.redaction.paths import relative_paths, without_home_folders
 from scout_lifecycle.redaction.withhold import Redactor
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.fields import is_copy_of
-from scout_lifecycle.schemas.check import load
+from scout_lifecycle.schemas.check import parse_json
 from scout_lifecycle.store.scouts import (
     Archive,
     Scout,
@@ -117,7 +117,7 @@ def _archived_names(archive: Archive, scout_id: str) -> list[str]:
     if present or not schemas.allows("id", scout_id):
         return present
     names = history.names_ever(archive.snapshot.git, f":(glob)**/scouts/{scout_id}.json")
-    return report_names_among(archive.project, archive.snapshot.own(names))
+    return report_names_among(archive.project, archive.snapshot.names_below_root(names))
 
 
 # Taking back and declining
@@ -154,7 +154,9 @@ def take_back_edits(
     for name in staged:
         if scout := store.valid_runtime.get(_id_of(name)):
             contents = (in_index.get(name), files.read_if_present(archive.path(name)))
-            values = [load(content, name)[0] for content in contents if content] or [scout.report]
+            values = [parse_json(content, name)[0] for content in contents if content] or [
+                scout.report
+            ]
             if all(is_copy_of(value, scout.report) for value in values):
                 copies[name] = values[0]
     ids = [_id_of(name) for name in copies]

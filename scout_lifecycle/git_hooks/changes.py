@@ -75,7 +75,7 @@ def _take_back(store: Store, due: DueFeatures) -> Iterator[Problem]:
 
 
 def _decline(store: Store, staged: Mapping[str, str]) -> Iterator[Problem]:
-    deleted = store.index.own(name for name, status in staged.items() if status == "D")
+    deleted = store.index.names_below_root(name for name, status in staged.items() if status == "D")
     ids, edits = decline_edits(store, deleted)
     if not ids:
         return
@@ -89,7 +89,7 @@ def _decline(store: Store, staged: Mapping[str, str]) -> Iterator[Problem]:
 
 
 def _archive(store: Store, due: DueFeatures, staged: Mapping[str, str]) -> Archived:
-    names = store.index.own(staged)
+    names = store.index.names_below_root(staged)
     if joining := scouts_to_attach(store, due, set(names)):
         assert due.of_branch
         with state_lock(store.project):

@@ -42,7 +42,7 @@ def _act_on(stores: Sequence[Store], commit_id: str, close: Close, outcome: Afte
     store = owners[0]
     if len(owners) > 1 or not is_committing(store.git):
         waiting = (
-            owner for owner in owners if not owner.registry.records(close.slug, close.verdict)
+            owner for owner in owners if not owner.registry.shows_verdict(close.slug, close.verdict)
         )
         outcome.problems.extend(as_warnings(unrecorded_close(s, close, commit_id) for s in waiting))
         return

@@ -67,7 +67,7 @@ class _Hook:
     def _in_each_project(self, step: Callable[[Store], list[Problem]]) -> None:
         """Run a step. A nested project that the commit does not touch can only cause warnings."""
         for store in self._stores:
-            is_touched = store is self._stores[0] or store.index.own(self._staged)
+            is_touched = store is self._stores[0] or store.index.names_below_root(self._staged)
             if is_touched or not self._in_commit:
                 self._problems += step(store)
                 continue
@@ -82,7 +82,11 @@ class _Hook:
             name
             for name, status in self._staged.items()
             if status != "D"
-            if any(is_runtime_file(s.project, n) for s in self._stores for n in s.index.own([name]))
+            if any(
+                is_runtime_file(s.project, n)
+                for s in self._stores
+                for n in s.index.names_below_root([name])
+            )
         ]
         if not names:
             return
@@ -116,7 +120,7 @@ class _Hook:
             self._git.is_amending = checkouts.is_amend()
             if not self._git.is_amending:
                 store.journal.forget({Path(name).stem for name in just_archived})
-        names = store.index.own(self._staged)
+        names = store.index.names_below_root(self._staged)
         due = DueFeatures(store)
         may_archive = "archive" in self._steps and checkouts.is_committing(self._git)
         has_work = (

@@ -30,6 +30,6 @@ def is_project(folder: str) -> bool:
     )
 
 
-def name_from(root: "str | os.PathLike[str]", path: str) -> str:
+def relative_name(root: "str | os.PathLike[str]", path: str) -> str:
     """An absolute path as a name from the root. A path outside the root stays absolute."""
     return path.removeprefix(os.path.join(root, "")).replace(os.sep, "/")

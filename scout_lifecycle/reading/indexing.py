@@ -22,8 +22,8 @@ from scout_lifecycle.reading.index import (
     stamps_of,
     use_file,
 )
-from scout_lifecycle.reports.check import Report, completed
-from scout_lifecycle.reports.fields import name_within, spelling
+from scout_lifecycle.reports.check import Report, completed_seconds
+from scout_lifecycle.reports.fields import name_within, plain_path
 from scout_lifecycle.store.scouts import Scout, Store, archive_folders, record_name
 from scout_lifecycle.vcs import checkouts
 
@@ -151,7 +151,7 @@ class Indexer:
 
     def _watch_store(self) -> None:
         settings_files = (os.path.join(self.index.root, name) for name in SETTINGS_SCHEMAS)
-        stamps = self._stamped([*self.store.watched(), *settings_files]) | self._report_stamps
+        stamps = self._stamped([*self.store.watched_paths(), *settings_files]) | self._report_stamps
         self.index.watch("reports", stamps)
         folders = {folder for _, folder in archive_folders(self.project)}
         archived = {copy.path for copy in self.store.archived}
@@ -186,7 +186,7 @@ class Indexer:
         report, files = scout.report, _files_looked_at(scout.report)
         facts = ("id", "feature_slug", "status", "confidence", "completed_at", "question")
         row = (
-            *(number, completed(report), len(words.keywords(report["question"]))),
+            *(number, completed_seconds(report), len(words.keywords(report["question"]))),
             *(*map(report.get, facts), report["recommendation"], len(report["findings"])),
             *(scout.archived, scout.retired, os.fsencode(scout.path)),
         )
@@ -197,7 +197,7 @@ class Indexer:
             self._add_words(number, report, files)
 
     def _add_findings(self, number: int, scout: Scout) -> None:
-        findings, seconds = scout.report["findings"], int(completed(scout.report))
+        findings, seconds = scout.report["findings"], int(completed_seconds(scout.report))
         traces = traces_in(scout.evidence_record, findings)
         is_recalled = not scout.retired and scout.report["status"] != "error"
         places = []
@@ -248,7 +248,9 @@ class Indexer:
     def _note_tracked_files(self) -> None:
         """Git ignores no file that it tracks, so the hook need not ask about those."""
         store = self.store
-        in_git = set(store.index.own(store.git.names("ls-files", "-z")) if store.has_git else ())
+        in_git = set(
+            store.index.names_below_root(store.git.names("ls-files", "-z")) if store.has_git else ()
+        )
         tracked = [(file,) for file in self._cited_files() if file in in_git]
         with self.index.writing() as database:
             database.execute("DELETE FROM tracked")
@@ -288,4 +290,4 @@ def _files_looked_at(report: Report) -> set[str]:
 
 @cache
 def _plain_name(cited: str) -> str:
-    return posixpath.normpath(spelling(cited))
+    return posixpath.normpath(plain_path(cited))

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, TypeVar, cast
 
 from scout_lifecycle.helpers.files import is_inside
-from scout_lifecycle.helpers.roots import name_from
+from scout_lifecycle.helpers.roots import relative_name
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project, inspect_project
 from scout_lifecycle.reading import words
@@ -221,7 +221,7 @@ class _Reader:
             RecalledFinding(
                 id=scout_id,
                 index=finding,
-                file=name_from(asked.root, os.path.join(self.root, file)),
+                file=relative_name(asked.root, os.path.join(self.root, file)),
                 line=line,
                 explanation=index.explanation(scout, finding),
                 question=question,
@@ -288,7 +288,7 @@ def _entries(project: Project, hits: list[_Hit], limit: int | None = None) -> li
         holding = reader.ask(reader.count_holding, counts)
         for scout, entry in entries.items():
             entry["archived"], entry["retired"] = bool(entry["archived"]), bool(entry["retired"])
-            entry["path"] = name_from(project.root, os.fsdecode(entry["path"]))
+            entry["path"] = relative_name(project.root, os.fsdecode(entry["path"]))
             entry["findings_holding"] = holding.get(scout, 0)
     return [hit.entry for hit in hits]
 

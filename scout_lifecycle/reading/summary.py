@@ -8,7 +8,7 @@ from scout_lifecycle import telemetry
 from scout_lifecycle.helpers import clock
 from scout_lifecycle.project import Project
 from scout_lifecycle.reading.recall_log import times_recalled
-from scout_lifecycle.reports.check import completed
+from scout_lifecycle.reports.check import completed_seconds
 from scout_lifecycle.store.drafts import draft_ids, find_record
 from scout_lifecycle.store.scouts import Store, open_stores
 
@@ -115,7 +115,7 @@ def _from_files(store: Store) -> dict[str, _Dispatched]:
     for scout in store.scouts():
         report = scout.report
         outcome = "failed" if report["status"] == "error" else "committed"
-        facts = scout.feature_slug, report["question"], completed(report), outcome
+        facts = scout.feature_slug, report["question"], completed_seconds(report), outcome
         scouts[scout.id] = _Dispatched(*facts, scout.archived, scout.notes.captured)
         scout.unload()
     return scouts

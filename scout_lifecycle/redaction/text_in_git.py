@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from scout_lifecycle.evidence.quotes import FileText, Unreadable, decode
 from scout_lifecycle.helpers import files
-from scout_lifecycle.reports.fields import MARKER, SHORT_MARKER, has_marker, name_within, spelling
+from scout_lifecycle.reports.fields import MARKER, SHORT_MARKER, has_marker, name_within, plain_path
 from scout_lifecycle.vcs.blobs import Blob, BlobsInGit
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.staging import hidden_patches
@@ -82,7 +82,7 @@ class TextInGit:
             edited.update(q for q in pending[name] if version.length_found(q) > self._lengths[q])
         return edited
 
-    def unheld_words(self, words: Collection[str]) -> set[str]:
+    def words_not_in_git(self, words: Collection[str]) -> set[str]:
         """Those of the words, or phrases, that no tracked file has in its text or its name."""
         # A word's longest token must be a whole token of the file, so `hunter22` is no `hunter2`.
         by_token = defaultdict(set)
@@ -194,7 +194,7 @@ def _names_meant(cited: str, root: Path, top: Path) -> list[str]:
     A scout may cite from the top of a monorepo, or by an absolute path in a work tree that is gone
     by now. So each ending of the path is tried too. A wrong guess can only find text that git has.
     """
-    parts = os.path.normpath(spelling(cited)).split(os.sep)
+    parts = os.path.normpath(plain_path(cited)).split(os.sep)
     endings = ["/".join(parts[start:]) for start in range(len(parts))]
     names = dict.fromkeys([name_within(cited, str(root), str(top)) or "", *endings])
     return [n for n in names if n.isprintable() and not {"", ".", ".."} & set(n.split("/"))]

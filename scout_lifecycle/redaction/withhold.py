@@ -167,7 +167,7 @@ class Redactor:
             # The word counts only if it comes from the part of the quote that is withheld.
             if quote in missing and (missing[quote] == quote.text or word in missing[quote]):
                 words.add(word)
-        secret = in_git.unheld_words(used & words)
+        secret = in_git.words_not_in_git(used & words)
         return {text: [span for word, span in places[text] if word in secret] for text in texts}
 
     def _find_doubtful_words(self, text: str) -> set[str]:

@@ -20,13 +20,13 @@ class ScoutFolder(NamedTuple):
     slug: str | None = None
 
 
-class Checked(NamedTuple):
+class CheckedReport(NamedTuple):
     path: str
     value: Any  # a `Report` if there are no problems; else whatever could be parsed
     problems: list[Problem]
 
 
-def completed(report: Report) -> float:
+def completed_seconds(report: Report) -> float:
     """When a valid report was finished, in seconds since the epoch."""
     seconds = clock.seconds(report["completed_at"])
     assert seconds is not None  # The schema allows only real times.
@@ -44,24 +44,24 @@ def scout_folder_on_disk(project: Project, folder: str) -> ScoutFolder | None:
     return scout_folder(project, Path(folder).resolve().relative_to(project.root).as_posix())
 
 
-def check_file(path: str, folder: ScoutFolder | None) -> Checked:
+def check_file(path: str, folder: ScoutFolder | None) -> CheckedReport:
     try:
         if folder and os.path.islink(path) and not files.is_inside(path, folder.project.root):
             what = "is a link that leads out of the project"
             problem = Problem("path_outside_root", path, what, "put the report itself there")
-            return Checked(path, None, [problem])
+            return CheckedReport(path, None, [problem])
         return check_content(files.read(path), path, folder)
     except OSError as error:
-        return Checked(path, None, [unreadable(path, error)])
+        return CheckedReport(path, None, [unreadable(path, error)])
 
 
-def check_content(content: bytes, path: str, folder: ScoutFolder | None) -> Checked:
+def check_content(content: bytes, path: str, folder: ScoutFolder | None) -> CheckedReport:
     """Check a report. One that lies in no folder of ours may have any name."""
     value, problems = check(content, path, schemas.REPORT)
     if folder and isinstance(value, dict) and (misplaced := _misplaced(value, path, folder)):
         faulty = {problem.field for problem in problems}
         problems += [at_field(p, content) for p in misplaced if p.field not in faulty]
-    return Checked(path, value, problems)
+    return CheckedReport(path, value, problems)
 
 
 def is_report_name(name: str) -> bool:

@@ -12,7 +12,7 @@ SHORT_MARKER = "[…]"  # used where the long marker would take a field past its
 _MARKERS = f"{re.escape(MARKER)}|{re.escape(SHORT_MARKER)}"
 
 
-def spelling(cited: str) -> str:
+def plain_path(cited: str) -> str:
     """A cited file's path, without the backticks, `:42` or `(line 42)` that models add."""
     return re.sub(_PLACE, "", cited.strip("` \t\r\n")).strip("`").replace("\\", "/")
 
@@ -20,7 +20,7 @@ def spelling(cited: str) -> str:
 def name_within(cited: str, root: str, top: str) -> str | None:
     """The name from `top` of a file cited from `root`, with links followed, or None if it lies
     outside `top`. Both folders must be real paths."""
-    spelt = spelling(cited)
+    spelt = plain_path(cited)
     if "\0" in spelt or spelt.startswith("~/"):
         return None
     path = os.path.join(os.path.realpath(os.path.join(root, spelt)), "")

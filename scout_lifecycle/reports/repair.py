@@ -8,7 +8,7 @@ from scout_lifecycle import schemas
 from scout_lifecycle.helpers import clock
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.schemas import Schema
-from scout_lifecycle.schemas.check import load, with_violations
+from scout_lifecycle.schemas.check import parse_json, with_violations
 from scout_lifecycle.schemas.explain import Pointer, field_name
 
 IDENTITY = (
@@ -37,7 +37,7 @@ class Draft:
         self.content = content
         self.path = path
         self.repairs: list[Repair] = []
-        value, faults = load(content, path)
+        value, faults = parse_json(content, path)
         self._faults = [fault for fault in faults if fault.code != "text_around"]
         if len(faults) > len(self._faults):
             self.repairs.append(Repair("", "took the JSON object out of its fence or prose"))

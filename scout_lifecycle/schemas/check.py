@@ -18,11 +18,11 @@ _parse_strictly = partial(
 
 def check(content: bytes, path: str, schema: str) -> tuple[Any, list[Problem]]:
     """The parsed value, None if there is none, and all that is wrong with it."""
-    value, problems = load(content, path)
+    value, problems = parse_json(content, path)
     return value, with_violations(problems, value, schema, content, path)
 
 
-def load(content: bytes, path: str) -> tuple[Any, list[Problem]]:
+def parse_json(content: bytes, path: str) -> tuple[Any, list[Problem]]:
     """The parsed value, None if there is none, and the faults of its syntax."""
     if len(content) <= files.MAX_BYTES:
         try:
@@ -39,7 +39,7 @@ def load(content: bytes, path: str) -> tuple[Any, list[Problem]]:
 def with_violations(
     faults: list[Problem], value: Any, schema: str, content: bytes, path: str
 ) -> list[Problem]:
-    """The faults of syntax that `load` found, and the places where the value misses the schema."""
+    """The faults that `parse_json` found, and the places where the value misses the schema."""
     if faults and value is None:
         return faults
     if not faults and schemas.accepts(schema, value):

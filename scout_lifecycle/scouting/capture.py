@@ -21,7 +21,7 @@ from scout_lifecycle.redaction import credentials
 from scout_lifecycle.redaction.paths import relative_paths, without_home_folders
 from scout_lifecycle.redaction.text_in_git import TextInGit
 from scout_lifecycle.reports.check import Report
-from scout_lifecycle.reports.fields import MARKER, spelling
+from scout_lifecycle.reports.fields import MARKER, plain_path
 from scout_lifecycle.reports.repair import Draft, lengthened
 from scout_lifecycle.scouting import prep
 from scout_lifecycle.scouting.answers import Answer, read_answer
@@ -82,8 +82,8 @@ def make_scout(
     as_json = _json_report(answer)
     prose = "\n\n".join(_texts_in(as_json)) if as_json else answer
     parsed = read_answer(prose, project_files.is_file, task)
-    cited = [spelling(finding["file"]) for finding in as_json.get("findings", ())]
-    inspected = [spelling(name) for name in _texts_in(as_json.get("files_inspected"))]
+    cited = [plain_path(finding["file"]) for finding in as_json.get("findings", ())]
+    inspected = [plain_path(name) for name in _texts_in(as_json.get("files_inspected"))]
     parsed = parsed._replace(files=[*cited, *inspected, *parsed.files])
     with_lines = [*cited, *(citation.files[0] for citation in parsed.citations if citation.files)]
     project_files.look_up([*parsed.files, *parsed.asked_about], with_lines)
@@ -130,7 +130,7 @@ def store_captured(project: Project, made: UnstoredScout) -> Captured:
         raise Refusal("schema_invalid", message, problems=problems)
     _, record = check_draft(project, report)
     path = Store(project).keep(report, record, Notes(captured=True, private=bool(made.private)))
-    facts = {**telemetry.facts_of(report), "findings_count": len(report["findings"])}
+    facts = {**telemetry.event_fields(report), "findings_count": len(report["findings"])}
     telemetry.record(project, "captured", **facts)
     return Captured(report["id"], path, report, made.left_out, made.private)
 
@@ -159,7 +159,7 @@ def add_follow_up(project: Project, scout_id: str, made: UnstoredScout) -> None:
         store.keep(report, record, notes, scout.folder)
 
 
-def fitted(text: str, least: int, most: int, question: str) -> str:
+def fit_to_field(text: str, least: int, most: int, question: str) -> str:
     """A text within a field's limits: cut if it is too long, or filled from the question."""
     return lengthened(cut(text, most), least, cut(question, 120))
 
@@ -235,7 +235,7 @@ def _json_places(report: dict[str, Any], project_files: ProjectFiles) -> Iterato
     for finding in report["findings"]:
         line = finding["line"] if files.has_shape(finding, {"line": int}) else 0
         quoted, words = (" ".join(_texts_in(finding.get(k))) for k in ("evidence", "explanation"))
-        name = spelling(finding["file"])
+        name = plain_path(finding["file"])
         places = [project_files.place_of(quoted, f, line) for f in project_files.meant_by(name)]
         matches = list(filter(None, places))
         place = matches[0] if len(matches) == 1 else None
@@ -289,7 +289,7 @@ class _FieldWriter:
         self._task = self._clean(re.sub(r"(?<=\w)\n\n", ". ", task))
 
     def field(self, text: str, least: int, most: int) -> str:
-        return fitted(self._clean(text), least, most, self._task)
+        return fit_to_field(self._clean(text), least, most, self._task)
 
     def excerpt(self) -> str:
         """Why the scout was sent, when its task is all that is known."""
@@ -306,7 +306,7 @@ class _FieldWriter:
 
     def _withheld_unless_a_name(self, code: re.Match[str]) -> str:
         is_name = re.fullmatch(r"`[A-Z_]+`|`[\w.]+\(\)`|`[\w./~-]+\.\w+(:[\d-]+)?`", code[0])
-        return code[0] if is_name or spelling(code[0]) in self._private_names else MARKER
+        return code[0] if is_name or plain_path(code[0]) in self._private_names else MARKER
 
 
 def _copied_from_named(words: str, project_files: ProjectFiles) -> set[str]:
@@ -327,7 +327,7 @@ def _copied_from_ignored(words: str, answer: str, ignored: list[str], git: Git) 
             is_distinct = piece in words and not re.fullmatch(r"[A-Za-z ,.]{,24}:?", piece)
             if is_distinct and re.search(rf"(?a)(?<!\w){re.escape(piece)}(?!\w)", words):
                 repeats[piece] = name
-    not_in_git = TextInGit(git, git.top).unheld_words({piece.strip("`") for piece in repeats})
+    not_in_git = TextInGit(git, git.top).words_not_in_git({piece.strip("`") for piece in repeats})
     return {piece: name for piece, name in repeats.items() if piece.strip("`") in not_in_git}
 
 

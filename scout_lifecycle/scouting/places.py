@@ -77,7 +77,7 @@ class ProjectFiles:
             self._ignored_by_base_name |= _by_base_name(ignored)
         exact = {spelt: name_within(spelt, self._root, str(self._git.top)) for spelt in spellings}
         fitting = {spelt: self._fitting(spelt, name) for spelt, name in exact.items()}
-        unshared = self._git.unshared(n for names in fitting.values() for n in names if n)
+        unshared = self._git.private_files(n for names in fitting.values() for n in names if n)
         for spelt, names in fitting.items():
             shared = [name for name in names if name and name not in unshared]
             if names and not shared:

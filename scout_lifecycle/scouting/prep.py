@@ -103,10 +103,10 @@ def prepare(
         caps = reserve(project, record, request.parent_scout)
     except Refusal as refusal:
         if refusal.code in _CAP_CODES:
-            facts = telemetry.facts_of(request._asdict())
+            facts = telemetry.event_fields(request._asdict())
             telemetry.record(project, "cap_exceeded", cap=refusal.code, **facts)
         raise
-    telemetry.record(project, "prepared", **telemetry.facts_of(plan.identity))
+    telemetry.record(project, "prepared", **telemetry.event_fields(plan.identity))
     return Prepared(
         scout_id,
         _prompt(project, plan, delivery),
@@ -183,7 +183,7 @@ def _refresh_request(project: Project, request: Request, old_id: str) -> tuple[R
         holding = [judgement.file for judgement in judgements if judgement.holds]
         defaults |= _scope_today(project.root, old.report["scope"], holding)
     findings = [
-        f"- {judgement.state}, {judgement.file}:{judgement.line or finding['line']}: "
+        f"- {judgement.state}, {judgement.file}:{judgement.line or judgement.claim.line}: "
         + finding["explanation"]
         for judgement, finding in zip(judgements, old.report["findings"], strict=True)
     ]

@@ -123,7 +123,7 @@ class _Submission:
         self.problems = self.draft.problems()
         identity = self.record.identity if self.record else self.draft.value
         self.identity: dict[str, Any] = identity if isinstance(identity, dict) else {}
-        self.id = telemetry.facts_of(self.identity).get("id")
+        self.id = telemetry.event_fields(self.identity).get("id")
         if self.id is None and named_id and self.is_stored_file(named_id):
             self.id = named_id
 
@@ -191,7 +191,7 @@ def _log_commit(submission: _Submission) -> None:
     project, report, record = submission.project, submission.draft.value, submission.record
     elapsed = time.time() - record.prepared_at if record else None
     elapsed_ms = None if elapsed is None else round(elapsed * 1000)
-    facts = {**telemetry.facts_of(report), "elapsed_ms": elapsed_ms}
+    facts = {**telemetry.event_fields(report), "elapsed_ms": elapsed_ms}
     outcome = {"confidence": report["confidence"], "findings_count": len(report["findings"])}
     telemetry.record(project, "committed", **facts, **outcome)
     if elapsed and elapsed > project.settings.slow_completion_warn_seconds:
@@ -201,7 +201,7 @@ def _log_commit(submission: _Submission) -> None:
 def _use_up_try(submission: _Submission) -> NoReturn:
     """Refuse a bad draft. After its last try, store a report with the status `error` for it."""
     project, scout_id = submission.project, submission.id
-    facts = telemetry.facts_of(submission.identity)
+    facts = telemetry.event_fields(submission.identity)
     left = project.settings.max_retries_on_malformed_json
     if scout_id is None:
         raise submission.refusal(retry_remaining=left)

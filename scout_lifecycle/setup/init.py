@@ -100,7 +100,7 @@ def _finish(plan: Plan, runner: str, project: Project, dry_run: bool) -> SetupRe
     # We suggest `git add` for these, which fails on a deleted file that git never tracked.
     if gone := {name for name in names if not os.path.lexists(git.top / name)}:
         names -= gone.difference(git.names("ls-files", "-z"))
-    to_commit = [git.top / name for name in sorted(names - git.unshared(names))]
+    to_commit = [git.top / name for name in sorted(names - git.private_files(names))]
     problems = [*dict.fromkeys(plan.problems), *ignored_registry(git, project.root)]
     return SetupResult(runner, steps, to_commit, problems)
 

@@ -19,7 +19,7 @@ from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project, Settings
 from scout_lifecycle.reports.check import ScoutFolder, check_file, report_names
-from scout_lifecycle.schemas.check import load
+from scout_lifecycle.schemas.check import parse_json
 
 Session = dict[str, Any]
 
@@ -319,7 +319,7 @@ def _parse_state(content: bytes | None, path: Path) -> tuple[dict[str, Any], lis
     empty = {"schema_version": 1, "sessions": {}}
     if content is None:
         return empty, []
-    state, faults = load(content, str(path))
+    state, faults = parse_json(content, str(path))
     if not faults and _is_state(state):
         return state, []
     kept = path.with_name(f"{path.name}.damaged-{time.time_ns()}")

@@ -75,7 +75,7 @@ class Registry:
             remedy = "correct the slug, or add its row"
         raise Refusal("feature_not_found", f"{cause}; {remedy}")
 
-    def records(self, slug: str, verdict: Verdict) -> bool:
+    def shows_verdict(self, slug: str, verdict: Verdict) -> bool:
         """Whether the feature's status already shows this verdict."""
         if slug in self.closed:
             return verdict == "PASS"

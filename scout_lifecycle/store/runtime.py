@@ -19,14 +19,14 @@ from scout_lifecycle.helpers import files
 from scout_lifecycle.helpers.files import read_record
 from scout_lifecycle.project import RUNTIME, Project
 from scout_lifecycle.reports.check import (
-    Checked,
+    CheckedReport,
     ScoutFolder,
     check_content,
     check_file,
     is_report_name,
     report_names,
 )
-from scout_lifecycle.schemas.check import load
+from scout_lifecycle.schemas.check import parse_json
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.snapshot import Snapshot
 
@@ -79,14 +79,14 @@ class RuntimeFolder:
         stored = read_record(self.notes_path(scout_id), _NOTES)
         return Notes(*map(stored.get, Notes._fields)) if stored else Notes()
 
-    def check(self, scout_id: str) -> Checked:
+    def check(self, scout_id: str) -> CheckedReport:
         """Validate a report. One that matches its checksum is valid without the schema engine."""
         path = self.report_path(scout_id)
         if (known := (self.safe_copy or self).checksums.get(scout_id)) is not None:
             with suppress(OSError):  # `check_file` reports the error below.
                 if crc32(content := files.read(path)) == known:
                     self._unchanged.add(scout_id)
-                    return Checked(path, *load(content, path))
+                    return CheckedReport(path, *parse_json(content, path))
         return check_file(path, ScoutFolder(self.project))
 
     def uncopied(self, checked_ids: Iterable[str]) -> list[tuple[str, bytes]]:
@@ -209,7 +209,9 @@ class Journal:
     def entries(self) -> dict[str, str]:
         """The feature of each noted report, by the report's name in the project."""
         known = self._read()
-        return {name: known[self._index.prefix + name] for name in self._index.own(known)}
+        return {
+            name: known[self._index.prefix + name] for name in self._index.names_below_root(known)
+        }
 
     def committed(self) -> list[str]:
         """The noted reports that HEAD has."""

@@ -38,7 +38,7 @@ from scout_lifecycle.project import (
     retraction,
 )
 from scout_lifecycle.reports.check import (
-    Checked,
+    CheckedReport,
     Report,
     ScoutFolder,
     check_content,
@@ -76,7 +76,7 @@ class Scout:
         self._source = source
 
     @cached_property
-    def checked(self) -> Checked:
+    def checked(self) -> CheckedReport:
         if self.folder:
             return self.folder.check(self.id)
         return check_file(self.path, ScoutFolder(self.project, self.archive_slug))
@@ -255,7 +255,7 @@ class Store:
     def retired(self) -> set[str]:
         return _recorded_ids(self.project.root / RETIRED)
 
-    def watched(self) -> list[str]:
+    def watched_paths(self) -> list[str]:
         """The paths whose `stat` changes when a scout is added, removed or marked."""
         root = self.project.root
         paths: list[str | Path] = [root / RETRACTED, root / RETIRED]
@@ -574,13 +574,13 @@ def report_names_among(project: Project, names: Iterable[str]) -> list[str]:
 
 def check_entries(
     project: Project, snapshot: Snapshot, entries: dict[str, Entry]
-) -> Iterator[Checked]:
+) -> Iterator[CheckedReport]:
     """Validate reports as git holds them."""
     for name, content in snapshot.contents(entries):
         path = os.path.normpath(f"{project.root}/{name}")
         if entries[name].mode == LINK_MODE:
             link = Problem("path_outside_root", path, "is a link", "commit the report itself")
-            yield Checked(path, None, [link])
+            yield CheckedReport(path, None, [link])
         else:
             yield check_content(content, path, scout_folder(project, dirname(name)))
 

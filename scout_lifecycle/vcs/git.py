@@ -160,7 +160,7 @@ class Git:
         matching = {name.removeprefix("./") for name in found}
         return matching - set(self.names("ls-files", "-z")) if matching else matching
 
-    def unshared(self, names: Iterable[str]) -> set[str]:
+    def private_files(self, names: Iterable[str]) -> set[str]:
         """Those of the files that may hold secrets: what git ignores, or keeps for itself."""
         names = set(names)
         in_git_dir = {name for name in names if ".git" in name.lower().split("/")}

@@ -45,7 +45,7 @@ class Snapshot:
     def at(self, revision: str) -> "Snapshot":
         return Snapshot(self.git, self.root, revision)
 
-    def own(self, names: Iterable[str]) -> list[str]:
+    def names_below_root(self, names: Iterable[str]) -> list[str]:
         """Of names from the top of the work tree, those below `root`, made relative to it."""
         return [name.removeprefix(self.prefix) for name in names if name.startswith(self.prefix)]
 
@@ -87,7 +87,7 @@ class Snapshot:
         return self._list(wanted)
 
     def _filtered(self, names: Iterable[str]) -> list[str]:
-        return self.own(self.git.filtered([self.prefix + name for name in names]))
+        return self.names_below_root(self.git.filtered([self.prefix + name for name in names]))
 
     def _through_filter(self, name: str, spec: str) -> bytes:
         # `cat-file --batch` cannot do this, since it gives each size from before the filter.

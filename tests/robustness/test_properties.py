@@ -10,7 +10,7 @@ from scout_lifecycle.features import dossier
 from scout_lifecycle.helpers import clock, files
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.reports.repair import Draft
-from scout_lifecycle.schemas.check import load
+from scout_lifecycle.schemas.check import parse_json
 from scout_lifecycle.schemas.explain import explain
 from scout_lifecycle.store.registry import Registry
 from tests.support import BULLET, ID, report
@@ -66,7 +66,10 @@ def test_every_time_that_the_schema_allows_can_be_read(time):
 
 @given(VALUES, st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]), st.booleans())
 def test_the_two_parsers_agree(value, encoding, escaped):
-    assert load(json.dumps([value], ensure_ascii=escaped).encode(encoding), "") == ([value], [])
+    assert parse_json(json.dumps([value], ensure_ascii=escaped).encode(encoding), "") == (
+        [value],
+        [],
+    )
 
 
 def texts(value):
@@ -161,7 +164,7 @@ def test_a_verdict_touches_only_its_features_rows(content, verdict):
     own = {row.line for row in before.rows if row.slug == "a"}
     pairs = zip(content.splitlines(True), changed.splitlines(True), strict=True)
     assert {index for index, (old, new) in enumerate(pairs) if old != new} <= own
-    assert Registry(changed).records("a", verdict)
+    assert Registry(changed).shows_verdict("a", verdict)
 
 
 PEOPLES_CELLS = st.sampled_from(
