@@ -75,7 +75,7 @@ def _outcome(closed: Closed, dry_run: bool) -> str:
     slug, status, archived = closed.feature, STATUS_AFTER[closed.verdict], closed.archived
     if not archived.staged:
         outcome = f"{slug} is already {status}; nothing changed."
-    elif not closed.is_new:
+    elif not closed.changed_registry:
         outcome = f"{slug} is already {status}."
     elif dry_run:
         outcome = f"Would mark {slug} as {status}."
@@ -83,7 +83,7 @@ def _outcome(closed: Closed, dry_run: bool) -> str:
         outcome = f"Marked {slug} as {status}. It is staged; commit to finish."
     if has_errors(archived.problems):
         return f"{outcome} Invalid scouts are left out until they are put right."
-    if closed.is_new and closed.verdict == "PASS" and not archived.scouts:
+    if closed.changed_registry and closed.verdict == "PASS" and not archived.scouts:
         return f"{outcome} There were no scouts to archive."
     return outcome
 

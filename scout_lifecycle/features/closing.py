@@ -1,8 +1,12 @@
 """Close a feature and archive its scouts: staged for the next commit, or as a commit of its own.
 
-A close writes its verdict in the registry. For PASS, an `ArchivePlan` then works out the edits that
-put each scout's shareable copy, evidence record and bullet in the feature's folder. An edit is a
-function of a file's content, and `vcs.staging` makes all of them or none.
+1. The store gives the feature's row and its valid runtime scouts, from every work tree.
+2. `shareable_copies` withholds each scout's secrets, and makes its evidence record.
+3. `ArchivePlan` turns those into edits in the feature's folder: `scouts/ID.json`,
+   `scouts/ID.evidence` and a bullet in `dossier.md`. Another puts the verdict in the registry.
+4. `stage` makes all the edits, in the index and on disk, or refuses and makes none.
+
+A FAIL archives nothing. It writes its verdict, and takes back what an earlier PASS has staged.
 """
 
 from collections import defaultdict
@@ -44,10 +48,10 @@ from scout_lifecycle.store.scouts import (
     Archive,
     Scout,
     Store,
+    choose_store,
     draft_notices,
     record_name,
     slug_in_id,
-    store_that_has,
     usable_stores,
 )
 from scout_lifecycle.vcs import checkouts, history
@@ -84,7 +88,7 @@ class Closed(NamedTuple):
     feature: str
     verdict: Verdict
     archived: Archived
-    is_new: bool  # False if the registry already showed the verdict
+    changed_registry: bool
     commit: str | None = None  # the follow-up commit, for a close in a commit message
 
 
@@ -92,16 +96,16 @@ def close(
     project: Project, slug: str, verdict: Verdict = "PASS", *, dry_run: bool = False
 ) -> Closed:
     """Write a verdict in the registry and, for PASS, archive the scouts. All of it is staged."""
-    store = store_that_has(project, lambda store: slug in store.registry.slugs)
+    store = choose_store(project, lambda store: slug in store.registry.slugs)
     _require_row(store, slug)
     slugs = [slug] if verdict == "PASS" else []
     with staging_lock(store.git):
-        # FAIL takes back what an earlier PASS staged, if no commit has that yet.
-        _, undo = take_back_edits(store, lambda _, feature: feature == slug and verdict == "FAIL")
-        other_edits: list[Edit | Correction] = [_verdict_edit(store, slug, verdict), *undo]
-        archived = stage_archival(store, _request_for(store, slugs), other_edits, dry_run=dry_run)
-    is_new = store.index.prefix + REGISTRY in archived.staged
-    return Closed(slug, verdict, _with_left_out(store, slugs, archived), is_new)
+        edits: list[Edit | Correction] = [_verdict_edit(store, slug, verdict)]
+        if verdict == "FAIL":
+            edits += take_back_edits(store, lambda _, feature: feature == slug)[1]
+        archived = stage_archival(store, _request_for(store, slugs), edits, dry_run=dry_run)
+    changed_registry = store.index.prefix + REGISTRY in archived.staged
+    return Closed(slug, verdict, _with_left_out(store, slugs, archived), changed_registry)
 
 
 def archive(
@@ -114,7 +118,7 @@ def archive(
     """
     stores = usable_stores(project)
     if name is not None:
-        stores = [store_that_has(project, lambda s: name in {*_slugs_in_use(s), *s.valid_runtime})]
+        stores = [choose_store(project, lambda s: name in {*_slugs_in_use(s), *s.valid_runtime})]
     results = [_archive_in(store, name, keep_private, dry_run) for store in stores]
     return Archived(*(list(chain(*field)) for field in zip(*results, strict=True)))
 
@@ -167,8 +171,8 @@ def _archive_in(store: Store, name: str | None, keep_private: bool, dry_run: boo
         archived = stage_archival(store, ArchiveRequest(scouts, slugs, closed), dry_run=dry_run)
         if name and not dry_run:  # Scouts that were asked for by name must never be taken back.
             store.journal.forget({scout.id for scout in scouts})
-        for scout in scouts if not dry_run else ():
-            if scout.notes.private:  # The gate keeps a private scout out of every commit.
+        for scout in scouts:
+            if scout.notes.private and not dry_run:  # The gate would keep it out of the commit.
                 store.set_notes(scout, scout.notes._replace(private=False))
     return archived._replace(problems=[*archived.problems, *invalid_scouts_of(store, slugs)])
 
@@ -195,7 +199,7 @@ def _slugs_in_use(store: Store) -> set[str]:
 
 def _request_for(store: Store, closing: Collection[str]) -> ArchiveRequest:
     scouts = [s for s in store.runtime if s.feature_slug in closing and not s.notes.private]
-    return ArchiveRequest(scouts, closing, closing)
+    return ArchiveRequest(scouts, features=closing, closed=closing)
 
 
 def _require_row(store: Store, slug: str) -> None:

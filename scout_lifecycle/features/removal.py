@@ -27,10 +27,10 @@ from scout_lifecycle.store.scouts import (
     Archive,
     Scout,
     Store,
+    choose_store,
     record_name,
     report_names_among,
     require_id,
-    store_that_has,
 )
 from scout_lifecycle.vcs import checkouts, history
 from scout_lifecycle.vcs.staging import Correction, Edit, stage, staging_lock
@@ -49,7 +49,7 @@ def retract(
     project: Project, scout_id: str, *, reason: str = "", dry_run: bool = False
 ) -> Withdrawn:
     """Take an archived scout and its bullet out for good, and stage that."""
-    store = store_that_has(
+    store = choose_store(
         project, lambda store: bool(_archived_names(Archive(store.project, store.index), scout_id))
     )
     safe_reason, lost_a_secret = _fit_to_share(store, reason)
@@ -76,7 +76,7 @@ def retire(
 
     It stays in the archive and the dossier, and leaves search, recall and `evidence --strict`.
     """
-    store = store_that_has(project, lambda store: scout_id in store.copies)
+    store = choose_store(project, lambda store: scout_id in store.copies)
     for given in (scout_id, *filter(None, [by])):
         if given in store.retracted:
             message = f"{given} was retracted; name a scout that is still kept"

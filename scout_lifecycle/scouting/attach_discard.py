@@ -13,7 +13,7 @@ from scout_lifecycle.reading.indexing import erase_deleted_scouts
 from scout_lifecycle.reports.check import check_file
 from scout_lifecycle.reports.repair import in_schema_order
 from scout_lifecycle.store import drafts
-from scout_lifecycle.store.scouts import Scout, Store, require_id, store_that_has
+from scout_lifecycle.store.scouts import Scout, Store, choose_store, require_id
 
 ArchivedBy = Literal["next commit", "close", "branch", "request"]
 
@@ -87,7 +87,7 @@ def delete_scouts(store: Store, scouts: Sequence[Scout]) -> list[str]:
 
 
 def _store_of(scout_id: str, project: Project) -> Store:
-    store = store_that_has(project, lambda candidate: scout_id in _runtime_ids(candidate))
+    store = choose_store(project, lambda candidate: scout_id in _runtime_ids(candidate))
     require_id(scout_id, _runtime_ids(store))
     return store
 

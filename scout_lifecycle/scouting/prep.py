@@ -1,4 +1,12 @@
-"""Prepare a scout: check the request, resolve its scope, reserve a slot, and write the prompt."""
+"""Prepare a scout, and give the prompt to send it with.
+
+1. The request is checked and given an id, and its scope is resolved to files.
+2. `related` finds earlier scouts that may make this one needless, and refreshes the search index.
+3. `reserve` takes one of the session's slots and writes the prep record, or refuses at a cap.
+4. The event is logged, and the prompt is made from the request and the report's schema.
+
+All that is written lies in the runtime folder, which git ignores. The report itself comes later.
+"""
 
 import json
 import os
@@ -31,8 +39,8 @@ WITHOUT_SUB_AGENTS = ("opencode",)
 _MAX_PATTERNS = 256
 _CAP_CODES = ("cap_exceeded", "depth_exceeded", "scope_too_large")
 _TEXTS = ("parent_agent", "parent_session_id", "parent_session_excerpt", "feature_slug", "question")
-# A person at a terminal has no parent agent to name.
-_FROM_A_TERMINAL = {
+# A person who types `scout run` has no parent agent to name.
+_DEFAULTS_OF_A_RUN = {
     "parent_agent": "user",
     "parent_session_id": "scout-run",
     "parent_session_excerpt": "Sent from the command line, with no context beyond the question.",
@@ -149,7 +157,7 @@ def _plan(project: Project, request: Request, delivery: Delivery) -> _Plan:
     if request.refresh is not None:
         request, earlier_answer = _refresh_request(project, request, request.refresh)
     if delivery == "reply":
-        request = _with_defaults(request, _FROM_A_TERMINAL)
+        request = _with_defaults(request, _DEFAULTS_OF_A_RUN)
     _check_request(request, needs_scope=delivery != "hook" and not request.refresh)
     if request.parent_scout:
         inherited = _feature_of_parent(project, request.parent_scout)

@@ -1,5 +1,7 @@
 """Scouts that are prepared and not yet committed, and the caps on them.
 
+"Committed" here means stored by `scout commit`, and has nothing to do with git.
+
 A prep record keeps what a scout was sent to do, and so decides whose report a draft is. It lies in
 `open/` while its scout is a draft, and then moves to `committed/`. The slots, retries and
 sub-scouts that a session has used are counted in a state file, which AIOSON shares with its lock.

@@ -484,8 +484,8 @@ def usable_stores(project: Project) -> list[Store]:
     return [first, *(store for store in below if not store.settings_problems)]
 
 
-def store_that_has(project: Project, has: Callable[[Store], bool]) -> Store:
-    """This project's store or, at a monorepo's top, the one below that has what a command names."""
+def choose_store(project: Project, has: Callable[[Store], bool]) -> Store:
+    """The store that has what a command names, here or in a project below; else this project's."""
     stores = open_stores(project.root)
     having = [store for store in stores if has(store)] if len(stores) > 1 else []
     if len(having) > 1 and having[0] is not stores[0]:

@@ -26,7 +26,7 @@ _PATCH_NAME = r"(?:patch)?\d+-(\d+)(?:\.patch)?"
 
 
 class Edit(NamedTuple):
-    """A change to a file that must be part of the commit."""
+    """A file that must be part of the commit: `change` applied to each copy, or else `new`."""
 
     name: str  # from the top of the work tree
     change: Callable[[bytes], bytes | None]  # for a tracked file; a result of None removes it
@@ -114,8 +114,8 @@ def _plan_changes(indexes: Sequence[Git], edits: Sequence[Edit | Correction]) ->
         on_disk = Change(edit.name, files.read_if_present(f"{git.top}/{edit.name}"))
         in_indexes = [copies.get(edit.name, Change(edit.name, None)) for copies in staged]
         # `git add --intent-to-add` leaves an empty blob, which does not count as tracked.
-        committed = in_indexes[0].before
-        is_tracked = committed is not None and bool(committed or not on_disk.before)
+        staged_content = in_indexes[0].before
+        is_tracked = staged_content is not None and bool(staged_content or not on_disk.before)
         new = None
         if isinstance(edit, Edit) and not is_tracked:
             new = _new_content(git, edit, on_disk, in_indexes)
