@@ -198,6 +198,7 @@ def _slugs_in_use(store: Store) -> set[str]:
 
 
 def _request_for(store: Store, closing: Collection[str]) -> ArchiveRequest:
+    """An invalid scout has no `feature_slug`, so it is left out like a private one."""
     scouts = [s for s in store.runtime if s.feature_slug in closing and not s.notes.private]
     return ArchiveRequest(scouts, features=closing, closed=closing)
 
@@ -266,6 +267,7 @@ class ArchivePlan:
         def is_earlier_copy(existing: bytes) -> bool:
             return is_copy_of(parse_json(existing, name)[0], scout.report)
 
+        # A report that git has stays. An untracked one gives way only if it is this very scout.
         self.edits.append(Edit(name, lambda kept: kept or content, content, is_earlier_copy))
         if record:
             self.edits.append(evidence_edit(name, record))
@@ -389,18 +391,11 @@ def _id_conflict(scout: Scout, rival_path: str) -> Problem:
 def _with_left_out(store: Store, slugs: Sequence[str], archived: Archived) -> Archived:
     """Add a problem for each scout that a close left out, if its author may have expected it."""
     problems = [*archived.problems, *invalid_scouts_of(store, slugs)]
-    problems += () if archived.scouts else differing_copies(store, slugs)
     problems += draft_notices(p for p in store.drafts() if slug_in_id(Path(p).stem) in slugs)
-    for scout in store.runtime if slugs else ():
-        feature = scout.feature_slug
-        is_private = feature in slugs and scout.notes.private
-        is_misfiled = not archived.scouts and feature and _is_near_miss(store, feature, slugs[0])
-        if is_private and not scout.archived:
-            problems.append(private_notice(scout))
-        elif is_misfiled and not scout.archived:
-            what = f'was not archived, since its feature is "{feature}"'
-            remedy = f"if it belongs here, run {scout_command('attach', scout.id, slugs[0])}"
-            problems.append(Problem("feature_not_found", scout.path, what, remedy, "warning"))
+    private = (s for s in store.runtime if s.feature_slug in slugs and s.notes.private)
+    problems += [private_notice(scout) for scout in private if not scout.archived]
+    if slugs and not archived.scouts:
+        problems += [*differing_copies(store, slugs), *_misfiled(store, slugs[0])]
     return archived._replace(problems=problems)
 
 
@@ -433,9 +428,16 @@ def private_notice(scout: Scout) -> Problem:
     return Problem("scout_private", scout.path, what, remedy, "notice")
 
 
-def _is_near_miss(store: Store, other: str, slug: str) -> bool:
-    is_alike = slug in other or other in slug or nearest(other, [slug]) is not None
-    return is_alike and other not in store.registry.slugs
+def _misfiled(store: Store, slug: str) -> Iterator[Problem]:
+    """A warning for each scout whose feature has no row, and is spelt much like this one."""
+    for scout in store.runtime:
+        other = scout.feature_slug
+        if not other or other in store.registry.slugs:
+            continue
+        if (slug in other or other in slug or nearest(other, [slug])) and not scout.archived:
+            what = f'was not archived, since its feature is "{other}"'
+            remedy = f"if it belongs here, run {scout_command('attach', scout.id, slug)}"
+            yield Problem("feature_not_found", scout.path, what, remedy, "warning")
 
 
 def _claimed_slug(scout: Scout) -> str | None:

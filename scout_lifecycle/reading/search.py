@@ -120,8 +120,8 @@ def related(project: Project, question: str, files: Sequence[str]) -> list[Liste
     enough = max(len(keywords) / 2, min(len(keywords), 2))
     paths = [os.path.join(project.root, file) for file in files]
     on_files = "SELECT scout FROM json_each(?) JOIN looked_at ON file = value"
-    query = """SELECT scout, value AS score FROM json_each(?) JOIN scouts ON scout = 0 + key
-        WHERE status != 'error' AND NOT retired"""
+    query = """SELECT scout, value AS score FROM json_each(?)
+        JOIN scouts ON scout = CAST(key AS INTEGER) WHERE status != 'error' AND NOT retired"""
     hits = []
     for reader in _readers(project):
         asking = reader.ask(lambda index: [index.scouts_asking(word) for word in keywords])
@@ -129,6 +129,7 @@ def related(project: Project, question: str, files: Sequence[str]) -> list[Liste
         shared_files = Counter(scout for (scout,) in reader.rows(on_files, reader.names(paths)))
         close = shared_files.keys() | {s for s, number in shared_words.items() if number >= enough}
         n_words, n_files = len(keywords) or 1, len(files) or 1
+        # The best hit has the lowest score, as in SQLite's own ranking.
         scores = {s: -shared_words[s] / n_words - shared_files[s] / n_files for s in close}
         hits += reader.hits(query, json.dumps(scores), limit=_MOST_RELATED)
     return _gone_last(_entries(project, hits, _MOST_RELATED))
