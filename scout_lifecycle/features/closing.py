@@ -193,7 +193,7 @@ def _slug_meant(store: Store, name: str) -> str:
 
 def _slugs_in_use(store: Store) -> set[str]:
     runtime = (scout.feature_slug for scout in store.runtime)
-    archived = (scout.archive_slug for scout in store.archived)
+    archived = (scout.archive_slug for scout in store.archived_copies)
     return store.registry.slugs.union(filter(None, (*runtime, *archived)))
 
 

@@ -140,8 +140,12 @@ class Indexer:
     def _stamps(self) -> dict[str, int]:
         """For each id in the store, a stamp of all that its rows are made from."""
         # A runtime record is written with its report, but an archived one may come in later.
-        records = stamps_of((record_name(copy.path) for copy in self.store.archived), self._started)
-        stamps = {copy.id: stamp for copy, stamp in zip(self.store.archived, records, strict=True)}
+        records = stamps_of(
+            (record_name(copy.path) for copy in self.store.archived_copies), self._started
+        )
+        stamps = {
+            copy.id: stamp for copy, stamp in zip(self.store.archived_copies, records, strict=True)
+        }
         for scout_id, copies in self.store.copies.items():
             for copy in copies:
                 place = crc32(copy.path.encode(errors="surrogatepass"))
@@ -154,7 +158,7 @@ class Indexer:
         stamps = self._stamped([*self.store.watched_paths(), *settings_files]) | self._report_stamps
         self.index.watch("reports", stamps)
         folders = {folder for _, folder in archive_folders(self.project)}
-        archived = {copy.path for copy in self.store.archived}
+        archived = {copy.path for copy in self.store.archived_copies}
         others = folders.union(self._report_stamps) - archived
         newest_first = sorted(others, key=lambda path: -stamps.get(path, 0))
         left_out = archived.union(newest_first[_MOST_RECENT_PATHS:])

@@ -211,7 +211,7 @@ class Store:
     def copies(self) -> dict[str, list[Scout]]:
         """The copies of each scout that exists, by id. No report is read for this."""
         by_id: dict[str, list[Scout]] = {}
-        for scout in (*self.runtime, *self.archived):
+        for scout in (*self.runtime, *self.archived_copies):
             if scout.id not in self.retracted:
                 by_id.setdefault(scout.id, []).append(scout)
         return by_id
@@ -235,7 +235,7 @@ class Store:
         return {scout.id: scout for scout in reversed(self.runtime) if not scout.problems}
 
     @cached_property
-    def archived(self) -> list[Scout]:
+    def archived_copies(self) -> list[Scout]:
         """Every copy in the work tree's archive, valid or not."""
         return [
             Scout(self, folder + os.sep + name, slug)
@@ -245,7 +245,7 @@ class Store:
 
     @cached_property
     def archived_ids(self) -> set[str]:
-        return {scout.id for scout in self.archived}
+        return {scout.id for scout in self.archived_copies}
 
     @cached_property
     def retracted(self) -> set[str]:
@@ -308,7 +308,7 @@ class Store:
 
     def read_again(self) -> None:
         """Forget the scouts that were read, so that later changes show."""
-        for name in ("runtime", "valid_runtime", "archived", "archived_ids", "copies"):
+        for name in ("runtime", "valid_runtime", "archived_copies", "archived_ids", "copies"):
             vars(self).pop(name, None)
 
     def keep(
@@ -510,7 +510,7 @@ def find_scout(stores: Sequence[Store], part: str) -> Scout:
     scout_id = matches[0] if len(matches) == 1 else part
     require_id(scout_id, store_of)
     store = store_of[scout_id]
-    with_retracted = (*store.runtime, *store.archived)
+    with_retracted = (*store.runtime, *store.archived_copies)
     copies = store.copies.get(scout_id) or [s for s in with_retracted if s.id == scout_id]
     if not copies:
         record = display_path(store.project.root / retraction(scout_id))
