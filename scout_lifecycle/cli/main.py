@@ -46,7 +46,8 @@ _SHARED_MODULES = {
     "archive": "close",
     "show": "evidence",
     **dict.fromkeys(("list", "recall"), "search"),
-    **dict.fromkeys(("attach", "discard", "retire", "retract"), "manage"),
+    **dict.fromkeys(("attach", "discard"), "attach_discard"),
+    **dict.fromkeys(("retire", "retract"), "retire_retract"),
 }
 AIOSON_SPELLINGS = {
     "scout:prep": "prep",

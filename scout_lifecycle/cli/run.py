@@ -1,15 +1,12 @@
-"""`scout run`, and the flags for an agent that `scout spike` shares"""
+"""`scout run`"""
 
-import math
-from argparse import ArgumentTypeError, Namespace
+from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
-from scout_lifecycle.agents.choice import Agent, cli_agent, command_agent
-from scout_lifecycle.agents.clis import CLIS
 from scout_lifecycle.agents.deadline import Deadline, signals_cancel
 from scout_lifecycle.agents.processes import leaving_no_children
 from scout_lifecycle.agents.run import run_scout
+from scout_lifecycle.cli.agent_flags import add_agent_flags, chosen_agent
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.commit import describe
 from scout_lifecycle.cli.evidence import STYLES
@@ -51,27 +48,6 @@ def run_command(args: Namespace) -> Result:
     return Result(data, [*_report_lines(scout.report, scout.evidence), *ending], notices)
 
 
-def add_agent_flags(parser: Parser, *, deadline: int) -> None:
-    which = parser.add_mutually_exclusive_group()
-    which.add_argument("--agent", choices=CLIS, help="default: the first on the PATH")
-    which.add_argument(
-        "--agent-command",
-        metavar="CMD",
-        help="any program, run with no shell: the prompt is its stdin, the answer its stdout",
-    )
-    meaning = f"for the whole run (default: {deadline})"
-    parser.add_option("--deadline", "SECONDS", meaning, type=_positive, default=deadline)
-    parser.add_option("--max-cost", "USD", "for the whole run (claude, opencode)", type=_positive)
-
-
-def chosen_agent(args: Namespace) -> Agent:
-    line = args.agent_command
-    agent = cli_agent(args.agent) if line is None else command_agent(line)
-    if args.max_cost is not None:
-        agent.require_budget()
-    return agent
-
-
 def _report_lines(report: Report, evidence: Sequence[Row]) -> Iterator[Styled]:
     yield Styled(report["question"], "bold")
     yield from map(Styled, report["recommendation"].splitlines())
@@ -81,10 +57,3 @@ def _report_lines(report: Report, evidence: Sequence[Row]) -> Iterator[Styled]:
         yield Styled(f"{finding['file']}:{finding['line']}  {row['state']}", STYLES[row["state"]])
         yield Styled(f"    {finding['explanation']}")
         yield Styled(f"    Quote: {finding['evidence']}", "dim")
-
-
-def _positive(text: str) -> float:
-    with suppress(ValueError):
-        if 0 < float(text) < math.inf:
-            return float(text)
-    raise ArgumentTypeError(f'"{text}" is not a number above 0')

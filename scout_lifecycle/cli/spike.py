@@ -9,9 +9,9 @@ from textwrap import shorten
 
 from scout_lifecycle.agents.deadline import Deadline, signals_cancel, signals_deferred
 from scout_lifecycle.agents.processes import leaving_no_children
+from scout_lifecycle.cli.agent_flags import add_agent_flags, chosen_agent
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output import Result, Styled, draw_lines, draw_table, say
-from scout_lifecycle.cli.run import add_agent_flags, chosen_agent
 from scout_lifecycle.helpers.escape import printable
 from scout_lifecycle.helpers.wording import (
     cost_in_words,
