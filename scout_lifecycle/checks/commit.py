@@ -91,7 +91,7 @@ def pending_archival(store: Store) -> list[Problem]:
 
     from scout_lifecycle.features.closing import left_to_archive
 
-    new, problems = left_to_archive(store, Archive(store.project, store.index), scouts)
+    new, problems = left_to_archive(Archive(store.project, store.index), scouts)
     for slug in sorted({scout.report["feature_slug"] for scout in new}):
         left = count(sum(scout.feature_slug == slug for scout in new), "scout")
         what = f'"{slug}" is closed, and has {left} left to archive'

@@ -60,7 +60,7 @@ from scout_lifecycle.vcs.staging import Correction, Edit, commit_follow_up, stag
 
 
 class ArchiveRequest(NamedTuple):
-    scouts: Sequence[Scout]  # valid runtime scouts that have a feature, this work tree's first
+    scouts: Sequence[Scout]  # valid, with a feature and not declined; this work tree's first
     features: Collection[str]  # further features in which missing bullets are restored
     closed: Collection[str]  # the features that are closed, once this is done
     may_wait: bool = False  # whether an open feature's scout waits until its quotes are committed
@@ -116,8 +116,9 @@ def archive(
 
     A person is asking, so no scout waits, and those that name a private file go in too.
     """
-    stores = usable_stores(project)
-    if name is not None:
+    if name is None:
+        stores = usable_stores(project)
+    else:
         stores = [choose_store(project, lambda s: name in {*_slugs_in_use(s), *s.valid_runtime})]
     results = [_archive_in(store, name, keep_private, dry_run) for store in stores]
     return Archived(*(list(chain(*field)) for field in zip(*results, strict=True)))
@@ -168,7 +169,9 @@ def _archive_in(store: Store, name: str | None, keep_private: bool, dry_run: boo
     scouts = with_that_id or [s for s in store.runtime if s.feature_slug in slugs]
     scouts = [scout for scout in scouts if not (keep_private and scout.notes.private)]
     with staging_lock(store.git):
-        archived = stage_archival(store, ArchiveRequest(scouts, slugs, closed), dry_run=dry_run)
+        declined = declined_ids(store, scouts)
+        wanted = [scout for scout in scouts if scout.id not in declined]
+        archived = stage_archival(store, ArchiveRequest(wanted, slugs, closed), dry_run=dry_run)
         if name and not dry_run:  # Scouts that were asked for by name must never be taken back.
             store.journal.forget({scout.id for scout in scouts})
         for scout in scouts:
@@ -237,7 +240,7 @@ class ArchivePlan:
         self.scouts: list[ArchivedScout] = []
         self._restored: list[tuple[str, str]] = []
 
-        new, self._problems = left_to_archive(store, archive, request.scouts)
+        new, self._problems = left_to_archive(archive, request.scouts)
         if has_errors(self._problems):
             message = "two different reports have one id, so nothing was archived"
             raise Refusal("id_conflict", message, problems=self._problems)
@@ -320,14 +323,12 @@ class ArchivePlan:
             raise Refusal("file_untracked", f"{message}; run {add}, then try again")
 
 
-def left_to_archive(
-    store: Store, archive: Archive, scouts: Sequence[Scout]
-) -> tuple[list[Scout], list[Problem]]:
+def left_to_archive(archive: Archive, scouts: Sequence[Scout]) -> tuple[list[Scout], list[Problem]]:
     """One copy of each scout that the archive still needs, and a problem for each id conflict."""
     absent = [scout for scout in scouts if scout.id not in archive.archived_ids]
     if not absent:  # A copy that git already has always wins.
         return [], []
-    skipped = archive.retracted | declined_ids(store, absent) | _ids_upstream(archive, absent)
+    skipped = archive.retracted | _ids_upstream(archive, absent)
     untracked = _untracked_reports(archive, absent)
     chosen: dict[str, Scout] = {}
     conflicts = []

@@ -41,6 +41,7 @@ class _Hook:
         self._git = git
         self._steps = steps
         self._in_commit = "GIT_INDEX_FILE" in git.env  # A run by hand or in CI does not set it.
+        self._may_archive = "archive" in steps and checkouts.is_committing(git)
         self._stores = open_stores(as_staged=True, git=git)
         self._staged = staged_changes(git)
         self._problems: list[Problem] = []
@@ -122,32 +123,33 @@ class _Hook:
                 store.journal.forget({Path(name).stem for name in just_archived})
         names = store.index.names_below_root(self._staged)
         due = DueFeatures(store)
-        may_archive = "archive" in self._steps and checkouts.is_committing(self._git)
         has_work = (
             any(map(store.project.is_managed_file, names))
             or store.journal.entries()
-            or (may_archive and (scouts_to_attach(store, due, names) or due_scouts(store, due)))
+            or (
+                self._may_archive
+                and (scouts_to_attach(store, due, names) or due_scouts(store, due))
+            )
         )
         if not has_work:
             return []
 
         from scout_lifecycle.git_hooks.changes import change_commit
 
-        archived = change_commit(store, due, may_archive=may_archive)
+        archived = change_commit(store, due, may_archive=self._may_archive)
         self._archived.append(archived)
         return list(archived.problems)
 
     def _advise(self) -> list[Problem]:
         """The advisories, all as warnings. Not even a failure to find them stops the commit."""
         steps = self._steps
-        may_archive = "archive" in steps and checkouts.is_committing(self._git)
         stores = [store for store in self._stores if not store.settings_problems]
         advice = [problem for store in self._stores for problem in store.settings_problems]
         try:
             if "doctor" in steps and stores:
                 advice += quick_advisories(stores, history.recent_commits(self._git))
                 advice += missing_hooks(self._git)
-            if not may_archive and ("doctor" in steps or "archive" in steps):
+            if not self._may_archive and ("doctor" in steps or "archive" in steps):
                 advice += [p for store in stores for p in pending_archival(store)]
         except (Refusal, OSError) as fault:
             what = f"could not be checked to the end ({fault})"

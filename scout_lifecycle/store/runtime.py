@@ -223,10 +223,12 @@ class Journal:
             files.write(self._path, files.json_bytes({**self._read(), **slug_of}))
 
     def forget(self, ids: Collection[str]) -> None:
-        gone = {self._index.prefix + name for name in self.entries() if Path(name).stem in ids}
+        known = self._read()
+        ours = self._index.names_below_root(known)
+        gone = {self._index.prefix + name for name in ours if Path(name).stem in ids}
         if not gone:
             return
-        if left := {name: slug for name, slug in self._read().items() if name not in gone}:
+        if left := {name: slug for name, slug in known.items() if name not in gone}:
             files.write(self._path, files.json_bytes(left))
         else:
             self._path.unlink(missing_ok=True)
