@@ -36,7 +36,8 @@ from scout_lifecycle.project import (
 from scout_lifecycle.redaction import credentials
 from scout_lifecycle.reports.check import is_report_name
 from scout_lifecycle.reports.fields import MARKER
-from scout_lifecycle.schemas.explain import Pointer, field_name, parse
+from scout_lifecycle.schemas.check import at_field
+from scout_lifecycle.schemas.explain import Pointer, field_name
 from scout_lifecycle.store.runtime import is_runtime_file
 from scout_lifecycle.store.scouts import (
     RECORD_SUFFIX,
@@ -379,7 +380,7 @@ def _leak(piece: _Text) -> Problem:
     """The message leaves the credential out, since CI logs are often public."""
     remedy = f"revoke it, put {MARKER} in its place, and amend the commit that added it"
     problem = Problem("credential_added", piece.path, "holds a credential", remedy, line=piece.line)
-    return _at_field(problem, piece.pointer) if piece.pointer else problem
+    return _in_report(problem, piece.pointer) if piece.pointer else problem
 
 
 def _unfounded(added: Iterable[AddedScout]) -> Iterator[Problem]:
@@ -388,11 +389,10 @@ def _unfounded(added: Iterable[AddedScout]) -> Iterator[Problem]:
             what = f"quotes code that was not in {claim.file} when the scout ran"
             remedy = f"check the scout's advice, or run {scout_command('retract', scout.id)}"
             problem = Problem("evidence_unfounded", scout.path, what, remedy, "warning")
-            yield _at_field(problem, ("findings", claim.number, "evidence"))
+            yield _in_report(problem, ("findings", claim.number, "evidence"))
 
 
-def _at_field(problem: Problem, pointer: Pointer) -> Problem:
+def _in_report(problem: Problem, pointer: Pointer) -> Problem:
     """Point a problem at a field of its report, as the work tree shows that."""
-    problem = problem._replace(field=field_name(pointer))
-    document, _ = parse(files.read_if_present(problem.path) or b"", problem.path)
-    return document.place(problem, pointer) if document else problem
+    content = files.read_if_present(problem.path) or b""
+    return at_field(problem._replace(field=field_name(pointer)), content, pointer)

@@ -15,7 +15,7 @@ from scout_lifecycle.evidence.traces import HashedLines, comment_syntax, why_unr
 _CUT_REACH = 40  # the most lines that one `...` may stand for
 _LEAST_LEFT = 8  # characters beside a cut or a comment, since `if ... :` would match any file
 _MISQUOTED = 60  # the likeness, out of 100, from which one comment is a changed copy of another
-_MAX_QUOTE = 200  # A quote of this length was cut to fit the report, perhaps within a word.
+LONGEST_QUOTE = 200  # A quote of this length was cut to fit the report, perhaps within a word.
 # Splitting a whole file into words is slow, so the first few searches split only the windows of it
 # that a rough search points to.
 _WINDOWS = 50
@@ -271,7 +271,7 @@ class _Passage:
 def _readings(quote: str, line: int, name: str) -> Iterator[_Reading]:
     """The ways to read a quote, from the strictest to the loosest. They are made one by one, since
     the first nearly always fits."""
-    open_end = len(quote) >= _MAX_QUOTE
+    open_end = len(quote) >= LONGEST_QUOTE
     for text, starts_line in _without_framing(quote.strip(), line):
         if (piece := _piece(text, open_end=open_end)).strip():
             yield _Reading((piece,), starts_line=starts_line)

@@ -78,12 +78,12 @@ def details(problems: Iterable[Problem]) -> list[dict[str, str]]:
     ]
 
 
-def at_field(problem: Problem, content: bytes) -> Problem:
-    """Point a problem at its top-level field in a document that parses."""
+def at_field(problem: Problem, content: bytes, pointer: tuple[str | int, ...] = ()) -> Problem:
+    """Point a problem at a value of a document that parses: by default, its top-level field."""
     from scout_lifecycle.schemas.explain import parse
 
     document, _ = parse(content, problem.path)
-    return document.place(problem, (problem.field,)) if document else problem
+    return document.place(problem, pointer or (problem.field,)) if document else problem
 
 
 def unreadable(path: str, error: OSError) -> Problem:

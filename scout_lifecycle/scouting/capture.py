@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from scout_lifecycle import schemas, telemetry
+from scout_lifecycle.evidence.quotes import LONGEST_QUOTE
 from scout_lifecycle.evidence.records import check_draft
 from scout_lifecycle.features.due import branch_feature
 from scout_lifecycle.helpers import clock, files
@@ -25,7 +26,7 @@ from scout_lifecycle.reports.fields import MARKER, plain_path
 from scout_lifecycle.reports.repair import Draft, lengthened
 from scout_lifecycle.scouting import prep
 from scout_lifecycle.scouting.answers import Answer, read_answer
-from scout_lifecycle.scouting.places import LONGEST_QUOTE, CitedLine, ProjectFiles, find_place
+from scout_lifecycle.scouting.places import CitedLine, ProjectFiles, find_place
 from scout_lifecycle.store.runtime import Notes
 from scout_lifecycle.store.scouts import Store
 from scout_lifecycle.vcs import checkouts

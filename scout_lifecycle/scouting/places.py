@@ -9,7 +9,7 @@ from itertools import accumulate, chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from scout_lifecycle.evidence.quotes import FileText, decode
+from scout_lifecycle.evidence.quotes import LONGEST_QUOTE, FileText, decode
 from scout_lifecycle.helpers import files
 from scout_lifecycle.reports.fields import name_within
 from scout_lifecycle.scouting.answers import Citation
@@ -20,7 +20,6 @@ _LONGEST_RANGE = 300  # Only this many lines of a range are searched for the one
 _LONGEST_LINE = 2000
 _WRAPPED_LINES = 4  # An answer may join a statement that the file spreads over this many lines.
 _SHORT_RANGE = 10
-LONGEST_QUOTE = 200
 _DEFINITION = re.compile(
     r"\s*(?:\w+ )*(?:(?:def|class|func|function|fn|fun)\b|\w+ \w+\(.*\{\s*$|\w+ = .*=> \{\s*$)"
 )
