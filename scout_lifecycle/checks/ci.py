@@ -42,8 +42,8 @@ from scout_lifecycle.store.runtime import is_runtime_file
 from scout_lifecycle.store.scouts import (
     RECORD_SUFFIX,
     Archive,
-    Scout,
     Store,
+    StoredReport,
     check_entries,
     open_stores,
     record_name,
@@ -54,12 +54,12 @@ from scout_lifecycle.vcs.snapshot import Snapshot
 
 
 class AddedScout(NamedTuple):
-    scout: Scout
+    scout: StoredReport
     findings: list[Judgement]
 
 
 class BrokenFinding(NamedTuple):
-    scout: Scout
+    scout: StoredReport
     broken: Broken
 
 
@@ -133,7 +133,7 @@ class _Project:
             yield from checked.problems
 
     def _id_faults(self) -> Iterator[Problem]:
-        first: dict[str, Scout] = {}
+        first: dict[str, StoredReport] = {}
         for scout in self.scouts:
             other = first.setdefault(scout.id, scout)
             if other is not scout and other.report != scout.report:
@@ -222,7 +222,7 @@ class _Comparison:
             if not any(project.unreadable for project in successors):
                 yield from _lost_bullets(before, successors, excused | now.keys())
 
-    def _declined(self, gone: list[Scout], successors: list[_Project]) -> set[str]:
+    def _declined(self, gone: list[StoredReport], successors: list[_Project]) -> set[str]:
         """The scouts of a feature with no row that were removed before a shared branch had them."""
         with_rows = {slug for p in successors for slug in p.store.registry.slugs} if gone else ()
         ids = {scout.id for scout in gone if scout.archive_slug not in with_rows}
@@ -282,7 +282,7 @@ def _bullets_of(
 
 
 def _lost_scouts(
-    before: Archive, scouts: list[Scout], now: dict[str, tuple[Archive, Scout]]
+    before: Archive, scouts: list[StoredReport], now: dict[str, tuple[Archive, StoredReport]]
 ) -> Iterator[Problem]:
     """The reports and evidence records that were removed or changed."""
     differing = [s for s in scouts if s.id not in now or _oids(before, s) != _oids(*now[s.id])]
@@ -310,17 +310,17 @@ def _lost_scouts(
                 yield Problem("record_removed", path, f"was removed, {though}", remedy)
 
 
-def _oids(archive: Archive, scout: Scout) -> list[str]:
+def _oids(archive: Archive, scout: StoredReport) -> list[str]:
     names = (archive.name(scout), record_name(archive.name(scout)))
     return [archive.entries[name].oid for name in names if name in archive.entries]
 
 
-def _is_same_scout(old: Scout, new: Scout) -> bool:
+def _is_same_scout(old: StoredReport, new: StoredReport) -> bool:
     """When a feature's folder is renamed, each report's `feature_slug` must follow it."""
     return new.report in (old.report, {**old.report, "feature_slug": new.archive_slug})
 
 
-def _restore_remedy(before: Archive, scout: Scout, *names: str) -> str:
+def _restore_remedy(before: Archive, scout: StoredReport, *names: str) -> str:
     """The remedy for a loss. `git restore` helps only a scout that has not moved."""
     commit = before.snapshot.revision[:12]
     how = f"as commit {commit} has it"

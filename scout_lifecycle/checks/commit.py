@@ -18,8 +18,8 @@ from scout_lifecycle.reports.check import completed_seconds
 from scout_lifecycle.store.registry import STATUSES
 from scout_lifecycle.store.scouts import (
     Archive,
-    Scout,
     Store,
+    StoredReport,
     check_entries,
     draft_notices,
     open_stores,
@@ -59,7 +59,7 @@ def quick_advisories(stores: Sequence[Store], commits: Sequence[Commit]) -> list
     return as_warnings([*advisories, *unrecorded_closes(stores, commits)])
 
 
-def prunable(store: Store) -> list[Scout]:
+def prunable(store: Store) -> list[StoredReport]:
     """The runtime scouts that have no feature, and are old.
 
     A captured scout counts too if its feature, which nobody chose, has no row or branch any more.

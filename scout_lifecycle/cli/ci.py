@@ -11,7 +11,7 @@ from scout_lifecycle.cli.output import Result
 from scout_lifecycle.evidence.findings import Judgement
 from scout_lifecycle.helpers.escape import markdown
 from scout_lifecycle.helpers.wording import count
-from scout_lifecycle.store.scouts import Scout
+from scout_lifecycle.store.scouts import StoredReport
 
 
 def ci_arguments(parser: Parser) -> None:
@@ -52,7 +52,7 @@ def _review(audited: Audit) -> Iterator[str]:
         yield _section(scout, [_item(scout, judgement, judgement.line) for judgement in findings])
     if audited.broken:
         yield f"### This change breaks {count(len(audited.broken), 'earlier finding')}"
-    by_scout: dict[Scout, list[str]] = {}
+    by_scout: dict[StoredReport, list[str]] = {}
     for scout, (judgement, line_at_base) in audited.broken:
         item = _item(scout, judgement, line_at_base, commit=audited.base.commit)
         by_scout.setdefault(scout, []).append(item)
@@ -60,7 +60,7 @@ def _review(audited: Audit) -> Iterator[str]:
         yield _section(scout, items)
 
 
-def _section(scout: Scout, items: list[str]) -> str:
+def _section(scout: StoredReport, items: list[str]) -> str:
     report = scout.report
     head = (
         f"#### {place_link(scout.id, scout.path)}\n\n"
@@ -70,7 +70,9 @@ def _section(scout: Scout, items: list[str]) -> str:
     return "\n".join([head, "", *items]) if items else head
 
 
-def _item(scout: Scout, judgement: Judgement, line: int | None, commit: str | None = None) -> str:
+def _item(
+    scout: StoredReport, judgement: Judgement, line: int | None, commit: str | None = None
+) -> str:
     """A finding, with a link if `line` says where its code stands, today or in `commit`."""
     label = f"{judgement.file}:{line or judgement.claim.line}"
     path = str(scout.project.root / judgement.file)

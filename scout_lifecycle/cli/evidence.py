@@ -21,7 +21,7 @@ from scout_lifecycle.helpers.roots import relative_name
 from scout_lifecycle.helpers.wording import count, display_path
 from scout_lifecycle.project import open_project, retirement, retraction
 from scout_lifecycle.reports.check import Report
-from scout_lifecycle.store.scouts import Scout
+from scout_lifecycle.store.scouts import StoredReport
 
 STYLES: dict[State, str] = {
     "exact": "green",
@@ -116,7 +116,7 @@ def show_command(args: Namespace) -> Result:
     return Result(data, page)
 
 
-def _header(scout: Scout, holding: int) -> Iterator[Styled]:
+def _header(scout: StoredReport, holding: int) -> Iterator[Styled]:
     report = scout.report
     yield Styled(scout.id, "bold")
     if scout.retracted or scout.retired:

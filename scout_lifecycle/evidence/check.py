@@ -16,7 +16,7 @@ from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.check import completed_seconds
 from scout_lifecycle.reports.fields import has_marker, plain_path
-from scout_lifecycle.store.scouts import Scout, find_scout, open_stores, skipped_warnings
+from scout_lifecycle.store.scouts import StoredReport, find_scout, open_stores, skipped_warnings
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.git import Git
 
@@ -51,7 +51,7 @@ class CodeLine(NamedTuple):
 
 
 class CheckedScout(NamedTuple):
-    scout: Scout
+    scout: StoredReport
     judgements: list[Judgement]
     folder: str  # its project's path from the project that was asked; empty, or ending in `/`
 
@@ -72,7 +72,7 @@ class CheckedScout(NamedTuple):
 
 
 class ShownScout(NamedTuple):
-    scout: Scout
+    scout: StoredReport
     findings: list[tuple[Judgement, list[CodeLine]]]
 
 
@@ -110,7 +110,7 @@ def show_scout(project: Project, part_of_id: str) -> ShownScout:
 
 
 def check_scouts(
-    project: Project, scouts: Sequence[Scout], *, hints: bool = True
+    project: Project, scouts: Sequence[StoredReport], *, hints: bool = True
 ) -> list[Judgement]:
     """A judgement of each finding of one project's scouts, in the order given."""
     checker = _Checker(Sources(project.root), scouts)
@@ -120,7 +120,7 @@ def check_scouts(
 
 
 def broken_since(
-    project: Project, git: Git, base_commit: str, scouts: Iterable[Scout]
+    project: Project, git: Git, base_commit: str, scouts: Iterable[StoredReport]
 ) -> list[Broken]:
     """The findings that held at the base and are gone from the work tree."""
     sources = Sources(project.root, git)
@@ -148,7 +148,7 @@ def broken_since(
 class _Checker:
     """Look for each finding in its file, then under the file's new names, then in other files."""
 
-    def __init__(self, sources: Sources, scouts: Sequence[Scout]) -> None:
+    def __init__(self, sources: Sources, scouts: Sequence[StoredReport]) -> None:
         self.claims = [claim for scout in scouts for claim in claims_of(scout.report)]
         self._sources = sources
         self._scouts = scouts

@@ -27,7 +27,7 @@ from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.check import Report, completed_seconds
 from scout_lifecycle.reports.fields import MARKER
-from scout_lifecycle.store.scouts import Scout
+from scout_lifecycle.store.scouts import StoredReport
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.git import Git
 
@@ -58,7 +58,7 @@ def check_draft(project: Project, report: Report) -> tuple[list[Row], bytes]:
 
 
 def records_to_archive(
-    project: Project, git: Git, pairs: Sequence[tuple[Scout, Report]]
+    project: Project, git: Git, pairs: Sequence[tuple[StoredReport, Report]]
 ) -> list[bytes | None]:
     """For each unredacted scout and its redacted copy, the record that goes into git with the copy.
 
@@ -85,7 +85,7 @@ def records_to_archive(
     ]
 
 
-def traces_of(project: Project, scouts: Sequence[Scout]) -> list[list[str | None]]:
+def traces_of(project: Project, scouts: Sequence[StoredReport]) -> list[list[str | None]]:
     """As `traces.traces_in` for each scout, with history standing in where there is no record."""
     entries = _entries(scouts, Sources(project.root))
     return [
@@ -111,10 +111,10 @@ def unfounded_warnings(report_path: str, record: bytes) -> list[Problem]:
     return [Problem("evidence_unfounded", report_path, what, remedy, "warning")]
 
 
-def sightings(scouts: Sequence[Scout], sources: Sources) -> dict[Claim, Sighting]:
+def sightings(scouts: Sequence[StoredReport], sources: Sources) -> dict[Claim, Sighting]:
     """What each scout saw, from its record or else from a version of the file with the quote."""
     seen: dict[Claim, Sighting] = {}
-    unrecorded: dict[Claim, Scout] = {}
+    unrecorded: dict[Claim, StoredReport] = {}
     for scout in scouts:
         if findings := scout.report["findings"]:
             entries = entries_in(scout.evidence_record, findings)
@@ -148,7 +148,7 @@ def _rows(judgements: Iterable[Judgement]) -> list[Row]:
     return [judgement.row() for judgement in sorted(judgements, key=lambda j: j.claim.number)]
 
 
-def _entries(scouts: Sequence[Scout], sources: Sources) -> dict[Claim, str]:
+def _entries(scouts: Sequence[StoredReport], sources: Sources) -> dict[Claim, str]:
     entries = {}
     for claim, seen in sorted(sightings(scouts, sources).items(), key=lambda pair: pair[0].file):
         if isinstance(seen, str):
@@ -210,7 +210,7 @@ class _OldSighting(NamedTuple):
 class _Reconstruction:
     """Work out what scouts saw where they have no record of version 2."""
 
-    def __init__(self, claims: Mapping[Claim, Scout], sources: Sources) -> None:
+    def __init__(self, claims: Mapping[Claim, StoredReport], sources: Sources) -> None:
         self._claims = sorted(claims, key=lambda claim: claim.file)
         self._sources = sources
         scouts = set(claims.values())
@@ -276,7 +276,7 @@ def _same_match_today(match: Match, old: FileText, today: FileText | Unreadable)
     return Match(line, line) if line else None
 
 
-def _old_sightings(scout: Scout) -> Iterator[tuple[Claim, _OldSighting]]:
+def _old_sightings(scout: StoredReport) -> Iterator[tuple[Claim, _OldSighting]]:
     record = parse_record(scout.evidence_record, _VERSION_1) if scout.evidence_record else None
     if record is None:
         return

@@ -46,8 +46,8 @@ from scout_lifecycle.schemas.check import parse_json
 from scout_lifecycle.store.registry import STATUS_AFTER, Registry, Verdict
 from scout_lifecycle.store.scouts import (
     Archive,
-    Scout,
     Store,
+    StoredReport,
     choose_store,
     draft_notices,
     record_name,
@@ -60,7 +60,7 @@ from scout_lifecycle.vcs.staging import Correction, Edit, commit_follow_up, stag
 
 
 class ArchiveRequest(NamedTuple):
-    scouts: Sequence[Scout]  # valid, with a feature and not declined; this work tree's first
+    scouts: Sequence[StoredReport]  # valid, with a feature and not declined; this work tree's first
     features: Collection[str]  # further features in which missing bullets are restored
     closed: Collection[str]  # the features that are closed, once this is done
     may_wait: bool = False  # whether an open feature's scout waits until its quotes are committed
@@ -259,10 +259,10 @@ class ArchivePlan:
             ids = [scout.id for scout in self.scouts if scout.feature_slug == slug]
             telemetry.record(self._store.project, "archived_on_close", slug=slug, ids=ids)
 
-    def _may_wait(self, scout: Scout) -> bool:
+    def _may_wait(self, scout: StoredReport) -> bool:
         return self._request.may_wait and scout.feature_slug not in self._request.closed
 
-    def _add_scout(self, scout: Scout, copy: Redacted, record: bytes | None) -> None:
+    def _add_scout(self, scout: StoredReport, copy: Redacted, record: bytes | None) -> None:
         slug, prefix = scout.report["feature_slug"], self._store.index.prefix
         folder = self._archive.scouts_folder(slug)
         name, content = f"{prefix}{folder}/{scout.id}.json", files.json_bytes(copy.report)
@@ -323,14 +323,16 @@ class ArchivePlan:
             raise Refusal("file_untracked", f"{message}; run {add}, then try again")
 
 
-def left_to_archive(archive: Archive, scouts: Sequence[Scout]) -> tuple[list[Scout], list[Problem]]:
+def left_to_archive(
+    archive: Archive, scouts: Sequence[StoredReport]
+) -> tuple[list[StoredReport], list[Problem]]:
     """One copy of each scout that the archive still needs, and a problem for each id conflict."""
     absent = [scout for scout in scouts if scout.id not in archive.archived_ids]
     if not absent:  # A copy that git already has always wins.
         return [], []
     skipped = archive.retracted | _ids_upstream(archive, absent)
     untracked = _untracked_reports(archive, absent)
-    chosen: dict[str, Scout] = {}
+    chosen: dict[str, StoredReport] = {}
     conflicts = []
     for scout in absent:
         if scout.id in skipped:
@@ -349,7 +351,7 @@ def evidence_edit(report_name: str, record: bytes) -> Edit:
     return Edit(record_name(report_name), lambda _: record, record, is_record)
 
 
-def _ids_upstream(archive: Archive, absent: Sequence[Scout]) -> set[str]:
+def _ids_upstream(archive: Archive, absent: Sequence[StoredReport]) -> set[str]:
     """The ids that the default branch has retracted, or has gained since this branch left it.
 
     Those arrive with the next merge, and every open branch would otherwise add them again.
@@ -365,7 +367,9 @@ def _ids_upstream(archive: Archive, absent: Sequence[Scout]) -> set[str]:
     return upstream.retracted | gained
 
 
-def _untracked_reports(archive: Archive, absent: Sequence[Scout]) -> dict[str, CheckedReport]:
+def _untracked_reports(
+    archive: Archive, absent: Sequence[StoredReport]
+) -> dict[str, CheckedReport]:
     """Each file that already lies where one of these scouts would go, by id."""
     reports, wanted = {}, {f"{scout.id}.json" for scout in absent}
     for slug in {scout.report["feature_slug"] for scout in absent}:
@@ -376,7 +380,7 @@ def _untracked_reports(archive: Archive, absent: Sequence[Scout]) -> dict[str, C
     return reports
 
 
-def _id_conflict(scout: Scout, rival_path: str) -> Problem:
+def _id_conflict(scout: StoredReport, rival_path: str) -> Problem:
     """Only this work tree's own scout is an error, since the author can put that right here."""
     what = f"has the same id as {display_path(rival_path)}, and is a different report"
     problem = Problem("id_conflict", scout.path, what, "give it a new id and file name")
@@ -423,7 +427,7 @@ def differing_copies(store: Store, slugs: Collection[str] | None = None) -> Iter
                 yield Problem("id_conflict", scout.path, what, remedy, "notice")
 
 
-def private_notice(scout: Scout) -> Problem:
+def private_notice(scout: StoredReport) -> Problem:
     what = "names an ignored or outside file and nobody has read it, so it stays on this machine"
     remedy = f"read it, then share it with {scout_command('archive', scout.id)}"
     return Problem("scout_private", scout.path, what, remedy, "notice")
@@ -441,7 +445,7 @@ def _misfiled(store: Store, slug: str) -> Iterator[Problem]:
             yield Problem("feature_not_found", scout.path, what, remedy, "warning")
 
 
-def _claimed_slug(scout: Scout) -> str | None:
+def _claimed_slug(scout: StoredReport) -> str | None:
     """The feature of a report that is invalid, as far as it can be told."""
     slug = scout.report.get("feature_slug") if isinstance(scout.checked.value, dict) else None
     return slug.strip().lower() if isinstance(slug, str) else slug_in_id(scout.id)

@@ -12,7 +12,7 @@ from functools import cached_property
 
 from scout_lifecycle.project import Project, retraction
 from scout_lifecycle.store.registry import Registry
-from scout_lifecycle.store.scouts import Scout, Store
+from scout_lifecycle.store.scouts import Store, StoredReport
 from scout_lifecycle.vcs import checkouts, history
 from scout_lifecycle.vcs.git import Git
 
@@ -52,7 +52,7 @@ class DueFeatures:
         return _features_of(names, self._store.registry)
 
 
-def due_scouts(store: Store, due: DueFeatures) -> list[Scout]:
+def due_scouts(store: Store, due: DueFeatures) -> list[StoredReport]:
     """The runtime scouts that the next commit is to add. The plan may still leave some out."""
     missing = unarchived(store, store.runtime)
     wanted = (scout for scout in missing if scout.report["feature_slug"] in due)
@@ -65,7 +65,7 @@ def due_scouts(store: Store, due: DueFeatures) -> list[Scout]:
     ]
 
 
-def unarchived(store: Store, scouts: Sequence[Scout]) -> list[Scout]:
+def unarchived(store: Store, scouts: Sequence[StoredReport]) -> list[StoredReport]:
     """The scouts that have a feature, and are neither archived nor retracted in the index."""
     layouts = store.project.archive_layouts()
     names = {
@@ -80,7 +80,9 @@ def unarchived(store: Store, scouts: Sequence[Scout]) -> list[Scout]:
     return [scout for scout, places in names.items() if present.isdisjoint(places)]
 
 
-def scouts_to_attach(store: Store, due: DueFeatures, changed: Collection[str]) -> list[Scout]:
+def scouts_to_attach(
+    store: Store, due: DueFeatures, changed: Collection[str]
+) -> list[StoredReport]:
     """The captured scouts with no feature that cite a file which this branch's commit changes.
 
     People explore on the default branch, and start their own only afterwards.

@@ -24,7 +24,7 @@ from scout_lifecycle.redaction.withhold import Redactor
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.fields import is_copy_of
 from scout_lifecycle.schemas.check import parse_json
-from scout_lifecycle.store.scouts import RECORD_SUFFIX, Archive, Scout, Store, record_name
+from scout_lifecycle.store.scouts import RECORD_SUFFIX, Archive, Store, StoredReport, record_name
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.snapshot import Snapshot
 from scout_lifecycle.vcs.staging import Correction, Edit, stage
@@ -78,7 +78,7 @@ class _Gate:
                 new.append(scout)
         return [*edits, *self._new_report_edits(new), *removal_edits(self._archive, left_out)]
 
-    def _why_left_out(self, scout: Scout, *, is_new: bool) -> Problem | None:
+    def _why_left_out(self, scout: StoredReport, *, is_new: bool) -> Problem | None:
         if scout.id in self._archive.retracted:
             what = f"is left out of the commit, since {retraction(scout.id)} retracts it"
             remedy = "to allow it, delete that record"
@@ -86,7 +86,7 @@ class _Gate:
         local = self._runtime.get(scout.id)
         return private_notice(local) if is_new and local and local.notes.private else None
 
-    def _new_report_edits(self, new: Sequence[Scout]) -> Iterator[Edit | Correction]:
+    def _new_report_edits(self, new: Sequence[StoredReport]) -> Iterator[Edit | Correction]:
         copies = self._redactor.reports([scout.report for scout in new])
         local = self._runtime
         unrecorded = []
@@ -108,10 +108,10 @@ class _Gate:
                 self._problems += unfounded_warnings(scout.path, record)
                 yield evidence_edit(self._git_name(scout), record)
 
-    def _git_name(self, scout: Scout) -> str:
+    def _git_name(self, scout: StoredReport) -> str:
         return self._store.index.prefix + self._archive.name(scout)
 
-    def _rewritten(self, scout: Scout, report: Report, how: str) -> Correction:
+    def _rewritten(self, scout: StoredReport, report: Report, how: str) -> Correction:
         whole = display_path(self._keep_whole(scout))
         what = f"now has text withheld {how}"
         self._warn_withheld(scout.path, what, f"the whole report is in {whole}")
@@ -161,7 +161,7 @@ class _Gate:
             self._warn_withheld(self._archive.path(name), what, remedy)
         return safe
 
-    def _keep_whole(self, scout: Scout) -> str:
+    def _keep_whole(self, scout: StoredReport) -> str:
         """Make sure that this machine has the staged report, and return where."""
         store = self._store
         rivals = [other for other in store.runtime if other.id == scout.id]
@@ -213,7 +213,7 @@ class _Gate:
         return any(parent.oids([git_name]).get(git_name) == oid for parent in self._parents)
 
 
-def _with_slug_of(scout: Scout, version: Any) -> Any:
+def _with_slug_of(scout: StoredReport, version: Any) -> Any:
     """An earlier version as it would be after its feature's folder was renamed."""
     is_report = isinstance(version, dict) and scout.feature_slug
     return {**version, "feature_slug": scout.feature_slug} if is_report else version

@@ -25,8 +25,8 @@ from scout_lifecycle.reports.fields import is_copy_of
 from scout_lifecycle.schemas.check import parse_json
 from scout_lifecycle.store.scouts import (
     Archive,
-    Scout,
     Store,
+    StoredReport,
     choose_store,
     record_name,
     report_names_among,
@@ -189,7 +189,7 @@ def decline_edits(store: Store, deleted: Collection[str]) -> tuple[list[str], li
     return [_id_of(name) for name in names], removal_edits(archive, names, reports)
 
 
-def declined_ids(store: Store, scouts: Sequence[Scout]) -> set[str]:
+def declined_ids(store: Store, scouts: Sequence[StoredReport]) -> set[str]:
     """Those of the unarchived scouts that were removed from their branch, here or by a teammate."""
     without_row = [s for s in scouts if s.feature_slug not in store.registry.slugs]
     ids = {scout.id for scout in without_row if scout.notes.declined}

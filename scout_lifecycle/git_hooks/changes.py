@@ -19,7 +19,7 @@ from scout_lifecycle.project import FEATURES, REGISTRY
 from scout_lifecycle.scouting.attach_discard import set_feature
 from scout_lifecycle.store.drafts import state_lock
 from scout_lifecycle.store.registry import Registry
-from scout_lifecycle.store.scouts import Scout, Store
+from scout_lifecycle.store.scouts import Store, StoredReport
 from scout_lifecycle.vcs import checkouts, history
 from scout_lifecycle.vcs.snapshot import Snapshot, staged_changes
 from scout_lifecycle.vcs.staging import hidden_patches, indexes_of, stage, staging_lock
@@ -112,7 +112,7 @@ def _archive(store: Store, due: DueFeatures, staged: Mapping[str, str]) -> Archi
     return archived._replace(problems=problems)
 
 
-def _without_declined(store: Store, scouts: list[Scout]) -> list[Scout]:
+def _without_declined(store: Store, scouts: list[StoredReport]) -> list[StoredReport]:
     """Drop the declined scouts, and note that, since a squash may erase the decline from git."""
     declined = declined_ids(store, scouts)
     for scout in scouts:
@@ -122,8 +122,8 @@ def _without_declined(store: Store, scouts: list[Scout]) -> list[Scout]:
 
 
 def _without_ignored(
-    store: Store, due: DueFeatures, scouts: list[Scout]
-) -> tuple[list[Scout], list[Problem]]:
+    store: Store, due: DueFeatures, scouts: list[StoredReport]
+) -> tuple[list[StoredReport], list[Problem]]:
     """Only warn if git ignores a branch's archive, as `coverage/` does for a branch so named."""
     names = {}
     for scout in scouts:

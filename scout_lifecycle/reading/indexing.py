@@ -24,7 +24,7 @@ from scout_lifecycle.reading.index import (
 )
 from scout_lifecycle.reports.check import Report, completed_seconds
 from scout_lifecycle.reports.fields import name_within, plain_path
-from scout_lifecycle.store.scouts import Scout, Store, archive_folders, record_name
+from scout_lifecycle.store.scouts import Store, StoredReport, archive_folders, record_name
 from scout_lifecycle.vcs import checkouts
 
 # Of the archive folders and runtime reports, the hook looks only at those changed most recently.
@@ -180,7 +180,7 @@ class Indexer:
         for table in ("questions", "texts"):
             self.index.rows(f"DELETE FROM {table} WHERE rowid = ?", number)
 
-    def _add(self, scout: Scout, stamp: int) -> None:
+    def _add(self, scout: StoredReport, stamp: int) -> None:
         # Ids and paths are kept as bytes, since an invalid report may have any name.
         invalid_path = os.fsencode(scout.path) if scout.problems else None
         self.index.insert("stored", [(None, os.fsencode(scout.id), stamp, invalid_path)])
@@ -200,7 +200,7 @@ class Indexer:
         if not scout.retired:
             self._add_words(number, report, files)
 
-    def _add_findings(self, number: int, scout: Scout) -> None:
+    def _add_findings(self, number: int, scout: StoredReport) -> None:
         findings, seconds = scout.report["findings"], int(completed_seconds(scout.report))
         traces = traces_in(scout.evidence_record, findings)
         is_recalled = not scout.retired and scout.report["status"] != "error"
@@ -263,7 +263,7 @@ class Indexer:
     def _cited_files(self) -> list[str]:
         return self.index.column("SELECT DISTINCT file FROM places")
 
-    def _scouts(self, numbers: Iterable[int]) -> dict[int, Scout]:
+    def _scouts(self, numbers: Iterable[int]) -> dict[int, StoredReport]:
         """The store's scouts with these numbers, apart from any that has just gone or changed."""
         query = "SELECT id FROM scouts WHERE scout = ?"
         ids = {number: i for number in numbers for i in self.index.column(query, number)}

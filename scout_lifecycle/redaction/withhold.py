@@ -24,7 +24,7 @@ from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.fields import MARKER, SHORT_MARKER
 from scout_lifecycle.schemas import Schema
 from scout_lifecycle.schemas.explain import Pointer, field_name
-from scout_lifecycle.store.scouts import Scout, Store
+from scout_lifecycle.store.scouts import Store, StoredReport
 from scout_lifecycle.vcs.git import Git
 
 _BULLET_HEAD = r"\s*[-*+] [A-Za-z0-9][\w.-]*: "
@@ -53,8 +53,8 @@ class _Field(NamedTuple):
 
 
 def shareable_copies(
-    store: Store, scouts: Sequence[Scout], may_wait: Callable[[Scout], bool]
-) -> list[tuple[Scout, Redacted, bytes | None]]:
+    store: Store, scouts: Sequence[StoredReport], may_wait: Callable[[StoredReport], bool]
+) -> list[tuple[StoredReport, Redacted, bytes | None]]:
     """Each runtime scout with the copy and the evidence record that may enter history.
 
     One that `may_wait` is left out while a quote of it stands only in an uncommitted edit.

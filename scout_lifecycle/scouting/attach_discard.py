@@ -13,7 +13,7 @@ from scout_lifecycle.reading.indexing import erase_deleted_scouts
 from scout_lifecycle.reports.check import check_file
 from scout_lifecycle.reports.repair import in_schema_order
 from scout_lifecycle.store import drafts
-from scout_lifecycle.store.scouts import Scout, Store, choose_store, require_id
+from scout_lifecycle.store.scouts import Store, StoredReport, choose_store, require_id
 
 ArchivedBy = Literal["next commit", "close", "branch", "request"]
 
@@ -48,7 +48,7 @@ def attach(project: Project, scout_id: str, slug: str) -> Attached:
     return Attached(scout_id, slug, archived_by, None if slug in known else nearest(slug, known))
 
 
-def set_feature(store: Store, scout: Scout, slug: str) -> None:
+def set_feature(store: Store, scout: StoredReport, slug: str) -> None:
     """Rewrite a valid runtime scout where it lies. The caller holds the state lock."""
     assert scout.folder
     if scout.folder.kind != "safe copy":
@@ -74,7 +74,7 @@ def discard(project: Project, scout_id: str, *, dry_run: bool = False) -> None:
                 erase_deleted_scouts(folder.project)
 
 
-def delete_scouts(store: Store, scouts: Sequence[Scout]) -> list[str]:
+def delete_scouts(store: Store, scouts: Sequence[StoredReport]) -> list[str]:
     """Prune scouts and return their ids. One that has changed meanwhile, as by an attach, stays."""
     if not scouts:
         return []
@@ -98,7 +98,7 @@ def _runtime_ids(store: Store) -> set[str]:
     return {*draft_ids, *(scout.id for scout in store.runtime)}
 
 
-def _attachable(store: Store, scout_id: str, slug: str) -> Scout:
+def _attachable(store: Store, scout_id: str, slug: str) -> StoredReport:
     if scout_id in store.retracted:
         message = f"{scout_id} was retracted, so it would not be archived"
         raise Refusal("scout_retracted", f"{message}; delete {retraction(scout_id)} to allow that")

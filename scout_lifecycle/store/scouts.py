@@ -8,7 +8,7 @@
 - From the top of a monorepo, the projects below count too.
 
 `Store` has the scouts as the work tree shows them, and `Archive` as the index or a commit does.
-Both give the same record type, `Scout`.
+Both give the same record type, `StoredReport`.
 """
 
 import os
@@ -59,7 +59,7 @@ from scout_lifecycle.vcs.snapshot import LINK_MODE, Entry, Snapshot
 RECORD_SUFFIX = ".evidence"
 
 
-class Scout:
+class StoredReport:
     """One copy of a scout. Its file is read when `report` or `problems` is first used."""
 
     def __init__(
@@ -195,29 +195,29 @@ class Store:
 
     # Which scouts exist
 
-    def scouts(self) -> Iterator[Scout]:
+    def scouts(self) -> Iterator[StoredReport]:
         """Each valid scout once, in the copy that wins."""
         return (scout for scout in map(self.get, self.copies) if not scout.problems)
 
-    def invalid(self) -> list[Scout]:
+    def invalid(self) -> list[StoredReport]:
         """The scouts that `scouts` leaves out, because no copy of them is valid."""
         return [scout for scout in map(self.get, self.copies) if scout.problems]
 
-    def get(self, scout_id: str) -> Scout:
+    def get(self, scout_id: str) -> StoredReport:
         """The copy that wins, of a scout in `copies`. It has problems only if all copies do."""
         return _winner(self.copies[scout_id])
 
     @cached_property
-    def copies(self) -> dict[str, list[Scout]]:
+    def copies(self) -> dict[str, list[StoredReport]]:
         """The copies of each scout that exists, by id. No report is read for this."""
-        by_id: dict[str, list[Scout]] = {}
+        by_id: dict[str, list[StoredReport]] = {}
         for scout in (*self.runtime, *self.archived_copies):
             if scout.id not in self.retracted:
                 by_id.setdefault(scout.id, []).append(scout)
         return by_id
 
     @cached_property
-    def runtime(self) -> list[Scout]:
+    def runtime(self) -> list[StoredReport]:
         """Every stored copy outside the archive, valid or not, this work tree's first."""
         scouts = []
         for folder in self.folders:
@@ -226,19 +226,19 @@ class Store:
             ids = folder.ids()
             drafts = draft_ids(folder.project) if ids and folder.kind != "safe copy" else ()
             paths = (folder.report_path(i) for i in ids if i not in drafts)
-            scouts += [Scout(self, path, None, folder) for path in paths]
+            scouts += [StoredReport(self, path, None, folder) for path in paths]
         return scouts
 
     @cached_property
-    def valid_runtime(self) -> dict[str, Scout]:
+    def valid_runtime(self) -> dict[str, StoredReport]:
         """By id, the first valid copy in `runtime`. Nothing is withheld from these."""
         return {scout.id: scout for scout in reversed(self.runtime) if not scout.problems}
 
     @cached_property
-    def archived_copies(self) -> list[Scout]:
+    def archived_copies(self) -> list[StoredReport]:
         """Every copy in the work tree's archive, valid or not."""
         return [
-            Scout(self, folder + os.sep + name, slug)
+            StoredReport(self, folder + os.sep + name, slug)
             for slug, folder in archive_folders(self.project)
             for name in report_names(folder)
         ]
@@ -330,7 +330,7 @@ class Store:
         self._save_copies(folder, [(scout_id, content)])
         return Path(folder.report_path(scout_id))
 
-    def set_notes(self, scout: Scout, notes: Notes) -> None:
+    def set_notes(self, scout: StoredReport, notes: Notes) -> None:
         """Change the notes on a valid runtime scout, and leave its report's file as it is."""
         assert scout.folder
         scout.notes = notes
@@ -396,7 +396,7 @@ class Archive:
         self.retracted = {name.removesuffix(".md") for name in self._folders.get(RETRACTED, ())}
         self.retired = {name.removesuffix(".md") for name in self._folders.get(RETIRED, ())}
         self.scouts = [
-            Scout(self, self.path(f"{folder}/{name}"), slug)
+            StoredReport(self, self.path(f"{folder}/{name}"), slug)
             for folder, names in self._folders.items()
             if (slug := project.archive_slug(folder))
             for name in names
@@ -407,7 +407,9 @@ class Archive:
     def at(self, revision: str) -> "Archive":
         return Archive(self.project, self.snapshot.at(revision))
 
-    def load(self, scouts: Sequence[Scout], *, with_records: bool = False) -> Sequence[Scout]:
+    def load(
+        self, scouts: Sequence[StoredReport], *, with_records: bool = False
+    ) -> Sequence[StoredReport]:
         """Read these scouts from git, all in one go, in place of their files in the work tree."""
         entries = {self.name(scout): self.entry(scout) for scout in scouts}
         reports = check_entries(self.project, self.snapshot, entries)
@@ -428,13 +430,13 @@ class Archive:
     def dossiers(self) -> dict[str, Entry]:
         return {name: e for name, e in self.entries.items() if self.project.dossier_slug(name)}
 
-    def name(self, scout: Scout) -> str:
+    def name(self, scout: StoredReport) -> str:
         return scout.path.removeprefix(self._root).replace(os.sep, "/")
 
     def path(self, name: str) -> str:
         return self._root + name.replace("/", os.sep)
 
-    def entry(self, scout: Scout) -> Entry:
+    def entry(self, scout: StoredReport) -> Entry:
         return self.entries[self.name(scout)]
 
     def dossiers_of(self, report_name: str) -> list[str]:
@@ -496,11 +498,11 @@ def choose_store(project: Project, has: Callable[[Store], bool]) -> Store:
     return chosen
 
 
-def find_scout(stores: Sequence[Store], part: str) -> Scout:
+def find_scout(stores: Sequence[Store], part: str) -> StoredReport:
     """The valid scout with this id, or with the one id that starts or ends so.
 
     Only a command that changes nothing may be so lenient. A retracted scout is found too, while
-    a copy of it is left; see `Scout.retracted`.
+    a copy of it is left; see `StoredReport.retracted`.
     """
     store_of = {i: store for store in reversed(stores) for i in (*store.retracted, *store.copies)}
     matches = [i for i in sorted(store_of) if i.startswith(part) or i.endswith(part)]
@@ -528,7 +530,7 @@ def require_id(given: str, ids: Collection[str]) -> None:
         raise Refusal("scout_not_found", f"{message}; check the id")
 
 
-def _winner(copies: list[Scout]) -> Scout:
+def _winner(copies: list[StoredReport]) -> StoredReport:
     valid = [scout for scout in copies if not scout.problems] if len(copies) > 1 else []
     archived = next((scout for scout in valid if scout.folder is None), None)
     if archived is None:
