@@ -1,0 +1,1 @@
+"""What a scout rests on in the code, and where that is today."""
