@@ -23,6 +23,7 @@ _SETTINGS_NAMES = tuple(os.path.normpath(name) for name in SETTINGS_SCHEMAS)
 REGISTRY = ".aioson/context/features.md"
 SETTINGS_AND_REGISTRY = (*SETTINGS_SCHEMAS, REGISTRY)
 FEATURES = ".aioson/context/features"
+SURVEYS = ".aioson/surveys"
 RETRACTED = ".aioson/context/retracted-scouts"
 RETIRED = ".aioson/context/retired-scouts"
 # What comes before and after the slug in a feature's folder. AIOSON's own close moves the folder
@@ -47,6 +48,7 @@ class Settings(NamedTuple):
     archive_root: str
     count_committed_scouts: bool
     archive_open_features: bool
+    share_surveys: bool
     capture_agent_types: list[str]
 
 
@@ -105,11 +107,12 @@ class Project(NamedTuple):
         return None
 
     def is_managed_file(self, name: str) -> bool:
-        """Whether a file is the registry, a dossier or a record, or lies among archived scouts."""
-        folder = name.rpartition("/")[0]
-        if name == REGISTRY or folder in (RETRACTED, RETIRED):
+        """Whether a file is the registry, a dossier or a mark, or lies in a folder of scouts."""
+        if name == REGISTRY or name.startswith((f"{SURVEYS}/", f"{RETRACTED}/", f"{RETIRED}/")):
             return True
-        return bool(self.archive_slug(folder) or self.dossier_slug(name))
+        folder, in_scouts, _ = name.rpartition("/scouts/")
+        is_archived = in_scouts and self.archive_slug(f"{folder}/scouts")
+        return bool(is_archived or self.dossier_slug(name))
 
     def dossier_slug(self, name: str) -> str | None:
         """The feature whose dossier this file is."""
@@ -202,12 +205,12 @@ def work_tree_top(folder: Path) -> Path | None:
 
 
 def retraction(scout_id: str) -> str:
-    """The name of the record that keeps a retracted scout out of the archive."""
+    """The name of the mark that keeps a retracted scout out of the archive."""
     return f"{RETRACTED}/{scout_id}.md"
 
 
 def retirement(scout_id: str) -> str:
-    """The name of the record that marks a scout as acted on, or as replaced."""
+    """The name of the mark that shows a scout to be acted on, or replaced."""
     return f"{RETIRED}/{scout_id}.md"
 
 

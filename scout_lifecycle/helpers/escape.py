@@ -20,14 +20,19 @@ def printable(text: str) -> str:
 
 def markdown(text: str) -> str:
     """One line of Markdown that shows the text, with no live HTML, link or image."""
-    text = " ".join(text.split())
-    if not (text.isascii() and text.isprintable()):
-        text = " ".join(re.sub(_INVISIBLE, "", "".join(filter(_is_visible, text))).split())
+    text = " ".join(without_invisible(" ".join(text.split())).split())
     text = text.replace("\\", "\\\\")
     text = re.sub(r"&(?=#?\w+;)", "&amp;", text).replace("<", "&lt;")
     # Escape emphasis, code, tables and links, then the bare addresses that GitHub would link.
     text = re.sub(r"[\[\]`*|~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
     return re.sub(r"(?i):(?=//)|(?<=www)\.|(?<=\w)@(?=\w)", r"\\\g<0>", text)
+
+
+def without_invisible(line: str) -> str:
+    """A line without the characters that show nothing or change how others show. Tabs stay."""
+    if line.isascii() and line.isprintable():
+        return line
+    return re.sub(_INVISIBLE, "", "".join(c for c in line if c == "\t" or _is_visible(c)))
 
 
 def _is_visible(character: str) -> bool:

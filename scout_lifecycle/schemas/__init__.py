@@ -10,6 +10,7 @@ from typing import Any
 Schema = dict[str, Any]
 
 REPORT = "report"
+SURVEY = "survey"
 
 
 @cache
