@@ -30,6 +30,35 @@ def is_project(folder: str) -> bool:
     )
 
 
+def git_dirs(top: str) -> tuple[str, str]:
+    """A work tree's own git folder, and the one that all work trees of its repository share."""
+    own = os.path.join(top, ".git")
+    if not os.path.isdir(own):
+        own = read_pointer(own)
+    pointer = os.path.join(own, "commondir")
+    return own, read_pointer(pointer) if os.path.exists(pointer) else own
+
+
+def read_pointer(path: "str | os.PathLike[str]") -> str:
+    """The path that a `.git`, `commondir` or `gitdir` file holds."""
+    with open(path, "rb") as file:
+        target = os.fsdecode(file.read()).removeprefix("gitdir: ").rstrip("\r\n")
+    return os.path.realpath(os.path.join(os.path.dirname(path), target))
+
+
+def local_dir(root: str) -> str | None:
+    """The project's folder in the common git folder, which may not exist yet. None outside git."""
+    top = folders_up_to_top(root)[-1]
+    if not is_work_tree_top(top):
+        return None
+    folder = os.path.join(git_dirs(top)[1], "scout")
+    if root == top:
+        return folder
+    # One level keeps a project's folder from lying inside that of another.
+    name = relative_name(top, root).replace("%", "%25").replace("/", "%2F")
+    return os.path.join(folder, "projects", name)
+
+
 def relative_name(root: "str | os.PathLike[str]", path: str) -> str:
     """An absolute path as a name from the root. A path outside the root stays absolute."""
     return path.removeprefix(os.path.join(root, "")).replace(os.sep, "/")

@@ -8,7 +8,7 @@
 - From the top of a monorepo, the projects below count too.
 
 `Store` has the scouts as the work tree shows them, and `Archive` as the index or a commit does.
-Both give the same record type, `StoredReport`.
+Both give a report as a `StoredReport`. The rules for surveys are in `surveys.py`.
 """
 
 import os
@@ -43,14 +43,17 @@ from scout_lifecycle.reports.check import (
     ScoutFolder,
     check_content,
     check_file,
+    completed_seconds,
     is_report_name,
     report_names,
     scout_folder,
 )
-from scout_lifecycle.reports.fields import is_copy_of
+from scout_lifecycle.reports.fields import is_copy_of, plain_path
 from scout_lifecycle.store.drafts import draft_ids, prep_records_dir
+from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.registry import Registry
 from scout_lifecycle.store.runtime import Journal, Notes, RuntimeFolder, SafeCopies
+from scout_lifecycle.store.surveys import Surveys
 from scout_lifecycle.vcs import checkouts
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.snapshot import LINK_MODE, Entry, Snapshot
@@ -59,8 +62,11 @@ from scout_lifecycle.vcs.snapshot import LINK_MODE, Entry, Snapshot
 RECORD_SUFFIX = ".evidence"
 
 
-class StoredReport:
-    """One copy of a scout. Its file is read when `report` or `problems` is first used."""
+class StoredReport(Scout):
+    """One copy of a report."""
+
+    kind = "report"
+    _source: "Store | Archive"
 
     def __init__(
         self,
@@ -97,13 +103,44 @@ class StoredReport:
 
     @property
     def feature_slug(self) -> str | None:
-        """The feature that a valid report names."""
         return None if self.problems else self.report.get("feature_slug")
 
     @property
-    def project(self) -> Project:
-        """The project in this work tree, also for a scout that ran in another."""
-        return self._source.project
+    def title(self) -> str:
+        return " ".join(self.report["question"].split())
+
+    @property
+    def text(self) -> str:
+        lines = [self.report["recommendation"], ""]
+        for finding in self.report["findings"]:
+            explanation = " ".join(finding["explanation"].split())
+            lines.append(f"- `{plain_path(finding['file'])}:{int(finding['line'])}`: {explanation}")
+        return "\n".join(lines).strip()
+
+    @property
+    def task(self) -> str:
+        return str(self.report["question"])
+
+    @property
+    def seconds(self) -> float:
+        return completed_seconds(self.report)
+
+    @property
+    def shared(self) -> bool:
+        return self.archived
+
+    @property
+    def private(self) -> bool:
+        return self.notes.private
+
+    @property
+    def needs_id(self) -> bool:
+        """A captured report has the agent's task as its question, and nobody has read it."""
+        return self.notes.private or self.notes.captured
+
+    @property
+    def replaces(self) -> str | None:
+        return self.notes.replaces
 
     @property
     def ran_here(self) -> bool:
@@ -114,14 +151,6 @@ class StoredReport:
     def archived(self) -> bool:
         """Whether the archive has the scout, in this copy or another."""
         return self.id in self._source.archived_ids
-
-    @property
-    def retracted(self) -> bool:
-        return self.id in self._source.retracted
-
-    @property
-    def retired(self) -> bool:
-        return self.id in self._source.retired
 
     @cached_property
     def notes(self) -> Notes:
@@ -195,21 +224,45 @@ class Store:
 
     # Which scouts exist
 
-    def scouts(self) -> Iterator[StoredReport]:
+    def scouts(self) -> Iterator[Scout]:
         """Each valid scout once, in the copy that wins."""
-        return (scout for scout in map(self.get, self.copies) if not scout.problems)
+        return (scout for scout in map(self.get, self.ids) if not scout.problems)
 
-    def invalid(self) -> list[StoredReport]:
+    def reports(self) -> Iterator[StoredReport]:
+        """As `scouts`, without the surveys."""
+        return (scout for scout in map(self.get_report, self.copies) if not scout.problems)
+
+    def invalid(self) -> list[Scout]:
         """The scouts that `scouts` leaves out, because no copy of them is valid."""
-        return [scout for scout in map(self.get, self.copies) if scout.problems]
+        return [scout for scout in map(self.get, self.ids) if scout.problems]
 
-    def get(self, scout_id: str) -> StoredReport:
-        """The copy that wins, of a scout in `copies`. It has problems only if all copies do."""
+    @property
+    def ids(self) -> list[str]:
+        """The id of each scout that exists, valid or not. No scout is parsed for this."""
+        return list(self.copies | self.surveys.copies)
+
+    def get(self, scout_id: str) -> Scout:
+        """The copy that wins, of a scout in `ids`. It has problems only if all copies do."""
+        return self.get_report(scout_id) if scout_id in self.copies else self.surveys.get(scout_id)
+
+    def get_report(self, scout_id: str) -> StoredReport:
         return _winner(self.copies[scout_id])
+
+    def paths_of(self, scout_id: str) -> list[str]:
+        """The file of each copy of a scout, and a local survey's record."""
+        copies = [*self.copies.get(scout_id, ()), *self.surveys.copies.get(scout_id, ())]
+        paths = [copy.path for copy in copies]
+        if scout_id in self.surveys.local:
+            paths.append(self.surveys.record_path(scout_id))
+        return paths
+
+    @cached_property
+    def surveys(self) -> Surveys:
+        return Surveys(self, self._git)
 
     @cached_property
     def copies(self) -> dict[str, list[StoredReport]]:
-        """The copies of each scout that exists, by id. No report is read for this."""
+        """The copies of each report that exists, by id. No report is read for this."""
         by_id: dict[str, list[StoredReport]] = {}
         for scout in (*self.runtime, *self.archived_copies):
             if scout.id not in self.retracted:
@@ -259,6 +312,7 @@ class Store:
         """The paths whose `stat` changes when a scout is added, removed or marked."""
         root = self.project.root
         paths: list[str | Path] = [root / RETRACTED, root / RETIRED]
+        paths += filter(None, [self.surveys.shared_folder, self.surveys.local_folder])
         paths += [root / before for before, _ in self.project.archive_layouts()]
         paths += [folder for _, folder in archive_folders(self.project)]
         for folder in self.folders:
@@ -310,6 +364,7 @@ class Store:
         """Forget the scouts that were read, so that later changes show."""
         for name in ("runtime", "valid_runtime", "archived_copies", "archived_ids", "copies"):
             vars(self).pop(name, None)
+        self.surveys.read_again()
 
     def keep(
         self,
@@ -498,13 +553,13 @@ def choose_store(project: Project, has: Callable[[Store], bool]) -> Store:
     return chosen
 
 
-def find_scout(stores: Sequence[Store], part: str) -> StoredReport:
+def find_scout(stores: Sequence[Store], part: str) -> Scout:
     """The valid scout with this id, or with the one id that starts or ends so.
 
     Only a command that changes nothing may be so lenient. A retracted scout is found too, while
     a copy of it is left; see `StoredReport.retracted`.
     """
-    store_of = {i: store for store in reversed(stores) for i in (*store.retracted, *store.copies)}
+    store_of = {i: store for store in reversed(stores) for i in (*store.retracted, *store.ids)}
     matches = [i for i in sorted(store_of) if i.startswith(part) or i.endswith(part)]
     if part not in store_of and len(matches) > 1:
         message = f'"{part}" fits {len(matches)} ids, such as {", ".join(matches[:3])}'
@@ -514,12 +569,16 @@ def find_scout(stores: Sequence[Store], part: str) -> StoredReport:
     store = store_of[scout_id]
     with_retracted = (*store.runtime, *store.archived_copies)
     copies = store.copies.get(scout_id) or [s for s in with_retracted if s.id == scout_id]
-    if not copies:
-        record = display_path(store.project.root / retraction(scout_id))
-        raise Refusal("scout_retracted", f"{scout_id} was retracted; {record} says why")
-    scout = _winner(copies)
+    scout: Scout | None = store.surveys.local.get(scout_id)
+    if copies:
+        scout = _winner(copies)
+    elif scout_id in store.surveys.copies:
+        scout = store.surveys.get(scout_id)
+    if scout is None:
+        mark = display_path(store.project.root / retraction(scout_id))
+        raise Refusal("scout_retracted", f"{scout_id} was retracted; {mark} says why")
     if scout.problems:
-        message = f"{scout_id} is not a valid report; correct it, then try again"
+        message = f"{scout_id} is not a valid {scout.kind}; correct it, then try again"
         raise Refusal("schema_invalid", message, problems=scout.problems)
     return scout
 
@@ -594,7 +653,7 @@ def skipped_warnings(paths: Iterable[str]) -> list[Problem]:
     """A warning for each invalid report that a reading command leaves out."""
     warnings = []
     for path in sorted(paths):
-        what = "is left out, since it is not a valid report"
+        what = "is left out, since it is not valid"
         remedy = f"{scout_command('validate', display_path(path))} says why"
         warnings.append(Problem("scout_skipped", path, what, remedy, "warning"))
     return warnings

@@ -9,7 +9,7 @@ from pathlib import Path
 from threading import Thread
 from typing import IO
 
-from scout_lifecycle.helpers import files
+from scout_lifecycle.helpers import files, roots
 from scout_lifecycle.helpers.programs import find_program, for_subprocess
 from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Refusal
@@ -65,14 +65,12 @@ class Git:
     @cached_property
     def git_dir(self) -> Path:
         """This work tree's own git folder."""
-        dot_git = self.top / ".git"
-        return dot_git if dot_git.is_dir() else read_pointer(dot_git)
+        return Path(roots.git_dirs(str(self.top))[0])
 
     @cached_property
     def common_dir(self) -> Path:
         """The git folder that all work trees of the repository share."""
-        pointer = self.git_dir / "commondir"
-        return read_pointer(pointer) if pointer.exists() else self.git_dir
+        return Path(roots.git_dirs(str(self.top))[1])
 
     @property
     def work_tree_name(self) -> str:
@@ -188,8 +186,7 @@ class Git:
 
 def read_pointer(path: Path) -> Path:
     """The path that a `.git`, `commondir` or `gitdir` file holds."""
-    target = os.fsdecode(files.read(path)).removeprefix("gitdir: ").rstrip("\r\n")
-    return (path.parent / target).resolve()
+    return Path(roots.read_pointer(path))
 
 
 def literal(name: str) -> str:

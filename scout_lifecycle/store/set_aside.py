@@ -1,0 +1,81 @@
+"""The scouts that are kept and not offered, whatever has become of their code."""
+
+import os
+from collections.abc import Iterable
+from typing import Literal
+
+from scout_lifecycle.project import RETIRED, RETRACTED, SURVEYS
+from scout_lifecycle.store.model import Scout
+from scout_lifecycle.store.scouts import Store
+from scout_lifecycle.surveys.file import id_in
+from scout_lifecycle.vcs import checkouts, history
+
+Reason = Literal["private", "retired", "retracted", "replaced", "repeats", "withdrawn", "failed"]
+
+
+def set_aside(store: Store, among: Iterable[Scout] | None = None) -> dict[str, Reason]:
+    """The id of each such scout, with the reason.
+
+    This reads every scout, unless it is given some valid ones. Those must include the scouts that
+    they replace or repeat, and that replace them.
+    """
+    reasons: dict[str, Reason] = dict.fromkeys(withdrawn_by_default_branch(store), "withdrawn")
+    reasons |= dict.fromkeys(store.retracted, "retracted")
+    scouts = list(store.scouts() if among is None else among)
+    for scout in scouts:
+        if reason := own_reason(scout):
+            reasons[scout.id] = reason
+    # A scout gives way only to one that is offered in its place.
+    in_use = [scout for scout in scouts if scout.id not in reasons]
+    ids_in_use = {scout.id for scout in in_use}
+    for scout in in_use:
+        if scout.replaces in ids_in_use:
+            reasons[scout.replaces] = "replaced"
+        if scout.repeats in ids_in_use:
+            reasons[scout.id] = "repeats"
+    return reasons
+
+
+def own_reason(scout: Scout) -> Reason | None:
+    """Why a valid scout is set aside, as far as that depends on no other scout or branch."""
+    if scout.private:
+        return "private"
+    if scout.retired:
+        return "retired"
+    if scout.kind == "report" and scout.report["status"] == "error":
+        return "failed"
+    return None
+
+
+def withdrawn_by_default_branch(store: Store) -> set[str]:
+    """The scouts that the default branch has retracted or retired, and the surveys it removed."""
+    branch = _default_branch(store) if store.has_git else None
+    if branch is None:
+        return set()
+    upstream = store.index.at(branch)
+    marks = upstream.entries([RETRACTED, RETIRED])
+    withdrawn = {os.path.basename(name).removesuffix(".md") for name in marks}
+
+    once_shared = {}
+    for copy in store.surveys.local.values():
+        if copy.record and copy.record.shared_as:
+            once_shared[copy.record.shared_as] = copy.id
+    if not once_shared:
+        return withdrawn
+    present = upstream.entries([SURVEYS])
+    absent = once_shared.keys() - present.keys()
+    if not absent:
+        return withdrawn
+    # A name that the branch lacks is on its way there, or was removed, or was renamed.
+    ever = history.names_ever(store.git, f":(literal){upstream.prefix}{SURVEYS}", [branch])
+    removed = {once_shared[name] for name in absent if upstream.prefix + name in ever}
+    if removed:
+        removed.difference_update(id_in(content) for _, content in upstream.contents(present))
+    return withdrawn | removed
+
+
+def _default_branch(store: Store) -> str | None:
+    """The remote's default branch, or in a repository with no remote its own."""
+    git = store.git
+    local = ("refs/heads/main", "refs/heads/master")
+    return checkouts.default_branch(git) or next(filter(git.commit_id, local), None)
