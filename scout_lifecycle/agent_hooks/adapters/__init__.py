@@ -1,0 +1,12 @@
+"""One adapter for each coding agent."""
+
+from scout_lifecycle.agent_hooks.adapters.base import Adapter
+from scout_lifecycle.agent_hooks.adapters.claude import Claude
+from scout_lifecycle.agent_hooks.adapters.codex import Codex
+from scout_lifecycle.agent_hooks.adapters.copilot import Copilot
+from scout_lifecycle.agent_hooks.adapters.cursor import Cursor
+from scout_lifecycle.agent_hooks.adapters.opencode import OpenCode
+
+ADAPTERS: dict[str, Adapter] = {
+    adapter.name: adapter for adapter in (Claude(), Codex(), Copilot(), Cursor(), OpenCode())
+}

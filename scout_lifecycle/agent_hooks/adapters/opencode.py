@@ -1,0 +1,22 @@
+"""OpenCode 1 and 2. They have no hooks, so a plugin of ours sends the events."""
+
+from __future__ import annotations
+
+import os
+
+from scout_lifecycle.agent_hooks.adapters.base import Adapter, packaged
+
+
+class OpenCode(Adapter):
+    name = "opencode"
+    title = "OpenCode"
+    signs = (".opencode", "opencode.json", "opencode.jsonc")
+    instruction_files = ("AGENTS.md",)  # Version 1 falls back on CLAUDE.md, and version 2 does not.
+    project_folder = ".opencode"
+
+    def user_folder(self) -> str:
+        settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+        return os.path.join(settings, "opencode")
+
+    def own_files(self) -> dict[str, str]:
+        return {"plugins/scout.js": packaged("opencode_plugin.js")}
