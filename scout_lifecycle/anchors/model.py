@@ -1,6 +1,20 @@
-"""A scout's anchors, and the lines of text in which they are stored."""
+"""A scout's anchors, and the lines of text in which they are stored.
 
+Each file has a line, with its blob and its definitions. A last line has the places, which name
+their file by the number of its line. `3+2` stands for lines 3 to 5.
+
+    shop/pay.py:8f2c41d07be3 Cart.total:12+9:Zk3x0qT1mBa9 pay:30+4:p81LcQe4WwD0
+    @ 0:14:b2:h.0x7Kq 0:31:c9:6.0M2ab
+"""
+
+import re
 from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+_PLACES = "@"
+_LINES = re.compile(r"([1-9][0-9]{0,8})(?:\+([0-9]{1,9}))?")
+_BLOB = re.compile(r"[0-9a-f]{0,64}")
+_CODED = re.compile(r"[0-9A-Za-z.,]{0,80}")
 
 
 class Anchor(NamedTuple):
@@ -27,3 +41,94 @@ class Anchors(NamedTuple):
     definitions: list[Anchor]
     places: list[Place]
     blobs: dict[str, str]  # each named file's blob id; empty if we are unsure what the scout saw
+
+
+def overlaps(anchor: Anchor, place: Place) -> bool:
+    if anchor.file != place.file:
+        return False
+    return anchor.first <= place.last and place.first <= anchor.last
+
+
+def dumps(anchors: Anchors) -> str:
+    """Text that is safe inside an HTML comment. It groups the definitions by file."""
+    rows = {file: [f"{_escape(file)}:{blob}"] for file, blob in anchors.blobs.items()}
+    for item in (*anchors.definitions, *anchors.places):
+        rows.setdefault(item.file, [f"{_escape(item.file)}:"])
+    for anchor in anchors.definitions:
+        rows[anchor.file].append(f"{_escape(anchor.name)}:{_dump_lines(anchor)}:{anchor.checksum}")
+
+    lines = [" ".join(row) for row in rows.values()]
+    if anchors.places:
+        numbers = {file: number for number, file in enumerate(rows)}
+        places = [f"{numbers[p.file]}:{_dump_lines(p)}:{p.label}:{p.trace}" for p in anchors.places]
+        lines.append(" ".join([_PLACES, *places]))
+    return "\n".join(lines)
+
+
+def loads(text: str) -> Anchors:
+    """The reverse of `dumps`. Any other text raises ValueError."""
+    anchors = Anchors([], [], {})
+    rows = [line.split() for line in text.splitlines() if line.strip()]
+    for head, *entries in rows:
+        if head == _PLACES:
+            files = {str(number): file for number, file in enumerate(anchors.blobs)}
+            anchors.places.extend(_load_place(entry, files) for entry in entries)
+            continue
+        escaped, blob = _fields(head, 2)
+        file = _load_file(escaped)
+        if file in anchors.blobs:
+            raise ValueError(f"{escaped!r} is listed twice")
+        anchors.blobs[file] = _checked(blob, _BLOB)
+        anchors.definitions.extend(_load_anchor(entry, file) for entry in entries)
+    return anchors
+
+
+def _escape(name: str) -> str:
+    return quote(name, safe="/()$", errors="surrogateescape").replace("--", "-%2D")
+
+
+def _dump_lines(item: Anchor | Place) -> str:
+    if item.first == item.last:
+        return str(item.first)
+    return f"{item.first}+{item.last - item.first}"
+
+
+def _load_file(escaped: str) -> str:
+    file = unquote(escaped, errors="surrogateescape")
+    if "\0" in file or not {"", ".", ".."}.isdisjoint(file.split("/")):
+        raise ValueError(f"{escaped!r} is not a file of the project")
+    return file
+
+
+def _load_anchor(entry: str, file: str) -> Anchor:
+    name, lines, checksum = _fields(entry, 3)
+    return Anchor(file, unquote(name), *_load_lines(lines), _checked(checksum, _CODED))
+
+
+def _load_place(entry: str, files: dict[str, str]) -> Place:
+    number, lines, label, trace = _fields(entry, 4)
+    if number not in files:
+        raise ValueError(f"{entry!r} is in none of the listed files")
+    first, last = _load_lines(lines)
+    return Place(files[number], first, last, _checked(label, _CODED), _checked(trace, _CODED))
+
+
+def _load_lines(text: str) -> tuple[int, int]:
+    match = _LINES.fullmatch(text)
+    if not match:
+        raise ValueError(f"{text!r} is not a line or a range")
+    first = int(match[1])
+    return first, first + int(match[2] or 0)
+
+
+def _fields(entry: str, count: int) -> list[str]:
+    fields = entry.split(":")
+    if len(fields) != count:
+        raise ValueError(f"{entry!r} does not have {count} fields")
+    return fields
+
+
+def _checked(field: str, shape: re.Pattern[str]) -> str:
+    if not shape.fullmatch(field):
+        raise ValueError(f"{field!r} is damaged")
+    return field
