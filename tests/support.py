@@ -1,8 +1,10 @@
 """Real repositories and real processes, for the tests, the demo and the benchmarks."""
 
+import io
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -113,7 +115,13 @@ class Ran(subprocess.CompletedProcess):
         return self.json["error"]["code"]
 
 
+def _text(output):
+    return io.TextIOWrapper(io.BytesIO(output), "utf-8", "surrogateescape").read()
+
+
 class Repo:
+    forks = None  # Only pytest sets it, so the demo and the benchmarks start real processes.
+
     def __init__(self, path, env=None):
         self.path = Path(path)
         self.env = env or {}
@@ -134,19 +142,28 @@ class Repo:
         repo.commit_all("Start")
         return repo
 
-    def run(self, *command, expect=0, cwd=".", env=None, stdin=""):
-        """Run a program. `expect` is its exit status; None takes any."""
-        done = subprocess.run(
-            [str(word) for word in command],
-            cwd=self.path / cwd,
-            env={**os.environ, **self.env, **(env or {})},
-            input=stdin,
-            capture_output=True,
-            encoding="utf-8",
-            errors="surrogateescape",
-            timeout=600,
-        )
-        ran = Ran(done.args, done.returncode, done.stdout, done.stderr)
+    def copy(self, path):
+        shutil.copytree(self.path, path, symlinks=True)
+        copy = Repo(path, dict(self.env))
+        copy.git("update-index", "-q", "--refresh")  # The index knows files by inode and time.
+        return copy
+
+    def run(self, *command, expect=0, cwd=".", env=None, stdin="", fresh=False):
+        """Run a program. `expect` is its exit status; None takes any.
+
+        Under pytest `scout` is a fork with its modules loaded, unless it must start `fresh`.
+        """
+        words = [str(word) for word in command]
+        folder = self.path / cwd
+        environment = {**os.environ, **self.env, **(env or {})}
+        given = stdin.encode(errors="surrogateescape")
+        if self.forks and not fresh and self.forks.can_run(words, environment):
+            done = self.forks.run(words, folder, environment, given)
+        else:
+            done = subprocess.run(
+                words, cwd=folder, env=environment, input=given, capture_output=True, timeout=600
+            )
+        ran = Ran(words, done.returncode, _text(done.stdout), _text(done.stderr))
         assert "Traceback (most recent call last)" not in ran.output, ran.output
         assert expect in (None, ran.returncode), f"{command} gave {ran.returncode}:\n{ran.output}"
         return ran
