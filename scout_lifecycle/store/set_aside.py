@@ -57,9 +57,9 @@ def withdrawn_by_default_branch(store: Store) -> set[str]:
     withdrawn = {os.path.basename(name).removesuffix(".md") for name in marks}
 
     once_shared = {}
-    for copy in store.surveys.local.values():
-        if copy.record and copy.record.shared_as:
-            once_shared[copy.record.shared_as] = copy.id
+    for scout_id, record in store.surveys.records.items():
+        if record.shared_as:
+            once_shared[record.shared_as] = scout_id
     if not once_shared:
         return withdrawn
     present = upstream.entries([SURVEYS])

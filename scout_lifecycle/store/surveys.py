@@ -9,7 +9,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from scout_lifecycle.anchors.model import Anchors
 from scout_lifecycle.helpers import clock, files, roots
@@ -23,16 +23,17 @@ from scout_lifecycle.surveys import file
 from scout_lifecycle.surveys.file import Survey
 from scout_lifecycle.vcs.git import Git, literal
 
-State = Literal["new", "reminded", "staged"]
+# A commit has "passed over" a survey that was no longer worth sharing.
+State = Literal["new", "reminded", "passed over", "staged"]
 
 _RECORD = {
-    "state": ("new", "reminded", "staged"),
+    "state": get_args(State),
     "task": str,
     "private": [str],
     "untracked": [str],
     "repeats": (str, None),
     "shared_as": (str, None),
-    "source": str,
+    "feature": (str, None),
     "files": [str],
 }
 
@@ -46,8 +47,9 @@ class Record(NamedTuple):
     untracked: Sequence[str] = ()  # the files that it names, and that git did not track then
     repeats: str | None = None
     shared_as: str | None = None  # the name under which it was staged
-    source: str = ""  # where the answer came from, so that it is kept only once
-    files: Sequence[str] = ()  # the files that it cites, so that a commit need not read the survey
+    # These two repeat the survey, so that a commit need not read it.
+    feature: str | None = None
+    files: Sequence[str] = ()
 
 
 _DAMAGED = Record(private=["its record, which cannot be read"])
@@ -182,6 +184,11 @@ class Surveys:
             copies[scout_id] = StoredSurvey(self, scout_id, path, is_local=True)
         return copies
 
+    @property
+    def records(self) -> dict[str, Record]:
+        """The record of each local survey, by id."""
+        return {copy.id: copy.record for copy in self.local.values() if copy.record}
+
     @cached_property
     def shared(self) -> list[StoredSurvey]:
         """A file may have any name. One with no id to be found is known by that name."""
@@ -200,7 +207,8 @@ class Surveys:
         """Store a local survey, in place of any with its id."""
         path = os.path.join(self._require_local_folder(), f"{survey.id}.md")
         # The record comes first, since a survey without one counts as private.
-        self.set_record(survey.id, record._replace(files=list(survey.anchors.blobs)))
+        record = record._replace(feature=survey.feature, files=list(survey.anchors.blobs))
+        self.set_record(survey.id, record)
         files.write(path, file.render(survey))
         self.read_again()
         return StoredSurvey(self, survey.id, path, is_local=True)
