@@ -1,72 +1,92 @@
-"""`make bench-capture`: how many of the places that answers cite become findings.
+"""`make bench-capture`: how many of the places that answers cite are found, in the right file.
 
-A finding is right when its file is that of a labelled place, and its line lies within the place.
-Give the numbers of some answers to measure only those, and `--show` to print their scouts.
+With `--show`, each number in the answers is printed with its verdict. Give a project's folder and
+some Markdown files to see the same for answers of your own.
 """
 
 import csv
-import json
+import re
 import sys
-from collections import Counter
+from collections import defaultdict
+from pathlib import Path
 
+from scout_lifecycle.anchors.code import WorkTree
+from scout_lifecycle.scouting.places import find_places
+from scout_lifecycle.surveys.mentions import match_places
+from scout_lifecycle.vcs.git import Git
 from tests.support import CASES, CHECKOUT, Repo, scratch_folder
 
 ANSWERS = CASES / "answers"
 COMMIT = "af4d86b"  # The answers are about this project's own code at that commit.
 
 
-def old_checkout(path):
+def old_code(path):
     repo = Repo.empty(path)
     Repo(CHECKOUT).git("archive", "--output", path.with_suffix(".tar"), COMMIT)
     repo.run("tar", "xf", path.with_suffix(".tar"))
-    repo.commit_all()
-    return repo
+    return WorkTree(path, Git(path))
 
 
-def captured(repo, number):
-    task, answer = (
-        (ANSWERS / f"{number}.{name}").read_text("utf-8").replace("{ROOT}", str(repo.path))
-        for name in ("task.txt", "answer.md")
-    )
-    done = repo.scout("capture", "-", "--question", task, "--json", stdin=answer).json
-    return json.loads(repo.read(done["path"]))
+def read_answer(path):
+    return path.read_text("utf-8").replace("{ROOT}/", "")
 
 
 def labelled_places():
-    places = {}
+    """The places of each answer, by the answer's path."""
+    places = defaultdict(set)
     with open(ANSWERS / "places.tsv", encoding="utf-8") as file:
         for row in csv.DictReader(file, delimiter="\t"):
-            lines = range(int(row["first"]), int(row["last"]) + 1)
-            places.setdefault(row["answer"], []).append((row["file"], lines))
+            answer = ANSWERS / f"{row['answer']}.answer.md"
+            places[answer].add((row["file"], int(row["first"]), int(row["last"])))
     return places
 
 
-def compare(report, places):
-    """The labelled places that have no finding, and the findings that lie in no such place."""
-    found = [(finding["file"], finding["line"]) for finding in report["findings"]]
-    missed = [(f, lines) for f, lines in places if not any((f, n) in found for n in lines)]
-    wrong = [(f, n) for f, n in found if not any(f == g and n in lines for g, lines in places)]
-    return missed, wrong
+def found_places(answer, code):
+    places = find_places(read_answer(answer), code).places
+    return {(place.file, place.first, place.last) for place in places}
 
 
-def main(repo, arguments):
-    places, total = labelled_places(), Counter()
-    for number in [word for word in arguments if word != "--show"] or places:
-        report = captured(repo, number)
-        missed, wrong = compare(report, places[number])
-        total.update(places=len(places[number]), findings=len(report["findings"]))
-        total.update(missed=len(missed), wrong=len(wrong))
-        print(f"{number}: missed {missed or 'none'}; not cited {wrong or 'none'}")
-        if "--show" in arguments:
-            print(json.dumps(report, indent=2, ensure_ascii=False))
-    for whole, fault, meaning in (
-        ("places", "missed", "cited places became findings"),
-        ("findings", "wrong", "findings are cited places"),
-    ):
-        good = total[whole] - total[fault]
-        print(f"{good} of {total[whole]} {meaning} ({good / total[whole]:.1%})")
+def show_verdicts(answer, code):
+    text = read_answer(answer)
+    matches = match_places(text, find_places(text, code).places)
+    verdicts = {}
+    for number in re.finditer(r"\d+", text):
+        verdicts[number.start()] = (number.end(), "no line")
+    for mention, place in matches:
+        for position in range(mention.start, mention.end):
+            verdicts.pop(position, None)
+        verdict = place.file if place else "NO FILE"
+        verdicts[mention.start] = (mention.end, verdict + "?" * mention.is_doubtful)
+    print(f"== {answer.name}")
+    for start, (end, verdict) in sorted(verdicts.items()):
+        before, after = text[max(0, start - 36) : start], text[end : end + 10]
+        print(" ".join(f"{before}«{text[start:end]}»{after}".split()), "=>", verdict)
+
+
+def measure(code, show):
+    cited = right = wrong = 0
+    for answer, labelled in labelled_places().items():
+        found = found_places(answer, code)
+        missed, extra = sorted(labelled - found), sorted(found - labelled)
+        if show:
+            show_verdicts(answer, code)
+        print(f"{answer.name}: missed {missed or 'none'}; not cited {extra or 'none'}")
+        cited += len(labelled)
+        right += len(found & labelled)
+        wrong += len(extra)
+    print(f"{right} of {cited} cited places were found, and {wrong} that are not cited")
+
+
+def main(arguments):
+    if arguments in ([], ["--show"]):
+        with scratch_folder() as scratch:
+            measure(old_code(scratch / "project"), show=bool(arguments))
+        return
+    root, *answers = (Path(argument).resolve() for argument in arguments)
+    code = WorkTree(root, Git.find(root))
+    for answer in answers:
+        show_verdicts(answer, code)
 
 
 if __name__ == "__main__":
-    with scratch_folder() as scratch:
-        main(old_checkout(scratch / "project"), sys.argv[1:])
+    main(sys.argv[1:])
