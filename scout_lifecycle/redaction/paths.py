@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
@@ -33,15 +34,30 @@ def relative_paths(text: str, roots: Sequence[Path]) -> str:
 
 def without_home_folders(text: str) -> str:
     """The name of a home folder is a person's name, so each becomes `~`."""
-    my_home = os.path.expanduser("~").rstrip("/") or "/root"
+    for start, end in reversed(home_folders(text)):
+        text = f"{text[:start]}~{text[end:]}"
+    return text
+
+
+def home_folders(text: str) -> list[tuple[int, int]]:
+    """Where the text has this user's home folder, or what looks like anyone else's."""
+    if "/" not in text and "\\" not in text and "-" not in text:
+        return []
+    pattern = _home_pattern(os.path.expanduser("~").rstrip("/") or "/root")
+    return [match.span() for match in pattern.finditer(text)]
+
+
+@cache
+def _home_pattern(my_home: str) -> re.Pattern[str]:
     name = r"[^\s/\\`]+(?: [A-Z]\w*)?(?=[/\\])"
     # With nothing after it, `/home/feed` is more likely a route of a web application.
     homes = (
         rf"{re.escape(my_home)}(?![\w-]|\.\w)|/home/{name}"
         rf"|(?:(?:{_MOUNT})[\\/]+(?:home|Users)|/Users)[\\/]+(?:{name}|[\w.-]*\w)"
     )
-    text = re.sub(rf"(?:file://|(?<![\w./~-]))(?:{homes})", "~", text)
+    as_path = rf"(?:file://|(?<![\w./~-]))(?:{homes})"
     # Claude Code names a project's folder after its path, with a dash for every sign.
-    dashed = re.sub(r"[^A-Za-z0-9]", "-", my_home)
+    mine = re.sub(r"[^A-Za-z0-9]", "-", my_home)
     anyones = r"(?:[A-Z]-|-mnt-[a-z]|-var)?-(?:home|Users)-\w+"
-    return re.sub(rf"(?<![^\s/\\`'\"(])(?:{dashed}|{anyones})(?=-\w)", "~", text)
+    with_dashes = rf"(?<![^\s/\\`'\"(])(?:{mine}|{anyones})(?=-\w)"
+    return re.compile(f"{as_path}|{with_dashes}")

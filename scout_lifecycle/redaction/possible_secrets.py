@@ -51,6 +51,8 @@ _POSITIONAL = (
     r"(?<![\w:/])[\w.-]{1,60}:(?P<login>[^\s:/]{4,100})@(?:tcp\(|\w)"
     r"|(?<!\S)(?:-p|-[pPaw] |--pass\w{0,6}[ =])[\"']?(?P<flag>[^\s\"'`]{6,100})"
 )
+# A parameter of a URL. Whatever its name, a long random value may be what grants the access.
+_URL_PARAMETER = r"(?:[?&]|&amp;)([\w.-]{1,60})=([\w%+/=.~-]{15,}[\w=])"
 # A generated key may have any sign in it, and so falls apart into several words.
 _SIGN_NOISE = r"[!#-&(-+\--9=?-Z^_a-z~]{24,}"
 # Text in other scripts, quotes and brackets end a word. So does a marker, by its brackets.
@@ -66,6 +68,7 @@ _SETTING = r"""(?:export )?[\w.-]+(?:=|: )([^\s"'(][^(#]*)(?:#.*)?"""
 _CODE_NAME = r"[A-Za-z]*[_.][A-Za-z_.]+|[a-z]+(?:[A-Z][a-z]+)+"
 _STRING = r"""(["'])((?:(?!\1).)*)\1(\s*[:=])?"""
 _ID_NAME = r"(?i:(?:id|sha|commit|rev|revision|version))$"
+_REVISION_NAME = r"(?i)(?:ref|h|at|from|to|base|head|since|until|digest|checksum|sha\d+)"
 _COMMON_VALUES = re.compile(
     r"(?i)prod(uction)?|dev(elopment)?|staging|test(ing)?|local(host)?|default|auto|always|never"
     r"|debug|info|warn(ing)?|error|trace|low|medium|high|required?|optional|string|https?|json"
@@ -87,6 +90,8 @@ def named_as_secrets(text: str) -> Iterator[str]:
             could_be_password = looks_like_password(word) or "@tcp(" in match[0]
             if could_be_password and not is_never_secret(word):
                 yield word
+    if "=" in text:
+        yield from _signatures(text)
     if re.search(_SECRET_TOPIC, text.lower()):
         yield from _given_as_secrets(text)
         for sentence in re.split(_SENTENCE_END, text):
@@ -178,6 +183,15 @@ def _values(line: str) -> Iterator[str]:
     # A file may be nothing but a password, and prose may repeat a private sentence whole.
     if re.fullmatch(r"[^\s=:(){}]+", line) or (len(line.split()) > 3 and len(line) >= 20):
         yield line
+
+
+def _signatures(text: str) -> Iterator[str]:
+    """A signature may look just like a commit id, so the parameter's name must say that it is."""
+    for name, value in re.findall(_URL_PARAMETER, text):
+        names_an_id = re.search(_ID_NAME, name) or re.fullmatch(_REVISION_NAME, name)
+        is_signature = re.search(r"(?i)sig(?:nature)?$|hmac", name)
+        if is_signature or (looks_random(value) and not names_an_id and not is_path(value)):
+            yield value
 
 
 def _given_as_secrets(text: str) -> Iterator[str]:

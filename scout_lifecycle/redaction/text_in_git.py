@@ -11,13 +11,14 @@ from typing import NamedTuple
 
 from scout_lifecycle.evidence.quotes import FileText, Unreadable, decode
 from scout_lifecycle.helpers import files
+from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.fields import MARKER, SHORT_MARKER, has_marker, name_within, plain_path
 from scout_lifecycle.vcs.blobs import Blob, BlobsInGit
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.staging import hidden_patches
 
 _OUR_FILES = (
-    r"(?:^|/)\.aioson/(?:runtime/|context/(?:re\w+-scouts/|.*/(?:scouts/|dossier\.md$)))"
+    r"(?:^|/)\.aioson/(?:runtime/|surveys/|context/(?:re\w+-scouts/|.*/(?:scouts/|dossier\.md$)))"
     r"|(?:^|/)scouts/[^/]+\.evidence$"
 )
 # A setting can put reports in any folder, so they are also known by a key that only they have.
@@ -41,6 +42,10 @@ class Quote(NamedTuple):
     file: str
     line: int
     text: str
+
+
+def quotes_of(report: Report) -> list[Quote]:
+    return [Quote(f["file"], int(f["line"]), f["evidence"]) for f in report["findings"]]
 
 
 class TextInGit:

@@ -1,32 +1,34 @@
-"""Make the copy of a report, or of a line, that may enter shared history.
+"""Make the copy of a report, a survey or a line that may enter shared history.
 
 1. A quote is kept only if some version of its file in git has it.
-2. A word in prose that may be a secret (a *doubtful* word) is kept only if a tracked file has it.
+2. A word in prose that may be a secret is kept only if a tracked file has it.
 3. A recognised credential is never kept.
 """
 
 import html
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
-from itertools import filterfalse
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from scout_lifecycle import schemas
 from scout_lifecycle.evidence.records import records_to_archive
-from scout_lifecycle.helpers.escape import markdown
-from scout_lifecycle.redaction import credentials, possible_secrets
-from scout_lifecycle.redaction.credentials import Span, is_never_secret
-from scout_lifecycle.redaction.text_in_git import Quote, TextInGit
+from scout_lifecycle.helpers.escape import markdown, without_invisible
+from scout_lifecycle.redaction.credentials import Span
+from scout_lifecycle.redaction.local_files import LocalFiles
+from scout_lifecycle.redaction.prose import Account, SecretFinder, prose_of
+from scout_lifecycle.redaction.text_in_git import Quote, TextInGit, quotes_of
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.fields import MARKER, SHORT_MARKER
 from scout_lifecycle.schemas import Schema
 from scout_lifecycle.schemas.explain import Pointer, field_name
 from scout_lifecycle.store.scouts import Store, StoredReport
+from scout_lifecycle.surveys.file import Survey
 from scout_lifecycle.vcs.git import Git
 
+_LONGEST_TITLE = 200
 _BULLET_HEAD = r"\s*[-*+] [A-Za-z0-9][\w.-]*: "
 _BULLET_TAIL = r" \(confidence: (?:low|medium|high), \d+ findings\)\s*$"
 _ESCAPE_OR_CHARACTER = r"(?s)\\[!-/:-@\[-`{-~]|&(?:lt|gt|amp);|."
@@ -38,6 +40,15 @@ class Redacted(NamedTuple):
     report: Report
     withheld: list[str]  # the fields that lost text, such as `findings[0].evidence`
     awaits_commit: bool  # A quote stands only in an uncommitted edit of a file that is not ignored.
+
+
+class Passage(NamedTuple):
+    """Markdown or plain text to withhold from."""
+
+    text: str
+    account: Account = Account(())  # what else its scout says, which may stay on this machine
+    in_history: str = ""  # an earlier version in git, whose words are no secret any more
+    marker: str = MARKER
 
 
 class _Field(NamedTuple):
@@ -70,10 +81,61 @@ def shareable_copies(
     return [(*pair, record) for pair, record in zip(ready, records, strict=True)]
 
 
+def shareable_surveys(
+    store: Store, surveys: Sequence[Survey], earlier: Mapping[str, Survey] | None = None
+) -> list[tuple[Survey, bool]]:
+    """Each survey as it may enter history, and whether it has lost text.
+
+    `earlier` has, by id, the versions that history has already.
+    """
+    if not surveys:
+        return []
+
+    # A close of reports alone needs neither the Markdown parser nor the anchors.
+    from scout_lifecycle.anchors.make import shareable
+    from scout_lifecycle.surveys.inert import inert
+
+    earlier = earlier or {}
+    titles, answers = [], []
+    for survey in surveys:
+        old = earlier.get(survey.id)
+        in_history = f"{old.title}\n{old.answer}" if old else ""
+        # An invisible character could split a secret, so those go first.
+        title, answer = without_invisible(survey.title), inert(survey.answer)
+        account = _account_of(store, survey.id, title, answer)
+        titles.append(Passage(title, account, in_history))
+        answers.append(Passage(answer, account, in_history))
+    passages = [*titles, *answers]
+    redactor = Redactor(store.git, store.root, store.runtime_reports)
+    safe = dict(zip(passages, redactor.passages(passages), strict=True))
+
+    copies = []
+    for survey, title_passage, answer_passage in zip(surveys, titles, answers, strict=True):
+        title, answer = safe[title_passage], safe[answer_passage]
+        lost_text = title != title_passage.text or answer != answer_passage.text
+        if answer != answer_passage.text:
+            answer = inert(answer)  # A marker can make an image or a link's definition.
+        anchors, old = survey.anchors, earlier.get(survey.id)
+        if old is None or old.anchors != anchors:
+            anchors = shareable(anchors, store.git, store.root)
+        title = title if len(title) <= _LONGEST_TITLE else title.replace(MARKER, SHORT_MARKER)
+        copies.append((survey._replace(title=title, answer=answer, anchors=anchors), lost_text))
+    return copies
+
+
+def _account_of(store: Store, survey_id: str, *texts: str) -> Account:
+    """The record knows the task, and the files that the answer repeats without naming them."""
+    local = store.surveys.local.get(survey_id)
+    if local is None or local.record is None:
+        return Account(texts)
+    record = local.record
+    return Account((*texts, record.task), (*record.private, *record.untracked))
+
+
 class Redactor:
     """Withholds text for the project at `root`. The index is the one that `git` uses.
 
-    `local_reports` gives every unredacted scout on this machine, since a secret that one scout
+    `local_reports` gives every unredacted report on this machine, since a secret that one scout
     quotes may stand bare in the prose of another. It is called at most once.
     """
 
@@ -81,108 +143,89 @@ class Redactor:
         self._git = git
         self._root = root
         self._local_reports = cache(lambda: list(local_reports()))
-        # Paths, questions and such repeat from report to report.
-        self._credentials = cache(lambda text: list(credentials.spans(text)))
-        self._doubtful_words = cache(self._find_doubtful_words)
+        self._local_files = LocalFiles(git, root)
 
     def reports(self, reports: Sequence[Report]) -> list[Redacted]:
         """A copy of each report. Pass them all at once: the work of asking git is shared."""
         if not reports:
             return []
         in_git = TextInGit(self._git, self._root)
-        missing = in_git.parts_not_in_git(quote for report in reports for quote in _quotes(report))
+        quotes = [quotes_of(report) for report in reports]
+        missing = in_git.parts_not_in_git(chain.from_iterable(quotes))
         waiting = in_git.in_uncommitted_edits(missing)
+
         fields = [_fields(report, schemas.load(schemas.REPORT)) for report in reports]
-        prose = [field for of_report in fields for field in of_report if not field.is_quote]
-        # A session's id is random by design, so no part of it is doubtful.
-        scanned = {field.text for field in prose if field.pointer != ("parent_session_id",)}
-        secrets = self._secrets(in_git, {field.text for field in prose}, scanned, reports)
+        prose, accounts = set(), []
+        for report, its_fields in zip(reports, fields, strict=True):
+            texts = {field.text for field in its_fields if not field.is_quote}
+            prose |= texts
+            # A session's id is random by design, so no part of it is doubtful.
+            accounts.append(Account(list(texts - {report["parent_session_id"]})))
+        finder = SecretFinder(in_git, self._local_files, [*reports, *self._local_reports()])
+        secrets = finder.spans(prose, accounts)
+
+        def spans_in(field: _Field, its_quotes: list[Quote]) -> list[Span]:
+            if not field.is_quote:
+                return secrets[field.text]
+            quote = its_quotes[int(field.pointer[1])]
+            spans, end = finder.credentials(quote.text), len(quote.text)
+            return [*spans, (end - len(missing[quote]), end)] if quote in missing else spans
 
         copies = []
-        for report, report_fields in zip(reports, fields, strict=True):
-            quotes, copy, withheld = _quotes(report), report, []
-            for field in report_fields:
-                spans = self._credentials(field.text)
-                if not field.is_quote:
-                    spans = spans + secrets.get(field.text, [])
-                elif rest := missing.get(quotes[int(field.pointer[1])]):
-                    spans = [*spans, (len(field.text) - len(rest), len(field.text))]
-                if spans and (text := _with_markers(field, spans)) != field.text:
+        for report, its_fields, its_quotes in zip(reports, fields, quotes, strict=True):
+            copy, withheld = report, []
+            for field in its_fields:
+                spans = spans_in(field, its_quotes)
+                text = _with_markers(field, spans) if spans else field.text
+                if text != field.text:
                     copy = _replaced(copy, field.pointer, text)
                     withheld.append(field_name(field.pointer))
-            copies.append(Redacted(copy, withheld, not waiting.isdisjoint(quotes)))
+            copies.append(Redacted(copy, withheld, not waiting.isdisjoint(its_quotes)))
         return copies
 
     def lines(self, lines: Sequence[str]) -> list[str]:
         """Bullets or reasons, with their secrets withheld. A bullet keeps its id and its counts."""
         if not lines:
             return []
+        reports = {report["id"]: report for report in self._local_reports()}
         parts = [_split_bullet(line) for line in lines]
-        readings = {body: _readings(body) for _, body, _ in parts}
-        texts = set().union(*readings.values())
-        # A bullet may be cut within a word that only its whole report shows to be doubtful.
-        ids = {head.strip()[2:-1] for head, _, _ in parts}
-        sources = (_prose(report) for report in self._local_reports() if report["id"] in ids)
-        secrets = self._secrets(TextInGit(self._git, self._root), texts, texts.union(*sources), [])
+        passages = []
+        for head, body, _ in parts:
+            # A bullet may be cut within a word that only its whole report shows to be doubtful.
+            report = reports.get(head.strip()[2:-1])
+            account = Account(prose_of(report), _files_of(report)) if report else Account(())
+            passages.append(Passage(body, account, marker=markdown(MARKER) if head else MARKER))
+        bodies = self.passages(passages)
+        return [head + body + tail for (head, _, tail), body in zip(parts, bodies, strict=True)]
+
+    def passages(self, passages: Sequence[Passage]) -> list[str]:
+        """The texts with their secrets withheld, also those that Markdown's escapes disguise."""
+        if not passages:
+            return []
+        readings = [_readings(passage.text) for passage in passages]
+        accounts = [
+            passage.account._replace(texts=[*its_readings, *passage.account.texts])
+            for passage, its_readings in zip(passages, readings, strict=True)
+        ]
+        in_git = TextInGit(self._git, self._root)
+        finder = SecretFinder(in_git, self._local_files, self._local_reports())
+        secrets = finder.spans(set().union(*readings), accounts)
 
         copies = []
-        for head, body, tail in parts:
-            # A backslash at the end of a span belongs to the character after it.
-            spans = [
-                (offsets[start], offsets[end] - text.endswith("\\", start, end))
-                for text, offsets in readings[body].items()
-                for start, end in (*self._credentials(text), *secrets.get(text, ()))
-            ]
-            marker = markdown(MARKER) if head else MARKER
-            copies.append(head + marker.join(_pieces_around(body, spans)) + tail)
+        for passage, its_readings in zip(passages, readings, strict=True):
+            spans = []
+            for text, offsets in its_readings.items():
+                for start, end in secrets[text]:
+                    # A backslash at the end of a span belongs to the character after it.
+                    first, last = offsets[start], offsets[end] - text.endswith("\\", start, end)
+                    if passage.text[first:last] not in passage.in_history:
+                        spans.append((first, last))
+            copies.append(passage.marker.join(_pieces_around(passage.text, spans)))
         return copies
 
-    def _secrets(
-        self, in_git: TextInGit, texts: set[str], scanned: set[str], reports: Sequence[Report]
-    ) -> dict[str, list[Span]]:
-        """Rule 2: where the texts have a doubtful word that is not in git.
 
-        A word is doubtful if it looks so in a `scanned` text, or if any scout on this machine has
-        it in a withheld quote or calls it a secret.
-        """
-        words = {word for text in scanned for word in self._doubtful_words(text)}
-        other_prose = set().union(*map(_prose, self._local_reports())) - scanned
-        words.update(*map(possible_secrets.named_as_secrets, other_prose))
-        known = (*reports, *self._local_reports())
-        words -= {report[key] for report in known for key in ("id", "parent_session_id")}
-        quoted_in = defaultdict(list)
-        for quote in in_git.not_in_index(quote for report in known for quote in _quotes(report)):
-            for value in set(possible_secrets.in_withheld_quote(quote.text)):
-                quoted_in[value].append(quote)
-        if not (words or quoted_in):
-            return {}
-
-        finder = possible_secrets.WordFinder(words | quoted_in.keys())
-        places = {text: [*finder.find(text), *finder.find_cut(text)] for text in texts}
-        used = {word for in_text in places.values() for word, _ in in_text}
-        # History is searched for another scout's quote only if one of its values is used here.
-        candidates = [(word, quote) for word in used - words for quote in quoted_in[word]]
-        missing = in_git.parts_not_in_git(quote for _, quote in candidates)
-        for word, quote in candidates:
-            # The word counts only if it comes from the part of the quote that is withheld.
-            if quote in missing and (missing[quote] == quote.text or word in missing[quote]):
-                words.add(word)
-        secret = in_git.words_not_in_git(used & words)
-        return {text: [span for word, span in places[text] if word in secret] for text in texts}
-
-    def _find_doubtful_words(self, text: str) -> set[str]:
-        recognised = (text[start:end] for start, end in self._credentials(text))
-        return {*possible_secrets.in_prose(text), *filterfalse(is_never_secret, recognised)}
-
-
-def _prose(report: Report) -> list[str]:
-    """The sentences in which a scout may give a secret away."""
-    texts = [report["parent_session_excerpt"], report["question"], report["recommendation"]]
-    return texts + [finding["explanation"] for finding in report["findings"]]
-
-
-def _quotes(report: Report) -> list[Quote]:
-    return [Quote(f["file"], int(f["line"]), f["evidence"]) for f in report["findings"]]
+def _files_of(report: Report) -> list[str]:
+    return [finding["file"] for finding in report["findings"]] + report["files_inspected"]
 
 
 def _fields(value: Any, node: Schema, pointer: Pointer = ()) -> list[_Field]:

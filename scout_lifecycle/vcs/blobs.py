@@ -1,7 +1,8 @@
 """The text that git already holds: blobs as they are stored, before any smudge filter.
 
-The index, HEAD's ancestors and the remote-tracking refs count. A stash or another local branch
-does not, since it may never be pushed. Names are relative to the top of the work tree.
+The index and the remote-tracking refs count, and where there is no remote, the default branch. An
+unpushed commit does not, since an amend or a squash may drop it. Names are relative to the top of
+the work tree.
 """
 
 from collections import defaultdict
@@ -10,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from scout_lifecycle.vcs.checkouts import may_be_sparse
+from scout_lifecycle.vcs import checkouts
 from scout_lifecycle.vcs.git import Git, line_joined, literal
 
 _SUBMODULE = "160000"
@@ -80,7 +81,7 @@ class BlobsInGit:
 
     def that_may_hold(self, words: Collection[bytes]) -> list[Blob]:
         """The tracked files that have one of the words, and perhaps others."""
-        would_download = may_be_sparse(self._git) and self._is_partial_clone
+        would_download = checkouts.may_be_sparse(self._git) and self._is_partial_clone
         if would_download or len(words) > _MOST_WORDS_TO_GREP:
             return self.staged(self.index)
         options = ("--cached", "--no-recurse-submodules", "--no-color", "-l", "-z", "-F", "-f", "-")
@@ -110,12 +111,31 @@ class BlobsInGit:
     def _history(self, names: Iterable[str]) -> Iterator[_Change]:
         """Every change to these files, also on the side of a merge that was thrown away."""
         paths = line_joined(["--", *(literal(name) for name in names)])
-        tip = "HEAD^@" if self._git.is_amending else "HEAD"
-        walk = ("--full-history", "--ignore-missing", tip, "--remotes", "--stdin")
+        walk = ("--full-history", "--ignore-missing", *self._held_tips, "--stdin")
         # These undo the settings that would change which diffs `git log` prints, or how.
         plain = ("--root", "--no-renames", "--no-show-signature", "--no-color", "--format=%H")
         log = ("-c", "log.follow=false", "log", "--diff-merges=separate", *_RAW, *plain, *walk)
         return _changes(self._git.names(*log, stdin=paths))
+
+    @cached_property
+    def _held_tips(self) -> list[str]:
+        """The arguments of `git log` for the commits that will stay as they are."""
+        git, wanted = self._git, r"^remote\..*\.url$|^init\.defaultbranch$"
+        records = git.names("config", "-z", "--get-regexp", wanted, ok=(0, 1))
+        settings = dict(record.partition("\n")[::2] for record in records)
+        branches = {"main", "master", settings.pop("init.defaultbranch", "main")}
+        has_remote = bool(settings)
+        if has_remote:
+            return ["--remotes"]
+        tips = ["--remotes"]
+        for branch in branches:
+            is_amended = branch == checkouts.current_branch(git) and self._is_amending()
+            tips.append("HEAD^@" if is_amended else f"refs/heads/{branch}")
+        return tips
+
+    def _is_amending(self) -> bool:
+        in_commit = "GIT_INDEX_FILE" in self._git.env
+        return self._git.is_amending or (in_commit and checkouts.is_amend())
 
     def _renames(self, of_gone_files: Collection[_Change]) -> list[list[str]]:
         """The renames that are staged, and those of the commits that removed these files."""

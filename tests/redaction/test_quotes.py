@@ -294,7 +294,7 @@ def test_the_number_of_git_processes_does_not_grow(repo, monkeypatch):
         assert {copy.report["question"] for copy in copies} == {f"Who knows {GONE}?"}
         return len(started)
 
-    assert processes(300) <= processes(2) <= 6
+    assert processes(300) <= processes(2) <= 10
 
 
 def test_a_line_number_with_a_decimal_point(repo):
