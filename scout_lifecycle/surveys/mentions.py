@@ -29,8 +29,8 @@ _REACH = 80  # Only this many characters on each side of a number say what it is
 
 _NUMBERS = re.compile(
     r"(?:(?<![A-Za-z\d_.$])|(?<=\bL))([1-9]\d{0,5})"
-    r"(?:(?:C\d+)?(?:[-–—‑]|\.\.| – | - (?!\d+ [a-z])| (?:to|through|a|à|bis) )L?([1-9]\d{0,5}))?"
-    r"(?=C\d|[^A-Za-z\d_%×]|$)(?![.-]\d)",
+    r"(?:(?:C\d+)?(?:[-–—\u2011]|\.\.| – | - (?!\d+ [a-z])| (?:to|through|a|à|bis) )L?([1-9]\d{0,5}))?"
+    r"(?=C\d|[^A-Za-z\d_%\xd7]|$)(?![.-]\d)",
 )
 _FENCE_WITH_PLACE = re.compile(r"(?m)^ *```([1-9]\d{0,5}):([1-9]\d{0,5}):(\S.*?)\r?$")
 
