@@ -1,1 +1,1 @@
-"""What runs inside a coding agent's hooks: capturing scouts, and recalling them."""
+"""What runs inside a coding agent's hooks: keeping surveys, and offering them."""

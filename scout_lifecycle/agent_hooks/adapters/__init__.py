@@ -10,3 +10,12 @@ from scout_lifecycle.agent_hooks.adapters.opencode import OpenCode
 ADAPTERS: dict[str, Adapter] = {
     adapter.name: adapter for adapter in (Claude(), Codex(), Copilot(), Cursor(), OpenCode())
 }
+
+
+def sender_of(message: object) -> Adapter:
+    """The others copied Claude Code's events and added to them, so it is asked last."""
+    if isinstance(message, dict):
+        for adapter in reversed(ADAPTERS.values()):
+            if adapter.has_sent(message):
+                return adapter
+    raise ValueError("the event is not a JSON object with a hook_event_name")

@@ -1,8 +1,15 @@
-"""Copilot CLI."""
+"""Copilot CLI, whichever config it found our hook in. VS Code sends much the same."""
 
 from __future__ import annotations
 
-from scout_lifecycle.agent_hooks.adapters.base import HOOK_COMMAND, HOOK_SECONDS, Adapter
+from scout_lifecycle.agent_hooks import events
+from scout_lifecycle.agent_hooks.adapters.base import (
+    HOOK_COMMAND,
+    HOOK_SECONDS,
+    Adapter,
+    nested,
+    text_at,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,13 +30,36 @@ class Copilot(Adapter):
         ("SessionStart", ""),
         ("UserPromptSubmit", ""),
         ("PreToolUse", "Agent"),
-        ("PostToolUse", "Agent|Read|Bash"),
+        ("PostToolUse", "Read|Bash"),
         ("SubagentStart", ""),
         ("SubagentStop", ""),
         ("PreCompact", ""),
         ("SessionEnd", ""),
     )
 
+    explorer = "explore"
+    kind_key = "agent_type"
+    file_key = "path"
+
     def hook_entry(self, event: str) -> Json:
         commands = {"bash": HOOK_COMMAND, "powershell": HOOK_COMMAND}
         return {"type": "command", **commands, "timeoutSec": HOOK_SECONDS}
+
+    def has_sent(self, message: Json) -> bool:
+        return "timestamp" in message
+
+    def event_name(self, message: Json) -> str:
+        """This one event comes with no name."""
+        return "SubagentStart" if "agentName" in message else super().event_name(message)
+
+    def origin(self, message: Json) -> events.Origin:
+        """A sub-agent's own messages give its id as the session's."""
+        origin = super().origin(message)
+        session = text_at(message, "parent_agent_id") or origin.session
+        return events.Origin(
+            session=session, sub_agent=origin.sub_agent, folder=origin.folder, home=origin.home
+        )
+
+    def context(self, event_name: str, text: str) -> Json:
+        """Copilot CLI reads the first form, and VS Code the second."""
+        return {"additionalContext": text, **nested(event_name, additionalContext=text)}

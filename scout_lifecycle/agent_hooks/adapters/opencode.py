@@ -4,7 +4,12 @@ from __future__ import annotations
 
 import os
 
-from scout_lifecycle.agent_hooks.adapters.base import Adapter, packaged
+from scout_lifecycle.agent_hooks import events
+from scout_lifecycle.agent_hooks.adapters.base import Adapter, packaged, text_at
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from scout_lifecycle.agent_hooks.adapters.base import Json
 
 
 class OpenCode(Adapter):
@@ -14,9 +19,21 @@ class OpenCode(Adapter):
     instruction_files = ("AGENTS.md",)  # Version 1 falls back on CLAUDE.md, and version 2 does not.
     project_folder = ".opencode"
 
+    explorer = "explore"
+
     def user_folder(self) -> str:
         settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
         return os.path.join(settings, "opencode")
 
     def own_files(self) -> dict[str, str]:
         return {"plugins/scout.js": packaged("opencode_plugin.js")}
+
+    def has_sent(self, message: Json) -> bool:
+        return message.get("sender") == self.name
+
+    def home(self) -> str:
+        """The plugin starts the hook in the session's folder."""
+        return os.getcwd()
+
+    def start(self, message: Json) -> events.Started:
+        return events.Started(kind=text_at(message, "agent_type"), task=text_at(message, "prompt"))

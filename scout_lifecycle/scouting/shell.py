@@ -1,0 +1,94 @@
+"""Tell from an agent's shell command which files and briefs it was shown.
+
+This runs after every command of an agent, so it imports next to nothing.
+"""
+
+from __future__ import annotations
+
+import os
+
+_PRINTERS = {"cat", "nl", "sed", "awk", "head", "tail", "less", "more", "bat", "Get-Content"}
+_SEPARATORS = {";", "&&", "||", "|", "&", "(", ")"}
+_MOST_CHARACTERS = 4000  # A longer command is most likely a here-document.
+
+
+def files_shown(command: str, folder: str, *, has_moved: bool = False) -> list[str]:
+    """The real paths of the files that a command prints.
+
+    It started in `folder`. If the shell `has_moved`, that is where it ended instead.
+    """
+    if not any(printer in command for printer in _PRINTERS):
+        return []
+    paths = []
+    here = folder
+    for program, *arguments in _simple_commands(command):
+        if program == "cd" and arguments:
+            target = os.path.expanduser(arguments[-1])
+            is_done = has_moved and _leads_to(target, folder)
+            here = folder if is_done else os.path.join(here, target)
+        elif os.path.basename(program) in _PRINTERS:
+            paths += [os.path.join(here, os.path.expanduser(word)) for word in _inputs(arguments)]
+    return [os.path.realpath(path) for path in paths if os.path.isfile(path)]
+
+
+def briefs_shown(command: str) -> list[str]:
+    """The ids that a command gives to `scout show`."""
+    if "scout" not in command:
+        return []
+    ids = []
+    for words in _simple_commands(command):
+        for index, word in enumerate(words):
+            rest = words[index + 1 :]
+            if os.path.basename(word) == "scout" and rest[:1] == ["show"]:
+                ids += _inputs(rest[1:])[:1]
+    return ids
+
+
+def _leads_to(target: str, folder: str) -> bool:
+    last_name = os.path.basename(os.path.normpath(target))
+    return last_name in (os.path.basename(folder), os.pardir)
+
+
+def _inputs(arguments: list[str]) -> list[str]:
+    """The arguments that are no options, up to a file that is written or a here-document."""
+    words = []
+    for word in arguments:
+        if word.startswith((">", "<<")):
+            break
+        if not word.startswith("-"):
+            words.append(word)
+    return words
+
+
+def _simple_commands(command: str) -> list[list[str]]:
+    """Each program that a command starts, with its arguments."""
+    commands: list[list[str]] = [[]]
+    for word in _words(command[:_MOST_CHARACTERS]):
+        if word in _SEPARATORS:
+            commands.append([])
+        elif _starts_a_script(commands[-1]):
+            commands += _simple_commands(word)
+        else:
+            commands[-1].append(word)
+    return [words for words in commands if words]
+
+
+def _starts_a_script(words: list[str]) -> bool:
+    """Whether the next word is a command of its own, as after `bash -lc`."""
+    return len(words) == 2 and words[0].endswith("sh") and words[1] in ("-c", "-lc")
+
+
+def _words(command: str) -> list[str]:
+    import shlex
+
+    one_line = command.replace("\\\n", " ").replace("\n", " ; ")
+    reader = shlex.shlex(one_line, posix=True, punctuation_chars=True)
+    reader.whitespace_split = True
+    reader.commenters = ""
+    words = []
+    try:
+        while (word := reader.get_token()) is not None:
+            words.append(word)
+    except ValueError:  # A here-document may leave a quote open. The words before it still count.
+        pass
+    return words
