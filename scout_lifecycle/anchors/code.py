@@ -3,16 +3,14 @@
 import hashlib
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from scout_lifecycle.definitions import Outline, outline
 from scout_lifecycle.helpers import files
 from scout_lifecycle.vcs.git import Git, line_joined, literal
-
-if TYPE_CHECKING:
-    from scout_lifecycle.definitions import Outline
 
 # A short id saves room. And a partial clone never downloads a blob that is asked for by one.
 BLOB_ID_LENGTH = 12
@@ -32,6 +30,7 @@ class Code(ABC):
         self._folder = git.prefix_of(root) if git else ""
         self._contents: dict[str, bytes | None] = {}
         self._outlines: dict[str, Outline] = {}
+        self._old_outlines: dict[tuple[str, str], Outline] = {}
         self._blob_ids: dict[str, str] = {}
         self._old_blobs: dict[str, bytes | None] = {}
 
@@ -42,23 +41,14 @@ class Code(ABC):
     @abstractmethod
     def _read(self, name: str) -> bytes | None: ...
 
-    @abstractmethod
-    def _blob_id(self, name: str) -> str: ...
-
-    @abstractmethod
-    def _grep_scope(self) -> str:
-        """The argument that makes `git grep` search these files."""
-
     def read(self, name: str) -> bytes | None:
         """None for a file that is missing, unreadable, too large or outside the project."""
         if name not in self._contents:
             self._contents[name] = _within_limit(self._read(name))
         return self._contents[name]
 
-    def outline(self, name: str) -> "Outline":
+    def outline(self, name: str) -> Outline:
         """A file that cannot be read has an empty outline."""
-        from scout_lifecycle.definitions import outline
-
         if name not in self._outlines:
             self._outlines[name] = outline(name, self.read(name) or b"")
         return self._outlines[name]
@@ -73,6 +63,15 @@ class Code(ABC):
         self.load_old_blobs([blob_id])
         return self._old_blobs.get(blob_id)
 
+    def old_outline(self, name: str, blob_id: str) -> Outline | None:
+        """The file as it was, if git has that blob."""
+        content = self.old_blob(blob_id)
+        if content is None:
+            return None
+        if (name, blob_id) not in self._old_outlines:
+            self._old_outlines[name, blob_id] = outline(name, content)
+        return self._old_outlines[name, blob_id]
+
     def load_old_blobs(self, blob_ids: Collection[str]) -> None:
         """Read these with one git process, ahead of the calls of `old_blob`."""
         wanted = sorted(set(blob_ids) - self._old_blobs.keys() - {""})
@@ -84,13 +83,66 @@ class Code(ABC):
         """The files that have one of the words, and perhaps others."""
         if not words:
             return []
-        if not self.git or len(words) > _MOST_WORDS_TO_GREP:
+        scope = self._grep_scope()
+        if not self.git or not scope or len(words) > _MOST_WORDS_TO_GREP:
             return self.names()
         options = ("--no-recurse-submodules", "--no-color", "-I", "-l", "-z", "-w", "-F", "-f", "-")
-        scope = self._grep_scope()
         grep = ("grep", *options, scope, "--", literal(self._folder or "."))
         found = self.git.names(*grep, stdin=line_joined(words), ok=(0, 1))
         return [name.removeprefix(f"{scope}:").removeprefix(self._folder) for name in found]
+
+    def only_file_with(self, blob_id: str) -> str | None:
+        names = self._names_by_blob.get(blob_id, [])
+        if len(names) == 1 and self.blob_id(names[0]) == blob_id:
+            return names[0]
+        return None
+
+    @cached_property
+    def _names_by_blob(self) -> dict[str, list[str]]:
+        names = defaultdict(list)
+        for name, blob_id in self._ids_to_search().items():
+            names[blob_id[:BLOB_ID_LENGTH]].append(name)
+        return names
+
+    def _ids_to_search(self) -> dict[str, str]:
+        return {name: self.blob_id(name) for name in self.names()}
+
+    def _grep_scope(self) -> str:
+        """The argument that makes `git grep` search these files, if there is one."""
+        return ""
+
+    def _blob_id(self, name: str) -> str:
+        """No filter runs, so an id that git holds is that of this very text in the clear."""
+        content = self.read(name)
+        if content is None:
+            return ""
+        if self.git and b"\r\n" in content:
+            with_lf = self._hash(content.replace(b"\r\n", b"\n"))[:BLOB_ID_LENGTH]
+            if self.git.oids([with_lf]) != [None]:
+                return with_lf
+        return self._hash(content)
+
+    def _hash(self, content: bytes) -> str:
+        blob = b"blob %d\0%b" % (len(content), content)
+        return hashlib.new(self._object_format, blob, usedforsecurity=False).hexdigest()
+
+    @cached_property
+    def _object_format(self) -> str:
+        return self.git.text("rev-parse", "--show-object-format") if self.git else "sha1"
+
+
+class Texts(Code):
+    """Files whose contents are at hand."""
+
+    def __init__(self, root: Path, git: Git | None, contents: Mapping[str, bytes]) -> None:
+        super().__init__(root, git)
+        self._given = contents
+
+    def names(self) -> list[str]:
+        return list(self._given)
+
+    def _read(self, name: str) -> bytes | None:
+        return self._given.get(name)
 
 
 class WorkTree(Code):
@@ -113,19 +165,10 @@ class WorkTree(Code):
         except (OSError, ValueError):  # A name with a NUL raises ValueError.
             return None
 
-    def _blob_id(self, name: str) -> str:
-        content = self.read(name)
-        if content is None:
-            return ""
-        if self.git and b"\r\n" in content:  # Only git knows which line ends it would store.
-            path = f"--path={self._folder}{name}"
-            return self.git.text("hash-object", "--stdin", path, stdin=content)
-        blob = b"blob %d\0%b" % (len(content), content)
-        return hashlib.new(self._object_format, blob, usedforsecurity=False).hexdigest()
-
-    @cached_property
-    def _object_format(self) -> str:
-        return self.git.text("rev-parse", "--show-object-format") if self.git else "sha1"
+    def _ids_to_search(self) -> dict[str, str]:
+        """The index knows the ids of tracked files, which spares reading them all."""
+        staged = _listed_ids(self.git, self._folder, "") if self.git else {}
+        return {name: staged.get(name) or self.blob_id(name) for name in self.names()}
 
     def _grep_scope(self) -> str:
         return "--untracked"
@@ -145,16 +188,7 @@ class Revision(Code):
 
     @cached_property
     def _ids(self) -> dict[str, str]:
-        if self._revision:
-            listing, id_column = ("ls-tree", "-r", "-z", self._revision), 2
-        else:
-            listing, id_column = ("ls-files", "--stage", "-z"), 1
-        ids = {}
-        for record in self.git.names(*listing, "--", literal(self._folder or ".")):
-            entry, _, name = record.partition("\t")
-            if entry.startswith(_REGULAR_FILE):
-                ids[name.removeprefix(self._folder)] = entry.split()[id_column]
-        return ids
+        return _listed_ids(self.git, self._folder, self._revision)
 
     def _read(self, name: str) -> bytes | None:
         if name not in self._ids:
@@ -173,6 +207,20 @@ def _within_limit(content: bytes | None) -> bytes | None:
     if content is None or len(content) > files.MAX_BYTES:
         return None
     return content
+
+
+def _listed_ids(git: Git, folder: str, revision: str) -> dict[str, str]:
+    """The blob id of each regular file in a commit, or in the index."""
+    if revision:
+        listing, id_column = ["ls-tree", "-r", "-z", revision], 2
+    else:
+        listing, id_column = ["ls-files", "--stage", "-z"], 1
+    ids = {}
+    for record in git.names(*listing, "--", literal(folder or ".")):
+        entry, _, name = record.partition("\t")
+        if entry.startswith(_REGULAR_FILE):
+            ids[name.removeprefix(folder)] = entry.split()[id_column]
+    return ids
 
 
 def _listed_files(git: Git, folder: str) -> Iterator[str]:

@@ -1,0 +1,165 @@
+"""Anchor a scout in the code that it saw, and take out what may not be stored."""
+
+from collections.abc import Collection, Iterable, Sequence
+from functools import cache
+from pathlib import Path
+
+from scout_lifecycle.anchors.blocks import Blocks
+from scout_lifecycle.anchors.code import BLOB_ID_LENGTH, Code, Revision
+from scout_lifecycle.anchors.model import Anchor, Anchors, Place, dumps, overlaps
+from scout_lifecycle.anchors.traces import Trace, Tracer, host_of, range_checksum
+from scout_lifecycle.anchors.verdicts import anchor_of
+from scout_lifecycle.definitions import Definition, Outline
+from scout_lifecycle.vcs.blobs import BlobsInGit
+from scout_lifecycle.vcs.git import Git
+
+# A word that more definitions of one file bear does not say which of them is meant.
+_MOST_NAMESAKES = 3
+_LONGEST_LEADING_COMMENT = 40  # lines
+
+
+def make_anchors(
+    code: Code,
+    places: Sequence[Place],
+    named: Iterable[tuple[str, str]],
+    files: Iterable[str],
+    unsure: Collection[str] = (),
+) -> Anchors:
+    """`named` pairs a file with a name. An `unsure` file may have been edited since."""
+    blocks_of = cache(lambda file: Blocks(file, code.outline(file).lines))
+    found: dict[Anchor, Definition | None] = {}
+    for place in places:
+        if place.file in unsure or place.first > len(code.outline(place.file).lines):
+            found[Anchor(place.file, "", place.first, place.last, "")] = None
+        elif cited := _cited(code.outline(place.file), place):
+            found.update({anchor_of(place.file, definition): definition for definition in cited})
+        else:
+            found[blocks_of(place.file).around(place)] = None
+
+    already = set(found.values())
+    for file, name in named:
+        for definition in _meant(code.outline(file).named(name), already):
+            anchor = anchor_of(file, definition)
+            found[anchor._replace(checksum="") if file in unsure else anchor] = definition
+
+    names = sorted({*files, *(anchor.file for anchor in found)})
+    blobs = {name: "" if name in unsure else code.blob_id(name) for name in names}
+    anchors = Anchors(sorted(found, key=lambda anchor: (anchor.file, anchor.first)), [], blobs)
+    tracer_of = cache(lambda file: Tracer(code.outline(file)))
+    for place in places:
+        trace = "" if place.file in unsure else _trace(place, anchors, found, tracer_of(place.file))
+        anchors.places.append(place._replace(trace=trace))
+    return anchors
+
+
+def _cited(outline: Outline, place: Place) -> list[Definition]:
+    """A comment or a blank line outside any definition goes with the definition below it."""
+    if covering := outline.covering(place.first, place.last):
+        return covering
+    code_below = outline.code_lines(place.first, place.last + _LONGEST_LEADING_COMMENT)
+    below = outline.around(min(code_below)) if code_below else None
+    return [below] if below and below.kind != "statement" else []
+
+
+def _meant(namesakes: list[Definition], cited: Collection[Definition | None]) -> list[Definition]:
+    """Those of a file's definitions that a name in the answer stands for."""
+    if any(definition in cited for definition in namesakes):
+        return []
+    visible = [definition for definition in namesakes if not definition.is_local] or namesakes
+    names = {definition.name for definition in visible}
+    return visible if len(names) <= _MOST_NAMESAKES else []
+
+
+def _trace(
+    place: Place, anchors: Anchors, found: dict[Anchor, Definition | None], tracer: Tracer
+) -> str:
+    def definition_at(line: int) -> Definition | None:
+        host = host_of(anchors, place.file, line)
+        return found[host] if host else None
+
+    at_first, at_last = definition_at(place.first), definition_at(place.last)
+    first = tracer.end(place.first, at_first)
+    if place.first == place.last:
+        return str(Trace(first))
+    last = tracer.end(place.last, at_last, is_last=True)
+    if at_first and at_first is at_last:
+        return str(Trace(first, last, range_checksum(at_first, place.first, place.last)))
+    return str(Trace(first, last))
+
+
+def within(anchors: Anchors, size: int) -> Anchors:
+    """As much of the anchors as `dumps` writes in this many bytes.
+
+    The checksums in traces go first, then the last definitions, then the last places and files. A
+    place that has lost its definition is right while its file is the same, and then is unsure.
+    """
+    if len(dumps(anchors)) <= size:
+        return anchors
+    places = [
+        p._replace(trace=str(Trace.parse(p.trace).without_checksums())) for p in anchors.places
+    ]
+    definitions, blobs = list(anchors.definitions), dict(anchors.blobs)
+    while blobs and len(dumps(Anchors(definitions, places, blobs))) > size:
+        if definitions:
+            dropped = _take_last_twentieth(definitions)
+            places = [_untraced(place, dropped) for place in places]
+        elif places:
+            _take_last_twentieth(places)
+        else:
+            blobs.popitem()
+    return Anchors(definitions, places, blobs)
+
+
+def _take_last_twentieth(items: list) -> list:
+    count = len(items) // 20 + 1
+    taken, items[-count:] = items[-count:], []
+    return taken
+
+
+def _untraced(place: Place, gone: Iterable[Anchor]) -> Place:
+    return place._replace(trace="") if any(overlaps(anchor, place) for anchor in gone) else place
+
+
+def shareable(anchors: Anchors, git: Git, root: Path) -> Anchors:
+    """The anchors without any checksum or blob id of text that git lacks."""
+    return all_shareable([anchors], git, root)[0]
+
+
+def all_shareable(many: Sequence[Anchors], git: Git, root: Path) -> list[Anchors]:
+    """As `shareable`, with the same few git processes for any number of scouts."""
+    index = Revision(root, git, "")
+    blobs = {(file, blob) for anchors in many for file, blob in anchors.blobs.items() if blob}
+    held = {(file, blob) for file, blob in blobs if index.blob_id(file) == blob}
+
+    folder = git.prefix_of(root)
+    versions = BlobsInGit(git).versions({folder + file for file, _ in blobs - held})
+    for name, earlier in versions.items():
+        held.update((name.removeprefix(folder), blob.oid[:BLOB_ID_LENGTH]) for blob in earlier)
+    return [_only_held(anchors, held, index) for anchors in many]
+
+
+def _only_held(anchors: Anchors, held: set[tuple[str, str]], index: Revision) -> Anchors:
+    """Of a file that git lacks, a definition keeps its checksum if the index has it unchanged."""
+    blobs = {file: blob if (file, blob) in held else "" for file, blob in anchors.blobs.items()}
+    in_doubt = [anchor for anchor in anchors.definitions if not blobs.get(anchor.file)]
+    lacking = {anchor for anchor in in_doubt if not _is_in(index, anchor)}
+    definitions = [a._replace(checksum="") if a in lacking else a for a in anchors.definitions]
+
+    places = []
+    for place in anchors.places:
+        trace = Trace.parse(place.trace)
+        # A line with no token is traced by its raw text, which git may lack.
+        has_raw_text = any(end and end.token is None for end in (trace.first, trace.last))
+        if place.trace and has_raw_text and not blobs.get(place.file):
+            place = place._replace(trace=str(trace.without_checksums()))
+        places.append(_untraced(place, lacking))
+    return Anchors(definitions, places, blobs)
+
+
+def _is_in(code: Code, anchor: Anchor) -> bool:
+    if not anchor.checksum:
+        return False
+    outline = code.outline(anchor.file)
+    if not anchor.name:
+        return bool(Blocks(anchor.file, outline.lines).like(anchor))
+    return any(found.checksum == anchor.checksum for found in outline.named(anchor.name))

@@ -1,0 +1,130 @@
+"""A place's trace, which finds its lines again with no need of the old text.
+
+It has a part for the first line and, for a range, one for the last and a checksum of the whole. A
+line's part is `TOKEN.WINDOW`. The number of its token finds it while its definition is unchanged,
+however that is wrapped. The window finds it afterwards: it is a checksum of the line and of as
+many neighbours as it takes to be the only one.
+"""
+
+import re
+from collections import defaultdict
+from typing import NamedTuple
+
+from scout_lifecycle.anchors.model import Anchor, Anchors
+from scout_lifecycle.anchors.windows import Windows, plain
+from scout_lifecycle.definitions import Definition, Outline
+from scout_lifecycle.definitions.checksums import digest
+
+_CHECKSUM_LENGTH = 4
+_MOST_NEIGHBOURS = 9
+# A shorter line, such as `return None`, may well be deleted here and written anew there.
+FEWEST_TELLING_BYTES = 20
+
+_END = re.compile(r"([0-9]{1,9})?\.(?:([0-9])([0-9])(\w+))?")
+
+
+class End(NamedTuple):
+    """What finds the first or the last line of a place."""
+
+    token: int | None = None  # None if the line has no code of a definition
+    above: int = 0
+    below: int = 0
+    checksum: str = ""
+
+    def __str__(self) -> str:
+        token = "" if self.token is None else self.token
+        window = f"{self.above}{self.below}{self.checksum}" if self.checksum else ""
+        return f"{token}.{window}"
+
+
+class Trace(NamedTuple):
+    first: End
+    last: End | None = None
+    whole: str = ""  # only for a range within one definition
+
+    def __str__(self) -> str:
+        return ",".join(str(part) for part in self if part)
+
+    @classmethod
+    def parse(cls, text: str) -> "Trace":
+        """What is missing or damaged finds nothing."""
+        first, last, whole, *_ = f"{text},,".split(",")
+        return cls(_parse_end(first), _parse_end(last) if last else None, whole)
+
+    def without_checksums(self) -> "Trace":
+        return Trace(End(self.first.token), self.last and End(self.last.token))
+
+
+def host_of(anchors: Anchors, file: str, line: int) -> Anchor | None:
+    """The anchor within which a line is traced: the smallest that has it."""
+    in_file = (anchor for anchor in anchors.definitions if anchor.file == file)
+    hosts = [anchor for anchor in in_file if line in range(anchor.first, anchor.last + 1)]
+    return min(hosts, key=lambda anchor: anchor.last - anchor.first, default=None)
+
+
+class Tracer:
+    """Traces the lines of one file, each within its definition or else within the whole file."""
+
+    def __init__(self, outline: Outline) -> None:
+        self._outline = outline
+        self._windows: dict[tuple[Definition | None, bool], Windows] = {}
+
+    def end(self, line: int, definition: Definition | None, *, is_last: bool = False) -> End:
+        tokens = definition.tokens if definition else []
+        on_line = [number for number, token in enumerate(tokens) if token.line == line]
+        token = on_line[-1 if is_last else 0] if on_line else None
+        windows = self._windows_in(definition, of_code=token is not None)
+        if line not in windows.numbers:
+            return End()
+        at = windows.numbers.index(line)
+        for neighbours in range(_MOST_NEIGHBOURS + 1):
+            start = max(at - neighbours, 0)
+            texts = windows.texts[start : at + neighbours + 1]
+            is_telling = sum(map(len, texts)) >= FEWEST_TELLING_BYTES
+            is_everything = len(texts) == len(windows.texts)
+            if (is_telling or is_everything) and windows.is_unique(start, len(texts)):
+                above, below = at - start, start + len(texts) - at - 1
+                return End(token, above, below, windows.checksum(start, len(texts)))
+        return End(token)
+
+    def find(self, end: End, definition: Definition | None) -> int | None:
+        """The line in the middle of this window, if exactly one has it."""
+        if not end.checksum:
+            return None
+        windows = self._windows_in(definition, of_code=end.token is not None)
+        starts = windows.find(end.checksum, end.above + 1 + end.below)
+        return windows.numbers[starts[0] + end.above] if len(starts) == 1 else None
+
+    def _windows_in(self, definition: Definition | None, *, of_code: bool) -> Windows:
+        if (definition, of_code) not in self._windows:
+            lines = _code_by_line(definition) if definition and of_code else self._text(definition)
+            self._windows[definition, of_code] = Windows(lines, _CHECKSUM_LENGTH)
+        return self._windows[definition, of_code]
+
+    def _text(self, definition: Definition | None) -> dict[int, bytes]:
+        lines = self._outline.lines
+        first, last = (definition.first, definition.last) if definition else (1, len(lines))
+        numbered = enumerate(lines[first - 1 : last], first)
+        return {number: plain(line) for number, line in numbered if line.strip()}
+
+
+def range_checksum(definition: Definition, first: int, last: int) -> str:
+    lines = range(first, last + 1)
+    texts = [token.text for token in definition.tokens if token.line in lines]
+    return digest(texts, _CHECKSUM_LENGTH)
+
+
+def _code_by_line(definition: Definition) -> dict[int, bytes]:
+    texts = defaultdict(list)
+    for token in definition.tokens:
+        if token.line:
+            texts[token.line].append(token.text)
+    return {line: b" ".join(texts[line]) for line in sorted(texts)}
+
+
+def _parse_end(text: str) -> End:
+    match = _END.fullmatch(text)
+    if not match:
+        return End()
+    token, above, below, checksum = match.groups("")
+    return End(int(token) if token else None, int(above or 0), int(below or 0), checksum)

@@ -1,0 +1,86 @@
+"""The parts of a large file that must be parsed to understand one line.
+
+Parsing takes about 10 ms for every 1,000 lines, and a scout rests on few of them. So a file is cut
+into sections at the blank lines before its top-level definitions, and a section into pieces at
+those before its members. A wrong cut shows as a syntax error, or as a definition that reaches
+beyond its piece. The next wider excerpt is then used.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from scout_lifecycle.definitions.languages import Layout
+
+_SMALLEST_SECTION_TO_CUT = 6_000  # bytes
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+
+class Excerpt(NamedTuple):
+    spans: tuple[Span, ...]  # the bytes to parse
+    whole: Span  # what lies in here is parsed with nothing left out
+
+
+class Cuts:
+    def __init__(self, content: bytes, layout: Layout) -> None:
+        self._content = content
+        self._layout = layout
+        self._fences = [_fenced(content, *pair) for pair in layout.fences]
+        self._sections = [0, *self._line_starts(rb"\n\n(?=%b)" % layout.top_start), len(content)]
+        self._pieces: dict[Span, list[int]] = {}
+
+    def excerpts(self, offset: int) -> Iterator[Excerpt]:
+        """The piece and then the section that has this byte."""
+        section = _span_around(self._sections, offset)
+        if section not in self._pieces:
+            self._pieces[section] = [section.start, *self._member_starts(section), section.end]
+        cuts = self._pieces[section]
+        if len(cuts) > 2:
+            piece = _span_around(cuts, offset)
+            # The first piece has the container's header, and the last one closes it.
+            spans = {Span(*cuts[:2]), piece, Span(*cuts[-2:])}
+            yield Excerpt(tuple(sorted(spans)), piece)
+        yield Excerpt((section,), section)
+
+    def _member_starts(self, section: Span) -> list[int]:
+        if section.end - section.start < _SMALLEST_SECTION_TO_CUT:
+            return []
+        for indent in (b"  ", b"    ", b"\t"):
+            pattern = rb"\n\n(?=%b(?:%b))" % (indent, self._layout.member_start)
+            if starts := self._line_starts(pattern, *section):
+                # Past a line at the margin, the members may belong to another container.
+                at_margin = self._line_starts(rb"\n(?=[^\s#/])", starts[0], section.end)
+                return starts[: bisect_left(starts, at_margin[0])] if at_margin else starts
+        return []
+
+    def _line_starts(self, pattern: bytes, start: int = 0, end: int | None = None) -> list[int]:
+        """Where the pattern's matches end, unless that is in a comment or a string."""
+        matches = re.compile(pattern).finditer(self._content, start, end or len(self._content))
+        return [match.end() for match in matches if not self._is_fenced(match.end())]
+
+    def _is_fenced(self, offset: int) -> bool:
+        return any(bisect_left(edges, offset) % 2 for edges in self._fences)
+
+
+def _fenced(content: bytes, opener: bytes, closer: bytes) -> list[int]:
+    """The offsets at which a fence opens and closes, in turn."""
+    edges = []
+    start = content.find(opener)
+    while start >= 0:
+        end = content.find(closer, start + len(opener))
+        if end < 0:
+            # A quotation mark is left over, so there is no telling which of them open a string.
+            return [0] if opener == closer else edges
+        edges += [start, end]
+        start = content.find(opener, end + len(closer))
+    return edges
+
+
+def _span_around(cuts: list[int], offset: int) -> Span:
+    after = min(bisect_right(cuts, offset), len(cuts) - 1)
+    return Span(cuts[after - 1], cuts[after])

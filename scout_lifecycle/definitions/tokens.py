@@ -1,0 +1,149 @@
+"""Code as a list of tokens, without its comments and without what formatters change.
+
+After the children of each node stands a mark that counts them. So the list keeps the shape of the
+tree, which makes indentation, separators and grouping parentheses needless.
+"""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from scout_lifecycle.definitions.languages import Language, kinds
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+COMMENTS = kinds("comment line_comment block_comment html_comment preproc_region preproc_endregion")
+NO_LINE = 0
+
+_BRACKETS = kinds("( ) { }")
+_LAYOUT = kinds("line_continuation empty_statement") | {"\n"}
+_MAY_BE_NEEDLESS = _BRACKETS | _LAYOUT | COMMENTS | kinds(", ; | & expression_statement")
+_ONE_TUPLES = kinds("tuple tuple_pattern tuple_expression tuple_type expression_list pattern_list")
+_RUST_JUMPS = kinds("return_expression break_expression continue_expression")
+# Part of their text is in none of their children.
+_TAKEN_WHOLE = kinds("string_content format_specifier heredoc_body raw_string_literal")
+_NUMBERS = kinds("integer float number int_literal float_literal")
+_PROSE = kinds("jsx_text preproc_arg")
+_QUOTED = kinds("string_content")
+_QUOTES = kinds("string_start string_end ' \"")
+_ESCAPED_QUOTE = re.compile(rb"""(\\\\)|\\(['"])""")
+
+
+class Token(NamedTuple):
+    text: bytes
+    line: int  # NO_LINE for a mark
+
+
+def tokens_of(
+    nodes: Sequence["Node"], language: Language, left_out: Collection["Node"] = ()
+) -> list[Token]:
+    tokens: list[Token] = []
+    # Code may nest deeper than Python recurses. Each level has the nodes that are still to come,
+    # and the position in `tokens` at which each of the others began.
+    levels: list[tuple[Iterator[Node], list[int]]] = [(iter(nodes), [])]
+    while levels:
+        remaining, starts = levels[-1]
+        for node in remaining:
+            kind = node.type
+            if kind in _MAY_BE_NEEDLESS and _is_needless(node, language):
+                continue
+            if left_out and node in left_out:
+                continue
+            starts.append(len(tokens))
+            if node.child_count and kind not in _TAKEN_WHOLE and kind not in language.strings:
+                levels.append((iter(node.children), []))
+                break
+            if text := _spelling(node, language):
+                tokens.append(Token(text, node.start_point[0] + 1))
+        else:
+            levels.pop()
+            children_with_tokens = len({*starts, len(tokens)}) - 1
+            if children_with_tokens > 1:
+                tokens.append(Token(b"\0%d" % children_with_tokens, NO_LINE))
+    return tokens
+
+
+def is_comment(node: "Node", language: Language) -> bool:
+    """A docstring is one too, as is any string that is a statement by itself."""
+    if node.type in COMMENTS:
+        return True
+    if not language.has_docstrings or node.type != "expression_statement":
+        return False
+    first = node.children[0]
+    if node.child_count > 1 or first.type != "string":
+        return False
+    return all(part.type != "interpolation" for part in first.children)
+
+
+def text_of(node: "Node") -> bytes:
+    return node.text or b""
+
+
+def _is_needless(node: "Node", language: Language) -> bool:
+    kind = node.type
+    if kind in _LAYOUT or is_comment(node, language):
+        return True
+    if kind == "expression_statement":
+        return False
+    parent = node.parent
+    assert parent
+    if kind == ",":
+        return not _comma_has_meaning(node, parent)
+    if kind == ";":
+        return not _semicolon_has_meaning(parent, language)
+    if kind in _BRACKETS:
+        return _has_optional_brackets(parent, language)
+    # A long union may have a bar before its first member.
+    is_list = parent.type in ("union_type", "intersection_type", "or_pattern")
+    return is_list and node.prev_sibling is None
+
+
+def _comma_has_meaning(comma: "Node", parent: "Node") -> bool:
+    if parent.type in ("array", "array_pattern"):
+        before = comma.prev_sibling
+        return before is not None and before.type in ("[", ",")  # It leaves a hole.
+    if parent.type in _ONE_TUPLES:
+        return sum(not child.is_extra for child in parent.named_children) == 1
+    return False
+
+
+def _semicolon_has_meaning(parent: "Node", language: Language) -> bool:
+    if language.grammar == "rust" and parent.type == "expression_statement":
+        return parent.children[0].type not in _RUST_JUMPS  # It throws the value away.
+    return parent.type in ("for_statement", "for_clause", "array_expression", "token_tree")
+
+
+def _has_optional_brackets(node: "Node", language: Language) -> bool:
+    if node.type == "parenthesized_expression":
+        return True
+    if node.type in language.optional_brackets:
+        return node.named_child_count > 0
+    if node.type in ("argument_list", "arguments") and node.named_child_count == 0:
+        assert node.parent
+        return node.parent.type in ("class_definition", "new_expression")
+    return False
+
+
+def _spelling(node: "Node", language: Language) -> bytes:
+    kind = node.type
+    text = text_of(node)
+    if kind in _NUMBERS:
+        return text.lower()
+    if kind in _PROSE:
+        return b" ".join(text.split())
+    if kind in language.strings:
+        return _string_spelling(node)
+    if kind in _QUOTED and language.has_free_quotes:
+        return _ESCAPED_QUOTE.sub(rb"\1\2", text)
+    if kind in _QUOTES and language.has_free_quotes:
+        return text.rstrip(b"'\"").lower().removeprefix(b"u") + b'"'
+    return text
+
+
+def _string_spelling(string: "Node") -> bytes:
+    inside = _ESCAPED_QUOTE.sub(rb"\1\2", text_of(string)[1:-1])
+    parent = string.parent
+    assert parent
+    is_key = string in (parent.child_by_field_name("key"), parent.child_by_field_name("name"))
+    return inside if is_key and inside else b'"' + inside

@@ -1,0 +1,202 @@
+"""The definitions in a syntax tree."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+
+from scout_lifecycle.definitions.checksums import digest, sketch
+from scout_lifecycle.definitions.languages import Language, kinds
+from scout_lifecycle.definitions.names import name_of
+from scout_lifecycle.definitions.tokens import COMMENTS, NO_LINE, Token, is_comment, tokens_of
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+Kind = Literal["function", "container", "field", "statement"]
+
+# These stand before the definition that they belong to, or before it in its wrapper.
+_PREFIXES = kinds("attribute_item decorator template_parameter_list")
+_FUNCTION_VALUES = kinds("arrow_function function_expression generator_function")
+_BINDINGS = kinds(
+    "variable_declarator assignment_expression pair field_definition public_field_definition"
+)
+_NO_MEMBERS = kinds("ERROR text text_interpolation php_tag empty_statement access_specifier")
+
+
+class Definition:
+    """A function, a container such as a class, a field or variable, or a nameless statement."""
+
+    def __init__(
+        self,
+        kind: Kind,
+        nodes: list["Node"],
+        parent: "Definition | None",
+        language: Language,
+    ) -> None:
+        own_name, self.name_line = name_of(_unwrap(nodes[-1], language), nodes[-1])
+        is_nameless = own_name.startswith("(")
+        self.kind: Kind = "statement" if is_nameless and kind == "field" else kind
+        self.parent = parent
+        scope: str = parent.scope if parent else ""
+        self.name = scope + own_name
+        self.scope = scope if is_nameless else f"{self.name}."
+        self.word = last_word(own_name)
+        self.first: int = nodes[0].start_point[0] + 1
+        self.last = _last_line(nodes[-1])
+        self.start_byte = nodes[0].start_byte
+        self.end_byte = nodes[-1].end_byte
+        self.key = (self.name, self.start_byte)
+        self._nodes = nodes
+        self._language = language
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} {self.name} {self.first}-{self.last}>"
+
+    @property
+    def is_local(self) -> bool:
+        """Whether it lies in a function."""
+        return any(outer.kind == "function" for outer in self.ancestors())
+
+    def ancestors(self) -> Iterator["Definition"]:
+        outer = self.parent
+        while outer:
+            yield outer
+            outer = outer.parent
+
+    @cached_property
+    def tokens(self) -> list[Token]:
+        """A container has its header and its fields, but not its methods or inner containers."""
+        left_out: set[Node] = set()
+        if self.kind == "container":
+            core = _unwrap(self._nodes[-1], self._language)
+            for member in _children(core, self, self._language, lambda _: True):
+                if member.kind in ("function", "container"):
+                    left_out.update(member._nodes)
+        return tokens_of(self._nodes, self._language, left_out)
+
+    @cached_property
+    def checksum(self) -> str:
+        """It leaves out the definition's own name, so that a renamed one can be found."""
+        own_name = self.word.encode()
+        texts: list[bytes] = []
+        words = [b"", b""]
+        for text, line in self.tokens:
+            if text == own_name and _means_itself(words):
+                text = b"\0"
+            texts.append(text)
+            if line != NO_LINE:
+                words.append(text)
+        return digest(texts) + sketch(words[2:])
+
+
+def last_word(name: str) -> str:
+    """The word of a definition's name that stands in its own code."""
+    return name.rpartition(".")[2].strip("()")
+
+
+def definitions_in(
+    root: "Node", language: Language, first: int, last: int, *, in_functions: bool = True
+) -> list[Definition]:
+    """Those that have one of these lines, in order, each before the ones inside it."""
+
+    def is_wanted(node: "Node") -> bool:
+        return node.start_point[0] < last and node.end_point[0] + 1 >= first
+
+    found = []
+    pending = _children(root, None, language, is_wanted)[::-1]
+    while pending:
+        definition = pending.pop()
+        if definition.last >= first:
+            found.append(definition)
+        if in_functions or definition.kind != "function":
+            core = _unwrap(definition._nodes[-1], language)
+            pending += _children(core, definition, language, is_wanted)[::-1]
+    return found
+
+
+def _children(
+    top: "Node", parent: Definition | None, language: Language, is_wanted: Callable[["Node"], bool]
+) -> list[Definition]:
+    """The outermost definitions below a node."""
+    has_members = parent is None or parent.kind == "container"
+    found = []
+    pending = [(top, parent is None)]
+    while pending:
+        holder, is_body = pending.pop()
+        for nodes in _with_prefixes(holder):
+            node = nodes[-1]
+            if not any(map(is_wanted, nodes)) or is_comment(node, language):
+                continue
+            if has_members and node.type in language.bodies:
+                pending.append((node, True))
+            elif definition := _define(nodes, is_body, parent, language):
+                found.append(definition)
+            else:
+                pending.append((node, False))
+    return sorted(found, key=lambda definition: definition.start_byte)
+
+
+def _with_prefixes(holder: "Node") -> Iterator[list["Node"]]:
+    """Each child, after the attributes and decorators that stand before it."""
+    nodes = []
+    for child in holder.named_children:
+        if child.type in COMMENTS:
+            continue
+        nodes.append(child)
+        if child.type not in _PREFIXES:
+            yield nodes
+            nodes = []
+
+
+def _define(
+    nodes: list["Node"], is_member: bool, parent: Definition | None, language: Language
+) -> Definition | None:
+    core = _unwrap(nodes[-1], language)
+    kind: Kind
+    if core.type in language.functions or _binds_function(core):
+        kind = "function"
+    elif core.type in language.containers and (is_member or _is_local_container(core, parent)):
+        kind = "container"
+    elif is_member and core.type not in _NO_MEMBERS:
+        kind = "field"
+    else:
+        return None
+    return Definition(kind, nodes, parent, language)
+
+
+def _unwrap(node: "Node", language: Language) -> "Node":
+    while node.type in language.wrappers:
+        inner = next(_with_prefixes(node), None)
+        if inner is None:
+            break
+        node = inner[-1]
+    return node
+
+
+def _binds_function(node: "Node") -> bool:
+    if node.type not in _BINDINGS:
+        return False
+    value = node.child_by_field_name("value") or node.child_by_field_name("right")
+    return value is not None and value.type in _FUNCTION_VALUES
+
+
+def _is_local_container(node: "Node", parent: Definition | None) -> bool:
+    """The struct in a typedef is none, nor is a mere mention of a struct."""
+    if parent and parent.kind == "container":
+        return False
+    return node.child_by_field_name("body") is not None
+
+
+def _means_itself(words_before: list[bytes]) -> bool:
+    """Whether a definition's name, after these words, is not that of another thing's member."""
+    return words_before[-1] != b"." or words_before[-2] in (b"self", b"this")
+
+
+def _last_line(node: "Node") -> int:
+    """A node may end with comments, or with a line break. Neither counts."""
+    while code := [child for child in node.children if child.type not in COMMENTS]:
+        if node.type == "string_content":
+            break
+        node = code[-1]
+    row, column = node.end_point
+    return row if column == 0 and row > node.start_point[0] else row + 1
