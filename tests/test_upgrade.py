@@ -14,10 +14,17 @@ a draft, and these scouts, each named by the first word of its question:
     Captured, Private   captured, and not in git; the second names an ignored file
 """
 
+import json
 import sqlite3
 from contextlib import closing
 
+import pytest
+
+from scout_lifecycle.setup.agents import CONTRACT, GUIDE
 from tests.support import CASES, RUNTIME, Repo
+
+SETTINGS = ".claude/settings.json"
+SUB_AGENT = ".claude/agents/scout.md"
 
 
 def events(repo):
@@ -95,3 +102,83 @@ def test_a_project_of_version_2_opens_whole(tmp_path):
     repo.scout("ci", "--base", "main")
     repo.git("clean", "-fdxq", "-e", ".env")
     assert repo.listed() == set(ids)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_init_replaces_what_version_2_wrote_for_agents(tmp_path, repo_template, line_end):
+    repo = unpack(tmp_path, 2)
+    for name in (GUIDE, SUB_AGENT, SETTINGS):
+        repo.write(name, repo.read(name).replace("\n", line_end))
+    ids = repo.listed()
+    assert "setup_outdated" in repo.scout("doctor", "--json").codes
+    assert repo.scout("init", "--json").codes == []
+
+    new = repo_template.copy(tmp_path / "new")
+    new.scout("init", "--runner=git", "--agent=claude", "--agent=codex")
+    for name in (GUIDE, CONTRACT, SUB_AGENT, "CLAUDE.md", "AGENTS.md"):
+        assert repo.read(name) == new.read(name)
+    for name in (SETTINGS, ".codex/hooks.json"):
+        assert json.loads(repo.read(name)) == json.loads(new.read(name))
+    assert not (repo.path / ".codex/agents/scout.toml").exists()
+    assert not (repo.path / ".git/scout-program").exists()
+    assert not {"setup_outdated", "agent_hooks_idle"} & set(repo.scout("doctor", "--json").codes)
+    assert repo.scout("init", "--json").json["changed"] == []
+    repo.commit_all("Upgrade")
+    assert repo.listed() == ids
+
+
+def test_init_replaces_what_version_1_wrote_for_agents(tmp_path):
+    repo = unpack(tmp_path, 1)
+    repo.write(GUIDE, repo.read(GUIDE).replace("3 scouts", "5 scouts"))  # as other settings gave
+    assert "setup_outdated" in repo.scout("doctor", "--json").codes
+    ran = repo.scout("init")
+    assert "git scout show" in repo.read(GUIDE)
+    assert "schema_version" in repo.read(CONTRACT)
+    assert "JSON report" not in repo.read(SUB_AGENT)
+    assert "--agent claude" in ran.suggested("--agent")
+    assert "setup_outdated" not in repo.scout("doctor", "--json").codes
+
+
+def test_init_keeps_what_a_person_has_edited(tmp_path):
+    repo = unpack(tmp_path, 2)
+    names = (GUIDE, SUB_AGENT, ".codex/agents/scout.toml")
+    edited = {name: repo.read(name) + "# Answer in French.\n" for name in names}
+    for name, content in edited.items():
+        repo.write(name, content)
+    settings = json.loads(repo.read(SETTINGS))
+    settings["hooks"]["SubagentStop"][0]["hooks"][0]["timeout"] = 300
+    settings["hooks"]["SessionEnd"][0]["hooks"][0]["command"] += "; say done"
+    repo.write(SETTINGS, settings)
+
+    assert set(repo.scout("init", "--json").codes) == {"guide_differs", "setup_outdated"}
+    assert {name: repo.read(name) for name in names} == edited
+    hooks = json.loads(repo.read(SETTINGS))["hooks"]
+    assert hooks["SessionEnd"] == settings["hooks"]["SessionEnd"]
+    (entry,) = hooks["SubagentStop"]
+    assert entry["hooks"][0]["timeout"] == 300
+    assert entry["hooks"][0]["command"].startswith("git ")
+
+
+def test_uninstall_takes_out_what_version_2_wrote(tmp_path):
+    repo = unpack(tmp_path, 2)
+    repo.scout("init", "--uninstall")
+    left = {name.split("/")[0] for name in repo.snapshot()}
+    assert left == {".aioson", ".env", ".gitattributes", ".gitignore", "shop"}
+    assert list(repo.path.glob(".aioson/docs/*")) == []
+
+
+def test_the_agent_hooks_of_version_2_work_until_init_is_run(tmp_path):
+    repo = unpack(tmp_path, 2)
+    ids = repo.listed()
+    (entry,) = json.loads(repo.read(SETTINGS))["hooks"]["SubagentStop"]
+    stop = {
+        "hook_event_name": "SubagentStop",
+        "session_id": "s",
+        "cwd": str(repo.path),
+        "agent_id": "a",
+        "agent_type": "Explore",
+        "last_assistant_message": "# Receipts\n\nThe receipt is made last, at `shop/pay.py:5`.",
+    }
+    repo.shell(entry["hooks"][0]["command"], stdin=json.dumps(stop))
+    (kept,) = repo.listed() - ids
+    assert "The receipt is made last" in repo.scout("show", kept).stdout

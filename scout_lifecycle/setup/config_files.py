@@ -93,6 +93,12 @@ class ConfigFile(ABC):
         del rest[keys[-1]]
         return self._accept(self._removed(keys), self._value_with(keys[:-1], rest))
 
+    def remove_item(self, keys: Keys, item: str) -> None:
+        """Remove an item from the list at `keys`, if it is there."""
+        items = self.items(*keys)
+        if item in items:
+            self.remove((*keys, items.index(item)))
+
     @abstractmethod
     def _load(self, content: str) -> Any: ...
 

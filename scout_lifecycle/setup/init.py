@@ -2,14 +2,15 @@
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from scout_lifecycle.agents.clis import CLIS
+from scout_lifecycle.agent_hooks.adapters import ADAPTERS
+from scout_lifecycle.agent_hooks.adapters.base import Adapter
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import (
     ENGINE_FILE,
@@ -21,21 +22,23 @@ from scout_lifecycle.project import (
     open_project,
 )
 from scout_lifecycle.setup import agents as agent_setup
-from scout_lifecycle.setup import scripts
+from scout_lifecycle.setup import earlier, scripts
+from scout_lifecycle.setup.agent_status import alias_problems
 from scout_lifecycle.setup.plan import Plan, Step
 from scout_lifecycle.setup.runners import RUNNERS, HookSource, PreCommit, detect
-from scout_lifecycle.setup.status import ignored_registry
+from scout_lifecycle.setup.status import GENERATED, ignored_registry
 from scout_lifecycle.store import registry
+from scout_lifecycle.vcs import alias
 from scout_lifecycle.vcs.checkouts import is_ignored_for_all, nested_roots
 from scout_lifecycle.vcs.git import Git
-from scout_lifecycle.vcs.hooks import PROGRAM_NOTE, START_FAILURE
 
 
 class SetupResult(NamedTuple):
-    runner: str
+    runner: str | None  # None for a person's own set-up, which has no git hooks
     steps: list[Step]  # what was done, or in a dry run would be
     to_commit: list[Path]  # the changed files that teammates need
     problems: list[Problem]
+    agents_seen: Sequence[str] = ()  # those whose files the project has, and that are not set up
 
 
 def init(
@@ -52,7 +55,7 @@ def init(
     `runner` defaults to the one that the project has. `repo` and `rev` say where pre-commit gets
     the hooks, and default to where this installation came from.
     """
-    clis = [CLIS[_one_of(name, CLIS, "an agent")] for name in agents]
+    adapters = _adapters(agents)
     project = open_project(find_root(folder))
     if str(folder) != "." and Path(folder).resolve() != project.root:
         project, _ = inspect_project(Path(folder).resolve())
@@ -68,14 +71,25 @@ def init(
 
     plan.create(project.path(ENGINE_FILE), "{}\n")
     plan.create(project.path(REGISTRY), registry.EMPTY)
-    nested = (inspect_project(root)[0] for root in nested_roots(plan.git, project.root))
+    nested = [inspect_project(root)[0] for root in nested_roots(plan.git, project.root)]
     for covered in (project, *nested):
-        _ignore_runtime(plan, covered)
-        _mark_archive_as_generated(plan, covered)
+        if not plan.is_left_out(covered.root / ENGINE_FILE):  # Its settings name the folders.
+            _ignore_runtime(plan, covered)
+            _mark_archive_as_generated(plan, covered)
+            agent_setup.upgrade(plan, covered)
     chosen.install(source)
-    for cli in clis:
-        agent_setup.install(plan, project, cli)
-    return _finish(plan, chosen.name, project, dry_run)
+    for adapter in adapters:
+        agent_setup.install_in_project(plan, project, adapter)
+    _remove_earlier_notes(plan)
+
+    # pre-commit has a copy of its own, to which each commit points the alias.
+    in_effect = alias.read(plan.git)
+    if not (isinstance(chosen, PreCommit) and alias.works(in_effect)):
+        agent_setup.install_alias(plan, "--local")
+    if adapters and alias.is_a_persons_own(in_effect):
+        plan.problems += alias_problems(in_effect, project.root / adapters[0].project_folder)
+    seen = [] if adapters else [adapter.name for adapter in agent_setup.seen_in(project.root)]
+    return _finish(plan, chosen.name, project, dry_run)._replace(agents_seen=seen)
 
 
 def uninstall(folder: str | Path = ".", *, dry_run: bool = False) -> SetupResult:
@@ -84,12 +98,45 @@ def uninstall(folder: str | Path = ".", *, dry_run: bool = False) -> SetupResult
     plan = Plan(Git.around(project.root))
     for kind in RUNNERS.values():
         kind(plan).uninstall()
-    agent_setup.uninstall(plan, project)
-    plan.remove(plan.git.common_dir / PROGRAM_NOTE)
-    plan.remove(plan.git.common_dir / START_FAILURE)
+    agent_setup.uninstall_from_project(plan, project)
+    agent_setup.uninstall_alias(plan, "--local")
+    _remove_earlier_notes(plan)
     if plan.git.local_setting("scout.program"):
         plan.run("git", "config", "--local", "--unset", "scout.program")
     return _finish(plan, detect(plan).name, project, dry_run)
+
+
+def init_for_user(agents: Iterable[str], *, dry_run: bool = False) -> SetupResult:
+    """Put the agents' hooks in this person's own settings, where they serve every repository."""
+    adapters = _adapters(agents)
+    if not adapters:
+        message = f"--user needs an agent; add --agent with one of {', '.join(ADAPTERS)}"
+        raise Refusal("input_invalid", message)
+    plan = Plan(Git(Path.home()), for_user=True)
+    for adapter in adapters:
+        agent_setup.install(plan, Path(adapter.user_folder()).absolute(), adapter)
+    agent_setup.install_alias(plan, "--global")
+    if alias.is_a_persons_own(present := alias.read(plan.git, "--global")):
+        plan.problems += alias_problems(present, Path(adapters[0].user_folder()))
+    return _finish_for_user(plan, dry_run)
+
+
+def uninstall_for_user(agents: Iterable[str] = (), *, dry_run: bool = False) -> SetupResult:
+    """Undo `init_for_user`, for these agents or else for all. The alias goes with the last."""
+    adapters = _adapters(agents) or list(ADAPTERS.values())
+    plan = Plan(Git(Path.home()), for_user=True)
+    for adapter in adapters:
+        agent_setup.uninstall(plan, Path(adapter.user_folder()).absolute(), adapter)
+    others = [adapter for adapter in ADAPTERS.values() if adapter not in adapters]
+    if not any(map(agent_setup.is_set_up_for_user, others)):
+        agent_setup.uninstall_alias(plan, "--global")
+    return _finish_for_user(plan, dry_run)
+
+
+def _finish_for_user(plan: Plan, dry_run: bool) -> SetupResult:
+    if not dry_run:
+        plan.carry_out()
+    return SetupResult(None, plan.steps(), [], plan.problems)
 
 
 def _finish(plan: Plan, runner: str, project: Project, dry_run: bool) -> SetupResult:
@@ -103,6 +150,15 @@ def _finish(plan: Plan, runner: str, project: Project, dry_run: bool) -> SetupRe
     to_commit = [git.top / name for name in sorted(names - git.private_files(names))]
     problems = [*dict.fromkeys(plan.problems), *ignored_registry(git, project.root)]
     return SetupResult(runner, steps, to_commit, problems)
+
+
+def _adapters(names: Iterable[str]) -> list[Adapter]:
+    return [ADAPTERS[_one_of(name, ADAPTERS, "an agent")] for name in dict.fromkeys(names)]
+
+
+def _remove_earlier_notes(plan: Plan) -> None:
+    for name in earlier.NOTES:
+        plan.remove(plan.git.common_dir / name)
 
 
 def _one_of(name: str, choices: Iterable[str], kind: str) -> str:
@@ -140,7 +196,7 @@ def _mark_archive_as_generated(plan: Plan, project: Project) -> None:
         for before, after in project.archive_layouts()
         for suffix in ("json", "evidence")
     ]
-    lines = [f"{p} linguist-generated gitlab-generated" for p in patterns if p not in present]
+    lines = [f"{p} {GENERATED}" for p in patterns if p not in present]
     plan.append_lines(path, lines)
 
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -26,9 +27,9 @@ class Step(NamedTuple):
 
 
 class Plan:
-    def __init__(self, git: Git) -> None:
+    def __init__(self, git: Git, *, for_user: bool = False) -> None:
         self.git = git
-        self.hooks = Hooks(git)
+        self._for_user = for_user  # The files are a person's own, and lie in no repository.
         self.problems: list[Problem] = []
         self._links: dict[Path, Path] = {}
         self._moves: dict[Path, Path] = {}
@@ -36,12 +37,17 @@ class Plan:
         self._executables: set[Path] = set()
         self._commands: list[Sequence[str]] = []
 
+    @cached_property
+    def hooks(self) -> Hooks:
+        return Hooks(self.git)
+
     def read(self, path: Path) -> str:
         """A file's text as it will be after the steps so far. A missing file has none."""
-        path = self._link_target(path)
-        if path in self._contents or path in self._moves:
-            return self._contents.get(path) or ""
-        return text.decode(files.read_if_present(path) or b"", display_path(path))
+        return text.decode(self._bytes(path), display_path(path))
+
+    def search(self, path: Path) -> str:
+        """As `read`, for a file that may be in any encoding since we only look for our part."""
+        return self._bytes(path).decode(errors="replace")
 
     def read_config(self, path: Path) -> "ConfigFile":
         # A commit may load this module, so the slow parsers are imported only here.
@@ -51,31 +57,45 @@ class Plan:
 
     def write(self, path: Path, content: str, *, executable: bool = False) -> None:
         target = self._link_target(path)
-        if target != path and not files.is_inside(target, self.git.top):
+        if target != path and not self._for_user and not files.is_inside(target, self.git.top):
             message = f"{display_path(path)} is a link that leads out of the repository"
             raise Refusal("path_outside_root", f"{message}; put a real file in its place")
-        if self.read(target) != content or (executable and not os.access(target, os.X_OK)):
+        is_changed = self.read(target) != content
+        if self.is_left_out(target):
+            if is_changed:
+                self._report_left_out(target)
+            return
+        is_missing = content != "" and not target.exists()
+        lacks_run_bit = executable and not os.access(target, os.X_OK)
+        if is_changed or is_missing or lacks_run_bit:
             self._contents[target] = content
             if executable:
                 self._executables.add(target)
 
     def create(self, path: Path, content: str) -> None:
-        """Write a file only where there is none."""
+        """Write a file only where there is none. One that git still has comes back as it was."""
         if not os.path.lexists(path):
-            self.write(path, content)
+            self.write(path, self.read(path) if self._absent_entry(path) else content)
+
+    def is_left_out(self, path: Path) -> bool:
+        """Whether git tracks a file that we must not make: outside a sparse checkout, or a link."""
+        entry = self._absent_entry(path)
+        return entry is not None and not entry.startswith("H 100")
 
     def append_lines(self, path: Path, lines: Sequence[str]) -> None:
         """Add lines to a file, with the line ends that it has."""
+        if not lines:
+            return
         old = self.read(path)
         end = text.line_end(old)
-        gap = end if lines and old and not old.endswith(end) else ""
+        gap = end if old and not old.endswith(end) else ""
         self.write(path, old + gap + "".join(line + end for line in lines))
 
     def write_or_remove(self, path: Path, content: str) -> None:
         """Write what is left of a file without our part. If nothing is, the file goes."""
         if content == self.read(path):
             return
-        if content or path.is_symlink():
+        if content or path.is_symlink() or self.is_left_out(path):
             self.write(path, content)
         else:
             self.remove(path)
@@ -135,6 +155,35 @@ class Plan:
         for path in self._moves:
             with suppress(OSError):  # Only a folder that is now empty goes.
                 path.parent.rmdir()
+
+    def _bytes(self, path: Path) -> bytes:
+        path = self._link_target(path)
+        if path in self._contents or path in self._moves:
+            return text.encode(self._contents.get(path) or "")
+        if self._absent_entry(path):
+            (content,) = self.git.blobs([f":{self.git.name_of(path)}"])
+            return content or b""
+        return files.read_if_present(path) or b""
+
+    def _absent_entry(self, path: Path) -> str | None:
+        """What git's index says of a file that it tracks and that the work tree lacks."""
+        if self._for_user or os.path.lexists(path) or self.git.top not in path.parents:
+            return None
+        return self._index.get(self.git.name_of(path))
+
+    @cached_property
+    def _index(self) -> dict[str, str]:
+        """Each tracked file's entry, which starts with its state (H if ordinary) and its mode."""
+        entries = {}
+        for record in self.git.names("ls-files", "-z", "-t", "--stage"):
+            entry, _, name = record.partition("\t")
+            entries[name] = entry
+        return entries
+
+    def _report_left_out(self, path: Path) -> None:
+        what = "is tracked but not checked out, so it was not changed"
+        remedy = "check it out, as with `git sparse-checkout add`, then run this again"
+        self.problems.append(Problem("not_checked_out", str(path), what, remedy, "warning"))
 
     def _link_target(self, path: Path) -> Path:
         return path.resolve() if path.is_symlink() and path not in self._moves else path

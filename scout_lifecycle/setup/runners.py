@@ -14,7 +14,7 @@ from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.setup import scripts
 from scout_lifecycle.setup.plan import Plan, find_runner, output_of
-from scout_lifecycle.vcs.hooks import STAGES, mentions
+from scout_lifecycle.vcs.hooks import STAGES, mentions, renamed_hooks
 
 if TYPE_CHECKING:
     from scout_lifecycle.setup.config_files import ConfigFile
@@ -108,7 +108,7 @@ class PlainGit(Runner):
         for stage in STAGES:
             scripts.remove_script(self.plan, scripts.thin_script(stage, self.folder))
             scripts.remove_lines(self.plan, self.folder / stage, stage)
-            for renamed in (self.folder / f"{stage}.legacy", self.folder / f"{stage}.old"):
+            for renamed in filter(Path.is_file, renamed_hooks(self.folder / stage)):
                 old = text.read(renamed)
                 if (rest := scripts.without_our_call(old, stage)) != old:
                     self.plan.write(renamed, rest)

@@ -15,27 +15,33 @@ from scout_lifecycle.vcs.hooks import STAGES, Hooks, runnable_script
 if TYPE_CHECKING:
     from scout_lifecycle.setup.runners import Runner
 
+GENERATED = "linguist-generated gitlab-generated"  # `init` gives archived files these attributes.
 _SIGNS = ("scout-", "hook-impl", "lefthook")  # A hook with one of these is ours or a runner's.
 
 
 def missing_hooks(git: Git) -> list[Problem]:
     """The quick check for every commit. If both hooks look installed, it reads nothing else."""
     hooks = Hooks(git)
-    if (
-        _look_installed(hooks.usual_folder, runnable_script)
-        or _look_installed(git.top / ".husky", text.read)
-        or all(hooks.runs(stage, "|".join(_SIGNS)) for stage in STAGES)  # Only this starts git.
-    ):
+    if _look_installed(hooks.usual_folder, runnable_script):
         return []
-    return list(_hooks_that_do_not_run(_runners(git)))
+    if _look_installed(git.top / ".husky", text.read):
+        return []
+    visible = [stage for stage in STAGES if hooks.runs(stage, "|".join(_SIGNS))]
+    if len(visible) == len(STAGES):
+        return []
+    missing = dict(_hooks_that_do_not_run(_runners(git)))
+    is_in_commit = "GIT_INDEX_FILE" in git.env
+    if is_in_commit and "pre-commit" in missing:
+        return []  # It is running now, so some tool starts our hooks in a way that we cannot see.
+    return list(missing.values())
 
 
 def setup_problems(git: Git, roots: Iterable[Path]) -> list[Problem]:
     """For `scout doctor`: all that is wrong with the set-up of the projects at these roots."""
-    from scout_lifecycle.setup.agents import hooks_without_program
+    from scout_lifecycle.setup.agent_status import agent_problems
 
     runners = _runners(git)
-    problems = list(_hooks_that_do_not_run(runners))
+    problems = [problem for _, problem in _hooks_that_do_not_run(runners)]
     for runner in runners:
         if config := runner.file_with_our_hook("pre-commit"):
             try:
@@ -43,7 +49,8 @@ def setup_problems(git: Git, roots: Iterable[Path]) -> list[Problem]:
             except Refusal as refusal:
                 problems.append(refusal.as_problem(str(config))._replace(level="warning"))
     for root in roots:
-        problems += [*ignored_registry(git, root), *hooks_without_program(git, root)]
+        problems += [*ignored_registry(git, root), *agent_problems(git, root)]
+        problems += _no_git_hook(runners, root)
     return list(dict.fromkeys(problems))
 
 
@@ -52,6 +59,19 @@ def ignored_registry(git: Git, root: Path) -> Iterator[Problem]:
         what = "is ignored by git, so no close can be committed and no scout archived"
         remedy = f"narrow the rule to {RUNTIME}/"
         yield Problem("archive_ignored", str(root / REGISTRY), what, remedy, "warning")
+
+
+def _no_git_hook(runners: "list[Runner]", root: Path) -> Iterator[Problem]:
+    """Plain git's hooks reach no other clone, where only our marks show that `init` was run."""
+    attributes = root / ".gitattributes"
+    if GENERATED not in text.read(attributes):
+        return
+    for runner in runners:
+        if runner.file_with_our_hook("pre-commit") or runner.runs_our_hook("pre-commit"):
+            return
+    what = "has no git hook of ours in this clone, so no commit is checked"
+    remedy = f"run {scout_command('init')}"
+    yield Problem("hooks_not_installed", str(root / ".aioson"), what, remedy, "warning")
 
 
 def _look_installed(folder: Path, read: Callable[[Path], str]) -> bool:
@@ -67,8 +87,8 @@ def _runners(git: Git) -> "list[Runner]":
     return [kind(plan) for kind in RUNNERS.values()]
 
 
-def _hooks_that_do_not_run(runners: "list[Runner]") -> Iterator[Problem]:
-    """A config is shared through git, while the hooks must be installed in every clone."""
+def _hooks_that_do_not_run(runners: "list[Runner]") -> Iterator[tuple[str, Problem]]:
+    """Each stage that a shared config asks for and this clone does not run, with the cause."""
     for stage in STAGES:
         wanted_by = [path for runner in runners if (path := runner.file_with_our_hook(stage))]
         if not wanted_by or any(runner.runs_our_hook(stage) for runner in runners):
@@ -82,4 +102,4 @@ def _hooks_that_do_not_run(runners: "list[Runner]") -> Iterator[Problem]:
             path = path if path.name == stage else hook
             what = f"does not run our {stage} hook; another tool may have replaced it"
         remedy = f"run {scout_command('init')}"
-        yield Problem("hooks_not_installed", str(path), what, remedy, "warning")
+        yield stage, Problem("hooks_not_installed", str(path), what, remedy, "warning")

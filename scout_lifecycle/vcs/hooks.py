@@ -1,19 +1,17 @@
-"""What git starts for a stage, and the note that tells the agents' hooks where `scout` is."""
+"""What git starts for a stage."""
 
 import os
 import re
-from contextlib import suppress
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from scout_lifecycle.helpers import files, text
-from scout_lifecycle.helpers.programs import this_program
+from scout_lifecycle.helpers import text
+from scout_lifecycle.vcs.alias import point_at_this_program
 from scout_lifecycle.vcs.git import Git
 
 STAGES = ("pre-commit", "post-commit")  # the stages at which our hooks run
 
-# This file, in the common git folder, tells the agents' hooks which `scout` to start.
-PROGRAM_NOTE = "scout-program"
 # The agents' hook command writes this file when that `scout` is missing, broken or too old.
 START_FAILURE = "scout-start-failure"
 
@@ -42,8 +40,8 @@ class Hooks:
         script = runnable_script(hook)
         if script and self.folder.name == "_":  # This is husky's stub, which runs the real script.
             script += "\n" + text.read(self.folder.parent / stage)
-        if "hook-impl" in script:  # pre-commit also runs the hook that it has replaced.
-            script += "\n" + runnable_script(hook.with_suffix(".legacy"))
+        for chained in chained_hooks(hook, script):
+            script += "\n" + runnable_script(chained)
         return mentions(script, pattern) or mentions(self._commands(stage), pattern)
 
     def _commands(self, stage: str) -> str:
@@ -59,6 +57,20 @@ class Hooks:
         return [(key, value) for key, _, value in (record.partition("\n") for record in records)]
 
 
+def renamed_hooks(hook: Path) -> list[Path]:
+    """What other tools have made of a hook, such as `pre-commit.old` and `pre-commit.d`."""
+    return sorted(hook.parent.glob(f"{hook.name}?*"))
+
+
+def chained_hooks(hook: Path, script: str) -> Iterator[Path]:
+    """The renamed hooks that a hook's script names, and so is taken to run."""
+    for renamed in renamed_hooks(hook):
+        ending = renamed.name.removeprefix(hook.name)
+        is_run_by_pre_commit = ending == ".legacy" and "hook-impl" in script
+        if is_run_by_pre_commit or mentions(script, re.escape(ending) + r"\b"):
+            yield from renamed.iterdir() if renamed.is_dir() else [renamed]
+
+
 def runnable_script(hook: Path) -> str:
     """A hook's text, or nothing if git would pass over it."""
     return text.read(hook) if os.access(hook, os.X_OK) and hook.is_file() else ""
@@ -70,12 +82,4 @@ def mentions(script: str, pattern: str) -> bool:
     return re.search(pattern, "\n".join(lines)) is not None
 
 
-def note_program(git: Git) -> None:
-    """Have the agents' hooks use the `scout` that runs this commit's hook.
-
-    For many teammates that is the only copy: pre-commit installed it, and moves it on an upgrade.
-    """
-    note, program = git.common_dir / PROGRAM_NOTE, this_program()
-    with suppress(OSError):  # A sandbox may forbid this, and then a later commit does it.
-        if program and text.read(note) != f"{program}\n":
-            files.write(note, text.encode(f"{program}\n"))
+note_program = point_at_this_program

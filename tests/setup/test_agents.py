@@ -1,18 +1,14 @@
-"""`scout init --agent`, and the command that it gives the agents' hooks."""
+"""`scout init --agent`: what each agent gets, and what the team's files keep."""
 
 import json
-import os
 import sys
 
 import pytest
-import tomlkit
 from ruamel.yaml import YAML
 
-from scout_lifecycle.setup.agents import CONTRACT, GUIDE, HOOK_COMMAND
-from scout_lifecycle.setup.status import setup_problems
-from scout_lifecycle.vcs.git import Git
-from tests.runners import without_scout
-from tests.support import ENGINE, Repo
+from scout_lifecycle.agent_hooks.adapters import ADAPTERS
+from scout_lifecycle.setup.agents import CONTRACT, GUIDE
+from tests.support import ENGINE
 
 SETTINGS = ".claude/settings.json"
 THEIRS = """\
@@ -37,19 +33,22 @@ def init(repo, *agents):
 def test_the_guide_the_contract_and_the_sub_agents(hooked):
     hooked.write(ENGINE, {"max_scouts_per_session": 7})
     hooked.commit_all()
-    init(hooked, "claude", "codex", "opencode")
+    init(hooked, *ADAPTERS)
     guide = hooked.read(GUIDE)
     assert len(guide.split()) <= 300
     assert all(f"scout {verb} " in guide for verb in ("recall", "search", "capture"))
+    assert "scout share" not in guide
     assert all(part in hooked.read(CONTRACT) for part in ("7 scouts a session", "1 to 200"))
     claude = YAML(typ="safe").load(hooked.read(".claude/agents/scout.md").split("---")[1])
-    assert (claude["name"], claude["tools"]) == ("scout", "Read, Grep")
-    codex = tomlkit.parse(hooked.read(".codex/agents/scout.toml"))
-    assert (codex["name"], codex["sandbox_mode"]) == ("scout", "read-only")
-    for name in (SETTINGS, ".codex/hooks.json"):
-        hooks = json.loads(hooked.read(name))["hooks"]
-        assert {"UserPromptSubmit", "PreToolUse", "PostToolUse", "SubagentStop"} <= hooks.keys()
-        assert {entry["hooks"][0]["command"] for (entry,) in hooks.values()} == {HOOK_COMMAND}
+    assert claude["name"] == "scout"
+    assert not (hooked.path / ".codex/agents/scout.toml").exists()
+    for name in (SETTINGS, ".codex/hooks.json", ".github/hooks/scout.json", ".cursor/hooks.json"):
+        settings = json.loads(hooked.read(name))
+        assert "subagentstop" in map(str.lower, settings["hooks"])
+        assert all("scout hook agent" in str(entries) for entries in settings["hooks"].values())
+        assert ("version" in settings) == name.startswith((".github", ".cursor"))
+    assert json.loads(hooked.read(SETTINGS))["permissions"] == {"allow": ["Bash(git scout show *)"]}
+    assert "scout" in hooked.read(".opencode/plugins/scout.js")
     hooked.scout("init", "--uninstall")
     assert hooked.status() == []
 
@@ -67,8 +66,10 @@ def test_the_rest_of_the_settings_keeps_every_byte(hooked, text):
     init(hooked, "claude")
     before, after = (json.loads(t.encode()) for t in (text, hooked.read(SETTINGS)))
     *theirs, ours = after.pop("hooks")["PostToolUse"]
+    assert after["permissions"]["allow"].pop() == "Bash(git scout show *)"
+    before.setdefault("permissions", {"allow": []})
     assert (theirs, after) == (before.pop("hooks", {}).get("PostToolUse", []), before)
-    assert {"Agent", "Read", "Edit"} <= set(ours["matcher"].split("|"))
+    assert {"Agent", "Read"} <= set(ours["matcher"].split("|"))
     hooked.scout("init", "--uninstall")
     assert hooked.read(SETTINGS) == text
 
@@ -80,7 +81,7 @@ def test_settings_that_cannot_be_edited_change_nothing(hooked, text):
     assert (hooked.status(), hooked.read(SETTINGS)) == ([f"?? {SETTINGS}"], text)
 
 
-@pytest.mark.parametrize("agent", ["claude", "codex", "opencode"])
+@pytest.mark.parametrize("agent", ["claude", "codex"])
 @pytest.mark.parametrize("name", ["CLAUDE.md", "AGENTS.md"])
 def test_the_teams_instructions_are_never_hidden(hooked, agent, name):
     hooked.write(name, "# Rules\r\n")
@@ -89,6 +90,17 @@ def test_the_teams_instructions_are_never_hidden(hooked, agent, name):
     assert (GUIDE in hooked.read(name)) == ((agent, name) != ("codex", "CLAUDE.md"))
     hooked.scout("init", "--uninstall")
     assert hooked.read(name) == "# Rules\r\n"
+
+
+def test_the_pointer_reaches_opencode_2_while_version_1_keeps_claude_md(hooked):
+    hooked.write("CLAUDE.md", "# Rules\n")
+    hooked.commit_all()
+    init(hooked, "opencode")
+    init(hooked, "codex", "claude")
+    assert GUIDE in hooked.read("AGENTS.md")
+    assert json.loads(hooked.read(".opencode/opencode.json")) == {"instructions": ["CLAUDE.md"]}
+    hooked.scout("init", "--uninstall")
+    assert hooked.status() == []
 
 
 @pytest.mark.parametrize("agent", ["codex", "opencode"])
@@ -123,52 +135,29 @@ def test_a_file_with_only_our_pointer_stops_hiding_the_teams(hooked):
 def test_init_loads_no_library_that_only_running_an_agent_needs(repo):
     init = (sys.executable, "-X", "importtime", "-m", "scout_lifecycle", "init", "--runner=git")
     loaded = repo.run(*init, "--agent=claude").stderr
-    assert ("agents.clis" in loaded, "psutil" in loaded) == (True, False)
+    assert ("adapters.claude" in loaded, "psutil" in loaded) == (True, False)
 
 
-def stand_in(repo, script):
-    """Note a program of the test's own as this clone's scout."""
-    program = repo.write("../my tools/scout", f"#!/bin/sh\n{script}\n")
-    program.chmod(0o755)
-    repo.write(".git/scout-program", f"{program}\n")
+def test_init_names_the_agents_whose_files_it_sees(repo):
+    repo.write("CLAUDE.md", "# Rules\n")
+    repo.write(".cursor/rules/style.mdc", "Be brief.\n")
+    ran = repo.scout("init", "--runner=git")
+    assert ran.suggested("import") == "scout import"
+    assert ran.suggested("--agent") == "scout init --agent claude --agent cursor"
+    assert not (repo.path / SETTINGS).exists()
+    repo.shell(ran.suggested("--agent"))
+    assert repo.scout("init").stdout == "Nothing to change.\n"
 
 
-def test_the_command_passes_the_event_in_and_the_answer_out(repo, tmp_path):
-    stand_in(repo, 'printf "%s " "$@"; cat')
-    repo.git("worktree", "add", tmp_path / "linked")
-    elsewhere = {"CLAUDE_PROJECT_DIR": str(repo.path)}
-    for cwd, env in ((".", {}), ("shop", {}), ("../linked", {}), ("..", elsewhere)):
-        ran = repo.shell(HOOK_COMMAND, cwd=cwd, env=without_scout() | env, stdin='{"a": "%s\\n"}')
-        assert ran.output == 'hook agent {"a": "%s\\n"}'
-    assert "agent_hook_failed" not in repo.scout("doctor").output
-
-
-@pytest.mark.parametrize("script", [None, "echo usage; echo no such command >&2; exit 2"])
-def test_only_the_doctor_says_that_scout_is_missing_broken_or_older(repo, script):
-    if script:
-        stand_in(repo, script)
-    for cwd in (".", ".."):
-        assert repo.shell(HOOK_COMMAND, cwd=cwd, env=without_scout(), stdin="{}").output == ""
-    said = repo.scout("doctor").output
-    assert "agent_hook_failed" in said and f"scout exited with {2 if script else 127}" in said
-
-
-@pytest.mark.parametrize("runner", ["pre-commit", "prek"])
-def test_a_teammate_with_only_the_runner_gets_its_copy(
-    repo, runners, runner, tmp_path, monkeypatch
-):
-    runners.install(repo, runner)
-    init(repo, "claude")
-    repo.commit_all()
-    repo.git("clone", ".", tmp_path / "clone")
-    clone = Repo(tmp_path / "clone", repo.env)
-    clone.run(runner, "install")
-    monkeypatch.setenv("PATH", without_scout()["PATH"])
-    (problem,) = setup_problems(Git(clone.path), [clone.path])
-    assert problem.code == "agent_hooks_idle"
-    clone.write(".git/scout-program", f"{sys.executable}\n")  # as the copy before an upgrade
-    clone.commit_all()
-    program = clone.read(".git/scout-program").strip()
-    assert program.startswith(str(runners.folder / runner))
-    assert os.access(program, os.X_OK)
-    assert setup_problems(Git(clone.path), [clone.path]) == []
+def test_the_teams_own_hooks_stay_beside_ours(hooked):
+    theirs = {"version": 1, "hooks": {"postToolUse": [{"command": "fmt"}]}}
+    hooked.write(".cursor/hooks.json", theirs)
+    init(hooked, "cursor", "claude", "cursor")
+    assert len(json.loads(hooked.read(".cursor/hooks.json"))["hooks"]["postToolUse"]) == 2
+    settings = json.loads(hooked.read(SETTINGS))
+    bell = {"type": "command", "command": "bell"}
+    settings["hooks"]["SubagentStop"][0]["hooks"].append(bell)
+    hooked.write(SETTINGS, settings)
+    hooked.scout("init", "--uninstall")
+    assert json.loads(hooked.read(".cursor/hooks.json")) == theirs
+    assert json.loads(hooked.read(SETTINGS)) == {"hooks": {"SubagentStop": [{"hooks": [bell]}]}}

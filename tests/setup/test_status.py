@@ -1,6 +1,8 @@
 """The doctor notices every way in which our hooks are switched off."""
 
+import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -8,6 +10,7 @@ from scout_lifecycle.setup.status import missing_hooks, setup_problems
 from scout_lifecycle.vcs.git import Git
 from tests.runners import RUNNERS
 from tests.setup.support import assert_it_archives
+from tests.support import Repo
 
 
 def problems(repo):
@@ -100,3 +103,51 @@ def test_the_check_on_every_commit_reads_no_runners_config(repo, runners, runner
     if not is_in_gits_config(repo):
         monkeypatch.delattr(subprocess, "Popen")
     assert missing_hooks(Git(repo.path)) == []
+
+
+@pytest.mark.parametrize("stage", ["pre-commit", "post-commit"])
+@pytest.mark.parametrize("call", ['"$0.backup"', 'sh "$(dirname "$0")/{stage}.backup"'])
+def test_a_hook_that_another_tool_chains_is_not_called_off(hooked, stage, call):
+    hook = hooked.path / ".git/hooks" / stage
+    hook.rename(hook.with_suffix(".backup"))
+    hooked.write(hook, f"#!/bin/sh\n{call.format(stage=stage)}\n").chmod(0o755)
+    assert "hooks_not_installed" not in hooked.commit_all().output
+    assert problems(hooked) == []
+    assert hooked.scout("init", "--json").json["changed"] == []
+    assert_it_archives(hooked)
+    hooked.scout("init", "--uninstall")
+    assert "scout" not in hooked.commit_all().output
+
+
+def test_a_commit_does_not_call_the_hook_off_that_is_running(hooked):
+    hooked.git("config", "core.hooksPath", "../manager")
+    for stage in ("pre-commit", "post-commit"):
+        script = '#!/bin/sh\nexec ".git/hooks/${0##*/}"\n'
+        hooked.write(f"../manager/{stage}", script).chmod(0o755)
+    assert "hooks_not_installed" not in hooked.commit_all().output
+    assert_it_archives(hooked)
+
+
+def test_a_fresh_clone_is_told_that_it_has_no_git_hook_and_no_alias(hooked, tmp_path):
+    hooked.scout("init", "--agent=claude")
+    hooked.commit_all()
+    hooked.git("clone", ".", tmp_path / "clone")
+    clone = Repo(tmp_path / "clone")
+    assert {p.code for p in problems(clone)} == {"hooks_not_installed", "agent_hooks_idle"}
+    clone.scout("init", "--runner=git")
+    assert (problems(clone), clone.status()) == ([], [])
+
+
+def test_claude_code_in_a_subfolder_is_noticed_until_the_user_has_hooks(hooked):
+    hooked.scout("init", "--agent=claude")
+    sessions = Path.home() / ".claude/projects" / re.sub("[^A-Za-z0-9]", "-", str(hooked.path))
+    for neighbour in ("", "-copy"):
+        Path(f"{sessions}{neighbour}").mkdir(parents=True)
+    assert problems(hooked) == []
+    assert "agent_in_subfolder" in hooked.scout("doctor", cwd="shop").output
+
+    Path(f"{sessions}-shop").mkdir()
+    ran = hooked.scout("doctor")
+    assert "starts in shop/" in ran.output
+    hooked.shell(ran.suggested("--user"))
+    assert problems(hooked) == []

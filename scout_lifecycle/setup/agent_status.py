@@ -1,0 +1,114 @@
+"""Will the agents call us? Their hooks fail in silence, so the doctor says what it can see."""
+
+import os
+import re
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from scout_lifecycle.agent_hooks.activity import last_activity
+from scout_lifecycle.agent_hooks.adapters import ADAPTERS
+from scout_lifecycle.helpers import clock
+from scout_lifecycle.helpers.programs import find_program
+from scout_lifecycle.helpers.wording import command, scout_command
+from scout_lifecycle.problems import Problem
+from scout_lifecycle.project import inspect_project
+from scout_lifecycle.setup import agents
+from scout_lifecycle.vcs import alias
+from scout_lifecycle.vcs.git import Git
+
+_RECENT_SECONDS = 7 * clock.DAY
+
+
+class AgentActivity(NamedTuple):
+    agent: str  # its value for `--agent`
+    title: str
+    ran: float | None  # when its hook last ran in this project, in seconds since 1970
+    kept: float | None  # when that last kept a survey
+
+
+def agent_activity(root: Path) -> list[AgentActivity]:
+    """One row for each agent that is set up, for this project or for this person."""
+    activity = last_activity(str(root))
+    rows = []
+    for adapter in ADAPTERS.values():
+        if agents.is_set_up_for_project(root, adapter) or agents.is_set_up_for_user(adapter):
+            ran, kept = activity.get(adapter.name, (None, None))
+            rows.append(AgentActivity(adapter.name, adapter.title, ran, kept))
+    return rows
+
+
+def agent_problems(git: Git, root: Path) -> Iterator[Problem]:
+    project, _ = inspect_project(root)
+    if outdated := agents.outdated_files(project):
+        others = f", with {len(outdated) - 1} more" if len(outdated) > 1 else ""
+        what = f"is as an earlier release wrote it{others}"
+        remedy = f"run {scout_command('init')}, and commit what that changes"
+        yield Problem("setup_outdated", str(outdated[0]), what, remedy, "warning")
+    if callers := _files_with_our_hooks(root):
+        yield from alias_problems(alias.read(git), callers[0])
+    yield from _claude_in_a_subfolder(git, root)
+
+
+def alias_problems(in_effect: str, hooks_file: Path) -> Iterator[Problem]:
+    """Why `git scout`, which the hooks in this file run, would not start us."""
+    if rival := find_program("git-scout"):
+        cause, remedy = f"git starts {rival} for that", "rename that program"
+    elif alias.is_a_persons_own(in_effect):
+        if "scout" in in_effect:  # It may well start us, in a way of the person's own.
+            return
+        cause = "you have an alias of that name"
+        remedy = f"rename it, then run {scout_command('init')}"
+    elif not alias.works(in_effect):
+        cause = "its program is gone" if in_effect else "this clone has no such alias"
+        remedy = f"run {scout_command('init')}"
+    else:
+        return
+    what = f"has hooks that run {command('git', 'scout')}, but {cause}, so they do nothing"
+    yield Problem("agent_hooks_idle", str(hooks_file), what, remedy, "warning")
+
+
+def _files_with_our_hooks(root: Path) -> list[Path]:
+    paths = []
+    for adapter in ADAPTERS.values():
+        for folder in (root / adapter.project_folder, Path(adapter.user_folder())):
+            if path := agents.file_with_our_hooks(folder, adapter):
+                paths.append(path)
+    return paths
+
+
+def _claude_in_a_subfolder(git: Git, root: Path) -> Iterator[Problem]:
+    """Claude Code reads a project's settings only in the folder where it starts."""
+    claude = ADAPTERS["claude"]
+    settings = agents.file_with_our_hooks(root / claude.project_folder, claude)
+    if settings is None or agents.is_set_up_for_user(claude):
+        return
+    here = Path(os.environ.get("CLAUDE_PROJECT_DIR", ".")).resolve()
+    for folder in (here, *_recent_starts(git, Path(claude.user_folder(), "projects"))):
+        if root in folder.parents and not agents.is_set_up_for_project(folder, claude):
+            what = f"is not read by a Claude Code that starts in {git.prefix_of(folder)}"
+            for_user = scout_command("init", "--agent", "claude", "--user")
+            remedy = f"start it at the project's top, or run {for_user}"
+            yield Problem("agent_in_subfolder", str(settings), what, remedy, "notice")
+            return
+
+
+def _recent_starts(git: Git, sessions: Path) -> Iterator[Path]:
+    """The subfolders where Claude Code has lately started, by the names of its session folders."""
+    recent = set()
+    for path in sessions.glob(f"{_as_claude_names_it(git.top)}-*"):
+        if time.time() - path.lstat().st_mtime < _RECENT_SECONDS:
+            recent.add(path.name)
+    if not recent:
+        return
+    # A name cannot be turned back into a path, so it is compared with each folder's.
+    folders = {Path(name).parent for name in git.names("ls-files", "-z")}
+    folders.update(parent for folder in list(folders) for parent in folder.parents)
+    for folder in sorted(folders):
+        if _as_claude_names_it(git.top / folder) in recent:
+            yield git.top / folder
+
+
+def _as_claude_names_it(folder: Path) -> str:
+    return re.sub("[^A-Za-z0-9]", "-", str(folder))
