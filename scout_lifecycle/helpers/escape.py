@@ -28,11 +28,28 @@ def markdown(text: str) -> str:
     return re.sub(r"(?i):(?=//)|(?<=www)\.|(?<=\w)@(?=\w)", r"\\\g<0>", text)
 
 
+def code_span(code: str) -> str:
+    """Code on one line of Markdown, between more backticks than it has itself."""
+    code = " ".join(code.split())
+    ticks = "`" * (_longest_run_of_backticks(code) + 1)
+    return f"{ticks} {code} {ticks}" if "`" in code else f"`{code}`"
+
+
+def fenced(code: str, language: str) -> str:
+    """A block of code that no line of it can end."""
+    fence = "`" * max(3, _longest_run_of_backticks(code) + 1)
+    return f"{fence}{language}\n{code}\n{fence}"
+
+
 def without_invisible(line: str) -> str:
     """A line without the characters that show nothing or change how others show. Tabs stay."""
     if line.isascii() and line.isprintable():
         return line
     return re.sub(_INVISIBLE, "", "".join(c for c in line if c == "\t" or _is_visible(c)))
+
+
+def _longest_run_of_backticks(code: str) -> int:
+    return max(map(len, re.findall("`+", code)), default=0)
 
 
 def _is_visible(character: str) -> bool:

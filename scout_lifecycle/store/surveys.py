@@ -68,7 +68,7 @@ class StoredSurvey(Scout):
         self._source = surveys.source
 
     @cached_property
-    def _checked(self) -> tuple[Survey | None, list[Problem]]:
+    def checked(self) -> tuple[Survey | None, list[Problem]]:
         if not self.is_local and not files.is_inside(self.path, self.project.root):
             what, remedy = "is a link that leads out of the project", "put the survey itself there"
             return None, [Problem("path_outside_root", self.path, what, remedy)]
@@ -87,7 +87,7 @@ class StoredSurvey(Scout):
 
     @property
     def survey(self) -> Survey:
-        survey, _ = self._checked
+        survey, _ = self.checked
         assert survey, "an invalid survey has no content"
         return survey
 
@@ -97,7 +97,7 @@ class StoredSurvey(Scout):
 
     @property
     def problems(self) -> list[Problem]:
-        return self._checked[1]
+        return self.checked[1]
 
     @property
     def title(self) -> str:
@@ -205,7 +205,7 @@ class Surveys:
 
     def keep(self, survey: Survey, record: Record) -> StoredSurvey:
         """Store a local survey, in place of any with its id."""
-        path = os.path.join(self._require_local_folder(), f"{survey.id}.md")
+        path = self.local_path(survey.id)
         # The record comes first, since a survey without one counts as private.
         record = record._replace(feature=survey.feature, files=list(survey.anchors.blobs))
         self.set_record(survey.id, record)
@@ -232,6 +232,9 @@ class Surveys:
         """Forget what was listed, so that later changes show."""
         for name in ("local", "shared", "shared_ids", "copies"):
             vars(self).pop(name, None)
+
+    def local_path(self, scout_id: str) -> str:
+        return os.path.join(self._require_local_folder(), f"{scout_id}.md")
 
     def record_path(self, scout_id: str) -> str:
         return os.path.join(self._require_local_folder(), f"{scout_id}.json")

@@ -21,7 +21,7 @@ from scout_lifecycle.project import SURVEYS
 # Between these, Prettier leaves the answer as the agent wrote it.
 _ANSWER_START, _ANSWER_END = "<!-- prettier-ignore-start -->", "<!-- prettier-ignore-end -->"
 _ANCHORS_START, _ANCHORS_END = "<!-- scout-anchors", "-->"
-_FRONT_MATTER = r"(?s)\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n|\Z)"
+_FRONT_MATTER = r"(?s)\s*---\n(.*?\n)---(?:\n|\Z)"
 _MOST_FRONT_MATTER = 5000
 _LONGEST_NAME = 60
 _YAML_WORDS = ("true", "false", "null", "yes", "no", "on", "off", "y", "n")
@@ -114,10 +114,11 @@ def _decode(content: bytes) -> str:
     if len(content) > files.MAX_BYTES:
         raise _Fault(f"is larger than {files.SIZE_LIMIT}", "shorten it")
     try:
-        return content.decode("utf-8-sig").replace("\r\n", "\n")
+        text = content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise _Fault("is not UTF-8", "save it as UTF-8", line) from None
+    return "\n".join(line.rstrip(" \t\r") for line in text.split("\n"))
 
 
 def _parse_yaml(source: str) -> Any:
@@ -156,7 +157,7 @@ def _split_body(text: str, start: int) -> tuple[str, Anchors]:
             raise _Fault(f"has damaged anchors ({error})", remedy, line) from None
         body = before + after
     for own_line in (_ANSWER_START, _ANSWER_END):
-        body = re.sub(rf"(?m)^{own_line}[ \t]*(?:\n\n?|\Z)", "", body)
+        body = re.sub(rf"(?m)^{own_line}(?:\n\n?|\Z)", "", body)
     if not body.strip():
         raise _Fault("has no answer", "write one below the front matter, or remove the file")
     return body.strip("\n").rstrip(), anchors

@@ -92,6 +92,8 @@ def _sentences(text: str) -> Iterator[str]:
 
 
 def _cut(text: str, most: int) -> str:
-    """End between words where there are any, since half a credential is no longer recognised."""
+    """End between words, since half a credential is no longer recognised."""
     cut = shorten(text, most, placeholder="…", break_on_hyphens=False)
-    return cut if cut != "…" else text[: most - 1] + "…"
+    if cut != "…":
+        return cut
+    return re.sub(r"[!-~]+$", "", text[: most - 1]) + "…"  # Chinese has no spaces.
