@@ -33,6 +33,7 @@ _OPENS_LIKE_JSON = re.compile(r"""\{\s*(["'}/#]|\w+\s*:)|\[\s*[{\["]|"\w+"\s*:""
 _REPORT_KEY = re.compile(
     r'"(schema_version|parent_session_id|confidence|recommendation|findings|files_inspected)"\s*:'
 )
+_THINKING = re.compile(r"\s*<(think|thinking|thought|reasoning)>.*?</\1>", re.DOTALL)
 _CONFLICT_MARKER = re.compile(r"^(<{7}|>{7}) ", re.MULTILINE)
 
 
@@ -117,9 +118,10 @@ def parse(content: bytes, path: str) -> tuple[Document | None, list[Problem]]:
         return None, [Problem("json_invalid", path, what, "save it as UTF-8", line=line)]
 
     document = Document(text, path)
+    answer = _without_thinking(text)
     try:
-        _check_limits(text)
-        document.value, start, end = _only_value(text)
+        _check_limits(answer)
+        document.value, start, end = _only_value(answer)
     except _Fault as fault:
         return None, [document.problem_of(fault)]
     problems = document.locate_values(start, end)
@@ -128,10 +130,21 @@ def parse(content: bytes, path: str) -> tuple[Document | None, list[Problem]]:
     return document, problems
 
 
+def _without_thinking(text: str) -> str:
+    """Blank out the thoughts before a model's answer, since they may hold a whole draft of it."""
+    thinking = _THINKING.match(text)
+    if thinking is None or not text[thinking.end() :].strip():
+        return text
+    return " " * thinking.end() + text[thinking.end() :]
+
+
 def _check_limits(text: str) -> None:
     depth = 0
     for number, match in enumerate(_TOKEN.finditer(text)):
-        depth += (match[0] in ("{", "[")) - (match[0] in ("}", "]"))
+        if match[0] in ("{", "["):
+            depth += 1
+        elif match[0] in ("}", "]"):
+            depth -= 1
         if depth > _MAX_DEPTH:
             what = f"is nested past the limit of {_MAX_DEPTH} levels"
             raise _Fault(match.start(), what, "flatten it", "too_large")
@@ -158,7 +171,7 @@ def _only_value(text: str) -> tuple[Any, int, int]:
         raise _Fault(stray.end() - 1, what, "check the brackets before this point")
     following = len(text) - len(text[end:].lstrip())
     for offset, keys in objects.items():
-        is_report = keys >= {"recommendation", "findings"} and not start <= offset < end
+        is_report = keys >= {"recommendation", "findings"} and offset not in range(start, end)
         # An object with no prose before it may be a finding that a wrong bracket cut off.
         if is_report or offset == following:
             raise _Fault(offset, "holds more than one JSON object", "keep one to a file")
