@@ -22,6 +22,7 @@ from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project, Settings
 from scout_lifecycle.reports.check import ScoutFolder, check_file, report_names
 from scout_lifecycle.schemas.check import parse_json
+from scout_lifecycle.store.runtime import RuntimeFolder
 
 Session = dict[str, Any]
 
@@ -189,8 +190,12 @@ def draft_ids(project: Project) -> set[str]:
         prepared.update(session.get("retries_by_id") or ())
         still_listed.update(session.get("retries_by_id") or (), session.get("open_ids") or ())
         committed.update(session.get("committed_ids") or ())
-    uncommitted = prepared - committed
-    return {i for i in uncommitted if i in still_listed or not _looks_committed(project, i)}
+    drafts = set()
+    for scout_id in prepared - committed:
+        is_open = scout_id in still_listed or not _looks_committed(project, scout_id)
+        if is_open and not _was_stored_by_us(project, scout_id):
+            drafts.add(scout_id)
+    return drafts
 
 
 def find_record(project: Project, scout_id: object) -> PrepRecord | None:
@@ -262,9 +267,22 @@ def _mark_still_drafts(project: Project, scout_ids: Iterable[str]) -> None:
     A record that is newer than its draft is what tells `draft_ids` so.
     """
     for scout_id in scout_ids:
-        if schemas.allows("id", scout_id) and project.runtime_scout(scout_id).exists():
+        has_file = schemas.allows("id", scout_id) and project.runtime_scout(scout_id).exists()
+        if has_file and not _was_stored_by_us(project, scout_id):
             prep_records_dir(project).mkdir(parents=True, exist_ok=True)
             _record_path(project, scout_id, committed=False).touch()
+
+
+def _was_stored_by_us(project: Project, scout_id: str) -> bool:
+    """AIOSON notes a retry for any report that its own rules reject, even one that is stored."""
+    if not schemas.allows("id", scout_id):
+        return False
+    if is_record_committed(project, scout_id):
+        return True
+    if _record_path(project, scout_id, committed=False).exists():
+        return False
+    # A report that version 0.2.0 captured has no prep record at all.
+    return os.path.exists(RuntimeFolder(project, "this work tree").record_path(scout_id))
 
 
 def _looks_committed(project: Project, scout_id: str) -> bool:

@@ -289,3 +289,24 @@ def test_a_repeat_keeps_an_attach_and_repairs_a_draft_written_over_the_report(re
     assert verb(repo, "commit", prepared).json["reason"] == "already_committed"
     stored = json.loads(repo.read(prepared["output_path"]))
     assert (stored["feature_slug"], stored["parent_session_id"]) == ("search", "run-7")
+
+
+@pytest.mark.parametrize("ends_session", [aioson_ends_the_session, we_end_the_session])
+def test_a_stored_report_that_aioson_rejects_is_no_draft(repo, ends_session):
+    prepared = drafted(repo)
+    verb(repo, "commit", prepared)
+    ends_session(repo)
+    rejected = {"scouts_in_session": 0, "retries_by_id": {prepared["id"]: 1}, "committed_ids": {}}
+    repo.write(STATE, {"schema_version": 1, "sessions": {"run-7": rejected}})
+    for _ in range(2):
+        assert [scout["id"] for scout in repo.scout("list", "--json").json["scouts"]] == [
+            prepared["id"]
+        ]
+        ends_session(repo)
+
+
+def test_the_report_after_a_thinking_block_counts(repo):
+    thought, final = (json.dumps(report(confidence=level)) for level in ("low", "high"))
+    prepared = drafted(repo, f"<think>A draft: {thought}\nA stray {{[ too.</think>\n{final}\n")
+    verb(repo, "commit", prepared)
+    assert json.loads(repo.read(prepared["output_path"]))["confidence"] == "high"
