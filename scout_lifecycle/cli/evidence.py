@@ -51,6 +51,8 @@ def evidence_command(args: Namespace) -> Result:
     states = ", ".join(f"{number:,} {state}" for state, number in counts.items() if number)
     total = f"{count(findings, 'finding')} in {count(len(checked), 'scout')}"
     summary = f"{total}: {states}" if states else total
+    if doubtful := sum(j.stands and not j.holds for scout in checked for j in scout.judgements):
+        summary += f"; {doubtful:,} in a definition that has changed"
     data = {"findings": _json_rows(checked), "counts": counts} if args.json else {}
     draw = partial(_draw, checked, summary) if 0 < findings <= MAX_TABLE_ROWS else None
     return Result(data, _lines(checked, summary), problems, draw)
@@ -84,7 +86,8 @@ def _draw(checked: Sequence[CheckedScout], summary: str) -> None:
 
 
 def _table_row(judgement: Judgement, folder: str) -> list[str | Styled]:
-    number, state = str(judgement.claim.number), Styled(judgement.state, STYLES[judgement.state])
+    style = "yellow" if judgement.context_changed else STYLES[judgement.state]
+    number, state = str(judgement.claim.number), Styled(judgement.state, style)
     return [number, state, folder + _place(judgement), _remark(judgement, folder)]
 
 
@@ -154,15 +157,19 @@ def _finding(report: Report, judgement: Judgement, code: Sequence[CodeLine]) -> 
 
 def _place(judgement: Judgement) -> str:
     """Where the quote is today, else where it was said to be."""
-    if judgement.holds:
+    if judgement.stands:
         return f"{judgement.file}:{judgement.line}"
     return f"{judgement.claim.file}:{judgement.claim.line}"
 
 
 def _remark(judgement: Judgement, folder: str = "") -> str:
     """A note on a finding's state. `folder` prefixes the files of a project below this one."""
-    if judgement.state == "moved":
-        return f"was {folder}{judgement.claim.file}:{judgement.claim.line}"
+    if judgement.stands:
+        was = f"was {folder}{judgement.claim.file}:{judgement.claim.line}"
+        notes = [was] if judgement.state == "moved" else []
+        if judgement.context_changed:
+            notes.append("its definition has changed")
+        return "; ".join(notes)
     if judgement.state == "unfounded":
         return "the quote was not there when the scout ran"
     if judgement.hint:

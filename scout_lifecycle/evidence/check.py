@@ -1,48 +1,54 @@
-"""Check stored scouts against the work tree: does each finding still hold, and where?"""
+"""Check stored scouts against the work tree: does each finding still hold, and where?
 
-import math
+A report's lines are found by their traces, and a survey's by its anchors. For both, the anchors say
+whether the definition around a line has changed.
+"""
+
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from scout_lifecycle.evidence.findings import Claim, Judgement, claims_of, found_at
-from scout_lifecycle.evidence.quotes import FileText, Match, Unreadable
-from scout_lifecycle.evidence.records import WITHHELD, sightings
-from scout_lifecycle.evidence.sources import Renames, Sources
-from scout_lifecycle.evidence.traces import ABSENT, UNTRACED, Trace, is_trace
+from scout_lifecycle.anchors.code import Code, Revision, WorkTree
+from scout_lifecycle.anchors.follow import Followed, PlaceToday, follow
+from scout_lifecycle.anchors.model import Anchor, Anchors, overlaps
+from scout_lifecycle.evidence.findings import Claim, Hint, Judgement, claims_of, found_at
+from scout_lifecycle.evidence.locate import Locator
+from scout_lifecycle.evidence.quotes import FileText
+from scout_lifecycle.evidence.seen import Seen
+from scout_lifecycle.evidence.sources import Sources
 from scout_lifecycle.helpers.wording import scout_command
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project
-from scout_lifecycle.reports.check import completed_seconds
-from scout_lifecycle.reports.fields import has_marker, plain_path
+from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.scouts import StoredReport, find_scout, open_stores, skipped_warnings
+from scout_lifecycle.store.surveys import StoredSurvey
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.git import Git
 
-_NEVER_SEEN = "the quote is not there, and no record or commit shows that it ever was"
-_NOT_COMMITTED = "the quote is there, but the line that the scout saw was never committed"
+_UNSURE = "we cannot tell what the scout saw there"
 _CONTEXT = 2  # lines on each side, in an excerpt
 _WIDTH = 200  # characters of each line, in an excerpt
 
 
 class Broken(NamedTuple):
-    """A finding that held at the base of a change, and is gone now."""
+    """A finding that held at the base of a change, and does not hold now."""
 
     judgement: Judgement
     line_at_base: int
 
     def notice(self, project: Project) -> Problem:
-        claim, hint = self.judgement.claim, self.judgement.hint
-        return Problem(
-            "evidence_gone",
-            str(project.root / self.judgement.file),
-            f"this change removes what findings[{claim.number}] of {claim.id} quotes "
-            f"({claim.quote})",
-            "check whether that scout's recommendation still stands",
-            "notice",
-            hint.line if hint else self.line_at_base,
-        )
+        judgement, claim = self.judgement, self.judgement.claim
+        cited = f"quotes ({claim.quote})" if claim.quote else "cites"
+        subject = f"what findings[{claim.number}] of {claim.id} {cited}"
+        if judgement.stands:
+            code, what = "evidence_changed", f"this change edits the definition around {subject}"
+        else:
+            code, what = "evidence_gone", f"this change removes {subject}"
+        remedy = "check whether that scout's recommendation still stands"
+        line = judgement.hint.line if judgement.hint else judgement.line or self.line_at_base
+        return Problem(code, str(project.root / judgement.file), what, remedy, "notice", line)
 
 
 class CodeLine(NamedTuple):
@@ -51,7 +57,7 @@ class CodeLine(NamedTuple):
 
 
 class CheckedScout(NamedTuple):
-    scout: StoredReport
+    scout: Scout
     judgements: list[Judgement]
     folder: str  # its project's path from the project that was asked; empty, or ending in `/`
 
@@ -59,28 +65,24 @@ class CheckedScout(NamedTuple):
         """What `--strict` fails on. A retired scout is expected to be out of date."""
         if self.scout.retired:
             return
-        for claim, state, file, _, _, hint in self.judgements:
+        for judgement in self.judgements:
+            claim, state = judgement.claim, judgement.state
             if state in ("gone", "unfounded"):
                 retire = scout_command("retire", claim.id)
                 yield Problem(
                     "evidence_gone" if state == "gone" else "evidence_unfounded",
-                    str(self.scout.project.root / file),
+                    str(self.scout.project.root / judgement.file),
                     f"findings[{claim.number}] of {claim.id} is {state}",
                     f"read the code before you rely on that scout; if it has served, run {retire}",
-                    line=hint.line if hint else claim.line,
+                    line=(judgement.hint or claim).line,
                 )
-
-
-class ShownScout(NamedTuple):
-    scout: StoredReport
-    findings: list[tuple[Judgement, list[CodeLine]]]
 
 
 def check_evidence(
     project: Project, ids: Sequence[str] = ()
 ) -> tuple[list[CheckedScout], list[Problem]]:
     """Check the scouts with these ids, or all of this project and those below it. The problems are
-    warnings of invalid reports, which are left out."""
+    warnings of invalid scouts, which are left out."""
     stores = open_stores(project.root)
     if ids:
         scouts = list(dict.fromkeys(find_scout(stores, part) for part in ids))
@@ -101,191 +103,188 @@ def check_evidence(
     return [checked[scout] for scout in scouts], skipped_warnings(invalid)
 
 
-def show_scout(project: Project, part_of_id: str) -> ShownScout:
-    """The scout with this id, or with the one id that starts or ends so."""
-    scout = find_scout(open_stores(project.root), part_of_id)
-    judgements = check_scouts(scout.project, [scout])
-    code = _excerpts(judgements, Sources(scout.project.root))
-    return ShownScout(scout, [(judgement, code.get(judgement, [])) for judgement in judgements])
-
-
 def check_scouts(
-    project: Project, scouts: Sequence[StoredReport], *, hints: bool = True
+    project: Project, scouts: Sequence[Scout], *, hints: bool = True
 ) -> list[Judgement]:
     """A judgement of each finding of one project's scouts, in the order given."""
-    checker = _Checker(Sources(project.root), scouts)
-    by_claim = checker.judge(checker.claims)
-    judgements = [by_claim[claim] for claim in checker.claims]
+    checker = Checker(Sources(project.root), scouts)
+    judgements = checker.judge(checker.claims)
     return checker.with_hints(judgements) if hints else judgements
 
 
 def broken_since(
-    project: Project, git: Git, base_commit: str, scouts: Iterable[StoredReport]
+    project: Project, git: Git, base_commit: str, scouts: Iterable[Scout]
 ) -> list[Broken]:
-    """The findings that held at the base and are gone from the work tree."""
-    sources = Sources(project.root, git)
-    scouts = list(scouts)
+    """The findings that held at the base and do not hold in the work tree."""
+    sources, scouts = Sources(project.root, git), list(scouts)
     changed = history.changed_files(git, sources.folder, base_commit) if scouts else ()
     versions = sources.versions((name, base_commit, name) for name in changed)
-    at_base = {name: text for text, (name,) in versions}
-    # At the base, a finding's code may already have been in another file than the one it cites.
-    lines = {line.strip() for text in at_base.values() for line in text.lines}
+    at_base = {text.name: text for text, _ in versions}
+    if not at_base:
+        return []
+    lines_at_base = {line.strip() for text in at_base.values() for line in text.lines}
 
     def is_concerned(claim: Claim) -> bool:
         is_changed = sources.label(claim.file) in at_base or not sources.has(claim.file)
-        return is_changed or claim.quote.strip() in lines
+        # At the base, a finding's code may already have been in another file than the one it cites.
+        return is_changed or not claim.quote or claim.quote.strip() in lines_at_base
 
-    concerned = [s for s in scouts if at_base and any(map(is_concerned, claims_of(s.report)))]
-    checker = _Checker(sources, concerned)
-    claims = [claim for claim in checker.claims if is_concerned(claim)]
-    checker.assume_seen_in(at_base, claims)
-    gone = [judgement for judgement in checker.judge(claims).values() if judgement.state == "gone"]
-    lines_at_base = {j.claim: line for j in gone if (line := checker.line_in(at_base, j.claim))}
-    broken = sorted(j for j in gone if j.claim in lines_at_base)
-    return [Broken(j, lines_at_base[j.claim]) for j in checker.with_hints(broken)]
-
-
-class _Checker:
-    """Look for each finding in its file, then under the file's new names, then in other files."""
-
-    def __init__(self, sources: Sources, scouts: Sequence[StoredReport]) -> None:
-        self.claims = [claim for scout in scouts for claim in claims_of(scout.report)]
-        self._sources = sources
-        self._scouts = scouts
-        self._seen = sightings(scouts, sources)
-        self._parse_trace = cache(Trace)
-
-    def judge(self, claims: Sequence[Claim]) -> dict[Claim, Judgement]:
-        by_file = sorted(claims, key=lambda claim: claim.file)
-        judgements = {claim: self._in_file(claim, self._file_meant(claim)) for claim in by_file}
-        missing = [j for j in judgements.values() if j.state == "gone" or j.reason == _NEVER_SEEN]
-        judgements.update(self._under_new_names(missing))
-        gone = [judgements[j.claim] for j in missing if judgements[j.claim].state == "gone"]
-        judgements.update(self._in_other_files(gone))
-        return judgements
-
-    def with_hints(self, judgements: list[Judgement]) -> list[Judgement]:
-        """The same judgements, with a hint on each `gone` one whose line has a likely successor."""
-        gone = _printable([j for j in judgements if j.state == "gone"], self._sources)
-        if not gone:
-            return judgements
-
-        from scout_lifecycle.evidence.hints import find_hints
-
-        traces = {j: trace for j in gone if (trace := self._trace(j.claim))}
-        hints = find_hints(traces, self._times, self._sources)
-        return [j._replace(hint=hints[j]) if j in hints else j for j in judgements]
-
-    def assume_seen_in(self, texts: Mapping[str, FileText], claims: Iterable[Claim]) -> None:
-        """Where nothing else shows what a scout saw, assume that it saw these versions."""
-        for claim in claims:
-            text = texts.get(self._sources.label(claim.file))
-            is_unknown = claim not in self._seen and not claim.is_withheld
-            if text and is_unknown and (match := text.find(claim.quote, claim.line)):
-                self._seen[claim] = text.trace(match)
-
-    def line_in(self, texts: Mapping[str, FileText], claim: Claim) -> int | None:
-        """The line at which a finding held in an earlier version of these files."""
-        if (trace := self._trace(claim)) is None:
-            return None
-        cited = self._sources.label(claim.file)
-        names = cited, *self._renames.of(cited)
-        versions = [texts[name].hashed for name in names if name in texts]
-        if line := next(filter(None, (lines.follow(trace) for lines in versions)), None):
-            return line
-        origin = versions[0] if versions else self._sources.hashed(cited)
-        for name, text in texts.items():
-            # A copy that is still there is not what the change took away.
-            line = text.hashed.follow_from(trace, origin)
-            if line and not self._sources.hashed(name).follow(trace):
-                return line
-        return None
-
-    def _file_meant(self, claim: Claim) -> str:
-        """The file that a claim means. If its path is outside the project but it has a trace, the
-        path is that of another checkout, so its longest ending that exists here is taken."""
-        if self._sources.name(claim.file) or not self._trace(claim):
-            return claim.file
-        parts = plain_path(claim.file).split("/")
-        endings = ("/".join(parts[start:]) for start in range(1, len(parts)))
-        return next(filter(self._sources.has, endings), claim.file)
-
-    def _in_file(self, claim: Claim, name: str) -> Judgement:
-        file, seen = self._sources.label(name), self._seen.get(claim)
-        if isinstance(seen, Match):
-            return found_at(claim, file, seen.line)
-        if seen == ABSENT:
-            return Judgement(claim, "unfounded", file)
-        trace = self._trace(claim)
-        if has_marker(claim.file) or (claim.is_withheld and not trace):
-            return Judgement(claim, "unverified", file, reason=WITHHELD)
-        text = self._sources.read(name)
-        if isinstance(text, Unreadable):
-            return Judgement(claim, "unverified", file, reason=text.reason)
-        if trace:
-            line = text.hashed.follow(trace)
-            return found_at(claim, file, line) if line else Judgement(claim, "gone", file)
-        match = text.find(claim.quote, claim.line)
-        if seen == UNTRACED:
-            reason = _NOT_COMMITTED if match else None
-            return Judgement(claim, "unverified" if match else "gone", file, reason=reason)
-        if match:
-            return found_at(claim, file, match.line)
-        reason = text.why_inconclusive(claim.quote) or _NEVER_SEEN
-        return Judgement(claim, "unverified", file, reason=reason)
-
-    def _under_new_names(self, missing: Sequence[Judgement]) -> dict[Claim, Judgement]:
-        attempts = []
-        for judgement in missing:
-            # If the name still exists, a rename from before the scout was of some other file.
-            is_in_use = self._sources.has(judgement.file)
-            since = math.floor(self._times[judgement.claim.id]) if is_in_use else -math.inf
-            attempts += [(new, judgement.claim) for new in self._renames.of(judgement.file, since)]
-        renamed: dict[Claim, Judgement] = {}
-        for name, claim in sorted(attempts):
-            if self._sources.has(name) and not (claim in renamed and renamed[claim].holds):
-                judgement = self._in_file(claim, name)
-                if judgement.holds:
-                    renamed[claim] = judgement._replace(state="moved")
-                elif not self._sources.has(claim.file):
-                    renamed[claim] = judgement
-        return renamed
-
-    def _in_other_files(self, gone: Sequence[Judgement]) -> Iterator[tuple[Claim, Judgement]]:
-        traces, origins = {}, {}
-        for judgement in gone:
-            trace, origin = self._trace(judgement.claim), self._sources.hashed(judgement.file)
-            if trace and origin.may_have_lost(trace):
-                traces[judgement.claim], origins[judgement.claim] = trace, origin
-        places = self._sources.other_places(traces, origins)
-        copies = self._sources.earlier_copies(places, traces, self._times) if places else {}
-        for claim, lines in places.items():
-            if len(new := lines.keys() - copies[claim]) == 1:
-                (name,) = new
-                yield claim, Judgement(claim, "moved", name, lines[name])
-
-    def _trace(self, claim: Claim) -> Trace | None:
-        seen = self._seen.get(claim)
-        return self._parse_trace(seen) if isinstance(seen, str) and is_trace(seen) else None
-
-    @cached_property
-    def _times(self) -> dict[str, float]:
-        return {scout.id: completed_seconds(scout.report) for scout in self._scouts}
-
-    @cached_property
-    def _renames(self) -> Renames:
-        return self._sources.renames(min(self._times.values()))
+    checker = Checker(sources, [s for s in scouts if any(map(is_concerned, _claims(s)))])
+    claims = list(filter(is_concerned, checker.claims))
+    checker.seen.assume(at_base, claims)
+    failing = [j for j in checker.judge(claims) if j.state == "gone" or j.context_changed]
+    base = Revision(project.root, git, base_commit)
+    held = checker.lines_that_held([judgement.claim for judgement in failing], base, at_base)
+    broken = sorted(judgement for judgement in failing if judgement.claim in held)
+    return [Broken(judgement, held[judgement.claim]) for judgement in checker.with_hints(broken)]
 
 
-def _excerpts(judgements: Sequence[Judgement], sources: Sources) -> dict[Judgement, list[CodeLine]]:
-    """Today's lines around each judgement's quote, else its hint, else the cited line."""
-    code = {}
+def excerpts(project: Project, judgements: Sequence[Judgement]) -> dict[Judgement, list[CodeLine]]:
+    """Today's lines around each judgement's line, else its hint, else the cited line."""
+    sources, code = Sources(project.root), {}
     for judgement in _printable(judgements, sources):
         if isinstance(text := sources.read(judgement.file), FileText):
             line = judgement.line or (judgement.hint or judgement.claim).line
             numbers = range(max(line - _CONTEXT, 1), min(line + _CONTEXT, len(text.lines)) + 1)
             code[judgement] = [CodeLine(n, text.lines[n - 1].rstrip()[:_WIDTH]) for n in numbers]
     return code
+
+
+class Checker:
+    """Judges the findings of some scouts of both kinds."""
+
+    def __init__(
+        self, sources: Sources, scouts: Sequence[Scout], work_tree: WorkTree | None = None
+    ) -> None:
+        self.claims = [claim for scout in scouts for claim in _claims(scout)]
+        self.seen = Seen([scout for scout in scouts if isinstance(scout, StoredReport)], sources)
+        self._surveys = {s.id: s.anchors for s in scouts if isinstance(s, StoredSurvey)}
+        self._sources = sources
+        self._work_tree = work_tree or WorkTree(sources.root, sources.git)
+        self._locator = Locator(self.seen, sources)
+        self._edited_lines: dict[Claim, int] = {}
+
+    @cached_property
+    def anchors(self) -> dict[str, Anchors]:
+        """By scout id. A report may have none."""
+        return self._surveys | self.seen.anchors
+
+    @cached_property
+    def followed(self) -> dict[str, Followed]:
+        """By scout id, what has become of its anchors in the work tree."""
+        return self.follow(list(self.anchors), self._work_tree)
+
+    def follow(self, ids: Sequence[str], code: Code) -> dict[str, Followed]:
+        return dict(zip(ids, follow([self.anchors[key] for key in ids], code), strict=True))
+
+    def judge(self, claims: Sequence[Claim]) -> list[Judgement]:
+        located = self._locator.judge(claim for claim in claims if claim.id not in self._surveys)
+        places = self._places(claims, self.followed)
+        judgements = []
+        for claim in claims:
+            if claim.id in self._surveys:
+                judgements.append(self._of_survey(claim, places[claim]))
+            elif claim in places:
+                judgements.append(self._with_context(located[claim], places[claim]))
+            else:
+                judgements.append(located[claim])
+        return judgements
+
+    def lines_that_held(
+        self, claims: Sequence[Claim], code: Code, texts: Mapping[str, FileText]
+    ) -> dict[Claim, int]:
+        """Where the claims held in earlier code, of which `texts` has the files that differ."""
+        ids = sorted(self.anchors.keys() & {claim.id for claim in claims})
+        places, lines = self._places(claims, self.follow(ids, code)), {}
+        for claim in claims:
+            place = places.get(claim)
+            line = None if claim.id in self._surveys else self._locator.line_in(texts, claim)
+            if not line and place and place.state == "same" and place.file in texts:
+                line = place.first
+            if line and not (place and self._has_context_changed(claim, place)):
+                lines[claim] = line
+        return lines
+
+    def with_hints(self, judgements: list[Judgement]) -> list[Judgement]:
+        """The same judgements, with a hint on each `gone` one whose line has a likely successor."""
+        gone = _printable([j for j in judgements if j.state == "gone"], self._sources)
+        hints, traces = {}, {}
+        for judgement in gone:
+            if line := self._edited_lines.get(judgement.claim):
+                hints[judgement] = Hint(line, self._text_of(judgement.file, line, line)[:_WIDTH])
+            elif judgement.claim.id not in self._surveys:
+                traces[judgement] = self.seen.trace(judgement.claim)
+        if traced := {judgement: trace for judgement, trace in traces.items() if trace}:
+            from scout_lifecycle.evidence.hints import find_hints
+
+            hints |= find_hints(traced, self.seen.times, self._sources)
+        return [j._replace(hint=hints[j]) if j in hints else j for j in judgements]
+
+    def _places(
+        self, claims: Sequence[Claim], followed: Mapping[str, Followed]
+    ) -> dict[Claim, PlaceToday]:
+        """What has become of the place of each claim that has one among its scout's anchors."""
+        by_label = {}
+        for scout_id, of_scout in followed.items():
+            for number, today in enumerate(of_scout.places):
+                label = str(number) if scout_id in self._surveys else today.place.label
+                by_label[scout_id, label] = today
+        return {c: by_label[c.id, c.label] for c in claims if (c.id, c.label) in by_label}
+
+    def _of_survey(self, claim: Claim, today: PlaceToday) -> Judgement:
+        if today.state == "unsure":
+            return Judgement(claim, "unverified", claim.file, reason=_UNSURE)
+        if today.state == "same" and today.first:
+            judgement = found_at(claim, today.file, today.first)
+            if today.file != claim.file:
+                judgement = judgement._replace(state="moved")
+        else:
+            judgement = Judgement(claim, "gone", today.file or claim.file)
+            if today.first:
+                self._edited_lines[claim] = today.first
+        return judgement._replace(context_changed=today.context_changed)
+
+    def _with_context(self, judgement: Judgement, today: PlaceToday) -> Judgement:
+        claim = judgement.claim
+        if judgement.stands:
+            return judgement._replace(context_changed=self._has_context_changed(claim, today))
+        # A trace allows for layout alone. The parser also knows what else a formatter changes.
+        is_parsed = any(anchor.name for anchor in self._around(claim, today))
+        if judgement.state == "gone" and is_parsed and today.context_changed is False:
+            judgement = self._as_formatted(claim, today) or judgement
+        return judgement._replace(context_changed=today.context_changed)
+
+    def _has_context_changed(self, claim: Claim, today: PlaceToday) -> bool | None:
+        """For lines that stand. Anchors lose a lone statement that moves to another file, though
+        it has no context but itself."""
+        if today.state == "lost":
+            around = self._around(claim, today)
+            if len(around) == 1 and around[0].first == around[0].last:
+                return False
+        return today.context_changed
+
+    def _around(self, claim: Claim, today: PlaceToday) -> list[Anchor]:
+        definitions = self.anchors[claim.id].definitions
+        return [anchor for anchor in definitions if overlaps(anchor, today.place)]
+
+    def _as_formatted(self, claim: Claim, today: PlaceToday) -> Judgement | None:
+        if today.file != today.place.file or not today.first or not today.last:
+            return None
+        # The parser skips comments, and the quote may be of one.
+        words = re.findall(r"\w+", self._text_of(today.file, today.first, today.last))
+        has_every_word = set(words).issuperset(re.findall(r"\w+", claim.quote))
+        return found_at(claim, today.file, today.first) if has_every_word else None
+
+    def _text_of(self, file: str, first: int, last: int) -> str:
+        text = self._sources.read(file)
+        return "\n".join(text.lines[first - 1 : last]).strip() if isinstance(text, FileText) else ""
+
+
+def _claims(scout: Scout) -> list[Claim]:
+    if isinstance(scout, StoredSurvey):
+        places = enumerate(scout.anchors.places)
+        return [Claim(scout.id, number, place.file, place.first, "") for number, place in places]
+    return claims_of(scout.report)
 
 
 def _printable(judgements: Sequence[Judgement], sources: Sources) -> list[Judgement]:
@@ -295,3 +294,11 @@ def _printable(judgements: Sequence[Judgement], sources: Sources) -> list[Judgem
     names -= sources.private(names)
     allowed = (j for j in judgements if j.file in names and not j.claim.is_withheld)
     return sorted(allowed, key=lambda judgement: judgement.file)
+
+
+def show_scout(project: Project, part_of_id: str):
+    """The scout with this id, or with the one id that starts or ends so."""
+    scout = find_scout(open_stores(project.root), part_of_id)
+    judgements = check_scouts(scout.project, [scout])
+    code = excerpts(scout.project, judgements)
+    return scout, [(judgement, code.get(judgement, [])) for judgement in judgements]

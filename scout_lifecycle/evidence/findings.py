@@ -3,21 +3,34 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
+from scout_lifecycle.evidence.traces import Trace
 from scout_lifecycle.reports.fields import has_marker
 
 State = Literal["exact", "moved", "gone", "unfounded", "unverified"]
 STATES: tuple[State, ...] = ("exact", "moved", "gone", "unfounded", "unverified")
 Row = dict[str, Any]  # a judgement as `--json` gives it
 
+# What a scout saw of one finding: the trace of its lines, or one of these two words.
+Sighting = Trace | str
+ABSENT = "absent"  # The quote was not in the file.
+UNTRACED = "seen"  # The quote was there, on a line that is not in git.
+
+WITHHELD = "the quote is withheld"
+
 
 class Claim(NamedTuple):
     """A finding's claim that a quote stands on a line of a file."""
 
     id: str  # the scout's
-    number: int  # the finding's place in its report, from 0
+    number: int  # the finding's index in its scout
     file: str
     line: int
-    quote: str
+    quote: str  # empty for a survey, which quotes nothing
+
+    @property
+    def label(self) -> str:
+        """The label of a report's finding among the places in its anchors."""
+        return str(self.number)
 
     @property
     def is_withheld(self) -> bool:
@@ -33,13 +46,18 @@ class Judgement(NamedTuple):
     claim: Claim
     state: State
     file: str  # where the code is today
-    line: int | None = None  # today's line, if the finding holds
+    line: int | None = None  # today's line, if the quoted lines stand
     reason: str | None = None  # why it is unverified
     hint: Hint | None = None  # what the line of a quote that is gone has become
+    context_changed: bool | None = None  # whether its definition has; None if we cannot tell
+
+    @property
+    def stands(self) -> bool:
+        return self.line is not None
 
     @property
     def holds(self) -> bool:
-        return self.line is not None
+        return self.stands and not self.context_changed
 
     def row(self) -> Row:
         return {
@@ -48,6 +66,7 @@ class Judgement(NamedTuple):
             "state": self.state,
             "file": self.file,
             "line": self.line,
+            "context_changed": self.context_changed,
             "cited_file": self.claim.file,
             "cited_line": self.claim.line,
             "reason": self.reason,
@@ -63,7 +82,7 @@ def claims_of(report: Mapping[str, Any]) -> list[Claim]:
 
 
 def found_at(claim: Claim, file: str, line: int) -> Judgement:
-    """The judgement of a claim that holds at this line of the file that it cites."""
+    """The judgement of a claim that stands at this line of the file that it cites."""
     return Judgement(claim, "exact" if line == claim.line else "moved", file, line)
 
 

@@ -14,6 +14,7 @@ from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Indel
 
 from scout_lifecycle.evidence.findings import Hint, Judgement
+from scout_lifecycle.evidence.following import best_site
 from scout_lifecycle.evidence.quotes import FileText
 from scout_lifecycle.evidence.sources import Sources
 from scout_lifecycle.evidence.traces import Trace
@@ -35,19 +36,21 @@ def find_hints(
 ) -> dict[Judgement, Hint]:
     """Diff against the version that the scout saw if git has it; else go by the trace alone."""
     commits = sources.commits_at({j.claim.id: times[j.claim.id] for j in gone})
-    wanted = [(sources.label(j.claim.file), commits.get(j.claim.id), j) for j in gone]
+    dated = [judgement for judgement in gone if judgement.claim.id in commits]
+    wanted = [(sources.label(j.claim.file), commits[j.claim.id], j) for j in dated]
     hints: dict[Judgement, Hint | None] = {}
-    for old, judgements in sources.versions((name, at, j) for name, at, j in wanted if at):
+    for old, judgements in sources.versions(wanted):
         pairings: dict[str, _Pairing] = {}
         for judgement in judgements:
-            new, line = sources.read(judgement.file), old.hashed.follow(gone[judgement])
+            new, line = sources.read(judgement.file), old.follow(gone[judgement])
             if not line or not isinstance(new, FileText):
                 continue
-            if len(old.hashed.sums) * len(new.hashed.sums) <= _MOST_TO_DIFF:
-                if judgement.file not in pairings:
-                    pairings[judgement.file] = _Pairing(old, new)
-                position = pairings[judgement.file].successor(old.hashed.position(line))
-                hints[judgement] = _hint(new, position)
+            if len(old.hashed.sums) * len(new.hashed.sums) > _MOST_TO_DIFF:
+                continue
+            if judgement.file not in pairings:
+                pairings[judgement.file] = _Pairing(old, new)
+            position = pairings[judgement.file].successor(old.hashed.position(line))
+            hints[judgement] = _hint(new, position)
     for judgement, trace in gone.items():
         if judgement not in hints and isinstance(new := sources.read(judgement.file), FileText):
             hints[judgement] = _hint(new, _near_its_neighbours(judgement.claim.quote, trace, new))
@@ -59,12 +62,10 @@ class _Pairing:
 
     def __init__(self, old: FileText, new: FileText) -> None:
         self._old, self._new = _comparable(old), _comparable(new)
-        old_sums, new_sums = old.hashed.sums, new.hashed.sums
-        self._kept = {
-            block.a + step: block.b + step
-            for block in Indel.editops(old_sums, new_sums).as_matching_blocks()
-            for step in range(block.size)
-        }
+        self._kept: dict[int, int] = {}
+        for block in Indel.editops(old.hashed.sums, new.hashed.sums).as_matching_blocks():
+            for step in range(block.size):
+                self._kept[block.a + step] = block.b + step
         self._kept_old, self._kept_new = list(self._kept), list(self._kept.values())
         matched = set(self._kept_new)
         self._lost = {at: line for at, line in enumerate(self._old) if at not in self._kept}
@@ -110,16 +111,18 @@ class _Pairing:
 def _near_its_neighbours(quote: str, trace: Trace, new: FileText) -> int | None:
     """The line most like the quote, among the new ones that stand where its line did."""
     hashed = new.hashed
-    old = {trace.first_line, *(checksum for _, checksum, _ in trace.neighbours)}
-    if (site := hashed.best_site(trace)) is None:
+    old = {trace.first_line, *(neighbour.sum for neighbour in trace.neighbours)}
+    if (site := best_site(hashed, trace)) is None:
         return None
-    likeness = {
-        position: _likeness(_squeezed(quote), _squeezed(new.lines[hashed.numbers[position] - 1]))
-        for position in range(max(site - _NEIGHBOURS, 0), site + _NEIGHBOURS + 1)
-        if position < len(hashed.sums) and hashed.sums[position] not in old
-    }
-    best = max(likeness, key=likeness.__getitem__, default=None)
-    return best if best is not None and likeness[best] >= _LEAST_WITHOUT_HISTORY else None
+    likeness = {}
+    for position in range(
+        max(site - _NEIGHBOURS, 0), min(site + _NEIGHBOURS + 1, len(hashed.sums))
+    ):
+        if hashed.sums[position] not in old:
+            line = new.lines[hashed.numbers[position] - 1]
+            likeness[position] = _likeness(_squeezed(quote), _squeezed(line))
+    likely = [position for position in likeness if likeness[position] >= _LEAST_WITHOUT_HISTORY]
+    return max(likely, key=likeness.__getitem__, default=None)
 
 
 def _hint(text: FileText, position: int | None) -> Hint | None:

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
@@ -9,8 +10,10 @@ from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
 from scout_lifecycle.evidence.findings import Claim
+from scout_lifecycle.evidence.following import follow_from
+from scout_lifecycle.evidence.lines import HashedLines, checksum
 from scout_lifecycle.evidence.quotes import FileText, Unreadable, decode
-from scout_lifecycle.evidence.traces import HashedLines, Trace, checksum
+from scout_lifecycle.evidence.traces import Trace, name_sum
 from scout_lifecycle.helpers import clock, files
 from scout_lifecycle.reports.fields import name_within
 from scout_lifecycle.vcs import history
@@ -18,7 +21,7 @@ from scout_lifecycle.vcs.git import Git
 
 Item = TypeVar("Item")
 
-NO_LINES = HashedLines(b"", "")
+_NO_LINES = HashedLines(b"", "")
 _MOST_BYTES_KEPT = 4_000_000  # A text that has been searched takes many times its size.
 _MOST_WORDS = 50  # With more, `git grep` is slower than reading the files ourselves.
 
@@ -30,6 +33,7 @@ class Sources:
     """
 
     def __init__(self, root: Path, git: Git | None = None) -> None:
+        self.root = root
         self.git = git or Git.find(root)
         self.folder = self.git.prefix_of(root) if self.git else ""
         self._inside = os.path.join(os.path.realpath(root), "")
@@ -71,7 +75,7 @@ class Sources:
     def hashed(self, cited: str) -> HashedLines:
         """Today's lines, or none if the file cannot be read."""
         text = self.read(cited)
-        return text.hashed if isinstance(text, FileText) else NO_LINES
+        return text.hashed if isinstance(text, FileText) else _NO_LINES
 
     def is_untouched_since(self, cited: str, seconds: float) -> bool:
         if cited not in self._changed_at:
@@ -93,8 +97,10 @@ class Sources:
 
     def commits_at(self, times: Mapping[str, float]) -> dict[str, str]:
         """By scout id, the last commit at or before the scout's time, where there is one."""
-        commits = history.commits_at(self.git, list(times.values())) if self.git else []
-        return {key: commit for key, commit in zip(times, commits, strict=False) if commit}
+        if not self.git:
+            return {}
+        commits = history.commits_at(self.git, list(times.values()))
+        return {key: commit for key, commit in zip(times, commits, strict=True) if commit}
 
     def versions(
         self, wanted: Iterable[tuple[str, str, Item]]
@@ -113,11 +119,13 @@ class Sources:
             if oid:
                 by_blob[name, oid] += items
         order = sorted(by_blob)
-        for blob, content in zip(order, self.git.blobs([oid for _, oid in order]), strict=True):
-            today = self.read(blob[0])
-            is_same = isinstance(today, FileText) and today.content == content
-            if isinstance(text := today if is_same else decode(content, blob[0]), FileText):
-                yield text, by_blob[blob]
+        contents = self.git.blobs([oid for _, oid in order])
+        for (name, oid), content in zip(order, contents, strict=True):
+            text = self.read(name)
+            if isinstance(text, Unreadable) or text.content != content:
+                text = decode(content, name)
+            if isinstance(text, FileText):
+                yield text, by_blob[name, oid]
 
     def renames(self, since: float) -> "Renames":
         if not self.git or not self.git.commit_id("HEAD"):
@@ -128,11 +136,11 @@ class Sources:
         return Renames(committed + history.renames_since(self.git, self.folder, "HEAD"))
 
     def other_places(
-        self, traces: Mapping[Claim, Trace], origins: Mapping[Claim, HashedLines]
+        self, traces: Mapping[Claim, Trace], origins: Mapping[Claim, HashedLines] | None = None
     ) -> dict[Claim, dict[str, int]]:
         """For each claim, the other files of its kind that clearly have its code, with the line.
 
-        `origins` is what is left in the cited files; see `HashedLines.follow_from`.
+        `origins` is what is left in the cited files; see `follow_from`.
         """
         by_first_line = defaultdict(list)
         for claim, trace in traces.items():
@@ -143,8 +151,10 @@ class Sources:
             for first_line in by_first_line.keys() & lines.sums:
                 for claim in by_first_line[first_line]:
                     cited = self.label(claim.file)
-                    is_other = name != cited and not _kinds(name).isdisjoint(_kinds(cited))
-                    if is_other and (line := lines.follow_from(traces[claim], origins[claim])):
+                    if name == cited or _kinds(name).isdisjoint(_kinds(cited)):
+                        continue
+                    origin = origins[claim] if origins else _NO_LINES
+                    if line := follow_from(lines, traces[claim], origin):
                         places[claim][name] = line
         return places
 
@@ -158,23 +168,26 @@ class Sources:
         neither the record nor a commit can tell, that is all of them."""
         unknown = [claim for claim in places if traces[claim].copies is None]
         commits = self.commits_at({claim.id: times[claim.id] for claim in unknown})
-        copies = {}
+        copies, asked = {}, []
         for claim, names in places.items():
-            if (recorded := traces[claim].copies) is not None:
-                copies[claim] = {name for name in names if checksum(os.fsencode(name)) in recorded}
+            recorded = traces[claim].copies
+            if recorded is not None:
+                copies[claim] = {name for name in names if name_sum(name) in recorded}
+            elif claim.id in commits:
+                copies[claim] = set()
+                asked += [(name, commits[claim.id], (name, claim)) for name in names]
             else:
-                copies[claim] = set() if claim.id in commits else set(names)
-        asked = [(name, c) for c in unknown if c.id in commits for name in places[c]]
-        for text, pairs in self.versions((name, commits[c.id], (name, c)) for name, c in asked):
+                copies[claim] = set(names)
+        for text, pairs in self.versions(asked):
             for name, claim in pairs:
-                if text.hashed.follow_from(traces[claim], NO_LINES):
+                if follow_from(text.hashed, traces[claim], _NO_LINES):
                     copies[claim].add(name)
         return copies
 
     def _files_to_search(self, traces: Mapping[Claim, Trace]) -> list[str]:
         if not self.git or not traces:
             return []
-        by_claim = [[] if c.is_withheld else traces[c].search_words(c.quote) for c in traces]
+        by_claim = [_search_words(claim, trace) for claim, trace in traces.items()]
         words = set().union(*by_claim)
         narrowed = words if len(words) <= _MOST_WORDS and all(by_claim) else None
         kinds = set().union(*(_kinds(self.label(claim.file)) for claim in traces))
@@ -198,6 +211,15 @@ class Renames:
                 if rename.seconds >= since and rename.new not in names:
                     names.append(rename.new)
         return names[1:]
+
+
+def _search_words(claim: Claim, trace: Trace) -> list[str]:
+    """Words of the quote, of which a file with the traced lines has at least one: the rarest, or
+    else the two longest, since one may be the model's own."""
+    if claim.is_withheld:
+        return []
+    words = sorted(set(re.findall(r"(?a)\w+", claim.quote)), key=lambda word: (-len(word), word))
+    return [word for word in words if checksum(word.encode()) == trace.rare_word] or words[:2]
 
 
 @cache

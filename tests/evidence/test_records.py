@@ -8,11 +8,10 @@ from binascii import crc32
 import pytest
 
 from scout_lifecycle.evidence.findings import warning_lines
-from scout_lifecycle.evidence.records import check_draft, is_record, traces_of, unfounded_warnings
-from scout_lifecycle.evidence.traces import checksum, lines_today
+from scout_lifecycle.evidence.lines import checksum
+from scout_lifecycle.evidence.records import check_draft, is_record, unfounded_warnings
 from scout_lifecycle.helpers import clock
 from scout_lifecycle.project import open_project
-from scout_lifecycle.store.scouts import Store
 from tests.evidence.support import add_scout, commit, project_with, rows, states
 from tests.support import ARCHIVED, ID, OPEN_REGISTRY, PAY, RECORD, REGISTRY, Repo
 
@@ -181,14 +180,3 @@ def test_a_record_of_version_1_still_opens(shop):
     shop.write(RUNTIME_RECORD, {"version": 1, "report": 0, "sightings": sightings})
     shop.write("pay.py", f"\n{PAY}debug(key)\n{INVENTED[2]}\n")
     assert [state for state, *_ in states(shop)] == ["moved", "moved", "gone", "unfounded"]
-
-
-@pytest.mark.parametrize("seen", [True, False], ids=["recorded", "from history"])
-def test_the_hook_finds_what_the_full_check_finds(shop, seen):
-    add_scout(shop, KEY, SEND, INVENTED, REVERSE, seen=seen)
-    shop.write("pay.py", "\n" + PAY.replace("send(key)", "# send(key)") + REFUND)
-    store = Store(open_project(shop.path))
-    (traces,) = traces_of(store.project, list(store.scouts()))
-    assert traces.pop(2) is None
-    assert lines_today(str(shop.path / "pay.py"), traces) == [43, None, 46]
-    assert [line for *_, line in states(shop)] == [43, None, None, 46]

@@ -1,14 +1,13 @@
 """Which edits leave a line as the scout saw it. The line that is cited has `@` before it."""
 
-import subprocess
-import sys
-
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from scout_lifecycle.evidence.following import follow, make_trace
+from scout_lifecycle.evidence.lines import HashedLines
 from scout_lifecycle.evidence.records import is_record
-from scout_lifecycle.evidence.traces import HashedLines, Trace, lines_today
+from scout_lifecycle.evidence.traces import Trace
 
 
 def marked(text):
@@ -19,9 +18,9 @@ def marked(text):
 
 def assert_follows(before, after, name="a.py", height=1):
     (old, line), (new, expected) = marked(before), marked(after)
-    trace = HashedLines(old, name).trace(line, line + height - 1)
-    assert HashedLines(old, name).follow(Trace(trace)) == line
-    assert HashedLines(new, name).follow(Trace(trace)) == expected
+    trace = make_trace(HashedLines(old, name), line, line + height - 1)
+    assert follow(HashedLines(old, name), trace) == line
+    assert follow(HashedLines(new, name), trace) == expected
 
 
 @pytest.mark.parametrize(
@@ -83,6 +82,37 @@ def test_any_other_edit_is(before, after):
 )
 def test_comments_are_those_of_the_files_language(name, after):
     assert_follows("@verify(token)", after, name)
+
+
+@pytest.mark.parametrize(
+    ("name", "above", "opening", "closing"),
+    [
+        ("a.js", 'app.use("/api/*", cors())', "/*", "*/"),
+        ("a.js", 'const all = "a /* b"', "/*", "*/"),
+        ("a.js", "// matches /* too", "/*", "*/"),
+        ("a.js", "const path = /[/*]/", "/*", "*/"),
+        ("a.go", "const usage = `run /* now`", "/*", "*/"),
+        ("a.ts", "start()", "stop(); /* for now", "*/"),
+        ("a.jsx", "<div>", "{/*", "*/}"),
+        ("a.c", "start();", "#if 0", "#endif"),
+        ("a.py", '# Use """ here.', '"""', '"""'),
+        ("a.py", 'mark = \'"""\'', '"""', '"""'),
+        ("a.lua", "local a = 1", "--[[", "]]"),
+        ("a.lua", "local a = b[c[1]]", "--[==[ b[c[1]]", "]==]"),
+        ("a.hs", "{-# LANGUAGE Safe #-}", "{-", "-}"),
+        ("a.rb", "start", "=begin", "=end"),
+        ("a.pl", "start();", "=pod", "=cut"),
+        ("a.ps1", "Start", "<#", "#>"),
+        ("a.jl", "start()", "#=", "=#"),
+        ("a.ml", "let product = (*)", "(*", "*)"),
+        ("a.html", '<input accept="image/*">', "<!--", "-->"),
+        ("a.html", "<p>", "{#", "#}"),
+    ],
+)
+def test_a_line_in_a_new_block_comment_is_gone(name, above, opening, closing):
+    before = f"{above}\n@verify(token)\nserve()\n"
+    assert_follows(before, f"{above}\n{opening}\nverify(token)\n{closing}\nserve()\n", name)
+    assert_follows(before, f"{above}\n{opening}\nold()\n{closing}\n@verify(token)\nserve()\n", name)
 
 
 def test_every_line_of_a_longer_quote_counts():
@@ -186,8 +216,6 @@ OK = "@const ok = u.isAdmin\nuse(ok)"
 )
 def test_layout_is_a_change_only_where_it_has_a_meaning(name, before, after):
     assert_follows(before, after, name)
-    (old, line), (new, expected) = marked(before), marked(after)
-    assert HashedLines(new, name).follow_quickly(HashedLines(old, name), line) in (None, expected)
 
 
 LINES = st.lists(st.text("ab1 #,()\"'\\/*é\t", max_size=10), min_size=1, max_size=12)
@@ -198,22 +226,8 @@ LINES = st.lists(st.text("ab1 #,()\"'\\/*é\t", max_size=10), min_size=1, max_si
 def test_any_line_is_known_again_and_its_trace_fits_a_record(lines, others, name):
     old, other = (HashedLines("\n".join(text).encode(), name) for text in (lines, others))
     for line in old.numbers:
-        trace = old.trace(line, line)
+        trace = make_trace(old, line, line)
         assert is_record(f'{{"version": 2, "findings": [":{trace}"]}}'.encode())
-        assert old.follow(Trace(trace)) == line
-        assert other.follow(Trace(trace)) in (None, *other.numbers)
-
-
-def test_the_hooks_check_reads_one_file(tmp_path):
-    traces = [HashedLines(b"start()\nsend(key)\n", "a.py").trace(line, line) for line in (1, 2)]
-    (tmp_path / "a.py").write_text("\nstart()\n# send(key)\n")
-    assert lines_today(str(tmp_path / "a.py"), traces) == [2, None]
-    assert lines_today(str(tmp_path), traces) == [None, None]
-
-
-def test_the_hooks_check_imports_little():
-    program = "import sys, scout_lifecycle.evidence.traces; print(*sys.modules)"
-    modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    ours = {name.partition(".")[2] for name in modules if name.count(".") > 1 and "scout" in name}
-    assert ours == {"evidence.traces", "helpers.files"}
-    assert not {"subprocess", "rapidfuzz"} & {*modules}
+        assert Trace.parse(str(trace)) == trace
+        assert follow(old, trace) == line
+        assert follow(other, trace) in (None, *other.numbers)

@@ -1,0 +1,77 @@
+"""What the scouts of some reports saw, from their evidence records or else from history."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, cached_property
+
+from scout_lifecycle.anchors.model import Anchors
+from scout_lifecycle.evidence import record_file
+from scout_lifecycle.evidence.findings import (
+    ABSENT,
+    UNTRACED,
+    Claim,
+    Sighting,
+    claims_of,
+)
+from scout_lifecycle.evidence.older import History
+from scout_lifecycle.evidence.quotes import FileText
+from scout_lifecycle.evidence.sources import Sources
+from scout_lifecycle.evidence.traces import Trace
+from scout_lifecycle.store.scouts import StoredReport
+
+
+class Seen:
+    def __init__(self, scouts: Sequence[StoredReport], sources: Sources) -> None:
+        # These three go by scout id.
+        self.claims = {scout.id: claims_of(scout.report) for scout in scouts}
+        self.records = {
+            scout.id: record_file.read(scout.evidence_record, self.claims[scout.id])
+            for scout in scouts
+        }
+        self.times = {scout.id: scout.seconds for scout in scouts}
+        self._sources = sources
+        self._history = History(scouts, sources)
+        self._parse = cache(Trace.parse)  # Many scouts cite the same lines.
+
+    def sighting(self, claim: Claim) -> Sighting | None:
+        entry = self.records[claim.id].entries[claim.number]
+        if not entry:
+            return self.from_history.get(claim)
+        return entry if entry in (ABSENT, UNTRACED) else self._parse(entry)
+
+    def trace(self, claim: Claim) -> Trace | None:
+        sighting = self.sighting(claim)
+        return sighting if isinstance(sighting, Trace) else None
+
+    def traces(self, claims: Iterable[Claim]) -> dict[Claim, Trace]:
+        return {claim: trace for claim in claims if (trace := self.trace(claim))}
+
+    def assume(self, texts: Mapping[str, FileText], claims: Iterable[Claim]) -> None:
+        """Where nothing else shows what a scout saw, assume that it saw these versions."""
+        for claim in claims:
+            text = texts.get(self._sources.label(claim.file))
+            is_unknown = claim.id in self.records and not (
+                claim.is_withheld or self.sighting(claim)
+            )
+            if text and is_unknown and (match := text.find(claim.quote, claim.line)):
+                self.from_history[claim] = text.trace(match)
+
+    @cached_property
+    def from_history(self) -> dict[Claim, Sighting]:
+        """The sightings of the claims that have no entry."""
+        unrecorded = set()
+        for scout_id, claims in self.claims.items():
+            for claim, entry in zip(claims, self.records[scout_id].entries, strict=True):
+                if not entry and not claim.is_withheld and self._sources.name(claim.file):
+                    unrecorded.add(claim)
+        return self._history.sightings(unrecorded)
+
+    @cached_property
+    def anchors(self) -> dict[str, Anchors]:
+        """By scout id. A scout is left out if neither its record nor history gives any."""
+        recorded, unanchored = {}, []
+        for scout_id, record in self.records.items():
+            if record.anchors:
+                recorded[scout_id] = record.anchors
+            else:
+                unanchored += self.claims[scout_id]
+        return recorded | self._history.anchors(self.traces(unanchored))
