@@ -20,6 +20,7 @@ IDENTITY = (
     "question",
     "scope",
 )
+_LINES = r"\s*(?P<first>[0-9]{1,9})(?:\s*[-–]\s*(?P<last>[0-9]{1,9}))?\s*"
 
 
 class Repair(NamedTuple):
@@ -37,6 +38,7 @@ class Draft:
         self.content = content
         self.path = path
         self.repairs: list[Repair] = []
+        self.last_lines: dict[int, int] = {}  # by finding, the end of a range that it cites
         value, faults = parse_json(content, path)
         self._faults = [fault for fault in faults if fault.code != "text_around"]
         if len(faults) > len(self._faults):
@@ -67,27 +69,10 @@ class Draft:
         stated = self.value.get("completed_at")
         moment = clock.seconds(stated) if schemas.allows("completed_at", stated) else None
         # `since` is rounded down, because times are often written without a fraction.
-        if moment is None or not int(since) <= moment <= now:
+        if moment is None or moment < int(since) or moment > now:
             self.value["completed_at"] = clock.iso(now)
             self.repairs.append(Repair("completed_at", "was not between the prep and now"))
         self.value = in_schema_order(self.value)
-
-    def lengthen_short_texts(self, question: str) -> None:
-        """Fill the recommendation and the explanations where they are merely too short."""
-        report = schemas.load(schemas.REPORT)["properties"]
-        finding = schemas.resolve(report["findings"]["items"])["properties"]
-        self._lengthen(self.value, report, ("recommendation",), question)
-        findings = self.get("findings")
-        for index, item in enumerate(findings if isinstance(findings, list) else ()):
-            self._lengthen(item, finding, ("findings", index, "explanation"), question)
-
-    def _lengthen(self, owner: Any, properties: Schema, pointer: Pointer, question: str) -> None:
-        key = str(pointer[-1])
-        text = owner.get(key) if isinstance(owner, dict) else None
-        least = properties[key]["minLength"]
-        if isinstance(text, str) and text.strip() and len(text) < least:
-            owner[key] = lengthened(text, least, question)
-            self.repairs.append(Repair(field_name(pointer), "was too short, so it was filled"))
 
     def _repaired(self, value: Any, node: Schema, pointer: Pointer) -> Any:
         node = schemas.resolve(node)
@@ -99,6 +84,8 @@ class Draft:
             return int(value)  # JSON Schema takes 42.0 for 42, so this is no repair to report.
         if not isinstance(value, str):
             return value
+        if pointer[-1:] == ("line",) and (lines := re.fullmatch(_LINES, value)) and lines["last"]:
+            self.last_lines[int(pointer[1])] = int(lines["last"])
         better = _repaired_text(value, node, pointer)
         if better != value:
             self.repairs.append(Repair(field_name(pointer), f'"{value}" became {better}'))
@@ -116,18 +103,6 @@ class Draft:
         return repaired
 
 
-def lengthened(text: str, least: int, question: str) -> str:
-    """A text that is under `least` characters, with the question added to it."""
-    if len(text) >= least:
-        return text
-    asked = " ".join(question.split())
-    # A long question is left out, not cut: half of a secret would no longer be recognised.
-    filler = f"(The question that was asked of the scout: {asked})"
-    if len(asked) > 200:
-        filler = "(The scout said no more than this about its question.)"
-    return f"{text} {filler}".lstrip().ljust(least)
-
-
 def in_schema_order(report: dict[str, Any]) -> dict[str, Any]:
     known = schemas.load(schemas.REPORT)["properties"]
     return {key: report[key] for key in known if key in report} | report
@@ -140,10 +115,22 @@ def _repaired_text(text: str, node: Schema, pointer: Pointer) -> str | int:
     if pointer == ("schema_version",) and text.strip() == "1":
         return 1
     if pointer[-1:] == ("line",):
-        lines = re.fullmatch(r"\s*([0-9]{1,9})(\s*[-–]\s*[0-9]+)?\s*", text)
-        return int(lines[1]) if lines else text
+        lines = re.fullmatch(_LINES, text)
+        return int(lines["first"]) if lines else text
     if pointer == ("completed_at",) and not schemas.allows("completed_at", text):
         time = re.fullmatch(r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d)?(\S*)", text)
         spelt = f"{time[1]}T{time[2]}{time[3] or ':00'}{time[4] or 'Z'}" if time else text
         return spelt if schemas.allows("completed_at", spelt) else text
     return text
+
+
+def lengthened(text: str, least: int, question: str) -> str:
+    """A text that is under `least` characters, with the question added to it."""
+    if len(text) >= least:
+        return text
+    asked = " ".join(question.split())
+    # A long question is left out, not cut: half of a secret would no longer be recognised.
+    filler = f"(The question that was asked of the scout: {asked})"
+    if len(asked) > 200:
+        filler = "(The scout said no more than this about its question.)"
+    return f"{text} {filler}".lstrip().ljust(least)

@@ -58,14 +58,9 @@ def commit_draft(project: Project, source: Path | bytes) -> Committed:
     return _commit(submission)
 
 
-def submit_answer(
-    project: Project, scout_id: str, text: str, *, fill_short: bool = False
-) -> Committed:
-    """Validate and commit what a prepared scout replied.
-
-    With `fill_short`, a text that is merely too short is lengthened and costs no retry.
-    """
-    submission = _Submission(project, text.encode(errors="backslashreplace"), scout_id, fill_short)
+def submit_answer(project: Project, scout_id: str, text: str) -> Committed:
+    """Validate and commit what a prepared scout replied."""
+    submission = _Submission(project, text.encode(errors="backslashreplace"), scout_id)
     if submission.problems:
         _use_up_try(submission)
     return _commit(submission)
@@ -97,13 +92,7 @@ def read_source(source: Path | bytes) -> bytes:
 class _Submission:
     """A draft that has been repaired and matched with its prep record."""
 
-    def __init__(
-        self,
-        project: Project,
-        source: Path | bytes,
-        scout_id: str | None = None,
-        fill_short: bool = False,
-    ) -> None:
+    def __init__(self, project: Project, source: Path | bytes, scout_id: str | None = None) -> None:
         self.project = project
         self.file = source if isinstance(source, Path) else None
         path = self.file or (project.runtime_scout(scout_id) if scout_id else "<stdin>")
@@ -118,8 +107,6 @@ class _Submission:
             raise Refusal("scout_not_found", message)
         if self.record:
             self.draft.take_identity(self.record.identity, self.record.prepared_at, time.time())
-            if fill_short:
-                self.draft.lengthen_short_texts(self.record.identity["question"])
         self.problems = self.draft.problems()
         identity = self.record.identity if self.record else self.draft.value
         self.identity: dict[str, Any] = identity if isinstance(identity, dict) else {}
@@ -156,7 +143,7 @@ def _commit(submission: _Submission) -> Committed:
     project, draft, report = submission.project, submission.draft, submission.draft.value
     scout_id, session_id = report["id"], report["parent_session_id"]
     path = project.runtime_scout(scout_id)
-    evidence, evidence_record = check_draft(project, report)
+    evidence, evidence_record = check_draft(project, report, draft.last_lines)
     with drafts.locked_caps(project) as caps:
         is_new = not submission.is_committed(scout_id, caps)
         if submission.id_is_taken(scout_id):

@@ -112,7 +112,7 @@ def test_invalid_input_lists_every_field(repo):
         "parent_agent",
         "parent_session_id",
         "parent_session_excerpt",
-        "scope_paths",
+        "scope",
     }
     assert {detail["field"] for detail in details} == fields
     assert {d["field"] for d in details if d["reason"] == "required"} == fields - {"question"}

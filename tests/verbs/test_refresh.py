@@ -5,6 +5,7 @@ import json
 import pytest
 
 from scout_lifecycle.project import open_project, retirement, retraction
+from scout_lifecycle.store.runtime import Notes
 from scout_lifecycle.store.scouts import Store
 from tests.support import ENGINE, ID, PAY, finding, report
 from tests.verbs.agent import drafted, prep, verb
@@ -126,3 +127,27 @@ def test_run_takes_both_flags(repo):
     command = f"cat {repo.write('answer.json', report())}"
     ran = repo.scout("run", "--json", "--branch", "--refresh", ID, "--agent-command", command).json
     assert (ran["report"]["feature_slug"], replaces(repo, ran["id"])) == ("again", ID)
+
+
+def test_a_refresh_tells_of_a_definition_that_has_changed(repo):
+    repo.write("shop/pay.py", "def pay(order):\n    key = new_key(order)\n")
+    repo.write("old.json", report(findings=[finding(line=2)]))
+    verb(repo, "commit", "old.json")
+    repo.write("shop/pay.py", "def pay(order):\n    lock(order)\n    key = new_key(order)\n")
+    assert "\n- changed, shop/pay.py:3: " in prep(repo, **REFRESH).json["prompt"]
+
+
+def test_a_survey_is_not_refreshed_and_the_refusal_says_what_to_do(repo):
+    answer = "# Retries\n\nEach try makes a new key, at shop/pay.py:42.\n"
+    survey = repo.scout("capture", "-", "--question", "Why twice?", "--json", stdin=answer).json
+    refused = prep(repo, expect=2, **{**REFRESH, "refresh": survey["id"]})
+    assert f"scout show {survey['id']}" in refused.json["error"]["message"]
+
+
+def test_a_private_scouts_text_goes_into_no_prompt(repo):
+    store = Store(open_project(repo.path))
+    store.keep(
+        report(recommendation="The PIN in the env file is orchard-lamp."), None, Notes(private=True)
+    )
+    assert "orchard" not in prep(repo, expect=2, **REFRESH).stdout
+    assert "orchard" not in prep(repo).stdout
