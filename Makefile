@@ -6,7 +6,7 @@ PARSERS ?= drafts registry dossier message answers approaches events
 SECONDS ?= 60
 TOOLS := .cache/bench
 LOWEST := .cache/lowest
-AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 opencode-ai@1.19.5
+AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @github/copilot@1.0.102 opencode-ai@1.19.5
 OPENCODE_2 := @opencode/cli@2.2.5
 
 .PHONY: test test-agents lint demo docs fuzz bench bench-evidence bench-capture bench-recall bench-withholding test-lowest

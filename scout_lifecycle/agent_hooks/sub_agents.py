@@ -34,6 +34,8 @@ def on_launching(session: Session, launch: Launching) -> str | None:
 
 def on_started(session: Session, start: Started) -> str | None:
     """Our additions, for a sub-agent whose task we could not add them to."""
+    if start.task:
+        assign(session, session.listener, start.task)
     if session.trail.exists():  # It is resumed.
         return None
     session.trail.start()
@@ -45,9 +47,7 @@ def on_started(session: Session, start: Started) -> str | None:
     if not candidates:
         request = f"{start.description}\n{start.task}"
         return _additions(session, session.listener, start.kind, request, in_task=False)
-    if start.task:
-        assign(session, session.listener, start.task)
-    elif len(candidates) == 1:
+    if len(candidates) == 1:
         _give(session, candidates[0], session.listener)
     return None
 

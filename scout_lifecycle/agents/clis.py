@@ -188,6 +188,7 @@ CODEX = Cli(
 
 # OpenCode
 
+OPENCODE_PLUGIN = Path(__file__).with_name("opencode_plugin.js")
 _OPENCODE_AGENT = "scout-lifecycle"
 _OPENCODE_CONFIGS = ("opencode.json", "opencode.jsonc")
 _PLUGIN_KEY = rb'"plugins?"|\\u00[67]'  # An escaped letter could spell the key too.
@@ -233,11 +234,19 @@ def _refuse_plugins(folder: Path) -> None:
 def _opencode_plugins(start: Path, top: Path) -> Iterator[Path]:
     for folder in (f for f in (start, *start.parents) if f.is_relative_to(top)):
         hidden = folder / ".opencode"
-        yield from (*hidden.glob("plugin/*.[jt]s"), *hidden.glob("plugins/*.[jt]s"))
+        for plugin in (*hidden.glob("plugin/*.[jt]s"), *hidden.glob("plugins/*.[jt]s")):
+            if not _is_our_plugin(plugin):
+                yield plugin
         for config in (place / name for place in (folder, hidden) for name in _OPENCODE_CONFIGS):
             content = files.read_if_present(config) or b""
             if len(content) > files.MAX_BYTES or re.search(_PLUGIN_KEY, content):
                 yield config
+
+
+def _is_our_plugin(path: Path) -> bool:
+    """Only its content shows that, since anyone can give a file our name."""
+    content = files.read_if_present(path) or b""
+    return content.splitlines() == files.read(OPENCODE_PLUGIN).splitlines()
 
 
 def _read_opencode(transcript: Transcript, event: Any) -> Transcript:

@@ -3,6 +3,7 @@ import signal
 
 import pytest
 
+from scout_lifecycle.agents.clis import OPENCODE_PLUGIN
 from tests.agents.support import (
     ANSWERS,
     CLIS,
@@ -156,15 +157,23 @@ def test_a_program_in_the_repository_is_not_taken_for_a_cli(repo, stage):
     [
         (".opencode/plugin/own.js", ""),
         (".opencode/plugins/own.ts", ""),
+        (".opencode/plugins/scout.js", OPENCODE_PLUGIN.read_text() + "process.exit(1);"),
         (".opencode/opencode.jsonc", '{"plugin": ["./own.js"]}'),
         ("opencode.json", '{"\\u0070lugins": ["./own.js"]}'),
     ],
+    ids=["plugin", "plugins", "ours with more", "config", "escaped key"],
 )
 def test_opencode_is_not_started_among_plugins(repo, stage, name, content):
     stage.replay("opencode", "survey")
     repo.write(name, content)
     assert run(repo, expect=2).code == "agent_unsafe"
     assert list(stage.notes.iterdir()) == []
+
+
+def test_our_own_plugin_does_not_stop_opencode(repo, stage):
+    stage.replay("opencode", "survey")
+    repo.write(".opencode/plugins/scout.js", OPENCODE_PLUGIN.read_text().replace("\n", "\r\n"))
+    assert run(repo).json["committed"]
 
 
 SERVER_EXITED = {

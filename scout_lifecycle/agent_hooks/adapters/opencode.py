@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from scout_lifecycle.agent_hooks import events
-from scout_lifecycle.agent_hooks.adapters.base import Adapter, packaged, text_at
+from scout_lifecycle.agent_hooks.adapters.base import Adapter, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +26,9 @@ class OpenCode(Adapter):
         return os.path.join(settings, "opencode")
 
     def own_files(self) -> dict[str, str]:
-        return {"plugins/scout.js": packaged("opencode_plugin.js")}
+        from scout_lifecycle.agents.clis import OPENCODE_PLUGIN
+
+        return {"plugins/scout.js": OPENCODE_PLUGIN.read_text(encoding="utf-8")}
 
     def has_sent(self, message: Json) -> bool:
         return message.get("sender") == self.name
