@@ -9,7 +9,6 @@ from scout_lifecycle.agent_hooks.tasks import Tasks
 from scout_lifecycle.helpers import files, text
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project, find_root, inspect_project, open_project
-from scout_lifecycle.reading.hook_log import note_opened
 from scout_lifecycle.scouting import explorers
 from scout_lifecycle.vcs.git import Git
 
@@ -30,15 +29,14 @@ def on_answered(session: Session, event: Answered) -> None:
 
 def write_brief(session: Session, scout_id: str) -> str:
     """The path of a new file with the scout's brief, or with the reason why there is none."""
-    from scout_lifecycle.reading.brief import brief
+    from scout_lifecycle.reading.brief import show_scout
 
     project = open_project(session.folder)
     try:
-        content = brief(project, scout_id).text
+        content = show_scout(project, scout_id).text
     except Refusal as refusal:
         content = refusal.message
     else:
-        note_opened(project.root, scout_id)
         session.trail.add("opened", [scout_id])
     path = os.path.join(_briefs_folder(session), f"{file_name(scout_id)}.md")
     files.write(path, text.encode(content))
@@ -84,7 +82,7 @@ def _keep(session: Session, event: Answered) -> None:
     try:
         keep_answer(open_project(session.folder), answer)
     except Refusal as refusal:
-        if refusal.code != "not_kept":
+        if "reason" not in refusal.extra:  # With one, it is already logged for `scout summary`.
             raise
     else:
         activity.note(session.state_folder, agent, "kept")

@@ -24,9 +24,6 @@ if TYPE_CHECKING:
 def main() -> NoReturn:
     """Exit 0 whatever happens, since any other status can block the agent's action."""
     try:
-        # Git sets these for an alias. They would point every git that we start at one work tree.
-        for name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_PREFIX"):
-            os.environ.pop(name, None)
         content = sys.stdin.buffer.read()
         is_on = os.environ.get("SCOUT_AGENT_HOOKS") != "off"
         if is_on and (reply := answer(content)):

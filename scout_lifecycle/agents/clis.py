@@ -1,4 +1,4 @@
-"""All that we know of each agent CLI: its files, how to start it, and what its events mean."""
+"""How to start each agent CLI on a task, and what the events of that run mean."""
 
 import json
 import re
@@ -49,10 +49,6 @@ class Cli(NamedTuple):
     name: str  # its program's name, which is also its value for `--agent`
     npm_package: str
     login_command: str
-    instruction_files: tuple[str, ...]  # It reads the first of these that exists, and no other.
-    hooks_file: str | None
-    hook_events: Mapping[str, str]  # each event that our hook takes, with its matcher or ""
-    sub_agent_file: str | None
     budget_kept_by: Literal["cli", "us"] | None  # "us" needs it to report each step's cost.
     launch: Callable[[Task, str], Launch]  # It is also given what `help_arguments` printed.
     read_event: EventReader
@@ -119,17 +115,6 @@ CLAUDE = Cli(
     name="claude",
     npm_package="@anthropic-ai/claude-code",
     login_command="claude auth login",
-    instruction_files=("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"),
-    hooks_file=".claude/settings.json",
-    hook_events={
-        "UserPromptSubmit": "",
-        "PreToolUse": "Agent|Task",
-        "PostToolUse": "Agent|Task|Read|Edit|MultiEdit|Write|NotebookEdit|Bash",
-        "PostToolUseFailure": "Agent|Task",
-        "SubagentStop": "",
-        "SessionEnd": "",
-    },
-    sub_agent_file=".claude/agents/scout.md",
     budget_kept_by="cli",
     launch=_launch_claude,
     read_event=_read_claude,
@@ -171,16 +156,6 @@ CODEX = Cli(
     name="codex",
     npm_package="@openai/codex",
     login_command="codex login",
-    instruction_files=("AGENTS.md",),
-    hooks_file=".codex/hooks.json",
-    hook_events={
-        "UserPromptSubmit": "",
-        "PreToolUse": "Agent|spawn_agent",
-        "PostToolUse": "Agent|spawn_agent|.*(wait|close)_agent|Bash|apply_patch",
-        "SubagentStop": "",
-        "SessionEnd": "",
-    },
-    sub_agent_file=".codex/agents/scout.toml",
     budget_kept_by=None,  # It reports tokens and no price, so its cost is never known.
     launch=_launch_codex,
     read_event=_read_codex,
@@ -274,10 +249,6 @@ OPENCODE = Cli(
     name="opencode",
     npm_package="opencode-ai",
     login_command="opencode auth login",
-    instruction_files=("AGENTS.md", "CLAUDE.md"),
-    hooks_file=None,  # It has only JavaScript plugins.
-    hook_events={},
-    sub_agent_file=None,
     budget_kept_by="us",
     launch=_launch_opencode,
     read_event=_read_opencode,
