@@ -27,7 +27,7 @@ from scout_lifecycle.reading.search import (
     search_scouts,
 )
 
-_STYLES = {"success": "green", "partial": "yellow", "no_findings": "dim", "error": "red"}
+_STYLES = {"success": "green", "partial": "yellow", "no_findings": "dim"}
 
 
 def list_arguments(parser: Parser) -> None:
@@ -89,36 +89,46 @@ def _listing(
 def _lines(entries: Sequence[ListedScout], footer: str, with_advice: bool) -> Iterator[str]:
     for entry in entries:
         facts = entry["completed_at"][:10], entry["feature_slug"] or "-", _status(entry).text
-        holding = freshness(entry["findings_holding"], entry["findings_count"])
-        yield "  ".join((entry["id"], *facts, holding, one_line(entry["question"])))
-        if with_advice:
-            yield f"  → {one_line(entry['recommendation'])}"
+        yield "  ".join((entry["id"], *facts, _holding(entry), entry["title"]))
+        if with_advice and (advice := _advice(entry)):
+            yield f"  → {advice}"
     if footer:
         yield footer
 
 
 def _draw(entries: Sequence[ListedScout], footer: str, with_advice: bool) -> None:
-    headers = ["Scout", "Status", "Findings", "Question", "Recommendation"]
-    rows = (
-        (
-            Styled(entry["id"], "bold"),
-            _status(entry),
-            Styled(freshness(entry["findings_holding"], entry["findings_count"])),
-            Styled(one_line(entry["question"])),
-            Styled(one_line(entry["recommendation"])),
-        )
-        for entry in entries
-    )
-    columns = None if with_advice else -1
-    draw_table(headers[:columns], (row[:columns] for row in rows))
+    headers = ["Scout", "Status", "Findings", "Title"]
+    rows: list[list[str | Styled]] = []
+    for entry in entries:
+        rows.append([Styled(entry["id"], "bold"), _status(entry), _holding(entry), entry["title"]])
+        if with_advice:
+            rows[-1].append(_advice(entry))
+    draw_table([*headers, "Summary"] if with_advice else headers, rows)
     if footer:
         draw_lines(["", footer])
 
 
 def _status(entry: ListedScout) -> Styled:
-    if entry["retired"]:
-        return Styled("retired", "dim")
+    """Why a scout is not offered. Otherwise a report's status, or whether a survey is shared."""
+    if entry["status"] == "error":
+        return Styled("error", "red")
+    if reason := entry["set_aside"] or ("stale" if entry["stale"] else None):
+        return Styled(reason, "dim")
+    if entry["kind"] == "survey":
+        return Styled("shared" if entry["shared"] else "local", "green")
     return Styled(entry["status"], _STYLES[entry["status"]])
+
+
+def _holding(entry: ListedScout) -> str:
+    if entry["kind"] == "survey" and not entry["findings_count"]:
+        return "cites no lines"
+    return freshness(entry["findings_holding"], entry["findings_count"])
+
+
+def _advice(entry: ListedScout) -> str:
+    """A survey that has nothing but a title and places has that title as its recommendation."""
+    advice = one_line(entry["recommendation"])
+    return "" if advice == entry["title"] else advice
 
 
 def _by_scout(findings: Sequence[RecalledFinding]) -> Iterator[str | Styled]:

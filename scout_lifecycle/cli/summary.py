@@ -8,7 +8,7 @@ from scout_lifecycle.cli.output import Result, draw_table, print_lines
 from scout_lifecycle.helpers.wording import cost_in_words, count, total_cost
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import open_project
-from scout_lifecycle.reading.summary import Counts, Summary, summarize
+from scout_lifecycle.reading.summary import Counts, Summary, Use, summarize
 
 _NO_FEATURE = "(no feature)"
 
@@ -25,6 +25,7 @@ def summary_command(args: Namespace) -> Result:
     known_costs = [dollars for dollars in summary.costs if dollars is not None]
     data = {
         **summary.counts._asdict(),
+        **summary.use._asdict(),
         "features": [
             {"feature_slug": slug, **counts._asdict(), "latest_questions": questions}
             for slug, counts, questions in summary.features
@@ -33,7 +34,7 @@ def summary_command(args: Namespace) -> Result:
         "agent_runs_without_cost": len(summary.costs) - len(known_costs),
         "cost_usd": total_cost(known_costs),
     }
-    totals = [f"In all: {_in_words(summary.counts)}"]
+    totals = [*_use_lines(summary.use), f"In all: {_in_words(summary.counts)}"]
     if summary.costs:
         runs = count(len(summary.costs), "agent run")
         totals.append(f"Cost of {runs}: {cost_in_words(summary.costs)}")
@@ -44,6 +45,15 @@ def summary_command(args: Namespace) -> Result:
         lines.append(f"{slug or _NO_FEATURE}: {_in_words(counts)}")
         lines += [f"  {question}" for question in questions]
     return Result(data, [*lines, *totals], draw=partial(_draw, summary, totals) if lines else None)
+
+
+def _use_lines(use: Use) -> list[str]:
+    lines = []
+    if use.kept:
+        lines.append(f"{count(use.kept, 'scout')} kept, {use.offered:,} offered, {use.opened:,} opened")
+    for reason, number in use.not_kept.items():
+        lines.append(f"{count(number, 'answer')} not kept: {reason}")
+    return lines
 
 
 def _in_words(counts: Counts) -> str:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _NAME = "hook-log.sqlite"
 _KEPT_SECONDS = 30 * 24 * 60 * 60
 _WAIT_SECONDS = 0.5
+_SUBJECTS = "SELECT subject FROM events WHERE listener = ? AND event = ?"
 _START = """
     PRAGMA synchronous = OFF;
     BEGIN IMMEDIATE;
@@ -57,8 +58,7 @@ class HookLog:
             self._database.close()
 
     def subjects(self, listener: str, event: Event) -> set[str]:
-        query = "SELECT subject FROM events WHERE listener = ? AND event = ?"
-        return {subject for (subject,) in self._database.execute(query, (listener, event))}
+        return {subject for (subject,) in self._database.execute(_SUBJECTS, (listener, event))}
 
     def add(self, listener: str | None, event: Event, subjects: Iterable[str]) -> None:
         now = time.time()
@@ -94,8 +94,12 @@ def note_not_kept(root: str | os.PathLike[str], reason: str) -> None:
 
 def opened_by(root: str | os.PathLike[str], listener: str) -> list[str]:
     """The ids of the scouts whose briefs an agent has opened."""
-    query = "SELECT subject FROM events WHERE listener = ? AND event = 'opened'"
-    return [scout_id for (scout_id,) in _read(log_path(os.fspath(root)), query, listener)]
+    return subjects(os.fspath(root), listener, "opened")
+
+
+def subjects(root: str, listener: str, event: Event) -> list[str]:
+    """As `HookLog.subjects`, but this makes no log, and no other hook wait."""
+    return [subject for (subject,) in _read(log_path(root), _SUBJECTS, listener, event)]
 
 
 def totals(root: str, event: Event) -> dict[str, int]:
@@ -133,7 +137,7 @@ def _read(path: str, query: str, *values: str) -> list[Any]:
 def _open(path: str) -> sqlite3.Connection:
     folder = os.path.dirname(path)
     if not os.path.isdir(folder):
-        os.mkdir(folder)  # This fails in a folder that is neither a project nor a repository.
+        os.mkdir(folder)  # Outside git, this fails unless the root is a project.
     try:
         return _begin(path)
     except sqlite3.OperationalError:  # It is locked or read-only, which is no reason to lose it.

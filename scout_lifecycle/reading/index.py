@@ -1,7 +1,7 @@
-"""A project's SQLite index of its scouts. It holds nothing that cannot be worked out again.
+"""The SQLite index of one project's scouts in one work tree. All of it can be worked out again.
 
 The agent hook reads the index on every file read, so this module imports next to nothing. Writing
-to it takes the store and git, and is the job of `indexing`.
+to it is the job of `indexing` and `verdicts`.
 
 A *stamp* is a number that changes whenever a file does. A *watch* is a named list of paths with
 their stamp, which lets a reader see that nothing has changed without listing or reading anything.
@@ -9,14 +9,12 @@ their stamp, which lets a reader see that nothing has changed without listing or
 
 from __future__ import annotations
 
-import json
 import os
 import sqlite3
 import time
-from functools import cache
+from zlib import crc32
 
 from scout_lifecycle.helpers import roots
-from scout_lifecycle.reading import words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,45 +22,46 @@ if TYPE_CHECKING:
     from typing import Any, Literal, TypeVar
 
     T = TypeVar("T")
-    # "reports" covers every report and its folder, and "recent" is the hook's quicker check.
-    # "projects" and "hook" say that work which depends on git's index has been done.
-    Watch = Literal["reports", "recent", "projects", "hook"]
+    # "scouts" covers every scout and its folder, and "recent" is the hook's quicker check.
+    # "projects" and "verdicts" say that work which depends on git's index has been done.
+    Watch = Literal["scouts", "recent", "projects", "verdicts"]
 
-# Raise the number when the tables change, or the words or traces that go into them.
-INDEX_FILE = f"{roots.RUNTIME}/scout-index-1.sqlite"
-
+_VERSION = 2  # Raise this when the tables change, or the words that go into them.
+_TOKENIZER = "tokenize = 'porter unicode61'"
 _TABLES = (
-    "TABLE watches (name TEXT PRIMARY KEY, root BLOB, stamp INTEGER, paths BLOB)",
+    "TABLE watches (name TEXT PRIMARY KEY, stamp INTEGER, paths BLOB)",
     "TABLE projects_below (root BLOB)",
     # Every id in the store, valid or not. The other tables call a scout by its number here.
     "TABLE stored (scout INTEGER PRIMARY KEY AUTOINCREMENT, id BLOB UNIQUE, stamp, invalid_path)",
     "INDEX invalid ON stored (invalid_path) WHERE invalid_path IS NOT NULL",
-    """TABLE scouts (scout INTEGER PRIMARY KEY, seconds, telling_words, id, feature_slug, status,
-       confidence, completed_at, question, recommendation, findings_count, archived, retired,
-       path)""",
+    """TABLE scouts (scout INTEGER PRIMARY KEY, id, kind, title, feature_slug, status, confidence,
+       completed_at, question, recommendation, findings_count, shared, private, retired, path)""",
+    # The rows are short, so that thousands of them are quick to rank. From `stale` on they have the
+    # scout's last verdict. `findings_holding` is null until it has had one. If some of its code
+    # was not found, `lost_at` is the stamp that git's index had then.
+    """TABLE states (scout INTEGER PRIMARY KEY, seconds, set_aside, stale DEFAULT 0,
+       has_changed DEFAULT 0, findings_holding, lost_at)""",
+    "INDEX by_age ON states (seconds)",
+    # A scout, and another that it replaces or repeats.
+    "TABLE links (scout INTEGER, id TEXT, other_id TEXT)",
     "TABLE looked_at (file TEXT, scout INTEGER, PRIMARY KEY (file, scout)) WITHOUT ROWID",
     "INDEX looked_at_by_scout ON looked_at (scout)",
-    "TABLE explanations (scout INTEGER PRIMARY KEY, json_list)",
-    # A finding has a place in the file that it cites, and one in each file that it has moved to.
-    # `line` is where it was last seen there, and `holds` counts while the file has that `stamp`.
-    # `priority` is null for a scout that is never recalled.
-    """TABLE places (file TEXT, scout INTEGER, finding INTEGER, line INTEGER, holds, stamp, trace,
-       priority, PRIMARY KEY (file, scout, finding)) WITHOUT ROWID""",
-    "INDEX places_by_scout ON places (scout, finding, holds, stamp)",
-    "TABLE untraced (scout INTEGER PRIMARY KEY)",
-    "TABLE tracked (file TEXT PRIMARY KEY) WITHOUT ROWID",
-    # Questions are also ranked apart, or the length of a report would drown its question.
-    f"VIRTUAL TABLE questions USING fts5 (question, tokenize = '{words.TOKENIZER}')",
-    f"""VIRTUAL TABLE texts USING fts5 (question, recommendation, findings, other,
-        tokenize = '{words.TOKENIZER}')""",
+    # A verdict stands while each file that the scout rests on has this stamp.
+    """TABLE rests_on (file TEXT, scout INTEGER, definitions INTEGER, stamp,
+       PRIMARY KEY (file, scout)) WITHOUT ROWID""",
+    "INDEX rests_on_by_scout ON rests_on (scout, stamp)",
+    # Subjects are also ranked apart, or the length of a scout would drown its title.
+    f"VIRTUAL TABLE subjects USING fts5 (title, task, {_TOKENIZER})",
+    f"VIRTUAL TABLE texts USING fts5 (subject, opening, text, names, {_TOKENIZER})",
 )
+IS_OFFERED = "set_aside IS NULL AND NOT stale"  # a condition on `states`
 
 _SECOND = 10**9  # in nanoseconds
 _SQLITE_INTEGERS = 2**63
 
 
 class IndexUnavailableError(Exception):
-    """The index file cannot be read or written."""
+    """The index has no file that can be read and written."""
 
 
 class IndexLockedError(IndexUnavailableError):
@@ -75,15 +74,11 @@ class Index:
     def __init__(self, root: str, database: sqlite3.Connection) -> None:
         self.root = root
         self.database = database
-        # A file keeps the stamp that it had when this connection first asked.
-        self.stamp_of = cache(lambda file: stamps_of([os.path.join(root, file)], time.time_ns())[0])
         database.isolation_level = None
-        database.create_function("stamp_of", 1, self.stamp_of)
         database.executescript("PRAGMA synchronous = OFF; PRAGMA secure_delete = ON")
-        self.is_new = not self.rows("SELECT 1 FROM sqlite_master LIMIT 1")
-        if self.is_new:
-            with self.writing():  # Another process may have made the tables while we waited.
-                if not self.rows("SELECT 1 FROM sqlite_master LIMIT 1"):
+        if self._is_empty():
+            with self.writing():
+                if self._is_empty():  # Another process may have made the tables while we waited.
                     for table in _TABLES:
                         database.execute(f"CREATE {table}")
 
@@ -104,58 +99,71 @@ class Index:
         return self.database
 
     def is_current(self, watch: Watch) -> bool:
-        # The paths are absolute, so a watch says nothing in a copy of the project's folder.
-        query = "SELECT stamp, paths FROM watches WHERE name = ? AND root = ?"
-        saved = self.rows(query, watch, os.fsencode(self.root))
+        saved = self.rows("SELECT stamp, paths FROM watches WHERE name = ?", watch)
         return any(stamp == hash(stamps_of(paths.split(b"\0"))) for stamp, paths in saved)
 
-    def has_all_reports(self) -> bool:
+    def has_all_scouts(self) -> bool:
         # The short "recent" watch comes first, since it shows most changes.
-        return self.is_current("recent") and self.is_current("reports")
+        return self.is_current("recent") and self.is_current("scouts")
 
     def watch(self, watch: Watch, stamps: dict[str, int]) -> None:
         """Note that the index agrees with these paths while they have these stamps."""
         paths = os.fsencode("\0".join(stamps))
-        row = watch, os.fsencode(self.root), hash(tuple(stamps.values())), paths
-        self.rows("REPLACE INTO watches VALUES (?, ?, ?, ?)", *row)
+        self.rows(
+            "REPLACE INTO watches VALUES (?, ?, ?)", watch, hash(tuple(stamps.values())), paths
+        )
 
     def projects_below(self) -> list[str]:
         return list(map(os.fsdecode, self.column("SELECT root FROM projects_below")))
 
-    def number_of(self, scout_id: str) -> int | None:
-        query = "SELECT scout FROM stored WHERE id = ?"
-        return next(iter(self.column(query, os.fsencode(scout_id))), None)
+    def _is_empty(self) -> bool:
+        return not self.rows("SELECT 1 FROM sqlite_master LIMIT 1")
 
-    def explanation(self, scout: int, finding: int) -> str:
-        (listed,) = self.column("SELECT json_list FROM explanations WHERE scout = ?", scout)
-        return str(json.loads(listed)[finding])
 
-    def scouts_asking(self, word: str) -> set[int]:
-        """The scouts, apart from retired ones, whose question has this word in any form."""
-        return set(self.column("SELECT rowid FROM questions(?)", words.has(word)))
+def index_folder(root: str) -> str | None:
+    """Where the project's indexes lie, one for each work tree. Outside git there is none."""
+    local = roots.local_dir(root)
+    return local and os.path.join(local, "indexes")
+
+
+def index_path(root: str) -> str | None:
+    """The name depends on the root, since an index says nothing of a copy of the project."""
+    folder = index_folder(root)
+    return folder and os.path.join(folder, f"{_VERSION}-{crc32(os.fsencode(root)):08x}.sqlite")
+
+
+def git_index_path(root: str) -> str:
+    """Git rewrites this file at each commit, pull, checkout and `git add`."""
+    top = roots.folders_up_to_top(root)[-1]
+    if not roots.is_work_tree_top(top):
+        return os.path.join(root, ".git")  # It changes when a repository is made.
+    return os.path.join(roots.git_dirs(top)[0], "index")
 
 
 def use_file(root: str, work: Callable[[Index], T], wait_seconds: float) -> T:
     """Do some work with the project's index file, which is made anew if it is damaged."""
-    path = writable_path(root, INDEX_FILE)
+    path = index_path(root)
+    if path is None:
+        raise IndexUnavailableError(f"{root} is not in a git repository")
+    try:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+    except OSError as error:
+        raise IndexUnavailableError(f"{path} cannot be made ({error})") from error
     try:
         return _use(root, path, work, wait_seconds)
     except sqlite3.DatabaseError as error:
         if "locked" in str(error):
-            raise IndexLockedError(f"{INDEX_FILE} is locked") from error
+            raise IndexLockedError(f"{path} is locked") from error
     try:
         os.unlink(path)
         return _use(root, path, work, wait_seconds)
     except (sqlite3.DatabaseError, OSError) as error:
-        raise IndexUnavailableError(f"{INDEX_FILE} cannot be written ({error})") from error
+        raise IndexUnavailableError(f"{path} cannot be written ({error})") from error
 
 
-def writable_path(root: str, name: str) -> str:
-    """The path of one of the project's databases, which no link may lead out of the project."""
-    path = os.path.join(root, name)
-    if not os.path.realpath(path).startswith(os.path.join(root, "")):
-        raise IndexUnavailableError(f"{name} leads out of the project through a symbolic link")
-    return path
+def use_memory(root: str, work: Callable[[Index], T]) -> T:
+    """Do some work with an index that starts empty, and is not kept."""
+    return _use(root, ":memory:", work, 0)
 
 
 def stamps_of(paths: Iterable[str | bytes], since: int | None = None) -> tuple[int, ...]:
@@ -179,6 +187,16 @@ def stamps_of(paths: Iterable[str | bytes], since: int | None = None) -> tuple[i
     return tuple(stamps)
 
 
+def sql_list(numbers: Iterable[int]) -> str:
+    """Numbers to follow SQL's `IN`. An older SQLite takes no more than 999 parameters."""
+    return f"({', '.join(map(str, numbers))})"
+
+
+def storable(text: str) -> str:
+    """SQLite takes only UTF-8 with no NUL, and a command line or a file name may hold any bytes."""
+    return text.encode(errors="replace").decode().replace("\0", " ")
+
+
 def _use(root: str, path: str, work: Callable[[Index], T], wait_seconds: float) -> T:
     database = sqlite3.connect(path, timeout=wait_seconds)
     try:
@@ -190,4 +208,5 @@ def _use(root: str, path: str, work: Callable[[Index], T], wait_seconds: float) 
 def _is_recent(file_time: int, since: int) -> bool:
     # Some file systems keep only whole seconds, or every second one.
     tick = _SECOND // 60 if file_time % _SECOND else 2 * _SECOND
-    return since - tick < file_time < time.time_ns() + tick
+    is_in_future = file_time >= time.time_ns() + tick
+    return file_time > since - tick and not is_in_future

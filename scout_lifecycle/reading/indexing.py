@@ -1,297 +1,286 @@
-"""Write a project's index: its scouts from the store, and what git and the code say of them."""
+"""Copy a project's scouts from the store into its index. No code is read for this."""
 
-import json
 import os
 import posixpath
 import time
+from collections import Counter
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from zlib import crc32
 
-from scout_lifecycle.evidence.sources import Sources
-from scout_lifecycle.evidence.traces import traces_in
+from scout_lifecycle.anchors.model import Anchors
+from scout_lifecycle.helpers.escape import without_invisible
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import RUNTIME, SETTINGS_SCHEMAS, Project
 from scout_lifecycle.reading import words
-from scout_lifecycle.reading.index import (
-    INDEX_FILE,
-    Index,
-    IndexUnavailableError,
-    stamps_of,
-    use_file,
-)
-from scout_lifecycle.reports.check import Report, completed_seconds
-from scout_lifecycle.reports.fields import name_within, plain_path
-from scout_lifecycle.store.scouts import Store, StoredReport, archive_folders, record_name
+from scout_lifecycle.reading.index import Index, IndexUnavailableError, git_index_path, index_folder, index_path, stamps_of, storable, use_file
+from scout_lifecycle.reports.fields import plain_path
+from scout_lifecycle.store.model import Scout
+from scout_lifecycle.store.scouts import Store, archive_folders, record_name
+from scout_lifecycle.store.set_aside import set_aside, withdrawn_by_default_branch
 from scout_lifecycle.vcs import checkouts
 
-# Of the archive folders and runtime reports, the hook looks only at those changed most recently.
-# It learns of other changes from git's index, which each pull, checkout and `git add` rewrites.
-_MOST_RECENT_PATHS = 300
-_TRACED_AT_ONCE = 1000
-_UNTRACED = "SELECT scout FROM untraced JOIN scouts USING (scout)"
-_RELEVANCE = ("low", "medium", "high")
+# Of the scouts and the archive's folders, the hook looks only at those changed most recently. It
+# learns of other changes from git's index, which each pull, checkout and `git add` rewrites.
+_MOST_RECENT_PATHS = 200
+_WAIT_SECONDS = 2
+_OLD_INDEXES = ("scout-search-1.sqlite", "scout-index-1.sqlite")  # of versions 0.1.0 and 0.2.0
 
 
 class Indexer:
     """Brings one index up to date. It lists the store once, and only if it has to."""
 
     def __init__(self, index: Index, project: Project) -> None:
-        self.index = index  # A caller may replace it with a later connection to the same index.
-        self._started = time.time_ns()
-        self.project = project
+        self.index = index
         self.store = Store(project)
-        self._file_name = cache(lambda cited: name_within(cited, index.root, index.root))
+        self._started = time.time_ns()
 
-    def update(self) -> None:
-        """Read the scouts that are new or changed, and forget those that are gone."""
+    def update(self, most_scouts: int | None = None) -> bool:
+        """Read the scouts that are new or changed, and forget those that are gone.
+
+        If that is more work than reading `most_scouts`, do nothing and return False.
+        """
         index = self.index
-        if not index.has_all_reports():
+        if not index.has_all_scouts():
             index.rows("PRAGMA cache_size = -50000")  # 50 MB, since rows come in no key order.
+            # The store is listed under the lock, or a scout that was just deleted could come back.
             with index.writing():
+                if most_scouts is not None and self._backlog() > most_scouts:
+                    return False
                 self._update_scouts()
                 self._watch_store()
         if not index.is_current("projects"):
-            store = self.store
-            below = checkouts.nested_roots(store.git, store.root) if store.has_git else []
-            with index.writing() as database:
-                database.execute("DELETE FROM projects_below")
-                index.insert("projects_below", [(os.fsencode(root),) for root in below])
-                index.watch("projects", self._git_index_stamp())
+            self._update_projects_below()
+        return True
 
-    def prepare_hook(self) -> None:
-        """Do beforehand all that the agent hook would need git for."""
-        index = self.index
-        self.store.back_up()
-        self.update()
-        newest = f"{_UNTRACED} ORDER BY seconds DESC LIMIT {_TRACED_AT_ONCE}"
-        while scouts := index.column(newest):
-            self._add_traces(scouts)
-        self.check(self._citing_lost_files())
-        self._note_tracked_files()
-        index.watch("hook", self._git_index_stamp())
+    def stamped(self, paths: Iterable[str]) -> dict[str, int]:
+        paths = list(paths)
+        return dict(zip(paths, stamps_of(paths, self._started), strict=True))
 
-    def backlog(self) -> int:
-        """How much work `prepare_hook` has, counted in scouts to read."""
-        work = len(self.index.column(_UNTRACED)) + len(self._citing_lost_files())
-        if not self.index.has_all_reports():
-            saved = self._saved_stamps()
-            work += len({scout_id for scout_id, _ in self._stamps.items() ^ saved.items()})
-            work += len(saved) // 100 if self._has_words_to_erase(saved) else 0
-        return work
+    def branch_folders(self) -> list[str]:
+        """The paths that change when the default branch moves, and may withdraw a scout."""
+        if not self.store.has_git:
+            return []
+        common = self.store.git.common_dir
+        paths = [common / name for name in ("refs/heads", "refs/remotes", "reftable")]
+        paths += sorted(common.glob("refs/remotes/*"))
+        return list(map(str, paths))
 
-    def check(self, scouts: Collection[int]) -> None:
-        """Check the findings of these scouts as `scout evidence` does, and note where they are."""
-        if not scouts:
-            return
-        from scout_lifecycle.evidence.check import check_scouts
+    # What has changed
 
-        index, by_number = self.index, self._scouts(scouts)
-        # The stamps come first, so that an edit during the check cannot go unnoticed.
-        for number in scouts:
-            index.rows("SELECT stamp_of(file) FROM places WHERE scout = ?", number)
-        judgements = check_scouts(self.project, list(by_number.values()), hints=False)
-        holding = [judgement for judgement in judgements if judgement.holds]
-        number_of = {scout.id: number for number, scout in by_number.items()}
-        with index.writing() as database:
-            reset = "UPDATE places SET holds = 0, stamp = stamp_of(file) WHERE scout = ?"
-            database.executemany(reset, [(number,) for number in scouts])
-            database.executemany(
-                """REPLACE INTO places
-                   SELECT ?1, scout, finding, ?2, 1, stamp_of(?1), trace, priority FROM places
-                   WHERE scout = ?3 AND finding = ?4 LIMIT 1""",
-                [(j.file, j.line, number_of[j.claim.id], j.claim.number) for j in holding],
-            )
-
-    def _update_scouts(self) -> None:
-        index, saved = self.index, self._saved_stamps()
-        must_erase = self._has_words_to_erase(saved)
-        for scout_id, stamp in saved.items():
-            if self._stamps.get(scout_id) != stamp:
-                self._remove(scout_id)
-        for scout_id, stamp in self._stamps.items():
-            if saved.get(scout_id) != stamp:
-                self._add(self.store.get(scout_id), stamp)
-        if must_erase:  # Deleting a row leaves its words in a full-text index until this is done.
-            for table in ("questions", "texts"):
-                index.rows(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
-        index.rows("DELETE FROM watches WHERE name = 'hook'")
-        # Version 0.1.0 kept an index too, from which nothing would ever erase a deleted scout.
-        with suppress(OSError, Refusal):
-            self.project.path(f"{RUNTIME}/scout-search-1.sqlite").unlink()
-
-    def _has_words_to_erase(self, saved: Collection[str]) -> bool:
-        """Whether a scout that git never had is gone. It may have been deleted for a secret."""
-        query = "SELECT 1 FROM scouts WHERE scout = ? AND NOT archived"
-        gone = (scout_id for scout_id in saved if scout_id not in self._stamps)
-        return any(self.index.rows(query, self.index.number_of(scout_id)) for scout_id in gone)
-
+    @cached_property
     def _saved_stamps(self) -> dict[str, int]:
         rows = self.index.rows("SELECT id, stamp FROM stored")
         return {os.fsdecode(scout_id): stamp for scout_id, stamp in rows}
 
     @cached_property
-    def _report_stamps(self) -> dict[str, int]:
-        return self._stamped(copy.path for copies in self.store.copies.values() for copy in copies)
+    def _paths(self) -> dict[str, list[str]]:
+        return {scout_id: self.store.paths_of(scout_id) for scout_id in self.store.ids}
+
+    @cached_property
+    def _file_stamps(self) -> dict[str, int]:
+        return self.stamped(path for paths in self._paths.values() for path in paths)
 
     @cached_property
     def _stamps(self) -> dict[str, int]:
         """For each id in the store, a stamp of all that its rows are made from."""
-        # A runtime record is written with its report, but an archived one may come in later.
-        records = stamps_of(
-            (record_name(copy.path) for copy in self.store.archived_copies), self._started
-        )
-        stamps = {
-            copy.id: stamp for copy, stamp in zip(self.store.archived_copies, records, strict=True)
-        }
-        for scout_id, copies in self.store.copies.items():
-            for copy in copies:
-                place = crc32(copy.path.encode(errors="surrogatepass"))
-                facts = stamps.get(scout_id, 0), place, self._report_stamps[copy.path], copy.retired
-                stamps[scout_id] = hash(facts)
-        return {scout_id: stamps[scout_id] for scout_id in self.store.copies}
-
-    def _watch_store(self) -> None:
-        settings_files = (os.path.join(self.index.root, name) for name in SETTINGS_SCHEMAS)
-        stamps = self._stamped([*self.store.watched_paths(), *settings_files]) | self._report_stamps
-        self.index.watch("reports", stamps)
-        folders = {folder for _, folder in archive_folders(self.project)}
-        archived = {copy.path for copy in self.store.archived_copies}
-        others = folders.union(self._report_stamps) - archived
-        newest_first = sorted(others, key=lambda path: -stamps.get(path, 0))
-        left_out = archived.union(newest_first[_MOST_RECENT_PATHS:])
-        self.index.watch("recent", {path: stamps[path] for path in stamps if path not in left_out})
-
-    def _git_index_stamp(self) -> dict[str, int]:
         store = self.store
-        path = store.git.git_dir / "index" if store.has_git else store.root / ".git"
-        return self._stamped([str(path)])
+        withdrawn = withdrawn_by_default_branch(store) if self._paths else set()
+        # A runtime evidence record is written with its report, but an archived one may come later.
+        record_of = {copy.id: record_name(copy.path) for copy in store.archived_copies}
+        record_stamps = self.stamped(record_of.values())
+        stamps = {}
+        for scout_id, paths in self._paths.items():
+            facts = [scout_id in store.retired, scout_id in withdrawn]
+            facts += [self._file_stamps[path] + crc32(os.fsencode(path)) for path in paths]
+            if scout_id in record_of:
+                facts.append(record_stamps[record_of[scout_id]])
+            stamps[scout_id] = hash(tuple(facts))
+        return stamps
 
-    def _stamped(self, paths: Iterable[str]) -> dict[str, int]:
-        paths = list(paths)
-        return dict(zip(paths, stamps_of(paths, self._started), strict=True))
+    @cached_property
+    def _changed(self) -> set[str]:
+        """The ids that are new, changed or gone."""
+        return {scout_id for scout_id, _ in self._stamps.items() ^ self._saved_stamps.items()}
+
+    @cached_property
+    def _must_erase(self) -> bool:
+        """Whether a scout that git never had is gone. It may have been deleted for a secret."""
+        query = "SELECT 1 FROM stored JOIN scouts USING (scout) WHERE stored.id = ? AND NOT shared"
+        gone = self._changed - self._stamps.keys()
+        return any(self.index.rows(query, os.fsencode(scout_id)) for scout_id in gone)
+
+    def _backlog(self) -> int:
+        """How much work an update is, counted in scouts to read."""
+        erasing = len(self._saved_stamps) // 100 if self._must_erase else 0
+        return len(self._changed) + erasing
+
+    # Writing
+
+    def _update_scouts(self) -> None:
+        if not self._changed:
+            return
+        index, must_erase = self.index, self._must_erase
+        affected = self._with_linked(self._changed)
+        for scout_id in sorted(self._changed):
+            self._remove(scout_id)
+            if scout_id in self._stamps:
+                self._add(self.store.get(scout_id))
+        self._set_aside(affected | self._with_linked(self._changed))
+        index.rows("DELETE FROM watches WHERE name = 'verdicts'")
+        if must_erase:
+            _erase_removed_words(index)
+        _delete_old_indexes(self.store.project)
 
     def _remove(self, scout_id: str) -> None:
-        number = self.index.number_of(scout_id)
-        for table in ("stored", "scouts", "looked_at", "explanations", "places", "untraced"):
-            self.index.rows(f"DELETE FROM {table} WHERE scout = ?", number)
-        for table in ("questions", "texts"):
-            self.index.rows(f"DELETE FROM {table} WHERE rowid = ?", number)
+        query = "SELECT scout FROM stored WHERE id = ?"
+        for number in self.index.column(query, os.fsencode(scout_id)):
+            for table in ("stored", "scouts", "states", "links", "looked_at", "rests_on"):
+                self.index.rows(f"DELETE FROM {table} WHERE scout = ?", number)
+            for table in ("subjects", "texts"):
+                self.index.rows(f"DELETE FROM {table} WHERE rowid = ?", number)
 
-    def _add(self, scout: StoredReport, stamp: int) -> None:
-        # Ids and paths are kept as bytes, since an invalid report may have any name.
+    def _add(self, scout: Scout) -> None:
+        from scout_lifecycle.evidence.standing import anchors_of
+
+        index = self.index
+        # Ids and paths are kept as bytes, since an invalid scout may have any name.
         invalid_path = os.fsencode(scout.path) if scout.problems else None
-        self.index.insert("stored", [(None, os.fsencode(scout.id), stamp, invalid_path)])
+        index.insert("stored", [(None, os.fsencode(scout.id), self._stamps[scout.id], invalid_path)])
         if scout.problems:
             return
-        (number,) = self.index.column("SELECT last_insert_rowid()")
-        report, files = scout.report, _files_looked_at(scout.report)
-        facts = ("id", "feature_slug", "status", "confidence", "completed_at", "question")
-        row = (
-            *(number, completed_seconds(report), len(words.keywords(report["question"]))),
-            *(*map(report.get, facts), report["recommendation"], len(report["findings"])),
-            *(scout.archived, scout.retired, os.fsencode(scout.path)),
-        )
-        self.index.insert("scouts", [row])
-        self.index.insert("looked_at", [(file, number) for file in files])
-        self._add_findings(number, scout)
+        (number,) = index.column("SELECT last_insert_rowid()")
+        index.insert("scouts", [(number, *_listed_facts(scout))])
+        index.insert("states (scout, seconds)", [(number, scout.seconds)])
+        others = filter(None, (scout.replaces, scout.repeats))
+        index.insert("links", [(number, scout.id, storable(other)) for other in others])
+
+        anchors = anchors_of(scout)
+        files = _files_looked_at(scout)
+        index.insert("looked_at", [(file, number) for file in files])
+        counts = definitions_by_file(anchors)
+        index.insert("rests_on", [(file, number, count, None) for file, count in counts.items()])
         if not scout.retired:
-            self._add_words(number, report, files)
+            names = {*files, *(anchor.name for anchor in anchors.definitions)}
+            self._add_words(number, scout, sorted(names))
 
-    def _add_findings(self, number: int, scout: StoredReport) -> None:
-        findings, seconds = scout.report["findings"], int(completed_seconds(scout.report))
-        traces = traces_in(scout.evidence_record, findings)
-        is_recalled = not scout.retired and scout.report["status"] != "error"
-        places = []
-        for position, (finding, trace) in enumerate(zip(findings, traces, strict=True)):
-            # A more relevant finding comes first, and among equals a newer one.
-            priority = _RELEVANCE.index(finding["relevance"]) * 10**12 + seconds
-            if file := self._file_name(finding["file"]):
-                place = file, number, position, int(finding["line"])
-                places.append((*place, False, None, trace, priority if is_recalled else None))
-        self.index.insert("places", places)
-        explanations = [finding["explanation"] for finding in findings]
-        self.index.insert("explanations", [(number, json.dumps(explanations))])
-        if is_recalled and None in traces:
-            self.index.insert("untraced", [(number,)])
+    def _add_words(self, number: int, scout: Scout, names: Iterable[str]) -> None:
+        report = scout.report
+        quotes = [finding["evidence"] for finding in report["findings"]]
+        labels = [scout.id, scout.feature_slug or "", report["parent_session_excerpt"]]
+        title = _searchable(scout.title)
+        task = _searchable(scout.task) if scout.kind == "survey" else ""
+        opening = _searchable(report["recommendation"])
+        text = _searchable(scout.text, *quotes)
+        row = number, f"{title} {task}", opening, text, _searchable(*labels, *names)
+        self.index.insert("subjects (rowid, title, task)", [(number, title, task)])
+        self.index.insert("texts (rowid, subject, opening, text, names)", [row])
 
-    def _add_words(self, number: int, report: Report, files: Iterable[str]) -> None:
-        findings = "\n".join(f"{f['evidence']}\n{f['explanation']}" for f in report["findings"])
-        slug, excerpt = report.get("feature_slug", ""), report["parent_session_excerpt"]
-        other = "\n".join([report["id"], slug, excerpt, *files])
-        texts = report["question"], report["recommendation"], findings, other
-        row = number, *map(words.searchable, texts)
-        self.index.insert("questions (rowid, question)", [row[:2]])
-        self.index.insert("texts (rowid, question, recommendation, findings, other)", [row])
-
-    def _add_traces(self, scouts: Collection[int]) -> None:
-        """Get from git's history what the scouts saw, where no evidence record tells it."""
-        from scout_lifecycle.evidence.records import traces_of
-
-        by_number = self._scouts(scouts)
-        traced = zip(by_number, traces_of(self.project, list(by_number.values())), strict=True)
-        with self.index.writing() as database:
-            database.executemany(
-                "UPDATE places SET trace = ? WHERE scout = ? AND finding = ?",
-                [(t, number, n) for number, traces in traced for n, t in enumerate(traces)],
-            )
-            database.executemany("DELETE FROM untraced WHERE scout = ?", [(n,) for n in scouts])
-
-    def _citing_lost_files(self) -> list[int]:
-        """The scouts whose findings were not yet looked for since their file disappeared."""
-        scouts: set[int] = set()
-        query = """SELECT scout FROM places
-                   WHERE file = ? AND stamp IS NOT stamp_of(file) AND priority IS NOT NULL"""
-        for file in self._cited_files():
-            if not os.path.exists(os.path.join(self.index.root, file)):
-                scouts.update(self.index.column(query, file))
-        return sorted(scouts)
-
-    def _note_tracked_files(self) -> None:
-        """Git ignores no file that it tracks, so the hook need not ask about those."""
-        store = self.store
-        in_git = set(
-            store.index.names_below_root(store.git.names("ls-files", "-z")) if store.has_git else ()
+    def _set_aside(self, ids: set[str]) -> None:
+        """Note for each of these scouts whether it is set aside, which linked scouts bear on."""
+        stored = self._with_linked(ids) & self._stamps.keys()
+        valid = [scout for scout in map(self.store.get, stored) if not scout.problems]
+        reasons = set_aside(self.store, among=valid)
+        self.index.database.executemany(
+            "UPDATE states SET set_aside = ? WHERE scout = (SELECT scout FROM stored WHERE id = ?)",
+            [(reasons.get(scout_id), os.fsencode(scout_id)) for scout_id in ids],
         )
-        tracked = [(file,) for file in self._cited_files() if file in in_git]
-        with self.index.writing() as database:
-            database.execute("DELETE FROM tracked")
-            self.index.insert("tracked", tracked)
 
-    def _cited_files(self) -> list[str]:
-        return self.index.column("SELECT DISTINCT file FROM places")
+    def _with_linked(self, ids: Collection[str]) -> set[str]:
+        """These scouts, those that they replace or repeat, and those that do so to them."""
+        linked = set(ids)
+        for one, other in self.index.rows("SELECT id, other_id FROM links"):
+            if one in ids or other in ids:
+                linked.update((one, other))
+        return linked
 
-    def _scouts(self, numbers: Iterable[int]) -> dict[int, StoredReport]:
-        """The store's scouts with these numbers, apart from any that has just gone or changed."""
-        query = "SELECT id FROM scouts WHERE scout = ?"
-        ids = {number: i for number in numbers for i in self.index.column(query, number)}
-        scouts = {n: self.store.get(i) for n, i in ids.items() if i in self.store.copies}
-        return {number: scout for number, scout in scouts.items() if not scout.problems}
+    def _watch_store(self) -> None:
+        store = self.store
+        settings = [str(store.root / name) for name in SETTINGS_SCHEMAS]
+        stamps = self.stamped([*store.watched_paths(), *settings]) | self._file_stamps
+        self.index.watch("scouts", stamps | self.stamped(self.branch_folders()))
+
+        many = {folder for _, folder in archive_folders(store.project)} | self._file_stamps.keys()
+        newest_first = sorted(many, key=lambda path: stamps.get(path, 0), reverse=True)
+        for path in newest_first[_MOST_RECENT_PATHS:]:
+            stamps.pop(path, None)
+        self.index.watch("recent", stamps)
+
+    def _update_projects_below(self) -> None:
+        store = self.store
+        below = checkouts.nested_roots(store.git, store.root) if store.has_git else []
+        with self.index.writing():
+            self.index.rows("DELETE FROM projects_below")
+            self.index.insert("projects_below", [(os.fsencode(root),) for root in below])
+            self.index.watch("projects", self.stamped([git_index_path(self.index.root)]))
 
 
 def erase_deleted_scouts(project: Project) -> None:
-    """Take the words of scouts that are gone out of the project's index now, if it has one."""
-    if (path := project.root / INDEX_FILE).exists():
-        try:
-            use_file(str(project.root), lambda index: Indexer(index, project).update(), 2)
-        except IndexUnavailableError:
-            path.unlink(missing_ok=True)
+    """Take the words of scouts that are gone out of the project's indexes, in every work tree."""
+
+    def erase(index: Index) -> None:
+        Indexer(index, project).update()
+        _erase_removed_words(index)
+
+    root = str(project.root)
+    folder = index_folder(root)
+    # Other work trees make their indexes anew. A killed writer leaves a journal too.
+    to_delete = set(Path(folder).glob("*.sqlite*")) if folder else set()
+    if (own := Path(index_path(root) or "")) in to_delete:
+        with suppress(IndexUnavailableError):
+            use_file(root, erase, _WAIT_SECONDS)
+            to_delete.remove(own)
+    for path in to_delete:
+        path.unlink(missing_ok=True)
+    for runtime in Store(project).folders:
+        if runtime.kind != "safe copy":
+            _delete_old_indexes(runtime.project)
 
 
-def private_files(root: str, files: Iterable[str]) -> set[str]:
-    """Those of a project's files that may hold secrets, and of which recall says nothing."""
-    return Sources(Path(root)).private(files)
+def definitions_by_file(anchors: Anchors) -> Counter[str]:
+    """Each file that a scout names, with how many of its definitions lie there."""
+    counts = Counter(storable(anchor.file) for anchor in anchors.definitions)
+    for file in (*anchors.blobs, *(place.file for place in anchors.places)):
+        counts.setdefault(storable(file), 0)
+    return counts
 
 
-def _files_looked_at(report: Report) -> set[str]:
+def _erase_removed_words(index: Index) -> None:
+    """Deleting a row leaves its words in a full-text index until this is done."""
+    for table in ("subjects", "texts"):
+        index.rows(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
+
+
+def _delete_old_indexes(project: Project) -> None:
+    """Nothing would ever erase a deleted scout from these."""
+    for name in _OLD_INDEXES:
+        for suffix in ("", "-journal"):
+            with suppress(OSError, Refusal):
+                project.path(f"{RUNTIME}/{name}{suffix}").unlink()
+
+
+def _listed_facts(scout: Scout) -> list[object]:
+    """The columns of `scouts`. Of a private scout's text, only the title is ever printed."""
+    report = scout.report
+    title = without_invisible(" ".join(scout.title.split()))
+    recommendation = "" if scout.private else storable(report["recommendation"])
+    return [
+        *(scout.id, scout.kind, title, scout.feature_slug),
+        *(report["status"], report["confidence"], report["completed_at"]),
+        *(storable(report["question"]), recommendation, len(report["findings"])),
+        *(scout.shared, scout.private, scout.retired, os.fsencode(scout.path)),
+    ]
+
+
+def _files_looked_at(scout: Scout) -> set[str]:
+    report = scout.report
     scope = report["scope"]
-    names = {*scope.get("files_resolved", scope.get("paths", ())), *report["files_inspected"]}
-    names.update(finding["file"] for finding in report["findings"])
-    return set(map(_plain_name, names))
+    cited = {*scope.get("files_resolved", scope.get("paths", ())), *report["files_inspected"]}
+    cited.update(finding["file"] for finding in report["findings"])
+    return {storable(posixpath.normpath(plain_path(name))) for name in cited}
 
 
-@cache
-def _plain_name(cited: str) -> str:
-    return posixpath.normpath(plain_path(cited))
+def _searchable(*texts: str) -> str:
+    return words.searchable(storable("\n".join(texts)))

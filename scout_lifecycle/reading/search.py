@@ -1,55 +1,65 @@
 """List and search scouts, and find what they say of a file, in a project and those below it."""
 
-import json
 import os
 import sqlite3
 from collections import Counter
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from itertools import chain
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, TypeVar, cast
+from typing import Any, NamedTuple, TypedDict, TypeVar, cast
 
 from scout_lifecycle.helpers.files import is_inside
 from scout_lifecycle.helpers.roots import relative_name
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project, inspect_project
 from scout_lifecycle.reading import words
-from scout_lifecycle.reading.index import INDEX_FILE, Index, IndexUnavailableError, use_file
-
-if TYPE_CHECKING:
-    from scout_lifecycle.reading.indexing import Indexer
+from scout_lifecycle.reading.index import (
+    Index,
+    IndexUnavailableError,
+    sql_list,
+    storable,
+    use_file,
+    use_memory,
+)
+from scout_lifecycle.reading.matching import Matcher
+from scout_lifecycle.reading.verdicts import Judge
 
 T = TypeVar("T")
 
 _MAX_QUERY_CHARACTERS = 1000
 _MAX_LIMIT = 1_000_000
 _MOST_RELATED = 3
+_MOST_TRIED = 30  # of the best matches, for whether they are related
 _SENTENCE_WORDS = 5  # From this many words on, a query is a question and not a list of conditions.
 _WAIT_SECONDS = 2
-_HOLDS = "holds AND stamp = stamp_of(file)"
+_IN_USE = "set_aside IS NULL"
 
 
 class ListedScout(TypedDict):
     """One scout, as `scout list --json` gives it."""
 
     id: str
+    kind: str
+    title: str
     feature_slug: str | None
     status: str
     confidence: str
     completed_at: str
     question: str
-    recommendation: str
+    recommendation: str  # empty for a private scout
     findings_count: int
-    archived: bool
-    retired: bool
-    path: str  # from the project that was asked, or absolute if the report lies outside it
     findings_holding: int
+    shared: bool
+    archived: bool  # the older name of `shared`
+    retired: bool
+    private: bool
+    stale: bool
+    set_aside: str | None  # why it is not offered, whatever has become of its code
+    path: str  # from the project that was asked, or absolute if the scout lies outside it
 
 
 class Listing(NamedTuple):
     scouts: list[ListedScout]
-    problems: list[Problem]  # a warning for each invalid report that was left out
+    problems: list[Problem]  # a warning for each invalid scout that was left out
 
 
 class SearchResult(NamedTuple):
@@ -82,57 +92,73 @@ def list_scouts(
     file: str | None = None,
 ) -> Listing:
     """The scouts, newest first. `file` keeps those that looked at that file or into that folder."""
-    paths = _real_paths(project, file) if file else [str(project.root)]
-    query = f"""SELECT scout, 0 AS score FROM scouts
-        WHERE (?2 = '' OR feature_slug = ?2) AND (?3 = '' OR status = ?3)
-        AND (?1 = '[""]' OR scout IN (SELECT scout FROM {_at_or_below("looked_at")}))"""
-    filters = _storable(feature or ""), _storable(status or "")
-    readers = _readers(project)
-    hits = [hit for reader in readers for hit in reader.hits(query, reader.names(paths), *filters)]
-    return Listing(_entries(project, hits), _skipped_warnings(readers))
+    paths = _real_paths(project, file) if file else None
+    query = "SELECT scout FROM scouts WHERE ?1 IN ('', feature_slug) AND ?2 IN ('', status)"
+
+    def listed(reader: _Reader) -> list[_Hit]:
+        numbers = set(reader.index.column(query, storable(feature or ""), storable(status or "")))
+        if paths:
+            numbers &= reader.with_files_at("looked_at", paths)
+        return reader.hits(dict.fromkeys(numbers, 0))
+
+    hits, problems = _ask_each_project(project, listed)
+    return Listing(_best_first(hits), problems)
 
 
 def search_scouts(project: Project, text: str, limit: int = 20) -> SearchResult:
     """The scouts that match plain words best: those that have them all, or else some."""
-    if not 0 < len(text.strip()) <= _MAX_QUERY_CHARACTERS:
+    if not text.strip() or len(text.strip()) > _MAX_QUERY_CHARACTERS:
         message = f"give words of 1 to {_MAX_QUERY_CHARACTERS:,} characters in all"
         raise Refusal("input_invalid", message)
-    if not 1 <= limit <= _MAX_LIMIT:
+    if limit < 1 or limit > _MAX_LIMIT:
         raise Refusal("input_invalid", f"--limit is out of range; give 1 to {_MAX_LIMIT:,}")
-    readers = _readers(project)
     typed = words.words_of(text)
     wanted = words.without_filler(typed)
-    has_all, has_any = words.has_all(wanted) or '""', words.has_any(wanted) or '""'
-    all_words = any(reader.rows("SELECT 1 FROM texts(?) LIMIT 1", has_all) for reader in readers)
-    match = has_all if all_words and len(typed) < _SENTENCE_WORDS else has_any
-    query = """SELECT scout, sum(score) AS score FROM (
-            SELECT rowid AS scout, 2 * bm25(questions, 4) AS score, 0 AS fits FROM questions(?1)
-            UNION ALL SELECT rowid, bm25(texts, 0, 2, 1, 0.5), 1 FROM texts(?2)
-        ) GROUP BY scout HAVING max(fits) ORDER BY score LIMIT ?3"""
-    hits = [hit for reader in readers for hit in reader.hits(query, has_any, match, limit + 1)]
-    entries = _gone_last(_entries(project, hits, limit))
-    return SearchResult(entries, _skipped_warnings(readers), all_words, len(hits) > limit)
+    has_all = words.has_all(wanted) or '""'
+    needs_all = len(typed) < _SENTENCE_WORDS
+    roots_with_all = set()
+
+    def matching(reader: _Reader) -> list[_Hit]:
+        matcher = Matcher(reader.index, words.with_parts(wanted))
+        if reader.index.rows("SELECT 1 FROM texts(?) LIMIT 1", has_all):
+            roots_with_all.add(reader.index.root)
+            if needs_all:
+                condition = "+scout IN (SELECT rowid FROM texts(?2))"
+                return reader.hits(matcher.best(condition, limit + 1, has_all))
+        return reader.hits(matcher.best("1", limit + 1))
+
+    hits, problems = _ask_each_project(project, matching)
+    if needs_all and roots_with_all:
+        hits = [hit for hit in hits if hit.root in roots_with_all]
+    scouts = _outdated_last(_best_first(hits)[:limit])
+    return SearchResult(scouts, problems, bool(roots_with_all), len(hits) > limit)
 
 
 def related(project: Project, question: str, files: Sequence[str]) -> list[ListedScout]:
     """Up to three scouts that share one of the files, or half of the question's keywords."""
-    keywords = words.keywords(question)
-    enough = max(len(keywords) / 2, min(len(keywords), 2))
     paths = [os.path.join(project.root, file) for file in files]
-    on_files = "SELECT scout FROM json_each(?) JOIN looked_at ON file = value"
-    query = """SELECT scout, value AS score FROM json_each(?)
-        JOIN scouts ON scout = CAST(key AS INTEGER) WHERE status != 'error' AND NOT retired"""
-    hits = []
-    for reader in _readers(project):
-        asking = reader.ask(lambda index: [index.scouts_asking(word) for word in keywords])
-        shared_words = Counter(chain.from_iterable(asking))
-        shared_files = Counter(scout for (scout,) in reader.rows(on_files, reader.names(paths)))
-        close = shared_files.keys() | {s for s, number in shared_words.items() if number >= enough}
-        n_words, n_files = len(keywords) or 1, len(files) or 1
-        # The best hit has the lowest score, as in SQLite's own ranking.
-        scores = {s: -shared_words[s] / n_words - shared_files[s] / n_files for s in close}
-        hits += reader.hits(query, json.dumps(scores), limit=_MOST_RELATED)
-    return _gone_last(_entries(project, hits, _MOST_RELATED))
+
+    def closest(reader: _Reader) -> list[_Hit]:
+        index = reader.index
+        matcher = Matcher(index, words.keywords(question))
+        matches = matcher.best(_IN_USE)
+        close = matcher.close_among(list(matches)[:_MOST_TRIED])
+        shared_files: Counter[int] = Counter()
+        for name in reader.names(paths):
+            shared_files.update(index.column("SELECT scout FROM looked_at WHERE file = ?", name))
+        candidates = sql_list({*close, *shared_files})
+        query = f"SELECT scout FROM states WHERE scout IN {candidates} AND {_IN_USE}"
+        # The words and the files each give a score of up to 1.
+        best_match = max(matches.values(), default=1)
+        scores = {}
+        for scout in index.column(f"{query} ORDER BY seconds DESC"):
+            share_of_files = shared_files[scout] / max(len(files), 1)
+            scores[scout] = matches.get(scout, 0) / best_match + share_of_files
+        best = sorted(scores, key=scores.__getitem__, reverse=True)[:_MOST_RELATED]
+        return reader.hits({scout: scores[scout] for scout in best})
+
+    hits, _ = _ask_each_project(project, closest)
+    return _outdated_last(_best_first(hits)[:_MOST_RELATED])
 
 
 def recall(project: Project, paths: Sequence[str]) -> Recalled:
@@ -142,179 +168,175 @@ def recall(project: Project, paths: Sequence[str]) -> Recalled:
         real += _real_paths(project, given)
         if not os.path.exists(real[-1]):
             raise Refusal("input_invalid", f"{given} does not exist; name a file or a folder")
-    readers = _readers(project)
-    findings = []
-    for reader in readers:
-        if (names := reader.names(real)) != "[]":
-            findings += reader.ask(reader.recall, names, project)
+    findings, problems = _ask_each_project(project, lambda reader: reader.findings_at(real))
     findings.sort(key=lambda finding: (finding["file"], finding["line"]))
-    return Recalled(findings, _skipped_warnings(readers))
+    return Recalled(findings, problems)
+
+
+def is_stale_last_known(project: Project, ids: Iterable[str]) -> set[str]:
+    """Those of the project's scouts that were stale when last judged. This reads no scout."""
+    query = "SELECT id FROM states JOIN scouts USING (scout) WHERE stale"
+    try:
+        stale = use_file(str(project.root), lambda index: index.column(query), _WAIT_SECONDS)
+    except IndexUnavailableError:
+        return set()
+    return set(ids).intersection(stale)
+
+
+def refresh_verdicts(project: Project) -> None:
+    """Bring up to date the verdicts on which the agent hook relies, for a command that has time."""
+    _ask_each_project(project, _Reader.refresh_all)
 
 
 class _Hit(NamedTuple):
-    score: float  # the lower, the better
+    score: float  # the higher, the better
     seconds: float
-    scout: int
+    root: str
     entry: ListedScout
-    reader: "_Reader"
 
 
 class _Reader:
-    """Asks one project's index, or a copy in memory where the file is locked or read-only."""
+    """Asks the index of one project, on behalf of that project or of one above it."""
 
-    def __init__(self, project: Project) -> None:
-        self.project, self.root = project, str(project.root)
-        self._in_memory: Index | None = None
-        self._is_updated = False
-        self._last_indexer: Indexer | None = None  # It is kept because it has listed the store.
+    def __init__(self, index: Index, project: Project, asked: Project) -> None:
+        self.index = index
+        self._project = project
+        self._asked = asked
+        store = None
+        if not (index.has_all_scouts() and index.is_current("projects")):
+            from scout_lifecycle.reading.indexing import Indexer
 
-    def ask(self, work: Callable[..., T], *arguments: object) -> T:
-        """Call `work(index, *arguments)`, after bringing the index up to date once."""
+            indexer = Indexer(index, project)
+            indexer.update()
+            store = indexer.store
+        self._judge = Judge(index, project, store)
 
-        def when_updated(index: Index) -> T:
-            if index.is_new or not self._is_updated:
-                if not (index.has_all_reports() and index.is_current("projects")):
-                    self._indexer(index).update()
-                self._is_updated, index.is_new = True, False
-            return work(index, *arguments)
+    def hits(self, scores: dict[int, float]) -> list[_Hit]:
+        """The rows of these scouts, with today's verdicts."""
+        self._judge.refresh(scores)
+        keys = list(ListedScout.__annotations__)
+        columns = ", ".join("shared" if key == "archived" else key for key in keys)
+        query = f"""SELECT scout, seconds, {columns} FROM states JOIN scouts USING (scout)
+            WHERE scout IN {sql_list(scores)} AND findings_holding IS NOT NULL"""
+        hits = []
+        for scout, seconds, *row in self.index.rows(query):
+            entry: dict[str, Any] = dict(zip(keys, row, strict=True))
+            for flag in ("shared", "archived", "retired", "private", "stale"):
+                entry[flag] = bool(entry[flag])
+            entry["path"] = relative_name(self._asked.root, os.fsdecode(entry["path"]))
+            hits.append(_Hit(scores[scout], seconds, self.index.root, cast(ListedScout, entry)))
+        return hits
 
-        if self._in_memory is None:
-            if self._is_worth_a_file():
-                with suppress(IndexUnavailableError):
-                    return use_file(self.root, when_updated, _WAIT_SECONDS)
-            self._in_memory = _index_in_memory(self.root)
-        return when_updated(self._in_memory)
+    def refresh_all(self) -> list[int]:
+        """Refresh the verdict of each scout that is not set aside, and give their numbers."""
+        in_use = self.index.column(f"SELECT scout FROM states WHERE {_IN_USE}")
+        self._judge.refresh(in_use)
+        return in_use
 
-    def rows(self, query: str, *values: object) -> list[Any]:
-        return self.ask(Index.rows, query, *values)
+    def findings_at(self, paths: Sequence[str]) -> list[RecalledFinding]:
+        from scout_lifecycle.evidence.check import check_scouts
+        from scout_lifecycle.evidence.sources import Sources
 
-    def hits(self, scores: str, *values: object, limit: int = -1) -> list[_Hit]:
-        """The best of the scouts to which a query gives a `score`."""
-        keys = list(ListedScout.__annotations__)[:-1]
-        query = f"""SELECT score, seconds, scout, {", ".join(keys)} FROM ({scores})
-            JOIN scouts USING (scout) ORDER BY score, seconds DESC, id LIMIT {limit}"""
-        return [
-            _Hit(score, seconds, scout, cast(ListedScout, dict(zip(keys, row, strict=True))), self)
-            for score, seconds, scout, *row in self.rows(query, *values)
-        ]
+        names = self.names(paths)
+        if not names:
+            return []
+        # Code may have moved here from any file, so every scout's verdict is refreshed.
+        numbers = self.with_files_at("rests_on", paths).intersection(self.refresh_all())
+        scouts = sorted(self._judge.scouts(numbers).values(), key=lambda scout: -scout.seconds)
+        reports = {scout.id: scout.report for scout in scouts}
+        judgements = check_scouts(self._project, scouts, hints=False)
+        private = Sources(self._project.root).private(judgement.file for judgement in judgements)
+        findings = []
+        for judgement in judgements:
+            file, line = judgement.file, judgement.line
+            if line and judgement.holds and file not in private and _is_at(file, names):
+                report, number = reports[judgement.claim.id], judgement.claim.number
+                finding = RecalledFinding(
+                    id=report["id"],
+                    index=number,
+                    file=relative_name(self._asked.root, os.path.join(self.index.root, file)),
+                    line=line,
+                    explanation=report["findings"][number]["explanation"],
+                    question=report["question"],
+                    recommendation=report["recommendation"],
+                )
+                findings.append(finding)
+        return findings
 
-    def names(self, paths: Sequence[str]) -> str:
-        """Those of the paths that concern this project, as a JSON list. "" is the whole project."""
-        inside = os.path.join(self.root, "")
-        if any(inside.startswith(os.path.join(path, "")) for path in paths):
-            return '[""]'
-        names = {path.removeprefix(inside) for path in paths if path.startswith(inside)}
-        return json.dumps([_storable(name).replace(os.sep, "/") for name in names])
+    def with_files_at(self, table: str, paths: Sequence[str]) -> set[int]:
+        """The scouts that the table ties to one of these files, or to one in these folders."""
+        names = self.names(paths)
+        scouts = set()
+        for file in self.index.column(f"SELECT DISTINCT file FROM {table}"):
+            if _is_at(file, names):
+                scouts.update(self.index.column(f"SELECT scout FROM {table} WHERE file = ?", file))
+        return scouts
 
-    def recall(self, index: Index, names: str, asked: Project) -> list[RecalledFinding]:
-        from scout_lifecycle.reading.indexing import private_files
-
-        # Code may have moved here from any file, so the findings of every scout are checked.
-        query = "SELECT scout, findings_count FROM scouts WHERE status != 'error' AND NOT retired"
-        self.count_holding(index, dict(index.rows(query)))
-        query = f"""SELECT scout, finding, file, line, scouts.id, question, recommendation
-            FROM {_at_or_below("places")} JOIN scouts USING (scout)
-            WHERE {_HOLDS} AND priority IS NOT NULL
-            GROUP BY scout, finding ORDER BY priority DESC, scout, finding"""
-        rows = index.rows(query, names)
-        private = private_files(self.root, (row[2] for row in rows))
-        return [
-            RecalledFinding(
-                id=scout_id,
-                index=finding,
-                file=relative_name(asked.root, os.path.join(self.root, file)),
-                line=line,
-                explanation=index.explanation(scout, finding),
-                question=question,
-                recommendation=advice,
-            )
-            for scout, finding, file, line, scout_id, question, advice in rows
-            if file not in private
-        ]
-
-    def count_holding(self, index: Index, counts: dict[int, int]) -> dict[int, int]:
-        """How many findings of each scout hold, given how many it has. One that held still does
-        while its file is unchanged, and the others are checked again."""
-        query = f"""SELECT scout, count(DISTINCT finding) FROM places
-            WHERE scout IN (SELECT value FROM json_each(?)) AND {_HOLDS} GROUP BY scout"""
-        holding = dict(index.rows(query, json.dumps(list(counts))))
-        if unchecked := [scout for scout in counts if holding.get(scout, 0) < counts[scout]]:
-            self._indexer(index).check(unchecked)
-            holding.update(dict.fromkeys(unchecked, 0))
-            holding.update(index.rows(query, json.dumps(unchecked)))
-        return holding
-
-    def _indexer(self, index: Index) -> "Indexer":
-        # A search of an unchanged project needs neither the store nor git.
-        from scout_lifecycle.reading.indexing import Indexer
-
-        if self._last_indexer is None or index.is_new:
-            self._last_indexer = Indexer(index, self.project)
-        self._last_indexer.index = index
-        return self._last_indexer
-
-    def _is_worth_a_file(self) -> bool:
-        """In a project that has no scouts, reading writes nothing."""
-        if os.path.exists(os.path.join(self.root, INDEX_FILE)):
-            return True
-        from scout_lifecycle.store.scouts import Store
-
-        if not Store(self.project).copies:
-            return False
-        with suppress(OSError, Refusal):  # If this fails, `use_file` does too, and memory is used.
-            self.project.make_runtime_dir()
-        return True
+    def names(self, paths: Sequence[str]) -> set[str]:
+        """Those of the paths that concern this project, as names in it. "" is the whole project."""
+        inside = os.path.join(self.index.root, "")
+        names = set()
+        for path in paths:
+            if inside.startswith(os.path.join(path, "")):
+                names.add("")
+            elif path.startswith(inside):
+                names.add(storable(relative_name(inside, path)))
+        return names
 
 
-def _readers(project: Project) -> list[_Reader]:
-    top = _Reader(project)
-    below = top.ask(Index.projects_below)
-    return [top, *(_Reader(inspect_project(Path(root))[0]) for root in below)]
+def _ask_each_project(
+    project: Project, ask: Callable[[_Reader], list[T]]
+) -> tuple[list[T], list[Problem]]:
+    """The answers of a project and those below it, and a warning for each invalid scout."""
+
+    def answer_of(one: Project) -> tuple[list[T], list[bytes], list[str]]:
+        def work(index: Index) -> tuple[list[T], list[bytes], list[str]]:
+            answers = ask(_Reader(index, one, project))
+            invalid = index.column("SELECT invalid_path FROM stored WHERE invalid_path IS NOT NULL")
+            return answers, invalid, index.projects_below()
+
+        return _use_index(str(one.root), work)
+
+    answers, invalid, below = answer_of(project)
+    for root in below:
+        its_answers, its_invalid, _ = answer_of(inspect_project(Path(root))[0])
+        answers += its_answers
+        invalid += its_invalid
+    if not invalid:
+        return answers, []
+    from scout_lifecycle.store.scouts import skipped_warnings
+
+    return answers, skipped_warnings(map(os.fsdecode, invalid))
 
 
-def _index_in_memory(root: str) -> Index:
+def _use_index(root: str, work: Callable[[Index], T]) -> T:
+    """Use the index's file, or memory where that is locked or cannot be written."""
     try:
-        return Index(root, sqlite3.connect(":memory:"))
+        return use_file(root, work, _WAIT_SECONDS)
+    except IndexUnavailableError:
+        pass
+    try:
+        return use_memory(root, work)
     except sqlite3.OperationalError as error:
         message = f"SQLite cannot index the scouts ({error}); use a Python whose SQLite has FTS5"
         raise Refusal("search_unavailable", message) from None
 
 
-def _entries(project: Project, hits: list[_Hit], limit: int | None = None) -> list[ListedScout]:
-    """The best hits of all projects. Only these have their findings checked."""
-    hits = sorted(hits, key=lambda hit: (hit.score, -hit.seconds, hit.entry["id"]))[:limit]
-    for reader in {hit.reader for hit in hits}:
-        entries = {hit.scout: hit.entry for hit in hits if hit.reader is reader}
-        counts = {scout: entry["findings_count"] for scout, entry in entries.items()}
-        holding = reader.ask(reader.count_holding, counts)
-        for scout, entry in entries.items():
-            entry["archived"], entry["retired"] = bool(entry["archived"]), bool(entry["retired"])
-            entry["path"] = relative_name(project.root, os.fsdecode(entry["path"]))
-            entry["findings_holding"] = holding.get(scout, 0)
+def _best_first(hits: list[_Hit]) -> list[ListedScout]:
+    hits = sorted(hits, key=lambda hit: (-hit.score, -hit.seconds, hit.entry["id"]))
     return [hit.entry for hit in hits]
 
 
-def _gone_last(entries: list[ListedScout]) -> list[ListedScout]:
-    """Move the scouts that have findings, none of which holds, to the end."""
-    return sorted(entries, key=lambda e: e["findings_count"] > 0 and not e["findings_holding"])
+def _outdated_last(entries: list[ListedScout]) -> list[ListedScout]:
+    def is_outdated(entry: ListedScout) -> bool:
+        return entry["stale"] or entry["set_aside"] in ("replaced", "repeats", "withdrawn")
+
+    return sorted(entries, key=is_outdated)
 
 
-def _skipped_warnings(readers: Sequence[_Reader]) -> list[Problem]:
-    query = "SELECT invalid_path FROM stored WHERE invalid_path IS NOT NULL"
-    paths = [os.fsdecode(path) for reader in readers for (path,) in reader.rows(query)]
-    if not paths:
-        return []
-    from scout_lifecycle.store.scouts import skipped_warnings
-
-    return skipped_warnings(paths)
-
-
-def _at_or_below(table: str) -> str:
-    """SQL for the rows of a table whose file is one of the names in ?1, or lies below one."""
-    # The range lets SQLite use its key. "0" is the character after "/".
-    return f"""json_each(?1) JOIN {table}
-        ON file >= value AND file < CASE value WHEN '' THEN char(0x10FFFF) ELSE value || '0' END
-        AND (value IN ('', file) OR file > value || '/')"""
+def _is_at(file: str, names: Iterable[str]) -> bool:
+    """Whether a file is one of these names, or lies below one."""
+    return any(name in ("", file) or file.startswith(f"{name}/") for name in names)
 
 
 def _real_paths(project: Project, given: str) -> list[str]:
@@ -324,9 +346,5 @@ def _real_paths(project: Project, given: str) -> list[str]:
     if not inside:
         message = f"{given} is outside the project; name a file or folder in it"
         raise Refusal("path_outside_root", message)
-    return [path for path in inside if os.path.exists(path)][:1] or inside
-
-
-def _storable(argument: str) -> str:
-    """SQLite takes only UTF-8 with no NUL, and a command line may hold any bytes."""
-    return argument.encode(errors="replace").decode().replace("\0", " ")
+    existing = [path for path in inside if os.path.exists(path)]
+    return existing[:1] or inside

@@ -1,12 +1,10 @@
 """Turn text into the words of the full-text index, and a question into terms to look for.
 
-SQLite's tokenizer drops case, accents and English endings. This module adds the parts of
+SQLite's tokenizer drops case and English endings. This module drops accents, and adds the parts of
 identifiers, Portuguese plurals, and the scripts in which a word does not stand between spaces.
 """
 
 import re
-
-TOKENIZER = "porter unicode61 remove_diacritics 2"
 
 # These put no space between words, or attach particles to them: Thai, Lao, Burmese, Khmer, kana,
 # Chinese characters and Korean. Each character is indexed alone, and looked for in pairs.
@@ -60,13 +58,13 @@ def words_of(text: str) -> list[str]:
 
 
 def keywords(text: str) -> list[str]:
-    """The words that tell one question from another, with identifiers taken apart."""
+    """The words that tell one question from another, and the parts of identifiers."""
     filler = {*_FILLER.split(), *_ASKING.split()}
     if not text.isascii():
         # Japanese writes its grammar in hiragana, and Korean at the end of each word.
         text = re.sub("[\u3040-\u309f]+|(?<=[\uac00-\ud7af]{2})[\uac00-\ud7af]+", " ", _plain(text))
-    parts = (part.lower() for word in words_of(text) for part in _parts(word).split())
-    return [word for word in dict.fromkeys(parts) if word not in filler and not _is_small(word)]
+    terms = with_parts(words_of(text))
+    return [term for term in terms if term not in filler and not _is_small(term)]
 
 
 def without_filler(words: list[str]) -> list[str]:
@@ -84,10 +82,12 @@ def has_all(words: list[str]) -> str:
     return " AND ".join(queries)
 
 
-def has_any(words: list[str]) -> str:
-    """A query for the texts that have one of the words, or a part of one."""
-    pieces = (piece.lower() for word in words for piece in (word, *_parts(word).split()))
-    return " OR ".join(map(has, dict.fromkeys(pieces)))
+def with_parts(words: list[str]) -> list[str]:
+    """The words in lower case, each once, and after an identifier its parts."""
+    terms = []
+    for word in words:
+        terms += [word, *_parts(word).split()]
+    return list(dict.fromkeys(term.lower() for term in terms))
 
 
 def has(word: str) -> str:

@@ -1,0 +1,91 @@
+"""Bring the index up to date for the agent hook, without holding the agent up.
+
+The hook itself reads a few changed scouts, so one that was just kept is offered at once. Many
+scouts, and all verdicts, are left to the background indexer, which is a process that runs this
+module. The hook waits a moment for it, and then goes on with the last verdicts.
+"""
+
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from scout_lifecycle.helpers import locks
+from scout_lifecycle.reading.index import Index, git_index_path, index_path, use_file
+
+MOST_ON_THE_SPOT = 30
+_LOCK_SECONDS = 30
+
+
+def catch_up(index: Index, deadline: float) -> bool:
+    """Whether the index now has exactly the store's scouts. The deadline is in monotonic time."""
+    is_running = is_indexer_running(index.root)
+    if is_running and not index.rows("SELECT 1 FROM watches"):
+        return False  # It is making the index, and holds the lock on it until it has.
+    has_scouts = index.is_current("recent") or _update_on_the_spot(index)
+    if is_running or (has_scouts and index.is_current("verdicts")):
+        return has_scouts
+    return _run_indexer(index.root, deadline) or has_scouts
+
+
+def is_indexer_running(root: str) -> bool:
+    with locks.if_free(lock_path(root)) as is_free:
+        return not is_free
+
+
+def lock_path(root: str) -> Path:
+    """The background indexer holds this lock, which is freed if it is killed."""
+    path = index_path(root)
+    assert path, "an index outside git is in memory, and has no indexer"
+    return Path(path).with_suffix(".lock")
+
+
+def _update_on_the_spot(index: Index) -> bool:
+    from scout_lifecycle.project import open_project
+    from scout_lifecycle.reading.indexing import Indexer
+
+    return Indexer(index, open_project(index.root)).update(MOST_ON_THE_SPOT)
+
+
+def _run_indexer(root: str, deadline: float) -> bool:
+    """Start the background indexer, and say whether it was done by the deadline."""
+    indexer = subprocess.Popen(
+        [sys.executable, "-m", __name__, root],
+        # `-m` imports from the current folder first, which must not be the user's project.
+        cwd=Path(__file__).parents[2],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+    )
+    try:
+        _, errors = indexer.communicate(timeout=max(deadline - time.monotonic(), 0))
+    except subprocess.TimeoutExpired:
+        return False
+    if indexer.returncode:
+        cause = errors.decode(errors="replace").strip().rpartition("\n")[2]
+        raise ChildProcessError(f"the background indexer failed: {cause}")
+    return True
+
+
+def index_everything(index: Index) -> None:
+    from scout_lifecycle.project import open_project
+    from scout_lifecycle.reading.indexing import Indexer
+    from scout_lifecycle.reading.verdicts import Judge
+
+    project = open_project(index.root)
+    indexer = Indexer(index, project)
+    stamps = indexer.stamped([git_index_path(index.root), *indexer.branch_folders()])
+    indexer.update()
+    in_use = "SELECT scout FROM states WHERE set_aside IS NULL"
+    Judge(index, project, indexer.store).refresh(index.column(in_use), look_for_lost=False)
+    with index.writing():
+        # A scout that the hook has added meanwhile is left for the next run.
+        if not index.rows(f"{in_use} AND findings_holding IS NULL"):
+            index.watch("verdicts", stamps)
+    indexer.store.back_up()  # No command of ours has seen a report that AIOSON wrote.
+
+
+if __name__ == "__main__":
+    with locks.exclusive(lock_path(sys.argv[1]), _LOCK_SECONDS):
+        use_file(sys.argv[1], index_everything, _LOCK_SECONDS)

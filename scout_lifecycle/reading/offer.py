@@ -1,0 +1,253 @@
+"""Offer an agent the titles of the scouts that may save it work. The agent chooses among them.
+
+A *listener* is any string that stands for one agent in one session, and `folder` is where it works.
+This runs on every file that an agent reads, so what a rarer path needs is imported there.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+from functools import partial
+
+from scout_lifecycle.helpers import roots
+from scout_lifecycle.reading import offer_text
+from scout_lifecycle.reading.hook_log import HookLog, subjects
+from scout_lifecycle.reading.index import (
+    IS_OFFERED,
+    Index,
+    IndexLockedError,
+    IndexUnavailableError,
+    sql_list,
+    storable,
+    use_file,
+    use_memory,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator
+    from typing import Literal
+
+    Occasion = Literal["explorer", "start", "prompt"]
+    # An agent gets a list when it starts, and a hint at a later prompt or a file read.
+    Size = Literal["long list", "list", "hint"]
+    # A scout's score, its time, its id, and its line in an offer. The highest is the best.
+    Title = tuple[float, float, str, str]
+    # Gives the scouts of an index that are worth offering, by number, each with its score.
+    Choice = Callable[[Index], dict[int, float]]
+
+_MOST_CHARACTERS = {"long list": 8000, "list": 2500, "hint": 500}
+_MOST_IN_A_HINT = 3
+_MOST_IN_A_LIST = 400  # No more lines than this can fit.
+_MOST_TRIED = 10
+_MOST_OF_A_PROMPT = 2000  # A prompt says early what it wants, and the rest is often a pasted log.
+_LOCK_SECONDS = 0.3
+_CATCH_UP_SECONDS = 0.6  # for all the projects of a monorepo together
+
+
+def offer(
+    folder: str, listener: str, occasion: Occasion, text: str, *, in_task: bool = False
+) -> str | None:
+    """What to tell an agent that is given this prompt or task, if anything.
+
+    A "prompt" is a "start" for a listener that has had no list yet.
+    """
+    root = _root_around(folder)
+    request = text[:_MOST_OF_A_PROMPT]
+    if occasion == "prompt" and subjects(root, listener, "listed"):
+        most = len(subjects(root, listener, "offered")) + _MOST_TRIED
+        titles = _Titles().at_and_below(root, partial(_close_to, request, most))
+        return _give(root, listener, "hint", offer_text.ON_PROMPT, titles)
+    titles = _Titles().at_and_below(root, partial(_best_then_newest, request))
+    size: Size = "long list" if occasion == "explorer" else "list"
+    opening = offer_text.IN_TASK if in_task else offer_text.IN_SESSION
+    return _give(root, listener, size, opening, titles)
+
+
+def offer_for_files(folder: str, listener: str, paths: Iterable[str]) -> str | None:
+    """What to tell an agent that has seen the files at these real paths, if anything."""
+    root = _root_around(folder)
+    top = roots.folders_up_to_top(root)[-1]
+    if not roots.is_work_tree_top(top):
+        top = root
+    files_by_root: dict[str, list[str]] = {}
+    for path in paths:
+        for project, file in _projects_with(top, path):
+            files_by_root.setdefault(project, []).append(file)
+    most = len(subjects(root, listener, "offered")) + _MOST_IN_A_HINT
+    finder = _Titles()
+    titles = []
+    for project, files in files_by_root.items():
+        titles += finder.at(project, partial(_resting_on, files, most))
+    return _give(root, listener, "hint", offer_text.ON_FILE, titles)
+
+
+def forget(folder: str, listener: str) -> None:
+    """After a compaction, an agent no longer has what it was offered."""
+    root = _root_around(folder)
+    if subjects(root, listener, "offered"):
+        with HookLog(root) as log:
+            log.forget_offers(listener)
+
+
+def same_listener(folder: str, old: str, new: str) -> None:
+    """Note that the listener that was called `old` is the one called `new`."""
+    root = _root_around(folder)
+    if subjects(root, old, "offered"):
+        with HookLog(root) as log:
+            log.rename(old, new)
+
+
+def _give(root: str, listener: str, size: Size, opening: str, titles: list[Title]) -> str | None:
+    """The offer, with the best titles that fit. A hint has only those that are new to the agent."""
+    if not titles:
+        return None
+    is_hint = size == "hint"
+    room = _MOST_CHARACTERS[size] - len(offer_text.framed(opening, []))
+    lines: dict[str, str] = {}
+    # The log stays open, so that two hooks at the same moment do not give the same title.
+    with HookLog(root) as log:
+        known = log.subjects(listener, "offered") if is_hint else set()
+        for _, _, scout_id, line in sorted(titles, reverse=True):
+            if is_hint and len(lines) == _MOST_IN_A_HINT:
+                break
+            if len(line) < room and scout_id not in known and scout_id not in lines:
+                lines[scout_id] = line
+                room -= len(line) + 1
+        log.add(listener, "offered", lines)
+        if not is_hint:
+            log.add(listener, "listed", [""])
+    return offer_text.framed(opening, list(lines.values())) if lines else None
+
+
+# Which scouts of one index to offer
+
+
+def _best_then_newest(request: str, index: Index) -> dict[int, float]:
+    from scout_lifecycle.reading.matching import Matcher
+    from scout_lifecycle.reading.words import keywords
+
+    best = Matcher(index, keywords(request)).best(IS_OFFERED, _MOST_IN_A_LIST)
+    newest = f"SELECT scout FROM states WHERE {IS_OFFERED} ORDER BY seconds DESC LIMIT ?"
+    return dict.fromkeys(index.column(newest, _MOST_IN_A_LIST - len(best)), 0.0) | best
+
+
+def _close_to(request: str, most: int, index: Index) -> dict[int, float]:
+    from scout_lifecycle.reading.matching import Matcher
+    from scout_lifecycle.reading.words import keywords
+
+    matcher = Matcher(index, keywords(request))
+    best = matcher.best(IS_OFFERED, most)
+    return {scout: best[scout] for scout in matcher.close_among(best)}
+
+
+def _resting_on(files: list[str], most: int, index: Index) -> dict[int, float]:
+    query = f"""SELECT scout, sum(definitions) AS total FROM rests_on JOIN states USING (scout)
+        WHERE file IN ({", ".join("?" * len(files))}) AND {IS_OFFERED}
+        GROUP BY scout ORDER BY total DESC, seconds DESC LIMIT {most}"""
+    return dict(index.rows(query, *map(storable, files)))
+
+
+class _Titles:
+    """Gets titles from the indexes of several projects, and waits for them only so long."""
+
+    def __init__(self) -> None:
+        self._deadline = time.monotonic() + _CATCH_UP_SECONDS
+        self._below: list[str] = []
+
+    def at_and_below(self, root: str, choose: Choice) -> list[Title]:
+        titles = self.at(root, choose)
+        for nested in self._below if _may_have_scouts(root) else _projects_below(root):
+            titles += self.at(nested, choose)
+        return titles
+
+    def at(self, root: str, choose: Choice) -> list[Title]:
+        def from_file(index: Index) -> list[Title]:
+            if not (index.is_current("recent") and index.is_current("verdicts")):
+                from scout_lifecycle.reading.catch_up import catch_up
+
+                if not catch_up(index, self._deadline):
+                    return []
+            return self._chosen(index, choose)
+
+        def from_memory(index: Index) -> list[Title]:
+            from scout_lifecycle.reading.catch_up import index_everything
+
+            index_everything(index)
+            return self._chosen(index, choose)
+
+        if not _may_have_scouts(root):
+            return []
+        try:
+            return use_file(root, from_file, _LOCK_SECONDS)
+        except IndexLockedError:  # Another process is reading the scouts, and the agent cannot wait.
+            return []
+        except IndexUnavailableError:
+            return use_memory(root, from_memory)
+
+    def _chosen(self, index: Index, choose: Choice) -> list[Title]:
+        self._below = index.projects_below()
+        scores = choose(index)
+        query = f"""SELECT scout, seconds, id, title, completed_at, has_changed
+            FROM states JOIN scouts USING (scout) WHERE scout IN {sql_list(scores)}"""
+        titles = []
+        for scout, seconds, scout_id, *facts in index.rows(query):
+            line = offer_text.title_line(scout_id, *facts)
+            titles.append((scores[scout], seconds, scout_id, line))
+        return titles
+
+
+# Which projects to ask
+
+
+def _root_around(folder: str) -> str:
+    """The project in which an agent works. A submodule that is none counts as its parent's."""
+    root = roots.nearest_root(folder)
+    above = os.path.dirname(root)
+    if above == root or _may_have_scouts(root):
+        return root
+    parent_top = roots.folders_up_to_top(above)[-1]
+    if os.path.exists(os.path.join(parent_top, ".gitmodules")):
+        return _root_around(above)
+    return root
+
+
+def _may_have_scouts(root: str) -> bool:
+    """A repository needs no `.aioson/` for its surveys, which lie in its git folder."""
+    if roots.is_project(root):
+        return True
+    local = roots.local_dir(root) if roots.is_work_tree_top(root) else None
+    return local is not None and os.path.isdir(os.path.join(local, "surveys"))
+
+
+def _projects_below(top: str) -> list[str]:
+    """The projects of a work tree whose top is not one itself."""
+    if not roots.is_work_tree_top(top):
+        return []
+    from scout_lifecycle.store.scouts import open_stores
+
+    return [str(store.root) for store in open_stores(top)[1:]]
+
+
+def _projects_with(top: str, path: str) -> Iterator[tuple[str, str]]:
+    """The root of each project of this work tree whose scouts may cite a file, and its name there.
+
+    A file of another work tree stands for the one of the same name here.
+    """
+    folder = os.path.dirname(path)
+    while folder != top and not _is_same_repository(folder, top):
+        if os.path.dirname(folder) == folder:
+            return
+        folder = os.path.dirname(folder)
+    here = os.path.join(top, os.path.relpath(path, folder))
+    root = here
+    while root != top:
+        root = os.path.dirname(root)
+        yield root, roots.relative_name(root, here)
+
+
+def _is_same_repository(folder: str, top: str) -> bool:
+    if not (roots.is_work_tree_top(folder) and roots.is_work_tree_top(top)):
+        return False
+    return roots.git_dirs(folder)[1] == roots.git_dirs(top)[1]
