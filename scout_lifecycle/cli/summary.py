@@ -50,7 +50,9 @@ def summary_command(args: Namespace) -> Result:
 def _use_lines(use: Use) -> list[str]:
     lines = []
     if use.kept:
-        lines.append(f"{count(use.kept, 'scout')} kept, {use.offered:,} offered, {use.opened:,} opened")
+        lines.append(
+            f"{count(use.kept, 'scout')} kept, {use.offered:,} offered, {use.opened:,} opened"
+        )
     for reason, number in use.not_kept.items():
         lines.append(f"{count(number, 'answer')} not kept: {reason}")
     return lines

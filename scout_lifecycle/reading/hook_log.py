@@ -71,30 +71,24 @@ class HookLog:
             if listener is not None:
                 run("REPLACE INTO events VALUES (?, ?, ?, ?)", (listener, *key, now))
 
-    def forget_offers(self, listener: str) -> None:
-        query = "DELETE FROM events WHERE listener = ? AND event != 'opened'"
-        self._database.execute(query, (listener,))
+    def forget(self, listener: str) -> None:
+        self._database.execute("DELETE FROM events WHERE listener = ?", (listener,))
 
     def rename(self, old: str, new: str) -> None:
         query = "UPDATE OR REPLACE events SET listener = ? WHERE listener = ?"
         self._database.execute(query, (new, old))
 
 
-def note_opened(root: str | os.PathLike[str], scout_id: str, listener: str | None = None) -> None:
-    """Note that a scout's brief was printed, and for which agent if that is known."""
+def note_opened(root: str | os.PathLike[str], scout_id: str) -> None:
+    """Count a scout whose brief was printed."""
     with HookLog(os.fspath(root)) as log:
-        log.add(listener, "opened", [scout_id])
+        log.add(None, "opened", [scout_id])
 
 
 def note_not_kept(root: str | os.PathLike[str], reason: str) -> None:
     """Count an answer that was not kept. The reason must not quote the answer or its task."""
     with HookLog(os.fspath(root)) as log:
         log.add(None, "not kept", [reason])
-
-
-def opened_by(root: str | os.PathLike[str], listener: str) -> list[str]:
-    """The ids of the scouts whose briefs an agent has opened."""
-    return subjects(os.fspath(root), listener, "opened")
 
 
 def subjects(root: str, listener: str, event: Event) -> list[str]:

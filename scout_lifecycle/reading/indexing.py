@@ -15,7 +15,16 @@ from scout_lifecycle.helpers.escape import without_invisible
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import RUNTIME, SETTINGS_SCHEMAS, Project
 from scout_lifecycle.reading import words
-from scout_lifecycle.reading.index import Index, IndexUnavailableError, git_index_path, index_folder, index_path, stamps_of, storable, use_file
+from scout_lifecycle.reading.index import (
+    Index,
+    IndexUnavailableError,
+    git_index_path,
+    index_folder,
+    index_path,
+    stamps_of,
+    storable,
+    use_file,
+)
 from scout_lifecycle.reports.fields import plain_path
 from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.scouts import Store, archive_folders, record_name
@@ -148,7 +157,9 @@ class Indexer:
         index = self.index
         # Ids and paths are kept as bytes, since an invalid scout may have any name.
         invalid_path = os.fsencode(scout.path) if scout.problems else None
-        index.insert("stored", [(None, os.fsencode(scout.id), self._stamps[scout.id], invalid_path)])
+        index.insert(
+            "stored", [(None, os.fsencode(scout.id), self._stamps[scout.id], invalid_path)]
+        )
         if scout.problems:
             return
         (number,) = index.column("SELECT last_insert_rowid()")

@@ -37,7 +37,8 @@ if TYPE_CHECKING:
     # Gives the scouts of an index that are worth offering, by number, each with its score.
     Choice = Callable[[Index], dict[int, float]]
 
-_MOST_CHARACTERS = {"long list": 8000, "list": 2500, "hint": 500}
+# With what the hook adds to a task, the lists must stay within 8,000 and 2,500 characters.
+_MOST_CHARACTERS = {"long list": 7850, "list": 2490, "hint": 500}
 _MOST_IN_A_HINT = 3
 _MOST_IN_A_LIST = 400  # No more lines than this can fit.
 _MOST_TRIED = 10
@@ -88,7 +89,7 @@ def forget(folder: str, listener: str) -> None:
     root = _root_around(folder)
     if subjects(root, listener, "offered"):
         with HookLog(root) as log:
-            log.forget_offers(listener)
+            log.forget(listener)
 
 
 def same_listener(folder: str, old: str, new: str) -> None:
@@ -181,7 +182,9 @@ class _Titles:
             return []
         try:
             return use_file(root, from_file, _LOCK_SECONDS)
-        except IndexLockedError:  # Another process is reading the scouts, and the agent cannot wait.
+        except (
+            IndexLockedError
+        ):  # Another process is reading the scouts, and the agent cannot wait.
             return []
         except IndexUnavailableError:
             return use_memory(root, from_memory)

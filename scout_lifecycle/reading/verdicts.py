@@ -5,7 +5,7 @@ A verdict stands until a file that the scout rests on changes. Only then does a 
 
 import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,6 @@ from scout_lifecycle.project import Project
 from scout_lifecycle.reading.index import Index, git_index_path, sql_list, stamps_of, storable
 
 if TYPE_CHECKING:
-    from scout_lifecycle.evidence.findings import Judgement
     from scout_lifecycle.evidence.standing import Standing
     from scout_lifecycle.store.model import Scout
     from scout_lifecycle.store.scouts import Store
@@ -63,26 +62,22 @@ class Judge:
         return scouts
 
     def _judge(self, by_number: dict[int, "Scout"]) -> None:
-        from scout_lifecycle.evidence.check import check_scouts
         from scout_lifecycle.evidence.standing import standings
 
         scouts = list(by_number.values())
-        judgements: dict[str, list[Judgement]] = {scout.id: [] for scout in scouts}
-        for judgement in check_scouts(self._project, scouts, hints=False):
-            judgements[judgement.claim.id].append(judgement)
         standing_of = dict(zip(by_number, standings(self._project, scouts), strict=True))
         with self._index.writing():
             # Another process may have removed a scout meanwhile, and none of it may come back.
             query = f"SELECT scout FROM states WHERE scout IN {sql_list(by_number)}"
             for number in self._index.column(query):
-                self._save(number, standing_of[number], judgements[by_number[number].id])
+                self._save(number, standing_of[number])
 
-    def _save(self, number: int, standing: "Standing", judgements: Sequence["Judgement"]) -> None:
+    def _save(self, number: int, standing: "Standing") -> None:
         from scout_lifecycle.reading.indexing import definitions_by_file
 
-        verdicts = standing.followed.verdicts
+        verdicts, judgements = standing.followed.verdicts, standing.judgements
         holding = sum(judgement.holds for judgement in judgements)
-        states = {item.state for item in (*verdicts, *judgements)}
+        states = {verdict.state for verdict in verdicts} | {each.state for each in judgements}
         has_changed = bool(states & {"changed", "removed", "gone"})
         lost_at = self._git_stamp if states & {"removed", "gone"} else None
         query = """UPDATE states SET stale = ?, has_changed = ?, findings_holding = ?, lost_at = ?

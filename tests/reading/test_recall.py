@@ -2,6 +2,7 @@
 
 from scout_lifecycle.project import RETIRED
 from tests.evidence.support import add_scout
+from tests.reading.support import CART, add_survey, with_cart
 from tests.support import ID, PAY, finding
 
 KEY = ("shop/pay.py", 42, "key = new_key(order)")
@@ -66,3 +67,12 @@ def test_it_leaves_out_retired_scouts_and_ignored_or_outside_files(repo, tmp_pat
     add_scout(repo, KEY, id="retired", seen=True)
     repo.write(f"{RETIRED}/retired.md", "Acted on.\n")
     assert places(repo, ".", ".env") == [("shop/pay.py", 43)]
+
+
+def test_a_surveys_places_are_recalled_while_their_definitions_are_unchanged(repo):
+    text = "- Items are appended at `shop/cart.py:2`.\n- They are summed at `shop/cart.py:7`."
+    survey = add_survey(with_cart(repo), text=text)
+    repo.write("shop/cart.py", "import os\n" + CART.replace("return cart\n", "return None\n"))
+    (found,) = repo.scout("recall", "shop", "--json").json["findings"]
+    assert (found["id"], found["line"]) == (survey, 8)
+    assert found["explanation"] == "They are summed at `shop/cart.py:7`."

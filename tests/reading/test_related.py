@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from scout_lifecycle.project import RETIRED, open_project
-from scout_lifecycle.reading.index import INDEX_FILE
 from scout_lifecycle.reading.search import related
 from tests.evidence.support import add_scout
+from tests.reading.support import index_file
 from tests.support import ID, PAY, report
 
 QUESTION = "Where can a payment be sent twice?"
@@ -45,9 +45,9 @@ def test_the_closest_three_come_first_then_the_newest(repo):
 
 def test_a_damaged_or_locked_index_fails_nothing(repo):
     repo.add_scout()
-    repo.write(INDEX_FILE, "not a database" * 99)
+    index_file(repo).write_text("not a database" * 99)
     assert ids(repo, QUESTION) == [ID]
-    with closing(sqlite3.connect(repo.path / INDEX_FILE)) as holder:
+    with closing(sqlite3.connect(index_file(repo))) as holder:
         holder.execute("BEGIN EXCLUSIVE")
         assert ids(repo, QUESTION) == [ID]
 

@@ -6,10 +6,17 @@ from contextlib import closing
 import pytest
 
 from scout_lifecycle.project import RETIRED, RETRACTED, open_project
-from scout_lifecycle.reading.index import INDEX_FILE
-from scout_lifecycle.reading.search import search_scouts
+from scout_lifecycle.reading.search import related, search_scouts
 from scout_lifecycle.store.scouts import Store
 from tests.evidence.support import add_scout
+from tests.reading.support import (
+    ON_ALL,
+    REWRITTEN_CART,
+    add_survey,
+    change_survey,
+    index_file,
+    with_cart,
+)
 from tests.support import ENGINE, FEATURE, ID, PAY, RUNTIME, Repo, finding, report
 
 KEY_AND_SEND = ("shop/pay.py", 42, "key = new_key(order)"), ("shop/pay.py", 43, "send(key)")
@@ -86,23 +93,23 @@ def test_the_index_follows_the_files(stocked):
 
 def test_a_damaged_index_is_made_again(stocked):
     ids(stocked, "list")
-    whole = (stocked.path / INDEX_FILE).read_bytes()
+    whole = index_file(stocked).read_bytes()
     for damaged in (
         b"not a database" * 99,
         whole[:5000],
         whole[:8192] + b"\7" * (len(whole) - 8192),
     ):
-        stocked.write(INDEX_FILE, damaged)
+        index_file(stocked).write_bytes(damaged)
         assert ids(stocked, "search", "cafe") == ["asks"]
-        assert (stocked.path / INDEX_FILE).read_bytes() != damaged
+        assert index_file(stocked).read_bytes() != damaged
 
 
 def test_search_works_with_an_index_that_is_locked_or_cannot_be_written(stocked):
-    with closing(sqlite3.connect(stocked.path / INDEX_FILE)) as holder:
+    with closing(sqlite3.connect(index_file(stocked))) as holder:
         holder.execute("BEGIN EXCLUSIVE")
         assert ids(stocked, "search", "cafe") == ["asks"]
-    (stocked.path / INDEX_FILE).unlink()
-    (stocked.path / INDEX_FILE).mkdir()
+    index_file(stocked).unlink()
+    index_file(stocked).mkdir()
     assert ids(stocked, "search", "cafe") == ["asks"]
 
 
@@ -251,4 +258,58 @@ def test_the_words_of_a_deleted_scout_are_erased_from_the_index(stocked):
     assert ids(stocked, "search", "zebraquartz") == ["leaky"]
     (stocked.path / RUNTIME / "leaky.json").unlink()
     ids(stocked, "list")
-    assert b"ebraquartz" not in (stocked.path / INDEX_FILE).read_bytes()
+    assert b"ebraquartz" not in index_file(stocked).read_bytes()
+
+
+def test_a_survey_is_listed_and_found_by_its_title(repo):
+    text = f"A cart takes any item that it is given. {ON_ALL}"
+    survey = add_survey(with_cart(repo), text=text, task="Why was Mrs Quillfeather charged?")
+    repo.add_scout()
+    rows = repo.scout("list", "--json").json["scouts"]
+    assert {(row["kind"], row["title"], row["shared"], row["stale"]) for row in rows} == {
+        ("survey", "How the cart grows", False, False),
+        ("report", report()["question"], False, False),
+    }
+    first, second = repo.scout("search", "quillfeather").stdout.splitlines()
+    assert first.startswith(survey)
+    assert first.endswith("  -  local  3 of 3 hold  How the cart grows")
+    assert second.startswith("  → A cart takes any item")
+    assert "Quillfeather" not in repo.scout("search", "quillfeather", "--json").stdout
+    assert ids(repo, "list", "--file", "shop/cart.py") == [survey]
+
+
+def test_listing_changes_nothing_but_the_index(repo):
+    def outside_the_index():
+        files = (path for path in repo.path.rglob("*") if path.is_file())
+        return {path: path.read_bytes() for path in files if path.parent.name != "indexes"}
+
+    add_survey(with_cart(repo))
+    repo.add_scout()
+    before = outside_the_index()
+    for command in (["list"], ["search", "cart"], ["recall", "."], ["summary"]):
+        repo.scout(*command)
+    assert outside_the_index() == before
+
+
+def test_stale_and_replaced_surveys_rank_last(repo):
+    stale = add_survey(with_cart(repo), "Refunds")
+    replaced = add_survey(repo, "Refunds sent", "See `shop/pay.py:43`.")
+    newer = add_survey(repo, "How old refunds are sent to the bank", "See `shop/pay.py:43`.")
+    assert ids(repo, "search", "refunds") == [stale, replaced, newer]
+    repo.write("shop/cart.py", REWRITTEN_CART)
+    change_survey(repo, newer, replaces=replaced)
+    assert ids(repo, "search", "refunds") == [newer, stale, replaced]
+    lines = repo.scout("list").stdout.splitlines()
+    assert sorted(line.split("  ")[3] for line in lines) == ["local", "replaced", "stale"]
+
+
+def test_a_private_survey_is_flagged_and_only_its_title_is_printed(repo):
+    with_cart(repo).write(".env", "TOKEN=hunter2\n")
+    survey = add_survey(repo, text="The token in `.env:1` is hunter2, as `shop/cart.py:2` shows.")
+    for command in (["list"], ["search", "token"]):
+        assert "  private  " in repo.scout(*command).stdout
+        assert "hunter2" not in repo.scout(*command).stdout + repo.scout(*command, "--json").stdout
+        (row,) = repo.scout(*command, "--json").json["scouts"]
+        assert (row["id"], row["private"]) == (survey, True)
+    assert repo.scout("recall", ".", "--json").json["findings"] == []
+    assert related(open_project(repo.path), "How does the cart grow?", ["shop/cart.py"]) == []

@@ -6,13 +6,19 @@ import shutil
 import time
 from pathlib import Path
 
-from scout_lifecycle.agent_hooks.catch_up import BUSY_FILE
-from scout_lifecycle.reading.index import INDEX_FILE
-from scout_lifecycle.setup.agents import HOOK_COMMAND
+from scout_lifecycle.reading.catch_up import is_indexer_running
+from scout_lifecycle.reading.index import index_path
+from scout_lifecycle.reading.offer_text import OPEN
+from scout_lifecycle.agent_hooks.adapters.base import HOOK_COMMAND
 from tools.benchmarks.timing import Run, medians, print_head, print_row, says
 
 SCOUTS, PEER_NOTES = 10_000, 1000
 FILE = "src/logging/handlers.py"
+REQUEST = (
+    "After a restart our log went past its maximum size before a new file was started, and some "
+    "old files were never removed. Survey how the handlers decide to rotate, which names they give "
+    "the files, and what happens if another process has one open. Give file and line references."
+)
 
 PEER_SET_UP = """
 import json, pathlib, sys
@@ -47,6 +53,22 @@ class Events:
     def prompt(self, text, answers):
         return self.run(answers, hook_event_name="UserPromptSubmit", prompt=text)
 
+    def later_prompt(self, text, answers):
+        """A prompt in a session that has had its list."""
+        first = self.prompt("Hello", says(OPEN))
+
+        def before():
+            session = next(self.sessions)
+            self.sessions = itertools.chain([session], itertools.count(session))
+            first.seconds()
+
+        return self.run(answers, before, hook_event_name="UserPromptSubmit", prompt=text)
+
+    def task(self, text, answers):
+        given = {"subagent_type": "Explore", "description": "Look into logs", "prompt": text}
+        call = {"tool_name": "Agent", "tool_use_id": "call", "tool_input": given}
+        return self.run(answers, hook_event_name="PreToolUse", **call)
+
     def add_a_line(self):
         self.repo.write(FILE, "\n" + self.repo.read(FILE))
 
@@ -60,47 +82,37 @@ def python_of(program):
 
 
 def main(corpus, scratch):
-    repo = corpus.project(scratch / "agent-hook", archived=SCOUTS)
+    repo = corpus.project(scratch / "agent-hook", archived=SCOUTS // 2, surveys=SCOUTS // 2)
     scout = shutil.which("scout")
     repo.scout("init", "--runner", "git", "--agent", "claude")
     hook = Events(repo, HOOK_COMMAND, scratch)
-    cold = [cold_call(hook) for _ in range(3)]
+    cold = cold_call(hook)
 
-    question = repo.scout("search", "event loop", "--json").json["scouts"][0]["question"]
-    recalls = says("<scout-recall>")
+    offers = says(OPEN)
     rows = {
-        "A read, with nothing to say": (hook.read("shop/pay.py", is_silent), 3),
-        "A read, with findings checked and given": (hook.read(FILE, recalls, hook.add_a_line), 4.5),
-        "A read of a file that is unchanged since": (hook.read("src/email/utils.py", recalls), 4.5),
-        "A prompt, with nothing to say": (hook.prompt(unanswered(hook), is_silent), 3),
-        "A prompt, with advice given": (hook.prompt(question, recalls), 4.5),
+        "A read, with nothing to offer": (hook.read("shop/pay.py", is_silent), 2.5),
+        "A read, with titles": (hook.read(FILE, offers), 2.5),
+        "A first prompt": (hook.prompt(REQUEST, offers), 6),
+        "A later prompt": (hook.later_prompt("When does a log file roll over?", offers), 6),
+        "An exploring sub-agent's task": (hook.task(REQUEST, offers), 6),
     }
     print_head("The agent hook", "ms", "python -c pass, ms", "Times as long", "Goal")
     compare(rows, python_of(scout), f"{SCOUTS:,} scouts")
     if peer := shutil.which("legendary"):
         compare(peer_rows(peer, corpus, scratch), python_of(peer), f"{PEER_NOTES:,} notes")
-    print(f"\nThe first call with no index: at most {max(cold) * 1000:.0f} ms (goal: 1000)")
-
-
-def unanswered(hook):
-    """A prompt of common words that no scout answers. With some seeds, a question has them all."""
-    outputs = []
-    for prompt in ("fix the event loop", "fix the log handler", "fix the test runner"):
-        hook.prompt(prompt, lambda output: not outputs.append(output)).seconds()
-        if is_silent(outputs[-1]):
-            return prompt
-    raise AssertionError("every prompt is answered; try another SEED")
+    print(f"\nThe first call with no index: {cold * 1000:.0f} ms (goal: 1000)")
 
 
 def cold_call(hook):
     """Time a call with no index, then wait for the process that it leaves to make one."""
-    (hook.repo.path / INDEX_FILE).unlink(missing_ok=True)
+    root = str(hook.repo.path)
+    Path(index_path(root)).unlink(missing_ok=True)
     seconds = hook.read(FILE, lambda _: True).seconds()
-    for _ in range(1200):
-        if not (hook.repo.path / BUSY_FILE).exists():
+    for _ in range(3000):
+        if not is_indexer_running(root):
             return seconds
         time.sleep(0.1)
-    raise AssertionError("the index was not made within two minutes")
+    raise AssertionError("the index was not made within five minutes")
 
 
 def peer_rows(peer, corpus, scratch):

@@ -1,5 +1,6 @@
 """Seeded projects for the benchmarks. The code that scouts quote is Python's standard library."""
 
+import itertools
 import random
 import re
 import shutil
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from scout_lifecycle.features.dossier import new_dossier
 from tests.support import ENGINE, REGISTRY, RUNTIME, Repo, report
+from tools.benchmarks.surveys import share, surveys_of
 
 LIBRARY = Path(sysconfig.get_path("stdlib"))
 PACKAGES = ("asyncio", "email", "logging", "unittest")
@@ -53,7 +55,7 @@ class Corpus:
             files_inspected=files,
         )
 
-    def project(self, path, *, runtime=0, archived=0, in_both=0):
+    def project(self, path, *, runtime=0, archived=0, in_both=0, surveys=0):
         """Runtime scouts are of the open feature `checkout`; archived ones, of closed features."""
         repo = Repo.create(path)
         for package in PACKAGES:
@@ -76,5 +78,9 @@ class Corpus:
         for number in range(runtime):
             value = self.report(number, "checkout")
             repo.write(f"{RUNTIME}/{value['id']}.json", value)
+        if surveys:
+            made = itertools.cycle(surveys_of(path, self.lines).values())
+            for number in range(surveys):
+                share(repo, next(made), number)
         repo.commit_all("Add the code and the archive")
         return repo
