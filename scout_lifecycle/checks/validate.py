@@ -1,4 +1,4 @@
-"""Validate stored reports and settings files, repair them, and say how to put the rest right."""
+"""Validate stored scouts and settings files, repair them, and say how to put the rest right."""
 
 import os
 import sys
@@ -13,6 +13,7 @@ from scout_lifecycle.helpers.wording import command, count, display_path, scout_
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import (
     SETTINGS_SCHEMAS,
+    SURVEYS,
     Project,
     check_settings_file,
     find_root,
@@ -42,9 +43,9 @@ _SETTINGS_BY_NAME = {os.path.basename(name): name for name in SETTINGS_SCHEMAS}
 
 
 class Validation(NamedTuple):
-    checked: int  # The number of reports.
+    checked: int  # the number of scouts
     problems: list[Problem]
-    fixed: dict[str, list[str]]  # The repairs that were made to each file.
+    fixed: dict[str, list[str]]  # the repairs that were made to each file
 
 
 def validate(paths: Sequence[str] = (), *, staged: bool = False, fix: bool = False) -> Validation:
@@ -74,16 +75,21 @@ def validate(paths: Sequence[str] = (), *, staged: bool = False, fix: bool = Fal
 
 
 def check_paths(paths: Sequence[str]) -> tuple[int, list[Problem]]:
-    """How many reports these paths of the work tree hold, and the problems.
+    """How many scouts these paths of the work tree hold, and the problems.
 
-    A path may be a report, a settings file, a folder of reports, or a whole project.
+    A path may be a scout, a settings file, a folder of scouts, or a whole project.
     """
     selection = _Selection()
     here = os.path.join(os.getcwd(), "")
     for path in dict.fromkeys(paths):
         selection.add(os.path.normpath(path if os.path.isabs(path) else here + path))
     jobs = list(selection.jobs.items())
-    return len(jobs), [*dict.fromkeys(selection.problems), *_check_on_all_cores(jobs)]
+    problems = [*dict.fromkeys(selection.problems), *_check_on_all_cores(jobs)]
+    if selection.surveys:
+        from scout_lifecycle.checks.surveys import check_survey_paths
+
+        problems += check_survey_paths(selection.surveys)
+    return len(jobs) + len(selection.surveys), problems
 
 
 def remedies(problems: Sequence[Problem]) -> list[str]:
@@ -115,10 +121,11 @@ def remedies(problems: Sequence[Problem]) -> list[str]:
 
 
 class _Selection:
-    """The reports that some paths name, and the problems of their projects' settings."""
+    """The scouts that some paths name, and the problems of their projects' settings."""
 
     def __init__(self) -> None:
         self.jobs: dict[str, ScoutFolder | None] = {}
+        self.surveys: set[str] = set()
         self.problems: list[Problem] = []
         self._project = cache(self._open_project)
         self._folder = cache(self._inspect_folder)
@@ -127,6 +134,8 @@ class _Selection:
         folder, _, name = path.rpartition(os.sep)
         if name in _SETTINGS_BY_NAME:
             self._add_settings(Path(path))
+        elif name.endswith(".md") and not os.path.isdir(path):
+            self.surveys.add(path)
         elif name.endswith(".json") or not os.path.isdir(path):
             place, drafts = self._folder(folder)
             if name in drafts:
@@ -136,15 +145,16 @@ class _Selection:
             elif not (place and name.startswith(".")):  # The cap state is no report.
                 self.jobs[path] = place
         else:
-            for report in self._reports_below(Path(path).resolve()):
-                self.add(report)
+            for scout in self._scouts_below(Path(path).resolve()):
+                self.add(scout)
 
     def place_of(self, path: str) -> ScoutFolder | None:
         """Which folder of ours a file lies in, whether its project's settings are good or bad."""
         return self._folder(os.path.dirname(path))[0]
 
-    def _reports_below(self, folder: Path) -> list[str]:
+    def _scouts_below(self, folder: Path) -> list[str]:
         # Checking named files needs none of these, and starts 5 ms sooner without them.
+        from scout_lifecycle.checks.surveys import survey_paths
         from scout_lifecycle.store.scouts import archive_folders
         from scout_lifecycle.vcs.checkouts import nested_roots
         from scout_lifecycle.vcs.git import Git
@@ -156,6 +166,7 @@ class _Selection:
         paths, git = [], Git.find(root)
         for project in map(self._project, [root, *(nested_roots(git, root) if git else ())]):
             paths += _reports_in(project.scout_dir)
+            paths += survey_paths(str(project.path(SURVEYS)))
             for _, archive in archive_folders(project):
                 paths += _reports_in(project.path(archive))
         inside = os.path.join(folder, "")

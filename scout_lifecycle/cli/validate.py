@@ -14,7 +14,7 @@ def validate_arguments(parser: Parser) -> None:
         "paths",
         nargs="*",
         metavar="PATH",
-        help="reports, settings files or folders (default: all); with --input, the project",
+        help="scouts, settings files or folders (default: all); with --input, the project",
     )
     parser.add_option("--input", "FILE", "check a draft (- for stdin); a failure uses up a retry")
     parser.add_flag("--staged", "check what the hook checks, as it is staged")
@@ -35,7 +35,7 @@ def _validate_stored(args: Namespace) -> Result:
     lines = [
         *(f"Repaired {display_path(path)}: {repair}" for path in fixed for repair in fixed[path]),
         *remedies(problems),
-        f"Checked {count(checked, 'report')}: {len(invalid) or 'none'} invalid.",
+        f"Checked {count(checked, 'scout')}: {len(invalid) or 'none'} invalid.",
     ]
     data = {"checked": checked, "invalid": len(invalid), "fixed": list(map(display_path, fixed))}
     return Result(data, lines, problems)

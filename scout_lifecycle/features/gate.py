@@ -1,7 +1,7 @@
-"""The one gate into history: it checks the reports, bullets and records that anyone has staged.
+"""The one gate into history: it checks all that anyone has staged under our names.
 
-AIOSON and people copy reports whole, and write bullets of their own. Text that HEAD or a merged
-commit already has is in history anyway, so it passes unchanged.
+AIOSON and people copy reports whole, write bullets of their own, correct surveys, and leave notes
+beside them. Text that HEAD or a merged commit already has is in history anyway, so it passes.
 """
 
 import re
@@ -9,7 +9,7 @@ from binascii import crc32
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, partial
-from posixpath import basename, dirname
+from posixpath import basename
 from typing import Any
 
 from scout_lifecycle.evidence.records import is_record, records_to_archive, unfounded_warnings
@@ -18,16 +18,21 @@ from scout_lifecycle.features.closing import evidence_edit, private_notice
 from scout_lifecycle.features.removal import removal_edits
 from scout_lifecycle.helpers import files, text
 from scout_lifecycle.helpers.wording import display_path
-from scout_lifecycle.problems import Problem
-from scout_lifecycle.project import RETIRED, RETRACTED, retraction
-from scout_lifecycle.redaction.withhold import Redactor
+from scout_lifecycle.problems import Problem, Refusal
+from scout_lifecycle.project import REGISTRY, retraction
+from scout_lifecycle.redaction.withhold import Passage, Redactor, shareable_surveys
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.fields import is_copy_of
 from scout_lifecycle.schemas.check import parse_json
 from scout_lifecycle.store.scouts import RECORD_SUFFIX, Archive, Store, StoredReport, record_name
+from scout_lifecycle.surveys import file as survey_file
+from scout_lifecycle.surveys.file import Survey, is_survey_name, shared_name
 from scout_lifecycle.vcs import history
-from scout_lifecycle.vcs.snapshot import Snapshot
-from scout_lifecycle.vcs.staging import Correction, Edit, stage
+from scout_lifecycle.vcs.snapshot import LINK_MODE, Snapshot
+from scout_lifecycle.vcs.staging import Correction, Edit, stage, unstage
+
+# The keys that give away a survey's record, or a whole report under another name.
+_LOCAL_KEYS = rb'"(?:shared_as|parent_session_excerpt)"\s*:'
 
 
 def pass_through_gate(store: Store, staged: Collection[str]) -> list[Problem]:
@@ -35,182 +40,116 @@ def pass_through_gate(store: Store, staged: Collection[str]) -> list[Problem]:
 
     `staged` has the names that the commit changes, from the top. The caller holds the staging lock.
     """
-    return _Gate(store, staged).run()
+    commit = _Commit(store, staged)
+    stage(store.git, [*_report_edits(commit), *_survey_edits(commit)])
+    # A report that is left out takes its bullet and its evidence record with it, so these follow.
+    stage(store.git, [*_bullet_edits(commit), *_other_file_edits(commit)])
+    return commit.problems
 
 
-class _Gate:
+class _Commit:
+    """What a commit changes under our names, and what its parents have there.
+
+    Names are relative to the project's root.
+    """
+
     def __init__(self, store: Store, staged: Collection[str]) -> None:
-        self._store = store
+        self.store = store
+        self.problems: list[Problem] = []
+        self.archive = archive = Archive(store.project, store.index)
+        names = store.index.names_below_root(staged)
+        self.entries = store.index.entries(filter(store.project.is_managed_file, names))
+        self.reports = [scout for scout in archive.scouts if archive.name(scout) in self.entries]
+        self.redactor = Redactor(store.git, store.root, self._whole_reports)
         self._staged = staged
-        self._archive = archive = Archive(store.project, store.index)
-        self._changed = archive.entries.keys() & store.index.names_below_root(staged)
-        self._scouts = [scout for scout in archive.scouts if archive.name(scout) in self._changed]
-        self._runtime = store.valid_runtime
-        self._redactor = Redactor(store.git, store.root, self._runtime_reports)
-        self._problems: list[Problem] = []
 
-    def run(self) -> list[Problem]:
-        git = self._store.git
-        # Both steps change dossiers, so the second must see what the first has made of them.
-        stage(git, self._report_edits())
-        stage(git, [*self._bullet_edits(), *self._reason_edits(), *self._false_record_edits()])
-        return self._problems
+    @cached_property
+    def parents(self) -> list[Snapshot]:
+        git = self.store.git
+        return [Snapshot(git, git.top, commit) for commit in history.parent_commits(git)]
 
-    def _report_edits(self) -> list[Edit | Correction]:
-        edits: list[Edit | Correction] = []
-        new, left_out = [], []
-        earlier = self._earlier_reports()
-        for scout in self._archive.load(self._scouts, with_records=True):
-            versions = [_with_slug_of(scout, version) for version in earlier[scout.id]]
-            is_inherited = scout.report in versions
-            if reason := self._why_left_out(scout, is_new=not versions):
-                self._problems.append(reason)
-                left_out.append(self._archive.name(scout))
-                if not is_inherited:
-                    self._keep_whole(scout)
-            elif is_inherited:
-                continue
-            elif scout.problems:
-                self._problems += scout.problems
-            elif kept := next((v for v in versions if is_copy_of(v, scout.report)), None):
-                edits.append(self._rewritten(scout, kept, "again, as in the archive"))
-            else:
-                new.append(scout)
-        return [*edits, *self._new_report_edits(new), *removal_edits(self._archive, left_out)]
+    @cached_property
+    def earlier_contents(self) -> set[bytes]:
+        """What our changed files held before. A renamed file is among them, by its old name."""
+        prefix, is_ours = self.store.index.prefix, self.store.project.is_managed_file
+        names = [n for n in self._staged if ".aioson/" in n or is_ours(n.removeprefix(prefix))]
+        return {content for parent in self.parents for content in parent.read(names).values()}
 
-    def _why_left_out(self, scout: StoredReport, *, is_new: bool) -> Problem | None:
-        if scout.id in self._archive.retracted:
-            what = f"is left out of the commit, since {retraction(scout.id)} retracts it"
-            remedy = "to allow it, delete that record"
-            return Problem("scout_retracted", scout.path, what, remedy, "warning")
-        local = self._runtime.get(scout.id)
-        return private_notice(local) if is_new and local and local.notes.private else None
+    @cached_property
+    def earlier_text(self) -> str:
+        return b"\n".join(self.earlier_contents).decode(errors="surrogateescape")
 
-    def _new_report_edits(self, new: Sequence[StoredReport]) -> Iterator[Edit | Correction]:
-        copies = self._redactor.reports([scout.report for scout in new])
-        local = self._runtime
-        unrecorded = []
-        for scout, copy in zip(new, copies, strict=True):
-            is_safe = copy.report == scout.report
-            if not is_safe:
-                yield self._rewritten(scout, copy.report, f"from {', '.join(copy.withheld)}")
-            # A record may have checksums of the very lines that are now withheld.
-            if scout.evidence_record and is_safe:
-                self._problems += unfounded_warnings(scout.path, scout.evidence_record)
-            elif scout.id in local and is_copy_of(copy.report, local[scout.id].report):
-                unrecorded.append((scout, copy.report))
-            elif scout.evidence_record:
-                yield Correction(record_name(self._git_name(scout)), lambda _: None)
-        pairs = [(local[scout.id], report) for scout, report in unrecorded]
-        records = records_to_archive(self._store.project, self._store.git, pairs)
-        for (scout, _), record in zip(unrecorded, records, strict=True):
-            if record:
-                self._problems += unfounded_warnings(scout.path, record)
-                yield evidence_edit(self._git_name(scout), record)
+    def git_name(self, name: str) -> str:
+        return self.store.index.prefix + name
 
-    def _git_name(self, scout: StoredReport) -> str:
-        return self._store.index.prefix + self._archive.name(scout)
+    def rewrite(self, name: str, old: bytes, new: bytes | None, what: str) -> Correction:
+        """Put `new` in place of a staged file, or remove it, and keep `old` on this machine."""
+        self.warn(name, what, f"the whole text is in {display_path(self.set_aside(name, old))}")
+        return Correction(self.git_name(name), partial(_replaced_text, old, new))
 
-    def _rewritten(self, scout: StoredReport, report: Report, how: str) -> Correction:
-        whole = display_path(self._keep_whole(scout))
-        what = f"now has text withheld {how}"
-        self._warn_withheld(scout.path, what, f"the whole report is in {whole}")
-        change = partial(_replaced, scout.report, files.json_bytes(report))
-        return Correction(self._git_name(scout), change)
-
-    def _bullet_edits(self) -> Iterator[Correction]:
-        snapshot = self._store.index
-        for name, content in snapshot.read(self._changed & self._archive.dossiers.keys()).items():
-            lines = [line for item in dossier.bullets_in(content, name) for line in item.lines]
-            if safe := self._safe_lines(name, lines):
-                change = partial(dossier.with_bullet_lines, name=name, replacements=safe)
-                yield Correction(snapshot.prefix + name, change)
-
-    def _reason_edits(self) -> Iterator[Correction]:
-        snapshot = self._store.index
-        names = [name for name in self._changed if dirname(name) in (RETRACTED, RETIRED)]
-        for name, content in snapshot.read(names).items():
-            lines = [line.rstrip("\r\n") for line in text.split_lines(text.decode(content, name))]
-            if safe := self._safe_lines(name, lines):
-                yield Correction(snapshot.prefix + name, partial(_with_lines, name, safe))
-
-    def _false_record_edits(self) -> Iterator[Correction]:
-        """Leave out files that are only named like evidence records, since they may hold text."""
-        snapshot, project = self._store.index, self._store.project
-        names = [
-            name
-            for name in self._changed
-            if name.endswith(RECORD_SUFFIX) and project.archive_slug(dirname(name))
-        ]
-        for name, content in snapshot.read(names).items():
-            if not is_record(content) and not self._is_inherited(name):
-                what = "is not an evidence record, so it is left out of the commit"
-                remedy = f"its text is in {display_path(self._set_aside(name, content))}"
-                self._warn_withheld(self._archive.path(name), what, remedy)
-                yield Correction(snapshot.prefix + name, partial(_removed_if_equal, content))
-
-    def _safe_lines(self, name: str, lines: list[str]) -> dict[str, str]:
-        """Each of the new lines that has a secret, with what takes its place."""
-        lines = [line for line in lines if line not in self._earlier_lines]
-        pairs = zip(lines, self._redactor.lines(lines) if lines else (), strict=True)
-        safe = {line: redacted for line, redacted in pairs if line != redacted}
-        if safe:
-            kept = self._set_aside(name, text.encode("".join(f"{line}\n" for line in safe)))
-            what = "was staged with a secret, which is now withheld"
-            remedy = f"the whole text is in {display_path(kept)}"
-            self._warn_withheld(self._archive.path(name), what, remedy)
-        return safe
-
-    def _keep_whole(self, scout: StoredReport) -> str:
-        """Make sure that this machine has the staged report, and return where."""
-        store = self._store
-        rivals = [other for other in store.runtime if other.id == scout.id]
-        if whole := next((r for r in rivals if is_copy_of(scout.report, r.report)), None):
-            return whole.path
-        if scout.problems or rivals or store.project.runtime_scout(scout.id).exists():
-            name = self._archive.name(scout)
-            return self._set_aside(name, self._store.index.read([name])[name])
-        return str(store.keep(scout.report))
-
-    def _set_aside(self, name: str, content: bytes) -> str:
-        folder = self._store.project.make_runtime_dir() / "withheld"
+    def set_aside(self, name: str, content: bytes) -> str:
+        folder = self.store.project.make_runtime_dir() / "withheld"
         path = folder / f"{basename(name)}-{crc32(content):08x}.txt"
         files.write(path, content)
         return str(path)
 
-    def _warn_withheld(self, path: str, what: str, remedy: str) -> None:
-        self._problems.append(Problem("text_withheld", path, what, remedy, "warning"))
+    def warn(self, name: str, what: str, remedy: str) -> None:
+        path = self.archive.path(name)
+        self.problems.append(Problem("text_withheld", path, what, remedy, "warning"))
 
-    def _runtime_reports(self) -> list[Report]:
-        staged = [scout.report for scout in self._scouts if not scout.problems]
-        return [*self._store.runtime_reports(), *staged]
+    def retraction_warning(self, scout_id: str, path: str) -> Problem | None:
+        if scout_id not in self.archive.retracted:
+            return None
+        what = f"is left out of the commit, since {retraction(scout_id)} retracts it"
+        return Problem("scout_retracted", path, what, "to allow it, delete that mark", "warning")
 
-    @cached_property
-    def _parents(self) -> list[Snapshot]:
-        git = self._store.git
-        return [Snapshot(git, git.top, commit) for commit in history.parent_commits(git)]
+    def _whole_reports(self) -> list[Report]:
+        staged = [scout.report for scout in self.reports if not scout.problems]
+        return [*self.store.runtime_reports(), *staged]
 
-    def _earlier_reports(self) -> dict[str, list[Any]]:
-        """What the parent commits hold under each staged report's id, in any folder."""
-        versions: dict[str, list[Any]] = defaultdict(list)
-        wanted = {f"{scout.id}.json" for scout in self._scouts}
-        for parent in self._parents if wanted else ():
-            entries = {n: e for n, e in parent.entries(["."]).items() if basename(n) in wanted}
-            for name, content in parent.contents(entries):
-                versions[basename(name).removesuffix(".json")].append(parse_json(content, name)[0])
+
+def _replaced_text(old: bytes, new: bytes | None, content: bytes) -> bytes | None:
+    """`new` in place of `old`. A copy with an unstaged edit stays, and is checked when staged."""
+    return new if content.splitlines() == old.splitlines() else content
+
+
+# Reports
+
+
+def _report_edits(commit: _Commit) -> list[Edit | Correction]:
+    edits: list[Edit | Correction] = []
+    new, left_out = [], []
+    earlier = _earlier_reports(commit)
+    for scout in commit.archive.load(commit.reports, with_records=True):
+        versions = [_with_slug_of(scout, version) for version in earlier[scout.id]]
+        is_inherited = scout.report in versions
+        if reason := _why_report_is_left_out(commit, scout, is_new=not versions):
+            commit.problems.append(reason)
+            left_out.append(commit.archive.name(scout))
+            if not is_inherited:
+                _keep_whole(commit, scout)
+        elif is_inherited:
+            continue
+        elif scout.problems:
+            commit.problems += scout.problems
+        elif archived := [version for version in versions if is_copy_of(version, scout.report)]:
+            edits.append(_rewritten(commit, scout, archived[0], "again, as in the archive"))
+        else:
+            new.append(scout)
+    return [*edits, *_new_report_edits(commit, new), *removal_edits(commit.archive, left_out)]
+
+
+def _earlier_reports(commit: _Commit) -> dict[str, list[Any]]:
+    """What the parent commits hold under each staged report's id, in any folder."""
+    versions: dict[str, list[Any]] = defaultdict(list)
+    wanted = {f"{scout.id}.json" for scout in commit.reports}
+    if not wanted:
         return versions
-
-    @cached_property
-    def _earlier_lines(self) -> set[str]:
-        """The lines that the commit's dossiers and records had before, also under another name."""
-        names = [n for n in self._staged if n.endswith(".md") and ".aioson/context/" in n]
-        contents = (content for parent in self._parents for content in parent.read(names).values())
-        return {line for c in contents for line in c.decode(errors="surrogateescape").splitlines()}
-
-    def _is_inherited(self, name: str) -> bool:
-        """Whether a parent has this very file, as when a newer release wrote it."""
-        git_name, oid = self._store.index.prefix + name, self._archive.entries[name].oid
-        return any(parent.oids([git_name]).get(git_name) == oid for parent in self._parents)
+    for parent in commit.parents:
+        entries = {n: entry for n, entry in parent.entries(["."]).items() if basename(n) in wanted}
+        for name, content in parent.contents(entries):
+            versions[basename(name).removesuffix(".json")].append(parse_json(content, name)[0])
+    return versions
 
 
 def _with_slug_of(scout: StoredReport, version: Any) -> Any:
@@ -219,15 +158,212 @@ def _with_slug_of(scout: StoredReport, version: Any) -> Any:
     return {**version, "feature_slug": scout.feature_slug} if is_report else version
 
 
-def _replaced(old: Report, new: bytes, content: bytes) -> bytes:
-    """`new` in place of `old`. A copy with an unstaged edit stays, and is checked when staged."""
-    return new if parse_json(content, "")[0] == old else content
+def _why_report_is_left_out(
+    commit: _Commit, scout: StoredReport, *, is_new: bool
+) -> Problem | None:
+    local = commit.store.valid_runtime.get(scout.id)
+    if is_new and local and local.notes.private:
+        return private_notice(local)
+    return commit.retraction_warning(scout.id, scout.path)
 
 
-def _removed_if_equal(unwanted: bytes, content: bytes) -> bytes | None:
-    return None if content == unwanted else content
+def _new_report_edits(commit: _Commit, new: Sequence[StoredReport]) -> Iterator[Edit | Correction]:
+    store = commit.store
+    copies = commit.redactor.reports([scout.report for scout in new])
+    names, unrecorded = [], []
+    for scout, copy in zip(new, copies, strict=True):
+        name = commit.archive.name(scout)
+        local = store.valid_runtime.get(scout.id)
+        if copy.withheld:
+            yield _rewritten(commit, scout, copy.report, f"from {', '.join(copy.withheld)}")
+        # An evidence record may have checksums of the very lines that are now withheld.
+        if scout.evidence_record and not copy.withheld:
+            commit.problems += unfounded_warnings(scout.path, scout.evidence_record)
+        elif local and is_copy_of(copy.report, local.report):
+            names.append(name)
+            unrecorded.append((local, copy.report))
+        elif scout.evidence_record:
+            yield Correction(commit.git_name(record_name(name)), lambda _: None)
+
+    records = records_to_archive(store.project, store.git, unrecorded)
+    for name, record in zip(names, records, strict=True):
+        if record:
+            commit.problems += unfounded_warnings(commit.archive.path(name), record)
+            yield evidence_edit(commit.git_name(name), record)
 
 
-def _with_lines(name: str, replacements: dict[str, str], content: bytes) -> bytes:
-    source = text.decode(content, name)
-    return text.encode(re.sub(r"[^\r\n]+", lambda line: replacements.get(line[0], line[0]), source))
+def _rewritten(commit: _Commit, scout: StoredReport, report: Report, how: str) -> Correction:
+    name, whole = commit.archive.name(scout), display_path(_keep_whole(commit, scout))
+    commit.warn(name, f"now has text withheld {how}", f"the whole report is in {whole}")
+
+    def change(content: bytes) -> bytes:
+        is_as_staged = parse_json(content, name)[0] == scout.report
+        return files.json_bytes(report) if is_as_staged else content
+
+    return Correction(commit.git_name(name), change)
+
+
+def _keep_whole(commit: _Commit, scout: StoredReport) -> str:
+    """Make sure that this machine has the staged report, and return where."""
+    store = commit.store
+    rivals = [other for other in store.runtime if other.id == scout.id]
+    for rival in rivals:
+        if is_copy_of(scout.report, rival.report):
+            return rival.path
+    if scout.problems or rivals or store.project.runtime_scout(scout.id).exists():
+        name = commit.archive.name(scout)
+        return commit.set_aside(name, store.index.read([name])[name])
+    return str(store.keep(scout.report))
+
+
+# Surveys
+
+
+def _survey_edits(commit: _Commit) -> Iterator[Edit | Correction]:
+    entries = {name: entry for name, entry in commit.entries.items() if is_survey_name(name)}
+    if not entries:
+        return
+    contents = dict(commit.store.index.contents(entries))
+    earlier = _earlier_surveys(commit, contents.values())
+    earlier_ids = {survey.id for survey in earlier}
+
+    changed = {}
+    for name, content in contents.items():
+        path = commit.archive.path(name)
+        survey, problems = survey_file.check(content, path)
+        if survey and (reason := _why_survey_is_left_out(commit, survey.id, path, earlier_ids)):
+            commit.problems.append(reason)
+            yield commit.rewrite(name, content, None, "is left out of the commit")
+        elif content in commit.earlier_contents:
+            continue
+        elif survey:
+            changed[name] = survey
+        elif entries[name].mode != LINK_MODE:
+            commit.problems += problems
+
+    copies = shareable_surveys(commit.store, list(changed.values()), earlier)
+    for (name, survey), (safe, lost_text) in zip(changed.items(), copies, strict=True):
+        content = contents[name]
+        if lost_text or _has_secret_comment(commit, content):
+            yield from _rewritten_survey(commit, name, content, survey, safe)
+        elif safe.anchors != survey.anchors or _shows_otherwise(safe, survey):
+            what = "had HTML, an image, a comment or other hidden text, which is now plain text"
+            if not _shows_otherwise(safe, survey):
+                what = "had checksums of code that git lacks, which are now left out"
+            yield commit.rewrite(name, content, _rendered_like(content, safe), what)
+
+
+def _earlier_surveys(commit: _Commit, contents: Collection[bytes]) -> list[Survey]:
+    """The versions that the parents have of these surveys, under any name."""
+    ids = set(map(survey_file.id_in, contents)) - {None}
+    earlier = []
+    for content in commit.earlier_contents:
+        if survey_file.id_in(content) in ids and (survey := survey_file.check(content, "")[0]):
+            earlier.append(survey)
+    return earlier
+
+
+def _why_survey_is_left_out(
+    commit: _Commit, survey_id: str, path: str, earlier_ids: Collection[str]
+) -> Problem | None:
+    local = commit.store.surveys.local.get(survey_id)
+    if local and local.record and survey_id not in earlier_ids:
+        was_shared_by_hand = local.record.state == "staged"
+        if local.needs_id and not was_shared_by_hand:
+            return private_notice(local)
+    return commit.retraction_warning(survey_id, path)
+
+
+def _has_secret_comment(commit: _Commit, content: bytes) -> bool:
+    """Whether a comment in the front matter has a secret. Rendering the survey drops comments."""
+    front_matter = content.decode().partition("\n---")[0]
+    comments = "\n".join(re.findall(r"(?m)(?:^|\s)#.*", front_matter))
+    if not comments:
+        return False
+    passage = Passage(comments, in_history=commit.earlier_text)
+    return commit.redactor.passages([passage]) != [comments]
+
+
+def _shows_otherwise(safe: Survey, survey: Survey) -> bool:
+    """Spaces at the end of a line hide nothing, so a person may keep them."""
+    answer = "\n".join(line.rstrip() for line in survey.answer.split("\n")).strip("\n")
+    return (safe.title, safe.agent, safe.answer) != (survey.title, survey.agent, answer)
+
+
+def _rewritten_survey(
+    commit: _Commit, name: str, content: bytes, survey: Survey, safe: Survey
+) -> Iterator[Edit | Correction]:
+    rendered, what = (
+        _rendered_like(content, safe),
+        "was staged with a secret, which is now withheld",
+    )
+    is_named_after_secret = name == shared_name(survey) and name != shared_name(safe)
+    if is_named_after_secret:
+        yield commit.rewrite(name, content, None, f"{what}, as {basename(shared_name(safe))}")
+        yield Edit(commit.git_name(shared_name(safe)), lambda _: rendered, rendered)
+    else:
+        yield commit.rewrite(name, content, rendered, what)
+
+
+def _rendered_like(content: bytes, survey: Survey) -> bytes:
+    rendered = survey_file.render(survey)
+    return rendered.replace(b"\n", b"\r\n") if b"\r\n" in content else rendered
+
+
+# Bullets, marks and stray files
+
+
+def _bullet_edits(commit: _Commit) -> Iterator[Correction]:
+    """The rest of a dossier is its authors' own."""
+    dossiers = commit.store.index.read(commit.entries.keys() & commit.archive.dossiers.keys())
+    earlier_lines = set(commit.earlier_text.splitlines()) if dossiers else set()
+    for name, content in dossiers.items():
+        lines = [line for bullet in dossier.bullets_in(content, name) for line in bullet.lines]
+        new_lines = [line for line in lines if line not in earlier_lines]
+        pairs = zip(new_lines, commit.redactor.lines(new_lines), strict=True)
+        replacements = {line: safe for line, safe in pairs if line != safe}
+        if replacements:
+            kept = commit.set_aside(name, text.encode("\n".join([*replacements, ""])))
+            what = "was staged with a secret, which is now withheld"
+            commit.warn(name, what, f"the whole text is in {display_path(kept)}")
+            change = partial(dossier.with_bullet_lines, name=name, replacements=replacements)
+            yield Correction(commit.git_name(name), change)
+
+
+def _other_file_edits(commit: _Commit) -> Iterator[Correction]:
+    """Marks, and all else that lies in a folder of scouts and is no scout."""
+    checked = {REGISTRY, *commit.archive.dossiers, *map(commit.archive.name, commit.reports)}
+    names = [name for name in commit.entries if name not in checked and not is_survey_name(name)]
+    passages = {}
+    for name, content in commit.store.index.read(names).items():
+        is_evidence_record = name.endswith(RECORD_SUFFIX) and is_record(content)
+        if is_evidence_record or content in commit.earlier_contents:
+            continue
+        try:
+            source = text.decode(content, name)
+        except Refusal:
+            unstage(commit.store.git, [commit.git_name(name)])
+            what = "is too large or is not text, so it cannot be checked and is not committed"
+            commit.warn(name, what, "keep it outside the folders of scouts")
+            continue
+        if reason := _why_file_is_left_out(commit, name, content):
+            yield commit.rewrite(name, content, None, f"{reason}, so it is left out of the commit")
+        else:
+            passages[name] = Passage(source, in_history=commit.earlier_text)
+
+    copies = commit.redactor.passages(list(passages.values()))
+    for (name, passage), copy in zip(passages.items(), copies, strict=True):
+        if copy != passage.text:
+            what = "was staged with a secret, which is now withheld"
+            yield commit.rewrite(name, text.encode(passage.text), text.encode(copy), what)
+
+
+def _why_file_is_left_out(commit: _Commit, name: str, content: bytes) -> str | None:
+    if name.endswith(RECORD_SUFFIX):
+        return "is not an evidence record"
+    if re.search(_LOCAL_KEYS, content) and content.lstrip().startswith(b"{"):
+        return "is a copy of a file that must stay on this machine"
+    local = commit.store.surveys.local.get(survey_file.id_in(content) or "")
+    if local and local.needs_id:
+        return "is a copy of a survey that only its id may share"
+    return None

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from scout_lifecycle.redaction.escapes import readings_of
+
 Span = tuple[int, int]
 
 # Tokens that detect-secrets does not know.
@@ -120,6 +122,13 @@ def spans(text: str) -> Iterator[Span]:
     if any(scheme in text for scheme in ("Bearer", "Basic", "Token")):
         yield from (m.span(1) for m in re.finditer(_AUTH_HEADER, text) if looks_random(m[1]))
     yield from _tokens(text)
+
+
+def spans_in_markdown(source: str) -> list[Span]:
+    found = set()
+    for reading in readings_of(source):
+        found.update(reading.in_source(*span) for span in spans(reading.text))
+    return sorted(found)
 
 
 def assignments(text: str) -> Iterator[Assignment]:

@@ -4,6 +4,7 @@ A word is doubtful if it looks random, is given as a secret's value, is a home f
 a withheld quote of any scout on this machine, or comes from a local file that the scout names.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
@@ -17,12 +18,16 @@ from scout_lifecycle.redaction.private import repeated_from
 from scout_lifecycle.redaction.text_in_git import Quote, TextInGit, quotes_of
 from scout_lifecycle.reports.check import Report
 
+# A home folder with such a name is an example, and tells of nobody.
+_STAND_IN_NAME = r"(?i)[/\\](?:\w|user(?:name)?|you|foo|example|[<$%{][^/]*)$"
+
 
 class Account(NamedTuple):
     """All the prose of one scout, since one sentence may show that a word of another is secret."""
 
     texts: Sequence[str]
     files: Sequence[str] = ()  # the local files that it draws on without naming them
+    secrets: Sequence[str] = ()  # what is doubtful however it looks
 
 
 class SecretFinder:
@@ -50,9 +55,9 @@ class SecretFinder:
         candidates = used & doubtful
         candidates.update(self._from_withheld_quotes(only_quoted))
         for text in texts:
-            for start, end in home_folders(text):
-                candidates.add(text[start:end])
-                places[text].append((text[start:end], (start, end)))
+            for folder, span in _homes_of_people(text):
+                candidates.add(folder)
+                places[text].append((folder, span))
 
         secret = self._in_git.words_not_in_git(candidates)
         spans = {}
@@ -64,6 +69,8 @@ class SecretFinder:
     def _doubtful_words(self, accounts: Sequence[Account]) -> set[str]:
         own_prose = {text for account in accounts for text in account.texts}
         words = set(self._copied_from_local_files(accounts))
+        for account in accounts:
+            words.update(account.secrets)
         for text in own_prose:
             words.update(possible_secrets.in_prose(text))
             for start, end in self.credentials(text):
@@ -105,6 +112,12 @@ class SecretFinder:
                 part = withheld.get(quote, "")
                 if part == quote.text or value in part:
                     yield value
+
+
+def _homes_of_people(text: str) -> Iterator[tuple[str, Span]]:
+    for start, end in home_folders(text):
+        if not re.search(_STAND_IN_NAME, text[start:end]):
+            yield text[start:end], (start, end)
 
 
 def prose_of(report: Report) -> list[str]:

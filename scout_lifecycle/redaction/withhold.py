@@ -5,11 +5,10 @@
 3. A recognised credential is never kept.
 """
 
-import html
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +16,7 @@ from scout_lifecycle import schemas
 from scout_lifecycle.evidence.records import records_to_archive
 from scout_lifecycle.helpers.escape import markdown, without_invisible
 from scout_lifecycle.redaction.credentials import Span
+from scout_lifecycle.redaction.escapes import readings_of
 from scout_lifecycle.redaction.local_files import LocalFiles
 from scout_lifecycle.redaction.prose import Account, SecretFinder, prose_of
 from scout_lifecycle.redaction.text_in_git import Quote, TextInGit, quotes_of
@@ -25,13 +25,13 @@ from scout_lifecycle.reports.fields import MARKER, SHORT_MARKER
 from scout_lifecycle.schemas import Schema
 from scout_lifecycle.schemas.explain import Pointer, field_name
 from scout_lifecycle.store.scouts import Store, StoredReport
+from scout_lifecycle.store.surveys import StoredSurvey
 from scout_lifecycle.surveys.file import Survey
 from scout_lifecycle.vcs.git import Git
 
-_LONGEST_TITLE = 200
+_SHORTEST_TASK = 20  # A shorter one may stand in a text by chance.
 _BULLET_HEAD = r"\s*[-*+] [A-Za-z0-9][\w.-]*: "
 _BULLET_TAIL = r" \(confidence: (?:low|medium|high), \d+ findings\)\s*$"
-_ESCAPE_OR_CHARACTER = r"(?s)\\[!-/:-@\[-`{-~]|&(?:lt|gt|amp);|."
 
 
 class Redacted(NamedTuple):
@@ -82,54 +82,63 @@ def shareable_copies(
 
 
 def shareable_surveys(
-    store: Store, surveys: Sequence[Survey], earlier: Mapping[str, Survey] | None = None
+    store: Store, surveys: Sequence[Survey], earlier: Sequence[Survey] = ()
 ) -> list[tuple[Survey, bool]]:
     """Each survey as it may enter history, and whether it has lost text.
 
-    `earlier` has, by id, the versions that history has already.
+    `earlier` are the versions of them that history has already.
     """
     if not surveys:
         return []
 
     # A close of reports alone needs neither the Markdown parser nor the anchors.
-    from scout_lifecycle.anchors.make import shareable
+    from scout_lifecycle.anchors.make import all_shareable
     from scout_lifecycle.surveys.inert import inert
 
-    earlier = earlier or {}
-    titles, answers = [], []
+    passages = []
     for survey in surveys:
-        old = earlier.get(survey.id)
-        in_history = f"{old.title}\n{old.answer}" if old else ""
         # An invisible character could split a secret, so those go first.
-        title, answer = without_invisible(survey.title), inert(survey.answer)
-        account = _account_of(store, survey.id, title, answer)
-        titles.append(Passage(title, account, in_history))
-        answers.append(Passage(answer, account, in_history))
-    passages = [*titles, *answers]
+        title, agent = without_invisible(survey.title), without_invisible(survey.agent)
+        local = store.surveys.local.get(survey.id)
+        versions = [old for old in earlier if old.id == survey.id]
+        passages.append(_passages_of(local, (title, agent, inert(survey.answer)), versions))
     redactor = Redactor(store.git, store.root, store.runtime_reports)
-    safe = dict(zip(passages, redactor.passages(passages), strict=True))
+    safe_texts = iter(redactor.passages(list(chain.from_iterable(passages))))
+    safe_anchors = all_shareable([survey.anchors for survey in surveys], store.git, store.root)
 
     copies = []
-    for survey, title_passage, answer_passage in zip(surveys, titles, answers, strict=True):
-        title, answer = safe[title_passage], safe[answer_passage]
-        lost_text = title != title_passage.text or answer != answer_passage.text
-        if answer != answer_passage.text:
-            answer = inert(answer)  # A marker can make an image or a link's definition.
-        anchors, old = survey.anchors, earlier.get(survey.id)
-        if old is None or old.anchors != anchors:
-            anchors = shareable(anchors, store.git, store.root)
-        title = title if len(title) <= _LONGEST_TITLE else title.replace(MARKER, SHORT_MARKER)
-        copies.append((survey._replace(title=title, answer=answer, anchors=anchors), lost_text))
+    for survey, its_passages, anchors in zip(surveys, passages, safe_anchors, strict=True):
+        title, agent, answer = islice(safe_texts, 3)
+        lost_text = [title, agent, answer] != [passage.text for passage in its_passages]
+        has_old_anchors = any(old.anchors == survey.anchors for old in earlier)
+        copy = survey._replace(
+            title=_fitted(title, "title"),
+            agent=_fitted(agent, "agent"),
+            answer=inert(answer) if lost_text else answer,  # A marker can make an image or a link.
+            anchors=survey.anchors if has_old_anchors else anchors,
+        )
+        copies.append((copy, lost_text))
     return copies
 
 
-def _account_of(store: Store, survey_id: str, *texts: str) -> Account:
+def _passages_of(
+    local: StoredSurvey | None, texts: Sequence[str], versions: Sequence[Survey]
+) -> list[Passage]:
     """The record knows the task, and the files that the answer repeats without naming them."""
-    local = store.surveys.local.get(survey_id)
+    in_history = "\n".join(f"{old.title}\n{old.agent}\n{old.answer}" for old in versions)
     if local is None or local.record is None:
-        return Account(texts)
-    record = local.record
-    return Account((*texts, record.task), (*record.private, *record.untracked))
+        return [Passage(text, Account(texts), in_history) for text in texts]
+    task, files = local.record.task, (*local.record.private, *local.record.untracked)
+    # An agent may restate its question. Only a task that was pasted in afterwards must go whole.
+    is_restated = not local.problems and task in f"{local.title}\n{local.text}"
+    is_telling = len(task) >= _SHORTEST_TASK and not is_restated
+    account = Account((*texts, task), files, secrets=[task] if is_telling else [])
+    return [Passage(text, account, in_history) for text in texts]
+
+
+def _fitted(text: str, key: str) -> str:
+    longest = schemas.load(schemas.SURVEY)["properties"][key]["maxLength"]
+    return text if len(text) <= longest else text.replace(MARKER, SHORT_MARKER)
 
 
 class Redactor:
@@ -202,24 +211,24 @@ class Redactor:
         """The texts with their secrets withheld, also those that Markdown's escapes disguise."""
         if not passages:
             return []
-        readings = [_readings(passage.text) for passage in passages]
-        accounts = [
-            passage.account._replace(texts=[*its_readings, *passage.account.texts])
-            for passage, its_readings in zip(passages, readings, strict=True)
-        ]
+        readings = [readings_of(passage.text) for passage in passages]
+        texts, accounts = set(), []
+        for passage, its_readings in zip(passages, readings, strict=True):
+            its_texts = [reading.text for reading in its_readings]
+            texts.update(its_texts)
+            accounts.append(passage.account._replace(texts=[*its_texts, *passage.account.texts]))
         in_git = TextInGit(self._git, self._root)
         finder = SecretFinder(in_git, self._local_files, self._local_reports())
-        secrets = finder.spans(set().union(*readings), accounts)
+        secrets = finder.spans(texts, accounts)
 
         copies = []
         for passage, its_readings in zip(passages, readings, strict=True):
             spans = []
-            for text, offsets in its_readings.items():
-                for start, end in secrets[text]:
-                    # A backslash at the end of a span belongs to the character after it.
-                    first, last = offsets[start], offsets[end] - text.endswith("\\", start, end)
-                    if passage.text[first:last] not in passage.in_history:
-                        spans.append((first, last))
+            for reading in its_readings:
+                for span in secrets[reading.text]:
+                    start, end = reading.in_source(*span)
+                    if passage.text[start:end] not in passage.in_history:
+                        spans.append((start, end))
             copies.append(passage.marker.join(_pieces_around(passage.text, spans)))
         return copies
 
@@ -282,13 +291,3 @@ def _split_bullet(line: str) -> tuple[str, str, str]:
         return "", line, ""
     end = max(tail.start(), head.end()) if tail else len(line)
     return head[0], line[head.end() : end], line[end:]
-
-
-def _readings(line: str) -> dict[str, Sequence[int]]:
-    """The line as it is and as Markdown shows it, each with its characters' offsets in the line."""
-    readings: dict[str, Sequence[int]] = {line: range(len(line) + 1)}
-    if "\\" in line or "&" in line:
-        units = list(re.finditer(_ESCAPE_OR_CHARACTER, line))
-        shown = "".join(html.unescape(unit[0])[-1] for unit in units)
-        readings.setdefault(shown, [*(unit.start() for unit in units), len(line)])
-    return readings
