@@ -5,7 +5,8 @@ from argparse import Namespace
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.commit import draft_source
 from scout_lifecycle.cli.output import Result
-from scout_lifecycle.helpers.wording import count, scout_command
+from scout_lifecycle.helpers.roots import relative_name
+from scout_lifecycle.helpers.wording import count, scout_command, some_of
 from scout_lifecycle.project import open_project
 from scout_lifecycle.scouting.capture import capture
 from scout_lifecycle.scouting.submit import read_source
@@ -13,24 +14,33 @@ from scout_lifecycle.scouting.submit import read_source
 
 def capture_arguments(parser: Parser) -> None:
     parser.add_argument("file", metavar="FILE", help="the answer, or - for stdin")
-    parser.add_option("--question", "TEXT", "what the agent was asked", required=True)
-    parser.add_option("--feature-slug", "SLUG", "default: the branch's feature")
+    asked = "what the agent was asked; it is searched here, and never shared"
+    parser.add_option("--question", "TEXT", asked, default="")
+    parser.add_option("--title", "TEXT", "for an answer that has no heading", default="")
+    parser.add_option("--feature-slug", "SLUG", "the feature whose close shares the survey")
 
 
 def capture_command(args: Namespace) -> Result:
     project = open_project()
     answer = read_source(draft_source(project, args.file)).decode(errors="replace")
-    captured = capture(project, answer, args.question, args.feature_slug)
-    path = captured.path.relative_to(project.root).as_posix()
-    findings, slug = captured.report["findings"], captured.report.get("feature_slug")
-    lines = [f"Captured {path}, with {count(len(findings), 'finding')}"]
+    captured = capture(project, answer, args.question, args.feature_slug, title=args.title)
+    places = len(captured.report["findings"])
+    share = scout_command("share", captured.id)
+    lines = [f'Kept "{captured.title}" as {captured.id}, with {count(places, "place")}.']
     if captured.left_out:
-        places = ", ".join(captured.left_out)
-        lines.append(f"Left out, as the project's shared files do not bear them out: {places}")
+        lines.append(f"These could not be placed in a file: {some_of(captured.left_out)}.")
     if captured.private:
-        attach = "" if slug else f"{scout_command('attach', captured.id, 'SLUG')} and "
-        share = attach + scout_command("archive", captured.id)
-        why = f"it draws on ignored or outside files ({', '.join(captured.private)})"
-        lines.append(f"It stays on this machine, since {why}; read it, then share it with {share}")
-    data = {"id": captured.id, "path": path, "findings_count": len(findings), "feature_slug": slug}
-    return Result({**data, "left_out": captured.left_out, "private": bool(captured.private)}, lines)
+        why = f"it draws on {some_of(captured.private)}, which git does not share"
+        lines.append(f"It is private, since {why}. A person who has read it may run {share}.")
+    else:
+        lines.append(f"It stays on this machine until a person runs {share}.")
+    data = {
+        "id": captured.id,
+        "title": captured.title,
+        "path": relative_name(project.root, str(captured.path)),
+        "findings_count": places,
+        "feature_slug": args.feature_slug,
+        "left_out": captured.left_out,
+        "private": bool(captured.private),
+    }
+    return Result(data, lines)

@@ -1,350 +1,234 @@
-"""Keep an agent's answer as a scout, with no call to a model.
+"""Keep an agent's answer whole, as a survey on this machine. No model is called.
 
-Nobody has read a captured scout, so it gets more care than one that an agent commits: every quote
-is the file's own line, and no line of an ignored or outside file and no home folder gets into it.
+1. The answer's paths become relative, and its Markdown inert. Its words stay as they are.
+2. `find_places` tells which lines and names it cites, and `make_anchors` what stands there.
+3. `privacy_of` tells whether it draws on a file that git does not share.
+4. The survey is stored with a record, which alone has the task.
 """
 
 import os
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
+from hashlib import sha256
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from scout_lifecycle import schemas, telemetry
-from scout_lifecycle.evidence.quotes import LONGEST_QUOTE
-from scout_lifecycle.evidence.records import check_draft
-from scout_lifecycle.features.due import branch_feature
-from scout_lifecycle.helpers import clock, files
+from scout_lifecycle import schemas
+from scout_lifecycle.anchors.code import Code, WorkTree
+from scout_lifecycle.anchors.make import make_anchors, within
+from scout_lifecycle.helpers import clock, files, locks, roots
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project
-from scout_lifecycle.redaction import credentials
+from scout_lifecycle.reading.hook_log import note_not_kept
 from scout_lifecycle.redaction.paths import relative_paths, without_home_folders
-from scout_lifecycle.redaction.text_in_git import TextInGit
+from scout_lifecycle.redaction.private import privacy_of
 from scout_lifecycle.reports.check import Report
-from scout_lifecycle.reports.fields import MARKER, plain_path
-from scout_lifecycle.reports.repair import Draft, lengthened
-from scout_lifecycle.scouting import prep
-from scout_lifecycle.scouting.answers import Answer, read_answer
-from scout_lifecycle.scouting.places import CitedLine, ProjectFiles, find_place
-from scout_lifecycle.store.runtime import Notes
+from scout_lifecycle.scouting.json_answers import as_markdown
+from scout_lifecycle.scouting.lineage import lineage_of
+from scout_lifecycle.scouting.places import find_places
 from scout_lifecycle.store.scouts import Store
+from scout_lifecycle.store.surveys import Record
+from scout_lifecycle.surveys.as_report import as_report
+from scout_lifecycle.surveys.file import Survey
+from scout_lifecycle.surveys.headline import title_of
+from scout_lifecycle.surveys.inert import inert
 from scout_lifecycle.vcs import checkouts
 from scout_lifecycle.vcs.git import Git
 
+ALREADY_KEPT = "it was kept before"
+
 _MAX_CHARACTERS = 200_000
+# A survey's file is at most twice its answer and 2 kB, of which the front matter needs some.
+_ROOM_FOR_ANCHORS = 1400
+_OFFER = r"(?s)<scout-offer>.*?</scout-offer>"
 
-_LEVELS = ("low", "medium", "high")
-_JSON_ANSWER = {"findings": [{"file": str}]}
 
+class Answer(NamedTuple):
+    """What an agent said, with all that is known of how it came to say so."""
 
-class Sender(NamedTuple):
-    """Who asked the question."""
-
+    text: str
+    task: str = ""
+    description: str = ""  # the few words with which the parent labelled the call
     agent: str = "user"
-    session_id: str = "scout-capture"
+    started: float | None = None  # A file that was edited after this may differ from what it read.
+    files_read: Sequence[str] = ()  # absolute paths
+    opened: Sequence[str] = ()  # the ids of the scouts whose briefs it read
+    feature_slug: str | None = None
+    source: str = ""  # which sub-agent it came from; one source's answer is kept only once
+    date: float | None = None  # by default, now
+    code: Code | None = None  # by default, the work tree that the agent read
+    is_unsure: Callable[[str], bool] = lambda _: False  # whether a file may differ from `code`
 
 
 class Captured(NamedTuple):
     id: str
+    title: str
     path: Path
-    report: Report
-    left_out: list[str]  # the cited places that did not become findings, as `file:line`
-    private: list[str]  # the ignored and outside files that keep the scout on this machine
-
-
-class UnstoredScout(NamedTuple):
-    """A scout that is made and not yet stored."""
-
-    report: Report
-    left_out: list[str]
-    private: list[str]
+    report: Report  # the survey with the keys of a report
+    left_out: list[str]  # the line numbers that could not be placed, as the answer gives them
+    private: list[str]  # what the survey draws on that git does not share
+    unsure: list[str]  # the files of which we cannot tell which version the agent read
 
 
 def capture(
-    project: Project, answer: str, question: str, feature_slug: str | None = None
+    project: Project,
+    answer: str,
+    question: str = "",
+    feature_slug: str | None = None,
+    *,
+    title: str = "",
 ) -> Captured:
-    """Store an answer, in prose or JSON, as a scout. The feature defaults to the branch's."""
-    slug = branch_feature(project) if feature_slug is None else feature_slug
-    return store_captured(project, make_scout(project, answer, question, slug, Sender()))
-
-
-def make_scout(
-    project: Project, answer: str, task: str, feature_slug: str | None, sender: Sender
-) -> UnstoredScout:
-    """The valid report that an answer makes, given the files as they are now."""
-    _check_input(answer, task, feature_slug)
-    git = Git.around(project.root)
-    project_files = ProjectFiles(project.root, git)
-    original, answer = answer, relative_paths(without_our_additions(answer), [project.root])
-    # The task may name the parent agent's work tree, while the sub-agent works in another.
-    other_roots = (top / git.prefix_of(project.root) for top in checkouts.other_work_trees(git))
-    task = relative_paths(without_our_additions(task), [project.root, *other_roots])
-    as_json = _json_report(answer)
-    prose = "\n\n".join(_texts_in(as_json)) if as_json else answer
-    parsed = read_answer(prose, project_files.is_file, task)
-    cited = [plain_path(finding["file"]) for finding in as_json.get("findings", ())]
-    inspected = [plain_path(name) for name in _texts_in(as_json.get("files_inspected"))]
-    parsed = parsed._replace(files=[*cited, *inspected, *parsed.files])
-    with_lines = [*cited, *(citation.files[0] for citation in parsed.citations if citation.files)]
-    project_files.look_up([*parsed.files, *parsed.asked_about], with_lines)
-
-    places = list(
-        _json_places(as_json, project_files) if as_json else _prose_places(parsed, project_files)
-    )
-    advice = as_json.get("recommendation")
-    advice = advice if isinstance(advice, str) else parsed.conclusion
-    words = " ".join(" ".join(dict.fromkeys([task, advice, *(p.words for p in places)])).split())
-    unnamed = _copied_from_ignored(words, original, project_files.small_ignored, git)
-    secrets = [*_copied_from_named(words, project_files), *unnamed]
-    private = list(dict.fromkeys([*project_files.private, *unnamed.values()]))
-    writer = _FieldWriter(task, secrets, private)
-    findings, left_out = _findings(places, writer)
-    named = (project_files.meant_by(name) for name in parsed.files)
-    certain = [*(finding["file"] for finding in findings), *(m[0] for m in named if len(m) == 1)]
-    report: Report = {
-        "schema_version": 1,
-        "id": prep.new_id(feature_slug),
-        "parent_agent": sender.agent,
-        "parent_session_id": sender.session_id,
-        "parent_session_excerpt": writer.excerpt(),
-        **({"feature_slug": feature_slug} if feature_slug else {}),
-        "question": writer.field(task, 10, 500),
-        "scope": {},
-        "completed_at": clock.iso(time.time()),
-        "status": "success" if findings else "no_findings",
-        "confidence": _level(as_json.get("confidence")),
-        "recommendation": writer.field(advice, 30, 1000),
-        "findings": findings,
-        "files_inspected": [name for name in dict.fromkeys(certain) if len(name) <= 500],
-    }
-    if findings and as_json.get("status") == "partial":
-        report["status"] = "partial"
-    return UnstoredScout(report, left_out, sorted(map(without_home_folders, private)))
-
-
-def store_captured(project: Project, made: UnstoredScout) -> Captured:
-    """Store a scout that `make_scout` made, with its evidence record."""
-    report = made.report
-    if problems := Draft(files.json_bytes(report), str(project.root)).problems():
-        message = "this answer makes no valid report; please report that as a bug"
-        raise Refusal("schema_invalid", message, problems=problems)
-    _, record = check_draft(project, report)
-    path = Store(project).keep(report, record, Notes(captured=True, private=bool(made.private)))
-    facts = {**telemetry.event_fields(report), "findings_count": len(report["findings"])}
-    telemetry.record(project, "captured", **facts)
-    return Captured(report["id"], path, report, made.left_out, made.private)
-
-
-def add_follow_up(project: Project, scout_id: str, made: UnstoredScout) -> None:
-    """Add the new findings of a later answer to a captured scout, until it is archived.
-
-    A scout whose cited code has changed since is left alone, because a new evidence record would
-    call its findings invented.
-    """
-    store = Store(project)
-    scout = store.get(scout_id) if scout_id in store.copies else None
-    if scout is None or scout.problems or scout.archived:
-        return
-    known = {(finding["file"], finding["line"]) for finding in scout.report["findings"]}
-    new = [f for f in made.report["findings"] if (f["file"], f["line"]) not in known]
-    inspected = [*scout.report["files_inspected"], *made.report["files_inspected"]]
-    report = {
-        **scout.report,
-        "findings": [*scout.report["findings"], *new],
-        "files_inspected": list(dict.fromkeys(inspected)),
-    }
-    rows, record = check_draft(project, report)
-    if new and all(row["state"] in ("exact", "moved") for row in rows):
-        notes = scout.notes._replace(private=scout.notes.private or bool(made.private))
-        store.keep(report, record, notes, scout.folder)
-
-
-def fit_to_field(text: str, least: int, most: int, question: str) -> str:
-    """A text within a field's limits: cut if it is too long, or filled from the question."""
-    return lengthened(cut(text, most), least, cut(question, 120))
-
-
-def cut(text: str, limit: int, mark: str = "…") -> str:
-    """The start of a text, ending between words, and never within a credential.
-
-    Half of a credential is no longer recognised, so it would be archived.
-    """
-    if len(text) <= limit:
-        return text
-    room = limit - len(mark)
-    start = text[: room + 1]
-    end = start.rfind(" ")
-    # Code or Chinese may have no spaces. Then cut at any character that no credential contains.
-    if end < room // 2:
-        end = max(end, len(re.sub(r"(?a)[\w+/=.~-]*$", "", start)) - 1, 0)
-    for first, last in sorted(credentials.spans(text[: limit + 5000]), reverse=True):
-        if first < end < last:
-            end = first
-    return text[:end].rstrip() + mark
-
-
-def without_our_additions(text: str) -> str:
-    """A task or an answer without recalled findings, and a scout's prompt as its question alone."""
-    text = re.sub(r"(?s)<scout-recall>.*?(?:</scout-recall>|\Z)", "", text)
-    asked = re.search(r"(?s)\n## The question\n(.*?)\n## The files\n", text)
-    text = asked[1] if asked and prep.OPENING in text else text
-    return text.encode(errors="replace").decode().removeprefix("\ufeff").strip()
-
-
-def _check_input(answer: str, task: str, feature_slug: str | None) -> None:
-    if len(answer) > _MAX_CHARACTERS:
-        message = f"the answer is past the limit of {_MAX_CHARACTERS:,} characters"
-        raise Refusal("too_large", f"{message}; give only the agent's last message")
+    """Keep an answer, in prose or JSON, as a survey. `title` serves if the answer has none."""
+    if feature_slug is not None and not schemas.allows("feature_slug", feature_slug):
+        allowed = schemas.field_in_words("feature_slug")
+        raise Refusal("input_invalid", f'--feature-slug is "{feature_slug[:60]}"; give {allowed}')
     if "\0" in answer:
         raise Refusal("input_not_readable", "the answer is UTF-16 or binary; save it as UTF-8")
     if not answer.strip():
         raise Refusal("input_invalid", "the answer is empty; give the text that the agent wrote")
-    if not without_our_additions(task):
-        raise Refusal("input_invalid", "--question is empty; give what the agent was asked")
-    if feature_slug is not None and not schemas.allows("feature_slug", feature_slug):
-        allowed = schemas.field_in_words("feature_slug")
-        raise Refusal("input_invalid", f'--feature-slug is "{feature_slug[:60]}"; give {allowed}')
+    given = Answer(answer, question, title, feature_slug=feature_slug)
+    return _keep(Store(project, Git.around(project.root)), given)
 
 
-# Findings
+def keep_answer(project: Project, answer: Answer, *, dry_run: bool = False) -> Captured:
+    """Keep a sub-agent's answer, or note for `scout summary` why not and refuse with `not_kept`."""
+    store = Store(project, Git.around(project.root))
+    # An agent may run two sets of hooks at once, and `scout import` meets each answer again.
+    receipt = _receipt_path(project, answer)
+    with nullcontext() if dry_run else locks.exclusive(receipt.with_name(".lock")):
+        if was_dealt_with(project, answer):
+            raise _not_kept(ALREADY_KEPT, "`scout list` has it, unless it was discarded")
+        if dry_run:
+            return _keep(store, answer, dry_run=True)
+        try:
+            captured = _keep(store, answer)
+        except Refusal as refusal:
+            if "reason" in refusal.extra:
+                note_not_kept(str(project.root), refusal.extra["reason"])
+                receipt.touch()
+            raise
+        receipt.touch()
+    return captured
 
 
-class _Cited(NamedTuple):
-    label: str  # the place as the answer gives it
-    place: CitedLine | None
-    words: str
-    relevance: str = "medium"
+def was_dealt_with(project: Project, answer: Answer) -> bool:
+    """Whether this answer of this source was kept before, or found not to be worth keeping."""
+    return bool(answer.source) and _receipt_path(project, answer).exists()
 
 
-def _prose_places(answer: Answer, project_files: ProjectFiles) -> Iterator[_Cited]:
-    for citation in answer.citations:
-        place = find_place(citation, project_files)
-        if place or (citation.files and citation.lines and not citation.is_doubtful):
-            yield _Cited(f"{citation.files[0]}:{citation.lines.start}", place, citation.words)
+def _keep(store: Store, answer: Answer, *, dry_run: bool = False) -> Captured:
+    if not answer.text.strip():
+        raise _not_kept("it is empty", "the agent ended without one")
+    if len(answer.text) > _MAX_CHARACTERS:
+        why = f"it is past the limit of {_MAX_CHARACTERS:,} characters"
+        raise _not_kept(why, "give only the agent's last message", code="too_large")
+    checkouts_of_project = roots_in_all_work_trees(store.root, store.git)
+    _require_a_read_inside(store, answer.files_read)
+    root = _root_surveyed(checkouts_of_project, [answer.text, *answer.files_read])
+    code = answer.code or WorkTree(root, Git.around(root))
+
+    text = as_markdown(_without_offers(answer.text), code)
+    privacy = privacy_of(store.project._replace(root=root), text, answer.files_read)
+    text = inert(without_home_folders(relative_paths(text, checkouts_of_project)))
+    found = find_places(text, code, _names_below(root, answer.files_read))
+    if not found.files:
+        remedy = "have it cite files by their paths, as in src/pay.py:42"
+        raise _not_kept("it names no file of this repository", remedy)
+    unsure = _edited_since(answer.started, root, found.files)
+    unsure.update(filter(answer.is_unsure, found.files))
+    anchors = make_anchors(code, found.places, found.named, found.files, unsure)
+    anchors = within(anchors, len(text.encode()) + _ROOM_FOR_ANCHORS)
+
+    lineage = lineage_of(store, anchors, answer.opened, code)
+    seconds = time.time() if answer.date is None else answer.date
+    date = clock.iso(seconds)
+    description = without_home_folders(relative_paths(answer.description, checkouts_of_project))
+    survey = Survey(
+        id=f"scout-{date[:10]}-{os.urandom(3).hex()}",
+        title=title_of(text, _without_offers(description)),
+        date=date,
+        agent=answer.agent,
+        feature=answer.feature_slug,
+        replaces=lineage.replaces,
+        answer=text,
+        anchors=anchors,
+    )
+    private = [*privacy.private, *lineage.private]
+    record = Record(
+        task=_without_offers(answer.task),
+        private=private,
+        untracked=privacy.untracked,
+        repeats=lineage.repeats,
+    )
+    if not dry_run:
+        store.surveys.keep(survey, record)
+    path = Path(store.surveys.local_path(survey.id))
+    report = as_report(survey)
+    return Captured(survey.id, survey.title, path, report, found.left_out, private, sorted(unsure))
 
 
-def _json_report(answer: str) -> dict[str, Any]:
-    """The answer as a JSON report, however far it misses the schema. Empty if it is prose."""
-    if '"findings"' not in answer:
-        return {}
-    value = Draft(answer.encode(), "-").value
-    return value if files.has_shape(value, _JSON_ANSWER) else {}
+def _not_kept(reason: str, remedy: str, code: str = "not_kept") -> Refusal:
+    return Refusal(code, f"the answer is not kept, since {reason}; {remedy}", reason=reason)
 
 
-def _json_places(report: dict[str, Any], project_files: ProjectFiles) -> Iterator[_Cited]:
-    for finding in report["findings"]:
-        line = finding["line"] if files.has_shape(finding, {"line": int}) else 0
-        quoted, words = (" ".join(_texts_in(finding.get(k))) for k in ("evidence", "explanation"))
-        name = plain_path(finding["file"])
-        places = [project_files.place_of(quoted, f, line) for f in project_files.meant_by(name)]
-        matches = list(filter(None, places))
-        place = matches[0] if len(matches) == 1 else None
-        yield _Cited(f"{name}:{line}", place, words, _level(finding.get("relevance")))
+def _receipt_path(project: Project, answer: Answer) -> Path:
+    """An empty file that shows an answer to have been dealt with. It outlives a `discard`."""
+    key = f"{answer.source}\n{answer.text.strip()}".encode(errors="replace")
+    return Path(str(roots.local_dir(str(project.root))), "answers", sha256(key).hexdigest()[:32])
 
 
-def _texts_in(value: Any) -> Iterator[str]:
-    """The texts of a JSON value, apart from quotes, which are code and not the model's words."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, list):
-        for item in value:
-            yield from _texts_in(item)
-    elif isinstance(value, dict):
-        yield from _texts_in([item for key, item in value.items() if key != "evidence"])
+def _without_offers(text: str) -> str:
+    """A task or an answer without what our hooks added, and with no half of a surrogate pair."""
+    text = re.sub(_OFFER, "", text)
+    return text.encode(errors="replace").decode().removeprefix("\ufeff").strip()
 
 
-def _level(value: Any) -> str:
-    """Prose does not say how sure or how relevant it is, so it gets the middle level."""
-    return str(value) if value in _LEVELS else "medium"
+# Which code the agent read
 
 
-def _findings(places: Iterable[_Cited], writer: "_FieldWriter") -> tuple[list[Any], list[str]]:
-    """One finding for each line that is cited, and the labels of the places that are left out."""
-    findings: dict[tuple[str, int], dict[str, Any]] = {}
-    left_out = []
-    for label, place, words, relevance in places:
-        quoted = place and len(place.file) <= 500 and cut(place.text, LONGEST_QUOTE, mark="")
-        if not (place and quoted):
-            left_out.append(without_home_folders(label))
-        elif place[:2] not in findings:
-            findings[place[:2]] = {
-                "file": place.file,
-                "line": place.line,
-                "evidence": quoted,
-                "relevance": relevance,
-                "explanation": writer.field(words, 20, 300),
-            }
-    return list(findings.values()), list(dict.fromkeys(left_out))
+def roots_in_all_work_trees(root: Path, git: Git) -> list[Path]:
+    """The project's folder in each work tree, this one's first."""
+    prefix = git.prefix_of(root)
+    return [root, *(top / prefix for top in checkouts.other_work_trees(git))]
 
 
-# Keeping private text out
+def _require_a_read_inside(store: Store, files_read: Sequence[str]) -> None:
+    """Another repository may well have files of the same names as ours."""
+    tops = [store.git.top, *checkouts.other_work_trees(store.git)]
+    has_read_inside = any(files.is_inside(path, top) for path in files_read for top in tops)
+    if files_read and not has_read_inside:
+        remedy = "survey that code from its own repository"
+        raise _not_kept("its agent read only files outside this repository", remedy)
 
 
-class _FieldWriter:
-    """Fits an answer's words to a report's fields, without private text or home folders."""
-
-    def __init__(self, task: str, private_texts: Iterable[str], private_names: list[str]) -> None:
-        self._private_texts = sorted(private_texts, key=len, reverse=True)
-        self._private_names = private_names
-        self._task = self._clean(re.sub(r"(?<=\w)\n\n", ". ", task))
-
-    def field(self, text: str, least: int, most: int) -> str:
-        return fit_to_field(self._clean(text), least, most, self._task)
-
-    def excerpt(self) -> str:
-        """Why the scout was sent, when its task is all that is known."""
-        return cut(f"An agent was sent to survey the code, with this task: {self._task}", 1000)
-
-    def _clean(self, text: str) -> str:
-        text = " ".join(text.encode(errors="replace").decode().split())
-        for piece in self._private_texts:
-            text = text.replace(piece, MARKER)
-        # Code that stands beside the name of a private file may be part of one of its lines.
-        if any(name in text for name in self._private_names):
-            text = re.sub(r"`[^`]+`", self._withheld_unless_a_name, text)
-        return without_home_folders(text)
-
-    def _withheld_unless_a_name(self, code: re.Match[str]) -> str:
-        is_name = re.fullmatch(r"`[A-Z_]+`|`[\w.]+\(\)`|`[\w./~-]+\.\w+(:[\d-]+)?`", code[0])
-        return code[0] if is_name or plain_path(code[0]) in self._private_names else MARKER
+def _root_surveyed(candidates: list[Path], texts: Sequence[str]) -> Path:
+    """The folder to which most of the absolute paths lead, or else the first."""
+    text, uses = "\n".join(texts), {}
+    # One work tree may lie inside another, so the paths into the inner one are taken first.
+    for root in sorted(candidates, key=lambda root: len(root.parts), reverse=True):
+        start = os.path.join(root, "")
+        uses[root] = text.count(start)
+        text = text.replace(start, "")
+    return max(candidates, key=uses.__getitem__)
 
 
-def _copied_from_named(words: str, project_files: ProjectFiles) -> set[str]:
-    """What the words repeat of the private files that the answer names."""
-    paths = {path for paths in project_files.private.values() for path in paths}
-    return {p for path in paths for p in _private_pieces(_read_text(path)) if p in words}
+def _names_below(root: Path, paths: Iterable[str]) -> list[str]:
+    return [roots.relative_name(root, path) for path in paths if files.is_inside(path, root)]
 
 
-def _copied_from_ignored(words: str, answer: str, ignored: list[str], git: Git) -> dict[str, str]:
-    """What the words repeat of these ignored files and no tracked file has, each with its file."""
-    repeats = {}
-    for name in ignored:
-        text = _read_text(git.top / name)
-        if "\0" in text or text.split() == answer.removeprefix("\ufeff").split():
-            continue  # The answer itself may have been saved in an ignored file.
-        for piece in (f"`{p}`" if p.isalpha() else p for p in _private_pieces(text)):
-            # A few plain words, or part of a longer word, are the same only by chance.
-            is_distinct = piece in words and not re.fullmatch(r"[A-Za-z ,.]{,24}:?", piece)
-            if is_distinct and re.search(rf"(?a)(?<!\w){re.escape(piece)}(?!\w)", words):
-                repeats[piece] = name
-    not_in_git = TextInGit(git, git.top).words_not_in_git({piece.strip("`") for piece in repeats})
-    return {piece: name for piece, name in repeats.items() if piece.strip("`") in not_in_git}
-
-
-def _read_text(path: str | Path) -> str:
-    is_readable = os.path.isfile(path) and os.access(path, os.R_OK)
-    return files.read(path).decode("utf-8-sig", "replace") if is_readable else ""
-
-
-def _private_pieces(text: str) -> Iterator[str]:
-    """The lines of a private file, and the values that it sets, which prose must not repeat."""
-    for line in text.splitlines():
-        line = " ".join(line.split()).removeprefix("export ")
-        if len(line) >= 8 and not line.isalpha():
-            yield line
-        value = re.fullmatch(r"""["']?[\w.-]+["']? ?[=:] ?["']?([^\s"']{6,}?)["']?,?""", line)
-        # A value of letters alone is mostly an ordinary word, so it counts only in backticks,
-        # unless it belongs to an upper-case variable, as in `.env`.
-        if value:
-            yield f"`{value[1]}`" if value[1].isalpha() and not line[:2].isupper() else value[1]
+def _edited_since(started: float | None, root: Path, names: Iterable[str]) -> set[str]:
+    """The files of which we cannot tell which version the agent read."""
+    edited: set[str] = set()
+    if started is None:
+        return edited
+    for name in names:
+        try:
+            status = os.stat(root / name)
+        except OSError:
+            edited.add(name)
+            continue
+        if max(status.st_mtime, status.st_ctime) > started:
+            edited.add(name)
+    return edited
