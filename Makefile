@@ -9,7 +9,7 @@ LOWEST := .cache/lowest
 AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @github/copilot@1.0.102 opencode-ai@1.19.5
 OPENCODE_2 := @opencode/cli@2.2.5
 
-.PHONY: test test-agents lint demo docs fuzz bench bench-evidence bench-capture bench-recall bench-withholding test-lowest
+.PHONY: test test-agents lint demo docs fuzz bench bench-evidence bench-capture bench-offer bench-withholding test-lowest
 
 test: lint
 	$(BIN)/pytest -n auto
@@ -50,8 +50,8 @@ bench: $(VENV)/installed $(TOOLS)/installed
 bench-capture: $(VENV)/installed
 	$(BIN)/python -m tools.benchmarks.capture_accuracy
 
-bench-recall: $(VENV)/installed
-	$(BIN)/python -m tools.benchmarks.recall_prompts
+bench-offer: $(VENV)/installed
+	$(BIN)/python -m tools.benchmarks.offer_accuracy
 
 bench-withholding: $(VENV)/installed
 	$(BIN)/python -m tools.benchmarks.withholding

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from scout_lifecycle.checks.doctor import prune as prune
     from scout_lifecycle.checks.validate import validate as validate
     from scout_lifecycle.evidence.check import check_evidence as check_evidence
-    from scout_lifecycle.evidence.check import show_scout as show_scout
     from scout_lifecycle.features.closing import archive as archive
     from scout_lifecycle.features.closing import close as close
     from scout_lifecycle.features.removal import retire as retire
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
     from scout_lifecycle.problems import Problem as Problem
     from scout_lifecycle.problems import Refusal as Refusal
     from scout_lifecycle.project import open_project as open_project
+    from scout_lifecycle.reading.brief import show_scout as show_scout
     from scout_lifecycle.reading.search import list_scouts as list_scouts
     from scout_lifecycle.reading.search import recall as recall
     from scout_lifecycle.reading.search import related as related
@@ -35,7 +35,9 @@ if TYPE_CHECKING:
     from scout_lifecycle.scouting.submit import commit_draft as commit_draft
     from scout_lifecycle.scouting.submit import validate_draft as validate_draft
     from scout_lifecycle.setup.init import init as init
+    from scout_lifecycle.setup.init import init_for_user as init_for_user
     from scout_lifecycle.setup.init import uninstall as uninstall
+    from scout_lifecycle.setup.init import uninstall_for_user as uninstall_for_user
     from scout_lifecycle.spikes.saved import apply_approach as apply_approach
     from scout_lifecycle.spikes.saved import load_approach as load_approach
     from scout_lifecycle.spikes.spike import run_spike as run_spike
@@ -45,7 +47,8 @@ _MODULES = {
     "checks.ci": ["audit"],
     "checks.doctor": ["doctor", "prune"],
     "checks.validate": ["validate"],
-    "evidence.check": ["check_evidence", "show_scout"],
+    "evidence.check": ["check_evidence"],
+    "reading.brief": ["show_scout"],
     "features.closing": ["archive", "close"],
     "features.removal": ["retire", "retract"],
     "problems": ["Problem", "Refusal"],
@@ -56,7 +59,7 @@ _MODULES = {
     "scouting.prep": ["Request", "prepare"],
     "scouting.submit": ["commit_draft", "validate_draft"],
     "scouting.attach_discard": ["attach", "discard"],
-    "setup.init": ["init", "uninstall"],
+    "setup.init": ["init", "init_for_user", "uninstall", "uninstall_for_user"],
     "spikes.saved": ["apply_approach", "load_approach"],
     "spikes.spike": ["run_spike"],
 }

@@ -94,7 +94,7 @@ def test_few_modules_start_programs():
         if re.search(r"(?m)^ *(import subprocess|from (subprocess|git) import)", path.read_text())
     }
     assert starters == {
-        "agent_hooks/catch_up.py",
+        "reading/catch_up.py",
         "vcs/git.py",
         "vcs/repository.py",
         "agents/processes.py",

@@ -44,7 +44,6 @@ COMMANDS = {
 # A command lives in the module of its own name, unless it is listed here.
 _SHARED_MODULES = {
     "archive": "close",
-    "show": "evidence",
     **dict.fromkeys(("list", "recall"), "search"),
     **dict.fromkeys(("attach", "discard"), "attach_discard"),
     **dict.fromkeys(("retire", "retract"), "retire_retract"),

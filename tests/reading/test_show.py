@@ -9,18 +9,12 @@ from tests.support import ID, PAY, RUNTIME, Repo
 KEY = ("shop/pay.py", 42, "key = new_key(order)")
 
 
-def test_show_gives_each_finding_with_todays_code(repo):
+def test_a_report_gets_a_brief_at_todays_lines(repo):
     add_scout(repo, KEY, seen=True)
     repo.write("shop/pay.py", "import os\n" + PAY)
-    assert repo.scout("show", ID[:9], cwd="shop").stdout.endswith(
-        "[0] moved  shop/pay.py:43  was shop/pay.py:42\n"
-        "    Each attempt makes a new key, so the provider sees a new payment. (high)\n"
-        "    Quote: key = new_key(order)\n"
-        "       41 | step_40 = 40\n"
-        "       42 | step_41 = 41\n"
-        "  >    43 | key = new_key(order)\n"
-        "       44 | send(key)\n"
-    )
+    brief = repo.scout("show", ID[:9], cwd="shop").stdout
+    assert brief.startswith("# Where can a payment be sent twice?\n")
+    assert "- `shop/pay.py:43`: Each attempt makes a new key, so the provider sees" in brief
     shown = repo.scout("show", ID, "--json").json
     assert shown["report"]["id"] == ID
     assert shown["findings"][0]["code"][2] == {"line": 43, "text": "key = new_key(order)"}
@@ -53,7 +47,7 @@ def test_without_git_hidden_files_are_private(tmp_path):
     repo.write(".env", "USER=me\nTOKEN=hunter2\n")
     repo.write("shop/pay.py", PAY)
     add_scout(repo, (".env", 1, "USER=me"), KEY)
-    output = repo.scout("show", ID).stdout
+    output = repo.scout("show", ID, "--json").stdout
     assert "send(key)" in output
     assert "hunter2" not in output
 
@@ -92,8 +86,8 @@ def test_show_marks_a_scout_that_no_longer_counts(repo, mark, folder):
     add_scout(repo, KEY, ("shop/pay.py", 1, "invented()"), seen=True)
     assert not repo.scout("show", ID, "--json").json[mark]
     repo.write(f"{folder}/{ID}.md", "A reason.\n")
-    lines = repo.scout("show", "a1b2c3").stdout.splitlines()
-    assert lines[:2] == [ID, f"This scout was {mark}; {folder}/{ID}.md says why."]
-    assert "Findings        1 of 2 hold" in lines
+    brief = repo.scout("show", "a1b2c3").stdout
+    assert f"It was {mark}; {folder}/{ID}.md says why." in brief.splitlines()[2]
+    assert "[unfounded" in brief
     shown = repo.scout("show", ID, "--json").json
     assert (shown[mark], shown["findings_holding"]) == (True, 1)

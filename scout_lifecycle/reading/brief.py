@@ -1,0 +1,137 @@
+"""The brief: a scout's answer at today's line numbers, what has changed since, and what is new.
+
+An agent reads everything again unless it is told exactly what is unchanged, and then passes on
+whatever it is told. So a brief is always worked out afresh, and says where it cannot tell.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from scout_lifecycle.anchors.code import WorkTree
+from scout_lifecycle.anchors.follow import Verdict
+from scout_lifecycle.evidence.check import CodeLine, check_scouts, excerpts
+from scout_lifecycle.evidence.findings import Judgement
+from scout_lifecycle.evidence.standing import standings
+from scout_lifecycle.helpers.wording import count, display_path
+from scout_lifecycle.project import Project, retirement, retraction
+from scout_lifecycle.reading import brief_answer, brief_changes, brief_news
+from scout_lifecycle.reading.hook_log import note_opened
+from scout_lifecycle.store.model import Scout
+from scout_lifecycle.store.scouts import find_scout, open_stores
+from scout_lifecycle.store.surveys import StoredSurvey
+from scout_lifecycle.vcs.git import Git
+
+MAX_CHARACTERS = 28_000
+
+
+class Located(NamedTuple):
+    """A definition where it is today. One that was removed has no line."""
+
+    file: str
+    name: str
+    line: int | None
+
+
+class Brief:
+    """`text` is the whole brief, as Markdown. The other attributes give its facts."""
+
+    def __init__(self, scout: Scout) -> None:
+        self.scout = scout
+        self._code = WorkTree(scout.project.root, Git.find(scout.project.root))
+        (self._standing,) = standings(scout.project, [scout], self._code)
+        self._verdicts = self._standing.followed.verdicts
+        self._code.load_old_blobs(self._edited_files.values())
+        self.is_stale = self._standing.is_stale
+        self.changed = self._located("changed", "removed")
+        self.unchanged = self._located("unchanged")
+        self.unsure = self._located("unsure")
+
+    @cached_property
+    def text(self) -> str:
+        heading = f"# {self.scout.title}"
+        opening = "\n\n".join([heading, " ".join(self._preface()), self._answer()])
+        news = brief_news.section(self._news)
+        if len(opening) + len(news) > MAX_CHARACTERS * 0.8:  # What has changed matters more.
+            news = ""
+        room = MAX_CHARACTERS - len(opening) - len(news) - len("\n\n" * 2)
+        changes = brief_changes.section(self._standing, self._code, room)
+        return "\n\n".join(filter(None, [opening, changes, news]))
+
+    @property
+    def new(self) -> list[Located]:
+        return [Located(item.file, item.name, item.line) for item in self._news]
+
+    @cached_property
+    def findings(self) -> list[tuple[Judgement, list[CodeLine]]]:
+        """Each cited place, with today's lines around it."""
+        code = excerpts(self.scout.project, self._judgements)
+        return [(judgement, code.get(judgement, [])) for judgement in self._judgements]
+
+    @cached_property
+    def _judgements(self) -> list[Judgement]:
+        return check_scouts(self.scout.project, [self.scout])
+
+    @cached_property
+    def _news(self) -> list[brief_news.Item]:
+        return brief_news.news(self.scout, self._standing, self._code)
+
+    @cached_property
+    def _edited_files(self) -> dict[str, str]:
+        """The named files that may not be as the scout saw them, each with its blob then."""
+        blobs = self._standing.anchors.blobs
+        return {name: old for name, old in blobs.items() if old != self._code.blob_id(name)}
+
+    def _located(self, *states: str) -> list[Located]:
+        return [_where(verdict) for verdict in self._verdicts if verdict.state in states]
+
+    def _answer(self) -> str:
+        has_edits = bool(self._edited_files)
+        if isinstance(self.scout, StoredSurvey):
+            return brief_answer.of_survey(self.scout, self._standing, has_edits=has_edits)
+        return brief_answer.of_report(self.scout.report, self._judgements, has_edits=has_edits)
+
+    def _preface(self) -> Iterator[str]:
+        scout = self.scout
+        yield f"{scout.kind.capitalize()} {scout.id}, of {scout.report['completed_at'][:10]}."
+        if scout.retracted or scout.retired:
+            state, mark = ("retracted", retraction) if scout.retracted else ("retired", retirement)
+            yield f"It was {state}; {display_path(scout.project.root / mark(scout.id))} says why."
+        if scout.private:
+            yield "It is private, since it draws on files that git does not share."
+        yield _how_much_has_changed(self._verdicts, len(self._edited_files))
+        if self.is_stale:
+            yield "So it is stale: check it against the code before you rely on it."
+        if self._standing.anchors.places:
+            yield "Its line numbers are today's, unless marked."
+
+
+def show_scout(project: Project, part_of_id: str) -> Brief:
+    """The brief of the scout with this id, or with the one id that starts or ends so."""
+    scout = find_scout(open_stores(project.root), part_of_id)
+    note_opened(str(scout.project.root), scout.id)
+    return Brief(scout)
+
+
+def _where(verdict: Verdict) -> Located:
+    if today := verdict.today:
+        return Located(today.file, today.name, today.first)
+    return Located(verdict.anchor.file, verdict.anchor.name, None)
+
+
+def _how_much_has_changed(verdicts: Sequence[Verdict], edited_files: int) -> str:
+    tally = Counter(verdict.state for verdict in verdicts)
+    total = len(verdicts)
+    if not total and edited_files:
+        return f"It rests on no definition that we know; {count(edited_files, 'file')} may differ."
+    if not total:
+        return "No file that it names has changed."
+    if tally["unchanged"] == total:
+        subject = "The definition" if total == 1 else f"All {total} definitions"
+        return f"{subject} that it rests on {'is' if total == 1 else 'are'} unchanged."
+    parts = [
+        f"{tally[state]} {state}" for state in ("changed", "removed", "unsure") if tally[state]
+    ]
+    rest = "; the others are unchanged" if tally["unchanged"] else ""
+    return f"Of {count(total, 'definition')} that it rests on: {', '.join(parts)} (below){rest}."
