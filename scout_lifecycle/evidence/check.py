@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from scout_lifecycle.anchors.code import Code, Revision, WorkTree
 from scout_lifecycle.anchors.follow import Followed, PlaceToday, follow
-from scout_lifecycle.anchors.model import Anchor, Anchors, overlaps
+from scout_lifecycle.anchors.model import Anchor, overlaps
 from scout_lifecycle.evidence.findings import Claim, Hint, Judgement, claims_of, found_at
 from scout_lifecycle.evidence.locate import Locator
 from scout_lifecycle.evidence.quotes import FileText
@@ -129,7 +129,8 @@ def broken_since(
         # At the base, a finding's code may already have been in another file than the one it cites.
         return is_changed or not claim.quote or claim.quote.strip() in lines_at_base
 
-    checker = Checker(sources, [s for s in scouts if any(map(is_concerned, _claims(s)))])
+    concerned = [scout for scout in scouts if any(map(is_concerned, _claims(scout)))]
+    checker = Checker(sources, concerned, with_intact_definitions=True)
     claims = list(filter(is_concerned, checker.claims))
     checker.seen.assume(at_base, claims)
     failing = [j for j in checker.judge(claims) if j.state == "gone" or j.context_changed]
@@ -154,7 +155,12 @@ class Checker:
     """Judges the findings of some scouts of both kinds."""
 
     def __init__(
-        self, sources: Sources, scouts: Sequence[Scout], work_tree: WorkTree | None = None
+        self,
+        sources: Sources,
+        scouts: Sequence[Scout],
+        work_tree: WorkTree | None = None,
+        *,
+        with_intact_definitions: bool = False,
     ) -> None:
         self.claims = [claim for scout in scouts for claim in _claims(scout)]
         self.seen = Seen([scout for scout in scouts if isinstance(scout, StoredReport)], sources)
@@ -163,11 +169,8 @@ class Checker:
         self._work_tree = work_tree or WorkTree(sources.root, sources.git)
         self._locator = Locator(self.seen, sources)
         self._edited_lines: dict[Claim, int] = {}
-
-    @cached_property
-    def anchors(self) -> dict[str, Anchors]:
-        """By scout id. A report may have none."""
-        return self._surveys | self.seen.anchors
+        of_reports = self.seen.anchors(with_intact_definitions=with_intact_definitions)
+        self.anchors = self._surveys | of_reports  # by scout id; a report may have none
 
     @cached_property
     def followed(self) -> dict[str, Followed]:

@@ -3,15 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-from scout_lifecycle.evidence.traces import Trace
 from scout_lifecycle.reports.fields import has_marker
 
 State = Literal["exact", "moved", "gone", "unfounded", "unverified"]
 STATES: tuple[State, ...] = ("exact", "moved", "gone", "unfounded", "unverified")
 Row = dict[str, Any]  # a judgement as `--json` gives it
 
-# What a scout saw of one finding: the trace of its lines, or one of these two words.
-Sighting = Trace | str
+# In place of a trace, a record may have one of these two words for a finding.
 ABSENT = "absent"  # The quote was not in the file.
 UNTRACED = "seen"  # The quote was there, on a line that is not in git.
 

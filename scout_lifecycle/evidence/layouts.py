@@ -37,8 +37,10 @@ def all_spans(lines: HashedLines, trace: Trace) -> Spans:
     if word is None:
         return spans
     settled = set(spans) if trace.height == 1 else set()
-    for position in _positions_with(lines, word):
-        if position in settled:
+    for position in lines.positions_with(word):
+        if position in settled or not {word, IN_COMMENT + word}.intersection(
+            lines.tokens(position)
+        ):
             continue
         for tokens in _layouts(_window(lines, position, trace.offset + 5, trace.size + 5)):
             for index, token in enumerate(tokens):
@@ -47,14 +49,6 @@ def all_spans(lines: HashedLines, trace: Trace) -> Spans:
                 if is_the_word and _are_traced(tokens, start, trace):
                     spans[tokens[start].position] = _last_position(tokens, start + trace.size)
     return spans
-
-
-def _positions_with(lines: HashedLines, word: bytes) -> Iterator[int]:
-    for position, line in enumerate(lines.bare):
-        if word in line:
-            tokens = lines.tokens(position)
-            if word in tokens or IN_COMMENT + word in tokens:
-                yield position
 
 
 def _window(lines: HashedLines, position: int, above: int, below: int) -> list[_Token]:

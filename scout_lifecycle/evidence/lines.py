@@ -8,6 +8,7 @@ import re
 from binascii import crc32
 from bisect import bisect_left
 from collections import Counter
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import compress
 
@@ -68,6 +69,15 @@ class HashedLines:
     @cached_property
     def run_together(self) -> bytes:
         return without_layout(self.bare)
+
+    def positions_with(self, text: bytes) -> Iterator[int]:
+        line, start = 1, 0
+        while (offset := self.content.find(text, start)) >= 0:
+            line += self.content.count(b"\n", start, offset)
+            yield self.position(line)
+            start = self.content.find(b"\n", offset)
+            if start < 0:
+                return
 
     def code_and_comment(self, line: int) -> tuple[bytes, bytes]:
         raw = self._raw[line - 1].strip()

@@ -6,9 +6,10 @@ from functools import cached_property
 
 from scout_lifecycle.evidence.findings import ABSENT, UNTRACED, WITHHELD, Claim, Judgement, found_at
 from scout_lifecycle.evidence.following import follow, follow_from, may_have_lost
-from scout_lifecycle.evidence.quotes import FileText, Unreadable
+from scout_lifecycle.evidence.quotes import FileText, Match, Unreadable
 from scout_lifecycle.evidence.seen import Seen
 from scout_lifecycle.evidence.sources import Renames, Sources
+from scout_lifecycle.evidence.traces import Trace
 from scout_lifecycle.reports.fields import has_marker, plain_path
 
 _NEVER_SEEN = "the quote is not there, and no record or commit shows that it ever was"
@@ -57,8 +58,10 @@ class Locator:
         return next(filter(self._sources.has, endings), claim.file)
 
     def _in_file(self, claim: Claim, name: str) -> Judgement:
-        file, trace = self._sources.label(name), self._seen.trace(claim)
-        sighting = trace or self._seen.sighting(claim)
+        file, sighting = self._sources.label(name), self._seen.sighting(claim)
+        trace = sighting if isinstance(sighting, Trace) else None
+        if isinstance(sighting, Match):
+            return found_at(claim, file, sighting.line)
         if sighting == ABSENT:
             return Judgement(claim, "unfounded", file)
         if has_marker(claim.file) or (claim.is_withheld and not trace):

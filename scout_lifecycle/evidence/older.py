@@ -13,13 +13,16 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from scout_lifecycle.anchors.code import Texts
-from scout_lifecycle.anchors.model import Anchors, Place
-from scout_lifecycle.evidence.findings import ABSENT, UNTRACED, Claim, Sighting, claims_of
-from scout_lifecycle.evidence.quotes import FileText
+from scout_lifecycle.anchors.model import Anchors, Place, overlaps
+from scout_lifecycle.evidence.findings import ABSENT, UNTRACED, Claim, claims_of
+from scout_lifecycle.evidence.quotes import FileText, Match
 from scout_lifecycle.evidence.sources import Sources
 from scout_lifecycle.evidence.traces import Trace
 from scout_lifecycle.helpers.files import parse_record
 from scout_lifecycle.store.scouts import StoredReport
+
+# What a scout saw of one finding. A match is in today's file, which spares the cost of a trace.
+Sighting = Trace | Match | str
 
 _VERSION_1 = {"version": 1, "sightings": {str: list}}
 
@@ -44,7 +47,7 @@ class History:
         for text, in_file in self._versions(claims):
             for claim in in_file:
                 if match := text.find(claim.quote, claim.line):
-                    seen[claim] = text.trace(match)
+                    seen[claim] = match if self._is_todays(text) else text.trace(match)
                 elif self._is_untouched(claim) and not text.why_inconclusive(claim.quote):
                     seen[claim] = ABSENT
         for scout in self._scouts:
@@ -55,26 +58,41 @@ class History:
                     seen[claim] = self._still_there(claim, entry.checksum)
         return seen
 
-    def anchors(self, traces: Mapping[Claim, Trace]) -> dict[str, Anchors]:
-        """By scout id, anchors for the traces that stand in their version as they were made."""
-        if not traces:
-            return {}
+    def anchors(
+        self, seen: Mapping[Claim, Sighting], *, with_intact_definitions: bool
+    ) -> dict[str, Anchors]:
+        """By scout id, anchors for the lines that stand in their version as the scout saw them.
 
-        from scout_lifecycle.anchors.make import make_anchors
-
+        Parsing is slow, so a file that is the same today may be left without definitions.
+        """
         by_id: dict[str, Anchors] = defaultdict(lambda: Anchors([], [], {}))
-        for text, in_file in self._versions(traces):
-            places = defaultdict(list)
-            for claim in in_file:
-                if last := text.last_line_as_traced(traces[claim]):
-                    places[claim.id].append(Place(text.name, traces[claim].line, last, claim.label))
+        for text, in_file in self._versions(seen):
+            places = {c: place for c in in_file if (place := self._place(text, seen[c]))}
             code = Texts(self._sources.root, self._sources.git, {text.name: text.content})
-            for scout_id, its_places in places.items():
-                made = make_anchors(code, its_places, [], [text.name])
-                by_id[scout_id].definitions.extend(made.definitions)
-                by_id[scout_id].places.extend(made.places)
-                by_id[scout_id].blobs.update(made.blobs)
+            made = Anchors([], sorted(set(places.values())), {text.name: code.blob_id(text.name)})
+            if with_intact_definitions or not self._is_todays(text):
+                from scout_lifecycle.anchors.make import make_anchors
+
+                made = make_anchors(code, made.places, [], [text.name])
+            by_lines = {(place.first, place.last): place for place in made.places}
+            for claim, place in places.items():
+                own = by_id[claim.id]
+                own.blobs.update(made.blobs)
+                own.places.append(by_lines[place.first, place.last]._replace(label=claim.label))
+                around = [anchor for anchor in made.definitions if overlaps(anchor, place)]
+                own.definitions.extend(anchor for anchor in around if anchor not in own.definitions)
         return dict(by_id)
+
+    def _place(self, text: FileText, sighting: Sighting) -> Place | None:
+        if isinstance(sighting, Match) and self._is_todays(text):
+            return Place(text.name, sighting.line, sighting.last_line)
+        if isinstance(sighting, Trace) and (last := text.last_line_as_traced(sighting)):
+            return Place(text.name, sighting.line, last)
+        return None
+
+    def _is_todays(self, text: FileText) -> bool:
+        today = self._sources.read(text.name)
+        return isinstance(today, FileText) and today.content == text.content
 
     def _versions(self, claims: Collection[Claim]) -> Iterator[tuple[FileText, list[Claim]]]:
         """Each version that stands in, with the claims that are about it."""
@@ -97,12 +115,12 @@ class History:
         return claim.id in self._ran_here and self._sources.is_untouched_since(claim.file, seconds)
 
     def _still_there(self, claim: Claim, checksum: int | None) -> Sighting:
-        """Today's trace of a line that no commit has, if it is the line that the scout saw."""
+        """A line that no commit has, if today's file has the very one that the scout saw."""
         text = self._sources.read(claim.file)
         if isinstance(text, FileText) and (match := text.find(claim.quote, claim.line)):
             line = text.lines[match.line - 1].strip()
             if checksum in (None, crc32(line.encode())):
-                return text.trace(match)
+                return match
         return UNTRACED
 
 

@@ -32,6 +32,8 @@ from scout_lifecycle.store.scouts import StoredReport
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.git import Git
 
+_LONGEST_NEEDLE = 80  # characters of a line, to search other files for
+
 # Recording
 
 
@@ -52,7 +54,7 @@ def check_draft(
     from scout_lifecycle.anchors.make import make_anchors
 
     sources, claims = Sources(project.root), claims_of(report)
-    rows, places, traces = [], [], {}
+    rows, places, traces, first_lines = [], [], {}, set()
     entries = [""] * len(claims)
     for claim in claims:
         judgement, match = _judge_today(claim, sources)
@@ -61,10 +63,11 @@ def check_draft(
             entries[claim.number] = ABSENT
         elif match and isinstance(text := sources.read(claim.file), FileText):
             traces[claim] = text.trace(match)
+            first_lines.add(text.lines[match.line - 1].strip()[:_LONGEST_NEEDLE])
             length = (last_lines or {}).get(claim.number, claim.line) - claim.line
             last = min(max(match.last_line, match.line + length), len(text.lines))
             places.append(Place(text.name, match.line, last, claim.label))
-    copies = sources.other_places(traces)
+    copies = sources.other_places(traces, needles=first_lines)
     for claim, trace in traces.items():
         entries[claim.number] = str(trace.with_copies(copies.get(claim, ())))
     files = sorted({place.file for place in places})
@@ -132,8 +135,8 @@ def records_to_archive(
     def archived(scout_id: str) -> bytes:
         entries, files = [], set()
         for claim, copy in zip(seen.claims[scout_id], copies[scout_id], strict=True):
-            recorded = seen.records[scout_id].entries[claim.number]
-            entry = safe.get(claim) or recorded or str(seen.sighting(claim) or "")
+            entry = safe.get(claim) or seen.records[scout_id].entries[claim.number]
+            entry = entry or str(seen.trace(claim) or seen.sighting(claim) or "")
             entries.append(entry)
             if entry not in ("", ABSENT, UNTRACED) and not has_marker(copy.file):
                 files.add(sources.label(claim.file))
@@ -204,8 +207,3 @@ def _lines_in_git(
     changes = history.commits_that_changed(sources.git, sources.folder, set(rest.values()))
     look_in([(name, at, claim) for claim, name in rest.items() for at in changes.get(name, ())])
     return ((claim, neighbours[claim]) for claim in found)
-
-
-def traces_of(project: Project, scouts: Sequence[StoredReport]) -> list[list[str | None]]:
-    """The index keeps no traces any more."""
-    return [[] for _ in scouts]

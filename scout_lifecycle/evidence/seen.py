@@ -9,11 +9,10 @@ from scout_lifecycle.evidence.findings import (
     ABSENT,
     UNTRACED,
     Claim,
-    Sighting,
     claims_of,
 )
-from scout_lifecycle.evidence.older import History
-from scout_lifecycle.evidence.quotes import FileText
+from scout_lifecycle.evidence.older import History, Sighting
+from scout_lifecycle.evidence.quotes import FileText, Match
 from scout_lifecycle.evidence.sources import Sources
 from scout_lifecycle.evidence.traces import Trace
 from scout_lifecycle.store.scouts import StoredReport
@@ -35,15 +34,19 @@ class Seen:
     def sighting(self, claim: Claim) -> Sighting | None:
         entry = self.records[claim.id].entries[claim.number]
         if not entry:
-            return self.from_history.get(claim)
+            return self._from_history.get(claim)
         return entry if entry in (ABSENT, UNTRACED) else self._parse(entry)
 
     def trace(self, claim: Claim) -> Trace | None:
         sighting = self.sighting(claim)
+        if isinstance(sighting, Match):
+            text = self._sources.read(claim.file)
+            return text.trace(sighting) if isinstance(text, FileText) else None
         return sighting if isinstance(sighting, Trace) else None
 
     def traces(self, claims: Iterable[Claim]) -> dict[Claim, Trace]:
-        return {claim: trace for claim in claims if (trace := self.trace(claim))}
+        by_file = sorted(claims, key=lambda claim: claim.file)
+        return {claim: trace for claim in by_file if (trace := self.trace(claim))}
 
     def assume(self, texts: Mapping[str, FileText], claims: Iterable[Claim]) -> None:
         """Where nothing else shows what a scout saw, assume that it saw these versions."""
@@ -53,10 +56,10 @@ class Seen:
                 claim.is_withheld or self.sighting(claim)
             )
             if text and is_unknown and (match := text.find(claim.quote, claim.line)):
-                self.from_history[claim] = text.trace(match)
+                self._from_history[claim] = text.trace(match)
 
     @cached_property
-    def from_history(self) -> dict[Claim, Sighting]:
+    def _from_history(self) -> dict[Claim, Sighting]:
         """The sightings of the claims that have no entry."""
         unrecorded = set()
         for scout_id, claims in self.claims.items():
@@ -65,13 +68,15 @@ class Seen:
                     unrecorded.add(claim)
         return self._history.sightings(unrecorded)
 
-    @cached_property
-    def anchors(self) -> dict[str, Anchors]:
+    def anchors(self, *, with_intact_definitions: bool) -> dict[str, Anchors]:
         """By scout id. A scout is left out if neither its record nor history gives any."""
-        recorded, unanchored = {}, []
+        recorded, seen = {}, {}
         for scout_id, record in self.records.items():
             if record.anchors:
                 recorded[scout_id] = record.anchors
-            else:
-                unanchored += self.claims[scout_id]
-        return recorded | self._history.anchors(self.traces(unanchored))
+                continue
+            for claim in self.claims[scout_id]:
+                if isinstance(sighting := self.sighting(claim), Trace | Match):
+                    seen[claim] = sighting
+        made = self._history.anchors(seen, with_intact_definitions=with_intact_definitions)
+        return recorded | made

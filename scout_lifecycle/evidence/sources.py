@@ -136,17 +136,21 @@ class Sources:
         return Renames(committed + history.renames_since(self.git, self.folder, "HEAD"))
 
     def other_places(
-        self, traces: Mapping[Claim, Trace], origins: Mapping[Claim, HashedLines] | None = None
+        self,
+        traces: Mapping[Claim, Trace],
+        origins: Mapping[Claim, HashedLines] | None = None,
+        needles: Collection[str] = (),
     ) -> dict[Claim, dict[str, int]]:
         """For each claim, the other files of its kind that clearly have its code, with the line.
 
-        `origins` is what is left in the cited files; see `follow_from`.
+        `origins` is what is left in the cited files; see `follow_from`. Given `needles`, only files
+        with one of these texts are searched.
         """
         by_first_line = defaultdict(list)
         for claim, trace in traces.items():
             by_first_line[trace.first_line].append(claim)
         places: dict[Claim, dict[str, int]] = defaultdict(dict)
-        for name in self._files_to_search(traces):
+        for name in self._files_to_search(traces, needles):
             lines = self.hashed(name)
             for first_line in by_first_line.keys() & lines.sums:
                 for claim in by_first_line[first_line]:
@@ -184,12 +188,15 @@ class Sources:
                     copies[claim].add(name)
         return copies
 
-    def _files_to_search(self, traces: Mapping[Claim, Trace]) -> list[str]:
+    def _files_to_search(
+        self, traces: Mapping[Claim, Trace], needles: Collection[str]
+    ) -> list[str]:
         if not self.git or not traces:
             return []
-        by_claim = [_search_words(claim, trace) for claim, trace in traces.items()]
-        words = set().union(*by_claim)
-        narrowed = words if len(words) <= _MOST_WORDS and all(by_claim) else None
+        if not needles:
+            by_claim = [_search_words(claim, trace) for claim, trace in traces.items()]
+            needles = set().union(*by_claim) if all(by_claim) else ()
+        narrowed = needles if len(needles) <= _MOST_WORDS else ()
         kinds = set().union(*(_kinds(self.label(claim.file)) for claim in traces))
         names = history.searchable_files(self.git, self.folder, narrowed)
         # Links are left out, since a link would give one file a second name.

@@ -33,12 +33,12 @@ def standings(
     code = code or WorkTree(project.root, sources.git)
     judgements = defaultdict(list)
     if isinstance(code, WorkTree) and code.root == project.root:
-        checker = Checker(sources, scouts, code)
+        checker = Checker(sources, scouts, code, with_intact_definitions=True)
         followed = checker.followed
         for judgement in checker.judge(checker.claims):
             judgements[judgement.claim.id].append(judgement)
     else:
-        checker = Checker(sources, scouts)
+        checker = Checker(sources, scouts, with_intact_definitions=True)
         followed = checker.follow(list(checker.anchors), code)
 
     results = []

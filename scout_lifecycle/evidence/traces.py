@@ -122,8 +122,3 @@ def _from_hex(words: Iterable[str]) -> tuple[int, ...]:
 
 def _in_hex(sums: Iterable[int]) -> str:
     return " ".join(f"{number:06x}" for number in sums)
-
-
-def traces_in(record: bytes | None, findings: Sequence[object]) -> list[str | None]:
-    """The index keeps no traces any more."""
-    return [None] * len(findings)
