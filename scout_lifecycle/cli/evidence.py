@@ -1,4 +1,4 @@
-"""`scout evidence` and `scout show`"""
+"""`scout evidence`"""
 
 from argparse import Namespace
 from collections import Counter
@@ -12,16 +12,11 @@ from scout_lifecycle.cli.output import (
     Styled,
     draw_lines,
     draw_table,
-    freshness,
-    one_line,
 )
-from scout_lifecycle.evidence.check import CheckedScout, CodeLine, check_evidence, show_scout
+from scout_lifecycle.evidence.check import CheckedScout, check_evidence
 from scout_lifecycle.evidence.findings import STATES, Judgement, State
-from scout_lifecycle.helpers.roots import relative_name
-from scout_lifecycle.helpers.wording import count, display_path
-from scout_lifecycle.project import open_project, retirement, retraction
-from scout_lifecycle.reports.check import Report
-from scout_lifecycle.store.scouts import StoredReport
+from scout_lifecycle.helpers.wording import count
+from scout_lifecycle.project import open_project
 
 STYLES: dict[State, str] = {
     "exact": "green",
@@ -89,70 +84,6 @@ def _table_row(judgement: Judgement, folder: str) -> list[str | Styled]:
     style = "yellow" if judgement.context_changed else STYLES[judgement.state]
     number, state = str(judgement.claim.number), Styled(judgement.state, style)
     return [number, state, folder + _place(judgement), _remark(judgement, folder)]
-
-
-def show_arguments(parser: Parser) -> None:
-    parser.add_argument("id", metavar="ID", help="an id, or the start or the end of one")
-
-
-def show_command(args: Namespace) -> Result:
-    project = open_project()
-    scout, findings = show_scout(project, args.id)
-    holding = sum(judgement.holds for judgement, _ in findings)
-    data = {
-        "id": scout.id,
-        "path": relative_name(project.root, scout.path),
-        "archived": scout.archived,
-        "retracted": scout.retracted,
-        "retired": scout.retired,
-        "captured": scout.notes.captured,
-        "findings_holding": holding,
-        "report": scout.report,
-        "findings": [
-            {**judgement.row(), "code": [line._asdict() for line in code]}
-            for judgement, code in findings
-        ],
-    }
-    page = list(_header(scout, holding))
-    for judgement, code in findings:
-        page += _finding(scout.report, judgement, code)
-    return Result(data, page)
-
-
-def _header(scout: StoredReport, holding: int) -> Iterator[Styled]:
-    report = scout.report
-    yield Styled(scout.id, "bold")
-    if scout.retracted or scout.retired:
-        mark, record = ("retracted", retraction) if scout.retracted else ("retired", retirement)
-        path = display_path(scout.project.root / record(scout.id))
-        yield Styled(f"This scout was {mark}; {path} says why.", "bold yellow")
-    facts = [
-        ("Question", report["question"]),
-        ("Sent because", report["parent_session_excerpt"]),
-        ("Recommendation", report["recommendation"]),
-        ("Next scout", report.get("next_scout_suggested", {}).get("question")),
-        *(("Error", f"{error['type']}: {error['message']}") for error in report.get("errors", ())),
-        ("Status", f"{report['status']}, {report['confidence']} confidence"),
-        ("Findings", freshness(holding, len(report["findings"]))),
-        ("Captured", scout.notes.captured and "from an agent's answer in prose"),
-        ("Feature", report.get("feature_slug")),
-        ("Completed", report["completed_at"]),
-        ("File", display_path(scout.path) + (" (archived)" if scout.archived else "")),
-    ]
-    yield from (Styled(f"{label:<15} {one_line(text)}") for label, text in facts if text)
-
-
-def _finding(report: Report, judgement: Judgement, code: Sequence[CodeLine]) -> Iterator[Styled]:
-    index = judgement.claim.number
-    finding, style = report["findings"][index], STYLES[judgement.state]
-    heading = f"[{index}] {judgement.state}  {_place(judgement)}  {_remark(judgement)}"
-    yield Styled("")
-    yield Styled(heading.rstrip(), style)
-    yield Styled(f"    {one_line(finding['explanation'])} ({finding['relevance']})")
-    yield Styled(f"    Quote: {one_line(finding['evidence'])}")
-    for number, text in code:
-        mark, line_style = (">", style) if number == judgement.line else (" ", "dim")
-        yield Styled(f"  {mark} {number:>5} | {text}".rstrip(), line_style)
 
 
 def _place(judgement: Judgement) -> str:

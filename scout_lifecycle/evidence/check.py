@@ -297,11 +297,3 @@ def _printable(judgements: Sequence[Judgement], sources: Sources) -> list[Judgem
     names -= sources.private(names)
     allowed = (j for j in judgements if j.file in names and not j.claim.is_withheld)
     return sorted(allowed, key=lambda judgement: judgement.file)
-
-
-def show_scout(project: Project, part_of_id: str):
-    """The scout with this id, or with the one id that starts or ends so."""
-    scout = find_scout(open_stores(project.root), part_of_id)
-    judgements = check_scouts(scout.project, [scout])
-    code = excerpts(scout.project, judgements)
-    return scout, [(judgement, code.get(judgement, [])) for judgement in judgements]

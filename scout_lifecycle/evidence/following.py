@@ -173,7 +173,7 @@ class _Search:
         return first if fits else None
 
     def sites(self) -> list[int]:
-        sites = set()
+        sites: set[int] = set()
         for gap, line_sum, is_unique in self._trace.neighbours:
             if is_unique:
                 sites.update(at - gap for at in self._lines.positions.get(line_sum, ())[:8])

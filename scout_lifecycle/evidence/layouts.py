@@ -84,7 +84,9 @@ def _layouts(tokens: list[_Token]) -> Iterator[list[_Token]]:
 
 def _added_by_wrapping(code: list[_Token]) -> tuple[set[int], set[int]]:
     """The indexes of last commas, and of parentheses around a value that spans several lines."""
-    commas, parentheses, opened = set(), set(), []
+    commas: set[int] = set()
+    parentheses: set[int] = set()
+    opened = []
     for index, token in enumerate(code):
         if token.text == b"(":
             opened.append(index)

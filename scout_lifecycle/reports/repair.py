@@ -122,15 +122,3 @@ def _repaired_text(text: str, node: Schema, pointer: Pointer) -> str | int:
         spelt = f"{time[1]}T{time[2]}{time[3] or ':00'}{time[4] or 'Z'}" if time else text
         return spelt if schemas.allows("completed_at", spelt) else text
     return text
-
-
-def lengthened(text: str, least: int, question: str) -> str:
-    """A text that is under `least` characters, with the question added to it."""
-    if len(text) >= least:
-        return text
-    asked = " ".join(question.split())
-    # A long question is left out, not cut: half of a secret would no longer be recognised.
-    filler = f"(The question that was asked of the scout: {asked})"
-    if len(asked) > 200:
-        filler = "(The scout said no more than this about its question.)"
-    return f"{text} {filler}".lstrip().ljust(least)
