@@ -28,7 +28,7 @@ class Language(NamedTuple):
     bodies: frozenset[str] = frozenset()  # their children are members
     wrappers: frozenset[str] = frozenset()  # add a keyword or a decorator to a definition
     optional_brackets: frozenset[str] = frozenset()  # formatters add and remove their brackets
-    strings: frozenset[str] = frozenset()  # hold no code, and lose their quotes as keys
+    strings: frozenset[str] = frozenset()  # each is one token, unless it has code inside
     has_free_quotes: bool = False  # 'a' and "a" mean the same
     has_docstrings: bool = False
     layout: Layout | None = None
@@ -53,6 +53,7 @@ _PYTHON = Language(
     bodies=kinds("block"),
     wrappers=kinds("decorated_definition expression_statement"),
     optional_brackets=kinds("tuple tuple_pattern with_clause import_from_statement"),
+    strings=kinds("string concatenated_string"),
     has_free_quotes=True,
     has_docstrings=True,
     layout=Layout(

@@ -4,7 +4,7 @@ import re
 from typing import TYPE_CHECKING
 
 from scout_lifecycle.definitions.languages import kinds
-from scout_lifecycle.definitions.tokens import text_of
+from scout_lifecycle.definitions.spelling import text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -4,11 +4,11 @@ After the children of each node stands a mark that counts them. So the list keep
 tree, which makes indentation, separators and grouping parentheses needless.
 """
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from scout_lifecycle.definitions.languages import Language, kinds
+from scout_lifecycle.definitions.spelling import has_code, spelling
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -23,11 +23,6 @@ _ONE_TUPLES = kinds("tuple tuple_pattern tuple_expression tuple_type expression_
 _RUST_JUMPS = kinds("return_expression break_expression continue_expression")
 # Part of their text is in none of their children.
 _TAKEN_WHOLE = kinds("string_content format_specifier heredoc_body raw_string_literal")
-_NUMBERS = kinds("integer float number int_literal float_literal")
-_PROSE = kinds("jsx_text preproc_arg")
-_QUOTED = kinds("string_content")
-_QUOTES = kinds("string_start string_end ' \"")
-_ESCAPED_QUOTE = re.compile(rb"""(\\\\)|\\(['"])""")
 
 
 class Token(NamedTuple):
@@ -51,10 +46,10 @@ def tokens_of(
             if left_out and node in left_out:
                 continue
             starts.append(len(tokens))
-            if node.child_count and kind not in _TAKEN_WHOLE and kind not in language.strings:
+            if node.child_count and not _is_one_token(node, language):
                 levels.append((iter(node.children), []))
                 break
-            if text := _spelling(node, language):
+            if text := spelling(node, language):
                 tokens.append(Token(text, node.start_point[0] + 1))
         else:
             levels.pop()
@@ -71,13 +66,13 @@ def is_comment(node: "Node", language: Language) -> bool:
     if not language.has_docstrings or node.type != "expression_statement":
         return False
     first = node.children[0]
-    if node.child_count > 1 or first.type != "string":
-        return False
-    return all(part.type != "interpolation" for part in first.children)
+    return node.child_count == 1 and first.type in language.strings and not has_code(first)
 
 
-def text_of(node: "Node") -> bytes:
-    return node.text or b""
+def _is_one_token(node: "Node", language: Language) -> bool:
+    if node.type in language.strings:
+        return not has_code(node)
+    return node.type in _TAKEN_WHOLE
 
 
 def _is_needless(node: "Node", language: Language) -> bool:
@@ -123,27 +118,3 @@ def _has_optional_brackets(node: "Node", language: Language) -> bool:
         assert node.parent
         return node.parent.type in ("class_definition", "new_expression")
     return False
-
-
-def _spelling(node: "Node", language: Language) -> bytes:
-    kind = node.type
-    text = text_of(node)
-    if kind in _NUMBERS:
-        return text.lower()
-    if kind in _PROSE:
-        return b" ".join(text.split())
-    if kind in language.strings:
-        return _string_spelling(node)
-    if kind in _QUOTED and language.has_free_quotes:
-        return _ESCAPED_QUOTE.sub(rb"\1\2", text)
-    if kind in _QUOTES and language.has_free_quotes:
-        return text.rstrip(b"'\"").lower().removeprefix(b"u") + b'"'
-    return text
-
-
-def _string_spelling(string: "Node") -> bytes:
-    inside = _ESCAPED_QUOTE.sub(rb"\1\2", text_of(string)[1:-1])
-    parent = string.parent
-    assert parent
-    is_key = string in (parent.child_by_field_name("key"), parent.child_by_field_name("name"))
-    return inside if is_key and inside else b'"' + inside
