@@ -15,9 +15,9 @@ with atheris.instrument_imports(include=["scout_lifecycle"]):
     from scout_lifecycle.helpers import files
     from scout_lifecycle.problems import Refusal
     from scout_lifecycle.reports.repair import Draft
-    from scout_lifecycle.scouting.answers import read_answer
     from scout_lifecycle.spikes import approaches
     from scout_lifecycle.store.registry import Registry
+    from scout_lifecycle.surveys.mentions import mentions
 
 from tests.support import CASES, CHECKOUT, ID, report
 
@@ -62,9 +62,13 @@ def fuzz_approaches(content):
 
 
 def fuzz_answers(content):
-    answer = read_answer(content.decode(errors="replace"), lambda word: "." in word, "Why a.py?")
-    assert all(citation.lines.start >= 0 for citation in answer.citations)
-    assert all("." in file for citation in answer.citations for file in citation.files)
+    text = content.decode(errors="replace")
+    end = 0
+    for mention in mentions(text):
+        assert mention.start >= end
+        assert text[mention.start : mention.end][0].isdigit()
+        assert mention.first <= mention.last
+        end = mention.end
 
 
 def fuzz_events(content):

@@ -4,7 +4,7 @@ A Markdown parser gives no positions within a line, and a number is replaced by 
 """
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -42,14 +42,14 @@ class Layout:
     def __init__(self, text: str) -> None:
         self.text = text
         self.lines = list(_lines(text))
-        self.inline_code: list[Span] = []
+        self._inline_code: list[Span] = []
         self._line_starts = [line.start for line in self.lines]
         self._section_starts = [0]
         self._block_starts = [0]
         self._sentence_starts = [0]
         for line in self.lines:
             self._note(line)
-        self._inline_code_starts = [span.start for span in self.inline_code]
+        self._inline_code_starts = [span.start for span in self._inline_code]
 
     def line(self, position: int) -> Line:
         return self.lines[bisect_right(self._line_starts, position) - 1]
@@ -61,10 +61,16 @@ class Layout:
     def code_around(self, position: int) -> str:
         """The text between the backticks that hold this position, if any do."""
         index = bisect_right(self._inline_code_starts, position) - 1
-        if index < 0 or position >= self.inline_code[index].end:
+        if index < 0 or position >= self._inline_code[index].end:
             return ""
-        start, end = self.inline_code[index]
+        start, end = self._inline_code[index]
         return self.text[start:end]
+
+    def code_within(self, span: Span) -> list[str]:
+        """Each piece of inline code that starts in this span."""
+        first = bisect_left(self._inline_code_starts, span.start)
+        stop = bisect_left(self._inline_code_starts, span.end)
+        return [self.text[start:end] for start, end in self._inline_code[first:stop]]
 
     def sentence(self, position: int) -> Span:
         """A table's row and a line of code each count as one sentence."""
@@ -92,7 +98,7 @@ class Layout:
             self._sentence_starts.append(line.start)
         if not line.is_code:
             for code in _INLINE_CODE.finditer(line.text):
-                self.inline_code.append(Span(line.start + code.start(1), line.start + code.end(1)))
+                self._inline_code.append(Span(line.start + code.start(1), line.start + code.end(1)))
         if not stands_alone:
             for end in _SENTENCE_END.finditer(line.text + "\n"):
                 self._sentence_starts.append(line.start + end.end())

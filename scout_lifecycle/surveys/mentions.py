@@ -27,12 +27,14 @@ __all__ = ["Mention", "labels", "match_places", "mentions", "names_in", "paths_i
 
 _REACH = 80  # Only this many characters on each side of a number say what it is.
 
-_NUMBERS = re.compile(
-    r"(?:(?<![A-Za-z\d_.$])|(?<=\bL))([1-9]\d{0,5})"
-    r"(?:(?:C\d+)?(?:[-–—\u2011]|\.\.| – | - (?!\d+ [a-z])| (?:to|through|a|à|bis) )L?([1-9]\d{0,5}))?"
-    r"(?=C\d|[^A-Za-z\d_%\xd7]|$)(?![.-]\d)",
+_NUMBER = r"[1-9]\d{0,5}"
+_UP_TO = r"(?:C\d+)?(?:[-–—\u2011]|\.\.| – | - (?!\d+ [a-z])| (?:to|through|a|à|bis) )L?"
+_NUMBER_OR_RANGE = re.compile(
+    r"(?:(?<![A-Za-z\d_.$])|(?<=\bL))"  # not within a word, a decimal or a price
+    rf"({_NUMBER})(?:{_UP_TO}({_NUMBER}))?"
+    r"(?=C\d|[^A-Za-z\d_%\xd7]|$)(?![.-]\d)"  # with no unit, and no part of a version or a date
 )
-_FENCE_WITH_PLACE = re.compile(r"(?m)^ *```([1-9]\d{0,5}):([1-9]\d{0,5}):(\S.*?)\r?$")
+_FENCE_WITH_PLACE = re.compile(rf"(?<=```)({_NUMBER}):({_NUMBER}):([^\r\n]{{1,500}})")
 
 # These patterns see the text before or after a number, with no backticks and no asterisks.
 _LINE_WORD = r"(?:lines?|line\(s\)|lns?\.?|ll?\.|linhas?|l[ií]neas?|lignes?|zeilen?)"
@@ -49,9 +51,9 @@ _NOUN = re.compile(
     r" (?!(?:and|or|in|of|for|on|to|via|with|when|where|which|while|if|is|are|as|but|so|then|the"
     r"|before|after|inside|only|above|below)\b)[^\W\d]"
 )
-_NO_LINE_BEFORE = re.compile(
+_AMOUNT_LEAD = re.compile(
     r"(?i)\b(?:port|listens|listening|serves|cap(?:s|ped)?|limit(?:s|ed)?|max(?:imum)?|range"
-    r"|defaults?|set|fixed|out|stops|status|http)(?: (?:at|on|to|is|of))? [(:]?\Z"
+    r"|defaults?|set|fixed|out|stops|status|http)(?: (?:at|on|to|is|of))? [(`]?:?\Z"
 )
 _NO_LINE_AFTER = re.compile(r" (?:cache|norm|regulari|of (?:code|the output))")
 _LINE_HEADER = re.compile(rf"(?i)(?:.*\s)?{_LINE_WORD}(?: (?:no\.?|numbers?|range|#|in .*))?|行号?")
@@ -69,19 +71,20 @@ class Mention(NamedTuple):
     last: int
     is_doubtful: bool
 
+    @property
+    def is_range(self) -> bool:
+        return self.first != self.last
+
 
 def mentions(text: str) -> list[Mention]:
     """Every number that a reader would take for a line, in the order of the text."""
     reader = _Reader(readable(text))
     found: list[Mention] = []
-    for match in _NUMBERS.finditer(reader.text):
+    for match in _NUMBER_OR_RANGE.finditer(reader.text):
         mention = reader.read(match, found[-1] if found else None)
         if mention:
             found.append(mention)
-    for match in _FENCE_WITH_PLACE.finditer(text):
-        first, last = int(match[1]), int(match[2])
-        found.append(Mention(match.start(1), match.end(2), match[3], first, last, False))
-    return sorted(found, key=lambda mention: mention.start)
+    return found
 
 
 def respell(numbers: str, first: int, last: int) -> str:
@@ -102,7 +105,7 @@ def labels(text: str, found: Sequence[Mention]) -> list[str]:
     """
     keys = []
     for mention in found:
-        words_before = re.findall(r"[^\W\d_]+", _before(text, mention.start))[-2:]
+        words_before = re.findall(r"[^\W\d_]+", _before(text, mention.start))[-3:]
         letters = filter(str.isalnum, mention.path or "".join(words_before))
         keys.append((mention.first, mention.last, "".join(letters), mention.path is None))
     totals = Counter(keys)
@@ -156,7 +159,12 @@ class _Reader:
         self._path_starts = [path.start for path in self._paths]
 
     def read(self, match: re.Match[str], previous: Mention | None) -> Mention | None:
+        if fence := _FENCE_WITH_PLACE.match(self.text, match.start()):
+            first, last = sorted((int(fence[1]), int(fence[2])))
+            return Mention(fence.start(), fence.end(2), fence[3].strip(), first, last, False)
         number = _as_mention(match)
+        if previous and number.start < previous.end:
+            return None
         path_before = self._path_before(number.start)
         if path_before and number.start < path_before.end:
             return None  # It is part of a file's name.
@@ -205,9 +213,10 @@ class _Reader:
         if _NO_LINE_AFTER.match(after):
             return None
         if _LINE_LEAD.search(before):
-            may_be_length = before.lower().rstrip().endswith("lines:") and _is_single(number)
+            may_be_length = before.lower().rstrip().endswith("lines:") and not number.is_range
             return number._replace(is_doubtful=may_be_length)
-        if _COLON_LEAD.search(before) and not _NO_LINE_BEFORE.search(before):
+        is_slice = re.match(r"\](?!\()", after)
+        if _COLON_LEAD.search(before) and not is_slice and not self._is_called_an_amount(number):
             return number._replace(is_doubtful=self._layout.line(number.start).is_code)
         return None
 
@@ -217,7 +226,7 @@ class _Reader:
             return None
         header = _unmarked(cell.header)
         if _LINE_HEADER.fullmatch(header):
-            may_be_length = header.lower().endswith("lines") and _is_single(number)
+            may_be_length = header.lower().endswith("lines") and not number.is_range
             return number._replace(is_doubtful=may_be_length)
         if _PLACE_HEADER.fullmatch(header):
             return number._replace(is_doubtful=True)
@@ -231,7 +240,7 @@ class _Reader:
             return True
         if self._layout.line(number.start).is_code:
             return False
-        if _NO_LINE_BEFORE.search(before) or re.match(r",\d{3}\b|:\d", after):
+        if self._is_called_an_amount(number) or re.match(r",\d{3}\b|:\d", after):
             return False
         if _is_odd_range(number) or _NAME_LEAD.search(before):
             return True
@@ -243,10 +252,14 @@ class _Reader:
         )
         if follows_code and re.match(r"[),;]| and | / |\s*$", after):
             return True
-        is_long_range = not _is_single(number) and number.first >= 10
+        is_long_range = number.is_range and number.first >= 10
         if before.endswith("(") and is_long_range:
             return True
         return number.first >= 10 and bool(_LOOSE_LEAD.search(before))
+
+    def _is_called_an_amount(self, number: Mention) -> bool:
+        """As in "capped at 200". With its backticks, `limit` is a name and no such word."""
+        return bool(_AMOUNT_LEAD.search(self.text, max(0, number.start - _REACH), number.start))
 
     def _has_noun(self, number: Mention) -> bool:
         return bool(_NOUN.match(self.text, number.end))
@@ -326,14 +339,10 @@ def _as_mention(match: re.Match[str]) -> Mention:
     return Mention(match.start(), match.end(), None, first, last, False)
 
 
-def _is_single(number: Mention) -> bool:
-    return number.first == number.last
-
-
 def _is_odd_range(number: Mention) -> bool:
     """Ranges of amounts are small or round, such as 2-3 and 100-500."""
     is_round = number.first % 10 == 0 and number.last % 10 in (0, 9)
-    return not _is_single(number) and number.first >= 100 and not is_round
+    return number.is_range and number.first >= 100 and not is_round
 
 
 def _before(text: str, position: int) -> str:

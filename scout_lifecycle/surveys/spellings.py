@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from scout_lifecycle.surveys.layout import Layout
+from scout_lifecycle.surveys.layout import Layout, Span
 
 _LONGEST_PATH = 500
 
@@ -68,6 +68,8 @@ def is_surely_file(path: str) -> bool:
     """Whether a reader who does not know the project takes this for a file, unlike `ctx.retry`."""
     if _FILE_WITH_NO_EXTENSION.fullmatch(path.rpartition("/")[2]):
         return True
+    if path == f".{extension(path)}":
+        return False  # "every `.py` file"
     if "/" in path:
         return bool(extension(path))
     return extension(path) in _COMMON_EXTENSIONS
@@ -106,4 +108,4 @@ def _may_be_path(path: str) -> bool:
 
 
 def _inline_code(text: str) -> list[str]:
-    return [text[start:end] for start, end in Layout(text).inline_code]
+    return Layout(text).code_within(Span(0, len(text)))

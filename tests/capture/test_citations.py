@@ -1,316 +1,280 @@
 """Each way of citing a place, and each thing that only looks like one."""
 
-import json
-
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from scout_lifecycle.project import open_project
-from scout_lifecycle.scouting.capture import Sender, make_scout
-from tests.capture.support import QUESTION, add_code, places
-from tests.support import CHECKOUT, Repo
+from scout_lifecycle.anchors.code import WorkTree
+from scout_lifecycle.problems import Refusal
+from scout_lifecycle.scouting.places import find_places
+from scout_lifecycle.surveys.mentions import match_places, mentions, names_in, paths_in, respell
+from tests.capture.support import FILES
+from tests.support import CHECKOUT, PAY, Repo
 from tools.benchmarks import capture_accuracy
 
-CART, GO, PAY = "web/src/cart.ts", "api/orders.go", "shop/pay.py"
+QUEUE = (
+    "LIMIT = 50\n"
+    + "\n" * 18
+    + "class Queue:\n    def put(self, job):\n"  # lines 20 and 21
+    + "        self.check(job)\n" * 20
+    + "        wait(seconds=30)\n\n    def drain(self):\n"  # lines 42 to 44
+    + "        self.step()\n" * 200
+)
+MORE_FILES = {
+    "shop/pay.py": PAY,
+    "jobs/queue.py": QUEUE,
+    "jobs/worker.py": "def work():\n" + "    rest()\n" * 59 + "def stop():\n    drain()\n",
+    "jobs/old/worker.py": "rest()\n" * 9,
+    "Shop Kit/Cart View.swift": "struct Cart {\n  var total: Int\n}\n",
+}
 
 
-@pytest.fixture
-def read(repo):
-    project = open_project(add_code(repo).path)
-
-    def read(answer, question=QUESTION):
-        answer = answer.replace("{ROOT}", str(repo.path))
-        return make_scout(project, answer, question, None, Sender()).report
-
-    return read
+@pytest.fixture(scope="module")
+def code(tmp_path_factory):
+    project = Repo(tmp_path_factory.mktemp("code"))
+    for name, content in (FILES | MORE_FILES).items():
+        project.write(name, content)
+    return WorkTree(project.path, None)
 
 
-def at(file, *lines):
-    return [f"{file}:{line}" for line in lines]
+def verdicts(text, places):
+    """Each mention as "pay.py:42". One with no file is "?:42", or "??:42" if it may be a count."""
+    words = []
+    for mention, place in match_places(text, places):
+        unknown = "??" if mention.is_doubtful else "?"
+        file = place.file.rpartition("/")[2] if place else unknown
+        last = f"-{mention.last}" if mention.last != mention.first else ""
+        words.append(f"{file}:{mention.first}{last}")
+    return " ".join(words)
 
 
-def wrong_readings(read, cases):
-    return {text: got for text, wanted in cases if (got := places(read(text))) != wanted}
+def read(text, code):
+    return verdicts(text, find_places(text, code).places)
 
 
-def test_a_path_with_its_lines(read):
-    cases = [
-        ("The key is made at shop/pay.py:42.", at(PAY, 42)),
-        ("See **`shop/pay.py:42`** and *shop/pay.py:43*!", at(PAY, 42, 43)),
-        ("See `shop/pay.py`:42.", at(PAY, 42)),
-        ("See ./shop/pay.py:42:7, or shop\\pay.py:43.", at(PAY, 42, 43)),
-        ("See {ROOT}/shop/pay.py:42 and file://{ROOT}/shop/pay.py#L43.", at(PAY, 42, 43)),
-        ("See `pay.py:42,43` and `orders.go:4, 8`.", at(PAY, 42, 43) + at(GO, 4, 8)),
-        ("It is at .../src/cart.ts:5, or @/src/cart.ts:13.", at(CART, 5, 13)),
-        ("Billing.cs(2,5) sends it.", at("api/Billing.cs", 2)),
-        ("shop/__init__.py:1 exports it.", at("shop/__init__.py", 1)),
-        ("It is drawn (web/app/(shop)/[id]/page.tsx:2).", at("web/app/(shop)/[id]/page.tsx", 2)),
-        ("`docs/Design notes.md:2` promises it.", at("docs/Design notes.md", 2)),
-        ("It is made【F:shop/pay.py†L42】 and paid at orders.go @ 8.", at(PAY, 42) + at(GO, 8)),
-        ("Makefile:2 retries too.", at("Makefile", 2)),
-        (
-            "キーはshop/pay.py:42で作る。`docs/決済.md:2`も見る。",
-            at(PAY, 42) + at("docs/決済.md", 2),
-        ),
-        ("It is sent at shop/pay.py:43, 3 times over.", at(PAY, 43)),
-        ("shop/pay.py:42 - 43 orders failed here.", at(PAY, 42)),
-    ]
-    assert wrong_readings(read, cases) == {}
-
-
-def test_lines_in_words(read):
-    cases = [
-        ("In shop/pay.py, line 42 makes the key and `:43` sends it.", at(PAY, 42, 43)),
-        (
-            "Line 42 of `shop/pay.py` makes it, and line 8 in orders.go charges.",
-            [*at(PAY, 42), *at(GO, 8)],
-        ),
-        ("`shop/pay.py` does it on lines 1, 42 and 43.", at(PAY, 1, 42, 43)),
-        ("shop/pay.py (around line 42) and cart.ts L13.", at(PAY, 42) + at(CART, 13)),
-        ("`shop/pay.py` (42) and (`orders.go`, 8).", at(PAY, 42) + at(GO, 8)),
-        ("Em `shop/pay.py`, a chave nasce na linha 42.", at(PAY, 42)),
-        ("在shop/pay.py的第42行生成。", at(PAY, 42)),
-        ('File "{ROOT}/shop/pay.py", line 43, in main', at(PAY, 43)),
-        ("**File:** `shop/pay.py`\n**Line:** 42\n**Role:** makes the key", at(PAY, 42)),
-        (
-            "In `orders.go`:\n- `CreateOrder` (3-9) handles it\n- `charge` (1-2) is a guess",
-            at(GO, 3),
-        ),
-        ("On line 42, `pay.py` makes it. On line 8, `orders.go` pays.", at(PAY, 42) + at(GO, 8)),
-        ("See pay.py and line 8 of the handler (`orders.go`), or its L4.", at(GO, 8, 4)),
-        ("shop/pay.py\n  42: key = new_key(order)\n  43: send(key)", at(PAY, 42, 43)),
-        ("The Makefile retries on line 2.", at("Makefile", 2)),
-    ]
-    assert wrong_readings(read, cases) == {}
-    assert places(read("Line 42 makes the key.", "What does shop/pay.py do?")) == at(PAY, 42)
-
-
-def test_a_bare_line_belongs_to_the_file_in_hand(read):
-    cases = [
-        (
-            "## `web/src/cart.ts`\n\n- Line 7 posts it (`orders.go:3`).\n- Line 5 too.",
-            [*at(CART, 7), *at(GO, 3), *at(CART, 5)],
-        ),
-        (
-            "1. **shop/pay.py**\n   - L42: the key\n2. **orders.go**\n   - L4: the header",
-            at(PAY, 42) + at(GO, 4),
-        ),
-        (
-            "`cart.ts` calls the handler in `orders.go`, and sets `retryCount` on line 5.",
-            at(CART, 5),
-        ),
-        ("It is in `shop/pay.py`. The old `shop/gone.py` did it on line 42.", []),
-        ("`pay.py:42` makes it, see `cart.ts`. Line 5 counts.", at(PAY, 42, 5)),
-        ("`pay.py:42` makes it. See `cart.ts`.\n\nLine 5 counts.", at(PAY, 42, 5)),
-        ("`pay.py:42` makes it. `cart.ts` differs. Line 5 counts.", at(PAY, 42) + at(CART, 5)),
-        ("`pay.py:42` makes it, and `cart.ts` counts on line 5.", at(PAY, 42) + at(CART, 5)),
-        ("`api/orders.go` is short. Line 42 does it, unlike shop/pay.py.", []),
-    ]
-    assert wrong_readings(read, cases) == {}
-
-
-def test_a_short_name_that_several_files_have(read):
-    cases = [
-        ("index.ts:2 has it.", []),
-        ("`index.ts:2` calls `server.listen`.", at("api/index.ts", 2)),
-        ("See web/src/index.ts. Then index.ts:2 has it.", at("web/src/index.ts", 2)),
-        ("web/src/index.ts aside, api/index.ts starts it, at index.ts:1.", at("api/index.ts", 1)),
-    ]
-    assert wrong_readings(read, cases) == {}
-
-
-def test_links_and_tables(read):
-    cases = [
-        ("[pay.py:42](shop/pay.py) and [the send]({ROOT}/shop/pay.py#L43)", at(PAY, 42, 43)),
-        ("[notes](docs/Design%20notes.md#L2)", at("docs/Design notes.md", 2)),
-        ("[pay.py](<file://{ROOT}/shop/pay.py:42>)", at(PAY, 42)),
-        ("[pay.py](shop/pay.py), line 42", at(PAY, 42)),
-        (
-            "[theirs](https://example.invalid/shop/pay.py#L42), https://example.invalid/pay.py:42",
-            [],
-        ),
-        (
-            "| File | Line(s) | Count |\n|-|-|-|\n| `pay.py` | 42 | 7 |\n| | 43 | 9 |\n"
-            "| orders.go | `4`, `8` | 2 |",
-            at(PAY, 42, 43) + at(GO, 4, 8),
-        ),
-        (
-            "| Line | What | File |\n|-|-|-|\n| 42 | key | pay.py |\n| 8 | pay | orders.go |",
-            [*at(PAY, 42), *at(GO, 8)],
-        ),
-        (
-            "### orders.go\n\n| # | Line | What |\n|-|-|-|\n| 1 | 4 | key |\n| 2 | 8 | pay |",
-            at(GO, 4, 8),
-        ),
-        (
-            "| File | Lines |\n|-|-|\n| shop/pay.py | 43 |\n| orders.go | 9 |\n| cart.ts | 14 |",
-            [],
-        ),
-    ]
-    assert wrong_readings(read, cases) == {}
-
-
-def test_fenced_code(read):
-    cases = [
-        ("```go\n// api/orders.go:4-8\ncharge(r)\n```", at(GO, 8)),
-        ("```4:8:api/orders.go\ncharge(r) // the payment\n```", at(GO, 8)),
-        ("**api/orders.go**\n```go\ncharge(r)\n```", at(GO, 8)),
-        ("`orders.go:3-9`:\n```go\n...\ncharge(r)\n```", at(GO, 8)),
-        ("`shop/pay.py`:\n```\n1: step_1 = 1\n...\n42: key = new_key(order)\n```", at(PAY, 1, 42)),
-        (
-            "```\nshop/pay.py:43:send(key)\napi/orders.go:8:\tcharge(r)\n```",
-            at(PAY, 43) + at(GO, 8),
-        ),
-        (
-            "```\nsubmitCart (cart.ts:4)\n  └─ CreateOrder (orders.go:3)\n```",
-            at(CART, 4) + at(GO, 3),
-        ),
-        ("In `shop/pay.py`:\n```py\nsend(key)  # line 43\n```", at(PAY, 43)),
-        ("`CreateOrder` (orders.go:3) pays:\n```go\nif seen[key] {\n}\ncharge(r)\n```", at(GO, 3)),
-        ("**pay.py**\n```\n# Line 1\nstep_1 = 1\n# L43: sends\nsend(key)\n```", at(PAY, 1, 43)),
-        ("**pay.py**\n```\n# Line 1\nrefund()\n```", []),
-        ("Change `shop/pay.py:42` to:\n```py\nkey = order.key\n```", at(PAY, 42)),
-        ('A test has this:\n```py\nassert where == "shop/pay.py:42"\n```', []),
-    ]
-    assert wrong_readings(read, cases) == {}
-
-
-def test_a_place_that_the_file_does_not_bear_out_is_left_out(read):
-    answers = [
-        "shop/pay.py:44 and shop/pay.py:0 and shop/refund.py:1 and shop:1",
-        "web/src/cart.ts:2 is blank, and cart.ts:14 is a bracket.",
-        "`shop/pay.py:42`: `key = old_key(order)`",
-        "`shop/pay.py:10` has `key = new_key(order)`",
-        "`const retryCount = 5` (cart.ts:5)",
-        "`refund()` at shop/pay.py:42",
-        "`pay.py:42` calls `verifySignature(tarball)` first.",
-        "pay.py:42 then calls `verifySignature`.",
-        "pay.py:42 checks the order with `verify(order)`.",
-        "`verify(order)` is called at pay.py:42.",
-        "shop/pay.py:42\n```py\nkey = order.key\n```",
-        "```py\n# shop/pay.py:42-43\nrefund(order)\nlog(order)\n```",
-        "| Place | Code |\n|-|-|\n| pay.py:42 | `key = old_key(order)` |",
-    ]
-    assert wrong_readings(read, [(answer, []) for answer in answers]) == {}
-
-
-def test_code_that_a_model_shortened_or_joined_still_counts(read):
-    cases = [
-        ('cart.ts:7: `await api.post("/orders", cart)`', at(CART, 7)),
-        ("`submitCart(cart)` at cart.ts:4", at(CART, 4)),
-        ("It throws in `submitCart()` (cart.ts:13).", at(CART, 13)),
-    ]
-    assert wrong_readings(read, cases) == {}
-
-
-def test_a_place_goes_to_the_near_line_that_has_its_code(read):
-    cases = [
-        ("pay.py:42 calls `send(key)` on the key.", at(PAY, 43)),
-        ("pay.py:42 calls `gateway.send()`.", at(PAY, 43)),
-        ("`pay.py:43`: `key = new_key(order)`", at(PAY, 42)),
-        ("`submitCart` (cart.ts:4) throws `CheckoutError(...)`.", at(CART, 4)),
-        ("pay.py:42 never calls `verify(order)`.", at(PAY, 42)),
-        ("pay.py:42 should make it with `stable_key(order)`.", at(PAY, 42)),
-        ("pay.py:42 makes the key before the worker calls `refund(order)`.", at(PAY, 42)),
-    ]
-    assert wrong_readings(read, cases) == {}
-
-
-def test_a_short_range_with_no_line_spoken_of_is_quoted_whole(read, repo):
-    code = "def delete(user):\n    require(user, 'admin')  # Not guests.\n\n    drop(user)\n"
-    repo.write("a.py", code)
-    repo.git("switch", "-c", "roles")
-    repo.commit_all()
-    (one,) = read("a.py:1-4 ends in `drop`.")["findings"]
-    assert one["evidence"] == "drop(user)"
-    answer = "`delete` (a.py:1-4) refuses anyone without the right role."
-    repo.scout("capture", "-", "--question", QUESTION, stdin=answer)
-    repo.scout("archive")
-    (archived,) = repo.path.glob(".aioson/context/**/scouts/*.json")
-    assert json.loads(archived.read_text())["findings"][0]["evidence"].split() == code.split()
-    repo.scout("evidence", "--strict")
-    repo.write("a.py", "def delete(user):\n\n    drop(user)\n")
-    assert repo.scout("evidence", "--json").json["findings"][0]["state"] == "gone"
-
-
-def test_numbers_that_are_no_lines(read):
-    answer = (
-        "shop/pay.py has 43 lines and uses the L2 cache at 10:30. It listens on `:8` at "
-        "localhost:30, takes `items[1, :4]`, prints `error at line 3`, tries it (3) times, "
-        "allows a range (2-20), and line 2 of the output says so.\n\n1. Step one\n2. Step two"
-    )
-    report = read(answer)
-    assert (report["findings"], report["status"]) == ([], "no_findings")
-    assert report["files_inspected"] == [PAY]
-
-
-def test_in_a_range_the_quote_is_the_line_that_the_text_speaks_of(read):
-    cases = [
-        ("`submitCart` (cart.ts:1-14) is the entry.", at(CART, 4)),
-        ("cart.ts:1-14 throws a `CheckoutError` at last.", at(CART, 13)),
-        ("cart.ts lines 3 to 14 read the retry count.", at(CART, 5)),
-        ("orders.go:3–9 takes the idempotency header.", at(GO, 4)),
-        ("Something is at cart.ts:2-400.", at(CART, 4)),
-    ]
-    assert wrong_readings(read, cases) == {}
-    assert (
-        read("See Billing.cs:2.")["findings"][0]["evidence"] == "void Charge() { Gateway.Send(); }"
-    )
+WITH_A_PATH = [
+    ("See **`shop/pay.py:42`** and *shop/pay.py:43*!", "pay.py:42 pay.py:43"),
+    ("See `shop/pay.py`:42.", "pay.py:42"),
+    ("See ./shop/pay.py:42:7, or shop\\pay.py:43.", "pay.py:42 pay.py:43"),
+    ("See `pay.py:42,43` and `orders.go:4, 8`.", "pay.py:42 pay.py:43 orders.go:4 orders.go:8"),
+    ("See `queue.py:137,161` and `queue.py:121-35`.", "queue.py:137 queue.py:161 queue.py:121-135"),
+    ("It is at .../src/cart.ts:5, or @/src/cart.ts:13.", "cart.ts:5 cart.ts:13"),
+    ("Billing.cs(2,5) sends it.", "Billing.cs:2"),
+    ("shop/__init__.py:1 exports it.", "__init__.py:1"),
+    ("It is drawn (web/app/(shop)/[id]/page.tsx:2).", "page.tsx:2"),
+    ("`docs/Design notes.md:2` promises it.", "Design notes.md:2"),
+    ("It is made【F:shop/pay.py†L42】 and paid at orders.go @ 8.", "pay.py:42 orders.go:8"),
+    ("Makefile:2 retries too.", "Makefile:2"),
+    ("キーはshop/pay.py:42で作る。`docs/決済.md:2`も見る。", "pay.py:42 決済.md:2"),
+    ("It is sent at shop/pay.py:43, 3 times over.", "pay.py:43"),
+    ("shop/pay.py:42 - 43 orders failed here.", "pay.py:42 ??:43"),
+    ("orders.go:3–9 takes the header.", "orders.go:3-9"),
+    ("shop/pay.py:44 and shop/refund.py:1 and cart.ts:2-400", "?:44 ?:1 ?:2-400"),
+]
+IN_WORDS = [
+    ("In shop/pay.py, line 42 makes the key and `:43` sends it.", "pay.py:42 pay.py:43"),
+    ("Line 4 of `shop/pay.py` makes it, and line 8 in orders.go pays.", "pay.py:4 orders.go:8"),
+    ("`shop/pay.py` has lines 1, 42 and 43 doing it.", "pay.py:1 pay.py:42 pay.py:43"),
+    ("shop/pay.py (around line 4) and cart.ts L13.", "pay.py:4 cart.ts:13"),
+    ("cart.ts lines 3 to 14 read it.", "cart.ts:3-14"),
+    ("`shop/pay.py` (42) and (`orders.go`, 3-8).", "pay.py:42 orders.go:3-8"),
+    ("Em `shop/pay.py`, a chave nasce na linha 42.", "pay.py:42"),
+    ("在shop/pay.py的第42行生成。", "pay.py:42"),
+    ('```\nFile "shop/pay.py", line 43, in main\n```', "pay.py:43"),
+    ("**File:** `shop/pay.py`\n**Line:** 42\n**Role:** makes the key", "pay.py:42"),
+    ("shop/pay.py\n  42: key = new_key(order)\n  43: send(key)", "??:42 ??:43"),
+]
+BARE = [
+    ("## `cart.ts`\n\n- Line 7 posts it (`orders.go:3`).", "cart.ts:7 orders.go:3"),
+    ("1. **pay.py**\n   - L4: a\n2. **orders.go**\n   - L4: b", "pay.py:4 orders.go:4"),
+    ("`cart.ts` calls `orders.go`, and sets `retryCount` on line 5.", "cart.ts:5"),
+    ("It is in `shop/pay.py`. The old `shop/gone.py` did it on line 42.", "?:42"),
+    ("`api/orders.go` is short. Line 42 does it, unlike shop/pay.py.", "pay.py:42"),
+    ("`pay.py:42` makes it. `cart.ts` differs. Line 5 counts.", "pay.py:42 ?:5"),
+    ("On line 4, `pay.py` makes it. On line 8, `orders.go` pays.", "pay.py:4 orders.go:8"),
+    ("See `cart.ts:1`. It is at `pay.py:2`, and again at `:5`.", "cart.ts:1 pay.py:2 pay.py:5"),
+    ("## cart.ts\n\nIt calls the handler (orders.go:3) on line 7.", "orders.go:3 ?:7"),
+    # The last file that was named is no evidence, once a new section has begun.
+    ("queue.py:9, jobs/worker.py:9\n\n## Reset\n\nIt is at `:30`.", "queue.py:9 worker.py:9 ?:30"),
+    (
+        "queue.py:9\n\n## Next\n\njobs/worker.py:9. `put` (`:30`)",
+        "queue.py:9 worker.py:9 queue.py:30",
+    ),
+    ("`cart.ts` posts it.\n\n`verifySignature` (line 5) checks it.", "?:5"),
+    ("Line numbers refer to `queue.py`. See pay.py.\n\nIt loops (21-41).", "queue.py:21-41"),
+]
+BESIDE_A_NAME = [
+    ("`queue.py` has `put` (21) and `drain` (44).", "queue.py:21 queue.py:44"),
+    (
+        "See queue.py. `check` is called at 22 and 23, via 24.",
+        "queue.py:22 queue.py:23 queue.py:24",
+    ),
+    ("See queue.py. `Queue.drain` (**44-244**) empties it.", "queue.py:44-244"),
+    ("See queue.py and `drain():44`.", "queue.py:44"),
+    ("In `orders.go`:\n- `CreateOrder` (3-9) handles it", "orders.go:3-9"),
+    # The other file has `drain` on line 62 by chance.
+    ("jobs/worker.py\n## A\n`drain` (queue.py:44) or `run` (`:62`)", "queue.py:44 queue.py:62"),
+    # These are values, although the file has such lines.
+    ("`queue.py` has a `LIMIT` (50).", "??:50"),
+    ("In `queue.py`, `put` gives up at 30.", "??:30"),
+    ("## queue.py\n\nIt waits a while (30-50).", "??:30-50"),
+]
+IN_LINKS_AND_TABLES = [
+    ("[pay.py:42](shop/pay.py) and [the send](shop/pay.py#L43)", "pay.py:42 pay.py:43"),
+    ("See cart.ts and [L4](shop/pay.py#L4-L5)", "pay.py:4 pay.py:4-5"),
+    ("[notes](docs/Design%20notes.md#L2)", "Design notes.md:2"),
+    ("[Cart View.swift](Shop Kit/Cart View.swift:2)", "Cart View.swift:2"),
+    ("[pay.py](<shop/pay.py:42>) and [cart.ts](web/src/cart.ts), line 4", "pay.py:42 cart.ts:4"),
+    (
+        "| File | Line(s) | Count |\n|-|-|-|\n| `pay.py` | 4 | 7 |\n| orders.go | `4`, `8` | 2 |",
+        "pay.py:4 orders.go:4 orders.go:8",
+    ),
+    ("Line | File\n-|-\n4 | pay.py\n8 | orders.go", "pay.py:4 orders.go:8"),
+    ("### orders.go\n\n| # | Line |\n|-|-|\n| 1 | 4 |\n| 2 | 8 |", "orders.go:4 orders.go:8"),
+    ("See cart.ts.\n\n| `pay.py` line |\n|-|\n| 4 / 7 |", "pay.py:4 pay.py:7"),
+    ("| File | Lines |\n|-|-|\n| shop/pay.py | 43 |", "??:43"),
+]
+IN_FENCES = [
+    ("```go\n// api/orders.go:4-8\ncharge(r)\n```", "orders.go:4-8"),
+    ("```4:8:api/orders.go\ncharge(r)\n```", "orders.go:4-8"),
+    ("`pay.py`:\n```\n1: step_1 = 1\n...\n42: key = new_key(order)\n```", "pay.py:1 pay.py:42"),
+    ("```\nshop/pay.py:43:send(key)\napi/orders.go:8:\tcharge(r)\n```", "pay.py:43 orders.go:8"),
+    ("```\nsubmitCart (cart.ts:4)\n  └─ CreateOrder (orders.go:3)\n```", "cart.ts:4 orders.go:3"),
+    ("In `shop/pay.py`:\n```py\nsend(key)  # line 43\n```", "pay.py:43"),
+    ('A test has this:\n```py\nassert where == "shop/pay.py:42"\nwait(30)\nx = y[1, :4]\n```', ""),
+]
 
 
 @pytest.mark.parametrize(
-    ("answer", "explanation"),
+    ("text", "wanted"),
+    [*WITH_A_PATH, *IN_WORDS, *BARE, *BESIDE_A_NAME, *IN_LINKS_AND_TABLES, *IN_FENCES],
+)
+def test_each_line_number_gets_its_file_or_none(code, text, wanted):
+    assert read(text, code) == wanted
+    assert read(text.replace("\n", "\r\n"), code) == wanted
+
+
+@pytest.mark.parametrize(
+    "text",
     [
+        "shop/pay.py has 43 lines and uses the L2 cache at 10:30.",
+        "It listens on `:8080` at localhost:30, db.example.com:5432 and 127.0.0.1:80.",
+        "It takes `items[1, :4]`, prints `error at line 3`, and line 2 of the output says so.",
+        "It tries it (3) times, allows a range (2-20), and waits 30-60 seconds.",
+        "It warns at 80% of 50 requests, is capped at 200, and holds at most 12,000 rows.",
+        "The `timeout` is 30, `request_limit=50`, `sleep(30)`, and it gives 404 (Not Found).",
+        "Python 3.10, `node:18`, v2.1.358, 2027-01-04, issue #7240, RFC 9110, $20, 5ms, 3x.",
+        "[theirs](https://example.invalid/shop/pay.py#L42), https://example.invalid/pay.py:42",
+        "## 2. Steps\n\n1. Step one\n2. See `scout-search-1.sqlite` and migrations/12/up.sql",
+        "| Name | Default | Line count |\n|-|-|-|\n| `retries` | 30 | 120 |",
+    ],
+)
+def test_numbers_that_are_no_lines(text):
+    assert mentions(text) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("index.ts:2 has it.", []),
+        ("`index.ts:2` calls `server.listen`.", ["api/index.ts"]),
+        ("See web/src/index.ts. Then index.ts:2 has it.", ["web/src/index.ts"]),
+        ("See web/src/index.ts and api/index.ts. Then index.ts:2 has it.", []),
+        ("worker.py:30 has it.", ["jobs/worker.py"]),
+        ("Paths are relative to `jobs/`. See old/worker.py, worker.py:2.", ["jobs/worker.py"]),
+    ],
+)
+def test_a_short_name_that_several_files_have(code, text, wanted):
+    assert [place.file for place in find_places(text, code).places] == wanted
+
+
+def test_a_short_name_means_the_file_that_the_agent_read(code):
+    assert find_places("See index.ts:2.", code, ["api/index.ts"]).files == ["api/index.ts"]
+
+
+def test_an_answer_with_no_numbers_has_files_and_names(code):
+    text = (
+        "`Queue.put` in `queue.py` calls `submitCart()` in cart.ts. `work` and `Job.drain` don't."
+    )
+    found = find_places(text, code)
+    assert found.files == ["jobs/queue.py", "web/src/cart.ts"]
+    assert found.named == [("jobs/queue.py", "Queue.put"), ("web/src/cart.ts", "submitCart")]
+
+
+def test_what_is_left_out_is_told(code):
+    found = find_places("See pay.py:42, pay.py:42, gone.py:3 and `LIMIT` (50).", code)
+    assert (len(found.places), found.left_out) == (1, ["gone.py:3"])
+
+
+def test_paths_and_names_are_listed_as_spelt():
+    text = "`Cart::add(x)` in [it](My Notes/a b.txt:3) reads .env, ~/.aws/config and C:\\k\\id.pem."
+    wanted = {"My Notes/a b.txt", ".env", "~/.aws/config", "C:/k/id.pem"}
+    assert wanted <= set(paths_in(text))
+    assert names_in(f"{text} See `shop/pay.py:3`.") == ["Cart.add", "x"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "wanted"),
+    [
+        ("*", "-", "__init__.py:1 pay.py:4 orders.go:4"),
+        ("shop/__init__.py", "shop/**init**.py", "__init__.py:1 pay.py:4 orders.go:4"),
+        ("made on", "first built on", "__init__.py:1 pay.py:4 orders.go:4"),
+        ("Paid on line 4", "Paid on line 5", "__init__.py:1 pay.py:4 ?:5"),
+        ("shop/__init__.py:1", "cart.ts:1", "?:1 pay.py:4 orders.go:4"),
         (
-            "It is old. The key is made anew on each try (`pay.py:42`). Bad.",
-            "The key is made anew on each try.",
-        ),
-        ("- `shop/pay.py:42` — makes a new key for each try", "makes a new key for each try"),
-        (
-            "The key is made anew on each try. See pay.py:42.",
-            "The key is made anew on each try. See pay.py:42.",
-        ),
-        (
-            "## Key\n\n`pay.py:42`\n\nEach try makes a new key. Bad.",
-            "Key: Each try makes a new key.",
-        ),
-        (
-            "The cache is locked.\n\n- pay.py:42 makes a brand new key.",
-            "pay.py:42 makes a brand new key.",
-        ),
-        ("Two faults stand out:\n\n- pay.py:42 is new.", "Two faults stand out: pay.py:42 is new."),
-        (
-            "It is old.\n\n```py\n# pay.py:42\nkey = new_key(order)\n```\nEach try makes a key.",
-            "Each try makes a key.",
-        ),
-        (
-            "It is old.\n`pay.py:42`\n```py\nkey = new_key(order)\n```\nEach try makes a key.",
-            "Each try makes a key.",
+            "## pay.py",
+            "Line 4 and cart.ts:4.\n## pay.py",
+            "__init__.py:1 ?:4 ?:4 pay.py:4 orders.go:4",
         ),
     ],
 )
-def test_the_explanation_is_the_answers_own_words(read, answer, explanation):
-    assert read(answer)["findings"][0]["explanation"] == explanation
+def test_places_are_found_again_in_an_edited_answer(code, old, new, wanted):
+    text = "shop/__init__.py:1\n## pay.py\n* It is made on line 4.\n## orders.go\n* Paid on line 4."
+    assert verdicts(text.replace(old, new), find_places(text, code).places) == wanted
 
 
-def test_the_recommendation_is_the_conclusion(read):
-    advice, other = (
-        "Make the key once, before the retry loop.",
-        "The shop has several modules in it.",
-    )
-    answers = [
-        f"{advice}\n\n- pay.py:42 makes it\n\n{other}",
-        f"Perfect! I now have it all. Here is my report:\n\n# Keys\n\n{advice}\n\n{other}",
-        f"{other}\n\n## Summary\n\n{other}\n\n## 3. Recommendation\n\n{advice}\n\n## Files\n\n- a",
-        f"{other}\n\n**Bottom line:** {advice}",
-        f"## Places\n\n- pay.py:42 makes it\n- pay.py:43 sends it\n\n{advice}",
-    ]
-    assert [read(answer)["recommendation"] for answer in answers] == [advice] * len(answers)
+def test_twins_in_two_files_are_not_mixed_up_when_one_is_deleted(code):
+    first, second = "## pay.py\nIt is on line 4.\n", "## orders.go\nIt is on line 4.\n"
+    places = find_places(first + second, code).places
+    assert verdicts(first + second, places) == "pay.py:4 orders.go:4"
+    assert verdicts(second, places) == "?:4"
+
+
+def test_new_numbers_keep_the_style_of_the_old():
+    old = ["5", "55-L58", "3 to 14", "4:8", "3–9"]
+    assert [respell(one, 7, 9) for one in old] == ["7-9", "7-L9", "7 to 9", "7:9", "7–9"]
+    assert respell("3-9", 7, 7) == "7"
+
+
+def test_too_many_mentions_are_refused(code):
+    with pytest.raises(Refusal, match="past the limit"):
+        find_places("pay.py:4 " * 5000, code)
+
+
+PIECES = ["pay.py", "`put`", *'`:#L-,()[]|*"\n ', "```", "line ", "4", "42", "|-|\n", "## ", " at "]
+
+
+@given(st.lists(st.sampled_from(PIECES)).map("".join))
+def test_any_text_gives_mentions_that_can_be_replaced(code, text):
+    end = 0
+    for mention, _ in match_places(text, find_places(text, code).places):
+        assert mention.start >= end
+        assert text[mention.start : mention.end].startswith(str(mention.first))
+        assert mention.first <= mention.last
+        end = mention.end
 
 
 def test_answers_that_a_model_wrote_about_this_project(tmp_path):
     if Repo(CHECKOUT).run("git", "cat-file", "-e", capture_accuracy.COMMIT, expect=None).returncode:
         pytest.skip("this copy of the project lacks the commit that the answers are about")
-    repo = capture_accuracy.old_checkout(tmp_path / "old")
-    for number, labelled in capture_accuracy.labelled_places().items():
-        report = capture_accuracy.captured(repo, number)
-        assert capture_accuracy.compare(report, labelled) == ([], []), number
+    old_code = capture_accuracy.old_code(tmp_path / "old")
+    missed = set()
+    for answer, labelled in capture_accuracy.labelled_places().items():
+        found = capture_accuracy.found_places(answer, old_code)
+        assert found <= labelled, answer.name
+        missed |= labelled - found
+    # Neither has a name beside it, and the text leaves a doubt.
+    assert missed == {
+        ("scout_lifecycle/search/index.py", 38, 40),
+        ("scout_lifecycle/stages/pre_commit.py", 62, 63),
+    }
