@@ -8,6 +8,7 @@ __version__ = "0.2.0"
 
 TYPE_CHECKING = False  # type checkers take this name as true, and the hooks are spared `typing`
 if TYPE_CHECKING:
+    from scout_lifecycle.agent_hooks.importing.surveys import import_surveys as import_surveys
     from scout_lifecycle.agents.run import run_scout as run_scout
     from scout_lifecycle.checks.ci import audit as audit
     from scout_lifecycle.checks.doctor import doctor as doctor
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
     from scout_lifecycle.spikes.spike import run_spike as run_spike
 
 _MODULES = {
+    "agent_hooks.importing.surveys": ["import_surveys"],
     "agents.run": ["run_scout"],
     "checks.ci": ["audit"],
     "checks.doctor": ["doctor", "prune"],

@@ -22,6 +22,7 @@ COMMANDS = {
     "validate": "Check stored reports and settings, or with --input a draft",
     "commit": "Store a draft as a report and free its slot",
     "capture": "Keep an answer, in prose or JSON, as a scout",
+    "import": "Keep the surveys in past Claude Code and Codex transcripts",
     "close": "Record a feature's close, archive its scouts and stage the result",
     "archive": "Archive and stage the scouts of one feature, or of every closed one",
     "doctor": "Print advisories; with --fix, prune what is old and has no feature",
@@ -44,6 +45,7 @@ COMMANDS = {
 # A command lives in the module of its own name, unless it is listed here.
 _SHARED_MODULES = {
     "archive": "close",
+    "import": "import_",
     **dict.fromkeys(("list", "recall"), "search"),
     **dict.fromkeys(("attach", "discard"), "attach_discard"),
     **dict.fromkeys(("retire", "retract"), "retire_retract"),

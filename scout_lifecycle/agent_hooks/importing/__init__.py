@@ -1,0 +1,1 @@
+"""`scout import`: keep the surveys that are in past transcripts."""
