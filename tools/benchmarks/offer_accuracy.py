@@ -34,7 +34,8 @@ def stock(corpus, repo, wanted):
     """Share the surveys of the wanted subjects and of others, and return their ids by subject."""
     surveys = surveys_of(repo.path, corpus.lines)
     others = sorted(surveys.keys() - wanted)
-    chosen = [*sorted(wanted), *corpus.random.sample(others, SURVEYS - len(wanted))]
+    corpus.random.shuffle(others)
+    chosen = [*sorted(wanted), *others][:SURVEYS]  # An older Python has a few less.
     corpus.random.shuffle(chosen)
     ids = {subject: share(repo, surveys[subject], n) for n, subject in enumerate(chosen)}
     refresh_verdicts(open_project(repo.path))
