@@ -17,8 +17,8 @@ _MOST_TERMS = 60
 _MOST_OCCURRENCES = 12_000
 # SQLite's score is lower for a better match. The numbers are the weights of the columns.
 _SCORES = """
-    SELECT rowid AS scout, -2 * bm25(subjects, 4, 2) AS score FROM subjects(?1)
-    UNION ALL SELECT rowid, -bm25(texts, 0, 1, 1, 0.5) FROM texts(?1)"""
+    SELECT rowid AS scout, -0.6 * bm25(subjects, 1, 0.5) AS score FROM subjects(?1)
+    UNION ALL SELECT rowid, -bm25(texts, 3, 3, 1, 1) FROM texts(?1)"""
 
 
 class Matcher:

@@ -111,11 +111,12 @@ def _give(root: str, listener: str, size: Size, opening: str, titles: list[Title
     with HookLog(root) as log:
         known = log.subjects(listener, "offered") if is_hint else set()
         for _, _, scout_id, line in sorted(titles, reverse=True):
-            if is_hint and len(lines) == _MOST_IN_A_HINT:
+            if scout_id in known:
+                continue
+            room -= len(line) + 1
+            if room < 0 or (is_hint and len(lines) == _MOST_IN_A_HINT):
                 break
-            if len(line) < room and scout_id not in known and scout_id not in lines:
-                lines[scout_id] = line
-                room -= len(line) + 1
+            lines[scout_id] = line
         log.add(listener, "offered", lines)
         if not is_hint:
             log.add(listener, "listed", [""])

@@ -241,7 +241,8 @@ class _Reader:
         if not names:
             return []
         # Code may have moved here from any file, so every scout's verdict is refreshed.
-        numbers = self.with_files_at("rests_on", paths).intersection(self.refresh_all())
+        in_use = self.refresh_all()
+        numbers = self.with_files_at("rests_on", paths).intersection(in_use)
         scouts = sorted(self._judge.scouts(numbers).values(), key=lambda scout: -scout.seconds)
         reports = {scout.id: scout.report for scout in scouts}
         judgements = check_scouts(self._project, scouts, hints=False)

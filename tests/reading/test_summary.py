@@ -1,7 +1,10 @@
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from scout_lifecycle import telemetry
+from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import RETRACTED, open_project
 from scout_lifecycle.reading.offer import offer_for_files
 from scout_lifecycle.store.runtime import Notes
@@ -41,7 +44,8 @@ def test_it_says_what_was_kept_offered_and_opened_and_why_the_rest_was_not_kept(
     for listener in ("one", "two"):
         offer_for_files(str(repo.path), listener, [str(repo.path / "shop/cart.py")])
         repo.scout("show", opened)
-    repo.scout("capture", "-", "--question", "Why?", stdin="The sky scatters blue light.", expect=2)
+    with pytest.raises(Refusal):
+        add_survey(repo, text="The sky scatters blue light.")
     assert repo.scout("summary").stdout.splitlines()[-3:] == [
         "3 scouts kept, 2 offered, 1 opened",
         "1 answer not kept: it names no file of this repository",
