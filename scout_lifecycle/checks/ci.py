@@ -1,35 +1,40 @@
-"""The audit that CI runs: is each archive whole, and what does a change do to it?
+"""The audit that CI runs: are the shared scouts valid, and what does a change do to them?
 
 Files are judged as the index holds them, and nothing is written. Scouts are matched with the base
-by id, so moving a feature or a whole project loses nothing.
+by id, so moving a feature or a whole project loses nothing. Only the reports of a closed feature
+must stay as they are. All else is an ordinary file, so that a pull request can be reverted.
 """
 
+import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from posixpath import basename, dirname
 from typing import Any, NamedTuple
 
 from markdown_it.common.utils import unescapeAll
 
+from scout_lifecycle.anchors.code import Revision
 from scout_lifecycle.checks.ci_base import Base, find_base
+from scout_lifecycle.checks.ci_surveys import TrackedSurveys
+from scout_lifecycle.checks.surveys import survey_files
 from scout_lifecycle.evidence.check import Broken, broken_since, check_scouts
 from scout_lifecycle.evidence.findings import Judgement
 from scout_lifecycle.evidence.records import is_record
+from scout_lifecycle.evidence.standing import anchors_of, standings
 from scout_lifecycle.features import dossier
 from scout_lifecycle.features.dossier import Bullet
-from scout_lifecycle.features.due import SHARED_BRANCHES
 from scout_lifecycle.features.messages import closing_commits, unrecorded_closes
 from scout_lifecycle.helpers import files
 from scout_lifecycle.helpers.wording import archive_command, command, scout_command
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import (
     REGISTRY,
-    RETIRED,
-    RETRACTED,
     RUNTIME,
     SETTINGS_SCHEMAS,
+    SURVEYS,
     inspect_project,
     retraction,
 )
@@ -38,9 +43,10 @@ from scout_lifecycle.reports.check import is_report_name
 from scout_lifecycle.reports.fields import MARKER
 from scout_lifecycle.schemas.check import at_field
 from scout_lifecycle.schemas.explain import Pointer, field_name
+from scout_lifecycle.store.model import Scout
+from scout_lifecycle.store.registry import Registry
 from scout_lifecycle.store.runtime import is_runtime_file
 from scout_lifecycle.store.scouts import (
-    RECORD_SUFFIX,
     Archive,
     Store,
     StoredReport,
@@ -48,12 +54,14 @@ from scout_lifecycle.store.scouts import (
     open_stores,
     record_name,
 )
+from scout_lifecycle.store.surveys import StoredSurvey
+from scout_lifecycle.surveys.file import id_in, is_survey_name
 from scout_lifecycle.vcs import checkouts, history
 from scout_lifecycle.vcs.git import Git
-from scout_lifecycle.vcs.snapshot import Snapshot
+from scout_lifecycle.vcs.snapshot import Entry, Snapshot
 
 
-class AddedScout(NamedTuple):
+class AddedReport(NamedTuple):
     scout: StoredReport
     findings: list[Judgement]
 
@@ -64,16 +72,19 @@ class BrokenFinding(NamedTuple):
 
 
 class Audit(NamedTuple):
-    checked: int  # the number of archived scouts
+    checked: int  # the number of shared scouts
     base: Base
     is_shallow: bool  # If so, the messages of older commits could not be read.
     problems: list[Problem]
-    added: list[AddedScout]  # those of the change's scouts that are valid and safe to show
-    broken: list[BrokenFinding]  # earlier findings that held at the base, and hold no more
+    # Of the scouts that the change adds, only those that are valid and safe to show are here.
+    added_surveys: Sequence[StoredSurvey] = ()
+    added_reports: Sequence[AddedReport] = ()
+    stale: Sequence[Scout] = ()  # These were not stale at the base.
+    broken: Sequence[BrokenFinding] = ()  # These held at the base, and hold no more.
 
 
 class _Text(NamedTuple):
-    """A piece of what we keep about a scout: a string of its report, a bullet or a record."""
+    """A piece of what we keep about a scout: a string of its report, a bullet or a mark."""
 
     scout_id: str
     text: str
@@ -89,18 +100,25 @@ def audit(start: str | Path = ".", base: str | None = None) -> Audit:
     found_base = find_base(git, base)
     projects = [_Project(store, with_records=bool(found_base.commit)) for store in stores]
     problems = [problem for project in projects for problem in project.faults()]
-    added, broken = [], []
-    if found_base.commit:
-        change = _Comparison(projects, found_base.commit, found_base.default_branch)
-        added, broken = change.added_scouts(), change.broken_findings()
-        problems += [*change.losses(), *change.runtime_files(), *change.leaks, *_unfounded(added)]
-        problems += [finding.notice(scout.project) for scout, finding in broken]
     try:
         problems += unrecorded_closes(stores, closing_commits(git))
     except Refusal as refusal:
         problems.append(refusal.as_problem(str(stores[0].root / REGISTRY)))
-    checked = sum(len(project.archive.scouts) for project in projects)
-    return Audit(checked, found_base, history.is_shallow(git), problems, added, broken)
+    checked = sum(len(project.scouts) + len(project.surveys.all) for project in projects)
+    audited = Audit(checked, found_base, history.is_shallow(git), problems)
+    if not found_base.commit:
+        for project in projects:
+            problems += project.surveys.unsafe_text(at_base=[])
+        return audited
+
+    change = _Comparison(projects, found_base.commit)
+    added, stale, broken = change.added_reports(), change.stale_scouts(), change.broken_findings()
+    problems += [*change.losses(), *change.runtime_files(), *change.leaks, *_unfounded(added)]
+    problems += [finding.notice(scout.project) for scout, finding in broken]
+    problems += map(_stale_notice, stale)
+    return audited._replace(
+        added_surveys=change.added_surveys(), added_reports=added, stale=stale, broken=broken
+    )
 
 
 class _Project:
@@ -110,8 +128,13 @@ class _Project:
         self.store = store
         self.archive = Archive(store.project, store.index)
         self.scouts = self.archive.load(self.archive.scouts, with_records=with_records)
+        self.surveys = TrackedSurveys(store)
+        self.closed = _closed_features(store.index)
         self.bullets, self.unreadable = _bullets_of(self.archive, self.archive.dossiers)
         self.runtime_entries = store.index.entries([RUNTIME, store.project.settings.scout_dir])
+
+    def has_file(self, name: str) -> bool:
+        return os.path.exists(self.archive.path(name))
 
     def faults(self) -> list[Problem]:
         return [
@@ -120,6 +143,7 @@ class _Project:
             *self._invalid_runtime_reports(),
             *self._id_faults(),
             *(self.unreadable or self._bullet_faults()),
+            *self.surveys.faults(),
         ]
 
     def _invalid_runtime_reports(self) -> Iterator[Problem]:
@@ -134,15 +158,30 @@ class _Project:
 
     def _id_faults(self) -> Iterator[Problem]:
         first: dict[str, StoredReport] = {}
-        for scout in self.scouts:
+        for scout in sorted(self.scouts, key=self._is_left_behind):
             other = first.setdefault(scout.id, scout)
-            if other is not scout and other.report != scout.report:
+            if other.report != scout.report:
                 what = f"has the same id as {self.archive.name(other)}, and is a different report"
                 yield Problem("id_conflict", scout.path, what, "give one of them a new id")
+            elif other is not scout:
+                yield self._second_copy(scout, other)
             if scout.retracted:
                 what = f"is in the archive, though {retraction(scout.id)} retracts it"
                 remedy = f"run {scout_command('retract', scout.id)}"
                 yield Problem("scout_retracted", scout.path, what, remedy)
+
+    def _is_left_behind(self, scout: StoredReport) -> bool:
+        """Whether a report lies in a folder from which its feature has moved."""
+        folder = self.archive.scouts_folder(scout.archive_slug or "")
+        return dirname(self.archive.name(scout)) != folder
+
+    def _second_copy(self, scout: StoredReport, first: StoredReport) -> Problem:
+        """AIOSON leaves one behind when it closes a feature twice."""
+        name, prefix = self.archive.name(scout), self.store.index.prefix
+        names = [n for n in (name, record_name(name)) if n in self.archive.entries]
+        remove = command("git", "rm", *(f":/{prefix}{n}" for n in names))
+        what = f"is a second copy of {self.archive.name(first)}"
+        return Problem("scout_repeated", scout.path, what, f"run {remove}, then commit")
 
     def _bullet_faults(self) -> Iterator[Problem]:
         lines = defaultdict(list)
@@ -150,6 +189,8 @@ class _Project:
             for bullet in bullets:
                 lines[name, bullet.id].append(bullet.start + 1)
         for scout in self.scouts:
+            if scout.archive_slug not in (self.closed or ()):
+                continue
             names = self.archive.dossiers_of(self.archive.name(scout))
             name = next((name for name in names if (name, scout.id) in lines), "")
             if not name:
@@ -163,25 +204,71 @@ class _Project:
 class _Comparison:
     """What differs between the base commit and the index."""
 
-    def __init__(self, projects: list[_Project], base: str, default_branch: str) -> None:
+    def __init__(self, projects: list[_Project], base: str) -> None:
         self.projects = projects
         self.base = base
-        self.default_branch = default_branch
         self.git, top = projects[0].store.git, projects[0].store.root
         roots = (top, *checkouts.nested_roots(self.git, top, base))
         self.before = [_archive_at(self.git, root, base) for root in roots]
-        self.old_ids = {scout.id for archive in self.before for scout in archive.scouts}
+        self.old_surveys = []
+        self.old_ids = set()
+        for before in self.before:
+            self.old_surveys += survey_files(before.snapshot).values()
+            self.old_ids |= before.archived_ids
+        self.old_survey_ids = {id_in(old.content) or "" for old in self.old_surveys}
+        self.old_ids |= self.old_survey_ids
 
-    def added_scouts(self) -> list[AddedScout]:
-        leaking = {problem.path for problem in self.leaks}
-        added: list[AddedScout] = []
+    def added_surveys(self) -> list[StoredSurvey]:
+        surveys = [survey for project in self.projects for survey in project.surveys.valid]
+        return list(filter(self._is_new_and_safe, surveys))
+
+    def added_reports(self) -> list[AddedReport]:
+        added: list[AddedReport] = []
         for project in self.projects:
-            new = [s for s in project.scouts if s.id not in self.old_ids and s.path not in leaking]
-            valid = {scout.id: AddedScout(scout, []) for scout in new if not scout.problems}
-            for judgement in check_scouts(project.store.project, [a.scout for a in valid.values()]):
-                valid[judgement.claim.id].findings.append(judgement)
-            added += valid.values()
+            new = {scout.id: scout for scout in project.scouts if self._is_new_and_safe(scout)}
+            findings = defaultdict(list)
+            for judgement in check_scouts(project.store.project, list(new.values())):
+                findings[judgement.claim.id].append(judgement)
+            added += [AddedReport(scout, findings[scout.id]) for scout in new.values()]
         return added
+
+    def _is_new_and_safe(self, scout: Scout) -> bool:
+        if scout.id in self.old_ids or scout.problems:
+            return False
+        return not any(p.path == scout.path and p.code == "credential_added" for p in self.leaks)
+
+    def stale_scouts(self) -> list[Scout]:
+        """The scouts that agents were offered at the base, and that the change makes stale."""
+        stale: list[Scout] = []
+        changed = self.git.names("diff-index", "--cached", "--name-only", "-z", self.base, "--")
+        for project in self.projects:
+            store = project.store
+            concerned = self._in_use_and_concerned(
+                project, set(store.index.names_below_root(changed))
+            )
+            now = standings(store.project, concerned, Revision(store.root, self.git, ""))
+            stale_now = list(compress(concerned, (standing.is_stale for standing in now)))
+            then = standings(store.project, stale_now, Revision(store.root, self.git, self.base))
+            stale += compress(stale_now, (not standing.is_stale for standing in then))
+        return stale
+
+    def _in_use_and_concerned(self, project: _Project, changed: set[str]) -> list[Scout]:
+        replaced = {survey.replaces for survey in project.surveys.valid}
+        concerned: dict[str, Scout] = {}
+        for scout in (*project.scouts, *project.surveys.valid):
+            if (
+                scout.id not in self.old_ids
+                or scout.id in replaced
+                or scout.problems
+                or scout.retired
+            ):
+                continue
+            # The code of a file that is gone may have moved to any of the changed ones.
+            cited = anchors_of(scout).blobs
+            has_moved = not all(map(project.has_file, cited))
+            if has_moved or not changed.isdisjoint(cited):
+                concerned[scout.id] = scout
+        return list(concerned.values()) if changed else []
 
     def broken_findings(self) -> list[BrokenFinding]:
         broken = []
@@ -213,46 +300,40 @@ class _Comparison:
             root = before.project.root
             same = [p for p in self.projects if p.store.root == root and p.archive.entries]
             successors = same or self.projects
-            excused = {scout_id for project in successors for scout_id in project.archive.retracted}
             now = {scout.id: (p.archive, scout) for p in successors for scout in p.scouts}
-            gone = [s for s in before.scouts if s.id not in now and s.id not in excused]
-            excused |= self._declined(gone, successors)
-            kept = [scout for scout in before.scouts if scout.id not in excused]
+            retracted = {scout_id for p in successors for scout_id in p.archive.retracted}
+            sealed = _sealed_features(before, successors, now)
+            kept = [s for s in before.scouts if s.archive_slug in sealed and s.id not in retracted]
             yield from _lost_scouts(before, kept, now)
             if not any(project.unreadable for project in successors):
-                yield from _lost_bullets(before, successors, excused | now.keys())
-
-    def _declined(self, gone: list[StoredReport], successors: list[_Project]) -> set[str]:
-        """The scouts of a feature with no row that were removed before a shared branch had them."""
-        with_rows = {slug for p in successors for slug in p.store.registry.slugs} if gone else ()
-        ids = {scout.id for scout in gone if scout.archive_slug not in with_rows}
-        branches = [*SHARED_BRANCHES, *filter(None, [self.default_branch])]
-        shared = history.refs_named(self.git, branches) if ids else []
-        if not shared:
-            return set()
-        merged = history.names_ever(self.git, ":(glob)**/scouts/*.json", shared)
-        return ids - {basename(name).removesuffix(".json") for name in merged}
+                excused = retracted | self.old_survey_ids | now.keys()
+                yield from _lost_bullets(before, successors, sealed, excused)
 
     @cached_property
     def leaks(self) -> list[Problem]:
-        """A problem for each credential that the base did not have in the same scout's files."""
-        old_oids = {entry.oid for before in self.before for entry in before.entries.values()}
+        """A problem for each credential that the base did not have, and for hidden text."""
+        old_oids = {e.oid for before in self.before for e in _entries_of(before).values()}
         secrets: list[tuple[_Text, str]] = []
         for project in self.projects:
-            changed = {n for n, e in project.archive.entries.items() if e.oid not in old_oids}
+            changed = {
+                n: e for n, e in _entries_of(project.archive).items() if e.oid not in old_oids
+            }
             for piece in _texts(project.archive, changed, project.bullets):
                 secrets += [(piece, piece.text[a:b]) for a, b in credentials.spans(piece.text)]
         known = self._old_texts({piece.scout_id for piece, _ in secrets})
         new = [piece for piece, secret in secrets if secret not in known[piece.scout_id]]
-        return [_leak(piece) for piece in dict.fromkeys(new)]
+        problems = [_leak(piece) for piece in dict.fromkeys(new)]
+        for project in self.projects:
+            problems += project.surveys.unsafe_text(self.old_surveys)
+        return problems
 
     def _old_texts(self, ids: set[str]) -> dict[str, str]:
         texts = dict.fromkeys(ids, "")
         for before in self.before if ids else ():
             before.load([scout for scout in before.scouts if scout.id in ids])
-            names = {name for name in before.entries if basename(name).rpartition(".")[0] in ids}
+            entries = {n: e for n, e in _entries_of(before).items() if Path(n).stem in ids}
             bullets = _bullets_of(before, before.dossiers)[0]
-            for piece in _texts(before, names | bullets.keys(), bullets):
+            for piece in _texts(before, entries | before.dossiers, bullets):
                 if piece.scout_id in ids:
                     texts[piece.scout_id] += f"{piece.text}\n"
         return texts
@@ -278,7 +359,32 @@ def _bullets_of(
     return bullets, problems
 
 
+def _closed_features(snapshot: Snapshot) -> set[str] | None:
+    """None if the project has no registry, or one that cannot be read."""
+    content = snapshot.read([REGISTRY]).get(REGISTRY)
+    try:
+        return None if content is None else Registry(content).closed
+    except Refusal:  # The check of unrecorded closes reports this.
+        return None
+
+
 # What a change removes or alters
+
+
+def _sealed_features(
+    before: Archive, successors: list[_Project], now: dict[str, tuple[Archive, StoredReport]]
+) -> set[str]:
+    """The features that were closed at the base and are not reopened, as a revert would do."""
+    closed_before = _closed_features(before.snapshot) or set()
+    registries = [project.closed for project in successors if project.closed is not None]
+    if not registries:
+        return closed_before
+    closed_now = set().union(*registries)
+    # A feature that was renamed is known by its reports.
+    for scout in before.scouts:
+        if scout.archive_slug and scout.id in now and now[scout.id][1].archive_slug in closed_now:
+            closed_now.add(scout.archive_slug)
+    return closed_before & closed_now
 
 
 def _lost_scouts(
@@ -330,10 +436,13 @@ def _restore_remedy(before: Archive, scout: StoredReport, *names: str) -> str:
     return f"put it back {how}, or take the scout out with {scout_command('retract', scout.id)}"
 
 
-def _lost_bullets(before: Archive, successors: list[_Project], ids: set[str]) -> Iterator[Problem]:
-    """The bullets that were removed, apart from those of `ids`, which other checks cover."""
+def _lost_bullets(
+    before: Archive, successors: list[_Project], sealed: set[str], ids: set[str]
+) -> Iterator[Problem]:
+    """The bullets that the sealed features have lost, apart from those of `ids`."""
     unchanged = {entry.oid for project in successors for entry in project.archive.dossiers.values()}
     changed = [name for name, entry in before.dossiers.items() if entry.oid not in unchanged]
+    changed = [name for name in changed if before.project.dossier_slug(name) in sealed]
     ids = ids | {b.id for p in successors for bullets in p.bullets.values() for b in bullets}
     for name, bullets in _bullets_of(before, changed)[0].items():
         # An item such as "- Note: …" is a person's, who may remove it.
@@ -346,26 +455,34 @@ def _lost_bullets(before: Archive, successors: list[_Project], ids: set[str]) ->
 # What a change adds
 
 
-def _texts(archive: Archive, names: set[str], bullets: dict[str, list[Bullet]]) -> Iterator[_Text]:
-    """All that these files hold of reports, bullets and records, as a reader would see it."""
+def _entries_of(archive: Archive) -> dict[str, Entry]:
+    """The archive's files, and those that have strayed into the folder of surveys."""
+    among_surveys = archive.snapshot.entries([SURVEYS])
+    return archive.entries | {n: e for n, e in among_surveys.items() if not is_survey_name(n)}
+
+
+def _texts(
+    archive: Archive, entries: dict[str, Entry], bullets: dict[str, list[Bullet]]
+) -> Iterator[_Text]:
+    """All that these files hold of reports, bullets, marks and notes, as a reader would see it."""
     for scout in archive.scouts:
-        if archive.name(scout) in names:
+        if archive.name(scout) in entries:
             for pointer, string in _strings(scout.report):
                 yield _Text(scout.id, string, scout.path, pointer=pointer)
-    for name in sorted(names & bullets.keys()):
+    for name in sorted(entries.keys() & bullets.keys()):
         for bullet in bullets[name]:
             # An id such as `scout-api-key`, with its colon, would read as the name of a secret.
             shown = unescapeAll(" ".join(bullet.lines).partition(":")[2])
             yield _Text(bullet.id, shown, archive.path(name), bullet.start + 1)
-    records = {
-        name: archive.entries[name]
-        for name in sorted(names)
-        if name.endswith(RECORD_SUFFIX) or dirname(name) in (RETRACTED, RETIRED)
-    }
-    for name, content in archive.snapshot.contents(records):
+    reports = set(map(archive.name, archive.scouts))
+    others = {}
+    for name in sorted(entries.keys() - reports - archive.dossiers.keys()):
+        if archive.project.is_managed_file(name) and name != REGISTRY:
+            others[name] = entries[name]
+    for name, content in archive.snapshot.contents(others):
         if not is_record(content):  # A valid evidence record holds only checksums.
             shown = unescapeAll(content.decode(errors="replace"))
-            yield _Text(basename(name).rpartition(".")[0], shown, archive.path(name))
+            yield _Text(Path(name).stem, shown, archive.path(name))
 
 
 def _strings(value: Any, pointer: Pointer = ()) -> Iterator[tuple[Pointer, str]]:
@@ -383,13 +500,19 @@ def _leak(piece: _Text) -> Problem:
     return _in_report(problem, piece.pointer) if piece.pointer else problem
 
 
-def _unfounded(added: Iterable[AddedScout]) -> Iterator[Problem]:
+def _unfounded(added: Iterable[AddedReport]) -> Iterator[Problem]:
     for scout, findings in added:
         for claim in (finding.claim for finding in findings if finding.state == "unfounded"):
             what = f"quotes code that was not in {claim.file} when the scout ran"
             remedy = f"check the scout's advice, or run {scout_command('retract', scout.id)}"
             problem = Problem("evidence_unfounded", scout.path, what, remedy, "warning")
             yield _in_report(problem, ("findings", claim.number, "evidence"))
+
+
+def _stale_notice(scout: Scout) -> Problem:
+    what = f"this change makes {scout.id} stale, so agents are no longer offered it"
+    remedy = f"{scout_command('show', scout.id)} says what has changed"
+    return Problem("scout_stale", scout.path, what, remedy, "notice")
 
 
 def _in_report(problem: Problem, pointer: Pointer) -> Problem:

@@ -24,7 +24,6 @@ _EVERY_BRANCH = "+refs/heads/*:refs/remotes/origin/*"
 class Base(NamedTuple):
     commit: str | None  # the fork point, so that later additions to the base do not look removed
     reason: str  # which base this is, or why there is none; empty if none was asked for
-    default_branch: str = ""  # its name, if a CI service gives it
 
 
 class _Build(NamedTuple):
@@ -41,14 +40,13 @@ class _Build(NamedTuple):
 def find_base(git: Git, given: str | None) -> Base:
     """The base. One that exists, but that this clone cannot reach, is refused."""
     build = _github_build(git) or _gitlab_build()
-    default_branch = build.default_branch if build else ""
     given = _revision(given)
     # A CI job may pass the old tip of a push as the base, and a force-push may have erased it.
     if given and not (build and given == build.old_tip and git.commit_id(given) is None):
-        return Base(_fork_point(git, given), f"where HEAD left {given}", default_branch)
+        return Base(_fork_point(git, given), f"where HEAD left {given}")
     if build is None:
         return Base(None, "")
-    return Base(*_base_of_build(git, build), default_branch)
+    return Base(*_base_of_build(git, build))
 
 
 def _base_of_build(git: Git, build: _Build) -> tuple[str | None, str]:

@@ -159,7 +159,7 @@ def _markdown_page(result: Result) -> Iterator[str]:
     """The blocks of a Markdown page: the outcome, the problems, then the command's review."""
     yield "## Scouts"
     yield from (markdown(line if isinstance(line, str) else line.text) for line in result.lines)
-    # Every notice is about a finding that the change breaks, and the review lists those itself.
+    # Every notice is about a scout that the change outdates, and the review lists those itself.
     problems = [p for p in result.problems if not (result.review and p.level == "notice")]
     rows = [
         f"| {p.level} | {markdown(f'{_path_in_repo(p.path)}:{p.line}')} | {markdown(p.message)} |"
@@ -196,7 +196,7 @@ def _sarif_rule(code: str) -> dict[str, Any]:
     return {
         "id": code,
         "shortDescription": {"text": title},
-        "fullDescription": {"text": f"{title}, found among a project's scout reports."},
+        "fullDescription": {"text": f"{title}, found among a project's scouts."},
         "help": {"text": f"The message gives the remedy. See {code} in docs/troubleshooting.md."},
     }
 
@@ -212,7 +212,8 @@ def _sarif_result(problem: Problem, fingerprint: str) -> dict[str, Any]:
         "level": "note" if problem.level == "notice" else problem.level,
         "message": {"text": text},
         "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}],
-        "partialFingerprints": {"primaryLocationLineHash": fingerprint},
+        # GitHub's upload works out `primaryLocationLineHash` itself, and warns of any other value.
+        "partialFingerprints": {"scoutProblem/v1": fingerprint},
     }
 
 

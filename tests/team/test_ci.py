@@ -192,19 +192,41 @@ def test_a_whole_project_may_move_but_not_vanish(closed):
     assert "scout_removed" in codes(closed, "--base", "HEAD~")
 
 
-@pytest.mark.parametrize(
-    ("slug", "is_merged", "is_loss"),
-    [("topic", False, False), ("topic", True, True), ("checkout", False, True)],
-)
-def test_a_branchs_scout_may_be_declined_until_it_is_merged(repo, slug, is_merged, is_loss):
-    repo.git("switch", "-c", "topic")
+@pytest.mark.parametrize("slug", ["checkout", "no-row"])
+def test_a_report_of_a_feature_that_is_not_closed_is_an_ordinary_file(repo, slug):
     folder = archive_by_hand(repo, feature_slug=slug)
-    assert codes(repo, "--base", "main") == []
-    if is_merged:
-        repo.git("branch", "--force", "main")
+    repo.git("rm", f"{folder}/dossier.md")
+    repo.write(f"{folder}/scouts/{ID}.json", report(feature_slug=slug, confidence="low"))
+    repo.commit_all()
+    assert codes(repo, "--base", "HEAD~") == []
     repo.git("rm", "-r", folder)
     repo.commit_all()
-    assert codes(repo, "--base", "HEAD~") == ["scout_removed", "bullet_removed"] * is_loss
+    assert codes(repo, "--base", "HEAD~2") == []
+
+
+@pytest.mark.parametrize("has_row", [True, False])
+@pytest.mark.parametrize("message", ["Pay once (#1)", "Pay once (#1)\n\nFeature-Close: checkout"])
+def test_the_revert_of_a_pull_request_that_closed_a_feature_passes(repo, has_row, message):
+    if not has_row:
+        repo.write(REGISTRY, "# Features\n")
+        repo.commit_all()
+        repo.write(REGISTRY, OPEN_REGISTRY)
+    repo.add_scout()
+    repo.scout("close", "checkout")
+    repo.commit_all(message)
+    repo.git("revert", "--no-edit", "HEAD")
+    assert codes(repo, "--base", "HEAD~") == []
+
+
+def test_one_report_in_two_folders(closed):
+    done = ".aioson/context/done/checkout/dossier"
+    closed.shell(f"mkdir -p {done}; cp -r {FEATURE}/. {done}")
+    closed.commit_all()
+    assert codes(closed) == ["scout_repeated"]
+    closed.shell(closed.scout("ci", expect=1).suggested("git rm"))
+    closed.commit_all()
+    assert codes(closed, "--base", "HEAD~") == []
+    assert (closed.archived(), ARCHIVED in closed.tracked()) == ({ID}, False)
 
 
 def test_a_retired_scout_gets_no_notice(closed):
@@ -243,8 +265,17 @@ def test_a_credential_fails_the_change_that_adds_it_and_is_never_printed(repo, c
         assert TOKEN[4:] not in output and "Kx93" not in output
 
 
-@pytest.mark.parametrize("name", [retraction("x"), retirement(ID), f"{FEATURE}/scouts/x.evidence"])
-def test_a_credential_in_a_record_fails(closed, name):
+@pytest.mark.parametrize(
+    "name",
+    [
+        retraction("x"),
+        retirement(ID),
+        f"{FEATURE}/scouts/x.evidence",
+        f"{FEATURE}/scouts/notes.md",
+        ".aioson/surveys/README.md",
+    ],
+)
+def test_a_credential_in_a_mark_or_a_stray_file_fails(closed, name):
     closed.write(name, f"Reason: it quoted {TOKEN}\n")
     closed.commit_all()
     assert codes(closed, "--base", "HEAD~") == ["credential_added"]

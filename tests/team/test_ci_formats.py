@@ -16,6 +16,7 @@ HOSTILE = "x\n::stop-commands::y\r\x1b[2J\x9b ##[error] 100%0A <b>[a](b)</b> | {
 
 @pytest.fixture
 def faulty(repo):
+    repo.mark_done()
     repo.write(NAME, report(**{HOSTILE: 1, "another": 2}))
     repo.commit_all()
     return repo
@@ -80,7 +81,8 @@ def test_sarif_has_what_github_asks_for(faulty):
         "artifactLocation": {"uri": f"{FEATURE}/scouts/a%2Cb%3A%20%C3%A9.json"},
         "region": {"startLine": 35, "startColumn": 3, "endLine": 35, "endColumn": 4},
     }
-    assert len({r["partialFingerprints"]["primaryLocationLineHash"] for r in results}) == 4
+    assert len({r["partialFingerprints"]["scoutProblem/v1"] for r in results}) == 4
+    assert "primaryLocationLineHash" not in results[0]["partialFingerprints"]
 
 
 @pytest.mark.parametrize("cwd", [".", "..", "../link"])
