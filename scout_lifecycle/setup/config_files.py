@@ -51,7 +51,9 @@ class ConfigFile(ABC):
     def get(self, *keys: str | int) -> Any:
         value: Any = self.value
         for key in keys:
-            value = value[key] if key in _keys_of(value) else None
+            if key not in _keys_of(value):
+                return None
+            value = value[key]
         return value
 
     def items(self, *keys: str | int) -> list[Any]:
@@ -70,10 +72,12 @@ class ConfigFile(ABC):
         if keys and keys[-1] not in _keys_of(self.get(*keys[:-1])):
             return self.add(keys[:-1], {str(keys[-1]): addition})
         present = self.get(*keys)
-        if not isinstance(present, type(addition) | None):
+        if present is not None and type(present) is not type(addition):
             raise self._refusal(f"{keys[-1]} is not of the kind that its program expects")
-        merged: Any = present or type(addition)()
-        merged = merged | addition if isinstance(addition, dict) else merged + addition
+        if isinstance(addition, dict):
+            merged: Addition = {**(present or {}), **addition}
+        else:
+            merged = [*(present or []), *addition]
         return self._accept(self._added(keys, addition), self._value_with(keys, merged))
 
     def add_setting(self, key: str, words: list[str], comment: str) -> None:
@@ -207,7 +211,8 @@ class YamlFile(ConfigFile):
 
     def _block(self, addition: Any, column: int, at: int) -> str:
         lines = [" " * column + line + self._eol for line in _dump(addition).splitlines()]
-        return ("" if self._text[:at].endswith("\n") or not at else self._eol) + "".join(lines)
+        is_at_line_start = at == 0 or self._text[at - 1] == "\n"
+        return ("" if is_at_line_start else self._eol) + "".join(lines)
 
     def _end_of_node(self, node: Node) -> int:
         """Where a node's last line ends. The comments after it belong to what follows."""
@@ -312,12 +317,17 @@ class JsonFile(ConfigFile):
             return len(plain) - len(plain[at:].lstrip(" \t\r\n,:"))
 
         members: dict[str | int, _Span] = {}
-        end = start + 1
-        while plain[start] in "[{" and plain[at := next_token(end)] not in "]}":
-            key, end = decoder.raw_decode(plain, at) if plain[start] == "{" else (len(members), at)
-            value = next_token(end)
-            end = decoder.raw_decode(plain, value)[1]
-            members[key] = _Span(at, value, end)
+        if plain[start] not in "[{":
+            return members
+        at = next_token(start + 1)
+        while plain[at] not in "]}":
+            key, value_start = len(members), at
+            if plain[start] == "{":
+                key, key_end = decoder.raw_decode(plain, at)
+                value_start = next_token(key_end)
+            _, end = decoder.raw_decode(plain, value_start)
+            members[key] = _Span(at, value_start, end)
+            at = next_token(end)
         return members
 
 
@@ -338,7 +348,7 @@ class TomlFile(ConfigFile):
             for item in addition:
                 target.append(item)
         edited = document.as_string()
-        is_all_crlf = 0 < self._text.count("\r\n") == self._text.count("\n")
+        is_all_crlf = self._eol == "\r\n" and self._text.count("\r\n") == self._text.count("\n")
         return re.sub(r"\r?\n", "\r\n", edited) if is_all_crlf else edited
 
     def _replaced(self, keys: Keys, value: str) -> str:
@@ -357,7 +367,8 @@ class TomlFile(ConfigFile):
 
     def _open(self, keys: Keys) -> tuple[tomlkit.TOMLDocument, Any]:
         # Without a last line end, tomlkit would start a new table on the last line.
-        document = tomlkit.parse(self._text + self._eol * (self._text[-1:] not in "\n"))
+        lacks_line_end = self._text != "" and not self._text.endswith("\n")
+        document = tomlkit.parse(self._text + self._eol if lacks_line_end else self._text)
         target: Any = document
         for key in keys:
             target = target[key]
@@ -392,4 +403,6 @@ def _children(node: Node) -> list[Any]:
 
 
 def _keys_of(value: Any) -> Any:
-    return value if isinstance(value, dict) else range(len(value) if isinstance(value, list) else 0)
+    if isinstance(value, list):
+        return range(len(value))
+    return value if isinstance(value, dict) else ()

@@ -17,7 +17,7 @@ from scout_lifecycle.setup.plan import Plan, find_runner, output_of
 from scout_lifecycle.vcs.hooks import STAGES, mentions, renamed_hooks
 
 if TYPE_CHECKING:
-    from scout_lifecycle.setup.config_files import ConfigFile
+    from scout_lifecycle.setup.config_files import ConfigFile, Keys
 
 
 class HookSource(NamedTuple):
@@ -64,6 +64,23 @@ class Runner(ABC):
         """Plan to take out whatever of ours is there."""
 
 
+class RunnerWithConfig(Runner):
+    """A runner whose hooks are listed in a file at the top of the work tree."""
+
+    config_names: tuple[str, ...]  # in the order in which the runner looks for them
+    new_config_name: str
+
+    @property
+    def config(self) -> Path:
+        for name in self.config_names:
+            if (self.git.top / name).exists():
+                return self.git.top / name
+        return self.git.top / self.new_config_name
+
+    def is_configured(self) -> bool:
+        return self.config.exists()
+
+
 # Plain git and husky
 
 
@@ -88,7 +105,10 @@ class PlainGit(Runner):
         is_shared = scripts.serves_other_repositories(self.plan)
         if not is_shared or self.git.local_setting("scout.program"):
             folders.insert(0, self.folder)
-        return next((f / stage for f in folders if scripts.thin_script(stage, f).exists()), None)
+        for folder in folders:
+            if scripts.thin_script(stage, folder).exists():
+                return folder / stage
+        return None
 
     def runs_our_hook(self, stage: str) -> bool:
         return self.hooks.runs(stage, scripts.calls_scout(stage))
@@ -174,12 +194,6 @@ class Husky(PlainGit):
 
 # lefthook
 
-# These are in the order in which lefthook looks for them.
-_LEFTHOOK_CONFIGS = tuple(
-    f"{stem}.{suffix}"
-    for suffix in ("yml", "yaml", "json", "jsonc", "toml")
-    for stem in ("lefthook", ".lefthook", ".config/lefthook")
-)
 _LEFTHOOK_JOBS = (None, {str: {"tags": (None, [str])}})
 _LEFTHOOK_STAGE = {
     "exclude_tags": (None, [str]),
@@ -188,18 +202,16 @@ _LEFTHOOK_STAGE = {
 }
 
 
-class Lefthook(Runner):
+class Lefthook(RunnerWithConfig):
     """Our hooks are `scripts` in its config, since the stage's `exclude` would skip a command."""
 
     name = "lefthook"
-
-    @property
-    def config(self) -> Path:
-        paths = [self.git.top / name for name in _LEFTHOOK_CONFIGS]
-        return next((path for path in paths if path.exists()), paths[0])
-
-    def is_configured(self) -> bool:
-        return self.config.exists()
+    config_names = tuple(
+        f"{stem}.{suffix}"
+        for suffix in ("yml", "yaml", "json", "jsonc", "toml")
+        for stem in ("lefthook", ".lefthook", ".config/lefthook")
+    )
+    new_config_name = "lefthook.yml"
 
     def is_started(self, stage: str) -> bool:
         return self.hooks.runs(stage, "lefthook")
@@ -212,8 +224,9 @@ class Lefthook(Runner):
             yield _skipped(self.config, f"LEFTHOOK={switch} is set", "unset that variable")
         for stage in filter(self.runs_our_hook, STAGES):
             hook = self._merged_config.get(stage)
-            for cause in _lefthook_skips(stage, hook) if has_shape(hook, _LEFTHOOK_STAGE) else ():
-                yield _skipped(self.config, *cause)
+            if has_shape(hook, _LEFTHOOK_STAGE):
+                for cause, remedy in _lefthook_skips(stage, hook):
+                    yield _skipped(self.config, cause, remedy)
 
     def install(self, source: HookSource) -> None:
         plan = self.plan
@@ -291,17 +304,18 @@ def _lefthook_skips(stage: str, hook: Any) -> Iterator[tuple[str, str]]:
     for name, job in jobs.items():
         if not mentions(f"{name} {job.get('run')}", scripts.calls_scout(stage)):
             continue
-        if True in (hook.get("skip"), job.get("skip")):
+        if hook.get("skip") is True or job.get("skip") is True:
             yield f"{stage} has `skip: true`", "remove that, here or in lefthook-local"
         if excluded & {name, *(job.get("tags") or ())}:
             yield f"{name} is excluded", "take it out of exclude_tags and LEFTHOOK_EXCLUDE"
-        if "run" in job and any(map({**hook, **job}.get, ("exclude", "files", "glob"))):
+        settings = {**hook, **job}
+        has_filter = settings.get("exclude") or settings.get("files") or settings.get("glob")
+        if "run" in job and has_filter:
             yield f"a filter on files applies to {name}", "remove that command and run `scout init`"
 
 
 # pre-commit and prek
 
-_PRE_COMMIT_CONFIGS = ("prek.toml", ".pre-commit-config.yaml", ".pre-commit-config.yml")
 # `init` writes the first id of each stage.
 _IDS = {
     "pre-commit": ("scout-lifecycle", "scout-validate", "scout-archive", "scout-doctor"),
@@ -323,18 +337,12 @@ _ALL_BUT_POST_COMMIT = [
 ]
 
 
-class PreCommit(Runner):
+class PreCommit(RunnerWithConfig):
     """The runner installs this package itself, from the repository that its config names."""
 
     name = "pre-commit"
-
-    @property
-    def config(self) -> Path:
-        paths = [self.git.top / name for name in _PRE_COMMIT_CONFIGS]
-        return next((path for path in paths if path.exists()), paths[1])
-
-    def is_configured(self) -> bool:
-        return self.config.exists()
+    config_names = ("prek.toml", ".pre-commit-config.yaml", ".pre-commit-config.yml")
+    new_config_name = ".pre-commit-config.yaml"
 
     def is_started(self, stage: str) -> bool:
         return self.hooks.runs(stage, r"hook-impl|(pre-commit|prek)\S* run")
@@ -390,14 +398,17 @@ class PreCommit(Runner):
             return
         self.plan.write(self.config, str(config))
         # With an empty config prek fails every commit, so its hook has to go too.
-        unused = [] if config.get("repos") else ["pre-commit"]
-        unused += [] if mentions(str(config), "post-commit") else ["post-commit"]
-        for stage in unused:
-            name = Prek.name if Prek(self.plan).is_started(stage) else PreCommit.name
-            if self.hooks.runs(stage, "hook-impl") and (program := find_runner(name)):
-                # The runner puts this file back in the hook's place.
-                scripts.remove_lines(self.plan, self.hooks.folder / f"{stage}.legacy", stage)
-                self.plan.run(program, "uninstall", f"--hook-type={stage}")
+        if not config.get("repos"):
+            self._uninstall_stage("pre-commit")
+        if not mentions(str(config), "post-commit"):
+            self._uninstall_stage("post-commit")
+
+    def _uninstall_stage(self, stage: str) -> None:
+        program = find_runner(Prek.name if Prek(self.plan).is_started(stage) else PreCommit.name)
+        if program and self.hooks.runs(stage, "hook-impl"):
+            # The runner puts this file back in the hook's place.
+            scripts.remove_lines(self.plan, self.hooks.folder / f"{stage}.legacy", stage)
+            self.plan.run(program, "uninstall", f"--hook-type={stage}")
 
     def _add_our_hooks(self, config: "ConfigFile", source: HookSource) -> None:
         ours = _our_hooks(config)
@@ -409,8 +420,9 @@ class PreCommit(Runner):
         for key, value in (("repo", source.repo), ("rev", source.rev)):
             if value and not is_local:
                 config.replace((*entry, key), value)
-        if absent := [_hook_entry(s, is_local) for s in STAGES if not self.file_with_our_hook(s)]:
-            config.add((*entry, "hooks"), absent)
+        for stage in STAGES:
+            if not self.file_with_our_hook(stage):
+                config.add((*entry, "hooks"), [_hook_entry(stage, is_local)])
 
     def _repository_entry(self, given: HookSource) -> dict[str, Any]:
         default_repo, default_rev = given.default or (None, None)
@@ -468,26 +480,26 @@ def _ask_for_our_stages(config: "ConfigFile") -> None:
 
 def _remove_ours(config: "ConfigFile") -> None:
     our_settings = config.keys_with_comment(scripts.MARK)
-    listed = config.items(_INSTALLED_STAGES)
-    if _DEFAULT_STAGES in our_settings and "post-commit" in listed:
-        config.remove((_INSTALLED_STAGES, listed.index("post-commit")))
+    if _DEFAULT_STAGES in our_settings:
+        config.remove_item([_INSTALLED_STAGES], "post-commit")
     for key in {_DEFAULT_STAGES, _INSTALLED_STAGES} & our_settings:
         config.remove([key])
     for keys, _ in reversed(_our_hooks(config)):
-        config.remove(keys[:2] if len(config.get(*keys[:-1])) == 1 else keys)
+        entry = keys[:2]
+        has_neighbours = len(config.items(*entry, "hooks")) > 1
+        config.remove(keys if has_neighbours else entry)
     if "repos" not in config.value:
         config.add((), {"repos": []})
 
 
-def _our_hooks(config: "ConfigFile") -> list[tuple[tuple[str | int, ...], str]]:
+def _our_hooks(config: "ConfigFile") -> "list[tuple[Keys, str]]":
     """The place of each of our hooks in the config, with the stage that it is meant for."""
-    return [
-        (("repos", repo, "hooks", hook), stage)
-        for repo in config.indexes("repos")
-        for hook in config.indexes("repos", repo, "hooks")
-        for stage, ids in _IDS.items()
-        if config.get("repos", repo, "hooks", hook, "id") in ids
-    ]
+    found: list[tuple[Keys, str]] = []
+    for repo in config.indexes("repos"):
+        for hook in config.indexes("repos", repo, "hooks"):
+            keys = ("repos", repo, "hooks", hook)
+            found += [(keys, stage) for stage in _IDS if config.get(*keys, "id") in _IDS[stage]]
+    return found
 
 
 # All runners

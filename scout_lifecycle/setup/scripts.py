@@ -15,6 +15,8 @@ from scout_lifecycle.vcs.hooks import STAGES
 MARK = "# scout-lifecycle"  # It ends each line that we add to someone else's file.
 SHEBANG = "#!/bin/sh\n"
 _SET_ASIDE = ".before-scout"
+_SHELL_SHEBANG = re.compile(r"#!.*\b(ba|da|z|k)?sh\b.*\n")
+_HUSKY_8_LINE = re.compile(r"^\. .*husky\.sh.*\n", re.MULTILINE)
 
 
 def calls_scout(stage: str) -> str:
@@ -75,22 +77,28 @@ def add_line(plan: Plan, hook: Path, line: str) -> None:
         line = f'[ -z "$(git config --local scout.program)" ] || {line}'
         note_program(plan)
     ours = f"{line} || exit $?  {MARK}"
-    old = text.read(hook)
+    script = text.read(hook) if os.path.lexists(hook) else plan.read(hook)
     is_run_by_git = hook.parent == plan.hooks.folder  # husky runs its own scripts with `sh`.
+    lacks_run_bit = is_run_by_git and not os.access(hook, os.X_OK)
+    is_shell = not is_run_by_git or (_SHELL_SHEBANG.match(script) and not lacks_run_bit)
+    is_shared = hook.is_symlink() or _links_to(hook)
     if not os.path.lexists(hook):
-        return write_script(plan, hook, f"{SHEBANG}{ours}\n")
-    shebang = re.match(r"#!.*\b(ba|da|z|k)?sh\b.*\n", old)
-    is_shell = not is_run_by_git or (shebang and os.access(hook, os.X_OK))
-    if MARK not in old and (not is_shell or hook.is_symlink() or _links_to(hook)):
-        return _set_aside(plan, hook, first_line=f"{ours}\n")
-    if ours not in old.splitlines():
-        # An earlier line of ours for this stage is replaced, even if it is commented out.
-        rest = without_our_call(old, hook.name)
-        # husky 8 runs the whole script again from this line, so ours must follow it.
-        start = re.search(r"(?m)^\. .*husky\.sh.*\n", rest) or shebang
-        at = start.end() if start else 0
-        old = rest[:at] + ours + text.line_end(old) + rest[at:]
-    return plan.write(hook, old, executable=is_run_by_git and not os.access(hook, os.X_OK))
+        write_script(plan, hook, _with_first_line(script or SHEBANG, ours, hook.name))
+    elif MARK in script or (is_shell and not is_shared):
+        plan.write(hook, _with_first_line(script, ours, hook.name), executable=lacks_run_bit)
+    else:
+        _set_aside(plan, hook, first_line=f"{ours}\n")
+
+
+def _with_first_line(script: str, line: str, stage: str) -> str:
+    """The script with our line in place of an earlier one, even one that is commented out."""
+    if line in script.splitlines():
+        return script
+    rest = without_our_call(script, stage)
+    # husky 8 runs the whole script again from its own line, so ours must follow that.
+    opening = _HUSKY_8_LINE.search(rest) or _SHELL_SHEBANG.match(rest)
+    at = opening.end() if opening else 0
+    return rest[:at] + line + text.line_end(script) + rest[at:]
 
 
 def without_our_call(script: str, stage: str) -> str:
@@ -177,11 +185,17 @@ def _set_aside(plan: Plan, hook: Path, first_line: str = "") -> None:
         run = run_if_present(f"${{0%/*}}/../{kept.parent.name}/{moved.name}")
         ours = first_line if moved == hook else ""
         write_script(plan, moved, f"{SHEBANG}{ours}{run}  {MARK}\n")
-    staying = set(hook.parent.iterdir()) - {hook.with_name(stage) for stage in STAGES}
-    staying -= {link for stage in STAGES for link in _links_to(hook.with_name(stage))}
-    for neighbour in sorted(staying):
-        link = kept.with_name(neighbour.name)
-        if neighbour.suffix != ".sample" and not os.path.lexists(link):
+    _link_neighbours(plan, hook.parent, kept.parent)
+
+
+def _link_neighbours(plan: Plan, hooks_folder: Path, set_aside_folder: Path) -> None:
+    may_move = set()
+    for stage in STAGES:
+        may_move.update([hooks_folder / stage, *_links_to(hooks_folder / stage)])
+    for neighbour in sorted(hooks_folder.iterdir()):
+        link = set_aside_folder / neighbour.name
+        is_needed = neighbour not in may_move and neighbour.suffix != ".sample"
+        if is_needed and not os.path.lexists(link):
             plan.link(link, _link_to_neighbour(neighbour))
 
 
