@@ -2,7 +2,7 @@
 # files. Without `verbose`, a hook that passes could not show an advisory.
 - id: scout-lifecycle
   name: validate and archive scouts
-  description: Validate scouts, archive those of this branch and of closed features, and print advisories.
+  description: Validate scouts, withhold secrets from them, archive those of closed features, and print advisories.
   entry: scout hook pre-commit
   language: python
   stages: [pre-commit]
@@ -12,7 +12,7 @@
   minimum_pre_commit_version: 3.2.0
 - id: scout-validate
   name: validate scouts
-  description: Check staged and runtime scouts, and the settings.
+  description: Check staged surveys, staged and runtime reports, and the settings.
   entry: scout hook validate
   language: python
   stages: [pre-commit]
@@ -22,7 +22,7 @@
   minimum_pre_commit_version: 3.2.0
 - id: scout-archive
   name: archive scouts
-  description: Archive the scouts of this branch and of closed features into this commit.
+  description: Archive the scouts of closed features into this commit. With share_surveys, add the surveys of the files that it changes.
   entry: scout hook archive
   language: python
   stages: [pre-commit]
