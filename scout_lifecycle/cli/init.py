@@ -48,8 +48,7 @@ def init_command(args: Namespace) -> Result:
     changed = [display_path(step.path) for step in setup.steps if step.path]
     if not args.dry_run and not args.uninstall:
         lines += _closing_words(setup, changed, args.agent)
-    data = {"runner": setup.runner, "changed": changed, "agents_seen": list(setup.agents_seen)}
-    return Result(data, lines, setup.problems)
+    return Result({"runner": setup.runner, "changed": changed}, lines, setup.problems)
 
 
 def _for_project(args: Namespace) -> SetupResult:

@@ -11,10 +11,11 @@ from scout_lifecycle.agent_hooks.activity import last_activity
 from scout_lifecycle.agent_hooks.adapters import ADAPTERS
 from scout_lifecycle.helpers import clock
 from scout_lifecycle.helpers.programs import find_program
-from scout_lifecycle.helpers.wording import command, scout_command
-from scout_lifecycle.problems import Problem
+from scout_lifecycle.helpers.wording import scout_command
+from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import inspect_project
 from scout_lifecycle.setup import agents
+from scout_lifecycle.setup.plan import Plan
 from scout_lifecycle.vcs import alias
 from scout_lifecycle.vcs.git import Git
 
@@ -40,42 +41,53 @@ def agent_activity(root: Path) -> list[AgentActivity]:
 
 
 def agent_problems(git: Git, root: Path) -> Iterator[Problem]:
-    project, _ = inspect_project(root)
-    if outdated := agents.outdated_files(project):
-        others = f", with {len(outdated) - 1} more" if len(outdated) > 1 else ""
-        what = f"is as an earlier release wrote it{others}"
-        remedy = f"run {scout_command('init')}, and commit what that changes"
-        yield Problem("setup_outdated", str(outdated[0]), what, remedy, "warning")
-    if callers := _files_with_our_hooks(root):
-        yield from alias_problems(alias.read(git), callers[0])
+    yield from _outdated(git, root)
+    yield from _idle_hooks(git, root)
     yield from _claude_in_a_subfolder(git, root)
 
 
-def alias_problems(in_effect: str, hooks_file: Path) -> Iterator[Problem]:
-    """Why `git scout`, which the hooks in this file run, would not start us."""
+def taken_alias(hooks_folder: Path, in_effect: str) -> Iterator[Problem]:
+    """The warning that `git scout`, which the hooks in this folder run, is something else."""
     if rival := find_program("git-scout"):
-        cause, remedy = f"git starts {rival} for that", "rename that program"
-    elif alias.is_a_persons_own(in_effect):
-        if "scout" in in_effect:  # It may well start us, in a way of the person's own.
-            return
-        cause = "you have an alias of that name"
-        remedy = f"rename it, then run {scout_command('init')}"
-    elif not alias.works(in_effect):
-        cause = "its program is gone" if in_effect else "this clone has no such alias"
-        remedy = f"run {scout_command('init')}"
-    else:
-        return
-    what = f"has hooks that run {command('git', 'scout')}, but {cause}, so they do nothing"
-    yield Problem("agent_hooks_idle", str(hooks_file), what, remedy, "warning")
+        yield _idle(hooks_folder, f"git starts {rival} for that", "rename that program")
+    elif alias.is_for_something_else(in_effect):
+        remedy = "rename it, then run `scout init` again"
+        yield _idle(hooks_folder, "that is an alias of your own", remedy)
 
 
-def _files_with_our_hooks(root: Path) -> list[Path]:
-    paths = []
+def _outdated(git: Git, root: Path) -> Iterator[Problem]:
+    plan = Plan(git)
+    try:
+        agents.upgrade(plan, inspect_project(root)[0])
+    except Refusal as refusal:
+        yield refusal.as_problem(str(root))
+    if steps := plan.steps():
+        what = "is out of date, as an earlier release wrote it"
+        remedy = f"run {scout_command('init')}, and commit what that changes"
+        yield Problem("setup_outdated", str(steps[0].path), what, remedy, "warning")
+    yield from (problem for problem in plan.problems if problem.code == "setup_outdated")
+
+
+def _idle_hooks(git: Git, root: Path) -> Iterator[Problem]:
+    """All agents' hooks need the same alias, so only the first that is set up is named."""
     for adapter in ADAPTERS.values():
-        for folder in (root / adapter.project_folder, Path(adapter.user_folder())):
-            if path := agents.file_with_our_hooks(folder, adapter):
-                paths.append(path)
-    return paths
+        if agents.is_set_up_for_project(root, adapter):
+            folder, flags = root / adapter.project_folder, []
+        elif agents.is_set_up_for_user(adapter):
+            folder, flags = Path(adapter.user_folder()), ["--agent", adapter.name, "--user"]
+        else:
+            continue
+        in_effect = alias.read(git)
+        yield from taken_alias(folder, in_effect)
+        if not alias.works(in_effect) and not alias.is_a_persons_own(in_effect):
+            cause = "its program is gone" if in_effect else "this clone lacks that alias"
+            yield _idle(folder, cause, f"run {scout_command('init', *flags)}")
+        return
+
+
+def _idle(hooks_folder: Path, cause: str, remedy: str) -> Problem:
+    what = f"has hooks that run `git scout`, but {cause}, so no survey is kept or offered"
+    return Problem("agent_hooks_idle", str(hooks_folder), what, remedy, "warning")
 
 
 def _claude_in_a_subfolder(git: Git, root: Path) -> Iterator[Problem]:

@@ -1,6 +1,5 @@
 """Set coding agents up, for a project or for one person: their hooks, our files and the alias."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
@@ -68,7 +67,7 @@ def uninstall_from_project(plan: Plan, project: Project) -> None:
     """Take our parts out for every agent. A file of ours that someone has edited stays."""
     for name, content in _guide_files(project).items():
         _uninstall_file(plan, project.root / name, content)
-    _uninstall_file(plan, project.root / earlier.CODEX_SUB_AGENT, "")
+    _uninstall_file(plan, project.root / earlier.CODEX_SUB_AGENT, None)
     pointer.uninstall(plan, project.root)
     for adapter in ADAPTERS.values():
         uninstall(plan, project.root / adapter.project_folder, adapter)
@@ -76,35 +75,17 @@ def uninstall_from_project(plan: Plan, project: Project) -> None:
 
 def upgrade(plan: Plan, project: Project) -> None:
     """Replace what an earlier release wrote, wherever nobody has edited it."""
-    for path, content in _our_files(project).items():
-        if not earlier.is_unedited_file(text.read(path)):
-            continue
-        plan.write_or_remove(path, content)
-        if path == project.root / GUIDE:
-            _install_guide(plan, project)
-    for path, adapter in files_with_earlier_hooks(project.root):
-        install(plan, project.root / adapter.project_folder, adapter)
-        if earlier.HOOK_SIGN in plan.read(path):
-            what = "keeps a hook of release 0.2, since someone has edited its command"
-            remedy = "delete that hook and run this again"
-            plan.problems.append(Problem("setup_outdated", str(path), what, remedy, "warning"))
-
-
-def outdated_files(project: Project) -> list[Path]:
-    """The files that `upgrade` would change, or warn of."""
-    paths = [path for path, _ in files_with_earlier_hooks(project.root)]
-    for path, content in _our_files(project).items():
-        present = text.read(path)
-        if earlier.is_unedited_file(present) and not _is_same(present, content):
-            paths.append(path)
-    return paths
-
-
-def files_with_earlier_hooks(root: Path) -> Iterator[tuple[Path, Adapter]]:
+    root = project.root
+    if earlier.is_unedited_file(text.read(root / GUIDE)):
+        _install_guide(plan, project)  # The guide of 0.1 had no contract beside it.
+    _replace_earlier_files(plan, root, _guide_files(project))
+    _uninstall_file(plan, root / earlier.CODEX_SUB_AGENT, None)
     for adapter in ADAPTERS.values():
-        path = file_with_our_hooks(root / adapter.project_folder, adapter)
+        folder = root / adapter.project_folder
+        _replace_earlier_files(plan, folder, adapter.own_files())
+        path = file_with_our_hooks(folder, adapter)
         if path and earlier.HOOK_SIGN in text.read(path):
-            yield path, adapter
+            install(plan, folder, adapter)
 
 
 def seen_in(root: Path) -> list[Adapter]:
@@ -139,16 +120,6 @@ def uninstall_alias(plan: Plan, scope: Scope) -> None:
 # Files that are wholly ours
 
 
-def _our_files(project: Project) -> dict[Path, str]:
-    """Every file that any release writes, with what it should hold. One that should go is empty."""
-    contents = {project.root / name: content for name, content in _guide_files(project).items()}
-    contents[project.root / earlier.CODEX_SUB_AGENT] = ""
-    for adapter in ADAPTERS.values():
-        for name, content in adapter.own_files().items():
-            contents[project.root / adapter.project_folder / name] = content
-    return contents
-
-
 def _guide_files(project: Project) -> dict[str, str]:
     values = {**project.settings._asdict(), "opening": prep.OPENING, "tools": prep.TOOLS}
     contract = text.read(Path(__file__).with_name("contract.md"))
@@ -175,9 +146,16 @@ def _install_file(plan: Plan, path: Path, content: str) -> None:
         plan.problems.append(Problem("guide_differs", str(path), what, remedy, "notice"))
 
 
-def _uninstall_file(plan: Plan, path: Path, content: str) -> None:
+def _replace_earlier_files(plan: Plan, folder: Path, contents: dict[str, str]) -> None:
+    for name, content in contents.items():
+        if earlier.is_unedited_file(text.read(folder / name)):
+            _install_file(plan, folder / name, content)
+
+
+def _uninstall_file(plan: Plan, path: Path, content: str | None) -> None:
+    """Remove a file that has this content, or that of an earlier release."""
     present = text.read(path)
-    if _is_same(present, content) or earlier.is_unedited_file(present):
+    if earlier.is_unedited_file(present) or (content and _is_same(present, content)):
         plan.remove(path)
 
 

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from scout_lifecycle.agent_hooks.adapters.base import OUR_HOOK, Adapter
+from scout_lifecycle.helpers.wording import scout_command
+from scout_lifecycle.problems import Problem
 from scout_lifecycle.setup import earlier
 from scout_lifecycle.setup.plan import Plan
 
@@ -44,6 +46,10 @@ def install(plan: Plan, path: Path, adapter: Adapter) -> None:
         if rule not in settings.items(*_ALLOWED):
             settings.add(_ALLOWED, [rule])
     plan.write(path, str(settings))
+    if earlier.HOOK_SIGN in str(settings):
+        what = "keeps a hook of release 0.2, since someone has edited its command"
+        remedy = f"delete that hook, then run {scout_command('init', '--agent', adapter.name)}"
+        plan.problems.append(Problem("setup_outdated", str(path), what, remedy, "warning"))
 
 
 def uninstall(plan: Plan, path: Path, adapter: Adapter) -> None:

@@ -23,7 +23,7 @@ from scout_lifecycle.project import (
 )
 from scout_lifecycle.setup import agents as agent_setup
 from scout_lifecycle.setup import earlier, scripts
-from scout_lifecycle.setup.agent_status import alias_problems
+from scout_lifecycle.setup.agent_status import taken_alias
 from scout_lifecycle.setup.plan import Plan, Step
 from scout_lifecycle.setup.runners import RUNNERS, HookSource, PreCommit, detect
 from scout_lifecycle.setup.status import GENERATED, ignored_registry
@@ -86,8 +86,8 @@ def init(
     in_effect = alias.read(plan.git)
     if not (isinstance(chosen, PreCommit) and alias.works(in_effect)):
         agent_setup.install_alias(plan, "--local")
-    if adapters and alias.is_a_persons_own(in_effect):
-        plan.problems += alias_problems(in_effect, project.root / adapters[0].project_folder)
+    if adapters:
+        plan.problems += taken_alias(project.root / adapters[0].project_folder, in_effect)
     seen = [] if adapters else [adapter.name for adapter in agent_setup.seen_in(project.root)]
     return _finish(plan, chosen.name, project, dry_run)._replace(agents_seen=seen)
 
@@ -116,8 +116,7 @@ def init_for_user(agents: Iterable[str], *, dry_run: bool = False) -> SetupResul
     for adapter in adapters:
         agent_setup.install(plan, Path(adapter.user_folder()).absolute(), adapter)
     agent_setup.install_alias(plan, "--global")
-    if alias.is_a_persons_own(present := alias.read(plan.git, "--global")):
-        plan.problems += alias_problems(present, Path(adapters[0].user_folder()))
+    plan.problems += taken_alias(Path(adapters[0].user_folder()), alias.read(plan.git, "--global"))
     return _finish_for_user(plan, dry_run)
 
 

@@ -23,6 +23,7 @@ _HIDDEN_BY = {
     "AGENTS.md": {"CLAUDE.md"},
 }
 _OPENCODE_SETTINGS = ".opencode/opencode.json"
+_OPENCODE_SCHEMA = {"$schema": "https://opencode.ai/config.json"}  # It would add this by itself.
 _SEE_CLAUDE_MD = "This project's instructions are in `CLAUDE.md`."
 
 
@@ -43,6 +44,8 @@ def install(plan: Plan, root: Path, adapter: Adapter) -> None:
         # Version 2 reads only AGENTS.md. Version 1 then skips CLAUDE.md, unless a setting names it.
         _add_block(plan, root / "AGENTS.md", _SEE_CLAUDE_MD)
         settings = plan.read_config(root / _OPENCODE_SETTINGS)
+        if not settings.value:
+            settings.add((), _OPENCODE_SCHEMA)
         if "CLAUDE.md" not in settings.items("instructions"):
             settings.add(["instructions"], ["CLAUDE.md"])
             plan.write(root / _OPENCODE_SETTINGS, str(settings))
@@ -52,7 +55,8 @@ def uninstall(plan: Plan, root: Path) -> None:
     if _SEE_CLAUDE_MD in _our_block(plan, root / "AGENTS.md"):
         settings = plan.read_config(root / _OPENCODE_SETTINGS)
         settings.remove_item(["instructions"], "CLAUDE.md")
-        plan.write_or_remove(root / _OPENCODE_SETTINGS, str(settings) if settings.value else "")
+        is_empty = settings.value in ({}, _OPENCODE_SCHEMA)
+        plan.write_or_remove(root / _OPENCODE_SETTINGS, "" if is_empty else str(settings))
     for name in _HIDDEN_BY:
         if _our_block(plan, root / name):
             plan.write_or_remove(root / name, _OUR_BLOCK.sub("", plan.read(root / name)))

@@ -26,8 +26,7 @@ def missing_hooks(git: Git) -> list[Problem]:
         return []
     if _look_installed(git.top / ".husky", text.read):
         return []
-    visible = [stage for stage in STAGES if hooks.runs(stage, "|".join(_SIGNS))]
-    if len(visible) == len(STAGES):
+    if all(hooks.runs(stage, "|".join(_SIGNS)) for stage in STAGES):  # Only this starts git.
         return []
     missing = dict(_hooks_that_do_not_run(_runners(git)))
     is_in_commit = "GIT_INDEX_FILE" in git.env

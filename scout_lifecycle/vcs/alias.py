@@ -35,6 +35,11 @@ def is_a_persons_own(alias: str) -> bool:
     return alias != "" and not is_ours(alias)
 
 
+def is_for_something_else(alias: str) -> bool:
+    """A person's own alias may start us too, as `!scout` and `!/opt/bin/scout` do."""
+    return is_a_persons_own(alias) and alias != "!scout" and not alias.endswith("/scout")
+
+
 def works(alias: str) -> bool:
     """Whether the alias is ours, and its program is still there."""
     if not is_ours(alias):

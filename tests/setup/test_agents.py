@@ -98,7 +98,7 @@ def test_the_pointer_reaches_opencode_2_while_version_1_keeps_claude_md(hooked):
     init(hooked, "opencode")
     init(hooked, "codex", "claude")
     assert GUIDE in hooked.read("AGENTS.md")
-    assert json.loads(hooked.read(".opencode/opencode.json")) == {"instructions": ["CLAUDE.md"]}
+    assert json.loads(hooked.read(".opencode/opencode.json"))["instructions"] == ["CLAUDE.md"]
     hooked.scout("init", "--uninstall")
     assert hooked.status() == []
 

@@ -149,6 +149,13 @@ def test_user_needs_no_repository_and_uninstall_undoes_it(repo):
     assert (home().snapshot(), repo.snapshot(), repo.read(".git/config")) == before
 
 
+def test_the_doctor_mends_a_users_alias_without_touching_the_project(repo):
+    repo.scout("init", "--user", "--agent=codex")
+    repo.git("config", "--global", alias.KEY, alias.for_program("/gone/scout"))
+    repo.shell(repo.scout("doctor").suggested("init"))
+    assert (version(repo), repo.status()) == (__version__, [])
+
+
 def test_user_follows_a_moved_folder_and_a_linked_file(repo, tmp_path):
     dotfile = repo.write("../dotfiles/claude.json", {"model": "x"})
     settings = tmp_path / "moved/settings.json"
