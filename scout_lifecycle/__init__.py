@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from scout_lifecycle.features.closing import close as close
     from scout_lifecycle.features.removal import retire as retire
     from scout_lifecycle.features.removal import retract as retract
+    from scout_lifecycle.features.sharing import share as share
     from scout_lifecycle.problems import Problem as Problem
     from scout_lifecycle.problems import Refusal as Refusal
     from scout_lifecycle.project import open_project as open_project
@@ -53,6 +54,7 @@ _MODULES = {
     "reading.brief": ["show_scout"],
     "features.closing": ["archive", "close"],
     "features.removal": ["retire", "retract"],
+    "features.sharing": ["share"],
     "problems": ["Problem", "Refusal"],
     "project": ["open_project"],
     "reading.search": ["list_scouts", "recall", "related", "search_scouts"],

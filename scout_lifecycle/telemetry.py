@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import time
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
@@ -55,15 +56,30 @@ def event_fields(values: dict[str, Any]) -> dict[str, str]:
 
 def events(project: Project) -> list[dict[str, Any]]:
     """The payload of each event, oldest first, with its `created_at`. Empty if unreadable."""
-    query = """SELECT CAST(payload_json AS BLOB), created_at FROM agent_events
-               WHERE event_type = 'sub_task' AND payload_json IS NOT NULL ORDER BY id"""
     try:
         with closing(_open_existing(project.root / DATABASE)) as database:
-            rows = database.execute(query).fetchall()
+            return list(_events(database).values())
     except sqlite3.Error:
         return []  # There is no database yet, or `write_error` says what is wrong with it.
-    payloads = ((parse_record(text, dict), created_at) for text, created_at in rows)
-    return [{**payload, "created_at": created_at} for payload, created_at in payloads if payload]
+
+
+def erase(project: Project, ids: Sequence[str]) -> str | None:
+    """Delete the events about these scouts, with every trace. Return why not, if that failed."""
+    path = project.root / DATABASE
+    if not path.exists():
+        return None
+    try:
+        with closing(_open_existing(path)) as database:
+            doomed = [(row,) for row, event in _events(database).items() if event.get("id") in ids]
+            if not doomed:
+                return None
+            database.executemany("DELETE FROM agent_events WHERE id = ?", doomed)
+            # Deleted text lingers in the file's free space, and in the log beside it.
+            database.execute("VACUUM")
+            is_busy, _, _ = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    except sqlite3.Error as error:
+        return str(error)
+    return "another program is reading it" if is_busy else None
 
 
 def write_error(project: Project) -> str | None:
@@ -78,6 +94,17 @@ def write_error(project: Project) -> str | None:
     except sqlite3.Error as error:
         return str(error)
     return None if verdict == "ok" else str(verdict)
+
+
+def _events(database: sqlite3.Connection) -> dict[int, dict[str, Any]]:
+    """Each readable event of a scout, by its row."""
+    query = """SELECT id, CAST(payload_json AS BLOB), created_at FROM agent_events
+               WHERE event_type = 'sub_task' AND payload_json IS NOT NULL ORDER BY id"""
+    readable = {}
+    for row, text, created_at in database.execute(query):
+        if payload := parse_record(text, dict):
+            readable[row] = {**payload, "created_at": created_at}
+    return readable
 
 
 def _open_existing(path: Path, wait: float = BUSY_SECONDS) -> sqlite3.Connection:

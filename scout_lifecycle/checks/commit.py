@@ -6,15 +6,17 @@ advisories, such as the one on pruning, are never errors.
 
 import os
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from scout_lifecycle.features.due import known_features, unarchived
+from scout_lifecycle.checks.surveys import check_staged_surveys
+from scout_lifecycle.features.due import waiting_reports, waiting_surveys
 from scout_lifecycle.features.messages import unrecorded_closes
 from scout_lifecycle.helpers import clock
-from scout_lifecycle.helpers.wording import archive_command, count, scout_command
+from scout_lifecycle.helpers.wording import count, scout_command
 from scout_lifecycle.problems import Problem, as_warnings
 from scout_lifecycle.project import REGISTRY
-from scout_lifecycle.reports.check import completed_seconds
+from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.registry import STATUSES
 from scout_lifecycle.store.scouts import (
     Archive,
@@ -40,17 +42,25 @@ def check_staged(paths: Sequence[str] = ()) -> tuple[int, list[Problem]]:
 
 def check_commit(store: Store, staged: Iterable[str]) -> tuple[int, list[Problem]]:
     """As `check_staged` for one project, given the names that the commit changes."""
-    index = store.index
-    entries = index.entries(report_names_among(store.project, index.names_below_root(staged)))
-    runtime = [scout for scout in store.runtime if scout.ran_here]
+    names = store.index.names_below_root(staged)
+    entries = store.index.entries(report_names_among(store.project, names))
     problems = [*store.settings_problems]
-    for name, checked in zip(entries, check_entries(store.project, index, entries), strict=True):
+    reports = check_entries(store.project, store.index, entries)
+    for (name, entry), report in zip(entries.items(), reports, strict=True):
         # What a merge brings in is a teammate's to put right, and `scout ci` tells them so.
-        parents = history.parent_commits(store.git) if checked.problems else ()
-        is_inherited = any(index.at(c).oids([name]).get(name) == entries[name].oid for c in parents)
-        problems += as_warnings(checked.problems) if is_inherited else checked.problems
-    problems += [problem for scout in runtime for problem in scout.problems]
-    return len(entries) + len(runtime), [*problems, *draft_notices(store.drafts())]
+        is_theirs = report.problems and _is_inherited(store, name, entry.oid)
+        problems += as_warnings(report.problems) if is_theirs else report.problems
+    survey_count, survey_problems = check_staged_surveys(store, names)
+    problems += survey_problems
+    runtime = [report for report in store.runtime if report.ran_here]
+    for stored in runtime:
+        problems += stored.problems
+    return len(entries) + survey_count + len(runtime), [*problems, *draft_notices(store.drafts())]
+
+
+def _is_inherited(store: Store, name: str, oid: str) -> bool:
+    parents = (store.index.at(commit) for commit in history.parent_commits(store.git))
+    return any(parent.oids([name]).get(name) == oid for parent in parents)
 
 
 def quick_advisories(stores: Sequence[Store], commits: Sequence[Commit]) -> list[Problem]:
@@ -60,42 +70,35 @@ def quick_advisories(stores: Sequence[Store], commits: Sequence[Commit]) -> list
 
 
 def prunable(store: Store) -> list[StoredReport]:
-    """The runtime scouts that have no feature, and are old.
+    """The runtime reports that have no feature, and are old."""
+    unattached = [s for s in store.runtime if not s.problems and not s.feature_slug]
+    old = {report for report in unattached if is_past_pruning_age(report)}
+    # One copy that is recent or has a feature, in any work tree, keeps the report.
+    kept = {report.id for report in store.runtime if report not in old}
+    return [report for report in unattached if report.id not in kept]
 
-    A captured scout counts too if its feature, which nobody chose, has no row or branch any more.
-    """
-    days = store.project.settings.prune_unattached_after_days
-    limit = time.time() - days * clock.DAY
-    # Either clock alone can be wrong: a model invents times, and a copied file gets a new one.
-    old = [
-        scout
-        for scout in store.runtime
-        if not scout.problems
-        and os.stat(scout.path).st_mtime < limit > completed_seconds(scout.report)
-    ]
-    captured = [s for s in old if s.feature_slug and s.notes.captured and not s.archived]
-    known = known_features(store) if captured else set()
-    stray = {scout for scout in captured if scout.feature_slug not in known}
-    unwanted = {scout for scout in old if scout.feature_slug is None or scout in stray}
-    # One copy that is recent or has a feature, in any work tree, keeps the scout.
-    kept = {scout.id for scout in store.runtime if scout not in unwanted}
-    return [scout for scout in old if scout.id not in kept]
+
+def is_past_pruning_age(scout: Scout) -> bool:
+    """Either clock alone can be wrong: a model invents times, and a copied file gets a new one."""
+    limit = time.time() - scout.project.settings.prune_unattached_after_days * clock.DAY
+    return os.stat(scout.path).st_mtime < limit and scout.seconds < limit
 
 
 def pending_archival(store: Store) -> list[Problem]:
     """A warning for each closed feature that has scouts left to archive."""
-    closed = [s for s in store.runtime if s.feature_slug in store.registry.closed]
-    scouts = [scout for scout in unarchived(store, closed) if not scout.notes.private]
-    if not scouts:
+    closed = store.registry.closed
+    reports, surveys = waiting_reports(store, closed), waiting_surveys(store, closed)
+    if not reports and not surveys:
         return []
 
-    from scout_lifecycle.features.closing import left_to_archive
+    from scout_lifecycle.features.archiving import left_to_archive
 
-    new, problems = left_to_archive(Archive(store.project, store.index), scouts)
-    for slug in sorted({scout.report["feature_slug"] for scout in new}):
-        left = count(sum(scout.feature_slug == slug for scout in new), "scout")
-        what = f'"{slug}" is closed, and has {left} left to archive'
-        remedy = f"the next commit does it, or run {archive_command()}"
+    new, problems = left_to_archive(Archive(store.project, store.index), reports)
+    unshared = [survey for survey in surveys if not survey.shared]
+    numbers = Counter(str(scout.feature_slug) for scout in (*new, *unshared))
+    for slug, number in sorted(numbers.items()):
+        what = f'"{slug}" is closed, and has {count(number, "scout")} left to archive'
+        remedy = f"the next commit does it, or run {scout_command('archive')}"
         problems.append(Problem("archive_pending", str(store.root / REGISTRY), what, remedy))
     return as_warnings(problems)
 

@@ -6,24 +6,24 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scout_lifecycle import telemetry
-from scout_lifecycle.agent_hooks.failures import last_failure, last_start_failure
+from scout_lifecycle.agent_hooks.failures import last_failure
 from scout_lifecycle.checks.commit import pending_archival, prunable, quick_advisories
+from scout_lifecycle.checks.outdated import outdated_advisories, prunable_outdated
+from scout_lifecycle.features.branches import as_slug, known_features
 from scout_lifecycle.features.closing import differing_copies, private_notice
-from scout_lifecycle.features.due import DueFeatures, known_features
 from scout_lifecycle.features.messages import closing_commits
-from scout_lifecycle.features.removal import take_back
+from scout_lifecycle.features.take_back import still_due, take_back
 from scout_lifecycle.helpers.wording import did_you_mean, scout_command
 from scout_lifecycle.problems import Problem, as_warnings
 from scout_lifecycle.project import Project
-from scout_lifecycle.scouting.attach_discard import delete_scouts
+from scout_lifecycle.scouting.attach_discard import prune_scouts
 from scout_lifecycle.setup.status import setup_problems
 from scout_lifecycle.spikes.spike import prune_spikes, spike_advisories
 from scout_lifecycle.store.scouts import Store, draft_notices, open_stores, usable_stores
-from scout_lifecycle.vcs.hooks import START_FAILURE
 
 
 class Pruned(NamedTuple):
-    scouts: list[str]  # the ids of old scouts that had no feature
+    scouts: list[str]  # the ids of old scouts that were outdated, or reports with no feature
     leftovers: list[str]  # the files that a close which was backed out had left
     killed_spike: bool  # whether a killed spike had left worktrees or processes
     saved_spikes: list[Path]
@@ -39,22 +39,22 @@ def doctor(project: Project) -> list[Problem]:
     for store in stores:
         problems += [problem for scout in store.runtime for problem in scout.problems]
         problems += [*draft_notices(store.drafts()), *_stranded(store), *differing_copies(store)]
-        problems += [*_telemetry(store), *filter(None, [last_failure(store.root)])]
-        problems += spike_advisories(store.project)
+        problems += [*_invalid_surveys(store), *_private(store), *outdated_advisories(store)]
+        problems += [*_telemetry(store), *spike_advisories(store.project)]
         if has_git:
             problems += [*pending_archival(store), *_leftovers(store), *_runtime_not_ignored(store)]
     if has_git:
         problems += setup_problems(stores[0].git, [store.root for store in stores])
-        problems += filter(None, [last_start_failure(stores[0].git.common_dir / START_FAILURE)])
+        problems += filter(None, [last_failure(stores[0].root)])
     return list(dict.fromkeys(as_warnings(problems)))
 
 
 def prune(project: Project, *, dry_run: bool = False) -> Pruned:
-    """Delete old scouts that have no feature, old spikes, and what aborted work has left."""
+    """Delete old local scouts that are of no more use, old spikes, and what aborted work left."""
     scouts, leftovers, saved, killed = [], [], [], False
     for store in usable_stores(project):
-        old = prunable(store)
-        scouts += sorted({scout.id for scout in old}) if dry_run else delete_scouts(store, old)
+        old = [*prunable(store), *prunable_outdated(store)]
+        scouts += sorted({scout.id for scout in old}) if dry_run else prune_scouts(store, old)
         leftovers += _take_back(store, dry_run=dry_run) if store.has_git else []
         cleared = prune_spikes(store.project, dry_run=dry_run)
         killed |= cleared.killed
@@ -63,20 +63,34 @@ def prune(project: Project, *, dry_run: bool = False) -> Pruned:
 
 
 def _stranded(store: Store) -> Iterator[Problem]:
-    """Scouts that no close and no commit will ever archive, unless someone acts."""
-    waiting = [s for s in store.runtime if s.feature_slug and not (s.archived or s.retracted)]
+    """Reports whose feature nothing knows, as after a slip in its slug."""
+    waiting = []
+    for report in store.valid_runtime.values():
+        if report.feature_slug and not (report.archived or report.retracted or report.needs_id):
+            waiting.append(report)
     known = known_features(store) if waiting else set()
     hint_for = cache(lambda slug: did_you_mean(slug, known))
-    for scout in waiting:
-        slug = scout.report["feature_slug"]
-        if slug not in known and not scout.notes.declined:
-            hint = hint_for(slug)
-            what = f'names the feature "{slug}", which has neither a row nor a branch{hint}'
-            attach = scout_command("attach", scout.id, "SLUG")
-            archive = scout_command("archive", scout.id)
-            remedy = f"give it another with {attach}, or archive it as it is with {archive}"
-            yield Problem("feature_not_found", scout.path, what, remedy)
-        elif scout.notes.private:
+    for report in waiting:
+        slug = report.report["feature_slug"]
+        if slug in known or as_slug(slug) in known - store.registry.slugs:
+            continue
+        what = f'names the feature "{slug}", which has neither a row nor a branch{hint_for(slug)}'
+        attach = scout_command("attach", report.id, "SLUG")
+        archive = scout_command("archive", report.id)
+        remedy = f"give it another with {attach}, or archive it as it is with {archive}"
+        yield Problem("feature_not_found", report.path, what, remedy)
+
+
+def _invalid_surveys(store: Store) -> Iterator[Problem]:
+    for survey in (*store.surveys.shared, *store.surveys.local.values()):
+        yield from survey.problems
+
+
+def _private(store: Store) -> Iterator[Problem]:
+    """No agent is offered a private scout, and no close takes one that needs its id."""
+    for scout in (*store.valid_runtime.values(), *store.surveys.local.values()):
+        misses_its_close = scout.feature_slug in store.registry.closed and scout.needs_id
+        if (scout.private or misses_its_close) and not (scout.shared or scout.retracted):
             yield private_notice(scout)
 
 
@@ -88,8 +102,8 @@ def _leftovers(store: Store) -> Iterator[Problem]:
 
 
 def _take_back(store: Store, *, dry_run: bool) -> list[str]:
-    due, closed = DueFeatures(store), store.registry.closed
-    return take_back(store, lambda _, slug: not (slug in due or slug in closed), dry_run=dry_run)
+    due = still_due(store) | store.registry.closed
+    return take_back(store, lambda slug: slug not in due, dry_run=dry_run)
 
 
 def _runtime_not_ignored(store: Store) -> Iterator[Problem]:

@@ -10,7 +10,7 @@ from scout_lifecycle.scouting.attach_discard import attach, discard
 
 
 def attach_arguments(parser: Parser) -> None:
-    parser.add_argument("id", metavar="ID", help="a runtime scout, by its whole id")
+    parser.add_argument("id", metavar="ID", help="a local report, by its whole id")
     parser.add_argument("slug", metavar="SLUG", help="any feature")
 
 
@@ -19,8 +19,7 @@ def attach_command(args: Namespace) -> Result:
     then = {
         "next commit": "the next commit archives it",
         "close": "its close archives it",
-        "branch": "the next commit on its branch archives it",
-        "request": f"share it with {scout_command('archive', args.id)}",
+        "request": f"share it with {scout_command('share', args.id)}",
     }[attached.archived_by]
     lines = [f"Attached {args.id} to {args.slug}; {then}."]
     if similar := attached.similar_feature:
@@ -29,11 +28,12 @@ def attach_command(args: Namespace) -> Result:
 
 
 def discard_arguments(parser: Parser) -> None:
-    parser.add_argument("id", metavar="ID", help="a runtime scout or a draft, by its whole id")
+    meaning = "a local scout or a draft, by its whole id"
+    parser.add_argument("ids", nargs="+", metavar="ID", help=meaning)
     parser.add_dry_run()
 
 
 def discard_command(args: Namespace) -> Result:
-    discard(open_project(), args.id, dry_run=args.dry_run)
+    ids, problems = discard(open_project(), *args.ids, dry_run=args.dry_run)
     verb = "Would discard" if args.dry_run else "Discarded"
-    return Result({"id": args.id}, [f"{verb} {args.id}"])
+    return Result({"id": ids[0], "ids": ids}, [f"{verb} {scout_id}" for scout_id in ids], problems)

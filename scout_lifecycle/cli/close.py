@@ -5,17 +5,21 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 from operator import attrgetter
+from pathlib import Path
 from typing import Any
 
 from scout_lifecycle.checks.validate import remedies
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output import Result
-from scout_lifecycle.features.closing import Archived, Closed, archive, close
+from scout_lifecycle.features.archiving import AddedScout, Archived
+from scout_lifecycle.features.closing import Closed, archive, close
+from scout_lifecycle.helpers.roots import relative_name
 from scout_lifecycle.helpers.wording import count
 from scout_lifecycle.problems import Refusal, has_errors
-from scout_lifecycle.project import open_project
-from scout_lifecycle.store.registry import STATUS_AFTER
+from scout_lifecycle.project import Project, open_project, work_tree_top
+from scout_lifecycle.store.registry import STATUS_AFTER, Verdict
 
+_AIOSON_SPELLING = "feature:close"
 # These flags concern steps that only AIOSON's close has. Each has its metavar, then its step.
 _AIOSON_STEPS = {
     "--notes": ("TEXT", "recording a QA sign-off"),
@@ -33,8 +37,7 @@ def close_arguments(parser: Parser) -> None:
     parser.add_argument(
         "--verdict",
         type=str.upper,
-        choices=("PASS", "FAIL"),
-        default="PASS",
+        metavar="{PASS,FAIL}",
         help="PASS, the default, writes done and archives; FAIL writes qa_failed",
     )
     parser.add_dry_run("--preflight", "--explain")
@@ -47,19 +50,17 @@ def close_arguments(parser: Parser) -> None:
 
 
 def close_command(args: Namespace) -> Result:
-    words = [*args.words, *([args.feature] if args.feature else [])]
-    if len(words) not in (1, 2):
-        raise Refusal("input_invalid", "name one feature, as in `scout close checkout`")
-    project, slug = [".", *words][-2:]
-    closed = close(open_project(project), slug, args.verdict, dry_run=args.dry_run)
+    folder, slug = _folder_and_slug(args)
+    project = open_project(folder)
+    closed = close(project, slug, _verdict(args), dry_run=args.dry_run)
     archived = closed.archived
     ignored = [flag for flag in _AIOSON_STEPS if vars(args)[flag] is not None]
     data = {
         "feature": slug,
-        "verdict": args.verdict,
+        "verdict": closed.verdict,
         **archived_data(archived),
         "staged": archived.staged,
-        "scoutArchive": {"archived": [scout.id for scout in archived.scouts]},
+        "scoutArchive": _as_aioson_lists(archived, project),
         "ignored_flags": ignored,
     }
     lines = [
@@ -69,6 +70,42 @@ def close_command(args: Namespace) -> Result:
     lines += archived_lines(archived, dry_run=args.dry_run)
     lines += [_outcome(closed, args.dry_run), *remedies(archived.problems)]
     return Result(data, lines, archived.problems)
+
+
+def _folder_and_slug(args: Namespace) -> tuple[str, str]:
+    if args.command == _AIOSON_SPELLING and not args.feature:  # There a bare word is the folder.
+        message = "no feature is named; add --feature=SLUG, or run `scout close SLUG`"
+        raise Refusal("missing_feature", message)
+    words = [*args.words, args.feature] if args.feature else args.words
+    if len(words) not in (1, 2):
+        raise Refusal("input_invalid", "name one feature, as in `scout close checkout`")
+    return words[0] if len(words) == 2 else ".", words[-1]
+
+
+def _verdict(args: Namespace) -> Verdict:
+    is_aiosons = args.command == _AIOSON_SPELLING
+    has_default = args.dry_run or not is_aiosons
+    if args.verdict == "PASS" or (args.verdict is None and has_default):
+        return "PASS"
+    if args.verdict == "FAIL":
+        return "FAIL"
+    cause = "no verdict is given" if args.verdict is None else f'"{args.verdict}" is no verdict'
+    code = "invalid_verdict" if is_aiosons else "input_invalid"
+    raise Refusal(code, f"{cause}; use --verdict=PASS or --verdict=FAIL")
+
+
+def _as_aioson_lists(archived: Archived, project: Project) -> dict[str, list[dict[str, str]]]:
+    """The scouts that were archived, and each runtime one that was not, with a problem's code."""
+    top = work_tree_top(project.root) or project.root
+    added = {s.id: relative_name(project.root, str(top / s.name)) for s in archived.scouts}
+    skipped: dict[str, str] = {}
+    for problem in archived.problems:
+        if Path(problem.path).stem not in added:
+            skipped.setdefault(Path(problem.path).stem, problem.code)
+    return {
+        "archived": [{"id": scout_id, "archive_rel": name} for scout_id, name in added.items()],
+        "skipped": [{"id": scout_id, "reason": code} for scout_id, code in skipped.items()],
+    }
 
 
 def _outcome(closed: Closed, dry_run: bool) -> str:
@@ -95,7 +132,7 @@ def archive_arguments(parser: Parser) -> None:
         metavar="SLUG|ID",
         help="any feature, or one scout (default: every closed feature, and this branch's)",
     )
-    parser.add_flag("--keep-private", "leave out the scouts that name a private file")
+    parser.add_flag("--keep-private", "leave out a private scout, even if its id is given")
     parser.add_dry_run()
 
 
@@ -123,11 +160,18 @@ def archived_lines(archived: Archived, *, dry_run: bool = False) -> Iterator[str
     for folder, group in groupby(sorted(archived.scouts, key=by_folder), by_folder):
         scouts = list(group)
         yield f"{archive} {count(len(scouts), 'scout')} in {folder}:"
-        for scout in scouts:
-            fields = ", ".join(scout.withheld)
-            withheld = f" (withheld from this copy: {fields})" if fields else ""
-            retires = f" (retires {scout.retires})" if scout.retires else ""
-            private = " (private until now: read it before you commit)" if scout.was_private else ""
-            yield f"  {scout.id}{withheld}{retires}{private}"
+        yield from (added_line(scout, scout.id) for scout in scouts)
     for dossier, number in Counter(name for name, _ in archived.restored_bullets).items():
         yield f"{add} {count(number, 'missing bullet')} to {dossier}"
+
+
+def added_line(scout: AddedScout, label: str) -> str:
+    """A scout's line in a list of what was staged."""
+    line = f"  {label}"
+    if scout.withheld:
+        line += f" (withheld from this copy: {', '.join(scout.withheld)})"
+    if scout.retires:
+        line += f" (retires {scout.retires})"
+    if scout.was_private:
+        line += " (private until now: read it before you commit)"
+    return line

@@ -55,7 +55,17 @@ def _before_commit(steps: Sequence[str]) -> Result:
         from scout_lifecycle.cli.close import archived_data, archived_lines
 
         results.append(Result(archived_data(archived), archived_lines(archived)))
+    if outcome.unshared:
+        results.append(Result({"unshared": outcome.unshared}, [_reminder(outcome.unshared)]))
     return combined(results)
+
+
+def _reminder(ids: Sequence[str]) -> str:
+    """Agents read a commit's output too, so this gives no order, and quotes no model's text."""
+    return (
+        f"Only this machine has {count(len(ids), 'scout')} about the files in this commit "
+        f"({some_of(ids)}). Sharing is a person's choice, through {scout_command('share')}."
+    )
 
 
 def _after_commit() -> Result:

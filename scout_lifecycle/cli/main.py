@@ -23,6 +23,7 @@ COMMANDS = {
     "commit": "Store a draft as a report and free its slot",
     "capture": "Keep an answer, in prose or JSON, as a scout",
     "import": "Keep the surveys in past Claude Code and Codex transcripts",
+    "share": "Stage local scouts for the team, or list those that are unshared",
     "close": "Record a feature's close, archive its scouts and stage the result",
     "archive": "Archive and stage the scouts of one feature, or of every closed one",
     "doctor": "Print advisories; with --fix, prune what is old and has no feature",

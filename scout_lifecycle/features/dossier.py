@@ -19,15 +19,25 @@ if TYPE_CHECKING:
 HEADING = "Sub-task scouts"
 _MAX_SENTENCE = 200
 
-# AIOSON appends its own entries under these, and misfiles them when one is missing.
-_AIOSON_HEADINGS = (
-    "Why",
-    "What",
-    "Code Map",
-    "Rules & Design-Docs aplicáveis",
-    "Agent Trail",
-    "Revision Requests",
-)
+# AIOSON appends its own entries under these headings, and misfiles them when one is missing. It
+# adds a second Code Map unless the first has this block.
+_EMPTY_CODE_MAP = "```yaml\nfiles: []\nmodules: []\npatterns: []\n```"
+_AIOSON_SECTIONS = f"""\
+## Why
+
+## What
+
+## Code Map
+
+{_EMPTY_CODE_MAP}
+
+## Rules & Design-Docs aplicáveis
+
+## Agent Trail
+
+## Revision Requests
+
+"""
 _NEW_DOSSIER = """\
 ---
 feature_slug: {quoted_slug}
@@ -42,7 +52,9 @@ last_updated_at: {updated}
 
 # {title}
 
-{headings}{bullets}
+{other_sections}## {heading}
+
+{bullets}
 """
 _YAML_WORDS = ("true", "false", "null", "yes", "no", "on", "off", "y", "n")
 
@@ -104,7 +116,6 @@ def new_dossier(
 ) -> bytes:
     """A dossier that AIOSON can open. Its times are the scouts', so every clone writes the same."""
     times = [completed_seconds(report) for report in reports]
-    headings = [*(_AIOSON_HEADINGS if with_aioson_headings else ()), HEADING]
     # YAML would read "2024" as a number, and "no" as false.
     is_plain = slug[0].isalpha() and slug not in _YAML_WORDS
     return _NEW_DOSSIER.format(
@@ -113,22 +124,36 @@ def new_dossier(
         updated=clock.iso(max(times)),
         status="closed" if closed else "active",
         title=slug,
-        headings="".join(f"## {heading}\n\n" for heading in headings),
+        other_sections=_AIOSON_SECTIONS if with_aioson_headings else "",
+        heading=HEADING,
         bullets="\n".join(_sorted_bullets(reports)),
     ).encode()
 
 
 def is_new_dossier(content: bytes, slug: str, reports: Iterable[Report]) -> bool:
-    """Whether we wrote this file for some of these scouts, and nobody has touched it since."""
-    content = content.replace(b"\r\n", b"\n")
+    """Whether the file holds only what we write for some of these scouts, at once or bit by bit."""
     ids = set(re.findall(rb"(?m)^- ([^:\n]+):", content))
     listed = [report for report in reports if report["id"].encode() in ids]
-    return bool(listed) and content == new_dossier(
-        slug,
-        listed,
-        closed=b"\nstatus: closed\n" in content,
-        with_aioson_headings=b"\n## Why\n" in content,
-    )
+    if not listed:
+        return False
+    lines = content.splitlines()
+    closed, has_headings = b"status: closed" in lines, b"## Why" in lines
+    ours = new_dossier(slug, listed, closed=closed, with_aioson_headings=has_headings)
+    return _lasting_lines(content) == _lasting_lines(ours)
+
+
+def _lasting_lines(content: bytes) -> list[bytes]:
+    """A dossier's lines, without what depends on when, or by which release, each was written."""
+    ignored = {b"", *_EMPTY_CODE_MAP.encode().splitlines()}
+    times = (b"created_at: ", b"last_updated_at: ")
+    lines = [line for line in content.splitlines() if line not in ignored]
+    return sorted(line for line in lines if not line.startswith(times))
+
+
+def mentions(content: bytes, ids: Iterable[str]) -> bool:
+    """Whether one of the ids is anywhere in the file, which is quicker to tell than a bullet."""
+    unescaped = content.replace(b"\\", b"")
+    return any(scout_id.encode() in unescaped for scout_id in ids)
 
 
 def bullets_in(content: bytes, name: str) -> list[Bullet]:

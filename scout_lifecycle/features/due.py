@@ -1,142 +1,89 @@
-"""Which feature a branch names, and which scouts the next commit is to archive.
+"""Which scouts the next commit takes: those of closed features, and those that a setting asks for.
 
 The answer depends only on the current state, so a commit also catches up on what the hooks missed.
-Every commit runs this code, so it never lists the archive, which may be large.
+Every commit runs this code, so it never lists the archive, which may be large, and reads no survey.
 """
 
-import re
-import unicodedata
-from binascii import crc32
-from collections.abc import Collection, Sequence
-from functools import cached_property
+from collections.abc import Collection, Iterable, Sequence
+from posixpath import basename
 
-from scout_lifecycle.project import Project, retraction
-from scout_lifecycle.store.registry import Registry
+from scout_lifecycle.features.branches import SHARED_BRANCHES as SHARED_BRANCHES
+from scout_lifecycle.features.branches import as_slug, current_feature
+from scout_lifecycle.features.branches import branch_feature as branch_feature
+from scout_lifecycle.features.branches import known_features as known_features
+from scout_lifecycle.project import retraction
+from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.scouts import Store, StoredReport
-from scout_lifecycle.vcs import checkouts, history
-from scout_lifecycle.vcs.git import Git
-
-SHARED_BRANCHES = ("main", "master", "develop")
-_LONGEST_SLUG = 100  # A slug is in both a folder's name and an id, and paths have a limit.
+from scout_lifecycle.store.surveys import StoredSurvey
+from scout_lifecycle.vcs import history
 
 
-class DueFeatures:
-    """The features whose scouts belong in the next commit. Use it as `slug in due`."""
-
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self.closed = store.staged_registry.closed
-
-    def __contains__(self, slug: str) -> bool:
-        store = self._store
-        if slug in self.closed:
-            return True
-        if slug in store.staged_registry.slugs or slug in store.registry.slugs:
-            return store.project.settings.archive_open_features and slug in store.registry.open
-        return slug == self.of_branch or slug in self._of_former_names
-
-    @cached_property
-    def of_branch(self) -> str | None:
-        """The feature that the current branch names."""
-        return self._branch and feature_of(self._branch, self._store.registry)
-
-    @cached_property
-    def _branch(self) -> str | None:
-        return _feature_branch(self._store.git)
-
-    @cached_property
-    def _of_former_names(self) -> set[str]:
-        if self._branch is None:
-            return set()
-        names = history.former_names(self._store.git, f"refs/heads/{self._branch}")
-        return _features_of(names, self._store.registry)
+def has_scouts_due(store: Store) -> bool:
+    """Whether a closed feature has local scouts that git lacks."""
+    closed = store.staged_registry.closed
+    return bool(waiting_reports(store, closed) or waiting_surveys(store, closed))
 
 
-def due_scouts(store: Store, due: DueFeatures) -> list[StoredReport]:
-    """The runtime scouts that the next commit is to add. The plan may still leave some out."""
-    missing = unarchived(store, store.runtime)
-    wanted = (scout for scout in missing if scout.report["feature_slug"] in due)
-    # A close takes every scout of its feature, also one that was once declined from a branch.
-    return [
-        scout
-        for scout in wanted
-        if not scout.notes.private
-        and (scout.feature_slug in due.closed or not scout.notes.declined)
-    ]
+def waiting_reports(store: Store, slugs: Collection[str]) -> list[StoredReport]:
+    """The runtime reports of these features that the index lacks, and that need no id."""
+    of_features = [report for report in store.runtime if report.feature_slug in slugs]
+    missing = unarchived(store, of_features)
+    needing_id = {report.id for report in missing if report.needs_id}
+    return [report for report in missing if report.id not in needing_id]
 
 
-def unarchived(store: Store, scouts: Sequence[StoredReport]) -> list[StoredReport]:
-    """The scouts that have a feature, and are neither archived nor retracted in the index."""
+def waiting_surveys(store: Store, slugs: Collection[str]) -> list[StoredSurvey]:
+    """The local surveys of these features that were never staged, and that need no id."""
+    waiting = []
+    for scout_id, record in store.surveys.records.items():
+        if record.feature not in slugs or record.state == "staged":
+            continue
+        survey = store.surveys.local[scout_id]
+        if not (survey.needs_id or survey.retracted or survey.problems):
+            waiting.append(survey)
+    return waiting
+
+
+def reports_of_open_features(store: Store) -> list[StoredReport]:
+    """What `archive_open_features` takes: each report once, so that a person can take it out."""
+    waiting = waiting_reports(store, features_taken_while_open(store))
+    staged_before = {report.id for report in waiting if report.notes.state == "staged"}
+    waiting = [report for report in waiting if report.id not in staged_before]
+    if not waiting:
+        return []
+    # A close or an earlier release leaves no note of what it staged, but history shows it.
+    ever: set[str] = set()
+    for slug in features_of(waiting):
+        ever |= history.names_ever(store.git, f":(glob)**/{slug}/**/*.json")
+    ids_in_history = {basename(name).removesuffix(".json") for name in ever}
+    return [report for report in waiting if report.id not in ids_in_history]
+
+
+def features_taken_while_open(store: Store) -> set[str]:
+    """With `archive_open_features`, the open features, and this branch's if it has no row."""
+    if not store.project.settings.archive_open_features:
+        return set()
+    return store.registry.open | rowless_features_of_branch(store)
+
+
+def rowless_features_of_branch(store: Store) -> set[str]:
+    """The slugs under which this branch's reports are stored. An older one may have dots."""
+    slugs = features_of(store.runtime) - store.registry.slugs
+    of_branch = current_feature(store) if slugs else None
+    return {slug for slug in slugs if as_slug(slug) == of_branch}
+
+
+def features_of(scouts: Iterable[Scout]) -> set[str]:
+    return {scout.feature_slug for scout in scouts if scout.feature_slug}
+
+
+def unarchived(store: Store, reports: Sequence[StoredReport]) -> list[StoredReport]:
+    """Those of the valid reports that are neither archived nor retracted in the index."""
     layouts = store.project.archive_layouts()
-    names = {
-        scout: [
-            retraction(scout.id),
-            *(f"{before}{slug}{after}/{scout.id}.json" for before, after in layouts),
-        ]
-        for scout in scouts
-        if (slug := scout.feature_slug)
-    }
-    present = store.index.oids([name for places in names.values() for name in places]).keys()
-    return [scout for scout, places in names.items() if present.isdisjoint(places)]
-
-
-def scouts_to_attach(
-    store: Store, due: DueFeatures, changed: Collection[str]
-) -> list[StoredReport]:
-    """The captured scouts with no feature that cite a file which this branch's commit changes.
-
-    People explore on the default branch, and start their own only afterwards.
-    """
-    return [
-        scout
-        for scout in store.runtime
-        if not scout.problems and scout.feature_slug is None
-        if any(finding["file"] in changed for finding in scout.report["findings"])
-        if scout.notes.captured and scout.id not in store.retracted and due.of_branch
-    ]
-
-
-def branch_feature(project: Project) -> str | None:
-    """The feature of the branch that is checked out, if that names one."""
-    store = Store(project)
-    branch = _feature_branch(store.git) if store.has_git else None
-    return branch and feature_of(branch, store.registry)
-
-
-def known_features(store: Store) -> set[str]:
-    """The features that have a row in the registry, or that some branch names."""
-    if not store.has_git:
-        return store.registry.slugs
-    names = {*checkouts.branches(store.git), *history.former_names(store.git, "--branches")}
-    return store.registry.slugs | _features_of(names, store.registry)
-
-
-def feature_of(branch: str, registry: Registry) -> str:
-    """An open feature whose slug is the name or its last part, else the name as a slug."""
-    whole, last = _slug_of(branch), _slug_of(branch.rpartition("/")[2])
-    return last if last in registry.open and whole not in registry.open else whole
-
-
-def _features_of(branches: set[str], registry: Registry) -> set[str]:
-    return {feature_of(name, registry) for name in branches.difference(SHARED_BRANCHES)}
-
-
-def _feature_branch(git: Git) -> str | None:
-    """The branch that is checked out, unless it is one that all the team's work ends up on."""
-    branch = checkouts.current_branch(git)
-    if branch is None or branch in SHARED_BRANCHES:
-        return None
-    return None if branch == checkouts.default_branch_name(git) else branch
-
-
-def _slug_of(name: str) -> str:
-    """`feat/412-Redirect` gives `feat-412-redirect`."""
-    letters = unicodedata.normalize("NFKD", name.casefold())
-    plain = "".join(c for c in letters if not unicodedata.combining(c))
-    slug = re.sub(r"[^a-z0-9._-]+", "-", plain).strip("._-")
-    lost_letters = not plain.isascii() and re.search(r"[^\W -~]", plain)
-    if 0 < len(slug) <= _LONGEST_SLUG and not lost_letters:
-        return slug
-    # Letters were dropped, so only a hash keeps two such names apart.
-    digest = crc32(unicodedata.normalize("NFC", name).encode(errors="surrogateescape"))
-    return f"{slug[:_LONGEST_SLUG].rstrip('._-') or 'branch'}-{digest:08x}"
+    names_of = {}
+    for report in reports:
+        slug = report.feature_slug
+        folders = [f"{before}{slug}{after}" for before, after in layouts] if slug else []
+        names_of[report] = [retraction(report.id), *(f"{f}/{report.id}.json" for f in folders)]
+    present = store.index.oids([name for names in names_of.values() for name in names]).keys()
+    return [report for report, names in names_of.items() if present.isdisjoint(names)]

@@ -162,7 +162,7 @@ def _why_report_is_left_out(
     commit: _Commit, scout: StoredReport, *, is_new: bool
 ) -> Problem | None:
     local = commit.store.valid_runtime.get(scout.id)
-    if is_new and local and local.notes.private:
+    if is_new and local and not local.notes.may_be_committed:
         return private_notice(local)
     return commit.retraction_warning(scout.id, scout.path)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from scout_lifecycle.project import SETTINGS_AND_REGISTRY, find_root
 from scout_lifecycle.vcs.checkouts import NESTED_PROJECTS
 from scout_lifecycle.vcs.git import Git
-from scout_lifecycle.vcs.history import RECENT_COMMITS
+from scout_lifecycle.vcs.history import CHANGES_OF_HEAD, RECENT_COMMITS
 from scout_lifecycle.vcs.snapshot import STAGED_CHANGES, Snapshot
 
 STEPS = ("validate", "archive", "doctor")  # of the pre-commit stage
@@ -15,5 +15,5 @@ def start_git() -> Git:
     """Start the git commands that every commit needs, to run while Python loads the hook."""
     git = Git.around(Path.cwd())
     Snapshot(git, find_root()).start_reading(SETTINGS_AND_REGISTRY)
-    git.start_early(NESTED_PROJECTS, STAGED_CHANGES, RECENT_COMMITS)
+    git.start_early(NESTED_PROJECTS, STAGED_CHANGES, CHANGES_OF_HEAD, RECENT_COMMITS)
     return git

@@ -1,122 +1,181 @@
-"""Give a runtime scout a feature, or delete it. The state lock keeps a commit from racing this."""
+"""Give a runtime report a feature, or delete local scouts.
 
-from collections.abc import Sequence
+The state lock keeps `scout commit` from racing a change to a report.
+"""
+
+import shutil
+from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple
 
 from scout_lifecycle import schemas, telemetry
-from scout_lifecycle.features.due import DueFeatures, known_features
-from scout_lifecycle.features.removal import take_back
+from scout_lifecycle.features.branches import known_features
+from scout_lifecycle.features.due import features_taken_while_open
+from scout_lifecycle.features.take_back import unstage_scouts
+from scout_lifecycle.helpers import files
 from scout_lifecycle.helpers.wording import display_path, nearest, scout_command
-from scout_lifecycle.problems import Refusal
+from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project, retraction
 from scout_lifecycle.reading.indexing import erase_deleted_scouts
 from scout_lifecycle.reports.check import check_file
-from scout_lifecycle.reports.repair import in_schema_order
 from scout_lifecycle.store import drafts
-from scout_lifecycle.store.scouts import Store, StoredReport, choose_store, require_id
+from scout_lifecycle.store.model import Scout
+from scout_lifecycle.store.scouts import (
+    Store,
+    StoredReport,
+    choose_store,
+    require_id,
+    still_a_draft,
+)
 
-ArchivedBy = Literal["next commit", "close", "branch", "request"]
+ArchivedBy = Literal["next commit", "close", "request"]
 
 
 class Attached(NamedTuple):
     id: str
     feature_slug: str
-    archived_by: ArchivedBy  # "request" means only when someone runs `scout archive`.
+    archived_by: ArchivedBy  # "request" means only by `scout share` or `scout archive`.
     similar_feature: str | None  # an existing feature with a similar slug, if this one is unknown
 
 
+class Discarded(NamedTuple):
+    ids: list[str]
+    problems: list[Problem]  # one for each place that still has something of these scouts
+
+
 def attach(project: Project, scout_id: str, slug: str) -> Attached:
-    """Give a runtime scout a feature. This also undoes a decline."""
+    """Give a runtime report a feature."""
     if not schemas.allows("feature_slug", slug):
         allowed = schemas.field_in_words("feature_slug")
         raise Refusal("input_invalid", f'"{slug}" is not a slug; use {allowed}')
-    store = _store_of(scout_id, project)
-    take_back(store, lambda staged_id, old_slug: staged_id == scout_id and old_slug != slug)
+    store = choose_store(project, lambda store: scout_id in _local_ids(store))
+    if scout_id in store.surveys.copies:
+        share = scout_command("share", scout_id)
+        raise Refusal(
+            "input_invalid", f"{scout_id} is a survey, which needs no feature; run {share}"
+        )
+    require_id(scout_id, _local_ids(store))
+    report = store.valid_runtime.get(scout_id)
+    if report and report.feature_slug not in (None, slug):
+        unstage_scouts(store, [scout_id])
     with drafts.state_lock(store.project):
         store.read_again()
-        scout = _attachable(store, scout_id, slug)
-        for copy in [s for s in store.runtime if s.id == scout_id and s.report == scout.report]:
-            set_feature(store, copy, slug)
+        report = _attachable(store, scout_id, slug)
+        store.set_feature(report, slug)
+    store.read_again()
     known = known_features(store)
-    archived_by: ArchivedBy = "branch" if slug in known else "request"
-    if slug in store.registry.closed or (store.has_git and slug in DueFeatures(store)):
-        archived_by = "next commit"
-    elif slug in store.registry.slugs:
-        archived_by = "close"
-    if scout.notes.private:
-        archived_by = "request"
-    return Attached(scout_id, slug, archived_by, None if slug in known else nearest(slug, known))
+    similar = None if slug in known else nearest(slug, known)
+    return Attached(scout_id, slug, _archived_by(store, report, slug), similar)
 
 
-def set_feature(store: Store, scout: StoredReport, slug: str) -> None:
-    """Rewrite a valid runtime scout where it lies. The caller holds the state lock."""
-    assert scout.folder
-    if scout.folder.kind != "safe copy":
-        drafts.set_record_feature(scout.folder.project, scout.id, slug)
-    report = in_schema_order({**scout.report, "feature_slug": slug})
-    store.keep(report, notes=scout.notes._replace(declined=False), folder=scout.folder)
+def discard(project: Project, scout_id: str, *more_ids: str, dry_run: bool = False) -> Discarded:
+    """Delete local scouts or drafts, with every trace of their words, and free their slots.
 
-
-def discard(project: Project, scout_id: str, *, dry_run: bool = False) -> None:
-    """Delete a runtime scout or a draft with its safe copies, and free its slot.
-
-    A copy that we have staged for the archive, and that no commit has yet, goes too.
+    A copy that is staged, and that no commit has yet, goes too.
     """
-    store = _store_of(scout_id, project)
-    if not dry_run:
-        take_back(store, lambda staged_id, _: staged_id == scout_id)
+    ids = list(dict.fromkeys([scout_id, *more_ids]))
+    store = choose_store(project, lambda store: scout_id in _local_ids(store))
+    local = _local_ids(store)
+    for given in ids:
+        if given not in local and given in store.ids:
+            remedy = f"to take it out of git, run {scout_command('retract', given)}"
+            raise Refusal("scout_not_found", f"{given} is shared, and has no local copy; {remedy}")
+        require_id(given, local)
+    if dry_run:
+        return Discarded(ids, [])
+    unstage_scouts(store, ids)
+    if report_ids := set(ids).difference(store.surveys.local):
         with drafts.locked_caps(store.project) as caps:
-            record = drafts.find_record(store.project, scout_id)
-            caps.drop(scout_id, prepared_by_us=record is not None)
-            _delete(store, scout_id)
-        for folder in store.folders:  # The search index may still hold a secret of the scout's.
-            if folder.kind != "safe copy":
-                erase_deleted_scouts(folder.project)
+            for report_id in report_ids:
+                record = drafts.find_record(store.project, report_id)
+                caps.drop(report_id, prepared_by_us=record is not None)
+            store.delete(report_ids)
+    for survey_id in store.surveys.local.keys() & ids:
+        store.surveys.delete(survey_id)
+    problems = _erase_traces(store, ids)
+    return Discarded(ids, problems + _shared_copies(store, ids))
 
 
-def delete_scouts(store: Store, scouts: Sequence[StoredReport]) -> list[str]:
-    """Prune scouts and return their ids. One that has changed meanwhile, as by an attach, stays."""
-    if not scouts:
-        return []
-    with drafts.state_lock(store.project):
-        ids = sorted({s.id for s in scouts if check_file(s.path, None).value == s.report})
-        for scout_id in ids:
-            _delete(store, scout_id)
-    telemetry.record(store.project, "pruned", ids=ids)
-    return ids
+def prune_scouts(store: Store, scouts: Sequence[Scout]) -> list[str]:
+    """Delete local scouts and return their ids. A report that has changed meanwhile stays."""
+    ids = {scout.id for scout in scouts if scout.kind == "survey"}
+    for survey_id in ids:
+        store.surveys.delete(survey_id)
+    if reports := [scout for scout in scouts if scout.kind == "report"]:
+        with drafts.state_lock(store.project):
+            unchanged = {s.id for s in reports if check_file(s.path, None).value == s.report}
+            store.delete(unchanged)
+        telemetry.record(store.project, "pruned", ids=sorted(unchanged))
+        ids |= unchanged
+    return sorted(ids)
 
 
-def _store_of(scout_id: str, project: Project) -> Store:
-    store = choose_store(project, lambda candidate: scout_id in _runtime_ids(candidate))
-    require_id(scout_id, _runtime_ids(store))
-    return store
-
-
-def _runtime_ids(store: Store) -> set[str]:
-    """The ids of drafts and runtime scouts. Accepting only these rules out a path."""
+def _local_ids(store: Store) -> set[str]:
+    """The ids of drafts and local scouts. Accepting only these rules out a path."""
     draft_ids = (name for name in drafts.draft_ids(store.project) if schemas.allows("id", name))
-    return {*draft_ids, *(scout.id for scout in store.runtime)}
+    return {*draft_ids, *(report.id for report in store.runtime), *store.surveys.local}
 
 
 def _attachable(store: Store, scout_id: str, slug: str) -> StoredReport:
     if scout_id in store.retracted:
         message = f"{scout_id} was retracted, so it would not be archived"
         raise Refusal("scout_retracted", f"{message}; delete {retraction(scout_id)} to allow that")
-    scout = next((copy for copy in store.runtime if copy.id == scout_id), None)
-    if scout is None:
-        draft = display_path(store.project.runtime_scout(scout_id))
-        commit = scout_command("commit", "--input", draft)
-        raise Refusal("input_invalid", f"{scout_id} is still a draft; run {commit} first")
+    report = next((copy for copy in store.runtime if copy.id == scout_id), None)
+    if report is None:
+        raise still_a_draft(store, scout_id)
     for copy in store.copies[scout_id]:
         if copy.archive_slug not in (None, slug):
             message = f'{scout_id} is archived with "{copy.archive_slug}", and an archive is final'
             raise Refusal("id_conflict", f"{message}; send a new scout for {slug}")
-    if scout.problems:
-        message = f"{display_path(scout.path)} is not valid; correct it, then try again"
-        raise Refusal("schema_invalid", message, problems=scout.problems)
-    return scout
+    if report.problems:
+        message = f"{display_path(report.path)} is not valid; correct it, then try again"
+        raise Refusal("schema_invalid", message, problems=report.problems)
+    return report
 
 
-def _delete(store: Store, scout_id: str) -> None:
-    store.delete(scout_id)
-    drafts.remove_record(store.project, scout_id)
+def _archived_by(store: Store, report: StoredReport, slug: str) -> ArchivedBy:
+    if report.needs_id:
+        return "request"
+    if slug in store.registry.closed:
+        return "next commit"
+    if report.notes.state != "staged" and slug in features_taken_while_open(store):
+        return "next commit"
+    return "close" if slug in store.registry.slugs else "request"
+
+
+def _erase_traces(store: Store, ids: Sequence[str]) -> list[Problem]:
+    """Erase what else has a deleted scout's words, in every work tree."""
+    erase_deleted_scouts(store.project)
+    problems = []
+    for folder in store.work_tree_folders:
+        _erase_set_aside_text(folder.project, ids)
+        if fault := telemetry.erase(folder.project, ids):
+            path = str(folder.project.root / telemetry.DATABASE)
+            what = f"may still have the question, since it could not be changed ({fault})"
+            remedy = "stop any program that holds it, and delete the file with its -wal file"
+            problems.append(Problem("telemetry_unavailable", path, what, remedy, "warning"))
+    if store.has_git:  # Release 0.2.0 kept each sub-agent's task here.
+        shutil.rmtree(store.git.common_dir / "scout-sessions", ignore_errors=True)
+    return problems
+
+
+def _erase_set_aside_text(project: Project, ids: Collection[str]) -> None:
+    """The gate sets aside whole scouts, and the bullets of a dossier, one to a line."""
+    for path in (project.runtime_dir / "withheld").glob("*"):
+        lines = files.read(path).splitlines(keepends=True)
+        others = [line for line in lines if not any(i.encode() in line for i in ids)]
+        if others == lines:
+            continue
+        if others and path.name.startswith("dossier.md"):
+            files.write(path, b"".join(others))
+        else:
+            path.unlink()
+
+
+def _shared_copies(store: Store, ids: Collection[str]) -> list[Problem]:
+    notices = []
+    for copy in (*store.archived_copies, *store.surveys.shared):
+        if copy.id in ids:
+            what = "is committed or was edited, so it stays"
+            remedy = f"to take it out too, run {scout_command('retract', copy.id)}"
+            notices.append(Problem("scout_shared", copy.path, what, remedy, "notice"))
+    return notices

@@ -4,12 +4,14 @@
 a copy is kept in the common git directory. A person deletes single files, and those must stay
 deleted. A marker file in the folder tells the two apart: while it is there, the copy mirrors the
 folder, and once it is gone, the copy is read in the folder's place.
+
+Reading changes nothing. The commit hook, and each command that stores a report, update the copies.
 """
 
 import os
 import time
 from binascii import crc32
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -27,6 +29,7 @@ from scout_lifecycle.reports.check import (
     report_names,
 )
 from scout_lifecycle.schemas.check import parse_json
+from scout_lifecycle.store.surveys import State
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.snapshot import Snapshot
 
@@ -34,16 +37,36 @@ Kind = Literal["this work tree", "other work tree", "safe copy"]
 
 MARKER = ".scout-folder-id"
 _CLEAN_UP_SECONDS = 0.05
-_NOTES = {"captured": bool, "private": bool, "replaces": (str, None), "declined": (bool, None)}
+_NOTES = {
+    "captured": bool,
+    "private": bool,
+    "replaces": (str, None),
+    "declined": (bool, None),
+    "state": (str, None),
+}
 
 
 class Notes(NamedTuple):
-    """What this machine knows of a scout. A report has no keys for these facts."""
+    """What this machine knows of a report, which has no keys for these facts.
 
-    captured: bool = False  # it was made from an answer in prose, which nobody has read
-    private: bool = False  # it names an ignored or outside file, so only a person may archive it
+    Only release 0.2.0 captured or declined reports, and found some of them private.
+    """
+
+    captured: bool = False  # its question is an agent's task, and nobody has read it
+    private: bool = False  # it names an ignored or outside file
     replaces: str | None = None  # the scout to retire when this one is archived
-    declined: bool | None = None  # it was removed from its branch; if None, git's history decides
+    declined: bool = False  # a person took it out of its branch
+    state: State = "new"
+
+    @property
+    def needs_id(self) -> bool:
+        """Whether the report enters git only when a person names it."""
+        return self.private or self.captured or self.declined
+
+    @property
+    def may_be_committed(self) -> bool:
+        """Whether it needs no id, or a person has named it."""
+        return not self.needs_id or self.state == "staged"
 
 
 class RuntimeFolder:
@@ -76,8 +99,15 @@ class RuntimeFolder:
         return [name[: -len(".json")] for name in report_names(self.scout_dir)]
 
     def notes(self, scout_id: str) -> Notes:
-        stored = read_record(self.notes_path(scout_id), _NOTES)
-        return Notes(*map(stored.get, Notes._fields)) if stored else Notes()
+        """Notes that cannot be read may have said that the report is private."""
+        path = self.notes_path(scout_id)
+        if stored := read_record(path, _NOTES):
+            return Notes(**{key: stored[key] for key in Notes._fields if stored.get(key)})
+        return Notes(private=os.path.lexists(path))
+
+    def write_notes(self, scout_id: str, notes: Notes) -> None:
+        if notes != self.notes(scout_id):
+            files.write(self.notes_path(scout_id), files.json_bytes(notes._asdict()))
 
     def check(self, scout_id: str) -> CheckedReport:
         """Validate a report. One that matches its checksum is valid without the schema engine."""
@@ -137,12 +167,12 @@ class SafeCopies:
         if folder.safe_copy is None or self.path.exists():
             return
         name = folder.safe_copy.runtime_dir.name
-        for old in [found.parent for found in self._of_all_projects.glob(f"**/.aioson/{name}")]:
-            old_root = self._git.top / old.parent.relative_to(self._of_all_projects)
+        for found in list(self._of_all_projects.glob(f"**/.aioson/{name}")):
+            old_root = self._git.top / found.parent.parent.relative_to(self._of_all_projects)
             # If the marker is still there too, the project was copied and not moved.
             if not (old_root / self._project.settings.scout_dir / MARKER).exists():
                 with suppress(OSError):  # A sandbox may forbid this, and the next hook catches up.
-                    os.renames(old, self.path)
+                    os.renames(found.parent, self.path)
 
     def of_lost_folders(self) -> list[RuntimeFolder]:
         """The copies whose runtime folder is gone: no linked folder has their marker."""
@@ -154,10 +184,9 @@ class SafeCopies:
         """Copy these reports, by id and content, with their records and notes."""
         for scout_id, content in valid:
             copy = folder.safe_copy or self._create_copy(folder)
-            *sidecars, _ = zip(folder.paths(scout_id), copy.paths(scout_id), strict=True)
-            for source, target in sidecars:
-                if sidecar := files.read_if_present(source):
-                    files.write(target, sidecar)
+            if record := files.read_if_present(folder.record_path(scout_id)):
+                files.write(copy.record_path(scout_id), record)
+            copy.write_notes(scout_id, folder.notes(scout_id))
             files.write(copy.report_path(scout_id), content)
             copy.checksums[scout_id] = crc32(content)
         if saved := folder.safe_copy:
@@ -173,10 +202,12 @@ class SafeCopies:
             if (folder.scout_dir / MARKER).exists():
                 with suppress(OSError):  # A sandbox may forbid this, and the next hook catches up.
                     self.erase(folder, deleted)
+                    for scout_id in deleted:
+                        folder.delete(scout_id)  # Its notes and its evidence record are left.
 
     def erase(self, folder: RuntimeFolder, ids: Iterable[str]) -> None:
-        """Delete scouts from a folder, from its safe copy, and from the copies of lost folders."""
-        places = [*self.of_lost_folders(), *filter(None, [folder.safe_copy]), folder]
+        """Delete scouts from a folder's safe copy, and from the copies of lost folders."""
+        places = [*self.of_lost_folders(), *filter(None, [folder.safe_copy])]
         for scout_id in ids:
             for place in places:
                 place.delete(scout_id)
@@ -196,7 +227,7 @@ class SafeCopies:
 
 
 class Journal:
-    """The reports that we staged for a close or a branch, and that no commit may have yet.
+    """The scouts that we staged for a close or by a setting, and that no commit may have yet.
 
     No hook runs when a commit is aborted or a close is backed out. The journal lets the next
     commit tell our leftovers from what a person staged on purpose. One file serves all projects.
@@ -207,31 +238,28 @@ class Journal:
         self._path = index.git.git_dir / "scout-staged.json"
 
     def entries(self) -> dict[str, str]:
-        """The feature of each noted report, by the report's name in the project."""
-        known = self._read()
-        return {
-            name: known[self._index.prefix + name] for name in self._index.names_below_root(known)
-        }
+        """The feature of each noted scout, by its file's name in the project."""
+        known, prefix = self._read(), self._index.prefix
+        return {name: known[prefix + name] for name in self._index.names_below_root(known)}
 
     def committed(self) -> list[str]:
-        """The noted reports that HEAD has."""
+        """The noted files that HEAD has."""
         return list(self._index.at("HEAD").oids(list(self.entries())))
 
     def add(self, slug_of: Mapping[str, str]) -> None:
-        """Note reports, by their names from the top of the work tree, each with its feature."""
+        """Note files, by their names from the top of the work tree, each with its feature."""
         if slug_of:
             files.write(self._path, files.json_bytes({**self._read(), **slug_of}))
 
-    def forget(self, ids: Collection[str]) -> None:
+    def forget(self, names: Iterable[str]) -> None:
+        """Drop these files, by their names in the project."""
         known = self._read()
-        ours = self._index.names_below_root(known)
-        gone = {self._index.prefix + name for name in ours if Path(name).stem in ids}
-        if not gone:
-            return
-        if left := {name: slug for name, slug in known.items() if name not in gone}:
-            files.write(self._path, files.json_bytes(left))
-        else:
+        gone = {self._index.prefix + name for name in names}
+        left = {name: slug for name, slug in known.items() if name not in gone}
+        if not left:
             self._path.unlink(missing_ok=True)
+        elif left != known:
+            files.write(self._path, files.json_bytes(left))
 
     def _read(self) -> dict[str, str]:
         return read_record(self._path, {str: str}) or {}

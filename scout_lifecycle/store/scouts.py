@@ -30,6 +30,7 @@ from scout_lifecycle.project import (
     RETIRED,
     RETRACTED,
     SETTINGS_AND_REGISTRY,
+    SURVEYS,
     Project,
     find_root,
     inspect_project,
@@ -49,11 +50,17 @@ from scout_lifecycle.reports.check import (
     scout_folder,
 )
 from scout_lifecycle.reports.fields import is_copy_of, plain_path
-from scout_lifecycle.store.drafts import draft_ids, prep_records_dir
+from scout_lifecycle.store.drafts import (
+    draft_ids,
+    prep_records_dir,
+    remove_record,
+    set_record_feature,
+)
 from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.registry import Registry
 from scout_lifecycle.store.runtime import Journal, Notes, RuntimeFolder, SafeCopies
-from scout_lifecycle.store.surveys import Surveys
+from scout_lifecycle.store.surveys import State, Surveys
+from scout_lifecycle.surveys import file as survey_file
 from scout_lifecycle.vcs import checkouts
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.snapshot import LINK_MODE, Entry, Snapshot
@@ -131,16 +138,20 @@ class StoredReport(Scout):
 
     @property
     def private(self) -> bool:
-        return self.notes.private
+        return self.notes.private and not self.archived
 
     @property
     def needs_id(self) -> bool:
-        """A captured report has the agent's task as its question, and nobody has read it."""
-        return self.notes.private or self.notes.captured
+        return self.notes.needs_id
 
     @property
     def replaces(self) -> str | None:
         return self.notes.replaces
+
+    def with_feature(self, slug: str) -> Report:
+        from scout_lifecycle.reports.repair import in_schema_order
+
+        return in_schema_order({**self.report, "feature_slug": slug})
 
     @property
     def ran_here(self) -> bool:
@@ -339,7 +350,6 @@ class Store:
         folder = RuntimeFolder(self.project, "this work tree")
         if self._safe_copies:
             self._safe_copies.link(folder, self.git.work_tree_name)
-            self._safe_copies.follow_move(folder)
         return folder
 
     @cached_property
@@ -354,8 +364,6 @@ class Store:
                 if os.access(folder.scout_dir, os.R_OK | os.X_OK):
                     self._safe_copies.link(folder, name)
                     folders.append(folder)
-        for folder in folders:
-            self._safe_copies.follow_deletions(folder)
         return [*folders, *self._safe_copies.of_lost_folders()]
 
     # Changing runtime scouts
@@ -378,41 +386,80 @@ class Store:
         if folder.kind == "this work tree":
             self.project.make_runtime_dir()
         scout_id, content = report["id"], files.json_bytes(report)
-        parts = (record, notes and files.json_bytes(notes._asdict()), content)
-        for path, part in zip(folder.paths(scout_id), parts, strict=True):
-            if part:
-                files.write(path, part)
+        if record:
+            files.write(folder.record_path(scout_id), record)
+        if notes:
+            folder.write_notes(scout_id, notes)
+        files.write(folder.report_path(scout_id), content)  # This makes the scout exist.
         self._save_copies(folder, [(scout_id, content)])
         return Path(folder.report_path(scout_id))
 
-    def set_notes(self, scout: StoredReport, notes: Notes) -> None:
-        """Change the notes on a valid runtime scout, and leave its report's file as it is."""
+    def set_state(self, scout: Scout, state: State) -> None:
+        """Note how far a local scout has come on its way to git."""
+        if not isinstance(scout, StoredReport):
+            self.surveys.set_record(scout.id, self.surveys.records[scout.id]._replace(state=state))
+            return
         assert scout.folder
-        scout.notes = notes
-        files.write(scout.folder.notes_path(scout.id), files.json_bytes(notes._asdict()))
-        self._save_copies(scout.folder, [(scout.id, files.read(scout.path))])
+        scout.notes = scout.notes._replace(state=state)
+        scout.folder.write_notes(scout.id, scout.notes)
+        if safe_copy := scout.folder.safe_copy:
+            with suppress(OSError):  # A sandboxed agent may not write in the git directory.
+                safe_copy.write_notes(scout.id, scout.notes)
+
+    def set_feature(self, scout: StoredReport, slug: str) -> None:
+        """Rewrite every copy of a valid runtime report. The caller holds the state lock."""
+        for copy in self.runtime:
+            if copy.folder and copy.id == scout.id and copy.report == scout.report:
+                if copy.folder.kind != "safe copy":
+                    set_record_feature(copy.folder.project, copy.id, slug)
+                self.keep(scout.with_feature(slug), folder=copy.folder)
+
+    def journaled_ids(self) -> dict[str, str]:
+        """The id of the local scout behind each file in the journal, by the file's name."""
+        names = self.journal.entries().keys()
+        ids = {name: Path(name).stem for name in names if name.endswith(".json")}
+        for scout_id, record in self.surveys.records.items():
+            if record.shared_as and record.shared_as in names:
+                ids[record.shared_as] = scout_id
+        return ids
 
     def back_up(self) -> None:
-        """Make the safe copies that are missing or out of date, as when AIOSON wrote a scout."""
-        for folder in self.folders:
-            if folder.kind != "safe copy":
-                valid = [s.id for s in self.runtime if s.folder is folder and not s.problems]
-                self._save_copies(folder, folder.uncopied(valid))
+        """Bring the safe copies up to date, as when AIOSON has written or pruned a scout."""
+        if not self._safe_copies:
+            return
+        self._safe_copies.follow_move(self.local_folder)
+        for folder in self.work_tree_folders:
+            self._safe_copies.follow_deletions(folder)
+        for folder in self.work_tree_folders:
+            valid = [s.id for s in self.runtime if s.folder is folder and not s.problems]
+            self._save_copies(folder, folder.uncopied(valid))
 
-    def delete(self, scout_id: str) -> None:
-        """Delete a runtime scout or a draft, with every safe copy.
+    def delete(self, ids: Collection[str]) -> None:
+        """Delete runtime reports or drafts, with their prep records and every safe copy.
 
         A different report that has the same id, in another work tree, is somebody's work and stays.
         """
-        copies = [scout for scout in self.runtime if scout.id == scout_id]
-        same = [scout.folder for scout in copies if scout.report == copies[0].report]
-        for folder in set(filter(None, same)) or [
-            self.local_folder
-        ]:  # A draft is not in `runtime`.
+        first: dict[str, StoredReport] = {}
+        ids_in = defaultdict(list)
+        for copy in self.runtime:
+            if copy.id not in ids or copy.folder is None:
+                continue
+            if copy.report == first.setdefault(copy.id, copy).report:
+                ids_in[copy.folder].append(copy.id)
+        ids_in[self.local_folder] += [i for i in ids if i not in first]  # These are drafts.
+        for folder, its_ids in ids_in.items():
             if self._safe_copies:
-                self._safe_copies.erase(folder, [scout_id])
-            else:
+                self._safe_copies.follow_move(folder)
+                self._safe_copies.erase(folder, its_ids)
+            for scout_id in its_ids:
                 folder.delete(scout_id)
+                remove_record(folder.project, scout_id)
+        self.read_again()
+
+    @property
+    def work_tree_folders(self) -> list[RuntimeFolder]:
+        """The runtime folder of each work tree, this one's first."""
+        return [folder for folder in self.folders if folder.kind != "safe copy"]
 
     @cached_property
     def _safe_copies(self) -> SafeCopies | None:
@@ -429,6 +476,7 @@ class Store:
         if reports and self._safe_copies and folder.kind != "safe copy":
             # A sandboxed agent may not write in the git directory. The next hook catches up.
             with suppress(OSError):
+                self._safe_copies.follow_move(folder)
                 self._safe_copies.save(folder, reports)
 
 
@@ -485,6 +533,30 @@ class Archive:
     def dossiers(self) -> dict[str, Entry]:
         return {name: e for name, e in self.entries.items() if self.project.dossier_slug(name)}
 
+    @cached_property
+    def survey_names(self) -> dict[str, str]:
+        """The file of each shared survey, by id. None is parsed for this."""
+        names = {survey_file.id_in(content): name for name, content in self._surveys.items()}
+        return {scout_id: name for scout_id, name in names.items() if scout_id}
+
+    def survey_at(self, name: str) -> survey_file.Survey | None:
+        """The survey in a file, if that is there and valid."""
+        survey, _ = survey_file.check(self._surveys.get(name, b""), self.path(name))
+        return survey
+
+    def surveys_of(self, slugs: Collection[str]) -> list[survey_file.Survey]:
+        """The valid surveys of these features. Most have no feature, and are not parsed."""
+        if not slugs:
+            return []
+        names = [name for name, content in self._surveys.items() if b"\nfeature:" in content]
+        return [s for s in map(self.survey_at, names) if s and s.feature in slugs]
+
+    @cached_property
+    def _surveys(self) -> dict[str, bytes]:
+        listed = self.snapshot.entries([SURVEYS])
+        entries = {name: e for name, e in listed.items() if survey_file.is_survey_name(name)}
+        return dict(self.snapshot.contents(entries))
+
     def name(self, scout: StoredReport) -> str:
         return scout.path.removeprefix(self._root).replace(os.sep, "/")
 
@@ -507,6 +579,9 @@ class Archive:
             existing = (f for f in moved if self._tracks(f) or os.path.isdir(self.path(f)))
             self._feature_folders[slug] = next(existing, usual)
         return self._feature_folders[slug]
+
+    def dossier_name(self, slug: str) -> str:
+        return f"{self.feature_folder(slug)}/dossier.md"
 
     def scouts_folder(self, slug: str) -> str:
         return self.project.archive_folder(slug, self.feature_folder(slug))
@@ -657,6 +732,12 @@ def skipped_warnings(paths: Iterable[str]) -> list[Problem]:
         remedy = f"{scout_command('validate', display_path(path))} says why"
         warnings.append(Problem("scout_skipped", path, what, remedy, "warning"))
     return warnings
+
+
+def still_a_draft(store: Store, scout_id: str) -> Refusal:
+    draft = display_path(store.project.runtime_scout(scout_id))
+    commit = scout_command("commit", "--input", draft)
+    return Refusal("input_invalid", f"{scout_id} is still a draft; run {commit} first")
 
 
 def draft_notices(paths: Iterable[str]) -> list[Problem]:

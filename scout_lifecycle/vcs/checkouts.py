@@ -3,6 +3,7 @@
 import os
 import re
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from scout_lifecycle.helpers import files
@@ -58,18 +59,41 @@ def other_work_trees(git: Git) -> list[Path]:
 
 
 def is_amend() -> bool:
-    """Whether the `git commit` that started this hook amends. Only its command line shows that."""
+    """Whether the `git commit` that started this hook amends."""
+    return any(word.startswith("--am") and "--amend".startswith(word) for word in _commit_line())
+
+
+def would_refuse_empty_commit(git: Git) -> bool:
+    """Whether the `git commit` that started this hook will fail if nothing is staged."""
+    words = _commit_line()
+    return bool(words) and not ("--allow-empty" in words or is_amend() or is_merging(git))
+
+
+@cache
+def _commit_line() -> list[str]:
+    """The command line of the `git commit` that started this hook. Nothing else shows its flags."""
     import psutil
 
     for process in psutil.Process().parents():
         with suppress(psutil.Error):
-            if "commit" in (words := process.cmdline()):
-                return any(word.startswith("--am") and "--amend".startswith(word) for word in words)
-    return False
+            words = process.cmdline()
+            if "commit" in words:
+                return words
+    return []
 
 
-def is_rebasing(git: Git) -> bool:
-    return (git.git_dir / "rebase-merge").exists()
+def is_merging(git: Git) -> bool:
+    return (git.git_dir / "MERGE_HEAD").exists()
+
+
+def is_commit_of_paths(git: Git) -> bool:
+    """Whether this hook runs for `git commit PATH`, which builds an index of its own."""
+    return os.path.basename(git.env.get("GIT_INDEX_FILE", "")).startswith("next-index-")
+
+
+def has_temporary_index(git: Git) -> bool:
+    """Whether git drops what this hook stages if the commit is aborted, as with `commit -a`."""
+    return git.env.get("GIT_INDEX_FILE", "").endswith(".lock")
 
 
 def current_branch(git: Git) -> str | None:
@@ -110,6 +134,12 @@ def default_branch(git: Git) -> str | None:
     listed = git.text("for-each-ref", "--format=%(refname) %(symref)", *wanted).splitlines()
     listed.sort(key=lambda line: not line.startswith("refs/remotes/origin/"))
     return listed[0].split()[-1] if listed else None
+
+
+def default_or_main_branch(git: Git) -> str | None:
+    """The ref of the remote's default branch, or in a repository with no remote that of its own."""
+    own = ("refs/heads/main", "refs/heads/master")
+    return default_branch(git) or next(filter(git.commit_id, own), None)
 
 
 def default_branch_name(git: Git) -> str | None:

@@ -23,6 +23,7 @@ _CHANGED_NAMES = ("diff-tree", "-r", "--root", "--no-commit-id", "--name-only", 
 _WITH_MESSAGES = ("--encoding=UTF-8", "--format=%B%x00")
 _RECENT = "--max-count=200"
 RECENT_COMMITS = ("rev-list", *_WITH_MESSAGES, _RECENT, "HEAD", "--")
+CHANGES_OF_HEAD = (*_CHANGED_NAMES, "HEAD", "--")
 _RENAMES = ("-z", "--name-status", "--find-renames", "--diff-filter=R")
 
 
@@ -95,14 +96,6 @@ def refs_named(git: Git, branches: Iterable[str]) -> list[str]:
     return git.text("for-each-ref", "--format=%(refname)", "refs/remotes/*/HEAD", *patterns).split()
 
 
-def former_names(git: Git, branch: str) -> set[str]:
-    """The names that a branch had before `git branch -m`. `--branches` asks for all of them."""
-    # `git log` is the only reader of reflogs, and it stops at a bad setting.
-    log = ("-c", "log.date=iso", "log", "--walk-reflogs", "--no-show-signature", "--format=%gs")
-    entries = git.text(*log, "--ignore-missing", branch, "--")
-    return set(re.findall(r"(?m)^Branch: renamed refs/heads/(\S+) to ", entries))
-
-
 def branch_tips(git: Git) -> set[str]:
     return set(git.text("for-each-ref", "--format=%(objectname)", "refs/heads").split())
 
@@ -110,6 +103,11 @@ def branch_tips(git: Git) -> set[str]:
 def files_changed_by(git: Git, commit: str) -> list[str]:
     """The files that a commit changed."""
     return git.names(*_CHANGED_NAMES, commit)
+
+
+def files_changed_by_head(git: Git) -> list[str]:
+    """As `files_changed_by`, and nothing on a branch that has no commit yet."""
+    return git.names(*CHANGES_OF_HEAD, ok=(0, 128))
 
 
 def later_changes_to(git: Git, commit: str, name: str) -> list[str]:
@@ -146,15 +144,6 @@ def names_ever(git: Git, pathspec: str, tips: Sequence[str] = ("HEAD",)) -> set[
     touching = _rev_list(git, "--full-history", *tips, "--", pathspec)
     stdin = f"{touching}\n".encode()
     return set(git.names(*_CHANGED_NAMES, "-m", "--stdin", "--", pathspec, stdin=stdin))
-
-
-def deleted_on_purpose(git: Git, folders: Iterable[str]) -> list[str]:
-    """The files in these folders that a commit which leads to HEAD deleted, other than a revert."""
-    pathspecs = [literal(folder) for folder in folders]
-    no_reverts = ("--invert-grep", "--basic-regexp", "--grep=^This reverts commit")
-    commits = git.run("rev-list", *no_reverts, "--ignore-missing", "HEAD", "--", *pathspecs)
-    deletions = ("-r", "--stdin", "--no-commit-id", "--name-only", "-z", "--diff-filter=D")
-    return git.names("diff-tree", *deletions, "--", *pathspecs, stdin=commits) if commits else []
 
 
 def committed_renames(git: Git, folder: str, after: str | None) -> list[Rename]:

@@ -16,6 +16,7 @@ from typing import NamedTuple
 from scout_lifecycle.helpers import files, locks
 from scout_lifecycle.helpers.wording import command
 from scout_lifecycle.problems import Refusal
+from scout_lifecycle.vcs.checkouts import is_commit_of_paths
 from scout_lifecycle.vcs.git import Git, literal, nul_joined
 from scout_lifecycle.vcs.snapshot import LINK_MODE, Change, Snapshot
 
@@ -53,9 +54,10 @@ def staging_lock(git: Git) -> AbstractContextManager[None]:
 
 def indexes_of(git: Git) -> list[Git]:
     """The index that becomes the commit, then the one that `git commit PATH` installs after it."""
-    index = git.top / git.env.get("GIT_INDEX_FILE", "")
-    is_temporary = index.name.startswith("next-index-")
-    return [git, git.with_index(index.with_name("index.lock"))] if is_temporary else [git]
+    if not is_commit_of_paths(git):
+        return [git]
+    temporary = git.top / git.env["GIT_INDEX_FILE"]
+    return [git, git.with_index(temporary.with_name("index.lock"))]
 
 
 def stage(git: Git, edits: Sequence[Edit | Correction], *, dry_run: bool = False) -> list[str]:

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.runners import RUNNERS
-from tests.support import ARCHIVED, DOSSIER, ID, REGISTRY, RUNTIME
+from tests.support import ARCHIVED, DOSSIER, ID, OUR_SETTINGS, REGISTRY, RUNTIME
 
 TEXTS = [None, "## Why\n\nNo line end", "## Sub-task scouts\n\n- earlier: Kept.\n"]
 
@@ -71,6 +71,8 @@ def test_a_commit_of_other_paths_leaves_a_staged_close_alone(hooked):
 
 
 def test_a_branchs_scout_does_not_follow_an_aborted_commit_to_another_branch(hooked):
+    hooked.write(OUR_SETTINGS, {"archive_open_features": True})
+    hooked.commit_all()
     hooked.git("switch", "-c", "retry")
     hooked.add_scout(feature_slug="retry")
     hooked.write("shop/pay.py", "")
@@ -104,6 +106,8 @@ def test_a_close_after_a_revert_archives_again(hooked, tmp_path):
 
 @pytest.mark.parametrize("command", [["discard", ID], ["attach", ID, "search"]], ids=" ".join)
 def test_a_scout_that_is_discarded_or_attached_after_an_aborted_commit(hooked, command):
+    hooked.write(OUR_SETTINGS, {"archive_open_features": True})
+    hooked.commit_all()
     hooked.git("switch", "-c", "retry")
     hooked.add_scout(feature_slug="retry")
     abort(hooked, "--allow-empty")

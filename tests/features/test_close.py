@@ -277,9 +277,36 @@ def test_aiosons_flags_are_taken(repo):
         assert "Would archive" in repo.scout("feature:close", ".", "--slug=checkout", flag).stdout
     assert repo.status() == []
     flags = ["--notes", "Fine", "--residual=None", "--force", "--no-distill", "--no-trim"]
-    ran = repo.scout("feature:close", ".", "--slug=checkout", "--no-archive", *flags, "--json")
-    assert (ran.json["scoutArchive"]["archived"], len(ran.json["ignored_flags"])) == ([ID], 6)
+    flags += ["--no-archive", "--verdict=PASS"]
+    ran = repo.scout("feature:close", ".", "--slug=checkout", *flags, "--json")
+    assert (ran.json["archived"], len(ran.json["ignored_flags"])) == ([ID], 6)
     assert "--force has no effect" in repo.scout("close", "checkout", "--force").stdout
+
+
+def test_the_archived_and_the_skipped_are_listed_as_aioson_lists_them(repo):
+    repo.add_scout()
+    repo.add_scout(id="bad", status="fine")
+    ran = repo.scout(
+        "feature:close", ".", "--feature=checkout", "--verdict=PASS", "--json", expect=1
+    )
+    assert ran.json["scoutArchive"] == {
+        "archived": [{"id": ID, "archive_rel": ARCHIVED}],
+        "skipped": [{"id": "bad", "reason": "schema_invalid"}],
+    }
+
+
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        ("feature:close . --feature=checkout", "invalid_verdict"),
+        ("feature:close . --feature=checkout --verdict=maybe", "invalid_verdict"),
+        ("feature:close . --verdict=PASS", "missing_feature"),
+        ("close checkout --verdict=maybe", "input_invalid"),
+    ],
+)
+def test_aiosons_spelling_needs_a_feature_and_a_verdict(repo, line, code):
+    assert repo.scout(*line.split(), "--json", expect=2).code == code
+    assert repo.status() == []
 
 
 def test_a_new_dossier_has_aiosons_headings_where_that_is_installed(repo):
@@ -288,6 +315,9 @@ def test_a_new_dossier_has_aiosons_headings_where_that_is_installed(repo):
     repo.add_scout()
     repo.scout("close", "checkout")
     assert "## Agent Trail" in repo.read(DOSSIER)
+    assert "## Code Map\n\n```yaml\nfiles: []\nmodules: []\npatterns: []\n```\n" in repo.read(
+        DOSSIER
+    )
 
 
 def test_the_follow_up_commit_is_signed_off_and_conventional(hooked):

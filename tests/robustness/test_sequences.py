@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, example, given, settings
 from hypothesis import strategies as st
 
-from tests.support import DOSSIER, FEATURE, REGISTRY, RUNTIME, Repo
+from tests.support import DOSSIER, FEATURE, OUR_SETTINGS, REGISTRY, RUNTIME, Repo
 from tests.verbs.agent import drafted, verb
 
 
@@ -93,6 +93,8 @@ class Branches:
     """Work on branches and in work trees, with all the ways in which git deletes things."""
 
     def __init__(self, repo):
+        repo.write(OUR_SETTINGS, {"archive_open_features": True})
+        repo.commit_all()
         self.main = self.here = repo
         self.kept, self.deleted, self.shared = set(), set(), set()
         self.numbers = itertools.count()
@@ -130,8 +132,9 @@ class Branches:
         for path in sorted((self.here.path / RUNTIME).glob("*.json")):
             if path.stem in self.kept - self.shared:
                 path.unlink()
-                return self.forget(path.stem)
-        return None
+                self.forget(path.stem)
+                self.commit()  # The hook erases its safe copy.
+                return
 
     def forget(self, scout_id):
         self.kept.remove(scout_id)

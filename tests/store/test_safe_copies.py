@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.support import ID, OPEN_REGISTRY, REGISTRY, RUNTIME, Repo, report
+from tests.support import ID, OPEN_REGISTRY, REGISTRY, RUNTIME, Repo, finding, report
 
 
 def linked(repo, name="linked"):
@@ -64,11 +64,12 @@ def test_an_edit_that_keeps_the_size_and_the_time_is_still_caught(hooked):
     assert "schema_invalid" in hooked.commit_all(expect=1).output
 
 
-@pytest.mark.parametrize("witness", ["scout list", "git commit --allow-empty -m Work"])
-def test_a_deleted_file_stays_deleted_once_that_was_seen(hooked, witness):
+def test_a_deleted_file_stays_deleted_once_a_commit_has_seen_that(hooked):
     scout_id = hooked.ask()
     (hooked.path / RUNTIME / f"{scout_id}.json").unlink()
-    hooked.shell(witness)
+    before = copies_in_git(hooked, scout_id)
+    assert (hooked.listed(), copies_in_git(hooked, scout_id)) == (set(), before)
+    hooked.commit_all()
     hooked.git("clean", "-fdx")
     assert (hooked.listed(), copies_in_git(hooked, scout_id)) == (set(), [])
 
@@ -173,3 +174,21 @@ def test_a_submodules_work_trees_know_each_other(repo, tmp_path):
     inner.git("worktree", "add", tmp_path / "linked")
     Repo(tmp_path / "linked").scout("discard", ID)
     assert inner.listed() == set()
+
+
+def test_many_archived_reports_are_cleared_once_the_default_branch_has_them_whole(hooked, tmp_path):
+    hooked.git("clone", "--bare", ".", tmp_path / "remote.git")
+    hooked.git("remote", "add", "origin", tmp_path / "remote.git")
+    hooked.git("fetch")
+    for number in range(100):
+        hooked.add_scout(id=f"whole-{number}")
+    hooked.add_scout(id="withheld", findings=[finding(evidence="pin = 4711  # not in git")])
+    hooked.add_scout(id="waiting", feature_slug="search")
+    hooked.commit_all("feature:close checkout")
+    hooked.commit_all("Not pushed yet")
+    assert len(list((hooked.path / RUNTIME).glob("[!.]*.json"))) == 102
+    hooked.git("push", "origin", "main")
+    hooked.commit_all()
+    left = {path.stem for path in (hooked.path / RUNTIME).glob("[!.]*.json")}
+    assert (left, copies_in_git(hooked, "whole-")) == ({"withheld", "waiting"}, [])
+    assert len(hooked.listed()) == 102

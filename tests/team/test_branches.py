@@ -1,10 +1,10 @@
-"""A branch names a feature, its scouts travel with it, and the merge is the close."""
+"""A branch names a feature. Its reports enter git when someone shares them, or by a setting."""
 
-import os
+import re
 
 import pytest
 
-from scout_lifecycle.features.due import feature_of
+from scout_lifecycle.features.branches import feature_of
 from scout_lifecycle.project import open_project
 from scout_lifecycle.store.registry import Registry
 from scout_lifecycle.store.runtime import Notes
@@ -30,9 +30,19 @@ def branch(hooked):
     return hooked
 
 
-def capture(repo, private=False, **changes):
+@pytest.fixture
+def eager(branch):
+    """The branch, in a project whose commits take the reports of open features."""
+    branch.write(OUR_SETTINGS, {"archive_open_features": True})
+    branch.commit_all("Archive open features")
+    return branch
+
+
+def capture(repo, private=False, declined=False, **changes):
+    """A report as release 0.2.0 made it from an answer."""
     value = report(**{"feature_slug": None, **changes})
-    return Store(open_project(repo.path)).keep(value, notes=Notes(captured=True, private=private))
+    notes = Notes(captured=not declined, private=private, declined=declined)
+    return Store(open_project(repo.path)).keep(value, notes=notes)
 
 
 def quiet_commit(repo):
@@ -45,24 +55,30 @@ def quiet_commit(repo):
         ("feat/412-Redirect", "feat-412-redirect"),
         ("ana/checkout", "checkout"),
         ("Checkout", "checkout"),
-        ("fix/cobrança_dupla", "fix-cobranca_dupla"),
+        ("fix/cobrança_dupla", "fix-cobranca-dupla"),
+        ("release/1.2", "release-1-2"),
+        ("412-retry", "branch-412-retry"),
+        ("ana/V2.1_beta", "v2.1_beta"),
         ("fix/shipped", "fix-shipped"),
         ("_wip/#7", "wip-7"),
     ],
 )
 def test_the_feature_that_a_branch_names(name, slug):
-    assert feature_of(name, Registry(f"{OPEN_REGISTRY}| shipped | done |\n".encode())) == slug
+    rows = f"{OPEN_REGISTRY}| shipped | done |\n| v2.1_beta | paused |\n"
+    assert feature_of(name, Registry(rows.encode())) == slug
 
 
 def test_names_in_another_script_or_too_long_stay_apart():
     names = ["fix/支払い", "fix/請求", "оплата", "счёт", "a" * 240 + "b", "a" * 240 + "c"]
     slugs = {feature_of(name, Registry(None)) for name in names}
     assert len(slugs) == len(names)
-    assert all(slug.isascii() and slug[0].isalnum() and len(slug) < 120 for slug in slugs)
+    assert all(re.fullmatch("[a-z][a-z0-9-]{0,99}", slug) for slug in slugs)
 
 
 @pytest.mark.parametrize("switch", ["main", "-c develop", "--detach", "trunk"])
 def test_shared_branches_name_no_feature(hooked, switch):
+    hooked.write(OUR_SETTINGS, {"archive_open_features": True})
+    hooked.commit_all()
     hooked.git("branch", "trunk")
     hooked.git("update-ref", "refs/remotes/origin/trunk", "HEAD")
     hooked.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/trunk")
@@ -72,17 +88,32 @@ def test_shared_branches_name_no_feature(hooked, switch):
     assert (quiet_commit(hooked), hooked.archived()) == ("", set())
 
 
-def test_scouts_join_the_next_commit_on_their_branch_alone(branch):
+def test_a_branchs_report_stays_out_until_it_is_shared(branch):
     scout_id = branch.ask("--branch")
-    branch.git("switch", "-c", "other", "main")
-    assert (quiet_commit(branch), branch.archived()) == ("", set())
-    branch.git("switch", "feat/Retry")
-    assert scout_id in branch.commit_all().output
-    assert scout_id in branch.git("show", f"HEAD:{FOLDER}/dossier.md")
-    assert (quiet_commit(branch), branch.status()) == ("", [])
-    branch.git("switch", "main")
     assert (quiet_commit(branch), branch.archived()) == ("", set())
     assert branch.scout("doctor").stdout == "All is well.\n"
+    branch.scout("share", scout_id)
+    branch.commit_all()
+    assert branch.archived() == {scout_id}
+    assert f"{FOLDER}/dossier.md" not in branch.tracked()
+
+
+def test_the_setting_takes_a_report_on_its_branch_alone_and_writes_no_bullet(eager):
+    scout_id = eager.ask("--branch")
+    eager.git("switch", "-c", "other")
+    assert (quiet_commit(eager), eager.archived()) == ("", set())
+    eager.git("switch", "feat/Retry")
+    assert scout_id in eager.commit_all().output
+    assert (eager.archived(), f"{FOLDER}/dossier.md" in eager.tracked()) == ({scout_id}, False)
+    assert (quiet_commit(eager), eager.status()) == ("", [])
+
+
+def test_a_stored_slug_with_a_dot_is_still_its_branchs(eager):
+    eager.git("switch", "-c", "release/1.2")
+    eager.add_scout(feature_slug="release-1.2")
+    assert eager.scout("doctor", "--json").codes == []
+    eager.commit_all()
+    assert eager.archived() == {ID}
 
 
 def test_a_branch_with_a_row_waits_for_the_close_unless_the_setting_says_otherwise(hooked):
@@ -96,15 +127,6 @@ def test_a_branch_with_a_row_waits_for_the_close_unless_the_setting_says_otherwi
     assert hooked.read(REGISTRY) == OPEN_REGISTRY
 
 
-def test_a_renamed_branch_keeps_its_scouts(branch):
-    branch.add_scout(feature_slug="feat-retry")
-    branch.git("branch", "-m", "better")
-    branch.git("branch", "-m", "best")
-    assert branch.scout("doctor", "--json").codes == []
-    branch.commit_all()
-    assert branch.archived() == {ID}
-
-
 def test_a_slug_with_neither_a_row_nor_a_branch_is_named_by_the_doctor_alone(hooked):
     hooked.add_scout(feature_slug="nowhere")
     assert quiet_commit(hooked) == ""
@@ -116,6 +138,8 @@ def test_a_slug_with_neither_a_row_nor_a_branch_is_named_by_the_doctor_alone(hoo
 @pytest.mark.parametrize("runner", ["git", "pre-commit"])
 def test_a_scout_waits_for_the_edit_that_it_quotes(repo, runners, runner):
     runners.install(repo, runner).git("switch", "-c", "retry")
+    repo.write(OUR_SETTINGS, {"archive_open_features": True})
+    repo.commit_all()
     repo.write("shop/pay.py", PAY + "retry(key, limit)\n")
     repo.add_scout(feature_slug="retry", findings=[finding(line=44, evidence="retry(key, limit)")])
     repo.git("commit", "--allow-empty", "-m", "Other work")
@@ -124,29 +148,41 @@ def test_a_scout_waits_for_the_edit_that_it_quotes(repo, runners, runner):
     assert "retry(key, limit)" in repo.read(f".aioson/context/features/retry/scouts/{ID}.json")
 
 
-def test_a_captured_scout_joins_the_first_commit_that_touches_its_file(hooked):
-    capture(hooked)
-    hooked.add_scout(id="sent-with-no-feature", feature_slug=None)
-    hooked.write("shop/pay.py", PAY + "on_main()\n")
-    hooked.commit_all()
-    hooked.git("switch", "-c", "feat/retry")
-    hooked.write("other.py", "")
-    hooked.commit_all()
-    assert hooked.archived() == set()
-    hooked.write("shop/pay.py", "rewritten()\n")
-    hooked.commit_all()
-    assert hooked.archived() == {ID}
-    assert "key = new_key(order)" in hooked.read(f"{FOLDER}/scouts/{ID}.json")
+@pytest.mark.parametrize("how", [{}, {"private": True}, {"declined": True}], ids=str)
+def test_what_an_earlier_release_captured_or_declined_needs_its_id(eager, how):
+    capture(eager, feature_slug="checkout", **how)
+    eager.commit_all()
+    eager.scout("share", "--all")
+    eager.scout("archive", "checkout")
+    assert "scout_private" in eager.scout("close", "checkout", "--json").codes
+    eager.commit_all()
+    assert (eager.archived(), eager.listed()) == (set(), {ID})
+    eager.scout("share", ID)
+    eager.commit_all()
+    assert eager.archived() == {ID}
+
+
+@pytest.mark.parametrize("damage", ["", "[]", '{"private": "no"}'])
+@pytest.mark.parametrize("clean_up", ["true", "git clean -fdx"])
+def test_a_report_whose_notes_cannot_be_read_is_private(eager, damage, clean_up):
+    eager.add_scout(feature_slug="checkout")
+    eager.write(f".aioson/runtime/scout-notes/{ID}.json", damage)
+    eager.commit_all()
+    eager.shell(clean_up)
+    eager.scout("share", "--all")
+    eager.commit_all("feature:close checkout")
+    assert eager.archived() == set()
+    assert eager.scout("doctor", "--json").codes == ["scout_private"]
 
 
 @pytest.mark.parametrize("slug", ["feat-retry", "checkout"])
-def test_a_private_capture_stays_until_someone_archives_it(branch, slug):
+def test_a_private_capture_stays_until_someone_names_it(branch, slug):
     capture(branch, private=True, feature_slug=slug)
     branch.commit_all("feature:close checkout")
     branch.write(f".aioson/context/features/{slug}/scouts/{ID}.json", report(feature_slug=slug))
     assert "scout_private" in branch.commit_all("A copy as AIOSON makes it").output
     assert branch.archived() == set()
-    branch.shell(branch.scout("doctor").suggested("archive"))
+    branch.shell(branch.scout("doctor").suggested("share"))
     branch.commit_all()
     assert branch.archived() == {ID}
 
@@ -171,53 +207,75 @@ def test_a_scout_needs_a_feature_to_be_archived(branch):
     assert f"attach {ID} SLUG" in branch.scout("archive", ID, expect=2).output
 
 
-def test_a_captured_scout_whose_branch_is_gone_is_pruned(branch):
-    old = {"completed_at": "2020-01-01T00:00:00Z"}
-    for path in (
-        capture(branch, id="stray", feature_slug="gone", **old),
-        capture(branch, id="waiting", feature_slug="feat-retry", **old),
-        branch.add_scout(id="sent", feature_slug="gone", **old),
-    ):
-        os.utime(path, (0, 0))
-    assert branch.scout("doctor", "--fix", "--json").json["pruned"] == ["stray"]
+@pytest.mark.parametrize(
+    "removal",
+    [
+        f"git rm -qr {FOLDER} && git commit -m Remove",
+        f"git rm -qr {FOLDER} && git commit --amend --allow-empty --no-edit",
+        "git revert --no-edit HEAD",
+        "git reset --hard HEAD~",
+    ],
+)
+def test_the_setting_takes_a_report_once(eager, removal):
+    eager.add_scout(feature_slug="feat-retry")
+    eager.commit_all()
+    eager.shell(removal)
+    assert (quiet_commit(eager), eager.archived(), eager.listed()) == ("", set(), {ID})
+    eager.scout("share", ID)
+    eager.commit_all()
+    assert eager.archived() == {ID}
 
 
-@pytest.mark.parametrize("flags", [(), ("--amend",)])
-def test_git_rm_declines_a_scout(branch, flags):
-    branch.add_scout(feature_slug="feat-retry")
-    branch.add_scout(id="kept", feature_slug="feat-retry")
-    branch.commit_all()
-    branch.git("rm", f"{FOLDER}/scouts/{ID}.json")
-    assert "scout_declined" in branch.run("git", "commit", "-m", "Decline", *flags).output
-    assert quiet_commit(branch) == ""
-    assert branch.run("git", "grep", ID, "HEAD", expect=1).stdout == ""
-    assert not any(ID in name for name in branch.tracked())
-    assert (branch.archived(), branch.status()) == ({"kept"}, [])
-    branch.scout("ci", "--base", "main")
-    branch.scout("attach", ID, "feat-retry")
-    branch.commit_all()
-    assert branch.archived() == {ID, "kept"}
+def test_the_setting_does_not_undo_the_revert_of_a_close(eager):
+    eager.add_scout()
+    eager.scout("close", "checkout")
+    eager.commit_all()
+    eager.git("revert", "--no-edit", "HEAD")
+    assert (quiet_commit(eager), eager.archived()) == ("", set())
 
 
-def test_a_reviewers_decline_holds_for_the_author_and_a_revert_is_none(branch):
-    branch.add_scout(feature_slug="feat-retry")
-    branch.commit_all()
-    branch.git("revert", "--no-edit", "HEAD")
-    branch.commit_all()
-    assert branch.archived() == {ID}
-    branch.git("rm", "-r", FOLDER)
-    branch.git("commit", "-m", "Not this one", "--no-verify")
-    branch.commit_all()
+def test_the_setting_adds_nothing_to_a_commit_of_paths(eager):
+    eager.add_scout(feature_slug="feat-retry")
+    eager.write("shop/pay.py", PAY + "more()\n")
+    eager.git("commit", "-m", "Fix", "--only", "shop/pay.py")
+    assert eager.git("show", "--name-only", "--format=").split() == ["shop/pay.py"]
+    assert eager.status() == []
+
+
+@pytest.mark.parametrize("slug", ["feat-retry", "shipped"])
+def test_an_empty_commit_is_refused_though_a_report_is_due(eager, slug):
+    eager.write(REGISTRY, f"{OPEN_REGISTRY}| shipped | done |\n")
+    eager.commit_all()
+    eager.add_scout(feature_slug=slug)
+    for _ in range(2):
+        eager.git("commit", "-m", "Nothing", expect=1)
+        assert eager.status() == []
+    eager.commit_all()
+    assert eager.archived() == {ID}
+
+
+def test_commits_that_share_a_report_each_revert_and_reset_cleanly(branch):
+    for number in range(3):
+        branch.add_scout(id=f"report-{number}", feature_slug="feat-retry")
+        branch.scout("share", "--all")
+        branch.commit_all()
+    branch.git("revert", "--no-edit", "HEAD~")
+    assert branch.archived() == {"report-0", "report-2"}
+    branch.git("reset", "main")
+    branch.write("notes.txt", "")
+    branch.git("add", "notes.txt")
+    branch.git("commit", "-m", "Squashed")
     assert branch.archived() == set()
 
 
-def test_a_scout_that_the_default_branch_has_cannot_be_declined(branch):
-    branch.add_scout(feature_slug="feat-retry")
+def test_a_dossier_that_grew_over_two_commits_blocks_none_after_a_reset(branch):
+    branch.add_scout()
+    branch.commit_all("feature:close checkout")
+    branch.add_scout(id="late", completed_at="2026-11-01T10:00:00Z")
     branch.commit_all()
-    branch.git("branch", "-f", "main")
-    branch.git("rm", f"{FOLDER}/scouts/{ID}.json")
-    assert "retract" in branch.commit_all().output
-    assert branch.archived() == {ID}
+    branch.git("reset", "main")
+    branch.git("commit", "-am", "Squashed")
+    assert (branch.archived(), branch.status()) == ({ID, "late"}, [])
 
 
 @pytest.mark.parametrize("how", ["--no-ff", "--squash"])
@@ -233,6 +291,7 @@ def test_two_teammates_with_no_registry(repo, runners, tmp_path, order, how):
         mate.run("pre-commit", "install")
         mate.git("switch", "-c", f"{name}/work")
         sent.add(mate.ask("--branch"))
+        mate.scout("share", "--all")
         mate.write(f"{name}.py", "")
         mate.commit_all()
         mate.scout("ci", "--base", "origin/main")
@@ -245,37 +304,19 @@ def test_two_teammates_with_no_registry(repo, runners, tmp_path, order, how):
     assert Repo(tmp_path / "third").listed() == sent
 
 
-def test_a_squash_right_after_the_archiving_commit_keeps_the_scout(branch):
-    branch.add_scout(feature_slug="feat-retry")
-    branch.commit_all()
-    branch.git("switch", "main")
-    branch.git("merge", "--squash", "feat/Retry")
-    branch.git("branch", "-D", "feat/Retry")
-    branch.git("commit", "--no-edit")
-    assert branch.archived() == {ID}
+def test_a_squash_right_after_the_archiving_commit_keeps_the_scout(eager):
+    eager.add_scout(feature_slug="feat-retry")
+    eager.commit_all()
+    eager.git("switch", "main")
+    eager.git("merge", "--squash", "feat/Retry")
+    eager.git("branch", "-D", "feat/Retry")
+    eager.git("commit", "--no-edit")
+    assert eager.archived() == {ID}
 
 
-@pytest.mark.parametrize("tidying", ["rebase", "squash"])
-def test_a_decline_outlasts_a_tidied_history(branch, tidying):
-    branch.add_scout(feature_slug="feat-retry")
-    branch.commit_all()
-    if tidying == "rebase":
-        branch.git("rebase", "-i", "main", env={"GIT_SEQUENCE_EDITOR": "sed -i 1s/pick/edit/"})
-        branch.git("rm", f"{FOLDER}/scouts/{ID}.json")
-        branch.git("commit", "--amend", "--allow-empty", "--no-edit")
-        branch.git("rebase", "--continue")
-    else:
-        branch.git("rm", "-r", FOLDER)
-        branch.git("commit", "-m", "A reviewer's", "--no-verify")
-        branch.commit_all()
-        branch.git("reset", "--soft", "main")
-    branch.commit_all()
-    assert branch.archived() == set()
-
-
-def test_a_branch_whose_name_git_ignores_can_still_commit(hooked):
-    hooked.write(".gitignore", ".aioson/runtime/\ncoverage/\n")
-    hooked.git("switch", "-c", "coverage")
-    hooked.add_scout(feature_slug="coverage")
-    assert "archive_ignored" in hooked.commit_all().output
-    assert hooked.archived() == set()
+def test_a_branch_whose_name_git_ignores_can_still_commit(eager):
+    eager.write(".gitignore", ".aioson/runtime/\ncoverage/\n")
+    eager.git("switch", "-c", "coverage")
+    eager.add_scout(feature_slug="coverage")
+    assert "archive_ignored" in eager.commit_all().output
+    assert eager.archived() == set()

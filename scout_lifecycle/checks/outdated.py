@@ -1,0 +1,107 @@
+"""The scouts that nobody needs any more: those that are replaced, and those that are stale.
+
+A scout that is stale on one branch may serve another. So it must be stale both on the default
+branch and in every work tree.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from scout_lifecycle.anchors.code import Code, Revision, WorkTree
+from scout_lifecycle.checks.commit import is_past_pruning_age
+from scout_lifecycle.evidence.standing import standings
+from scout_lifecycle.features.reminder import waits_for_a_close
+from scout_lifecycle.features.removal import Withdrawn, stage_clearing
+from scout_lifecycle.helpers.wording import scout_command
+from scout_lifecycle.problems import Problem
+from scout_lifecycle.project import Project
+from scout_lifecycle.store.model import Scout
+from scout_lifecycle.store.scouts import Store, usable_stores
+from scout_lifecycle.store.set_aside import set_aside
+from scout_lifecycle.vcs import checkouts
+from scout_lifecycle.vcs.git import Git
+
+
+class Outdated(NamedTuple):
+    scout: Scout
+    replaced_by: str | None  # None if it is stale
+
+
+def outdated_scouts(store: Store, *, shared: bool) -> list[Outdated]:
+    """The shared scouts that are outdated, or else the local ones.
+
+    A retired scout is dealt with, and a local one that waits for its close is promised to the team.
+    """
+    scouts = list(store.scouts())
+    # The team would lose a shared scout, and not have the local one that replaces it.
+    successors = [scout for scout in scouts if scout.shared or not shared]
+    out_of_use = set_aside(store, among=successors)
+    replaced_by = {}
+    for scout in successors:
+        if scout.replaces and out_of_use.get(scout.replaces) == "replaced":
+            replaced_by[scout.replaces] = scout.id
+    if shared:
+        judged = [scout for scout in scouts if scout.shared and not scout.retired]
+    else:
+        judged = [s for s in scouts if not s.shared and not waits_for_a_close(store, s)]
+    replaced = [Outdated(s, replaced_by[s.id]) for s in judged if s.id in replaced_by]
+    stale = _stale_everywhere(store, [scout for scout in judged if scout.id not in replaced_by])
+    return replaced + [Outdated(scout, None) for scout in stale]
+
+
+def prunable_outdated(store: Store) -> list[Scout]:
+    """The local scouts that are outdated, and past the pruning age."""
+    return [s for s, _ in outdated_scouts(store, shared=False) if is_past_pruning_age(s)]
+
+
+def retire_outdated(project: Project, *, dry_run: bool = False) -> Withdrawn:
+    """Stage the removal of the outdated shared surveys, and the retirement of such reports."""
+    ids, staged = [], []
+    for store in usable_stores(project):
+        scouts = [scout for scout, _ in outdated_scouts(store, shared=True)]
+        ids += [scout.id for scout in scouts]
+        staged += stage_clearing(store, scouts, dry_run=dry_run)
+    return Withdrawn(ids, staged, reason_withheld=False)
+
+
+def outdated_advisories(store: Store) -> Iterator[Problem]:
+    days = store.project.settings.prune_unattached_after_days
+    fix = scout_command("doctor", "--fix")
+    for outdated in outdated_scouts(store, shared=False):
+        when = "now" if is_past_pruning_age(outdated.scout) else f"once it is {days} days old"
+        yield _advisory(outdated, f"{fix} deletes it {when}")
+    clear = scout_command("retire", "--outdated")
+    for outdated in outdated_scouts(store, shared=True):
+        yield _advisory(outdated, f"{clear} stages the removal or retirement of all such")
+
+
+def _advisory(outdated: Outdated, remedy: str) -> Problem:
+    scout, successor = outdated
+    if successor:
+        what = f"{scout.id} is replaced by {successor}"
+        return Problem("scout_replaced", scout.path, what, remedy, "notice")
+    what = f"{scout.id} is stale, on the default branch and in every work tree"
+    return Problem("scout_stale", scout.path, what, remedy, "notice")
+
+
+def _stale_everywhere(store: Store, scouts: Sequence[Scout]) -> Sequence[Scout]:
+    for code in _checkouts(store):
+        if not scouts:
+            break
+        judged = zip(scouts, standings(store.project, scouts, code), strict=True)
+        scouts = [scout for scout, standing in judged if standing.is_stale]
+    return scouts
+
+
+def _checkouts(store: Store) -> Iterator[Code]:
+    """The project's code in this work tree, on the default branch, and in each other work tree."""
+    yield WorkTree(store.root, store.git if store.has_git else None)
+    if not store.has_git:
+        return
+    if branch := checkouts.default_or_main_branch(store.git):
+        yield Revision(store.root, store.git, branch)
+    env = store.git.standalone().env
+    for top in checkouts.other_work_trees(store.git):
+        root = top / store.index.prefix
+        if root.is_dir():
+            yield WorkTree(root, Git(top, env))

@@ -1,0 +1,135 @@
+"""Share local scouts with the team: withhold their secrets, and stage them with no bullet."""
+
+from collections.abc import Sequence
+
+from scout_lifecycle.features.archiving import Archived, ArchiveRequest, joined, stage_archival
+from scout_lifecycle.features.branches import current_feature
+from scout_lifecycle.features.closing import private_notice
+from scout_lifecycle.helpers.wording import scout_command
+from scout_lifecycle.problems import Problem, Refusal
+from scout_lifecycle.project import Project, retraction
+from scout_lifecycle.store import drafts
+from scout_lifecycle.store.model import Scout
+from scout_lifecycle.store.scouts import (
+    Archive,
+    Store,
+    StoredReport,
+    require_id,
+    still_a_draft,
+    usable_stores,
+)
+from scout_lifecycle.store.set_aside import withdrawn_by_default_branch
+from scout_lifecycle.store.surveys import StoredSurvey
+from scout_lifecycle.vcs import checkouts
+from scout_lifecycle.vcs.staging import staging_lock
+
+
+def share(
+    project: Project, ids: Sequence[str] = (), *, everything: bool = False, dry_run: bool = False
+) -> Archived:
+    """Stage these scouts for the team. `everything` adds all unshared ones that need no id.
+
+    A survey goes to `.aioson/surveys/`. A report goes to its feature's folder, or the branch's.
+    """
+    stores = usable_stores(project)
+    named: dict[Store, list[Scout]] = {store: [] for store in stores}
+    for scout_id in dict.fromkeys([ids] if isinstance(ids, str) else ids):
+        store = _store_of(stores, scout_id)
+        named[store] += _local_copy(store, scout_id)
+    results = []
+    for store, scouts in named.items():
+        notices: list[Problem] = []
+        if everything:
+            others, notices = _all_that_may_go(store, ids)
+            scouts += others
+        results.append(_stage(store, scouts, dry_run).with_problems(notices))
+    return joined(results)
+
+
+def unshared(project: Project) -> list[Scout]:
+    """The scouts that only this machine has, newest first."""
+    scouts = [scout for store in usable_stores(project) for scout in _unshared_in(store)]
+    return sorted(scouts, key=lambda scout: (-scout.seconds, scout.id))
+
+
+def _unshared_in(store: Store) -> list[Scout]:
+    """A scout that the default branch has, or has withdrawn, is the team's already."""
+    archive = Archive(store.project, store.index)
+    known = {*archive.archived_ids, *archive.survey_names, *withdrawn_by_default_branch(store)}
+    if branch := checkouts.default_or_main_branch(store.git):
+        upstream = archive.at(branch)
+        known.update(upstream.archived_ids, upstream.survey_names)
+    known.update(store.retracted, store.retired)
+    local = [*store.valid_runtime.values(), *store.surveys.local.values()]
+    return [scout for scout in local if scout.id not in known and not scout.problems]
+
+
+def _all_that_may_go(store: Store, named: Sequence[str]) -> tuple[list[Scout], list[Problem]]:
+    """The unshared scouts that `--all` takes, and a notice for each that it leaves."""
+    has_branch_feature = current_feature(store) is not None
+    scouts, notices = [], []
+    for scout in _unshared_in(store):
+        if scout.id in named:
+            continue
+        if scout.needs_id:
+            notices.append(private_notice(scout))
+        elif _lacks_feature(scout) and not has_branch_feature:
+            notices.append(_no_feature(scout))
+        else:
+            scouts.append(scout)
+    return scouts, notices
+
+
+def _store_of(stores: Sequence[Store], scout_id: str) -> Store:
+    store_of = {}
+    for store in reversed(stores):
+        for known in (*store.ids, *store.retracted, *drafts.draft_ids(store.project)):
+            store_of[known] = store
+    require_id(scout_id, store_of)
+    return store_of[scout_id]
+
+
+def _local_copy(store: Store, scout_id: str) -> list[Scout]:
+    """The scout that a person named, ready to share, or nothing if only the work tree has it."""
+    if scout_id in store.retracted:
+        message = f"{scout_id} was retracted; delete {retraction(scout_id)} to allow it again"
+        raise Refusal("scout_retracted", message)
+    if scout_id not in store.ids:
+        raise still_a_draft(store, scout_id)
+    scout = store.valid_runtime.get(scout_id) or store.surveys.local.get(scout_id)
+    if problems := (scout or store.get(scout_id)).problems:
+        message = f"{scout_id} is not valid; correct it, then try again"
+        raise Refusal("schema_invalid", message, problems=problems)
+    if scout and _lacks_feature(scout) and current_feature(store) is None:
+        problem = _no_feature(scout)
+        raise Refusal(problem.code, f"{scout_id} {problem.message}")
+    return [scout] if scout else []
+
+
+def _stage(store: Store, scouts: Sequence[Scout], dry_run: bool) -> Archived:
+    if not scouts:
+        return Archived()
+    reports = [scout for scout in scouts if isinstance(scout, StoredReport)]
+    surveys = [scout for scout in scouts if isinstance(scout, StoredSurvey)]
+    if homeless := [report for report in reports if _lacks_feature(report)]:
+        slug = current_feature(store)
+        assert slug
+        if not dry_run:
+            with drafts.state_lock(store.project):
+                for report in homeless:
+                    store.set_feature(report, slug)
+        for report in homeless:
+            report.checked = report.checked._replace(value=report.with_feature(slug))
+    request = ArchiveRequest(reports, surveys, final={scout.id for scout in scouts})
+    with staging_lock(store.git):
+        return stage_archival(store, request, dry_run=dry_run)
+
+
+def _lacks_feature(scout: Scout) -> bool:
+    return scout.kind == "report" and not scout.feature_slug
+
+
+def _no_feature(report: Scout) -> Problem:
+    what = "is a report with no feature, and this branch names none"
+    remedy = f"give it one with {scout_command('attach', report.id, 'SLUG')}"
+    return Problem("feature_not_found", report.path, what, remedy, "notice")
