@@ -110,7 +110,8 @@ def test_init_replaces_what_version_2_wrote_for_agents(tmp_path, repo_template, 
     for name in (GUIDE, SUB_AGENT, SETTINGS):
         repo.write(name, repo.read(name).replace("\n", line_end))
     ids = repo.listed()
-    assert "setup_outdated" in repo.scout("doctor", "--json").codes
+    codes = repo.scout("doctor", "--json").codes
+    assert ("setup_outdated" in codes, "agent_hooks_idle" in codes) == (True, False)
     assert repo.scout("init", "--json").codes == []
 
     new = repo_template.copy(tmp_path / "new")

@@ -41,8 +41,8 @@ def agent_activity(root: Path) -> list[AgentActivity]:
 
 
 def agent_problems(git: Git, root: Path) -> Iterator[Problem]:
-    yield from _outdated(git, root)
-    yield from _idle_hooks(git, root)
+    outdated = list(_outdated(git, root))
+    yield from outdated or _idle_hooks(git, root)  # An earlier release's hooks need no alias.
     yield from _claude_in_a_subfolder(git, root)
 
 

@@ -72,12 +72,12 @@ class ConfigFile(ABC):
         if keys and keys[-1] not in _keys_of(self.get(*keys[:-1])):
             return self.add(keys[:-1], {str(keys[-1]): addition})
         present = self.get(*keys)
-        if present is not None and type(present) is not type(addition):
-            raise self._refusal(f"{keys[-1]} is not of the kind that its program expects")
-        if isinstance(addition, dict):
+        if isinstance(addition, dict) and isinstance(present, dict | None):
             merged: Addition = {**(present or {}), **addition}
-        else:
+        elif isinstance(addition, list) and isinstance(present, list | None):
             merged = [*(present or []), *addition]
+        else:
+            raise self._refusal(f"{keys[-1]} is not of the kind that its program expects")
         return self._accept(self._added(keys, addition), self._value_with(keys, merged))
 
     def add_setting(self, key: str, words: list[str], comment: str) -> None:

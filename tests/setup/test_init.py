@@ -250,12 +250,10 @@ def test_only_a_message_that_may_close_starts_python_after_the_commit(repo, runn
         "Squash\n\n    FEATURE-close : nothing": True,
         "Squash\n\n* feature:close nothing": True,
     }
-    # Python leaves this folder behind, with a copy of each module that it loads.
-    for number, (message, starts) in enumerate(messages.items()):
-        cache = repo.path.parent / f"loaded-{number}"
-        env = {"PYTHONPYCACHEPREFIX": str(cache)}
-        repo.git("commit", "--no-verify", "--allow-empty", "-m", message, env=env)
-        assert any(cache.rglob("scout_lifecycle")) == starts
+    env = {"PYTHONPROFILEIMPORTTIME": "1"}  # Python then prints each module that it loads.
+    for message, starts in messages.items():
+        ran = repo.run("git", "commit", "--no-verify", "--allow-empty", "-m", message, env=env)
+        assert ("scout_lifecycle" in ran.output) == starts
 
 
 def test_a_message_that_git_cannot_read_is_not_taken_for_no_close(tmp_path):
