@@ -37,8 +37,13 @@ _DETECTORS = (
     "Telegram Bot Token",
     "Twilio API Key",
 )
-# Loading the library is slow, so it sees only text that looks random or starts like a token.
-_TOKEN_PREFIX = r"\b(?:A[BCKS][IC]A|AIza|GOCSPX|SG\.|eyJ|gh._|gl[a-z]{2,5}-|[sr]k[-_]|xox.-)"
+# Loading the library is slow, so it sees only text that has a part which one of the tokens has.
+_PART_OF_A_TOKEN = (
+    r"(?<![A-Za-z0-9])(?:A3T|A[BCKS][IC]A|AIza|GOCSPX|GR1348941|SG\.|eyJ|gh._|gl[a-z]{2,5}-"
+    r"|github_pat_|gsk_|hf_|npm_|pypi-|shp.._|sq0csp|whsec_|xai-|[sr]k[-_]|(?i:xox.-)"
+    r"|(?:AC|SK)[a-z0-9]{32})"
+    r"|AccountKey=|(?i:hooks\.slack\.com)|-us\d|\d{8}:|\.[\w-]{6}\.[\w-]{27}"
+)
 _LONGEST_TOKEN_START = 300
 _TOKEN_CHARACTERS = f"{string.ascii_letters}{string.digits}_+/=.:-".encode()
 _TOKEN_CHARACTERS_AS_X = bytes.maketrans(_TOKEN_CHARACTERS, b"x" * len(_TOKEN_CHARACTERS))
@@ -187,20 +192,22 @@ def _tokens(text: str) -> Iterator[Span]:
     if b"x" * 20 not in text.encode(errors="replace").translate(_TOKEN_CHARACTERS_AS_X):
         return
     for run in re.finditer(r"[\w+/=.:-]{20,}", text, re.ASCII):
-        could_be_token = re.search(_TOKEN_PREFIX, run[0]) or looks_random(run[0])
-        if is_id(run[0]) or not could_be_token:
+        if is_id(run[0]) or not re.search(_PART_OF_A_TOKEN, run[0]):
             continue
-        # Several of the library's patterns are quadratic, so they see a long run in windows.
-        end = 0
-        for window in range(run.start(), run.end(), _LONGEST_TOKEN_START):
-            limit = min(window + 2 * _LONGEST_TOKEN_START, run.end())
-            for pattern in _token_patterns():
-                for token in pattern.finditer(text, max(window, end), limit):
-                    # A match in the middle of a hash is no token. Some patterns stop before the
-                    # token does, so the rest of the run goes with it.
-                    if not re.match(r"[A-Za-z0-9]", text[token.start() - 1 : token.start()]):
-                        end = run.start() + len(run[0].rstrip(".:"))
-                        yield token.start(), end
+        start = min(_token_starts(run[0]), default=None)
+        if start is not None:
+            # Some patterns stop before the token does, so the rest of the run goes with it.
+            yield run.start() + start, run.start() + len(run[0].rstrip(".:"))
+
+
+def _token_starts(run: str) -> Iterator[int]:
+    # Several of the library's patterns are quadratic, so they see a long run in windows.
+    for window in range(0, len(run), _LONGEST_TOKEN_START):
+        for pattern in _token_patterns():
+            for token in pattern.finditer(run, window, window + 2 * _LONGEST_TOKEN_START):
+                is_inside_a_hash = token.start() > 0 and run[token.start() - 1].isalnum()
+                if not is_inside_a_hash:
+                    yield token.start()
 
 
 @cache

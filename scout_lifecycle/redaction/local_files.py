@@ -8,6 +8,7 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
+from itertools import filterfalse
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -226,12 +227,11 @@ class _Checkout:
 
 def _spellings_in(text: str) -> list[str]:
     """Every word that could be a path. Most are none, which only the disk can tell."""
-    text = text.replace("\\_", "_").replace("file://", "")
+    text = text.replace("\\_", "_").replace("file://", "").replace("\0", " ")
     spellings = re.findall(_QUOTED_WITH_A_SPACE, text)
-    for word in dict.fromkeys(text.split()):
-        if not word.isalnum():
-            spellings += _spellings_in_word(word)
-    return [spelling for spelling in spellings if "\0" not in spelling]
+    for word in filterfalse(str.isalnum, text.split()):
+        spellings += _spellings_in_word(word)
+    return spellings
 
 
 @cache

@@ -42,9 +42,9 @@ def without_home_folders(text: str) -> str:
 def home_folders(text: str) -> list[tuple[int, int]]:
     """Where the text has this user's home folder, or what looks like anyone else's."""
     if "/" not in text and "\\" not in text and "-" not in text:
-        return []
-    pattern = _home_pattern(os.path.expanduser("~").rstrip("/") or "/root")
-    return [match.span() for match in pattern.finditer(text)]
+        return []  # This spares most texts a slow search.
+    my_home = os.path.expanduser("~").rstrip("/") or "/root"
+    return [match.span() for match in _home_pattern(my_home).finditer(text)]
 
 
 @cache

@@ -5,6 +5,7 @@ import string
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from urllib.parse import unquote
 
 from scout_lifecycle.redaction import credentials
@@ -32,6 +33,8 @@ _KEY_TOPIC = (
     r"|salt|pepper|seed|cookie|unlock|crypt"
 )
 _SECRET_TOPIC = f"{_PASSWORD_TOPIC}|{_KEY_TOPIC}"
+# Every rule that looks at more than one word needs one of these within a single word.
+_CUE = rf"{_SECRET_TOPIC}|key|pass|token|identified|^-|@|://|[?&].*="
 _PASSWORD = r"(?i:pass(?:word|wd|phrase|code)|secret|requirepass|\bpin|(?:api|licen[cs]e) key)"
 # The words that may stand between "password" and its value.
 _LINK = r"(?: (?:is|was|to|of|as|reads|equals|still|now|just|set|currently|simply|remains)\b){0,4}"
@@ -73,6 +76,18 @@ _COMMON_VALUES = re.compile(
     r"(?i)prod(uction)?|dev(elopment)?|staging|test(ing)?|local(host)?|default|auto|always|never"
     r"|debug|info|warn(ing)?|error|trace|low|medium|high|required?|optional|string|https?|json"
 )
+
+
+@lru_cache(maxsize=50_000)
+def is_plain(text: str) -> bool:
+    """Whether the text has no credential and no doubtful word. It is quick, as words repeat."""
+    return all(map(_is_plain_word, text.split()))
+
+
+@lru_cache(maxsize=100_000)
+def _is_plain_word(word: str) -> bool:
+    has_cue = re.search(_CUE, f"{word.lower()} in")  # "Log" and "sign" count only before "in".
+    return not (has_cue or looks_random(word) or any(credentials.spans(word)))
 
 
 def in_prose(text: str) -> Iterator[str]:

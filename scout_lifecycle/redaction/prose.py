@@ -8,12 +8,14 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import filterfalse
 from typing import NamedTuple
 
 from scout_lifecycle.redaction import credentials, possible_secrets
 from scout_lifecycle.redaction.credentials import Span, is_never_secret
 from scout_lifecycle.redaction.local_files import LocalFiles
 from scout_lifecycle.redaction.paths import home_folders
+from scout_lifecycle.redaction.possible_secrets import is_plain
 from scout_lifecycle.redaction.private import repeated_from
 from scout_lifecycle.redaction.text_in_git import Quote, TextInGit, quotes_of
 from scout_lifecycle.reports.check import Report
@@ -30,6 +32,14 @@ class Account(NamedTuple):
     secrets: Sequence[str] = ()  # what is doubtful however it looks
 
 
+class _Use(NamedTuple):
+    """A doubtful word at one place in one text."""
+
+    word: str
+    text: str
+    span: Span
+
+
 class SecretFinder:
     """`reports` are the unredacted ones on this machine. One may quote what another repeats."""
 
@@ -39,46 +49,45 @@ class SecretFinder:
         self._in_git = in_git
         self._local_files = local_files
         self._reports = reports
-        # Paths, questions and such repeat from report to report.
-        self.credentials = cache(lambda text: list(credentials.spans(text)))
+        self._credentials = cache(_credentials_in)
 
     def spans(self, texts: Collection[str], accounts: Sequence[Account]) -> dict[str, list[Span]]:
-        """Where each of the texts has a secret word or a credential."""
+        """Those of the texts that have a secret word or a credential, and where."""
         doubtful = self._doubtful_words(accounts)
         quotes_by_value = self._values_of_unstaged_quotes()
-        finder = possible_secrets.WordFinder(doubtful | quotes_by_value.keys())
-        places = {text: [*finder.find(text), *finder.find_cut(text)] for text in texts}
-        used = {word for in_text in places.values() for word, _ in in_text}
+        uses = _uses_of(doubtful | quotes_by_value.keys(), texts)
+        used = {use.word for use in uses}
 
         # History is searched for another scout's quote only if one of its values is used here.
         only_quoted = {word: quotes_by_value[word] for word in used - doubtful}
+        homes = list(_homes_of_people(texts))
         candidates = used & doubtful
         candidates.update(self._from_withheld_quotes(only_quoted))
-        for text in texts:
-            for folder, span in _homes_of_people(text):
-                candidates.add(folder)
-                places[text].append((folder, span))
-
+        candidates.update(home.word for home in homes)
         secret = self._in_git.words_not_in_git(candidates)
-        spans = {}
+
+        spans = defaultdict(list)
+        for use in (*uses, *homes):
+            if use.word in secret:
+                spans[use.text].append(use.span)
         for text in texts:
-            of_words = [span for word, span in places[text] if word in secret]
-            spans[text] = self.credentials(text) + of_words
-        return spans
+            if found := self._credentials(text):
+                spans[text] += found
+        return dict(spans)
 
     def _doubtful_words(self, accounts: Sequence[Account]) -> set[str]:
         own_prose = {text for account in accounts for text in account.texts}
         words = set(self._copied_from_local_files(accounts))
         for account in accounts:
             words.update(account.secrets)
-        for text in own_prose:
+        for text in filterfalse(is_plain, own_prose):
             words.update(possible_secrets.in_prose(text))
-            for start, end in self.credentials(text):
+            for start, end in self._credentials(text):
                 if not is_never_secret(text[start:end]):
                     words.add(text[start:end])
         for report in self._reports:
             for text in prose_of(report):
-                if text not in own_prose:
+                if text not in own_prose and not is_plain(text):
                     words.update(possible_secrets.named_as_secrets(text))
         for report in self._reports:
             words -= {report["id"], report["parent_session_id"]}
@@ -114,10 +123,25 @@ class SecretFinder:
                     yield value
 
 
-def _homes_of_people(text: str) -> Iterator[tuple[str, Span]]:
-    for start, end in home_folders(text):
-        if not re.search(_STAND_IN_NAME, text[start:end]):
-            yield text[start:end], (start, end)
+def _credentials_in(prose: str) -> list[Span]:
+    return [] if is_plain(prose) else list(credentials.spans(prose))
+
+
+def _uses_of(words: Collection[str], texts: Iterable[str]) -> list[_Use]:
+    if not words:
+        return []
+    finder, uses = possible_secrets.WordFinder(words), []
+    for text in texts:
+        for word, span in (*finder.find(text), *finder.find_cut(text)):
+            uses.append(_Use(word, text, span))
+    return uses
+
+
+def _homes_of_people(texts: Iterable[str]) -> Iterator[_Use]:
+    for text in texts:
+        for start, end in home_folders(text):
+            if not re.search(_STAND_IN_NAME, text[start:end]):
+                yield _Use(text[start:end], text, (start, end))
 
 
 def prose_of(report: Report) -> list[str]:

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from scout_lifecycle import schemas
 from scout_lifecycle.evidence.records import records_to_archive
 from scout_lifecycle.helpers.escape import markdown, without_invisible
+from scout_lifecycle.redaction import credentials
 from scout_lifecycle.redaction.credentials import Span
 from scout_lifecycle.redaction.escapes import readings_of
 from scout_lifecycle.redaction.local_files import LocalFiles
@@ -30,6 +31,7 @@ from scout_lifecycle.surveys.file import Survey
 from scout_lifecycle.vcs.git import Git
 
 _SHORTEST_TASK = 20  # A shorter one may stand in a text by chance.
+_FIXED_FORM = ("id", "feature_slug", "completed_at")
 _BULLET_HEAD = r"\s*[-*+] [A-Za-z0-9][\w.-]*: "
 _BULLET_TAIL = r" \(confidence: (?:low|medium|high), \d+ findings\)\s*$"
 
@@ -163,32 +165,20 @@ class Redactor:
         missing = in_git.parts_not_in_git(chain.from_iterable(quotes))
         waiting = in_git.in_uncommitted_edits(missing)
 
-        fields = [_fields(report, schemas.load(schemas.REPORT)) for report in reports]
-        prose, accounts = set(), []
-        for report, its_fields in zip(reports, fields, strict=True):
-            texts = {field.text for field in its_fields if not field.is_quote}
-            prose |= texts
+        prose = [_prose_fields_of(report) for report in reports]
+        accounts = []
+        for report, texts in zip(reports, prose, strict=True):
             # A session's id is random by design, so no part of it is doubtful.
             accounts.append(Account(list(texts - {report["parent_session_id"]})))
-        finder = SecretFinder(in_git, self._local_files, [*reports, *self._local_reports()])
-        secrets = finder.spans(prose, accounts)
-
-        def spans_in(field: _Field, its_quotes: list[Quote]) -> list[Span]:
-            if not field.is_quote:
-                return secrets[field.text]
-            quote = its_quotes[int(field.pointer[1])]
-            spans, end = finder.credentials(quote.text), len(quote.text)
-            return [*spans, (end - len(missing[quote]), end)] if quote in missing else spans
+        known = {id(report): report for report in (*reports, *self._local_reports())}
+        finder = SecretFinder(in_git, self._local_files, list(known.values()))
+        in_prose = finder.spans(set().union(*prose), accounts)
+        in_quotes = _spans_in_quotes(set().union(*quotes), missing)
 
         copies = []
-        for report, its_fields, its_quotes in zip(reports, fields, quotes, strict=True):
-            copy, withheld = report, []
-            for field in its_fields:
-                spans = spans_in(field, its_quotes)
-                text = _with_markers(field, spans) if spans else field.text
-                if text != field.text:
-                    copy = _replaced(copy, field.pointer, text)
-                    withheld.append(field_name(field.pointer))
+        for report, texts, its_quotes in zip(reports, prose, quotes, strict=True):
+            is_safe = in_prose.keys().isdisjoint(texts) and in_quotes.keys().isdisjoint(its_quotes)
+            copy, withheld = (report, []) if is_safe else _withheld(report, in_prose, in_quotes)
             copies.append(Redacted(copy, withheld, not waiting.isdisjoint(its_quotes)))
         return copies
 
@@ -225,7 +215,7 @@ class Redactor:
         for passage, its_readings in zip(passages, readings, strict=True):
             spans = []
             for reading in its_readings:
-                for span in secrets[reading.text]:
+                for span in secrets.get(reading.text, ()):
                     start, end = reading.in_source(*span)
                     if passage.text[start:end] not in passage.in_history:
                         spans.append((start, end))
@@ -235,6 +225,52 @@ class Redactor:
 
 def _files_of(report: Report) -> list[str]:
     return [finding["file"] for finding in report["findings"]] + report["files_inspected"]
+
+
+def _prose_fields_of(report: Report) -> set[str]:
+    """Every string but the quotes, the id, the slug and the time."""
+    rest = {key: value for key, value in report.items() if key not in _FIXED_FORM}
+    rest["findings"] = [{**finding, "evidence": None} for finding in report["findings"]]
+    texts = set()
+    waiting: list[Any] = [rest]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, str):
+            texts.add(value)
+        elif isinstance(value, dict):
+            waiting += value.values()
+        elif isinstance(value, list):
+            waiting += value
+    return texts
+
+
+def _spans_in_quotes(quotes: set[Quote], missing: dict[Quote, str]) -> dict[Quote, list[Span]]:
+    """Those of the quotes that have a credential, or an end that git lacks, and where."""
+    found = {}
+    for quote in quotes:
+        spans, end = list(credentials.spans(quote.text)), len(quote.text)
+        if quote in missing:
+            spans.append((end - len(missing[quote]), end))
+        if spans:
+            found[quote] = spans
+    return found
+
+
+def _withheld(
+    report: Report, in_prose: dict[str, list[Span]], in_quotes: dict[Quote, list[Span]]
+) -> tuple[Report, list[str]]:
+    """The copy of a report, and the names of the fields that lost text."""
+    copy, withheld, quotes = report, [], quotes_of(report)
+    for field in _fields(report, schemas.load(schemas.REPORT)):
+        if field.is_quote:
+            spans = in_quotes.get(quotes[int(field.pointer[1])])
+        else:
+            spans = in_prose.get(field.text)
+        text = _with_markers(field, spans) if spans else field.text
+        if text != field.text:
+            copy = _replaced(copy, field.pointer, text)
+            withheld.append(field_name(field.pointer))
+    return copy, withheld
 
 
 def _fields(value: Any, node: Schema, pointer: Pointer = ()) -> list[_Field]:

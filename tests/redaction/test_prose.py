@@ -1,6 +1,7 @@
 """A doubtful word is archived only if a tracked file holds it, and a credential never is."""
 
 import json
+import string
 from random import Random
 
 import pytest
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 
 from scout_lifecycle import schemas
 from scout_lifecycle.helpers.escape import markdown
-from scout_lifecycle.redaction import credentials
+from scout_lifecycle.redaction import credentials, possible_secrets
 from scout_lifecycle.reports.fields import is_copy_of
 from tests.redaction.support import HEX, NOISE, copy_of, quoting, redactor
 from tests.support import ARCHIVED, DOSSIER, ID, finding, report
@@ -17,6 +18,7 @@ from tools.benchmarks import withholding
 
 JWT = "eyJhbGciOiJIUzI1NiJ9" + ".eyJzdWIiOiIxIn0."
 UUID = "550e8400-e29b-41d4-a716-446655440000"
+TOKEN_CHARACTERS = f"{string.ascii_letters}{string.digits}_+/=.:-"
 
 
 def question(repo, text, local=()):
@@ -321,3 +323,26 @@ def test_any_copy_is_valid_and_final_and_has_no_credential(repo, quote, prose):
     findings = [finding(file=".env", evidence=quote[:200])]
     copy = copy_of(repo, findings=findings, question=f"What of it? {prose}").report
     assert list(credentials.spans(copy["question"])) == []
+
+
+MORE_PIECES = ["log", "identified", " in ", " by ", "mot de passe", "?sig=", "apikeyprod", " is "]
+
+
+@settings(max_examples=500)
+@given(st.lists(st.sampled_from([*PIECES, *MORE_PIECES]), max_size=6).map("".join))
+def test_the_quick_test_for_plain_text_hides_nothing_from_the_rules(text):
+    if possible_secrets.is_plain(text):
+        assert [*credentials.spans(text), *possible_secrets.in_prose(text)] == []
+
+
+def test_the_library_is_asked_about_every_token_that_it_knows():
+    @settings(max_examples=10)
+    @given(st.data())
+    def check(pattern, data):
+        token = data.draw(st.from_regex(pattern, fullmatch=True, alphabet=TOKEN_CHARACTERS))
+        assert len(token) < 20 or list(credentials.spans(f"It has {token} here."))
+
+    # One pattern is for a quoted value, and not for a token.
+    for pattern in credentials._token_patterns():
+        if not pattern.pattern.startswith("aws"):
+            check(pattern)
