@@ -11,7 +11,13 @@ import time
 from pathlib import Path
 
 from scout_lifecycle.helpers import locks
-from scout_lifecycle.reading.index import Index, git_index_path, index_path, use_file
+from scout_lifecycle.reading.index import (
+    Index,
+    IndexUnavailableError,
+    git_index_path,
+    index_path,
+    use_file,
+)
 
 MOST_ON_THE_SPOT = 30
 _LOCK_SECONDS = 30
@@ -29,11 +35,14 @@ def catch_up(index: Index, deadline: float) -> bool:
 
 
 def is_indexer_running(root: str) -> bool:
-    with locks.if_free(lock_path(root)) as is_free:
-        return not is_free
+    try:
+        with locks.if_free(_lock_path(root)) as is_free:
+            return not is_free
+    except OSError as error:
+        raise IndexUnavailableError(f"the indexer's lock cannot be taken ({error})") from error
 
 
-def lock_path(root: str) -> Path:
+def _lock_path(root: str) -> Path:
     """The background indexer holds this lock, which is freed if it is killed."""
     path = index_path(root)
     assert path, "an index outside git is in memory, and has no indexer"
@@ -68,7 +77,8 @@ def _run_indexer(root: str, deadline: float) -> bool:
     return True
 
 
-def index_everything(index: Index) -> None:
+def index_everything(index: Index, most_scouts: int | None = None) -> None:
+    """Read the scouts and judge them, unless there are more than so many to read."""
     from scout_lifecycle.project import open_project
     from scout_lifecycle.reading.indexing import Indexer
     from scout_lifecycle.reading.verdicts import Judge
@@ -76,16 +86,24 @@ def index_everything(index: Index) -> None:
     project = open_project(index.root)
     indexer = Indexer(index, project)
     stamps = indexer.stamped([git_index_path(index.root), *indexer.branch_folders()])
-    indexer.update()
+    if not indexer.update(most_scouts):
+        return
     in_use = "SELECT scout FROM states WHERE set_aside IS NULL"
     Judge(index, project, indexer.store).refresh(index.column(in_use), look_for_lost=False)
     with index.writing():
         # A scout that the hook has added meanwhile is left for the next run.
         if not index.rows(f"{in_use} AND findings_holding IS NULL"):
             index.watch("verdicts", stamps)
-    indexer.store.back_up()  # No command of ours has seen a report that AIOSON wrote.
+
+
+def _run_in_background(root: str) -> None:
+    from scout_lifecycle.project import open_project
+    from scout_lifecycle.store.scouts import Store
+
+    with locks.exclusive(_lock_path(root), _LOCK_SECONDS):
+        use_file(root, index_everything, _LOCK_SECONDS)
+        Store(open_project(root)).back_up()  # No command of ours has seen a report by AIOSON.
 
 
 if __name__ == "__main__":
-    with locks.exclusive(lock_path(sys.argv[1]), _LOCK_SECONDS):
-        use_file(sys.argv[1], index_everything, _LOCK_SECONDS)
+    _run_in_background(sys.argv[1])

@@ -38,7 +38,7 @@ _START = """
 class HookLog:
     """The log, for a `with` block. Other hooks wait while it is open.
 
-    Where it cannot be written, it starts empty and forgets what it is told.
+    Where it cannot be written, as in an agent's sandbox, it forgets what it is told.
     """
 
     def __init__(self, root: str) -> None:
@@ -50,12 +50,15 @@ class HookLog:
     def __enter__(self) -> HookLog:
         return self
 
-    def __exit__(self, failure: object, *_: object) -> None:
+    def __exit__(self, _type: object, failure: object, _traceback: object) -> bool:
+        """A read-only log or a full disk shows only at a write, which is then given up."""
         try:
             if failure is None:
                 self._database.commit()
-        finally:
-            self._database.close()
+        except sqlite3.Error:
+            pass
+        self._database.close()
+        return isinstance(failure, sqlite3.Error)
 
     def subjects(self, listener: str, event: Event) -> set[str]:
         return {subject for (subject,) in self._database.execute(_SUBJECTS, (listener, event))}

@@ -1,20 +1,15 @@
 """Copy a project's scouts from the store into its index. No code is read for this."""
 
 import os
-import posixpath
 import time
-from collections import Counter
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from zlib import crc32
 
-from scout_lifecycle.anchors.model import Anchors
-from scout_lifecycle.helpers.escape import without_invisible
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import RUNTIME, SETTINGS_SCHEMAS, Project
-from scout_lifecycle.reading import words
 from scout_lifecycle.reading.index import (
     Index,
     IndexUnavailableError,
@@ -22,10 +17,8 @@ from scout_lifecycle.reading.index import (
     index_folder,
     index_path,
     stamps_of,
-    storable,
     use_file,
 )
-from scout_lifecycle.reports.fields import plain_path
 from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.scouts import Store, archive_folders, record_name
 from scout_lifecycle.store.set_aside import set_aside, withdrawn_by_default_branch
@@ -152,42 +145,15 @@ class Indexer:
                 self.index.rows(f"DELETE FROM {table} WHERE rowid = ?", number)
 
     def _add(self, scout: Scout) -> None:
-        from scout_lifecycle.evidence.standing import anchors_of
+        from scout_lifecycle.reading.index_rows import add_scout  # Most updates add nothing.
 
-        index = self.index
         # Ids and paths are kept as bytes, since an invalid scout may have any name.
         invalid_path = os.fsencode(scout.path) if scout.problems else None
-        index.insert(
-            "stored", [(None, os.fsencode(scout.id), self._stamps[scout.id], invalid_path)]
-        )
-        if scout.problems:
-            return
-        (number,) = index.column("SELECT last_insert_rowid()")
-        index.insert("scouts", [(number, *_listed_facts(scout))])
-        index.insert("states (scout, seconds)", [(number, scout.seconds)])
-        others = filter(None, (scout.replaces, scout.repeats))
-        index.insert("links", [(number, scout.id, storable(other)) for other in others])
-
-        anchors = anchors_of(scout)
-        files = _files_looked_at(scout)
-        index.insert("looked_at", [(file, number) for file in files])
-        counts = definitions_by_file(anchors)
-        index.insert("rests_on", [(file, number, count, None) for file, count in counts.items()])
-        if not scout.retired:
-            names = {*files, *(anchor.name for anchor in anchors.definitions)}
-            self._add_words(number, scout, sorted(names))
-
-    def _add_words(self, number: int, scout: Scout, names: Iterable[str]) -> None:
-        report = scout.report
-        quotes = [finding["evidence"] for finding in report["findings"]]
-        labels = [scout.id, scout.feature_slug or "", report["parent_session_excerpt"]]
-        title = _searchable(scout.title)
-        task = _searchable(scout.task) if scout.kind == "survey" else ""
-        opening = _searchable(report["recommendation"])
-        text = _searchable(scout.text, *quotes)
-        row = number, f"{title} {task}", opening, text, _searchable(*labels, *names)
-        self.index.insert("subjects (rowid, title, task)", [(number, title, task)])
-        self.index.insert("texts (rowid, subject, opening, text, names)", [row])
+        row = None, os.fsencode(scout.id), self._stamps[scout.id], invalid_path
+        self.index.insert("stored", [row])
+        if not scout.problems:
+            (number,) = self.index.column("SELECT last_insert_rowid()")
+            add_scout(self.index, number, scout)
 
     def _set_aside(self, ids: set[str]) -> None:
         """Note for each of these scouts whether it is set aside, which linked scouts bear on."""
@@ -250,14 +216,6 @@ def erase_deleted_scouts(project: Project) -> None:
             _delete_old_indexes(runtime.project)
 
 
-def definitions_by_file(anchors: Anchors) -> Counter[str]:
-    """Each file that a scout names, with how many of its definitions lie there."""
-    counts = Counter(storable(anchor.file) for anchor in anchors.definitions)
-    for file in (*anchors.blobs, *(place.file for place in anchors.places)):
-        counts.setdefault(storable(file), 0)
-    return counts
-
-
 def _erase_removed_words(index: Index) -> None:
     """Deleting a row leaves its words in a full-text index until this is done."""
     for table in ("subjects", "texts"):
@@ -270,28 +228,3 @@ def _delete_old_indexes(project: Project) -> None:
         for suffix in ("", "-journal"):
             with suppress(OSError, Refusal):
                 project.path(f"{RUNTIME}/{name}{suffix}").unlink()
-
-
-def _listed_facts(scout: Scout) -> list[object]:
-    """The columns of `scouts`. Of a private scout's text, only the title is ever printed."""
-    report = scout.report
-    title = without_invisible(" ".join(scout.title.split()))
-    recommendation = "" if scout.private else storable(report["recommendation"])
-    return [
-        *(scout.id, scout.kind, title, scout.feature_slug),
-        *(report["status"], report["confidence"], report["completed_at"]),
-        *(storable(report["question"]), recommendation, len(report["findings"])),
-        *(scout.shared, scout.private, scout.retired, os.fsencode(scout.path)),
-    ]
-
-
-def _files_looked_at(scout: Scout) -> set[str]:
-    report = scout.report
-    scope = report["scope"]
-    cited = {*scope.get("files_resolved", scope.get("paths", ())), *report["files_inspected"]}
-    cited.update(finding["file"] for finding in report["findings"])
-    return {storable(posixpath.normpath(plain_path(name))) for name in cited}
-
-
-def _searchable(*texts: str) -> str:
-    return words.searchable(storable("\n".join(texts)))

@@ -43,6 +43,7 @@ _MOST_IN_A_HINT = 3
 _MOST_IN_A_LIST = 400  # No more lines than this can fit.
 _MOST_TRIED = 10
 _MOST_OF_A_PROMPT = 2000  # A prompt says early what it wants, and the rest is often a pasted log.
+_MOST_IN_MEMORY = 100  # With no index file, each event reads all scouts again.
 _LOCK_SECONDS = 0.3
 _CATCH_UP_SECONDS = 0.6  # for all the projects of a monorepo together
 
@@ -176,7 +177,7 @@ class _Titles:
         def from_memory(index: Index) -> list[Title]:
             from scout_lifecycle.reading.catch_up import index_everything
 
-            index_everything(index)
+            index_everything(index, _MOST_IN_MEMORY)
             return self._chosen(index, choose)
 
         if not _may_have_scouts(root):

@@ -73,7 +73,7 @@ class Judge:
                 self._save(number, standing_of[number])
 
     def _save(self, number: int, standing: "Standing") -> None:
-        from scout_lifecycle.reading.indexing import definitions_by_file
+        from scout_lifecycle.reading.index_rows import definitions_by_file
 
         verdicts, judgements = standing.followed.verdicts, standing.judgements
         holding = sum(judgement.holds for judgement in judgements)

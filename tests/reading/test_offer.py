@@ -16,7 +16,7 @@ from scout_lifecycle.project import RETIRED, RETRACTED, open_project
 from scout_lifecycle.reading import catch_up, hook_log
 from scout_lifecycle.reading import offer as offers
 from scout_lifecycle.reading.offer import forget, offer, offer_for_files, same_listener
-from scout_lifecycle.reading.search import is_stale_last_known
+from scout_lifecycle.reading.search import is_stale_last_known, list_scouts
 from tests.reading.support import (
     CART,
     ON_ALL,
@@ -346,3 +346,25 @@ def test_an_offer_loads_no_parser_and_at_rest_nothing_slow(shop):
     assert "tree_sitter" not in loaded()
     loaded()  # The index does not trust the times of files that have only just changed.
     assert not loaded() & {"typing", "pathlib", "subprocess", "scout_lifecycle.project"}
+
+
+def test_nothing_fails_where_the_index_and_the_log_are_read_only(shop, monkeypatch):
+    """A sandbox lets SQLite open its files, and refuses only the first write."""
+
+    def read_only(path, **options):
+        name = path if path == ":memory:" else f"file:{path}?mode=ro"
+        return connect(name, uri=True, **options)
+
+    def refuse(path):
+        raise PermissionError(path)
+
+    survey = add_survey(shop)
+    assert read(shop) == [survey]
+    shop.write("shop/cart.py", "import os\n" + CART)
+    connect = sqlite3.connect
+    monkeypatch.setattr(sqlite3, "connect", read_only)
+    monkeypatch.setattr(os, "unlink", refuse)
+    hook_log.note_opened(shop.path, survey)
+    assert hook_log.totals(str(shop.path), "opened") == {}
+    assert read(shop) == [survey]
+    assert [row["id"] for row in list_scouts(open_project(shop.path)).scouts] == [survey]

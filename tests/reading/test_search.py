@@ -275,7 +275,10 @@ def test_a_survey_is_listed_and_found_by_its_title(repo):
     assert first.endswith("  -  local  3 of 3 hold  How the cart grows")
     assert second.startswith("  → A cart takes any item")
     assert "Quillfeather" not in repo.scout("search", "quillfeather", "--json").stdout
-    assert ids(repo, "list", "--file", "shop/cart.py") == [survey]
+    (row,) = repo.scout("list", "--file", "shop/cart.py", "--json").json["scouts"]
+    shown = Store(open_project(repo.path)).get(survey).report
+    for key in ("id", "status", "confidence", "completed_at", "question", "recommendation"):
+        assert row[key] == shown[key]
 
 
 def test_listing_changes_nothing_but_the_index(repo):

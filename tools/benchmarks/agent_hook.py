@@ -6,10 +6,10 @@ import shutil
 import time
 from pathlib import Path
 
+from scout_lifecycle.agent_hooks.adapters.base import HOOK_COMMAND
 from scout_lifecycle.reading.catch_up import is_indexer_running
 from scout_lifecycle.reading.index import index_path
 from scout_lifecycle.reading.offer_text import OPEN
-from scout_lifecycle.agent_hooks.adapters.base import HOOK_COMMAND
 from tools.benchmarks.timing import Run, medians, print_head, print_row, says
 
 SCOUTS, PEER_NOTES = 10_000, 1000
