@@ -11,8 +11,6 @@ import os
 import sys
 
 from scout_lifecycle.agent_hooks.adapters import sender_of
-from scout_lifecycle.agent_hooks.respond import respond
-from scout_lifecycle.agent_hooks.session import Session
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,7 +42,10 @@ def answer(content: bytes) -> Json | None:
         folder = origin.home or origin.folder
         event = adapter.translate(message)
         if event is None:
-            return None
+            return None  # Most messages end here, such as VS Code's for every tool.
+        from scout_lifecycle.agent_hooks.respond import respond
+        from scout_lifecycle.agent_hooks.session import Session
+
         session = Session.of(adapter, origin)
         if session is None:
             return None

@@ -44,7 +44,3 @@ def last_failure(root: Path) -> Problem | None:
 def _failure_file(folder: str | Path) -> str | None:
     state_folder = state_folder_of(os.path.realpath(folder))
     return os.path.join(state_folder, "failure.json") if state_folder else None
-
-
-def last_start_failure(path: Path) -> None:
-    """Nothing writes this file any more. This goes once the doctor has stopped asking."""

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from scout_lifecycle.agent_hooks import activity, events
+from scout_lifecycle.reading import offer_text
+from scout_lifecycle.reading.offer import forget, offer, offer_for_files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +21,8 @@ def respond(session: Session, event: events.Event, content: bytes) -> str | None
         session.end()
         return None
     if isinstance(event, events.Compacted):
-        _forget(session)
+        forget(session.folder, session.listener)
+        session.forget_events()
         return session.adapter.opening_words
     return _respond_once(session, event) if session.is_first_to_hear(content) else None
 
@@ -28,9 +31,7 @@ def _respond_once(session: Session, event: events.Event) -> str | None:
     if isinstance(event, events.Shown):
         return _on_shown(session, event)
     if isinstance(event, events.Prompted):
-        from scout_lifecycle.reading.offer import offer
-
-        return offer(session.folder, session.listener, "prompt", event.text)
+        return _on_prompted(session, event)
 
     from scout_lifecycle.agent_hooks import sub_agents
 
@@ -54,15 +55,10 @@ def _respond_once(session: Session, event: events.Event) -> str | None:
 def _on_shown(session: Session, event: events.Shown) -> str | None:
     session.trail.add("read", event.files)
     session.trail.add("opened", event.briefs)
-    if not event.files:
-        return None
-    from scout_lifecycle.reading.offer import offer_for_files
-
     return offer_for_files(session.folder, session.listener, event.files)
 
 
-def _forget(session: Session) -> None:
-    from scout_lifecycle.reading.offer import forget
-
-    forget(session.folder, session.listener)
-    session.forget_events()
+def _on_prompted(session: Session, event: events.Prompted) -> str | None:
+    if offer_text.OPEN in event.text:  # Our hook in another config has come before this one.
+        return None
+    return offer(session.folder, session.listener, "prompt", event.text)

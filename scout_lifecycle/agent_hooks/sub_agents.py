@@ -5,6 +5,7 @@ from __future__ import annotations
 from scout_lifecycle.agent_hooks.tasks import Tasks
 from scout_lifecycle.helpers import roots
 from scout_lifecycle.reading.offer import offer, same_listener
+from scout_lifecycle.reading.offer_text import CLOSE, OPEN
 from scout_lifecycle.scouting import explorers
 
 TYPE_CHECKING = False
@@ -13,40 +14,40 @@ if TYPE_CHECKING:
     from scout_lifecycle.agent_hooks.session import Session
     from scout_lifecycle.agent_hooks.tasks import Task
 
-_FRAME = "<scout-offer>"
 _FORM_OF_ANSWER = (
-    f"{_FRAME}Start your answer with a line `# Title` that names its subject, "
-    "and give each place as `path:line`.</scout-offer>"
+    f"{OPEN}Start your answer with a line `# Title` that names its subject, "
+    f"and give each place as `path:line`.{CLOSE}"
 )
 
 
 def on_launching(session: Session, launch: Launching) -> str | None:
     """The task with our additions, if it gets any."""
-    if _FRAME in launch.task:  # Our hook in another config has come before this one.
+    if OPEN in launch.task:  # Our hook in another config has come before this one.
         return None
     task = Tasks(session.own_folder).add(launch.kind, launch.task, launch.description)
-    if explorers.is_prepared(launch.task):
+    if session.adapter.echoes_tasks:
         return None
-    request = f"{launch.description}\n{launch.task}"
-    additions = _additions(session, task.name, launch.kind, request, in_task=True)
+    additions = _additions(session, task.name, launch, in_task=True)
     return f"{launch.task}\n\n{additions}" if additions else None
 
 
 def on_started(session: Session, start: Started) -> str | None:
-    """Our additions, for a sub-agent whose task we could not add them to."""
+    """Our additions, for a sub-agent whose task did not get them."""
     if start.task:
         assign(session, session.listener, start.task)
-    if session.trail.exists():  # It is resumed.
+    if session.trail.exists():  # It is resumed, or another event has told of its start.
         return None
     session.trail.start()
+    if session.adapter.echoes_tasks:
+        return _additions(session, session.listener, start, in_task=bool(start.task))
+
     tasks = Tasks(session.own_folder)
     # The waiting tasks are listed first, since another hook may give this one's away meanwhile.
     candidates = [task for task in tasks.waiting() if task.kind == start.kind]
     if tasks.given_to(session.listener):
         return None
     if not candidates:
-        request = f"{start.description}\n{start.task}"
-        return _additions(session, session.listener, start.kind, request, in_task=False)
+        return _additions(session, session.listener, start, in_task=False)
     if len(candidates) == 1:
         _give(session, candidates[0], session.listener)
     return None
@@ -69,9 +70,14 @@ def _give(session: Session, task: Task, sub_agent: str) -> None:
     same_listener(session.folder, task.name, sub_agent)
 
 
-def _additions(session: Session, listener: str, kind: str, request: str, *, in_task: bool) -> str:
-    if not _explores(session, kind):
-        return offer(session.folder, listener, "start", request, in_task=in_task) or ""
+def _additions(
+    session: Session, listener: str, event: Launching | Started, *, in_task: bool
+) -> str | None:
+    if explorers.is_prepared(event.task):
+        return None
+    request = f"{event.description}\n{event.task}"
+    if not _explores(session, event.kind):
+        return offer(session.folder, listener, "start", request, in_task=in_task)
     titles = offer(session.folder, listener, "explorer", request, in_task=in_task)
     return f"{titles}\n{_FORM_OF_ANSWER}" if titles else _FORM_OF_ANSWER
 

@@ -31,19 +31,16 @@ function relay(folder, lookUp) {
     const origin = parentID
       ? { session_id: parentID, agent_id: sessionID, agent_type: agent }
       : { session_id: sessionID };
-    const forWhom = typeof name === "string" ? name : name[parentID ? "child" : "parent"];
-    return runHook(folder, { hook_event_name: forWhom, ...origin, ...fields });
+    return runHook(folder, { hook_event_name: name, ...origin, ...fields });
   }
 
   return {
     async prompt(sessionID, prompt, id) {
-      const names = { parent: "UserPromptSubmit", child: "SubagentStart" };
-      return (await send(sessionID, names, { prompt, id })).additionalContext;
+      return (await send(sessionID, "UserPromptSubmit", { prompt, id })).additionalContext;
     },
     async launch(sessionID, input, id) {
       const given = { ...input, subagent_type: input.subagent_type ?? input.agent };
-      const reply = await send(sessionID, "PreToolUse", { tool_name: "Agent", tool_input: given, id });
-      if (reply.updatedInput) input.prompt = reply.updatedInput.prompt;
+      await send(sessionID, "PreToolUse", { tool_name: "Agent", tool_input: given, id });
     },
     async shown(sessionID, tool, input, id) {
       const cwd = resolve(folder, input.workdir ?? ".");

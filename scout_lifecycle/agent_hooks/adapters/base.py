@@ -51,6 +51,8 @@ class Adapter:
     file_key = "file_path"
     shell_tool = "Bash"
     shell_moves = False  # After a command, `cwd` is where the command ended.
+    # The parent's history shows a changed task, so we add to the sub-agent's prompt instead.
+    echoes_tasks = False
     opening_words: str | None = None  # what each session is told as it starts
 
     # Setting up
@@ -118,8 +120,8 @@ class Adapter:
         text = text_at(message, "prompt")
         if text.startswith(_NOTICES):
             return None
-        if sub_agent := text_at(message, "agent_id"):
-            return events.Assigned(sub_agent=sub_agent, task=text)
+        if message.get("agent_id"):
+            return events.Started(kind=text_at(message, "agent_type"), task=text)
         return events.Prompted(text=text)
 
     def before_tool(self, message: Json) -> events.Event | None:

@@ -31,7 +31,7 @@ class Copilot(Adapter):
         ("UserPromptSubmit", ""),
         ("PreToolUse", "Agent"),
         ("PostToolUse", "Read|Bash"),
-        ("SubagentStart", ""),
+        ("SubagentStart", ""),  # Only VS Code names this event. The CLI's sub-agent gets a prompt.
         ("SubagentStop", ""),
         ("PreCompact", ""),
         ("SessionEnd", ""),
@@ -40,6 +40,7 @@ class Copilot(Adapter):
     explorer = "explore"
     kind_key = "agent_type"
     file_key = "path"
+    echoes_tasks = True
 
     def hook_entry(self, event: str) -> Json:
         commands = {"bash": HOOK_COMMAND, "powershell": HOOK_COMMAND}
@@ -47,10 +48,6 @@ class Copilot(Adapter):
 
     def has_sent(self, message: Json) -> bool:
         return "timestamp" in message
-
-    def event_name(self, message: Json) -> str:
-        """This one event comes with no name."""
-        return "SubagentStart" if "agentName" in message else super().event_name(message)
 
     def origin(self, message: Json) -> events.Origin:
         """A sub-agent's own messages give its id as the session's."""

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import os
 
-from scout_lifecycle.agent_hooks import events
-from scout_lifecycle.agent_hooks.adapters.base import Adapter, text_at
+from scout_lifecycle.agent_hooks.adapters.base import Adapter
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,6 +19,7 @@ class OpenCode(Adapter):
     project_folder = ".opencode"
 
     explorer = "explore"
+    echoes_tasks = True
 
     def user_folder(self) -> str:
         settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
@@ -36,6 +36,3 @@ class OpenCode(Adapter):
     def home(self) -> str:
         """The plugin starts the hook in the session's folder."""
         return os.getcwd()
-
-    def start(self, message: Json) -> events.Started:
-        return events.Started(kind=text_at(message, "agent_type"), task=text_at(message, "prompt"))
