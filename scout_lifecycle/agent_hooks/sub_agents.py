@@ -43,7 +43,7 @@ def on_started(session: Session, start: Started) -> str | None:
 
     tasks = Tasks(session.own_folder)
     # The waiting tasks are listed first, since another hook may give this one's away meanwhile.
-    candidates = [task for task in tasks.waiting() if task.kind == start.kind]
+    candidates = [task for task in tasks.waiting() if task.may_be_for(start.kind)]
     if tasks.given_to(session.listener):
         return None
     if not candidates:

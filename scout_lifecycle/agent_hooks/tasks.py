@@ -23,6 +23,10 @@ class Task:
         self.text = fields["text"]
         self.description = fields["description"]
 
+    def may_be_for(self, kind: str) -> bool:
+        """A launch may leave the kind to its agent."""
+        return self.kind.lower() in ("", kind.lower())
+
 
 class Tasks:
     def __init__(self, folder: str) -> None:

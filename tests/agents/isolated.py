@@ -11,6 +11,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -23,6 +24,7 @@ CACHE = CHECKOUT / ".cache/agents"
 PROGRAMS = {
     "claude": "node_modules/@anthropic-ai/claude-code-linux-*/claude",
     "codex": "node_modules/@openai/codex/bin/codex.js",
+    "copilot": "node_modules/@github/copilot-linux-*/copilot",
     "opencode": "node_modules/opencode-linux-*/bin/opencode",
     "opencode2": "opencode2/node_modules/@opencode/cli-linux-*/bin/opencode",
 }
@@ -30,7 +32,7 @@ SYSTEM_PATH = os.environ["PATH"] + ":/usr/sbin:/sbin"
 KEY = "made-up-key"
 
 _CODEX = """\
-model = "stand-in"
+{model}
 model_provider = "stand-in"
 [model_providers.stand-in]
 name = "stand-in"
@@ -41,23 +43,32 @@ stream_max_retries = 1
 """
 
 
-def run_isolated(cli, script, command, cwd, **options):
+@contextmanager
+def scratch_home():
+    """Codex will not set its sandbox up from a HOME in the system's temporary folder."""
+    with tempfile.TemporaryDirectory(dir=CACHE, prefix="home-") as home:
+        yield Path(home)
+
+
+def run_isolated(cli, script, command, cwd, home=None, **options):
     """What the command printed, and what the model was asked. `options` change the job."""
+    if home is None:
+        with scratch_home() as new_home:
+            return run_isolated(cli, script, command, cwd, new_home, **options)
     programs = sorted(CACHE.glob(PROGRAMS[cli]), key=lambda p: len(str(p)))
     assert programs, "the CLIs are not installed; run `make test-agents`"
     job = {"agent": program_of(cli), "program": str(programs[0]), "logged_in": True, "price": 3}
+    job |= {"codex_model": "stand-in", "is_generous": True, "has_scout": True}
     job |= {"script": script, "command": command, "cwd": str(cwd), **options}
-    # Codex will not set its sandbox up from a HOME in the system's temporary folder.
-    with tempfile.TemporaryDirectory(dir=CACHE, prefix="home-") as home:
-        path = f"{Path(sys.executable).parent}:{SYSTEM_PATH}"
-        isolation = ["unshare", "-rn", "env", "-i", f"HOME={home}", f"PATH={path}"]
-        printed = subprocess.check_output(
-            [*isolation, sys.executable, "-m", "tests.agents.isolated"],
-            cwd=CHECKOUT,
-            env={"PATH": SYSTEM_PATH},
-            input=json.dumps(job).encode(),
-            timeout=300,
-        )
+    path = f"{Path(sys.executable).parent}:{SYSTEM_PATH}"
+    isolation = ["unshare", "-rn", "env", "-i", f"HOME={home}", f"PATH={path}"]
+    printed = subprocess.check_output(
+        [*isolation, sys.executable, "-m", "tests.agents.isolated"],
+        cwd=CHECKOUT,
+        env={"PATH": SYSTEM_PATH},
+        input=json.dumps(job).encode(),
+        timeout=300,
+    )
     return SimpleNamespace(**json.loads(printed))
 
 
@@ -67,16 +78,24 @@ def main():
     job, home = json.load(sys.stdin), Path.home()
     server = serve(job["script"])
     url = f"http://127.0.0.1:{server.server_port}"
-    _configure(home, url, job["price"], job.get("users_hooks", {}))
+    _configure(home, url, job)
     stream = _install(job["agent"], job["program"], home)
     keys = {"ANTHROPIC_API_KEY": KEY, "STAND_IN_KEY": KEY} if job["logged_in"] else {}
+    folders = [f"{home}/bin", *os.get_exec_path()]
+    if not job["has_scout"]:
+        folders = [folder for folder in folders if not Path(folder, "scout").exists()]
     env = {
         **os.environ,
         **keys,
-        "PATH": f"{home}/bin:{os.environ['PATH']}",
+        "PATH": ":".join(folders),
         "ANTHROPIC_BASE_URL": url,
         "ANTHROPIC_MODEL": "claude-sonnet-4-5",
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "COPILOT_OFFLINE": "true",
+        "COPILOT_AUTO_UPDATE": "false",
+        "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
+        "COPILOT_MODEL": "stand-in",
+        "COPILOT_ALLOW_ALL": "true",  # Without this, `-p` skips the project's hooks.
         "OPENCODE_DISABLE_MODELS_FETCH": "1",
         "OPENCODE_DISABLE_AUTOUPDATE": "1",
         "npm_config_offline": "true",
@@ -93,7 +112,8 @@ def main():
     json.dump(seen, sys.stdout)
 
 
-def _configure(home, url, price, hooks):
+def _configure(home, url, job):
+    price = job["price"]
     model = {"cost": {"input": price, "output": price}} if price else {}
     provider = {
         "npm": "@ai-sdk/anthropic",
@@ -104,14 +124,15 @@ def _configure(home, url, price, hooks):
         "model": "stand-in/model",
         "enabled_providers": ["stand-in"],
         "provider": {"stand-in": provider},
-        # A user's own generous settings must not loosen ours.
-        "permission": {"edit": "allow", "bash": "allow"},
     }
-    claude = {"permissions": {"allow": ["Write", "Edit"]}, "hooks": hooks}
+    if job["is_generous"]:  # A user's own generous settings must not loosen ours.
+        opencode["permission"] = {"edit": "allow", "bash": "allow"}
+        claude = {"permissions": {"allow": ["Write", "Edit"]}}
+        _write(home / ".claude/settings.json", json.dumps(claude))
     _write(home / ".config/opencode/opencode.json", json.dumps(opencode))
-    _write(home / ".claude/settings.json", json.dumps(claude))
-    _write(home / ".codex/hooks.json", json.dumps({"hooks": hooks}))
-    _write(home / ".codex/config.toml", _CODEX.format(url=url))
+    # A model that Codex does not know gets its older protocol for sub-agents.
+    codex_model = f'model = "{job["codex_model"]}"' if job["codex_model"] else ""
+    _write(home / ".codex/config.toml", _CODEX.format(url=url, model=codex_model))
 
 
 def _install(name, program, home):

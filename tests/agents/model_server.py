@@ -1,4 +1,4 @@
-"""A stand-in for the Anthropic Messages and OpenAI Responses APIs, which plays a script.
+"""A stand-in for the APIs of Anthropic and OpenAI, which plays a script.
 
 A script is a list of turns: `{"text": ...}`, `{"tool": name, "input": {...}}`, or
 `{"status": 401}`. The number of tool results in a request says which turn is next.
@@ -6,7 +6,8 @@ A script is a list of turns: `{"text": ...}`, `{"tool": name, "input": {...}}`, 
 A session with sub-agents has several conversations. Its script is a dict from words to turns: a
 conversation plays the turns of the first key that its opening messages hold, one for each time
 that the model has spoken. `{"calls": [...]}` calls several tools at once, `"wait"` delays a turn by
-that many seconds, and `{AGENT}` in a turn stands for the id of the first sub-agent.
+that many seconds. In a turn, `{AGENT}` stands for the id of the latest sub-agent, and `{SCOUT}` for
+that of the first scout that the conversation was offered.
 """
 
 import json
@@ -16,6 +17,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
 USAGE = {"input_tokens": 10_000, "output_tokens": 1_000}
+_CALLS = ("function_call", "custom_tool_call")
 
 
 def serve(script):
@@ -38,6 +40,9 @@ class _Handler(BaseHTTPRequestHandler):
             return
         if "title generator" in json.dumps(request.get("system")):  # OpenCode names its session
             turn = {"text": "A title"}
+        if self.path.endswith("/chat/completions"):
+            self._send(200, "text/event-stream", "".join(_chat_completion(turn, step)))
+            return
         events = _responses if "input" in request else _messages
         stream = (f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events(turn, step))
         self._send(200, "text/event-stream", "".join(stream))
@@ -62,16 +67,23 @@ def _next_turn(script, request):
     turns = next((turns for key, turns in script.items() if key in opening), [{"text": "Done."}])
     spoken = sum(n - 1 not in own for n in own)
     turn = json.dumps(turns[min(spoken, len(turns) - 1)])
-    agent = re.search(r'(?:agentId: |agent_id\\":\\")([\w-]+)', json.dumps(items))
-    return json.loads(turn.replace("{AGENT}", agent[1]) if agent else turn)
+    conversation = json.dumps(items)
+    if agents := re.findall(r'(?:agentId: |agent_id\\":\\")([\w-]+)', conversation):
+        turn = turn.replace("{AGENT}", agents[-1])
+    if offered := re.search(r"<scout-offer>.*?(scout-\d[\w-]+)", conversation):
+        turn = turn.replace("{SCOUT}", offered[1])
+    return json.loads(turn)
 
 
 def _is_the_models(item):
-    return item.get("role") == "assistant" or item.get("type") == "function_call"
+    return item.get("role") == "assistant" or item.get("type") in _CALLS
 
 
 def tool_results(request):
-    contents = [message["content"] for message in request.get("messages", ())]
+    messages = request.get("messages", ())
+    if in_a_chat := [message for message in messages if message["role"] == "tool"]:
+        return in_a_chat
+    contents = [message.get("content") for message in messages]
     blocks = [block for content in contents if isinstance(content, list) for block in content]
     kinds = ("tool_result", "function_call_output", "custom_tool_call_output")
     return [item for item in [*blocks, *request.get("input", ())] if item.get("type") in kinds]
@@ -97,7 +109,10 @@ def _messages(turn, step):
 
 
 def _responses(turn, step):
-    if "tool" in turn:
+    if "code" in turn:  # Codex's default model has one tool for all, which takes JavaScript.
+        call = {"call_id": f"call_{step}", "name": "exec", "input": turn["code"]}
+        item = {"type": "custom_tool_call", **call}
+    elif "tool" in turn:
         call = {"call_id": f"call_{step}", "name": turn["tool"]}
         call |= {"namespace": turn["namespace"]} if "namespace" in turn else {}
         item = {"type": "function_call", **call, "arguments": json.dumps(turn["input"])}
@@ -108,3 +123,16 @@ def _responses(turn, step):
     yield {"type": "response.created", "response": response}
     yield {"type": "response.output_item.done", "item": item}
     yield {"type": "response.completed", "response": response}
+
+
+def _chat_completion(turn, step):
+    if "tool" in turn:
+        function = {"name": turn["tool"], "arguments": json.dumps(turn["input"])}
+        call = {"index": 0, "id": f"call_{step}", "type": "function", "function": function}
+        delta, reason = {"role": "assistant", "tool_calls": [call]}, "tool_calls"
+    else:
+        delta, reason = {"role": "assistant", "content": turn["text"]}, "stop"
+    for choice in ({"delta": delta}, {"delta": {}, "finish_reason": reason}):
+        chunk = {"id": f"chat_{step}", "model": "stand-in", "choices": [{"index": 0, **choice}]}
+        yield f"data: {json.dumps(chunk)}\n\n"
+    yield "data: [DONE]\n\n"

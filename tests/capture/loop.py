@@ -1,69 +1,48 @@
 """The whole loop, written once for the real agents and for a replay of their recorded events.
 
-`session(repo, name)` plays the session of that name, and returns all that the model was told.
+`session(repo, name)` plays the session of that name, and returns all that its agents were told:
+
+    survey   an exploring sub-agent reads shop/pay.py, and answers
+    reuse    a later one opens the brief that it is offered, and answers
 """
 
-import json
-
-from scout_lifecycle.scouting.prep import OPENING
+from scout_lifecycle.agent_hooks.activity import last_activity
 from tests.capture.support import QUESTION, places, stored
-from tests.support import PAY, RUNTIME, Repo, finding, report
 
+TITLE = "Why a retry pays twice"
 EXPLANATION = "Each try makes a new key, so a retry pays twice."
-ANSWER = f"""\
-Make the key once, before the retry loop.
-
-- `shop/pay.py:42`: {EXPLANATION}
-"""
-OWN_KEYS = ("status", "confidence", "recommendation", "findings", "files_inspected")
-
-
-def reply(**changes):
-    """What a scout writes: only the keys that its prep record lacks."""
-    return json.dumps({key: report(**changes)[key] for key in OWN_KEYS})
-
-
-BAD_REPLY = reply(confidence="certain")
-GOOD_REPLY = reply(findings=[finding(), finding(line=43, evidence="refund(order)")])
+ANSWER = f"# {TITLE}\n\n- `shop/pay.py:42`: {EXPLANATION}"
+LATER_QUESTION = "Could a customer be charged again after a timeout?"
+LATER_ANSWER = "# A timeout charges again\n\nYes, through the new key at `shop/pay.py:42`."
+# Each way in which an agent runs sub-agents, with that agent.
+AGENTS = {
+    "claude": "claude",
+    "codex": "codex",
+    "codex-v1": "codex",
+    "copilot": "copilot",
+    "opencode": "opencode",
+    "opencode2": "opencode",
+}
 
 
-def slots_held(repo):
-    sessions = json.loads(repo.read(f"{RUNTIME}/.state.json"))["sessions"]
-    return sum(session["scouts_in_session"] for session in sessions.values())
-
-
-def set_up(repo, cli):
-    repo.scout("init", "--runner", "git", "--agent", cli)
+def set_up(repo, agent):
+    repo.scout("init", "--runner", "git", "--agent", agent)
     repo.commit_all("Add the hooks")
-    repo.git("switch", "-c", "keys")
 
 
-def a_survey_reaches_a_teammates_agent_while_it_holds(repo, cli, session):
-    set_up(repo, cli)
-    session(repo, "survey")
-    (scout,) = stored(repo)
-    assert (scout.report["question"], places(scout.report)) == (QUESTION, ["shop/pay.py:42"])
+def an_answer_is_kept_offered_and_opened(repo, way, session):
+    """The session's own agent and its sub-agent are each offered the survey, once."""
+    agent = AGENTS[way]
+    assert session(repo, "survey").count("`path:line`") == 1
+    (first,) = stored(repo)
+    assert (first.title, first.text.strip()) == (TITLE, ANSWER)
+    assert (first.survey.agent, places(first.report)) == (agent, ["shop/pay.py:42"])
+    assert first.task == ("" if way == "codex" else QUESTION)  # It may be ciphertext.
 
-    repo.write("shop/pay.py", f"import keys\n{PAY}")
-    repo.commit_all("Import the keys")
-    assert f".aioson/context/features/keys/scouts/{scout.id}.json" in repo.tracked()
-
-    repo.git("clone", "--quiet", ".", "../teammate")
-    teammate = Repo(repo.path.parent / "teammate")
-    told = session(teammate, "read")
-    assert all(words in told for words in (EXPLANATION, scout.id, ":43"))
-
-    teammate.write("shop/pay.py", PAY.replace("new_key(order)", "order.key"))
-    told = session(teammate, "read-again")
-    assert not any(words in told for words in (EXPLANATION, scout.id))
-
-
-def one_call_is_a_whole_scout_with_a_retry(repo, cli, session, name="scout"):
-    set_up(repo, cli)
-    told = session(repo, name)
-    (scout,) = stored(repo)
-    assert (scout.report["status"], scout.feature_slug) == ("success", "keys")
-    assert (scout.report["question"], scout.report["parent_agent"]) == (QUESTION, cli)
-    assert slots_held(repo) == 0
-    steps = (OPENING, "The report is not valid", f"{scout.id} is stored", "[1] is unfounded")
-    assert [words for words in steps if words not in told] == []
+    told = session(repo, "reuse")
+    assert told.count(f'{first.id} "{TITLE}"') == 2
+    (second,) = [scout for scout in stored(repo) if scout.id != first.id]
+    assert second.repeats == first.id  # So we saw that it opened the brief.
+    assert list(last_activity(repo.path)) == [agent]
+    assert repo.status() == []
+    return told

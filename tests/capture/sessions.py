@@ -2,98 +2,105 @@
 
 import json
 import re
-import sys
 from itertools import count
 from pathlib import Path
 
 from scout_lifecycle.agent_hooks.failures import last_failure
-from scout_lifecycle.agents.clis import CLIS
 
 EVENTS = Path(__file__).parent / "events"
-HOOK = (sys.executable, "-m", "scout_lifecycle", "hook", "agent")
+SCOUT_ID = r"scout-\d{4}-\d\d-\d\d-[0-9a-f]{6}"
 _NUMBERS = count()
 
 
-def send(repo, event, cwd=None, command=HOOK):
-    """The hook's answer to an event. It must not have failed behind the agent's back."""
-    env = {"CLAUDE_PROJECT_DIR": str(repo.path)} if "turn_id" not in event else {}
-    ran = repo.run(*command, stdin=json.dumps({"cwd": str(cwd or repo.path), **event}), env=env)
+def send(repo, message, **options):
+    """The hook's reply to a message. It must not have failed behind the agent's back."""
+    ran = repo.scout("hook", "agent", stdin=json.dumps(message), **options)
     assert last_failure(repo.path) is None
     return ran.json if ran.stdout else None
 
 
-def replay(cli, repo, name):
-    """Give each recorded event to the hooks that `scout init` wrote, and return all they said."""
-    entries = json.loads(repo.read(CLIS[cli].hooks_file))["hooks"]
-    values, said = {"{ROOT}": str(repo.path), "{PROMPT}": ""}, []
-    for line in (EVENTS / cli / f"{name}.jsonl").read_text().splitlines():
-        for mark, value in values.items():
-            line = line.replace(mark, json.dumps(value)[1:-1])
-        event = json.loads(line)
-        if transcript := event.pop("transcript", None):
-            event["agent_transcript_path"] = str(repo.path.parent / "transcript.jsonl")
-            Path(event["agent_transcript_path"]).write_text(json.dumps(transcript))
-        tool = event.get("tool_name", "").replace("spawn_agent", "Agent")
-        for entry in entries.get(event["hook_event_name"], ()):
-            if re.fullmatch(entry.get("matcher", ".*"), tool):
-                reply = send(repo, event, command=("sh", "-c", entry["hooks"][0]["command"])) or {}
-                changed = reply.get("hookSpecificOutput", {}).get("updatedInput", {})
-                values["{PROMPT}"] += changed.get("prompt") or changed.get("message", "")
-                said += [context(reply), reply.get("reason", "")]
-    return "\n".join(filter(None, [values["{PROMPT}"], *said]))
+def told_by(reply):
+    """The context or the new task in a reply of Claude Code's form."""
+    output = (reply or {}).get("hookSpecificOutput", {})
+    changed = output.get("updatedInput", {})
+    return output.get("additionalContext") or changed.get("prompt") or changed.get("message", "")
 
 
-def context(reply):
-    return (reply or {}).get("hookSpecificOutput", {}).get("additionalContext", "")
+def replay(way, repo, name):
+    """Give the hook each event that a real agent sent it, and return all that it said."""
+    told = ""
+    for line in (EVENTS / way / f"{name}.jsonl").read_text().splitlines():
+        line = line.replace("{ROOT}", json.dumps(str(repo.path))[1:-1])
+        if offered := re.search(SCOUT_ID, told):
+            line = line.replace("{SCOUT}", offered[0])
+        if said := told_by(send(repo, json.loads(line))):
+            told += f"{said}\n"
+    return told
 
 
 class Session:
-    def __init__(self, repo, name="session-1"):
+    """A session of Claude Code. Each method returns what the agent is told."""
+
+    def __init__(self, repo):
         self.repo = repo
-        self.common = {"session_id": name, "prompt_id": "turn-1"}
+        self.id = f"session-{next(_NUMBERS)}"
+        self.folder = repo.path
 
-    def send(self, name, cwd=None, **fields):
-        return send(self.repo, {"hook_event_name": name, **self.common, **fields}, cwd)
+    def send(self, name, **fields):
+        origin = {"session_id": self.id, "cwd": str(self.folder), "prompt_id": next(_NUMBERS)}
+        message = {"hook_event_name": name, **origin, **fields}
+        return send(self.repo, message, env={"CLAUDE_PROJECT_DIR": str(self.repo.path)})
 
-    def call(self, agent_type, prompt, *, transcript=True):
-        return SubAgent(self, agent_type, prompt, transcript)
+    def prompts(self, text):
+        return told_by(self.send("UserPromptSubmit", prompt=text))
+
+    def reads(self, name, **fields):
+        given = {"file_path": str(self.repo.path / name)}
+        return told_by(self.send("PostToolUse", tool_name="Read", tool_input=given, **fields))
+
+    def runs(self, command, **fields):
+        given = {"command": command}
+        return told_by(self.send("PostToolUse", tool_name="Bash", tool_input=given, **fields))
+
+    def launch(self, task, kind="Explore"):
+        """A sub-agent that has started in the background."""
+        sub_agent = SubAgent(self, task, kind)
+        sub_agent.is_reported()
+        sub_agent.starts()
+        return sub_agent
 
 
 class SubAgent:
     """A call of the Agent tool. Making one sends its PreToolUse."""
 
-    def __init__(self, session, agent_type, prompt, transcript):
-        number = next(_NUMBERS)
-        self.session, self.id, self.type = session, f"a{number}", agent_type
-        given = {"description": "Look into it", "prompt": prompt, "subagent_type": agent_type}
-        self._call = {"tool_name": "Agent", "tool_use_id": f"toolu_{number}", "tool_input": given}
-        self.verdict = (session.send("PreToolUse", **self._call) or {}).get(
-            "hookSpecificOutput", {}
-        )
-        self._call["tool_input"] = self.verdict.get("updatedInput", given)
-        self.prompt = self._call["tool_input"]["prompt"]
-        self._transcript = session.repo.path.parent / f"agent-{self.id}.jsonl"
-        if transcript:
-            self._transcript.write_text(json.dumps({"message": {"content": self.prompt}}) + "\n")
+    def __init__(self, session, task, kind="Explore"):
+        self.session = session
+        self.id = f"a{next(_NUMBERS)}"
+        self.fields = {"agent_id": self.id, "agent_type": kind}
+        self.transcript = session.repo.path.parent / f"agent-{self.id}.jsonl"
+        self._input = {"description": "Look into payments", "prompt": task, "subagent_type": kind}
+        self.reply = session.send("PreToolUse", tool_name="Agent", tool_input=self._input)
+        self.task = self._input["prompt"] = told_by(self.reply) or task
 
-    def launched(self):
-        response = {"status": "async_launched", "agentId": self.id}
-        return self.session.send("PostToolUse", **self._call, tool_response=response)
+    def is_reported(self):
+        """The call's result: at once in the background, and after the answer in the foreground."""
+        call = {"tool_name": "Agent", "tool_input": self._input}
+        self.session.send("PostToolUse", **call, tool_response={"agentId": self.id})
 
-    def stops(self, answer, cwd=None):
-        fields = {"agent_id": self.id, "agent_type": self.type, "last_assistant_message": answer}
-        transcript = str(self._transcript)
-        return self.session.send("SubagentStop", cwd, **fields, agent_transcript_path=transcript)
+    def starts(self):
+        return told_by(self.session.send("SubagentStart", **self.fields))
 
-    def returns(self):
-        """The end of a call in the foreground."""
-        response = {"status": "completed", "agentId": self.id}
-        return context(self.session.send("PostToolUse", **self._call, tool_response=response))
+    def reads(self, name):
+        return self.session.reads(name, **self.fields)
 
-    def notifies(self):
-        """The end of a call in the background."""
-        prompt = f"<task-notification>\n<task-id>{self.id}</task-id>\n</task-notification>"
-        return context(self.session.send("UserPromptSubmit", prompt=prompt))
+    def runs(self, command):
+        return self.session.runs(command, **self.fields)
 
-    def fails(self):
-        return context(self.session.send("PostToolUseFailure", **self._call, error="API error"))
+    def writes_transcript(self, *blocks):
+        messages = [("user", self.task), *(("assistant", [block]) for block in blocks)]
+        lines = [json.dumps({"type": role, "message": {"content": c}}) for role, c in messages]
+        self.transcript.write_text("\n".join(lines))
+
+    def answers(self, text):
+        fields = {"last_assistant_message": text, "agent_transcript_path": str(self.transcript)}
+        assert self.session.send("SubagentStop", **self.fields, **fields) is None
