@@ -201,8 +201,9 @@ def test_a_file_that_was_not_shown_is_sure_only_if_it_has_not_changed(shop, hour
 def test_what_codex_printed_is_checked_against_its_commit(shop, command, output):
     commit = shop.git("rev-parse", "HEAD").strip()
     commit_cart(shop, CART.replace("sum(", "len("), hours=5)
-    for shown in output, output.replace("sum(", "max("):
-        Codex(shop.path, commit).is_told("Look.").runs(command, shown).says(ANSWER)
+    for hours, shown in (2, output), (1, output.replace("sum(", "max(")):
+        agent = Codex(shop.path, commit, seconds=hours_ago(hours))
+        agent.is_told("Look.").runs(command, shown).says(ANSWER)
     as_committed, other = imported(shop)["surveys"]
     assert (as_committed["unsure"], changed(shop, as_committed)) == ([], ["total"])
     assert other["unsure"] == ["shop/cart.py"]

@@ -16,10 +16,10 @@ COMMITS, FILES_READ = 50, 6
 
 def write_transcripts(repo, total):
     chance = random.Random(0)
-    log = repo.git("log", "--reverse", "--first-parent", f"-{COMMITS}", "--format=%H %ct")
-    commits = [line.split() for line in log.splitlines()]
+    log = repo.git("log", "--reverse", "--first-parent", f"-{COMMITS}", "--format=%ct %H")
+    commits = list(dict(map(str.split, log.splitlines())).items())  # the last of each second
     for number in range(total):
-        commit, seconds = commits[number * len(commits) // total]
+        seconds, commit = commits[number * len(commits) // total]
         repo.git("checkout", "-q", "--detach", commit)
         modules = [p for p in repo.path.glob("scout_lifecycle/*/[a-z]*.py") if p.stat().st_size]
         paths = chance.sample(sorted(modules), FILES_READ)

@@ -9,11 +9,13 @@ from typing import NamedTuple
 
 from scout_lifecycle.agent_hooks.importing.sights import Lines, agrees
 from scout_lifecycle.anchors.code import Code, Revision, WorkTree
+from scout_lifecycle.definitions import Outline, outline
 from scout_lifecycle.scouting.transcripts import Transcript
 from scout_lifecycle.vcs.git import Git
 
 _LATER_COMMITS = 3  # Edits that were not committed then are most likely in one of the next few.
-_REVISIONS_IN_MEMORY = 8
+_COMMITS_IN_MEMORY = 8
+_FILES_IN_MEMORY = 300
 
 
 class Versions(NamedTuple):
@@ -43,13 +45,39 @@ class Step(NamedTuple):
     commit: str
 
 
+class _Files:
+    """Successive commits have most files in common, so each is read and parsed only once."""
+
+    def __init__(self, git: Git) -> None:
+        self._git = git
+        self.content = lru_cache(_FILES_IN_MEMORY)(self._read)
+        self.outline = lru_cache(_FILES_IN_MEMORY)(outline)
+
+    def _read(self, blob_id: str) -> bytes | None:
+        (content,) = self._git.blobs([blob_id])
+        return content
+
+
+class _Commit(Revision):
+    def __init__(self, root: Path, git: Git, files: _Files, commit: str) -> None:
+        super().__init__(root, git, commit)
+        self._files = files
+
+    def outline(self, name: str) -> Outline:
+        return self._files.outline(name, self.read(name) or b"")
+
+    def _read(self, name: str) -> bytes | None:
+        return self._files.content(self._ids[name]) if name in self._ids else None
+
+
 class History:
     """What one work tree has held."""
 
     def __init__(self, root: Path) -> None:
         self._git = Git.around(root)
         self._today = WorkTree(root, self._git)
-        self._revision = lru_cache(_REVISIONS_IN_MEMORY)(partial(Revision, root, self._git))
+        open_commit = partial(_Commit, root, self._git, _Files(self._git))
+        self._revision = lru_cache(_COMMITS_IN_MEMORY)(open_commit)
         self._commit_id = cache(self._git.commit_id)
         self._commits_of = cache(self._read_commits)
         self._checkouts = self._log("--walk-reflogs", "--date=unix", "--format=%gd %H", "HEAD")
