@@ -23,24 +23,29 @@ class FilesInView:
     def at(self, mention: Mention) -> list[str]:
         """Those of the sentence, or else of the block or the section, that are long enough."""
         sentence = self._layout.sentence(mention.start)
-        block = self._layout.block(mention.start)
-        section = self._layout.section(mention.start)
-        subject = self._subject(mention)
         earlier = self._paths_within(sentence.start, mention.start)
-        later = self._paths_within(mention.end, sentence.end)
-        if earlier and self._has_lines(earlier[-1]):
-            earlier = earlier[-1:]
-            if self._layout.text.endswith(":", 0, mention.start):
-                subject = []  # "a.py:3, and again at :9" goes on in the same file.
-        scopes = [
-            earlier + [path for path in later if not self._has_lines(path)],
-            self._paths_within(block.start, mention.start),
-            subject or self._paths_within(section.start, mention.start),
-        ]
+        later = self._without_lines(self._paths_within(mention.end, sentence.end))
+        subject = self._subject(mention)
+        follows_a_place = bool(earlier) and self._has_lines(earlier[-1])
+
+        if follows_a_place and self._layout.text.endswith(":", 0, mention.start):
+            # "a.py:3, and again at :9" goes on in the same file.
+            scopes = [earlier[-1:] + later, *self._wider_scopes(mention, subject)]
+        elif subject and subject == self._default:
+            scopes = [self._without_lines(earlier) + later + subject]
+        else:
+            own = earlier[-1:] if follows_a_place else earlier
+            scopes = [own + later + subject] if own or later else []
+            scopes += self._wider_scopes(mention, subject)
         for paths in scopes:
-            if self._files.with_line(paths, mention.last):
-                return self._files.with_line(paths + subject, mention.last)
+            if files := self._files.with_line(paths, mention.last):
+                return files
         return []
+
+    def _wider_scopes(self, mention: Mention, subject: list[Spelling]) -> list[list[Spelling]]:
+        in_block = self._paths_within(self._layout.block(mention.start).start, mention.start)
+        in_section = self._paths_within(self._layout.section(mention.start).start, mention.start)
+        return [in_block + subject, in_section]
 
     def subject_at(self, mention: Mention) -> list[str]:
         """The file that heads this part of the answer, or that is declared for all bare numbers."""
@@ -68,6 +73,9 @@ class FilesInView:
         """As in "Bare line numbers refer to `pay.py`"."""
         before = self._layout.text[max(0, path.start - _LONGEST_LEAD_IN) : path.start]
         return bool(_BARE_LINES_ARE_IN.search(before)) and not self._has_lines(path)
+
+    def _without_lines(self, paths: list[Spelling]) -> list[Spelling]:
+        return [path for path in paths if not self._has_lines(path)]
 
     def _has_lines(self, path: Spelling) -> bool:
         right_after = range(path.end, path.end + len("#L") + 1)

@@ -32,11 +32,15 @@ class NamedFiles:
         self.candidates = cache(self._find_candidates)
         self.meant_by = cache(self._find_meant)
 
-        self.paths = [s for s in spellings(text) if self._fitting(s.path) or is_surely_file(s.path)]
+        self.paths = [s for s in spellings(text) if self.is_file(s.path)]
         self._known = set(files_read)
         for spelling in self.paths:
             if len(self._fitting(spelling.path)) == 1:
                 self._known.update(self._fitting(spelling.path))
+
+    def is_file(self, path: str) -> bool:
+        """Whether a word names a file, of this project or not."""
+        return bool(self._fitting(path)) or is_surely_file(path)
 
     def with_line(self, paths: Iterable[Spelling], line: int) -> list[str]:
         """The files that these paths may mean, but for those that are too short."""

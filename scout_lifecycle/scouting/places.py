@@ -76,9 +76,11 @@ class _Binder:
         self._words_of = cache(lambda file: _words(code.outline(file).lines))
 
     def file_of(self, mention: Mention) -> str | None:
-        if mention.path:
+        if not mention.path:
+            return self._file_of_bare(mention)
+        if self._files.is_file(mention.path):
             return self._file_of_path(mention, mention.path)
-        return self._file_of_bare(mention)
+        return self._file_of_bare(mention._replace(is_doubtful=True))  # `Cart.add:12`
 
     def _file_of_path(self, mention: Mention, path: str) -> str | None:
         meant = self._files.meant_by(path)
@@ -120,15 +122,16 @@ class _Binder:
         return file
 
     def _is_range_of_subject(self, mention: Mention, file: str) -> bool:
-        """Under a file's heading, "(655-662)" is its lines, unless it has such values."""
-        is_value = self._has_one_of({str(mention.first), str(mention.last)}, file)
-        return mention.is_range and not is_value and self._in_view.subject_at(mention) == [file]
+        """Under a file's heading, "(655-662)" means its lines."""
+        if not mention.is_range or self._may_be_value(mention, file):
+            return False
+        return self._in_view.subject_at(mention) == [file]
 
     def _confirmed(self, files: list[str], mention: Mention, names: set[str]) -> list[str]:
         """The files that define one of the names around that place, or else have one on it."""
         if not names:
             return []
-        files = [file for file in files if file != ELSEWHERE]
+        files = [f for f in files if f != ELSEWHERE and not self._may_be_value(mention, f)]
         defining = [file for file in files if self._is_in_definition(mention, file, names)]
         return defining or [file for file in files if self._is_on_line(mention, file, names)]
 
@@ -145,12 +148,12 @@ class _Binder:
             return False
         # A class is too long to be evidence.
         functions = [outer for outer in innermost.ancestors() if outer.kind == "function"]
-        for definition in (innermost, *functions):
-            if definition.word in names:
-                body = outline.lines[definition.first - 1 : definition.last]
-                is_its_value = mention.is_doubtful and str(mention.first) in _words(body)
-                return not is_its_value
-        return False
+        return any(definition.word in names for definition in (innermost, *functions))
+
+    def _may_be_value(self, mention: Mention, file: str) -> bool:
+        """In a file that has the number 30, "`timeout` (30)" need not mean line 30."""
+        numbers = {str(mention.first), str(mention.last)}
+        return mention.is_doubtful and self._has_one_of(numbers, file)
 
     def _has_one_of(self, names: set[str], file: str) -> bool:
         return not names.isdisjoint(self._words_of(file))

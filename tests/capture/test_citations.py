@@ -101,6 +101,7 @@ BARE = [
         "queue.py:9 worker.py:9 queue.py:30",
     ),
     ("`cart.ts` posts it.\n\n`verifySignature` (line 5) checks it.", "?:5"),
+    ("Bare line numbers mean queue.py.\n\npay.py:2 is used at 21-41.", "pay.py:2 queue.py:21-41"),
     ("Line numbers refer to `queue.py`. See pay.py.\n\nIt loops (21-41).", "queue.py:21-41"),
 ]
 BESIDE_A_NAME = [
@@ -114,9 +115,13 @@ BESIDE_A_NAME = [
     ("In `orders.go`:\n- `CreateOrder` (3-9) handles it", "orders.go:3-9"),
     # The other file has `drain` on line 62 by chance.
     ("jobs/worker.py\n## A\n`drain` (queue.py:44) or `run` (`:62`)", "queue.py:44 queue.py:62"),
+    ("See queue.py and `Queue.drain:44`.", "queue.py:44"),
+    ("See queue.py. `drain` spans 120-180, and is slow in 145.", "queue.py:120-180 queue.py:145"),
+    ("See queue.py. The loop (120) calls the sender (145).", "??:120 ??:145"),
     # These are values, although the file has such lines.
     ("`queue.py` has a `LIMIT` (50).", "??:50"),
     ("In `queue.py`, `put` gives up at 30.", "??:30"),
+    ("In `queue.py`, `check` (30) takes its time.", "??:30"),
     ("## queue.py\n\nIt waits a while (30-50).", "??:30-50"),
 ]
 IN_LINKS_AND_TABLES = [
@@ -137,7 +142,7 @@ IN_LINKS_AND_TABLES = [
 IN_FENCES = [
     ("```go\n// api/orders.go:4-8\ncharge(r)\n```", "orders.go:4-8"),
     ("```4:8:api/orders.go\ncharge(r)\n```", "orders.go:4-8"),
-    ("`pay.py`:\n```\n1: step_1 = 1\n...\n42: key = new_key(order)\n```", "pay.py:1 pay.py:42"),
+    ("`pay.py`:\n```\n42: key = new_key(order)\n43: send(key)\n```", "pay.py:42 pay.py:43"),
     ("```\nshop/pay.py:43:send(key)\napi/orders.go:8:\tcharge(r)\n```", "pay.py:43 orders.go:8"),
     ("```\nsubmitCart (cart.ts:4)\n  └─ CreateOrder (orders.go:3)\n```", "cart.ts:4 orders.go:3"),
     ("In `shop/pay.py`:\n```py\nsend(key)  # line 43\n```", "pay.py:43"),
@@ -218,6 +223,7 @@ def test_paths_and_names_are_listed_as_spelt():
     [
         ("*", "-", "__init__.py:1 pay.py:4 orders.go:4"),
         ("shop/__init__.py", "shop/**init**.py", "__init__.py:1 pay.py:4 orders.go:4"),
+        ("shop/__init__.py:1", "_shop/__init__.py:1_", "__init__.py:1 pay.py:4 orders.go:4"),
         ("made on", "first built on", "__init__.py:1 pay.py:4 orders.go:4"),
         ("Paid on line 4", "Paid on line 5", "__init__.py:1 pay.py:4 ?:5"),
         ("shop/__init__.py:1", "cart.ts:1", "?:1 pay.py:4 orders.go:4"),
