@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, NoReturn
 
 from scout_lifecycle import schemas, telemetry
-from scout_lifecycle.features.due import branch_feature, known_features
+from scout_lifecycle.features.branches import branch_feature, known_features
 from scout_lifecycle.helpers import clock
 from scout_lifecycle.helpers.escape import printable
 from scout_lifecycle.helpers.wording import count, did_you_mean, scout_command
