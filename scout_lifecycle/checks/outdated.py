@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from scout_lifecycle.anchors.code import Code, Revision, WorkTree
 from scout_lifecycle.checks.commit import is_past_pruning_age
-from scout_lifecycle.evidence.standing import standings
+from scout_lifecycle.evidence.standing import Standing, standings
 from scout_lifecycle.features.reminder import waits_for_a_close
 from scout_lifecycle.features.removal import Withdrawn, stage_clearing
 from scout_lifecycle.helpers.wording import scout_command
@@ -84,18 +84,25 @@ def _advisory(outdated: Outdated, remedy: str) -> Problem:
     return Problem("scout_stale", scout.path, what, remedy, "notice")
 
 
-def _stale_everywhere(store: Store, scouts: Sequence[Scout]) -> Sequence[Scout]:
-    for code in _checkouts(store):
-        if not scouts:
-            break
-        judged = zip(scouts, standings(store.project, scouts, code), strict=True)
-        scouts = [scout for scout, standing in judged if standing.is_stale]
-    return scouts
+def _stale_everywhere(store: Store, scouts: Sequence[Scout]) -> list[Scout]:
+    here = WorkTree(store.root, store.git if store.has_git else None)
+    judged = zip(scouts, standings(store.project, scouts, here), strict=True)
+    stale = [scout for scout, standing in judged if standing.is_stale]
+    for code in _other_checkouts(store) if stale else ():
+        judged = zip(stale, standings(store.project, stale, code), strict=True)
+        stale = [scout for scout, standing in judged if _is_stale_too(standing, code, here)]
+    return stale
 
 
-def _checkouts(store: Store) -> Iterator[Code]:
-    """The project's code in this work tree, on the default branch, and in each other work tree."""
-    yield WorkTree(store.root, store.git if store.has_git else None)
+def _is_stale_too(standing: Standing, code: Code, here: Code) -> bool:
+    """A report with no anchors can be judged only here, which speaks for any equal files."""
+    if standing.anchors.definitions:
+        return standing.is_stale
+    return all(code.blob_id(name) == here.blob_id(name) for name in standing.anchors.blobs)
+
+
+def _other_checkouts(store: Store) -> Iterator[Code]:
+    """The project's code on the default branch, and in each other work tree."""
     if not store.has_git:
         return
     if branch := checkouts.default_or_main_branch(store.git):
