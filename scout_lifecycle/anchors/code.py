@@ -5,7 +5,7 @@ import os
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from scout_lifecycle.definitions import Outline, outline
@@ -29,6 +29,7 @@ class Code(ABC):
         self.git = git
         self._folder = git.prefix_of(root) if git else ""
         self._contents: dict[str, bytes | None] = {}
+        self._too_large: set[str] = set()
         self._outlines: dict[str, Outline] = {}
         self._old_outlines: dict[tuple[str, str], Outline] = {}
         self._blob_ids: dict[str, str] = {}
@@ -44,8 +45,18 @@ class Code(ABC):
     def read(self, name: str) -> bytes | None:
         """None for a file that is missing, unreadable, too large or outside the project."""
         if name not in self._contents:
-            self._contents[name] = _within_limit(self._read(name))
+            content = self._read(name)
+            self._contents[name] = _within_limit(content)
+            if content and self._contents[name] is None:
+                self._too_large.add(name)
         return self._contents[name]
+
+    def is_unreadable(self, name: str) -> bool:
+        """Whether the file is there, but is binary or too large to have lines for us."""
+        content = self.read(name)
+        if content is None:
+            return name in self._too_large
+        return bool(content) and not self.outline(name).lines
 
     def outline(self, name: str) -> Outline:
         """A file that cannot be read has an empty outline."""
@@ -124,11 +135,7 @@ class Code(ABC):
 
     def _hash(self, content: bytes) -> str:
         blob = b"blob %d\0%b" % (len(content), content)
-        return hashlib.new(self._object_format, blob, usedforsecurity=False).hexdigest()
-
-    @cached_property
-    def _object_format(self) -> str:
-        return self.git.text("rev-parse", "--show-object-format") if self.git else "sha1"
+        return hashlib.new(_object_format(self.git), blob, usedforsecurity=False).hexdigest()
 
 
 class Texts(Code):
@@ -201,6 +208,11 @@ class Revision(Code):
 
     def _grep_scope(self) -> str:
         return self._revision or "--cached"
+
+
+@lru_cache(maxsize=8)
+def _object_format(git: Git | None) -> str:
+    return git.text("rev-parse", "--show-object-format") if git else "sha1"
 
 
 def _within_limit(content: bytes | None) -> bytes | None:

@@ -4,16 +4,19 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from scout_lifecycle.anchors.code import Code
-from scout_lifecycle.anchors.lines import Cited, Line, LineFinder
+from scout_lifecycle.anchors.lines import Cited, LineFinder
 from scout_lifecycle.anchors.model import Anchor, Anchors, Place, overlaps
-from scout_lifecycle.anchors.traces import End, Trace, host_of, range_checksum
+from scout_lifecycle.anchors.traces import End, Trace, host_of
 from scout_lifecycle.anchors.verdicts import Finder, Match, State
+
+# A place is the "same" if its own lines stand, and "edited" if we know where they were changed.
+PlaceState = Literal["same", "edited", "lost", "unsure"]
 
 
 class Verdict(NamedTuple):
     anchor: Anchor
     state: State
-    today: Anchor | None  # has the new file, name and lines; a changed block has none
+    today: Anchor | None  # has the new file, name and lines; a changed block may have none
 
 
 class PlaceToday(NamedTuple):
@@ -21,7 +24,7 @@ class PlaceToday(NamedTuple):
     file: str
     first: int | None
     last: int | None
-    state: Literal["same", "edited", "lost", "unsure"]  # "same" if its own lines stand
+    state: PlaceState
     context_changed: bool | None  # whether a definition that it rests on has changed
 
 
@@ -45,7 +48,7 @@ def follow(many: Sequence[Anchors], code: Code) -> list[Followed]:
         if anchor.file not in files
     }
     matches = Finder(code).find(to_find)
-    code.load_old_blobs(_blobs_to_compare(many, matches))
+    code.load_old_blobs(_blobs_to_compare(many, intact))
     lines = LineFinder(code)
     pairs = zip(many, intact, strict=True)
     return [_Follower(anchors, files, matches, lines).follow() for anchors, files in pairs]
@@ -64,12 +67,11 @@ def _intact_files(anchors: Anchors, code: Code) -> dict[str, str]:
     return intact
 
 
-def _blobs_to_compare(many: Sequence[Anchors], matches: dict[Anchor, Match]) -> set[str]:
-    changed = {anchor for anchor, match in matches.items() if match.state != "unchanged"}
-    blobs = set()
-    for anchors in many:
-        for anchor in changed.intersection(anchors.definitions):
-            blobs.add(anchors.blobs.get(anchor.file, ""))
+def _blobs_to_compare(many: Sequence[Anchors], intact: list[dict[str, str]]) -> set[str]:
+    blobs: set[str] = set()
+    for anchors, files in zip(many, intact, strict=True):
+        edited = {place.file for place in anchors.places} - files.keys()
+        blobs.update(anchors.blobs.get(file, "") for file in edited)
     return blobs
 
 
@@ -95,31 +97,33 @@ class _Follower:
     def _verdict(self, anchor: Anchor) -> Verdict:
         if file := self._intact.get(anchor.file):
             return Verdict(anchor, "unchanged", anchor._replace(file=file))
-        match = self._matches[anchor]
+        match = self._match(anchor)
         return Verdict(anchor, match.state, match.today)
+
+    def _match(self, anchor: Anchor) -> Match:
+        match = self._matches[anchor]
+        if match.state == "changed" and match.today is None:
+            return match._replace(today=self._lines.block_today(anchor, self._blob(anchor.file)))
+        return match
 
     def _place(self, place: Place) -> PlaceToday:
         if file := self._intact.get(place.file):
             return PlaceToday(place, file, place.first, place.last, "same", False)
         has_changed = self._has_context_changed(place)
         trace = Trace.parse(place.trace)
-        first = self._line(place, place.first, trace.first)
-        last = first if place.first == place.last else self._line(place, place.last, trace.last)
+        top, bottom = self._ends(place, trace)
+        first, last = self._lines.find(top), self._lines.find(bottom)
         if not first or not last or first.file != last.file or first.number > last.number:
-            state: Literal["lost", "unsure"] = "lost" if has_changed else "unsure"
+            state: PlaceState = "lost" if has_changed else "unsure"
             return PlaceToday(place, place.file, None, None, state, has_changed)
 
         stands = not first.is_edited and not last.is_edited
-        if stands and place.first < place.last and has_changed is not False:
-            stands = self._range_stands(place, trace, first, last)
-        return PlaceToday(
-            place,
-            first.file,
-            first.number,
-            last.number,
-            "same" if stands else "edited",
-            has_changed,
-        )
+        if stands and top.number < bottom.number and has_changed is not False:
+            stands = trace.has_range(top.match.definition, first.number, last.number)
+        first_line = max(first.number - (top.number - place.first), 1)
+        last_line = max(last.number + (place.last - bottom.number), 1)
+        state = "same" if stands else "edited"
+        return PlaceToday(place, first.file, first_line, last_line, state, has_changed)
 
     def _has_context_changed(self, place: Place) -> bool | None:
         anchors = [anchor for anchor in self._anchors.definitions if overlaps(anchor, place)]
@@ -128,21 +132,17 @@ class _Follower:
             return True
         return False if states == {"unchanged"} else None
 
-    def _line(self, place: Place, number: int, end: End | None) -> Line | None:
-        host = host_of(self._anchors, place.file, number)
-        match = self._matches[host] if host else Match("unsure")
-        blob = self._anchors.blobs.get(place.file, "")
-        cited = Cited(place.file, blob, number, end or End(), host)
-        line = self._lines.by_trace(cited, match) or self._lines.by_old_blob(cited, match)
-        if line or not host or not match.today or match.has_twin:
-            return line
-        # The edge of a definition is still its edge, whatever has been written there.
-        edges = {host.last: match.today.last, host.first: match.today.first}
-        return Line(match.today.file, edges[number], is_edited=True) if number in edges else None
+    def _ends(self, place: Place, trace: Trace) -> tuple[Cited, Cited]:
+        top = self._cited(place.file, place.first + trace.first.blanks, trace.first, is_last=False)
+        if place.first == place.last:
+            return top, top
+        end = trace.last or End()
+        return top, self._cited(place.file, max(place.last - end.blanks, 1), end, is_last=True)
 
-    def _range_stands(self, place: Place, trace: Trace, first: Line, last: Line) -> bool:
-        host = host_of(self._anchors, place.file, place.first)
-        definition = self._matches[host].definition if host else None
-        if definition is None:
-            return False
-        return range_checksum(definition, first.number, last.number) == trace.whole
+    def _cited(self, file: str, number: int, end: End, *, is_last: bool) -> Cited:
+        host = host_of(self._anchors, file, number)
+        match = self._match(host) if host else Match("unsure")
+        return Cited(file, self._blob(file), number, is_last, end, host, match)
+
+    def _blob(self, file: str) -> str:
+        return self._anchors.blobs.get(file, "")

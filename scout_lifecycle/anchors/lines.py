@@ -1,6 +1,5 @@
 """Where a cited line is today. Its trace is tried first, then a comparison with the old blob."""
 
-from collections import Counter
 from difflib import SequenceMatcher
 from functools import cache
 from typing import NamedTuple
@@ -10,10 +9,12 @@ from scout_lifecycle.anchors.model import Anchor
 from scout_lifecycle.anchors.traces import FEWEST_TELLING_BYTES, End, Tracer
 from scout_lifecycle.anchors.verdicts import Match
 from scout_lifecycle.anchors.windows import plain
-from scout_lifecycle.definitions import outline
+from scout_lifecycle.definitions import Outline
 
 _MOST_LINES_TO_COMPARE = 3_000
 _LEAST_LIKENESS = 0.6
+# A diff pairs a repeated line by chance, unless it is one of this many that stay together.
+_FEWEST_TELLING_LINES = 3
 
 
 class Line(NamedTuple):
@@ -23,103 +24,134 @@ class Line(NamedTuple):
 
 
 class Cited(NamedTuple):
-    """The first or the last line of a place, as the scout saw it."""
+    """The first or the last line of a place, and what has become of the anchor that has it."""
 
     file: str
     blob: str
     number: int
+    is_last: bool
     end: End
     host: Anchor | None
+    match: Match
+
+    @property
+    def file_today(self) -> str:
+        return self.match.today.file if self.match.today else self.file
 
 
 class LineFinder:
     def __init__(self, code: Code) -> None:
         self._code = code
         self._tracer_of = cache(lambda file: Tracer(code.outline(file)))
-        self._old_lines = cache(lambda blob: outline("", code.old_blob(blob) or b"").lines)
-        self._counts_today = cache(lambda file: _counts(code.outline(file).lines))
-        self._counts_then = cache(lambda blob: _counts(self._old_lines(blob)))
-        self._aligned = cache(self._align)
+        self._aligned = cache(_align)
+        self.find = cache(self._find)
 
-    def by_trace(self, cited: Cited, match: Match) -> Line | None:
-        if match.has_twin:
+    def block_today(self, block: Anchor, blob: str) -> Anchor | None:
+        """Where a changed block is, if the old blob can tell."""
+        old = self._code.old_outline(block.file, blob)
+        if old is None:
             return None
-        host, today, definition = cited.host, match.today, match.definition
-        if host and today and match.state == "unchanged":
-            if definition and cited.end.token is not None:
-                token = definition.tokens[cited.end.token : cited.end.token + 1]
-                return Line(today.file, token[0].line) if token and token[0].line else None
-            if definition and cited.number == host.last:
-                return Line(today.file, today.last)
-            if not definition and today.last - today.first == host.last - host.first:
-                return Line(today.file, cited.number - host.first + today.first)
-        if host and host.name and not definition:
+        new = self._code.outline(block.file)
+        aligned = self._aligned(old, _all_of(old), new, _all_of(new))
+        numbers = [aligned[line][0] for line in aligned.keys() & _span(block)]
+        if not numbers:
             return None
-        file = today.file if today else cited.file
-        number = self._tracer_of(file).find(cited.end, definition)
-        return Line(file, number) if number else None
+        return Anchor(block.file, "", min(numbers), max(numbers), "")
 
-    def by_old_blob(self, cited: Cited, match: Match) -> Line | None:
-        if match.has_twin or cited.number > len(self._old_lines(cited.blob)):
+    def _find(self, cited: Cited) -> Line | None:
+        if cited.match.has_twin:
             return None
-        file = match.today.file if match.today else cited.file
-        aligned = None
-        if cited.host and match.today:
-            spans = _span(cited.host), _span(match.today)
-            aligned = self._aligned(cited.blob, file, *spans).get(cited.number)
-        elif cited.host and match.state == "changed":
-            spans = _all(self._old_lines(cited.blob)), _all(self._code.outline(file).lines)
-            aligned = self._aligned(cited.blob, file, *spans).get(cited.number)
-        line = aligned if aligned and not aligned.is_edited else self._only_copy(cited, file)
-        line = line or aligned
-        was_code = cited.end.token is not None
-        if line and was_code and not self._code.outline(file).code_lines(line.number, line.number):
-            return None  # It has been commented out.
-        return line
+        if number := self._in_unchanged_host(cited) or self._by_window(cited):
+            return Line(cited.file_today, number)
+        return self._by_old_blob(cited) or _at_edge(cited)
 
-    def _only_copy(self, cited: Cited, file: str) -> Line | None:
-        """A line that the file had once, and has once, is the same line wherever it went."""
-        text = plain(self._old_lines(cited.blob)[cited.number - 1])
-        if len(text) < FEWEST_TELLING_BYTES:
+    def _in_unchanged_host(self, cited: Cited) -> int | None:
+        host, (state, today, definition, _) = cited.host, cited.match
+        if state != "unchanged" or host is None or today is None:
             return None
-        if self._counts_then(cited.blob)[text] != 1 or self._counts_today(file)[text] != 1:
+        token = cited.end.token
+        if definition and token is not None and token < len(definition.tokens):
+            return definition.tokens[token].line
+        if cited.number == host.last:
+            return today.last
+        if not definition and len(_span(today)) == len(_span(host)):
+            return today.first + cited.number - host.first
+        return None
+
+    def _by_window(self, cited: Cited) -> int | None:
+        is_definition_gone = cited.host and cited.host.name and not cited.match.definition
+        if is_definition_gone:
             return None
-        today = map(plain, self._code.outline(file).lines)
-        return Line(file, list(today).index(text) + 1)
+        return self._tracer_of(cited.file_today).find(cited.end, cited.match.definition)
 
-    def _align(self, blob: str, file: str, then: range, now: range) -> dict[int, Line]:
-        """Today's line for each old one that a diff of the two spans leaves no doubt about."""
-        if max(len(then), len(now)) > _MOST_LINES_TO_COMPARE:
-            return {}
-        old = [plain(line) for line in self._old_lines(blob)[then.start - 1 : then.stop - 1]]
-        new = [plain(line) for line in self._code.outline(file).lines[now.start - 1 : now.stop - 1]]
-        aligned = {}
-        for tag, start, stop, new_start, new_stop in SequenceMatcher(None, old, new).get_opcodes():
-            for at in range(start, stop):
-                if tag == "equal" and _is_clear(old[at], old, new, stop - start):
-                    aligned[then[at]] = Line(file, now[new_start + at - start])
-                elif tag == "replace" and stop - start == new_stop - new_start:
-                    partner = new_start + at - start
-                    if (
-                        SequenceMatcher(None, old[at], new[partner]).quick_ratio()
-                        >= _LEAST_LIKENESS
-                    ):
-                        aligned[then[at]] = Line(file, now[partner], is_edited=True)
-        return aligned
+    def _by_old_blob(self, cited: Cited) -> Line | None:
+        old = self._code.old_outline(cited.file, cited.blob)
+        if old is None or cited.number > len(old.lines):
+            return None
+        new = self._code.outline(cited.file_today)
+        number, is_edited = None, False
+        if cited.host and cited.match.today:
+            aligned = self._aligned(old, _span(cited.host), new, _span(cited.match.today))
+            number, is_edited = aligned.get(cited.number, (None, False))
+        is_found = number and not is_edited
+        if not is_found and (copy := _only_copy(old.lines[cited.number - 1], old, new)):
+            number, is_edited = copy, False
+        if number is None:
+            return None
+        is_commented_out = old.has_code(cited.number) and not new.has_code(number)
+        return None if is_commented_out else Line(cited.file_today, number, is_edited)
 
 
-def _is_clear(text: bytes, old: list[bytes], new: list[bytes], run: int) -> bool:
-    """A diff pairs a repeated line by chance, unless its neighbours go with it."""
-    return run >= 3 or old.count(text) == new.count(text) == 1
+def _at_edge(cited: Cited) -> Line | None:
+    """The edge of a definition is still its edge, whatever has been written there."""
+    host, today = cited.host, cited.match.today
+    if host is None or today is None or not host.name:
+        return None
+    if cited.number == host.first:
+        return Line(today.file, today.first, is_edited=True)
+    if cited.number == host.last and cited.is_last:
+        return Line(today.file, today.last, is_edited=True)
+    return None
 
 
-def _counts(lines: list[bytes]) -> Counter[bytes]:
-    return Counter(map(plain, lines))
+def _only_copy(line: bytes, old: Outline, new: Outline) -> int | None:
+    """A line that the file had once, and has once, is the same line wherever it went."""
+    text = line.strip()
+    is_unique = old.content.count(text) == 1 and new.content.count(text) == 1
+    if len(text) < FEWEST_TELLING_BYTES or not is_unique:
+        return None
+    number = new.line_at(new.content.index(text))
+    return number if new.lines[number - 1].strip() == text else None
+
+
+def _align(old: Outline, then: range, new: Outline, now: range) -> dict[int, tuple[int, bool]]:
+    """Today's number, and whether it was edited, for each line that a diff is sure of."""
+    if max(len(then), len(now)) > _MOST_LINES_TO_COMPARE:
+        return {}
+    before = [plain(line) for line in old.lines[then.start - 1 : then.stop - 1]]
+    after = [plain(line) for line in new.lines[now.start - 1 : now.stop - 1]]
+    aligned = {}
+    for tag, start, stop, new_start, new_stop in SequenceMatcher(None, before, after).get_opcodes():
+        if stop - start != new_stop - new_start:
+            continue
+        for at, new_at in zip(range(start, stop), range(new_start, new_stop), strict=True):
+            text = before[at]
+            if tag == "replace":
+                is_clear = (
+                    SequenceMatcher(None, text, after[new_at]).quick_ratio() >= _LEAST_LIKENESS
+                )
+            elif stop - start >= _FEWEST_TELLING_LINES:
+                is_clear = True
+            else:
+                is_clear = before.count(text) == 1 and after.count(text) == 1
+            if is_clear:
+                aligned[then[at]] = (now[new_at], text != after[new_at])
+    return aligned
 
 
 def _span(anchor: Anchor) -> range:
     return range(anchor.first, anchor.last + 1)
 
 
-def _all(lines: list[bytes]) -> range:
-    return range(1, len(lines) + 1)
+def _all_of(outline: Outline) -> range:
+    return range(1, len(outline.lines) + 1)

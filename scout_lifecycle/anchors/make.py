@@ -1,15 +1,17 @@
 """Anchor a scout in the code that it saw, and take out what may not be stored."""
 
-from collections.abc import Collection, Iterable, Sequence
-from functools import cache
+from collections.abc import Collection, Iterable, Sequence, Sized
+from functools import cache, partial
+from itertools import islice
 from pathlib import Path
 
 from scout_lifecycle.anchors.blocks import Blocks
 from scout_lifecycle.anchors.code import BLOB_ID_LENGTH, Code, Revision
 from scout_lifecycle.anchors.model import Anchor, Anchors, Place, dumps, overlaps
-from scout_lifecycle.anchors.traces import Trace, Tracer, host_of, range_checksum
+from scout_lifecycle.anchors.traces import Trace, Tracer, host_of
 from scout_lifecycle.anchors.verdicts import anchor_of
 from scout_lifecycle.definitions import Definition, Outline
+from scout_lifecycle.definitions.checksums import exact_part
 from scout_lifecycle.vcs.blobs import BlobsInGit
 from scout_lifecycle.vcs.git import Git
 
@@ -46,9 +48,16 @@ def make_anchors(
     blobs = {name: "" if name in unsure else code.blob_id(name) for name in names}
     anchors = Anchors(sorted(found, key=lambda anchor: (anchor.file, anchor.first)), [], blobs)
     tracer_of = cache(lambda file: Tracer(code.outline(file)))
+
+    def definition_at(file: str, line: int) -> Definition | None:
+        host = host_of(anchors, file, line)
+        return found[host] if host else None
+
     for place in places:
-        trace = "" if place.file in unsure else _trace(place, anchors, found, tracer_of(place.file))
-        anchors.places.append(place._replace(trace=trace))
+        if place.file not in unsure:
+            trace = tracer_of(place.file).trace(place, partial(definition_at, place.file))
+            place = place._replace(trace=str(trace))
+        anchors.places.append(place)
     return anchors
 
 
@@ -70,54 +79,48 @@ def _meant(namesakes: list[Definition], cited: Collection[Definition | None]) ->
     return visible if len(names) <= _MOST_NAMESAKES else []
 
 
-def _trace(
-    place: Place, anchors: Anchors, found: dict[Anchor, Definition | None], tracer: Tracer
-) -> str:
-    def definition_at(line: int) -> Definition | None:
-        host = host_of(anchors, place.file, line)
-        return found[host] if host else None
-
-    at_first, at_last = definition_at(place.first), definition_at(place.last)
-    first = tracer.end(place.first, at_first)
-    if place.first == place.last:
-        return str(Trace(first))
-    last = tracer.end(place.last, at_last, is_last=True)
-    if at_first and at_first is at_last:
-        return str(Trace(first, last, range_checksum(at_first, place.first, place.last)))
-    return str(Trace(first, last))
-
-
 def within(anchors: Anchors, size: int) -> Anchors:
     """As much of the anchors as `dumps` writes in this many bytes.
 
-    The checksums in traces go first, then the last definitions, then the last places and files. A
+    What only helps to find changed code goes first, then the last definitions, places and files. A
     place that has lost its definition is right while its file is the same, and then is unsure.
     """
     if len(dumps(anchors)) <= size:
         return anchors
-    places = [
-        p._replace(trace=str(Trace.parse(p.trace).without_checksums())) for p in anchors.places
-    ]
-    definitions, blobs = list(anchors.definitions), dict(anchors.blobs)
+    definitions = [_bare(anchor) for anchor in anchors.definitions]
+    places = [_without_checksums(place) for place in anchors.places]
+    blobs = dict(anchors.blobs)
     while blobs and len(dumps(Anchors(definitions, places, blobs))) > size:
         if definitions:
-            dropped = _take_last_twentieth(definitions)
-            places = [_untraced(place, dropped) for place in places]
+            kept = _most_of(definitions)
+            places = [_untraced(place, definitions[kept:]) for place in places]
+            definitions = definitions[:kept]
         elif places:
-            _take_last_twentieth(places)
+            places = places[: _most_of(places)]
         else:
-            blobs.popitem()
+            blobs = dict(islice(blobs.items(), _most_of(blobs)))
     return Anchors(definitions, places, blobs)
 
 
-def _take_last_twentieth(items: list) -> list:
-    count = len(items) // 20 + 1
-    taken, items[-count:] = items[-count:], []
-    return taken
+def _most_of(items: Sized) -> int:
+    return len(items) * 19 // 20
+
+
+def _bare(anchor: Anchor) -> Anchor:
+    return anchor._replace(checksum=exact_part(anchor.checksum)) if anchor.name else anchor
+
+
+def _without_checksums(place: Place) -> Place:
+    if not place.trace:
+        return place
+    return place._replace(trace=str(Trace.parse(place.trace).without_checksums()))
 
 
 def _untraced(place: Place, gone: Iterable[Anchor]) -> Place:
-    return place._replace(trace="") if any(overlaps(anchor, place) for anchor in gone) else place
+    """A trace counts tokens within an anchor, so it is of no use without that."""
+    trace = Trace.parse(place.trace)
+    traced = place._replace(last=place.last + trace.first.blanks)
+    return place._replace(trace="") if any(overlaps(anchor, traced) for anchor in gone) else place
 
 
 def shareable(anchors: Anchors, git: Git, root: Path) -> Anchors:
@@ -150,8 +153,8 @@ def _only_held(anchors: Anchors, held: set[tuple[str, str]], index: Revision) ->
         trace = Trace.parse(place.trace)
         # A line with no token is traced by its raw text, which git may lack.
         has_raw_text = any(end and end.token is None for end in (trace.first, trace.last))
-        if place.trace and has_raw_text and not blobs.get(place.file):
-            place = place._replace(trace=str(trace.without_checksums()))
+        if has_raw_text and not blobs.get(place.file):
+            place = _without_checksums(place)
         places.append(_untraced(place, lacking))
     return Anchors(definitions, places, blobs)
 
@@ -162,4 +165,4 @@ def _is_in(code: Code, anchor: Anchor) -> bool:
     outline = code.outline(anchor.file)
     if not anchor.name:
         return bool(Blocks(anchor.file, outline.lines).like(anchor))
-    return any(found.checksum == anchor.checksum for found in outline.named(anchor.name))
+    return any(found.checksum.startswith(anchor.checksum) for found in outline.named(anchor.name))

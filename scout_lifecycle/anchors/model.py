@@ -1,10 +1,11 @@
 """A scout's anchors, and the lines of text in which they are stored.
 
 Each file has a line, with its blob and its definitions. A last line has the places, which name
-their file by the number of its line. `3+2` stands for lines 3 to 5.
+their file by the number of its line. `3+2` stands for lines 3 to 5, and a name that starts with a
+dot has the first word of the one before it.
 
-    shop/pay.py:8f2c41d07be3 Cart.total:12+9:Zk3x0qT1mBa9 pay:30+4:p81LcQe4WwD0
-    @ 0:14:b2:h.0x7Kq 0:31:c9:6.0M2ab
+    shop/cart.py:8f2c41d07be3 Cart.total:12+9:Zk3x0qT1mBa9c4 .add:30+4:p81LcQe4WwD0xN
+    @ 0:14:b2:17.00x7Kq 0:31:c9:6.11M2ab
 """
 
 import re
@@ -14,6 +15,7 @@ from urllib.parse import quote, unquote
 _PLACES = "@"
 _LINES = re.compile(r"([1-9][0-9]{0,8})(?:\+([0-9]{1,9}))?")
 _BLOB = re.compile(r"[0-9a-f]{0,64}")
+_NAME = re.compile(r"[\w$.()]*")
 _CODED = re.compile(r"[0-9A-Za-z.,]{0,80}")
 
 
@@ -51,16 +53,19 @@ def overlaps(anchor: Anchor, place: Place) -> bool:
 
 def dumps(anchors: Anchors) -> str:
     """Text that is safe inside an HTML comment. It groups the definitions by file."""
-    rows = {file: [f"{_escape(file)}:{blob}"] for file, blob in anchors.blobs.items()}
-    for item in (*anchors.definitions, *anchors.places):
-        rows.setdefault(item.file, [f"{_escape(item.file)}:"])
-    for anchor in anchors.definitions:
-        rows[anchor.file].append(f"{_escape(anchor.name)}:{_dump_lines(anchor)}:{anchor.checksum}")
+    used = [anchor.file for anchor in anchors.definitions] + [p.file for p in anchors.places]
+    files = [*anchors.blobs, *used]
+    rows = {file: [f"{_escape(file)}:{anchors.blobs.get(file, '')}"] for file in files}
+    order = {file: number for number, file in enumerate(rows)}
+    before = ""
+    for anchor in sorted(anchors.definitions, key=lambda anchor: order[anchor.file]):
+        name = _escape(_shortened(anchor.name, before))
+        rows[anchor.file].append(f"{name}:{_dump_lines(anchor)}:{anchor.checksum}")
+        before = anchor.name
 
     lines = [" ".join(row) for row in rows.values()]
     if anchors.places:
-        numbers = {file: number for number, file in enumerate(rows)}
-        places = [f"{numbers[p.file]}:{_dump_lines(p)}:{p.label}:{p.trace}" for p in anchors.places]
+        places = [f"{order[p.file]}:{_dump_lines(p)}:{p.label}:{p.trace}" for p in anchors.places]
         lines.append(" ".join([_PLACES, *places]))
     return "\n".join(lines)
 
@@ -79,12 +84,19 @@ def loads(text: str) -> Anchors:
         if file in anchors.blobs:
             raise ValueError(f"{escaped!r} is listed twice")
         anchors.blobs[file] = _checked(blob, _BLOB)
-        anchors.definitions.extend(_load_anchor(entry, file) for entry in entries)
+        for entry in entries:
+            before = anchors.definitions[-1].name if anchors.definitions else ""
+            anchors.definitions.append(_load_anchor(entry, file, before))
     return anchors
 
 
 def _escape(name: str) -> str:
     return quote(name, safe="/()$", errors="surrogateescape").replace("--", "-%2D")
+
+
+def _shortened(name: str, name_before: str) -> str:
+    outermost, dot, rest = name.partition(".")
+    return dot + rest if dot and outermost == name_before.partition(".")[0] else name
 
 
 def _dump_lines(item: Anchor | Place) -> str:
@@ -100,9 +112,12 @@ def _load_file(escaped: str) -> str:
     return file
 
 
-def _load_anchor(entry: str, file: str) -> Anchor:
-    name, lines, checksum = _fields(entry, 3)
-    return Anchor(file, unquote(name), *_load_lines(lines), _checked(checksum, _CODED))
+def _load_anchor(entry: str, file: str, name_before: str) -> Anchor:
+    escaped, lines, checksum = _fields(entry, 3)
+    name = _checked(unquote(escaped), _NAME)
+    if name.startswith("."):
+        name = name_before.partition(".")[0] + name
+    return Anchor(file, name, *_load_lines(lines), _checked(checksum, _CODED))
 
 
 def _load_place(entry: str, files: dict[str, str]) -> Place:

@@ -8,19 +8,21 @@ many neighbours as it takes to be the only one.
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from typing import NamedTuple
 
-from scout_lifecycle.anchors.model import Anchor, Anchors
+from scout_lifecycle.anchors.model import Anchor, Anchors, Place
 from scout_lifecycle.anchors.windows import Windows, plain
 from scout_lifecycle.definitions import Definition, Outline
 from scout_lifecycle.definitions.checksums import digest
 
 _CHECKSUM_LENGTH = 4
 _MOST_NEIGHBOURS = 9
+_MOST_BLANKS = 9
 # A shorter line, such as `return None`, may well be deleted here and written anew there.
 FEWEST_TELLING_BYTES = 20
 
-_END = re.compile(r"([0-9]{1,9})?\.(?:([0-9])([0-9])(\w+))?")
+_END = re.compile(r"([0-9]{1,9})?\.(?:([0-9])([0-9])(\w+))?(?:\.([0-9]))?")
 
 
 class End(NamedTuple):
@@ -30,11 +32,16 @@ class End(NamedTuple):
     above: int = 0
     below: int = 0
     checksum: str = ""
+    blanks: int = 0  # A blank line is found through the one with text that is this far inwards.
 
     def __str__(self) -> str:
         token = "" if self.token is None else self.token
         window = f"{self.above}{self.below}{self.checksum}" if self.checksum else ""
-        return f"{token}.{window}"
+        blanks = f".{self.blanks}" if self.blanks else ""
+        return f"{token}.{window}{blanks}"
+
+    def without_checksum(self) -> "End":
+        return End(self.token, blanks=self.blanks)
 
 
 class Trace(NamedTuple):
@@ -52,7 +59,11 @@ class Trace(NamedTuple):
         return cls(_parse_end(first), _parse_end(last) if last else None, whole)
 
     def without_checksums(self) -> "Trace":
-        return Trace(End(self.first.token), self.last and End(self.last.token))
+        return Trace(self.first.without_checksum(), self.last and self.last.without_checksum())
+
+    def has_range(self, definition: Definition | None, first: int, last: int) -> bool:
+        """Whether these lines have the code that the range had."""
+        return definition is not None and _range_checksum(definition, first, last) == self.whole
 
 
 def host_of(anchors: Anchors, file: str, line: int) -> Anchor | None:
@@ -69,7 +80,27 @@ class Tracer:
         self._outline = outline
         self._windows: dict[tuple[Definition | None, bool], Windows] = {}
 
-    def end(self, line: int, definition: Definition | None, *, is_last: bool = False) -> End:
+    def trace(self, place: Place, definition_at: Callable[[int], Definition | None]) -> Trace:
+        top = self._nearest_text(place.first, step=1)
+        at_top = definition_at(top)
+        first = self._end(top, at_top, is_last=False)._replace(blanks=top - place.first)
+        if place.first == place.last:
+            return Trace(first)
+        bottom = self._nearest_text(place.last, step=-1)
+        at_bottom = definition_at(bottom)
+        last = self._end(bottom, at_bottom, is_last=True)._replace(blanks=place.last - bottom)
+        if at_top and at_top is at_bottom:
+            return Trace(first, last, _range_checksum(at_top, top, bottom))
+        return Trace(first, last)
+
+    def _nearest_text(self, line: int, step: int) -> int:
+        lines = self._outline.lines
+        for number in range(line, line + step * _MOST_BLANKS, step):
+            if number in range(1, len(lines) + 1) and lines[number - 1].strip():
+                return number
+        return line
+
+    def _end(self, line: int, definition: Definition | None, *, is_last: bool) -> End:
         tokens = definition.tokens if definition else []
         on_line = [number for number, token in enumerate(tokens) if token.line == line]
         token = on_line[-1 if is_last else 0] if on_line else None
@@ -88,7 +119,7 @@ class Tracer:
         return End(token)
 
     def find(self, end: End, definition: Definition | None) -> int | None:
-        """The line in the middle of this window, if exactly one has it."""
+        """The line that has this window around it, if there is exactly one."""
         if not end.checksum:
             return None
         windows = self._windows_in(definition, of_code=end.token is not None)
@@ -108,7 +139,7 @@ class Tracer:
         return {number: plain(line) for number, line in numbered if line.strip()}
 
 
-def range_checksum(definition: Definition, first: int, last: int) -> str:
+def _range_checksum(definition: Definition, first: int, last: int) -> str:
     lines = range(first, last + 1)
     texts = [token.text for token in definition.tokens if token.line in lines]
     return digest(texts, _CHECKSUM_LENGTH)
@@ -126,5 +157,6 @@ def _parse_end(text: str) -> End:
     match = _END.fullmatch(text)
     if not match:
         return End()
-    token, above, below, checksum = match.groups("")
-    return End(int(token) if token else None, int(above or 0), int(below or 0), checksum)
+    token, above, below, checksum, blanks = match.groups("")
+    number = int(token) if token else None
+    return End(number, int(above or 0), int(below or 0), checksum, int(blanks or 0))

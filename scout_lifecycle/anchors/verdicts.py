@@ -1,5 +1,6 @@
 """Find each anchor in today's code. Only that code decides, so every clone agrees."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cache
 from posixpath import basename, splitext
@@ -9,13 +10,13 @@ from scout_lifecycle.anchors.blocks import Blocks
 from scout_lifecycle.anchors.code import Code
 from scout_lifecycle.anchors.model import Anchor
 from scout_lifecycle.definitions import Definition
-from scout_lifecycle.definitions.checksums import resemblance
-from scout_lifecycle.definitions.tree import last_word
+from scout_lifecycle.definitions.checksums import exact_part, resemblance, signature_part
+from scout_lifecycle.definitions.names import is_named, last_word
 
 State = Literal["unchanged", "changed", "removed", "unsure"]
 
 # Two shorter definitions may be alike by chance, so only their names tell them apart.
-_FEWEST_TELLING_TOKENS = 16
+_FEWEST_TELLING_TOKENS = 12
 _LEAST_RESEMBLANCE = 0.5
 _MOST_FILES_TO_SEARCH = 200
 
@@ -27,6 +28,15 @@ class Match(NamedTuple):
     today: Anchor | None = None
     definition: Definition | None = None
     has_twin: bool = False  # Another one is just like it, so we cannot say which is meant.
+
+
+class _Candidate(NamedTuple):
+    today: Anchor
+    definition: Definition | None = None
+
+    def is_telling(self) -> bool:
+        tokens = self.definition.tokens if self.definition else []
+        return sum(1 for token in tokens if token.line) >= _FEWEST_TELLING_TOKENS
 
 
 def anchor_of(file: str, definition: Definition) -> Anchor:
@@ -42,138 +52,144 @@ class Finder:
         """Look in each anchor's own file, and for those that are not there, in the others."""
         matches = {anchor: self._in_own_file(anchor) for anchor in anchors}
         missing = [anchor for anchor in anchors if matches[anchor].state == "removed"]
-        words = {last_word(anchor.name) for anchor in missing if _has_name(anchor)}
-        with_words = self._code.that_may_hold(words)
+        words = {last_word(anchor.name) for anchor in missing if is_named(anchor.name)}
+        files_with = self._files_by_word(words, {anchor.file for anchor in missing})
         for anchor in missing:
-            matches[anchor] = self._in_other_files(anchor, self._files_for(anchor, with_words))
+            if is_named(anchor.name):
+                files = files_with[last_word(anchor.name)]
+            elif self._code.read(anchor.file) is None:
+                files = self._code.names()  # What has no name moves only with its whole file.
+            else:
+                continue
+            matches[anchor] = self._in_other_files(anchor, _related(files, anchor.file))
         return matches
 
     def _in_own_file(self, anchor: Anchor) -> Match:
         outline = self._code.outline(anchor.file)
-        if not outline.lines and self._code.read(anchor.file):
-            return Match("unsure")  # The file is now binary, or too long to read.
-        if not anchor.checksum:
+        if not anchor.checksum or self._code.is_unreadable(anchor.file):
             return Match("unsure")
         if not outline.lines:
             return Match("removed")
         if not anchor.name:
-            return _unchanged(anchor, self._equal_blocks(anchor, anchor.file)) or Match("changed")
+            blocks = self._equal_blocks(anchor, anchor.file)
+            return _nearest(anchor, blocks) if blocks else Match("changed")
         if outline.language is None:
-            return Match("unsure")
+            return Match("unsure")  # It has become too large to parse.
 
-        namesakes = [found for found in outline.named(anchor.name) if found.name == anchor.name]
-        matches = _matches(anchor.file, namesakes)
-        if match := _unchanged(anchor, matches):
-            return match
-        if not _has_name(anchor):
-            matches = _resembling(anchor, matches)
-        if matches:
-            return _likest(anchor, matches)
+        same_name = [found for found in outline.named(anchor.name) if found.name == anchor.name]
+        namesakes = _candidates(anchor.file, same_name)
+        namesakes = _with_signature(anchor, namesakes) or namesakes
+        if equal := _equal(anchor, namesakes):
+            return _nearest(anchor, equal)
+        if not is_named(anchor.name):
+            namesakes = _resembling(anchor, namesakes)
+        if namesakes:
+            return _likest(anchor, namesakes)
         return self._under_another_name(anchor) or Match("removed")
 
     def _under_another_name(self, anchor: Anchor) -> Match | None:
-        """In the same file: moved to another container, or else renamed."""
-        if not _has_name(anchor):
+        """In its own file: in another container, or else renamed."""
+        if not is_named(anchor.name):
             return None
         outline = self._code.outline(anchor.file)
         container = anchor.name.rpartition(".")[0]
-        namesakes = outline.named(last_word(anchor.name))
-        if not container or outline.named(container):
-            namesakes = [found for found in namesakes if _is_telling(found)]
-        if match := _only_equal(anchor, _matches(anchor.file, namesakes)):
-            return match
+        moved = _equal(anchor, _candidates(anchor.file, outline.named(last_word(anchor.name))))
+        is_container_gone = container and not outline.named(container)
+        if not is_container_gone:
+            moved = _telling(moved)
+        if moved:
+            return _if_only_one("unchanged", moved)
 
         # Checksums are slow, so only definitions of about the same height get one.
         height = anchor.last - anchor.first
-        nearby = outline.beside(container)
-        alike = [d for d in nearby if abs(d.last - d.first - height) <= height // 2 + 2]
-        return _only_equal(anchor, _matches(anchor.file, filter(_is_telling, alike)))
-
-    def _files_for(self, anchor: Anchor, with_words: list[str]) -> list[str]:
-        """The files that it may have gone to. One with no name moves only with its whole file."""
-        if _has_name(anchor):
-            word = last_word(anchor.name).encode()
-            related = [file for file in with_words if _is_related(file, anchor.file)]
-            files = [file for file in related if word in (self._code.read(file) or b"")]
-        elif self._code.read(anchor.file) is None:
-            files = [file for file in self._code.names() if _is_related(file, anchor.file)]
-        else:
-            return []
-        if len(files) > _MOST_FILES_TO_SEARCH:
-            files = [file for file in files if basename(file) == basename(anchor.file)]
-        return files[:_MOST_FILES_TO_SEARCH]
+        siblings = []
+        for found in outline.definitions:
+            is_as_high = abs(found.last - found.first - height) <= height // 2 + 2
+            if is_as_high and found.name.rpartition(".")[0] == container:
+                siblings.append(found)
+        renamed = _telling(_equal(anchor, _candidates(anchor.file, siblings)))
+        return _if_only_one("unchanged", renamed)
 
     def _in_other_files(self, anchor: Anchor, files: list[str]) -> Match:
-        matches = []
+        if not anchor.name:
+            blocks = [block for file in files for block in self._equal_blocks(anchor, file)]
+            return _if_only_one("unchanged", blocks) or Match("removed")
+        candidates = []
         for file in files:
-            if not anchor.name:
-                matches += self._equal_blocks(anchor, file)
+            candidates += _candidates(file, self._code.outline(file).named(last_word(anchor.name)))
+        namesakes = [found for found in candidates if found.today.name == anchor.name]
+        if equal := _equal(anchor, namesakes) or _telling(_equal(anchor, candidates)):
+            return _if_only_one("unchanged", equal) or Match("removed")
+        edited = _telling(_resembling(anchor, namesakes)) if is_named(anchor.name) else []
+        return _if_only_one("changed", edited) or Match("removed")
+
+    def _files_by_word(self, words: set[str], left: set[str]) -> dict[str, list[str]]:
+        """The files that have each word, among those that code of the `left` files may go to."""
+        parts = {part for file in left for part in _stem_and_suffix(file)}
+        files = defaultdict(list)
+        for file in self._code.that_may_hold(words):
+            if parts.isdisjoint(_stem_and_suffix(file)):
                 continue
-            namesakes = self._code.outline(file).named(last_word(anchor.name))
-            matches += _matches(
-                file, (d for d in namesakes if d.name == anchor.name or _is_telling(d))
-            )
-        if match := _only_equal(anchor, matches):
-            return match
-        same_name = [m for m in matches if m.today and m.today.name == anchor.name]
-        edited = _resembling(anchor, same_name) if _has_name(anchor) else []
-        if len(edited) == 1 and edited[0].definition and _is_telling(edited[0].definition):
-            return edited[0]
-        return Match("removed")
+            content = self._code.read(file) or b""
+            for word in words:
+                if word.encode() in content:
+                    files[word].append(file)
+        return files
 
-    def _equal_blocks(self, anchor: Anchor, file: str) -> list[Match]:
-        return [Match("changed", block) for block in self._blocks_of(file).like(anchor)]
+    def _equal_blocks(self, anchor: Anchor, file: str) -> list[_Candidate]:
+        return [_Candidate(block) for block in self._blocks_of(file).like(anchor)]
 
 
-def _matches(file: str, definitions: Iterable[Definition]) -> list[Match]:
-    return [Match("changed", anchor_of(file, found), found) for found in definitions]
+def _candidates(file: str, definitions: Iterable[Definition]) -> list[_Candidate]:
+    return [_Candidate(anchor_of(file, found), found) for found in definitions]
 
 
-def _equal(anchor: Anchor, matches: list[Match]) -> list[Match]:
-    return [m._replace(state="unchanged") for m in matches if m.today.checksum == anchor.checksum]
+def _equal(anchor: Anchor, candidates: list[_Candidate]) -> list[_Candidate]:
+    wanted = exact_part(anchor.checksum)
+    return [found for found in candidates if exact_part(found.today.checksum) == wanted]
 
 
-def _unchanged(anchor: Anchor, matches: list[Match]) -> Match | None:
-    equal = _equal(anchor, matches)
-    if not equal:
-        return None
-    nearest = min(equal, key=lambda match: abs(match.today.first - anchor.first))
-    return nearest._replace(has_twin=len(equal) > 1)
+def _with_signature(anchor: Anchor, candidates: list[_Candidate]) -> list[_Candidate]:
+    wanted = signature_part(anchor.checksum)
+    return [found for found in candidates if signature_part(found.today.checksum) == wanted]
 
 
-def _only_equal(anchor: Anchor, matches: list[Match]) -> Match | None:
-    equal = _equal(anchor, matches)
-    return equal[0] if len(equal) == 1 else None
+def _resembling(anchor: Anchor, candidates: list[_Candidate]) -> list[_Candidate]:
+    return [found for found in candidates if _likeness(anchor, found) >= _LEAST_RESEMBLANCE]
 
 
-def _resembling(anchor: Anchor, matches: list[Match]) -> list[Match]:
-    return [
-        m for m in matches if resemblance(m.today.checksum, anchor.checksum) >= _LEAST_RESEMBLANCE
-    ]
+def _telling(candidates: list[_Candidate]) -> list[_Candidate]:
+    return [found for found in candidates if found.is_telling()]
 
 
-def _likest(anchor: Anchor, matches: list[Match]) -> Match:
-    def likeness(match: Match) -> tuple[float, int]:
-        today = match.today
-        difference = (today.last - today.first) - (anchor.last - anchor.first)
-        return resemblance(today.checksum, anchor.checksum), -abs(difference)
-
-    return max(matches, key=likeness)
+def _likeness(anchor: Anchor, candidate: _Candidate) -> float:
+    return resemblance(anchor.checksum, candidate.today.checksum)
 
 
-def _has_name(anchor: Anchor) -> bool:
-    """A block has none, and a statement only its first word."""
-    return bool(anchor.name) and not anchor.name.endswith(")")
+def _nearest(anchor: Anchor, equal: list[_Candidate]) -> Match:
+    nearest = min(equal, key=lambda found: abs(found.today.first - anchor.first))
+    return Match("unchanged", *nearest, has_twin=len(equal) > 1)
 
 
-def _is_telling(definition: Definition) -> bool:
-    return sum(1 for token in definition.tokens if token.line) >= _FEWEST_TELLING_TOKENS
+def _likest(anchor: Anchor, namesakes: list[_Candidate]) -> Match:
+    best = max(_likeness(anchor, found) for found in namesakes)
+    likest = [found for found in namesakes if _likeness(anchor, found) == best]
+    return _nearest(anchor, likest)._replace(state="changed")
 
 
-def _is_related(file: str, other: str) -> bool:
-    """Code moves only to a file with the same suffix or the same stem. Our own files quote code."""
-    if file == other or ".aioson" in file.split("/"):
-        return False
-    stem, suffix = splitext(basename(file))
-    other_stem, other_suffix = splitext(basename(other))
-    return suffix == other_suffix or stem == other_stem
+def _if_only_one(state: State, candidates: list[_Candidate]) -> Match | None:
+    return Match(state, *candidates[0]) if len(candidates) == 1 else None
+
+
+def _related(files: list[str], origin: str) -> list[str]:
+    """The files with the same stem or suffix; of too many, those with both. Ours quote code."""
+    parts = _stem_and_suffix(origin)
+    others = [file for file in files if file != origin and ".aioson" not in file.split("/")]
+    related = [file for file in others if not parts.isdisjoint(_stem_and_suffix(file))]
+    if len(related) > _MOST_FILES_TO_SEARCH:
+        related = [file for file in related if basename(file) == basename(origin)]
+    return related[:_MOST_FILES_TO_SEARCH]
+
+
+def _stem_and_suffix(file: str) -> set[str]:
+    return set(splitext(basename(file)))

@@ -17,6 +17,7 @@ class Layout(NamedTuple):
 
     top_start: bytes  # starts a top-level definition, after a blank line
     member_start: bytes  # likewise for a member
+    head: bytes  # a line's start up to the end of a name, if it may declare a member or more
     before_name: bytes  # all that may stand before a definition's name, on its line
     fences: tuple[tuple[bytes, bytes], ...]  # open and close a comment or string of many lines
 
@@ -43,7 +44,8 @@ class Language(NamedTuple):
 
 def _braces(*fences: tuple[bytes, bytes]) -> Layout:
     start = rb"[\w@/#]"
-    return Layout(start, start, rb"(?!\s.*\.$).*", ((b"/*", b"*/"), *fences))
+    head = rb"(?: {0,4}|\t)(?:func \(.*?\) )?[\w#$][\w#$ .*&<>]*"
+    return Layout(start, start, head, rb"(?!\s.*\.$).*", ((b"/*", b"*/"), *fences))
 
 
 _PYTHON = Language(
@@ -59,6 +61,7 @@ _PYTHON = Language(
     layout=Layout(
         top_start=rb"(?!el(?:se|if)\b|except\b|finally\b)[\w@]",
         member_start=rb"@|def |async def |class ",
+        head=rb"(?:    )?(?:async def|def|class) \w+|\w+(?= ?[:=])|    \w+(?=: .*[^,]\n)",
         before_name=rb"(?:.*;)?\s*(?:(?:async|def|class|type)\s+)*",
         fences=((b'"""', b'"""'), (b"'''", b"'''")),
     ),

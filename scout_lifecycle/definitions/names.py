@@ -25,6 +25,16 @@ _HOLD_A_NAME = kinds(
 _NAMELESS = kinds("import_statement import_from_statement future_import_statement command")
 
 
+def last_word(name: str) -> str:
+    """The word of a definition's name that stands in its own code."""
+    return name.rpartition(".")[2].strip("()")
+
+
+def is_named(name: str) -> bool:
+    """A block of lines has no name, and a statement only its first word."""
+    return bool(name) and not name.endswith(")")
+
+
 def name_of(declaration: "Node", statement: "Node") -> tuple[str, int]:
     """The dotted name that a declaration gives, and the line that has its last word.
 

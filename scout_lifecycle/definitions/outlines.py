@@ -6,14 +6,15 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property
+from io import BytesIO
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from scout_lifecycle.definitions.excerpts import Cuts, Excerpt, Span
 from scout_lifecycle.definitions.languages import Language, language_of
-from scout_lifecycle.definitions.names import NO_WORD
+from scout_lifecycle.definitions.names import NO_WORD, is_named, last_word
 from scout_lifecycle.definitions.tokens import is_comment
-from scout_lifecycle.definitions.tree import Definition, definitions_in, last_word
+from scout_lifecycle.definitions.tree import Definition, definitions_in
 from scout_lifecycle.helpers.files import MAX_LINES
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 _SMALLEST_FILE_TO_CUT = 20_000  # bytes
 _LARGEST_FILE_TO_PARSE = 2_000_000
 _MINIFIED_LINE = 1_000  # bytes in an average line
-_BELOW_MEMBERS = (b"     ", b"\t\t")
+_WORD_CHARACTER = re.compile(rb"\w")
 
 _grammar = cache(Language.load)
 
@@ -38,23 +39,13 @@ def outline(name: str, content: bytes) -> "Outline":
     return Outline(content, language_of(name, content))
 
 
-def comment_lines(name: str, content: bytes) -> set[int] | None:
-    """The lines that have only comments or docstrings. None if we cannot parse this file."""
-    file = outline(name, content)
-    if file.language is None:
-        return None
-    code = file.code_lines(1, len(file.lines))
-    filled = {number for number, line in enumerate(file.lines, 1) if line.strip()}
-    return filled - code.keys()
-
-
 class Outline:
     """Lines count from 1."""
 
     def __init__(self, content: bytes, language: Language | None) -> None:
         self.language = language
         self.lines = content.removesuffix(b"\n").split(b"\n") if content else []
-        self._content = content
+        self.content = content
         self._everything = Excerpt((Span(0, len(content)),), Span(0, len(content)))
         self._roots: dict[tuple[Span, ...], Node] = {}
         self._known: dict[tuple[str, int], Definition] = {}
@@ -91,38 +82,54 @@ class Outline:
             self._by_word[word] = self._with_word(word)
         return [found for found in self._by_word[word] if f".{found.name}".endswith(f".{name}")]
 
-    def beside(self, container: str) -> list[Definition]:
-        """The definitions directly in this container, or at the top if it is empty."""
-        return [found for found in self.definitions if found.name.rpartition(".")[0] == container]
-
     def added_since(self, old: "Outline") -> list[Definition]:
-        """The named definitions, outside functions, whose names an earlier version lacks."""
-        if self._cuts is None:
-            candidates = self.definitions
+        """The named definitions that an earlier version lacks, but none that lies in another."""
+        if self._cuts and self.language and self.language.layout:
+            lines = self._lines_with_new_heads(old, self.language.layout.head)
         else:
-            added = Counter(self.lines) - Counter(old.lines)
-            headers = {line for line in added if line and not line.startswith(_BELOW_MEMBERS)}
-            numbers = (number for number, line in enumerate(self.lines, 1) if line in headers)
-            candidates = self._declared_on(numbers)
-        new = []
-        for definition in candidates:
-            if definition.name.endswith(")") or definition.is_local:
+            lines = [definition.name_line for definition in self.definitions]
+        added: list[Definition] = []
+        done = 0  # the last line of what need not be looked into
+        for line in lines:
+            if line <= done:
                 continue
-            if all(earlier.name != definition.name for earlier in old.named(definition.name)):
-                new.append(definition)
-        return new
+            for definition in self._search(line, _declared_or_function):
+                if is_named(definition.name) and not old.has(definition.name):
+                    added.append(definition)
+                    done = definition.last
+                elif definition.kind == "function":
+                    done = definition.last
+        return added
 
-    def without_comments(self, first: int, last: int) -> list[str]:
-        """These lines without comments and docstrings. Lines that are then blank are left out."""
-        return [line.decode(errors="replace") for line in self.code_lines(first, last).values()]
+    def has(self, name: str) -> bool:
+        return any(definition.name == name for definition in self.named(name))
+
+    def has_code(self, line: int) -> bool:
+        return bool(self.code_lines(line, line))
+
+    def line_at(self, offset: int) -> int:
+        return bisect_right(self._starts, offset)
+
+    def own_lines(self, name: str, first: int, last: int) -> dict[int, bytes]:
+        """The `code_lines` of a definition, without the members that its checksum leaves out."""
+        spans = [[first, last]]
+        for definition in self.named(name):
+            if definition.lines == range(first, last + 1):
+                for member in definition.separate_members:
+                    spans[-1][1] = max(member.first - 1, first)
+                    spans.append([member.last + 1, last])
+        lines: dict[int, bytes] = {}
+        for start, end in spans:
+            lines.update(self.code_lines(start, end))
+        return lines
 
     def code_lines(self, first: int, last: int) -> dict[int, bytes]:
-        """As `without_comments`, by line number."""
+        """These lines without comments and docstrings. Those that are then blank are left out."""
         last = min(last, len(self.lines))
         if first > last:
             return {}
         start, end = self._starts[first - 1], self._starts[last]
-        text = bytearray(self._content[start:end])
+        text = bytearray(self.content[start:end])
         for comment in self._comments(Span(start, end)):
             inside = slice(max(comment.start_byte - start, 0), comment.end_byte - start)
             text[inside] = re.sub(rb"[^\n]", b"\0", text[inside])
@@ -132,7 +139,7 @@ class Outline:
     def _comments(self, span: Span) -> Iterator["Node"]:
         if self.language is None:
             return
-        end = min(span.end, len(self._content))
+        end = min(span.end, len(self.content))
         pending = [next(root for root, whole in self._parses(span.start) if end <= whole.end)]
         while pending:
             node = pending.pop()
@@ -146,24 +153,36 @@ class Outline:
     def _with_word(self, word: str) -> list[Definition]:
         if word == NO_WORD:
             return [definition for definition in self.definitions if definition.word == word]
-        return self._declared_on(self._lines_that_may_declare(word.encode()), word)
+
+        def declared(definitions: list[Definition], line: int) -> list[Definition]:
+            return [found for found in definitions if (found.name_line, found.word) == (line, word)]
+
+        found: dict[Definition, None] = {}
+        for line in dict.fromkeys(self._lines_that_may_declare(word.encode())):
+            found.update(dict.fromkeys(self._search(line, declared)))
+        return list(found)
 
     def _lines_that_may_declare(self, word: bytes) -> Iterator[int]:
         if self.language is None or not word:
             return
         layout = self.language.layout if self._cuts else None
-        for match in re.finditer(re.escape(word) + rb"(?!\w)", self._content):
-            line = self._line_at(match.start())
-            before = self._content[self._starts[line - 1] : match.start()]
-            if layout is None or re.fullmatch(layout.before_name, before):
+        start = self.content.find(word)
+        while start >= 0:
+            end = start + len(word)
+            line = self.line_at(start)
+            before = self.content[self._starts[line - 1] : start]
+            is_whole_word = not _WORD_CHARACTER.match(self.content, end)
+            if is_whole_word and (layout is None or re.fullmatch(layout.before_name, before)):
                 yield line
+            start = self.content.find(word, end)
 
-    def _declared_on(self, lines: Iterable[int], word: str | None = None) -> list[Definition]:
-        def declared(definitions: list[Definition], line: int) -> list[Definition]:
-            return [d for d in definitions if d.name_line == line and word in (None, d.word)]
-
-        found = (definition for line in lines for definition in self._search(line, declared))
-        return list(dict.fromkeys(found))
+    def _lines_with_new_heads(self, old: "Outline", head: bytes) -> list[int]:
+        """The lines that may declare something, and that start as fewer lines did before."""
+        heads = re.compile(rb"\n(%b)" % head)
+        counts_then = Counter(heads.findall(b"\n" + old.content))
+        text = b"\n" + self.content
+        new = Counter(heads.findall(text)) - counts_then
+        return [self.line_at(match.start()) for match in heads.finditer(text) if match[1] in new]
 
     def _search(
         self, line: int, choose: Callable[[list[Definition], int], list[Definition]]
@@ -192,26 +211,24 @@ class Outline:
         if excerpt.spans not in self._roots:
             ranges = [Range(self._point(s.start), self._point(s.end), *s) for s in excerpt.spans]
             parser = Parser(_grammar(self.language), included_ranges=ranges)
-            self._roots[excerpt.spans] = parser.parse(self._content).root_node
+            self._roots[excerpt.spans] = parser.parse(self.content).root_node
         return self._roots[excerpt.spans]
 
     def _point(self, offset: int) -> tuple[int, int]:
-        row = self._line_at(offset) - 1
+        row = self.line_at(offset) - 1
         return row, offset - self._starts[row]
-
-    def _line_at(self, offset: int) -> int:
-        return bisect_right(self._starts, offset)
 
     @cached_property
     def _starts(self) -> list[int]:
-        """The offset of each line, and of the one that would follow the last."""
-        return [0, *accumulate(len(line) + 1 for line in self.lines)]
+        """The offset of each line, and one past the end."""
+        lengths = map(len, BytesIO(self.content + b"\n"))
+        return list(accumulate(lengths, initial=0))
 
     @cached_property
     def _cuts(self) -> Cuts | None:
         layout = self.language and self.language.layout
-        if layout and len(self._content) >= _SMALLEST_FILE_TO_CUT:
-            return Cuts(self._content, layout)
+        if layout and len(self.content) >= _SMALLEST_FILE_TO_CUT:
+            return Cuts(self.content, layout)
         return None
 
 
@@ -220,6 +237,13 @@ def _innermost(definitions: list[Definition], line: int) -> list[Definition]:
     starting = [definition for definition in definitions if definition.first == line]
     outermost = [d for d in starting if not (d.parent and d.parent.first == line)]
     return outermost or definitions[-1:]
+
+
+def _declared_or_function(definitions: list[Definition], line: int) -> list[Definition]:
+    """The function that has this line, or else what the line declares."""
+    functions = [definition for definition in definitions if definition.kind == "function"]
+    declared = [definition for definition in definitions if definition.name_line == line]
+    return declared[:1] if declared and not declared[0].is_local else functions[:1]
 
 
 def _is_covered(definition: Definition, others: Iterable[Definition]) -> bool:

@@ -12,7 +12,7 @@ _NUMBERS = kinds("integer float number int_literal float_literal")
 _PROSE = kinds("jsx_text preproc_arg")
 _QUOTES = kinds("string_start string_end ' \"")
 _ESCAPE = re.compile(rb"\\(?:[xuU][0-9A-Fa-f]+|.)", re.DOTALL)
-_NEEDLESS_ESCAPES = {b"\\'": b"'", b'\\"': b'"', b"\\\n": b""}
+_NEEDLESS_ESCAPES = {b"\\'": b"'", b'\\"': b'"', b"\\n": b"\n", b"\\\n": b""}
 
 
 def text_of(node: "Node") -> bytes:

@@ -99,8 +99,12 @@ def _comma_has_meaning(comma: "Node", parent: "Node") -> bool:
         before = comma.prev_sibling
         return before is not None and before.type in ("[", ",")  # It leaves a hole.
     if parent.type in _ONE_TUPLES:
-        return sum(not child.is_extra for child in parent.named_children) == 1
-    return False
+        return len(_operands(parent)) == 1
+    return parent.type == "subscript" and len(_operands(parent)) == 2
+
+
+def _operands(node: "Node") -> list["Node"]:
+    return [child for child in node.named_children if not child.is_extra]
 
 
 def _semicolon_has_meaning(parent: "Node", language: Language) -> bool:
@@ -110,11 +114,12 @@ def _semicolon_has_meaning(parent: "Node", language: Language) -> bool:
 
 
 def _has_optional_brackets(node: "Node", language: Language) -> bool:
+    outer = node.parent.type if node.parent else ""
     if node.type == "parenthesized_expression":
-        return True
+        # Without them, the object that an arrow returns would be a block.
+        return outer != "arrow_function" or all(one.type != "object" for one in _operands(node))
     if node.type in language.optional_brackets:
         return node.named_child_count > 0
     if node.type in ("argument_list", "arguments") and node.named_child_count == 0:
-        assert node.parent
-        return node.parent.type in ("class_definition", "new_expression")
+        return outer in ("class_definition", "new_expression")
     return False

@@ -1,12 +1,12 @@
 """The definitions in a syntax tree."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
-from scout_lifecycle.definitions.checksums import digest, sketch
+from scout_lifecycle.definitions.checksums import checksum
 from scout_lifecycle.definitions.languages import Language, kinds
-from scout_lifecycle.definitions.names import name_of
+from scout_lifecycle.definitions.names import is_named, last_word, name_of
 from scout_lifecycle.definitions.tokens import COMMENTS, NO_LINE, Token, is_comment, tokens_of
 
 if TYPE_CHECKING:
@@ -33,8 +33,9 @@ class Definition:
         parent: "Definition | None",
         language: Language,
     ) -> None:
-        own_name, self.name_line = name_of(_unwrap(nodes[-1], language), nodes[-1])
-        is_nameless = own_name.startswith("(")
+        self._core = _unwrap(nodes[-1], language)
+        own_name, self.name_line = name_of(self._core, nodes[-1])
+        is_nameless = not is_named(own_name)
         self.kind: Kind = "statement" if is_nameless and kind == "field" else kind
         self.parent = parent
         scope: str = parent.scope if parent else ""
@@ -53,6 +54,10 @@ class Definition:
         return f"<{self.kind} {self.name} {self.first}-{self.last}>"
 
     @property
+    def lines(self) -> range:
+        return range(self.first, self.last + 1)
+
+    @property
     def is_local(self) -> bool:
         """Whether it lies in a function."""
         return any(outer.kind == "function" for outer in self.ancestors())
@@ -64,14 +69,16 @@ class Definition:
             outer = outer.parent
 
     @cached_property
+    def separate_members(self) -> list["Definition"]:
+        """A container stands for its header and its fields, but not for these."""
+        if self.kind != "container":
+            return []
+        members = _children(self._core, self, self._language, self.lines)
+        return [member for member in members if member.kind in ("function", "container")]
+
+    @cached_property
     def tokens(self) -> list[Token]:
-        """A container has its header and its fields, but not its methods or inner containers."""
-        left_out: set[Node] = set()
-        if self.kind == "container":
-            core = _unwrap(self._nodes[-1], self._language)
-            for member in _children(core, self, self._language, lambda _: True):
-                if member.kind in ("function", "container"):
-                    left_out.update(member._nodes)
+        left_out = {node for member in self.separate_members for node in member._nodes}
         return tokens_of(self._nodes, self._language, left_out)
 
     @cached_property
@@ -86,12 +93,17 @@ class Definition:
             texts.append(text)
             if line != NO_LINE:
                 words.append(text)
-        return digest(texts) + sketch(words[2:])
+        return checksum(texts, words[2:], self._signature())
 
-
-def last_word(name: str) -> str:
-    """The word of a definition's name that stands in its own code."""
-    return name.rpartition(".")[2].strip("()")
+    def _signature(self) -> list[bytes]:
+        """The words of its parameters, and in Rust those of the `impl` that it lies in."""
+        parts = [self._core.child_by_field_name("parameters")]
+        if declarator := self._core.child_by_field_name("declarator"):
+            parts.append(declarator.child_by_field_name("parameters"))
+        if self.parent and self.parent._core.type == "impl_item":
+            parts += map(self.parent._core.child_by_field_name, ("trait", "type"))
+        tokens = tokens_of([part for part in parts if part], self._language)
+        return [token.text for token in tokens]
 
 
 def definitions_in(
@@ -99,25 +111,22 @@ def definitions_in(
 ) -> list[Definition]:
     """Those that have one of these lines, in order, each before the ones inside it."""
 
-    def is_wanted(node: "Node") -> bool:
-        return node.start_point[0] < last and node.end_point[0] + 1 >= first
-
+    lines = range(first, last + 1)
     found = []
-    pending = _children(root, None, language, is_wanted)[::-1]
+    pending = _children(root, None, language, lines)[::-1]
     while pending:
         definition = pending.pop()
         if definition.last >= first:
             found.append(definition)
         if in_functions or definition.kind != "function":
-            core = _unwrap(definition._nodes[-1], language)
-            pending += _children(core, definition, language, is_wanted)[::-1]
+            pending += _children(definition._core, definition, language, lines)[::-1]
     return found
 
 
 def _children(
-    top: "Node", parent: Definition | None, language: Language, is_wanted: Callable[["Node"], bool]
+    top: "Node", parent: Definition | None, language: Language, lines: range
 ) -> list[Definition]:
-    """The outermost definitions below a node."""
+    """The outermost definitions below a node that have one of these lines."""
     has_members = parent is None or parent.kind == "container"
     found = []
     pending = [(top, parent is None)]
@@ -125,7 +134,9 @@ def _children(
         holder, is_body = pending.pop()
         for nodes in _with_prefixes(holder):
             node = nodes[-1]
-            if not any(map(is_wanted, nodes)) or is_comment(node, language):
+            if nodes[0].start_point[0] + 1 >= lines.stop:
+                break
+            if node.end_point[0] + 1 < lines.start or is_comment(node, language):
                 continue
             if has_members and node.type in language.bodies:
                 pending.append((node, True))
