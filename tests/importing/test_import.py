@@ -209,6 +209,13 @@ def test_what_codex_printed_is_checked_against_its_commit(shop, command, output)
     assert other["unsure"] == ["shop/cart.py"]
 
 
+def test_a_file_that_was_printed_and_has_since_been_deleted(shop):
+    commit = shop.git("rev-parse", "HEAD").strip()
+    Codex(shop.path, commit).is_told("Look.").runs("cat shop/cart.py", CART).says(ANSWER)
+    shop.git("rm", "shop/cart.py")
+    assert only_survey(shop)["unsure"] == []
+
+
 def test_a_task_that_may_be_ciphertext_is_never_stored(shop):
     Codex(shop.path, "", "v2").is_told("gAAAAABciphertext").says(ANSWER)
     Codex(shop.path, "", "v1").is_told("A plain task").says(ANSWER)

@@ -15,9 +15,9 @@ _COMPARED = 150  # Agents cut long lines, so only this many characters are compa
 _NUMBERED_LINE = re.compile(r"(?m)^ *(\d{1,9})[\t→](.*)")
 _SEARCH_HIT = re.compile(r"(?m)^((?:[A-Z]:)?[^:\n\0]{1,500}):(\d{1,9}):(.*)")
 _ONLY_PRINTS = re.compile(
-    r"(?:cd \S+ && )?"
-    r"(?:cat|head(?: -n ?\d+| -\d+)?|sed -n ['\"]?(\d{1,9}),\d+p['\"]?)"
-    r" [^-;&|][^;&|]*"
+    r"(?:cd (?P<folder>\S+) && )?"
+    r"(?:cat|head(?: -n ?\d+| -\d+)?|sed -n ['\"]?(?P<first>\d{1,9}),\d+p['\"]?)"
+    r" (?:(?P<file>[\w./][\w./-]*)|[^-;&|][^;&|]*)"
 )
 
 
@@ -37,6 +37,10 @@ def lines_seen(outputs: Iterable[Output]) -> dict[str, Lines]:
 def files_printed(output: Output) -> list[str]:
     if output.file and "\0" not in output.file:
         return [os.path.realpath(os.path.join(output.folder, output.file))]
+    plain = _ONLY_PRINTS.fullmatch(output.command)
+    if plain and plain["file"] and "\0" not in output.command:
+        # `files_shown` knows only the files that still exist.
+        return [os.path.realpath(os.path.join(output.folder, plain["folder"] or "", plain["file"]))]
     return files_shown(output.command, output.folder)
 
 
@@ -51,7 +55,7 @@ def _printed_lines(output: Output) -> Iterator[tuple[int, str]]:
     """Nothing, if we cannot tell the lines' numbers."""
     if plain := _ONLY_PRINTS.fullmatch(output.command):
         whole = takewhile(lambda line: "truncated" not in line, output.text.rstrip().split("\n"))
-        yield from enumerate(whole, int(plain[1] or 1))
+        yield from enumerate(whole, int(plain["first"] or 1))
     else:
         for number, text in _NUMBERED_LINE.findall(output.text):
             yield int(number), text
