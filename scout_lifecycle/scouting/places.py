@@ -222,11 +222,15 @@ def _named_definitions(
     names: list[str], files: list[str], files_beside: dict[str, set[str | None]], code: Code
 ) -> Iterator[tuple[str, str]]:
     """Of several definitions with one name, those whose file stands beside it."""
+    words_of = {file: _words(code.outline(file).lines) for file in files}
     for name in names:
+        word = name.rpartition(".")[2]
         # A capital starts a class's name, while `agent.run` starts with a variable or a module.
-        ending = name if name[0].isupper() else name.rpartition(".")[2]
+        ending = name if name[0].isupper() else word
         fitting = []
         for file in files:
+            if word not in words_of[file]:
+                continue
             for definition in code.outline(file).named(ending):
                 if not definition.is_local:
                     fitting.append((file, definition.name))
