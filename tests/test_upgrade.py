@@ -100,6 +100,7 @@ def test_a_project_of_version_2_opens_whole(tmp_path):
     repo.commit_all("Finish\n\nFeature-Close: search")  # through the hooks that it installed
     assert repo.archived() == {scouts[word]["id"] for word in (*in_git, "Waiting", "Orphaned")}
     repo.scout("ci", "--base", "main")
+    assert repo.scout("share", "--all", "--json").json["shared"] == []  # The rest need their ids.
     repo.git("clean", "-fdxq", "-e", ".env")
     assert repo.listed() == set(ids)
 

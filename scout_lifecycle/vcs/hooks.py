@@ -7,13 +7,9 @@ from functools import cached_property
 from pathlib import Path
 
 from scout_lifecycle.helpers import text
-from scout_lifecycle.vcs.alias import point_at_this_program
 from scout_lifecycle.vcs.git import Git
 
 STAGES = ("pre-commit", "post-commit")  # the stages at which our hooks run
-
-# The agents' hook command writes this file when that `scout` is missing, broken or too old.
-START_FAILURE = "scout-start-failure"
 
 
 class Hooks:
@@ -80,6 +76,3 @@ def mentions(script: str, pattern: str) -> bool:
     """Whether a line of a script or a config matches the pattern, and is not commented out."""
     lines = (line for line in script.splitlines() if not line.lstrip().startswith(("#", "//")))
     return re.search(pattern, "\n".join(lines)) is not None
-
-
-note_program = point_at_this_program

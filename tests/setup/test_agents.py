@@ -7,6 +7,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from scout_lifecycle.agent_hooks.adapters import ADAPTERS
+from scout_lifecycle.setup.agent_status import agent_activity
 from scout_lifecycle.setup.agents import CONTRACT, GUIDE
 from tests.support import ENGINE
 
@@ -161,3 +162,27 @@ def test_the_teams_own_hooks_stay_beside_ours(hooked):
     hooked.scout("init", "--uninstall")
     assert json.loads(hooked.read(".cursor/hooks.json")) == theirs
     assert json.loads(hooked.read(SETTINGS)) == {"hooks": {"SubagentStop": [{"hooks": [bell]}]}}
+
+
+def test_a_teams_own_explorer_for_codex_stays_and_is_no_problem(hooked):
+    hooked.write(".codex/agents/explorer.toml", 'name = "explorer"\n')
+    hooked.commit_all()
+    assert init(hooked, "codex").codes == []
+    hooked.scout("init", "--uninstall")
+    assert hooked.status() == []
+
+
+def test_each_agent_that_is_set_up_has_its_last_activity(hooked):
+    init(hooked, "claude")
+    hooked.scout("init", "--user", "--agent=codex")
+    stop = {
+        "hook_event_name": "SubagentStop",
+        "session_id": "s",
+        "cwd": str(hooked.path),
+        "agent_id": "a",
+        "agent_type": "Explore",
+        "last_assistant_message": "# Keys\n\nEach try makes a new key, at `shop/pay.py:42`.",
+    }
+    hooked.git("scout", "hook", "agent", stdin=json.dumps(stop))
+    rows = [(row.agent, bool(row.ran), bool(row.kept)) for row in agent_activity(hooked.path)]
+    assert rows == [("claude", True, True), ("codex", False, False)]
