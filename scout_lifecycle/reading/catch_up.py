@@ -14,7 +14,6 @@ from scout_lifecycle.helpers import locks
 from scout_lifecycle.reading.index import (
     Index,
     IndexUnavailableError,
-    git_index_path,
     index_path,
     use_file,
 )
@@ -85,7 +84,7 @@ def index_everything(index: Index, most_scouts: int | None = None) -> None:
 
     project = open_project(index.root)
     indexer = Indexer(index, project)
-    stamps = indexer.stamped([git_index_path(index.root), *indexer.branch_folders()])
+    stamps = indexer.git_stamps()
     if not indexer.update(most_scouts):
         return
     in_use = "SELECT scout FROM states WHERE set_aside IS NULL"

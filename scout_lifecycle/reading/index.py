@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
     # "scouts" covers every scout and its folder, and "recent" is the hook's quicker check.
-    # "projects" and "verdicts" say that work which depends on git's index has been done.
-    Watch = Literal["scouts", "recent", "projects", "verdicts"]
+    # "git" and "verdicts" say that work which depends on git's index and branches has been done.
+    Watch = Literal["scouts", "recent", "git", "verdicts"]
 
 _VERSION = 2  # Raise this when the tables change, or the words that go into them.
 _TOKENIZER = "tokenize = 'porter unicode61'"

@@ -26,7 +26,7 @@ from scout_lifecycle.vcs import checkouts
 
 # Of the scouts and the archive's folders, the hook looks only at those changed most recently. It
 # learns of other changes from git's index, which each pull, checkout and `git add` rewrites.
-_MOST_RECENT_PATHS = 200
+_MOST_RECENT_PATHS = 100
 _WAIT_SECONDS = 2
 _OLD_INDEXES = ("scout-search-1.sqlite", "scout-index-1.sqlite")  # of versions 0.1.0 and 0.2.0
 
@@ -53,22 +53,22 @@ class Indexer:
                     return False
                 self._update_scouts()
                 self._watch_store()
-        if not index.is_current("projects"):
-            self._update_projects_below()
+        if not index.is_current("git"):
+            self._update_from_git()
         return True
 
-    def stamped(self, paths: Iterable[str]) -> dict[str, int]:
+    def git_stamps(self) -> dict[str, int]:
+        """The stamps of git's index, and of the folders that change when a branch moves."""
+        paths = [git_index_path(self.index.root)]
+        if self.store.has_git:
+            common = self.store.git.common_dir
+            folders = [common / name for name in ("refs/heads", "refs/remotes", "reftable")]
+            paths += map(str, [*folders, *common.glob("refs/remotes/*")])
+        return self._stamped(paths)
+
+    def _stamped(self, paths: Iterable[str]) -> dict[str, int]:
         paths = list(paths)
         return dict(zip(paths, stamps_of(paths, self._started), strict=True))
-
-    def branch_folders(self) -> list[str]:
-        """The paths that change when the default branch moves, and may withdraw a scout."""
-        if not self.store.has_git:
-            return []
-        common = self.store.git.common_dir
-        paths = [common / name for name in ("refs/heads", "refs/remotes", "reftable")]
-        paths += sorted(common.glob("refs/remotes/*"))
-        return list(map(str, paths))
 
     # What has changed
 
@@ -83,19 +83,18 @@ class Indexer:
 
     @cached_property
     def _file_stamps(self) -> dict[str, int]:
-        return self.stamped(path for paths in self._paths.values() for path in paths)
+        return self._stamped(path for paths in self._paths.values() for path in paths)
 
     @cached_property
     def _stamps(self) -> dict[str, int]:
         """For each id in the store, a stamp of all that its rows are made from."""
         store = self.store
-        withdrawn = withdrawn_by_default_branch(store) if self._paths else set()
         # A runtime evidence record is written with its report, but an archived one may come later.
         record_of = {copy.id: record_name(copy.path) for copy in store.archived_copies}
-        record_stamps = self.stamped(record_of.values())
+        record_stamps = self._stamped(record_of.values())
         stamps = {}
         for scout_id, paths in self._paths.items():
-            facts = [scout_id in store.retired, scout_id in withdrawn]
+            facts = [int(scout_id in store.retired)]
             facts += [self._file_stamps[path] + crc32(os.fsencode(path)) for path in paths]
             if scout_id in record_of:
                 facts.append(record_stamps[record_of[scout_id]])
@@ -157,7 +156,9 @@ class Indexer:
 
     def _set_aside(self, ids: set[str]) -> None:
         """Note for each of these scouts whether it is set aside, which linked scouts bear on."""
-        stored = self._with_linked(ids) & self._stamps.keys()
+        if not ids:
+            return
+        stored = self._with_linked(ids).intersection(self.store.ids)
         valid = [scout for scout in map(self.store.get, stored) if not scout.problems]
         reasons = set_aside(self.store, among=valid)
         self.index.database.executemany(
@@ -176,8 +177,8 @@ class Indexer:
     def _watch_store(self) -> None:
         store = self.store
         settings = [str(store.root / name) for name in SETTINGS_SCHEMAS]
-        stamps = self.stamped([*store.watched_paths(), *settings]) | self._file_stamps
-        self.index.watch("scouts", stamps | self.stamped(self.branch_folders()))
+        stamps = self._stamped([*store.watched_paths(), *settings]) | self._file_stamps
+        self.index.watch("scouts", stamps)
 
         many = {folder for _, folder in archive_folders(store.project)} | self._file_stamps.keys()
         newest_first = sorted(many, key=lambda path: stamps.get(path, 0), reverse=True)
@@ -185,13 +186,19 @@ class Indexer:
             stamps.pop(path, None)
         self.index.watch("recent", stamps)
 
-    def _update_projects_below(self) -> None:
-        store = self.store
+    def _update_from_git(self) -> None:
+        """Note which projects lie below this one, and what the default branch has withdrawn."""
+        index, store = self.index, self.store
         below = checkouts.nested_roots(store.git, store.root) if store.has_git else []
-        with self.index.writing():
-            self.index.rows("DELETE FROM projects_below")
-            self.index.insert("projects_below", [(os.fsencode(root),) for root in below])
-            self.index.watch("projects", self.stamped([git_index_path(self.index.root)]))
+        withdrawn = withdrawn_by_default_branch(store)
+        with index.writing():
+            index.rows("DELETE FROM projects_below")
+            index.insert("projects_below", [(os.fsencode(root),) for root in below])
+            query = "SELECT id FROM states JOIN scouts USING (scout) WHERE set_aside = 'withdrawn'"
+            changed = withdrawn.symmetric_difference(index.column(query))
+            # A scout that is marked here too is set aside for that reason, or is gone.
+            self._set_aside(self._with_linked(changed - store.retracted - store.retired))
+            index.watch("git", self.git_stamps())
 
 
 def erase_deleted_scouts(project: Project) -> None:

@@ -203,7 +203,7 @@ class _Reader:
         self._project = project
         self._asked = asked
         store = None
-        if not (index.has_all_scouts() and index.is_current("projects")):
+        if not (index.has_all_scouts() and index.is_current("git")):
             from scout_lifecycle.reading.indexing import Indexer
 
             indexer = Indexer(index, project)
