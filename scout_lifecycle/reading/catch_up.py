@@ -12,6 +12,7 @@ from pathlib import Path
 
 from scout_lifecycle.helpers import locks
 from scout_lifecycle.reading.index import (
+    IS_IN_USE,
     Index,
     IndexUnavailableError,
     index_path,
@@ -87,7 +88,7 @@ def index_everything(index: Index, most_scouts: int | None = None) -> None:
     stamps = indexer.git_stamps()
     if not indexer.update(most_scouts):
         return
-    in_use = "SELECT scout FROM states WHERE set_aside IS NULL"
+    in_use = f"SELECT scout FROM states WHERE {IS_IN_USE}"
     Judge(index, project, indexer.store).refresh(index.column(in_use), look_for_lost=False)
     with index.writing():
         # A scout that the hook has added meanwhile is left for the next run.

@@ -54,7 +54,9 @@ _TABLES = (
     f"VIRTUAL TABLE subjects USING fts5 (title, task, {_TOKENIZER})",
     f"VIRTUAL TABLE texts USING fts5 (subject, opening, text, names, {_TOKENIZER})",
 )
-IS_OFFERED = "set_aside IS NULL AND NOT stale"  # a condition on `states`
+# These are conditions on `states`.
+IS_IN_USE = "set_aside IS NULL"
+IS_OFFERED = f"{IS_IN_USE} AND NOT stale"
 
 _SECOND = 10**9  # in nanoseconds
 _SQLITE_INTEGERS = 2**63

@@ -23,6 +23,7 @@ from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.scouts import Store, archive_folders, record_name
 from scout_lifecycle.store.set_aside import set_aside, withdrawn_by_default_branch
 from scout_lifecycle.vcs import checkouts
+from scout_lifecycle.vcs.git import Git
 
 # Of the scouts and the archive's folders, the hook looks only at those changed most recently. It
 # learns of other changes from git's index, which each pull, checkout and `git add` rewrites.
@@ -218,9 +219,17 @@ def erase_deleted_scouts(project: Project) -> None:
             to_delete.remove(own)
     for path in to_delete:
         path.unlink(missing_ok=True)
-    for runtime in Store(project).folders:
-        if runtime.kind != "safe copy":
-            _delete_old_indexes(runtime.project)
+    for in_work_tree in _in_each_work_tree(project):
+        _delete_old_indexes(in_work_tree)
+
+
+def _in_each_work_tree(project: Project) -> list[Project]:
+    git = Git.find(project.root)
+    if git is None:
+        return [project]
+    prefix = git.prefix_of(project.root)
+    others = [project._replace(root=top / prefix) for top in checkouts.other_work_trees(git)]
+    return [project, *others]
 
 
 def _erase_removed_words(index: Index) -> None:

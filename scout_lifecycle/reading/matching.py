@@ -5,12 +5,14 @@ A scout is matched on its title, its task, its text, its files and the names of 
 
 from __future__ import annotations
 
+import math
+
 from scout_lifecycle.reading import words
 from scout_lifecycle.reading.index import Index, sql_list
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Sequence
 
 _MOST_TERMS = 60
 # Ranking takes time for each scout that has each term. Common terms say least, so they give way.
@@ -18,7 +20,7 @@ _MOST_OCCURRENCES = 12_000
 # SQLite's score is lower for a better match. The numbers are the weights of the columns.
 _SCORES = """
     SELECT rowid AS scout, -0.6 * bm25(subjects, 1, 0.5) AS score FROM subjects(?1)
-    UNION ALL SELECT rowid, -bm25(texts, 3, 3, 1, 1) FROM texts(?1)"""
+    UNION ALL SELECT rowid, -bm25(texts, 0, 3, 1, 1) FROM texts(?1)"""
 
 
 class Matcher:
@@ -26,7 +28,9 @@ class Matcher:
 
     def __init__(self, index: Index, terms: Sequence[str]) -> None:
         self._index = index
-        self._queries = [words.has(term) for term in terms[:_MOST_TERMS]]
+        self._counts: dict[str, int] = {}  # for the query of each term, how many scouts have it
+        for query in map(words.has, terms[:_MOST_TERMS]):
+            (self._counts[query],) = index.column("SELECT count(*) FROM texts(?)", query)
 
     def best(self, condition: str, limit: int = -1, *values: object) -> dict[int, float]:
         """The scouts that have any of the terms, each with its score, the best and newest first.
@@ -42,27 +46,44 @@ class Matcher:
             WHERE {condition} ORDER BY total DESC, seconds DESC, scout LIMIT {limit}"""
         return dict(self._index.rows(query, " OR ".join(telling), *values))
 
-    def close_among(self, scouts: Iterable[int]) -> list[int]:
-        """Those of the scouts that have half of the terms, and at least two if there are two."""
-        shared = dict.fromkeys(scouts, 0)
-        query = f"SELECT rowid FROM texts(?) WHERE +rowid IN {sql_list(shared)}"
-        for term in self._queries:
-            for scout in self._index.column(query, term):
-                shared[scout] += 1
-        enough = max(len(self._queries) / 2, min(len(self._queries), 2))
-        return [scout for scout, count in shared.items() if count >= enough]
+    def close_among(self, scouts: Sequence[int]) -> list[int]:
+        """Those of the scouts that seem to be about the terms, and do not merely have one or two.
+
+        Either the title and the task have half of the terms. Or the whole scout has a third of
+        them, and these are so rare that no more than one scout would have them all by chance.
+        """
+        (total,) = self._index.column("SELECT count(*) FROM states")
+        terms = len(self._counts)
+        at_least = min(terms, 2)
+        in_subject = self._terms_in("subjects", scouts)
+        in_text = self._terms_in("texts", scouts)
+        close = []
+        for scout in scouts:
+            by_chance = total * math.prod(self._counts[query] / total for query in in_text[scout])
+            has_subject = len(in_subject[scout]) >= max(terms / 2, at_least)
+            has_text = len(in_text[scout]) >= max(terms / 3, at_least)
+            if has_subject or (has_text and by_chance <= 1):
+                close.append(scout)
+        return close
+
+    def _terms_in(self, table: str, scouts: Sequence[int]) -> dict[int, list[str]]:
+        """For each scout, the queries that find it in this table."""
+        found: dict[int, list[str]] = {scout: [] for scout in scouts}
+        # The plus sign has SQLite run each query once, and not once for each scout.
+        among = f"SELECT rowid FROM {table}(?) WHERE +rowid IN {sql_list(scouts)}"
+        for query in self._counts:
+            for scout in self._index.column(among, query):
+                found[scout].append(query)
+        return found
 
     def _telling_queries(self) -> list[str]:
         """The queries for the rarest terms that some scout has, as many as are quick to rank."""
-        counts = {}
-        for query in self._queries:
-            (counts[query],) = self._index.column("SELECT count(*) FROM texts(?)", query)
         telling: list[str] = []
         occurrences = 0
-        for query in sorted(counts, key=counts.__getitem__):
-            occurrences += counts[query]
+        for query, count in sorted(self._counts.items(), key=lambda item: item[1]):
+            occurrences += count
             if telling and occurrences > _MOST_OCCURRENCES:
                 break
-            if counts[query]:
+            if count:
                 telling.append(query)
         return telling

@@ -142,7 +142,7 @@ def _close_to(request: str, most: int, index: Index) -> dict[int, float]:
 
     matcher = Matcher(index, keywords(request))
     best = matcher.best(IS_OFFERED, most)
-    return {scout: best[scout] for scout in matcher.close_among(best)}
+    return {scout: best[scout] for scout in matcher.close_among(list(best))}
 
 
 def _resting_on(files: list[str], most: int, index: Index) -> dict[int, float]:

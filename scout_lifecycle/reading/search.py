@@ -13,6 +13,7 @@ from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project, inspect_project
 from scout_lifecycle.reading import words
 from scout_lifecycle.reading.index import (
+    IS_IN_USE,
     Index,
     IndexUnavailableError,
     sql_list,
@@ -31,7 +32,6 @@ _MOST_RELATED = 3
 _MOST_TRIED = 30  # of the best matches, for whether they are related
 _SENTENCE_WORDS = 5  # From this many words on, a query is a question and not a list of conditions.
 _WAIT_SECONDS = 2
-_IN_USE = "set_aside IS NULL"
 
 
 class ListedScout(TypedDict):
@@ -135,19 +135,19 @@ def search_scouts(project: Project, text: str, limit: int = 20) -> SearchResult:
 
 
 def related(project: Project, question: str, files: Sequence[str]) -> list[ListedScout]:
-    """Up to three scouts that share one of the files, or half of the question's keywords."""
+    """Up to three scouts that share one of the files, or seem to be about the question."""
     paths = [os.path.join(project.root, file) for file in files]
 
     def closest(reader: _Reader) -> list[_Hit]:
         index = reader.index
         matcher = Matcher(index, words.keywords(question))
-        matches = matcher.best(_IN_USE)
+        matches = matcher.best(IS_IN_USE)
         close = matcher.close_among(list(matches)[:_MOST_TRIED])
         shared_files: Counter[int] = Counter()
         for name in reader.names(paths):
             shared_files.update(index.column("SELECT scout FROM looked_at WHERE file = ?", name))
         candidates = sql_list({*close, *shared_files})
-        query = f"SELECT scout FROM states WHERE scout IN {candidates} AND {_IN_USE}"
+        query = f"SELECT scout FROM states WHERE scout IN {candidates} AND {IS_IN_USE}"
         # The words and the files each give a score of up to 1.
         best_match = max(matches.values(), default=1)
         scores = {}
@@ -171,21 +171,6 @@ def recall(project: Project, paths: Sequence[str]) -> Recalled:
     findings, problems = _ask_each_project(project, lambda reader: reader.findings_at(real))
     findings.sort(key=lambda finding: (finding["file"], finding["line"]))
     return Recalled(findings, problems)
-
-
-def is_stale_last_known(project: Project, ids: Iterable[str]) -> set[str]:
-    """Those of the project's scouts that were stale when last judged. This reads no scout."""
-    query = "SELECT id FROM states JOIN scouts USING (scout) WHERE stale"
-    try:
-        stale = use_file(str(project.root), lambda index: index.column(query), _WAIT_SECONDS)
-    except IndexUnavailableError:
-        return set()
-    return set(ids).intersection(stale)
-
-
-def refresh_verdicts(project: Project) -> None:
-    """Bring up to date the verdicts on which the agent hook relies, for a command that has time."""
-    _ask_each_project(project, _Reader.refresh_all)
 
 
 class _Hit(NamedTuple):
@@ -227,12 +212,6 @@ class _Reader:
             hits.append(_Hit(scores[scout], seconds, self.index.root, cast(ListedScout, entry)))
         return hits
 
-    def refresh_all(self) -> list[int]:
-        """Refresh the verdict of each scout that is not set aside, and give their numbers."""
-        in_use = self.index.column(f"SELECT scout FROM states WHERE {_IN_USE}")
-        self._judge.refresh(in_use)
-        return in_use
-
     def findings_at(self, paths: Sequence[str]) -> list[RecalledFinding]:
         from scout_lifecycle.evidence.check import check_scouts
         from scout_lifecycle.evidence.sources import Sources
@@ -241,7 +220,8 @@ class _Reader:
         if not names:
             return []
         # Code may have moved here from any file, so every scout's verdict is refreshed.
-        in_use = self.refresh_all()
+        in_use = self.index.column(f"SELECT scout FROM states WHERE {IS_IN_USE}")
+        self._judge.refresh(in_use)
         numbers = self.with_files_at("rests_on", paths).intersection(in_use)
         scouts = sorted(self._judge.scouts(numbers).values(), key=lambda scout: -scout.seconds)
         reports = {scout.id: scout.report for scout in scouts}

@@ -5,12 +5,23 @@ A verdict stands until a file that the scout rests on changes. Only then does a 
 
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING
 
 from scout_lifecycle.project import Project
-from scout_lifecycle.reading.index import Index, git_index_path, sql_list, stamps_of, storable
+from scout_lifecycle.reading.index import (
+    IS_IN_USE,
+    Index,
+    IndexUnavailableError,
+    git_index_path,
+    index_path,
+    sql_list,
+    stamps_of,
+    storable,
+    use_file,
+)
 
 if TYPE_CHECKING:
     from scout_lifecycle.evidence.standing import Standing
@@ -18,6 +29,37 @@ if TYPE_CHECKING:
     from scout_lifecycle.store.scouts import Store
 
 _JUDGED_AT_ONCE = 1000
+_WAIT_SECONDS = 0.3
+
+
+def refresh_verdicts(project: Project, ids: Collection[str] | None = None) -> None:
+    """Refresh the verdicts on which the agent hook relies, of these scouts or of all.
+
+    This is for a command that has other work, so it makes no index and adds no scout to one.
+    """
+
+    def refresh(index: Index) -> None:
+        query = f"SELECT id, scout FROM states JOIN scouts USING (scout) WHERE {IS_IN_USE}"
+        numbers = dict(index.rows(query))
+        wanted = numbers.keys() if ids is None else numbers.keys() & ids
+        Judge(index, project).refresh(numbers[scout_id] for scout_id in wanted)
+
+    _if_indexed(project, refresh)
+
+
+def is_stale_last_known(project: Project, ids: Iterable[str]) -> set[str]:
+    """Those of the project's scouts that were stale when last judged. This reads no scout."""
+    stale: set[str] = set()
+    query = "SELECT id FROM states JOIN scouts USING (scout) WHERE stale"
+    _if_indexed(project, lambda index: stale.update(index.column(query)))
+    return stale.intersection(ids)
+
+
+def _if_indexed(project: Project, work: Callable[[Index], None]) -> None:
+    root = str(project.root)
+    if os.path.exists(index_path(root) or ""):
+        with suppress(IndexUnavailableError):
+            use_file(root, work, _WAIT_SECONDS)
 
 
 class Judge:

@@ -16,7 +16,8 @@ from scout_lifecycle.project import RETIRED, RETRACTED, open_project
 from scout_lifecycle.reading import catch_up, hook_log
 from scout_lifecycle.reading import offer as offers
 from scout_lifecycle.reading.offer import forget, offer, offer_for_files, same_listener
-from scout_lifecycle.reading.search import is_stale_last_known, list_scouts
+from scout_lifecycle.reading.search import list_scouts
+from scout_lifecycle.reading.verdicts import is_stale_last_known, refresh_verdicts
 from tests.reading.support import (
     CART,
     ON_ALL,
@@ -209,6 +210,19 @@ def test_a_verdict_is_refreshed_by_a_command_or_a_change_of_gits_index(shop):
     shop.write("shop/cart.py", CART.replace("clear()", "pop()"))
     shop.git("add", "-A")
     assert f'{survey} "How the cart grows" (partly changed)\n' in listing(shop)
+
+
+def test_a_command_with_other_work_refreshes_verdicts_and_makes_no_index(shop):
+    first, second = add_survey(shop), add_survey(shop, "A second look")
+    project = open_project(shop.path)
+    refresh_verdicts(project)
+    assert not index_file(shop).exists()
+    listed(shop)
+    shop.write("shop/cart.py", REWRITTEN_CART)
+    refresh_verdicts(project, [first])
+    assert is_stale_last_known(project, [first, second]) == {first}
+    refresh_verdicts(project)
+    assert listed(shop) == []
 
 
 def test_each_work_tree_has_its_own_verdict(shop, tmp_path):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from scout_lifecycle.project import open_project
 from scout_lifecycle.reading.offer import offer
-from scout_lifecycle.reading.search import refresh_verdicts
+from scout_lifecycle.reading.search import list_scouts
 from tests.support import scratch_folder
 from tools.benchmarks.corpus import Corpus
 from tools.benchmarks.surveys import share, surveys_of
@@ -38,7 +38,7 @@ def stock(corpus, repo, wanted):
     chosen = [*sorted(wanted), *others][:SURVEYS]  # An older Python has a few less.
     corpus.random.shuffle(chosen)
     ids = {subject: share(repo, surveys[subject], n) for n, subject in enumerate(chosen)}
-    refresh_verdicts(open_project(repo.path))
+    list_scouts(open_project(repo.path))  # This makes the index.
     return ids
 
 
