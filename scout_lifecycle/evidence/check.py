@@ -273,6 +273,9 @@ class Checker:
     def _as_formatted(self, claim: Claim, today: PlaceToday) -> Judgement | None:
         if today.file != today.place.file or not today.first or not today.last:
             return None
+        lines = self._sources.hashed(today.file)
+        if today.first not in lines.numbers or not lines.code(lines.position(today.first)):
+            return None  # The parser reads what stands under `#if 0`.
         # The parser skips comments, and the quote may be of one.
         words = re.findall(r"\w+", self._text_of(today.file, today.first, today.last))
         has_every_word = set(words).issuperset(re.findall(r"\w+", claim.quote))

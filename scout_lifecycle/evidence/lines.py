@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import compress
 
-from scout_lifecycle.evidence.syntax import STRING, block_comment_lines, is_shell, syntax_of
+from scout_lifecycle.anchors.syntax import STRING, block_comment_lines, is_shell, syntax_of
 
 IN_COMMENT = b"\0"  # This starts each token of a comment. Alone, it stands for the comment's mark.
 

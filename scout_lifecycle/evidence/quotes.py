@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import accumulate, islice
 from typing import NamedTuple
 
+from scout_lifecycle.anchors.syntax import syntax_of
 from scout_lifecycle.evidence import following
 from scout_lifecycle.evidence.lines import HashedLines
 from scout_lifecycle.evidence.readings import (
@@ -18,8 +19,6 @@ from scout_lifecycle.evidence.readings import (
     readings,
     spaced,
 )
-from scout_lifecycle.evidence.readings import LONGEST_QUOTE as LONGEST_QUOTE
-from scout_lifecycle.evidence.syntax import syntax_of
 from scout_lifecycle.evidence.traces import Trace
 from scout_lifecycle.helpers import files
 

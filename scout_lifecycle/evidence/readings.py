@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from scout_lifecycle.evidence.syntax import syntax_of
+from scout_lifecycle.anchors.syntax import syntax_of
 
 LONGEST_QUOTE = 200  # A quote of this length was cut to fit the report, perhaps within a word.
 _CUT_REACH = 40  # the most lines that one `...` may stand for

@@ -115,6 +115,23 @@ def test_a_formatter_changes_nothing(tmp_path, seen):
     assert verdicts(repo) == [("exact", 2, False), ("exact", 3, False)]
 
 
+@pytest.mark.parametrize(
+    ("name", "code", "opening", "closing"),
+    [
+        ("a.c", "void serve() {\n    guard(request);\n}\n", "#if 0", "#endif"),
+        ("a.js", "function serve() {\n    guard(request)\n}\n", "/*", "*/"),
+        ("a.lua", "function serve()\n    guard(request)\nend\n", "--[[", "]]"),
+    ],
+)
+def test_a_function_that_is_commented_out_whole_does_not_hold(
+    tmp_path, name, code, opening, closing
+):
+    repo = project_with(tmp_path, {name: code})
+    add_scout(repo, (name, 2, "guard(request)"), seen=True)
+    repo.write(name, f"{opening}\n{code}{closing}\n")
+    assert rows(repo)[0]["state"] == "gone"
+
+
 def test_a_quoted_comment_that_was_edited_is_gone(shop):
     shop.write("pay.py", PAY.replace("total)", "total)  # never twice"))
     add_scout(shop, ("pay.py", 4, "# never twice"), seen=True)
