@@ -6,6 +6,17 @@ from typing import Any
 
 _PLACE = r"(:|#L)\d[\d:L-]*$|,? \(?[Ll]ines? \d[\d -]*\)?$"
 
+# The keys that the request decides, and not the scout.
+IDENTITY = (
+    "id",
+    "parent_agent",
+    "parent_session_id",
+    "parent_session_excerpt",
+    "feature_slug",
+    "question",
+    "scope",
+)
+
 MARKER = "[withheld]"
 SHORT_MARKER = "[…]"  # used where the long marker would take a field past its limit
 

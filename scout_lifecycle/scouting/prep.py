@@ -23,7 +23,7 @@ from scout_lifecycle.helpers.wording import count, did_you_mean, scout_command
 from scout_lifecycle.problems import Problem, Refusal, as_warnings
 from scout_lifecycle.project import REGISTRY, Project
 from scout_lifecycle.reading.search import ListedScout, related
-from scout_lifecycle.reports.repair import IDENTITY
+from scout_lifecycle.reports.fields import IDENTITY
 from scout_lifecycle.schemas import Schema
 from scout_lifecycle.scouting.explorers import PREPARED_OPENING
 from scout_lifecycle.scouting.scope import resolve_scope, scope_today

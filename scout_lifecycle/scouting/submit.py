@@ -15,7 +15,8 @@ from scout_lifecycle.helpers.wording import count, display_path
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.check import Report, check_file
-from scout_lifecycle.reports.repair import IDENTITY, Draft, Repair, in_schema_order
+from scout_lifecycle.reports.fields import IDENTITY
+from scout_lifecycle.reports.repair import Draft, Repair, in_schema_order
 from scout_lifecycle.schemas.check import details
 from scout_lifecycle.store import drafts
 from scout_lifecycle.store.runtime import Notes
