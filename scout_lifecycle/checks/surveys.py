@@ -33,20 +33,6 @@ class SurveyFile(NamedTuple):
             return None, [Problem("path_outside_root", self.path, "is a link", remedy)]
         return file.check(self.content, self.path)
 
-    def credentials(self) -> Iterator[tuple[str, Problem]]:
-        """Each credential with its problem, which leaves it out: CI logs are often public."""
-        from scout_lifecycle.redaction.credentials import spans_in_markdown
-
-        # The anchors pair names with checksums, which would read as `password: ...`.
-        text = re.sub(_ANCHORS, _line_breaks_of, self.content.decode(errors="replace"))
-        remedy = f"revoke it, put {MARKER} in its place, and amend the commit that added it"
-        for start, end in spans_in_markdown(text):
-            line = text.count("\n", 0, start) + 1
-            problem = Problem(
-                "credential_added", self.path, "holds a credential", remedy, line=line
-            )
-            yield text[start:end], problem
-
 
 def survey_files(snapshot: Snapshot) -> dict[str, SurveyFile]:
     """The shared surveys of the index or a commit, by their names from the project's root."""
@@ -108,8 +94,8 @@ def check_survey_paths(paths: Collection[str]) -> list[Problem]:
         for survey_file in found:
             if survey_file.path in paths:
                 problems += survey_file.check()[1]
-                problems += dict.fromkeys(problem for _, problem in survey_file.credentials())
-    return [problem for problem in problems if problem.path in paths]
+                problems += [p for _, p in credentials_in(survey_file.path, survey_file.content)]
+    return [problem for problem in dict.fromkeys(problems) if problem.path in paths]
 
 
 def id_conflicts(survey_files: Iterable[SurveyFile]) -> Iterator[Problem]:
@@ -122,6 +108,22 @@ def id_conflicts(survey_files: Iterable[SurveyFile]) -> Iterator[Problem]:
                 what = f"has the same id as {display_path(first)}"
                 remedy = "remove one of the two, or give this one an id of its own"
                 yield Problem("id_conflict", path, what, remedy, field="id")
+
+
+def credentials_in(path: str, content: bytes) -> Iterator[tuple[str, Problem]]:
+    """Each credential in a survey or another text file, with its problem."""
+    from scout_lifecycle.redaction.credentials import spans_in_markdown
+
+    # The anchors pair names with checksums, which would read as `password: ...`.
+    text = re.sub(_ANCHORS, _line_breaks_of, content.decode(errors="replace"))
+    for start, end in spans_in_markdown(text):
+        yield text[start:end], credential_problem(path, line=text.count("\n", 0, start) + 1)
+
+
+def credential_problem(path: str, line: int = 1) -> Problem:
+    """The message leaves the credential out, since CI logs are often public."""
+    remedy = f"revoke it, put {MARKER} in its place, and amend the commit that added it"
+    return Problem("credential_added", path, "holds a credential", remedy, line=line)
 
 
 def _line_breaks_of(match: re.Match[str]) -> str:

@@ -20,7 +20,7 @@ def ci_arguments(parser: Parser) -> None:
 
 def ci_command(args: Namespace) -> Result:
     audited = audit(base=args.base)
-    added = [*audited.added_surveys, *(report for report, _ in audited.added_reports)]
+    added = [*audited.added_surveys, *(report for report, _ in audited.added)]
     data = {
         "checked": audited.checked,
         "base": audited.base.commit,

@@ -22,10 +22,10 @@ _LINK_SIGN = r"(?P<sign>(?<=\])\(|:(?=//)|(?<=www)\.|@(?=\w))"
 
 def review(audited: Audit) -> Iterator[str]:
     """The page's blocks of Markdown."""
-    if added := len(audited.added_surveys) + len(audited.added_reports):
+    if added := len(audited.added_surveys) + len(audited.added):
         yield f"### This change adds {count(added, 'scout')}"
     yield from map(_survey_section, audited.added_surveys)
-    for report, findings in audited.added_reports:
+    for report, findings in audited.added:
         yield _report_section(report, [_item(report, found, found.line) for found in findings])
 
     if audited.stale:
@@ -58,7 +58,7 @@ def _survey_section(stored: StoredSurvey) -> str:
 def _quoted(answer: str) -> str:
     """The answer as a quotation with small headings and no links, which cannot pass for ours."""
     lines = [printable(line) for line in inert(answer).split("\n")]
-    prose_lines = set()
+    prose_lines: set[int] = set()
     for token in MarkdownIt("commonmark").enable("table").parse("\n".join(lines)):
         if token.map and token.type == "inline":
             prose_lines.update(range(*token.map))

@@ -14,7 +14,8 @@ from typing import Any
 
 from scout_lifecycle.evidence.records import is_record, records_to_archive, unfounded_warnings
 from scout_lifecycle.features import dossier
-from scout_lifecycle.features.closing import evidence_edit, private_notice
+from scout_lifecycle.features.archiving import evidence_edit
+from scout_lifecycle.features.closing import private_notice
 from scout_lifecycle.features.removal import removal_edits
 from scout_lifecycle.helpers import files, text
 from scout_lifecycle.helpers.wording import display_path

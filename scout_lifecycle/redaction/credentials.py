@@ -130,7 +130,7 @@ def spans(text: str) -> Iterator[Span]:
 
 
 def spans_in_markdown(source: str) -> list[Span]:
-    found = set()
+    found: set[Span] = set()
     for reading in readings_of(source):
         found.update(reading.in_source(*span) for span in spans(reading.text))
     return sorted(found)

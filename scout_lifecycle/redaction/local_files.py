@@ -28,8 +28,8 @@ _DEPENDENCY_PATHS = (
     r"|/\.cargo/(?:registry|git)/|/pkg/mod/|/lib/python3[\d.]*/"
 )
 _BUILD_FOLDERS = (
-    r"_?build|dist|out|target|obj|coverage|htmlcov|__pycache__|.*\.egg-info"
-    r"|\.(?:[\w-]*cache|next|nuxt|svelte-kit|turbo)"
+    r"_?build|dist|out|target|obj|coverage|htmlcov|__pycache__|.*\.egg-info|_*generated_*"
+    r"|\.(?:[\w-]*cache|next|nuxt|svelte-kit|turbo|dart_tool)"
 )
 # An ignored folder with one of these is an environment or a checkout, whatever its name is.
 _SIGNS_OF_A_TOOL = {".git", "pyvenv.cfg", "conda-meta"}
@@ -88,7 +88,8 @@ class LocalFiles:
                 yield found
 
     def _find_meant_by(self, spelling: str) -> list[LocalFile]:
-        spelling = os.path.expanduser(spelling)
+        if spelling.startswith("~/"):
+            spelling = os.path.expanduser(spelling)
         for paths in self._readings_of(spelling):
             found = [self._at(path) for path in paths if os.path.isfile(path)]
             if None in found:  # A file that git has is the likelier meaning.

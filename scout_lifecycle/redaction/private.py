@@ -54,7 +54,7 @@ def privacy_of(project: Project, text: str, files_read: Iterable[str] = ()) -> P
 def repeated_from(file: LocalFile, text: str) -> set[str]:
     """The lines and the values of a file that stand in a text. Git may have some of them too."""
     words = set(_words(text))
-    pieces = set()
+    pieces: set[str] = set()
     for line in set(file.read().splitlines()):
         # Finding a line's values is slow, and most lines share no word with the text.
         if not words.isdisjoint(_words(line)):

@@ -224,7 +224,8 @@ class Redactor:
 
 
 def _files_of(report: Report) -> list[str]:
-    return [finding["file"] for finding in report["findings"]] + report["files_inspected"]
+    cited = [finding["file"] for finding in report["findings"]]
+    return [*cited, *report["files_inspected"]]
 
 
 def _prose_fields_of(report: Report) -> set[str]:

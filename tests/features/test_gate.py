@@ -189,6 +189,8 @@ def test_a_secret_that_is_amended_out_of_the_code_leaves_the_report_too(
     line = f"connect('db', 'admin', '{SECRET}')"
     repo.write("shop/pay.py", f"{PAY}{line}\n")
     repo.add_scout(feature_slug="work", findings=[finding(), finding(line=44, evidence=line)])
+    repo.git("add", "-A")
+    repo.scout("share", ID)
     repo.commit_all()
     assert SECRET in repo.git("show", "HEAD", "--", ".aioson")
     record = repo.read(RECORD.replace("/checkout/", "/work/"))
@@ -201,6 +203,24 @@ def test_a_secret_that_is_amended_out_of_the_code_leaves_the_report_too(
         True,
         [],
     )
+
+
+@pytest.mark.parametrize("branch", ["main", "work"])
+@pytest.mark.parametrize("has_remote", [True, False])
+def test_an_amend_that_takes_a_secret_out_puts_no_quote_of_it_in(hooked, branch, has_remote):
+    if has_remote:
+        hooked.git("remote", "add", "origin", "../nowhere.git")
+    hooked.git("switch", "-C", branch)
+    line = f"connect('db', 'admin', '{SECRET}')"
+    hooked.write("shop/pay.py", f"{PAY}{line}\n")
+    hooked.commit_all()
+    hooked.add_scout(findings=[finding(), finding(line=44, evidence=line)])
+    hooked.scout("share", ID)
+    assert SECRET in hooked.read(ARCHIVED)
+    hooked.write("shop/pay.py", PAY)
+    hooked.git("commit", "--all", "--amend", "--no-edit")
+    assert hooked.archived() == {ID}
+    assert_kept_out(hooked)
 
 
 def test_a_former_scout_dir_is_still_a_runtime_folder(hooked):

@@ -210,3 +210,31 @@ def test_validate_finds_a_credential_and_does_not_print_it(repo):
     assert (problem["code"], ran.json["checked"]) == ("credential_added", 1)
     assert escaped in repo.read(NAME).splitlines()[problem["line"] - 1]
     assert NOISE[:36] not in ran.output
+
+
+@pytest.mark.parametrize("file", [".env", "notes.txt"])
+def test_a_survey_that_is_shared_by_its_id_keeps_all_but_the_files_text(hooked, file):
+    hooked.write(file, "SMTP_LOGIN=tigerlily\n")
+    answer = f"# Mail\n\n{file} has SMTP_LOGIN=tigerlily, which shop/pay.py:42 uses."
+    captured = hooked.scout("capture", "-", "--json", "--question", TASK, stdin=answer).json
+    hooked.scout("share", captured["id"])
+    hooked.git("commit", "-m", "Share")
+    history = hooked.git("log", "-p")
+    assert f"{file} has [withheld], which shop/pay.py:42 uses." in history
+    assert "tigerlily" not in history
+    assert "4111" not in history
+
+
+def test_the_amend_that_takes_a_value_out_of_the_code_takes_it_out_of_the_survey(hooked):
+    hooked.git("switch", "-c", "work")
+    hooked.write("shop/db.py", f"connect('db', '{SECRET}')\n")
+    hooked.git("add", "-A")
+    answer = f"# The database\n\nshop/db.py:1 connects with {SECRET}."
+    hooked.scout("capture", "-", "--question", TASK, stdin=answer)
+    hooked.scout("share", "--all")
+    hooked.commit_all()
+    assert SECRET in hooked.git("show", "HEAD", "--", ".aioson")
+    hooked.write("shop/db.py", "connect('db', password)\n")
+    hooked.git("commit", "--all", "--amend", "--no-edit")
+    assert SECRET not in hooked.git("log", "-p")
+    assert "connects with [withheld]." in hooked.git("log", "-p")

@@ -118,6 +118,24 @@ def test_another_branch_counts_only_once_it_is_on_a_remote(repo):
     assert archived(repo) == (LINE, False)
 
 
+def test_an_unpushed_commit_does_not_count(repo):
+    repo.git("remote", "add", "origin", "../nowhere.git")
+    commit(repo)
+    commit(repo, text="changed")
+    assert archived(repo) == (GONE, False)
+    repo.git("update-ref", "refs/remotes/origin/main", "main")
+    assert archived(repo) == (LINE, False)
+
+
+def test_with_no_remote_only_the_default_branch_counts(repo):
+    repo.git("switch", "-c", "work")
+    commit(repo)
+    commit(repo, text="changed")
+    assert archived(repo) == (GONE, False)
+    repo.git("branch", "--force", "main")
+    assert archived(repo) == (LINE, False)
+
+
 def test_a_stash_does_not_count(repo):
     commit(repo, text="smtp_login: CHANGEME")
     repo.write("app.yml", LINE)

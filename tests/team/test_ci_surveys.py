@@ -73,6 +73,15 @@ def test_a_person_may_change_a_survey_of_a_closed_feature(shared, change):
     assert shared.scout("ci", "--base", "HEAD~", "--json").json["added"] == []
 
 
+def test_the_bullet_of_a_removed_survey_may_go_later(shared):
+    shared.git("rm", shared.survey)
+    shared.commit_all()
+    assert shared.id in shared.read(DOSSIER)
+    shared.shell(f"sed -i /{shared.id}/d {DOSSIER}")
+    shared.commit_all()
+    assert codes(shared, "--base", "HEAD~") == []
+
+
 def test_bad_front_matter_fails(shared):
     commit_edit(shared, "\nagent:", "\nagnet:")
     assert set(codes(shared)) == {"survey_invalid"}

@@ -1,0 +1,123 @@
+"""What a change adds that the commit hook would have kept out, had it run."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from markdown_it.common.utils import unescapeAll
+
+from scout_lifecycle.checks.ci_project import TrackedProject
+from scout_lifecycle.checks.surveys import credential_problem, credentials_in
+from scout_lifecycle.evidence.records import is_record
+from scout_lifecycle.helpers import files
+from scout_lifecycle.helpers.wording import command
+from scout_lifecycle.problems import Problem
+from scout_lifecycle.project import SURVEYS
+from scout_lifecycle.redaction import credentials
+from scout_lifecycle.schemas.check import at_field
+from scout_lifecycle.schemas.explain import Pointer, field_name
+from scout_lifecycle.store.runtime import is_runtime_file
+from scout_lifecycle.store.scouts import Archive
+from scout_lifecycle.surveys.inert import inert
+from scout_lifecycle.vcs.snapshot import Entry
+
+_Found = tuple[str, Problem]  # a credential, and the problem that reports it without showing it
+
+
+def leaks(projects: Sequence[TrackedProject], archives_at_base: Sequence[Archive]) -> list[Problem]:
+    """The credentials that the base did not have, and the hidden text in changed surveys."""
+    old_oids: set[str] = set()
+    for before in archives_at_base:
+        old_oids.update(entry.oid for entry in _our_files(before).values())
+
+    problems: list[Problem] = []
+    found: list[_Found] = []
+    kept_oids: set[str] = set()
+    for project in projects:
+        entries = _our_files(project.archive)
+        kept_oids.update(entry.oid for entry in entries.values())
+        changed = {name: entry for name, entry in entries.items() if entry.oid not in old_oids}
+        found += _credentials(project, changed)
+        problems += _hidden_text(project, changed)
+
+    # An old credential blocks no edit and no move of the file that has it.
+    old_text = _text_of_changed(archives_at_base, kept_oids) if found else ""
+    for credential, problem in found:
+        as_in_json = json.dumps(credential, ensure_ascii=False)[1:-1]
+        if credential not in old_text and as_in_json not in old_text:
+            problems.append(problem)
+    return list(dict.fromkeys(problems))
+
+
+def runtime_files(project: TrackedProject, base: str) -> Iterator[Problem]:
+    index, tracked = project.store.index, project.runtime_entries | project.archive.entries
+    names = {name for name in tracked if is_runtime_file(project.store.project, name)}
+    for name in sorted(names - index.at(base).entries(names).keys()):
+        what = "is a runtime file, from which no secret was withheld"
+        untrack = command("git", "rm", "--cached", f":/{index.prefix}{name}")
+        remedy = f"run {untrack}, and amend the commit that added it"
+        yield Problem("runtime_tracked", project.archive.path(name), what, remedy)
+
+
+def in_report(problem: Problem, pointer: Pointer) -> Problem:
+    """Point a problem at a field of its report, as the work tree shows that."""
+    content = files.read_if_present(problem.path) or b""
+    return at_field(problem._replace(field=field_name(pointer)), content, pointer)
+
+
+def _our_files(archive: Archive) -> dict[str, Entry]:
+    return archive.entries | archive.snapshot.entries([SURVEYS])
+
+
+def _credentials(project: TrackedProject, entries: dict[str, Entry]) -> Iterator[_Found]:
+    archive = project.archive
+    for scout in project.reports:
+        if archive.name(scout) in entries:
+            for pointer, string in _strings(scout.report):
+                for start, end in credentials.spans(string):
+                    yield string[start:end], in_report(credential_problem(scout.path), pointer)
+
+    # Of a dossier, only the bullets are ours.
+    for name in sorted(entries.keys() & project.bullets.keys()):
+        for bullet in project.bullets[name]:
+            # An id such as `scout-api-key`, with its colon, would read as the name of a secret.
+            shown = unescapeAll(" ".join(bullet.lines).partition(":")[2])
+            for start, end in credentials.spans(shown):
+                yield shown[start:end], credential_problem(archive.path(name), bullet.start + 1)
+
+    done = {*map(archive.name, project.reports), *archive.dossiers}
+    is_ours = archive.project.is_managed_file
+    others = {name: entry for name, entry in entries.items() if name not in done and is_ours(name)}
+    for name, content in archive.snapshot.contents(others):
+        if not is_record(content):  # A valid evidence record holds only checksums.
+            yield from credentials_in(archive.path(name), content)
+
+
+def _hidden_text(project: TrackedProject, changed: dict[str, Entry]) -> Iterator[Problem]:
+    paths = set(map(project.archive.path, changed))
+    for survey in project.surveys:
+        if survey.path not in paths or survey.problems:
+            continue
+        if inert(survey.text).split() != survey.text.split():
+            what = "has HTML, an image, a comment or other text that a viewer may hide"
+            remedy = "read it as plain text, since agents will, or put that part in backticks"
+            yield Problem("hidden_text", survey.path, what, remedy, "warning")
+
+
+def _text_of_changed(archives: Sequence[Archive], kept_oids: set[str]) -> str:
+    """The files that the change edits or removes, as they were and as Markdown showed them."""
+    texts = []
+    for archive in archives:
+        gone = {n: entry for n, entry in _our_files(archive).items() if entry.oid not in kept_oids}
+        for _, content in archive.snapshot.contents(gone):
+            text = content.decode(errors="replace")
+            texts += [text, unescapeAll(text)]
+    return "\n".join(texts)
+
+
+def _strings(value: Any, pointer: Pointer = ()) -> Iterator[tuple[Pointer, str]]:
+    if isinstance(value, str):
+        yield pointer, value
+    elif isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _strings(item, (*pointer, key))
