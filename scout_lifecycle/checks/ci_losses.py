@@ -21,8 +21,8 @@ class Losses:
     def __init__(self, before: Archive, projects: Sequence[TrackedProject]) -> None:
         self._before = before
         # A project that is gone from its folder may have moved to any other.
-        same = [p for p in projects if p.store.root == before.project.root and p.archive.entries]
-        self._successors = same or projects
+        in_place = [project for project in projects if project.store.root == before.project.root]
+        self._successors = [project for project in in_place if project.archive.entries] or projects
         self._now: dict[str, StoredReport] = {}
         self._oids_now: dict[str, list[str]] = {}
         self._retracted: set[str] = set()
@@ -31,7 +31,7 @@ class Losses:
             for scout in project.reports:
                 self._now[scout.id] = scout
                 self._oids_now[scout.id] = _oids(project.archive, scout)
-        self._sealed = self._sealed_features()
+        self._sealed = self._sealed_features(in_place[0].closed if in_place else None)
 
     def of_reports(self) -> Iterator[Problem]:
         """The reports and evidence records that were removed or changed."""
@@ -71,19 +71,18 @@ class Losses:
                     what = f"has lost its bullet for {scout_id}"
                     yield Problem("bullet_removed", before.path(name), what, "put it back")
 
-    def _sealed_features(self) -> set[str]:
+    def _sealed_features(self, closed_now: set[str] | None) -> set[str]:
         """The features that were closed at the base and are not reopened, as by a revert."""
         closed_before = closed_features(self._before.snapshot) or set()
-        registries = [p.closed for p in self._successors if p.closed is not None]
-        if not registries:
+        if closed_now is None:  # To remove the registry reopens nothing.
             return closed_before
-        closed_now = set().union(*registries)
+        sealed = closed_before & closed_now
         # A feature that was renamed is known by its reports.
         for old in self._before.scouts:
             new = self._now.get(old.id)
-            if new and old.archive_slug and new.archive_slug in closed_now:
-                closed_now.add(old.archive_slug)
-        return closed_before & closed_now
+            if new and old.archive_slug in closed_before and new.archive_slug in closed_now:
+                sealed.add(old.archive_slug)
+        return sealed
 
     def _changes(self, old: StoredReport, new: StoredReport) -> Iterator[Problem]:
         name = self._before.name(old)

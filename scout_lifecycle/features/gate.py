@@ -32,6 +32,7 @@ from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.snapshot import LINK_MODE, Snapshot
 from scout_lifecycle.vcs.staging import Correction, Edit, stage, unstage
 
+_HAD_A_SECRET = "was staged with a secret, which is now withheld"
 # The keys that give away a survey's record, or a whole report under another name.
 _LOCAL_KEYS = rb'"(?:shared_as|parent_session_excerpt)"\s*:'
 
@@ -177,10 +178,13 @@ def _new_report_edits(commit: _Commit, new: Sequence[StoredReport]) -> Iterator[
         local = store.valid_runtime.get(scout.id)
         if copy.withheld:
             yield _rewritten(commit, scout, copy.report, f"from {', '.join(copy.withheld)}")
-        # An evidence record may have checksums of the very lines that are now withheld.
-        if scout.evidence_record and not copy.withheld:
+        if local and not is_copy_of(copy.report, local.report):
+            local = None
+        # An evidence record may have checksums of lines that are now withheld, or amended away.
+        is_outdated = copy.withheld or (local and store.git.is_amending)
+        if scout.evidence_record and not is_outdated:
             commit.problems += unfounded_warnings(scout.path, scout.evidence_record)
-        elif local and is_copy_of(copy.report, local.report):
+        elif local:
             names.append(name)
             unrecorded.append((local, copy.report))
         elif scout.evidence_record:
@@ -246,12 +250,19 @@ def _survey_edits(commit: _Commit) -> Iterator[Edit | Correction]:
     for (name, survey), (safe, lost_text) in zip(changed.items(), copies, strict=True):
         content = contents[name]
         if lost_text or _has_secret_comment(commit, content):
-            yield from _rewritten_survey(commit, name, content, survey, safe)
-        elif safe.anchors != survey.anchors or _shows_otherwise(safe, survey):
+            what = _HAD_A_SECRET
+        elif _shows_otherwise(safe, survey):
             what = "had HTML, an image, a comment or other hidden text, which is now plain text"
-            if not _shows_otherwise(safe, survey):
-                what = "had checksums of code that git lacks, which are now left out"
-            yield commit.rewrite(name, content, _rendered_like(content, safe), what)
+        elif safe.anchors != survey.anchors:
+            what = "had checksums of code that git lacks, which are now left out"
+        else:
+            continue
+        rendered, new_name = _rendered_like(content, safe), shared_name(safe)
+        if name == shared_name(survey) and name != new_name:  # The title's secret is in the name.
+            yield commit.rewrite(name, content, None, f"{what} in {basename(new_name)}")
+            yield Edit(commit.git_name(new_name), lambda existing: existing, rendered)
+        else:
+            yield commit.rewrite(name, content, rendered, what)
 
 
 def _earlier_surveys(commit: _Commit, contents: Collection[bytes]) -> list[Survey]:
@@ -291,21 +302,6 @@ def _shows_otherwise(safe: Survey, survey: Survey) -> bool:
     return (safe.title, safe.agent, safe.answer) != (survey.title, survey.agent, answer)
 
 
-def _rewritten_survey(
-    commit: _Commit, name: str, content: bytes, survey: Survey, safe: Survey
-) -> Iterator[Edit | Correction]:
-    rendered, what = (
-        _rendered_like(content, safe),
-        "was staged with a secret, which is now withheld",
-    )
-    is_named_after_secret = name == shared_name(survey) and name != shared_name(safe)
-    if is_named_after_secret:
-        yield commit.rewrite(name, content, None, f"{what}, as {basename(shared_name(safe))}")
-        yield Edit(commit.git_name(shared_name(safe)), lambda _: rendered, rendered)
-    else:
-        yield commit.rewrite(name, content, rendered, what)
-
-
 def _rendered_like(content: bytes, survey: Survey) -> bytes:
     rendered = survey_file.render(survey)
     return rendered.replace(b"\n", b"\r\n") if b"\r\n" in content else rendered
@@ -325,8 +321,7 @@ def _bullet_edits(commit: _Commit) -> Iterator[Correction]:
         replacements = {line: safe for line, safe in pairs if line != safe}
         if replacements:
             kept = commit.set_aside(name, text.encode("\n".join([*replacements, ""])))
-            what = "was staged with a secret, which is now withheld"
-            commit.warn(name, what, f"the whole text is in {display_path(kept)}")
+            commit.warn(name, _HAD_A_SECRET, f"the whole text is in {display_path(kept)}")
             change = partial(dossier.with_bullet_lines, name=name, replacements=replacements)
             yield Correction(commit.git_name(name), change)
 
@@ -355,8 +350,7 @@ def _other_file_edits(commit: _Commit) -> Iterator[Correction]:
     copies = commit.redactor.passages(list(passages.values()))
     for (name, passage), copy in zip(passages.items(), copies, strict=True):
         if copy != passage.text:
-            what = "was staged with a secret, which is now withheld"
-            yield commit.rewrite(name, text.encode(passage.text), text.encode(copy), what)
+            yield commit.rewrite(name, text.encode(passage.text), text.encode(copy), _HAD_A_SECRET)
 
 
 def _why_file_is_left_out(commit: _Commit, name: str, content: bytes) -> str | None:

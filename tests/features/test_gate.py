@@ -188,21 +188,20 @@ def test_a_secret_that_is_amended_out_of_the_code_leaves_the_report_too(
     runners.install(repo, runner).git("switch", "-c", "work")
     line = f"connect('db', 'admin', '{SECRET}')"
     repo.write("shop/pay.py", f"{PAY}{line}\n")
-    repo.add_scout(feature_slug="work", findings=[finding(), finding(line=44, evidence=line)])
+    scout_id = repo.ask("--branch", findings=[finding(), finding(line=44, evidence=line)])
     repo.git("add", "-A")
-    repo.scout("share", ID)
+    repo.scout("share", scout_id)
     repo.commit_all()
     assert SECRET in repo.git("show", "HEAD", "--", ".aioson")
-    record = repo.read(RECORD.replace("/checkout/", "/work/"))
+    record_name = RECORD.replace(ID, scout_id).replace("/checkout/", "/work/")
+    record = repo.read(record_name)
     repo.git("commit", "--amend", "-m", "Reworded")
     repo.write("shop/pay.py", f"{PAY}connect('db', 'admin', password)\n")
     repo.shell(redo)
     assert_kept_out(repo)
     assert "new_key(order)" in repo.git("show", "HEAD", "--", ".aioson")
-    assert (repo.read(RECORD.replace("/checkout/", "/work/")) != record, repo.status()) == (
-        True,
-        [],
-    )
+    assert repo.read(record_name) != record
+    assert repo.status() == []
 
 
 @pytest.mark.parametrize("branch", ["main", "work"])
