@@ -1,40 +1,28 @@
 """The part of a brief that names each changed definition, with as much of its diff as fits."""
 
-import re
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
-from typing import NamedTuple
 
 from scout_lifecycle.anchors.code import Code
 from scout_lifecycle.anchors.follow import Verdict
-from scout_lifecycle.anchors.model import Anchor
 from scout_lifecycle.evidence.standing import Standing
 from scout_lifecycle.helpers.escape import code_span, fenced
+from scout_lifecycle.reading.diffs import Hunk, diff
 
 _HEADING = "## Changed since\n\nDiffs leave out comments. Their numbers are today's lines."
-_CONTEXT = 1  # unchanged lines on each side of a change
-_WIDEST_LINE = 160
-_LONGEST_HUNK = 40  # lines
 # A scout rests on the whole of a short definition, but on a long one only around what it cites.
 _SHORT_DEFINITION = 100
 _NEAR = 30
 _MOST_RANGES = 8
 
 
-class _Hunk(NamedTuple):
-    first: int  # today's lines
-    last: int
-    text: str
-
-
 class _Change:
     """One definition that is not known to be as it was."""
 
-    def __init__(self, verdict: Verdict, hunks: list[_Hunk], cited: Sequence[range]) -> None:
+    def __init__(self, verdict: Verdict, hunks: list[Hunk], cited: Sequence[range]) -> None:
         self._verdict = verdict
         self._hunks = hunks
         self.wanted = [hunk for hunk in hunks if self._is_near(hunk, cited)]
-        self.shown: list[_Hunk] = []
+        self.shown: list[Hunk] = []
 
     def text(self) -> str:
         line = f"- {_described(self._verdict)}"
@@ -45,7 +33,7 @@ class _Change:
         diff = "\n".join(hunk.text for hunk in sorted(self.shown))
         return f"{line}\n{fenced(diff, 'diff')}"
 
-    def _is_near(self, hunk: _Hunk, cited: Sequence[range]) -> bool:
+    def _is_near(self, hunk: Hunk, cited: Sequence[range]) -> bool:
         today = self._verdict.today
         if today is None or today.last - today.first < _SHORT_DEFINITION:
             return True
@@ -87,7 +75,7 @@ def _changes(standing: Standing, code: Code) -> Iterator[_Change]:
     for verdict in verdicts:
         today, hunks, cited = verdict.today, [], []
         if verdict.state == "changed" and today and today.file not in private:
-            hunks = _diff(verdict.anchor, standing.anchors.blobs[verdict.anchor.file], today, code)
+            hunks = diff(verdict.anchor, standing.anchors.blobs[verdict.anchor.file], today, code)
             for place in standing.followed.places:
                 if place.file == today.file and place.first and place.last:
                     cited.append(range(place.first, place.last + 1))
@@ -113,7 +101,7 @@ def _described(verdict: Verdict) -> str:
     if verdict.state == "unsure":
         return f"{name} in {then.file}: unsure, since we cannot tell which version the scout saw"
     if today is None:
-        return f"{name} in {then.file}: removed"
+        return f"{name} in {then.file}: {verdict.state}"
     events = []
     if today.file != then.file:
         events.append(f"moved here from {then.file}")
@@ -127,66 +115,7 @@ def _span(first: int, last: int) -> str:
     return f"{first}-{last}" if last > first else str(first)
 
 
-def _ranges(hunks: Sequence[_Hunk]) -> str:
+def _ranges(hunks: Sequence[Hunk]) -> str:
     spans = [_span(hunk.first, hunk.last) for hunk in hunks]
     more = f" and {len(spans) - _MOST_RANGES} more places" if len(spans) > _MOST_RANGES else ""
     return ", ".join(spans[:_MOST_RANGES]) + more
-
-
-# Diffs
-
-
-class _Lines:
-    """A definition's lines without comments, and without the indentation that they all have."""
-
-    def __init__(self, by_number: dict[int, bytes]) -> None:
-        texts = [line.decode(errors="replace").expandtabs(4) for line in by_number.values()]
-        margin = min((len(text) - len(text.lstrip()) for text in texts), default=0)
-        self.numbers = list(by_number)
-        self.texts = [text[margin:] for text in texts]
-
-    def keys(self, *, with_indentation: bool) -> list[str]:
-        """What is compared. A formatter's spaces, quotation marks and last signs do not count."""
-        keys = []
-        for text in self.texts:
-            indentation = text[: len(text) - len(text.lstrip())] if with_indentation else ""
-            keys.append(indentation + re.sub(r"\s|[,;]$", "", text).replace("'", '"'))
-        return keys
-
-
-def _diff(then: Anchor, old_blob_id: str, today: Anchor, code: Code) -> list[_Hunk]:
-    old_outline = code.old_outline(then.file, old_blob_id)
-    if old_outline is None:
-        return []
-    old = _Lines(old_outline.code_lines(then.first, then.last))
-    new = _Lines(code.outline(today.file).code_lines(today.first, today.last))
-    if not new.numbers:
-        return []
-    has_blocks_by_indentation = today.file.endswith((".py", ".pyi", ".yml", ".yaml"))
-    old_keys = old.keys(with_indentation=has_blocks_by_indentation)
-    new_keys = new.keys(with_indentation=has_blocks_by_indentation)
-    matcher = SequenceMatcher(None, old_keys, new_keys, autojunk=False)
-    return [_hunk(group, old, new) for group in matcher.get_grouped_opcodes(_CONTEXT)]
-
-
-def _hunk(edits: Sequence[tuple[str, int, int, int, int]], old: _Lines, new: _Lines) -> _Hunk:
-    rows: list[tuple[str, str]] = []
-    width = len(str(new.numbers[-1]))
-    for kind, old_start, old_end, new_start, new_end in edits:
-        if kind != "equal":
-            rows += [("-" + " " * width, text) for text in old.texts[old_start:old_end]]
-        sign = " " if kind == "equal" else "+"
-        rows += [
-            (f"{sign}{new.numbers[i]:>{width}}", new.texts[i]) for i in range(new_start, new_end)
-        ]
-    margin = min(len(text) - len(text.lstrip()) for _, text in rows)
-    lines = [f"{label} {_fitted(text[margin:])}" for label, text in rows]
-    first = new.numbers[min(edits[0][3], len(new.numbers) - 1)]
-    last = new.numbers[max(edits[-1][4] - 1, 0)]
-    if len(lines) > _LONGEST_HUNK:
-        lines[_LONGEST_HUNK:] = [f"… the change goes on to line {last}"]
-    return _Hunk(first, last, "\n".join(lines))
-
-
-def _fitted(text: str) -> str:
-    return text if len(text) <= _WIDEST_LINE else text[: _WIDEST_LINE - 1] + "…"

@@ -1,120 +1,186 @@
 """The part of a brief that says what is new since a scout, and bears on its subject.
 
-A release adds hundreds of definitions, and a list of them all is noise. So each is scored by how
-much it has of the scout's own names and words, and only the best few are given.
+A release adds hundreds of definitions, and a list of them all is noise. So each is scored by the
+scout's own names and words that it has, rare ones counting most, and only the best few are given.
 """
 
 import math
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from scout_lifecycle.anchors.code import Code
+from scout_lifecycle.definitions import Definition
 from scout_lifecycle.evidence.standing import Standing
 from scout_lifecycle.helpers.escape import code_span
 from scout_lifecycle.reading import words
 from scout_lifecycle.store.model import Scout
-from scout_lifecycle.vcs import since
+from scout_lifecycle.vcs.since import Since, Use
 
-_MOST_DEFINITIONS = 8
-_MOST_FILES = 6
-_MOST_NAMES_SOUGHT = 60
-_WIDEST_LINE = 110
+_MOST_DEFINITIONS = 6
+_MOST_USES = 5
+_MOST_FILES = 3
+_MOST_NAMES_SOUGHT = 30
+_LEAST_SCORE = 1.0
+_WIDEST_LINE = 130
+_LONGEST_SIGNATURE = 12  # A docstring starts within this many lines.
 # A name such as `run` or `Model` stands everywhere. One of several words is the subject's own.
 _DISTINCT_NAME = r"[a-zA-Z\d]_[a-zA-Z]|[a-z][A-Z]"
+_NOT_THE_PRODUCT = r"(?i)(?:^|[/_.])(?:tests?|specs?|docs?|examples?)[/_.]|\.(?:md|rst|txt|snap)$"
 
 
 class Item(NamedTuple):
-    score: float
     file: str
     line: int
-    name: str  # a new definition, or the scout's name that a new line uses
+    last: int
+    name: str  # a new definition, or the scout's name that a new line uses; none for a new file
     remark: str
 
 
 def news(scout: Scout, standing: Standing, code: Code) -> list[Item]:
-    """New definitions in the scout's files, then other files that now use its names."""
-    names = _distinct_names(standing)
-    definitions = sorted(_new_definitions(scout, standing, names, code), reverse=True)
-    users = sorted(_new_users(scout, standing, names, code), reverse=True)
-    return [*definitions[:_MOST_DEFINITIONS], *users[:_MOST_FILES]]
+    """New definitions in the scout's files, new uses of its names, and new files on its subject."""
+    finder = _Finder(scout, standing, code)
+    definitions = finder.definitions()
+    return [*definitions, *finder.uses(definitions), *finder.files()]
 
 
 def section(items: Sequence[Item]) -> str:
-    lines = [f"- {item.file}:{item.line} {item.remark}" for item in items]
-    return "\n".join(["## New since, and closest to the subject", "", *lines]) if items else ""
+    lines = ["## New since, and closest to the subject", ""]
+    for item in items:
+        numbers = f"{item.line}-{item.last}" if item.last > item.line else item.line
+        lines.append(f"- {item.file}:{numbers} {item.remark}")
+    return "\n".join(lines) if items else ""
 
 
-def _distinct_names(standing: Standing) -> set[str]:
-    last_parts = (anchor.name.rpartition(".")[2] for anchor in standing.anchors.definitions)
-    return {name for name in last_parts if name.isidentifier() and re.search(_DISTINCT_NAME, name)}
+class _Finder:
+    def __init__(self, scout: Scout, standing: Standing, code: Code) -> None:
+        self._scout = scout
+        self._standing = standing
+        self._code = code
+        self._title_stems = _stems(scout.title)
+        # The more often the answer has one of its names, the more that name is its subject.
+        times_named = Counter(re.findall(r"\w+", scout.text))
+        self._weights = {}
+        for anchor in standing.anchors.definitions:
+            name = anchor.name.rpartition(".")[2]
+            if name.isidentifier() and re.search(_DISTINCT_NAME, name):
+                self._weights[name] = math.log2(1.5 + times_named[name])
 
+    def definitions(self) -> list[Item]:
+        signs = {added: self._signs_of_subject(*added) for added in self._added_definitions()}
+        having = Counter(sign for of_one in signs.values() for sign in of_one)
+        scores = {}
+        for added, of_one in signs.items():
+            scores[added] = sum(weight / math.sqrt(having[sign]) for sign, weight in of_one.items())
+        # Where little is new, all of it is worth a line.
+        least = _LEAST_SCORE if len(scores) > _MOST_DEFINITIONS / 2 else 0
+        best = sorted(scores, key=scores.__getitem__, reverse=True)[:_MOST_DEFINITIONS]
+        return [self._definition_item(*added) for added in best if scores[added] >= least]
 
-def _new_definitions(
-    scout: Scout, standing: Standing, names: set[str], code: Code
-) -> Iterator[Item]:
-    subject = _stems(scout.title)
-    used_by_changes = _words_in_changed_definitions(standing, code)
-    for file, old_blob_id in standing.anchors.blobs.items():
-        if old_blob_id == code.blob_id(file) or not (old := code.old_outline(file, old_blob_id)):
-            continue
-        outline = code.outline(file)
-        added = outline.added_since(old)
-        added_names = {definition.name for definition in added}
-        for definition in added:
-            owner, _, own_name = definition.name.rpartition(".")
-            if owner in added_names:  # A new class stands for its members.
+    def uses(self, listed: Sequence[Item]) -> list[Item]:
+        """New lines that use one of the scout's names, where the brief does not show them yet."""
+        if self._since is None:
+            return []
+        shown = [(item.file, item.line, item.last) for item in listed]
+        for verdict in self._standing.followed.verdicts:
+            if verdict.today and verdict.today.name.rpartition(".")[2] not in self._containers:
+                shown.append((verdict.today.file, verdict.today.first, verdict.today.last))
+        sought = sorted(self._weights, key=self._weights.__getitem__, reverse=True)
+        uses = self._since.new_uses(sought[:_MOST_NAMES_SOUGHT])
+        times_used = Counter(use.name for use in uses)
+        uses.sort(key=lambda use: self._weights[use.name] / times_used[use.name], reverse=True)
+        items: list[Item] = []
+        for use in uses:
+            is_shown = any(use.file == file and a <= use.line <= b for file, a, b in shown)
+            if is_shown or re.search(_NOT_THE_PRODUCT, use.file) or not self._is_code(use):
                 continue
-            lines = outline.lines[definition.first - 1 : definition.last]
-            uses = names.intersection(_words_in(lines))
-            score = 2 * len(subject & _stems(own_name)) + min(len(uses), 3)
-            score += 2 if own_name in used_by_changes else 0
-            score += 1 if owner in names else 0
-            is_the_only_news = len(standing.anchors.blobs) <= 3 and len(added) <= 3
-            if score >= 2 or is_the_only_news:
-                remark = f"{code_span(definition.name)} is new"
-                if definition.last > definition.first:
-                    remark += f", to line {definition.last}"
-                yield Item(score, file, definition.first, definition.name, remark)
+            around = self._code.outline(use.file).around(use.line)
+            where = f"in {code_span(around.name)}" if around else "now"
+            remark = f"{where}: {code_span(use.text[:_WIDEST_LINE])}"
+            items.append(Item(use.file, use.line, use.line, use.name, remark))
+            shown.append((use.file, *((around.first, around.last) if around else (use.line,) * 2)))
+            if len(items) == _MOST_USES:
+                break
+        return items
 
+    def files(self) -> list[Item]:
+        """New files with a word of the title in their name, if few files have that word."""
+        added = self._since.added_files() if self._since else []
+        stems = {file: _stems(file.rpartition("/")[2]) & self._title_stems for file in added}
+        having = Counter(stem for of_one in stems.values() for stem in of_one)
+        items = []
+        for file, of_one in stems.items():
+            is_telling = any(having[stem] <= _MOST_FILES for stem in of_one)
+            if is_telling and not re.search(_NOT_THE_PRODUCT, file):
+                length = len(self._code.outline(file).lines)
+                remark = "is a new file" + self._gloss(file, 1, min(length, 3))
+                items.append(Item(file, 1, length, "", remark))
+        return items[:_MOST_FILES]
 
-def _words_in_changed_definitions(standing: Standing, code: Code) -> set[str]:
-    found: set[str] = set()
-    for verdict in standing.followed.verdicts:
-        if verdict.state == "changed" and (today := verdict.today):
-            found |= _words_in(code.outline(today.file).lines[today.first - 1 : today.last])
-    return found
+    @cached_property
+    def _containers(self) -> set[str]:
+        """The classes that the scout rests on. Their diffs leave out their methods."""
+        found = set()
+        for verdict in self._standing.followed.verdicts:
+            if today := verdict.today:
+                found.update(today.name.split(".")[:-1])
+        return found
 
+    @cached_property
+    def _since(self) -> Since | None:
+        code, blobs = self._code, self._standing.anchors.blobs
+        if code.git is None:
+            return None
+        return Since.commit_seen(code.git, code.root, self._scout.seconds, blobs)
 
-def _new_users(scout: Scout, standing: Standing, names: set[str], code: Code) -> Iterator[Item]:
-    """For each file that uses one of the names and did not then, its most telling line."""
-    if not (code.git and names):
-        return
-    folder = code.git.prefix_of(code.root)
-    commit = since.commit_seen(code.git, folder, scout.seconds, standing.anchors.blobs)
-    if commit is None:
-        return
-    sought = sorted(names, key=lambda name: (-scout.text.count(name), name))[:_MOST_NAMES_SOUGHT]
-    uses = since.new_uses(code.git, folder, commit, sought)
-    # A name that has turned up in many files says little about any one of them.
-    files_with = Counter(use.name for use in uses)
-    by_file = defaultdict(list)
-    for use in uses:
-        if use.file not in standing.anchors.blobs:
-            weight = math.log(2 + scout.text.count(use.name)) / files_with[use.name]
-            by_file[use.file].append((weight, use))
-    for file, weighted in by_file.items():
-        _, best = max(weighted)
-        score = sum(weight for weight, _ in weighted)
-        if re.search(r"(?i)(?:^|[/_.])(?:tests?|specs?|docs?|examples?)[/_.]", file):
-            score /= 10
-        remark = f"now uses {code_span(best.name)}: {code_span(best.text[:_WIDEST_LINE])}"
-        yield Item(score, file, best.line, best.name, remark)
+    def _added_definitions(self) -> Iterator[tuple[str, Definition]]:
+        code = self._code
+        followed = {
+            (v.today.file, v.today.name) for v in self._standing.followed.verdicts if v.today
+        }
+        for file, old_blob_id in self._standing.anchors.blobs.items():
+            old = code.old_outline(file, old_blob_id) if old_blob_id != code.blob_id(file) else None
+            added = code.outline(file).added_since(old) if old else []
+            added_names = {definition.name for definition in added}
+            for definition in added:
+                is_in_new_class = definition.name.rpartition(".")[0] in added_names
+                if not is_in_new_class and (file, definition.name) not in followed:
+                    yield file, definition
 
+    def _signs_of_subject(self, file: str, definition: Definition) -> dict[str, float]:
+        """The scout's names that a definition uses, and the title's words in its own name."""
+        lines = self._code.outline(file).lines[definition.first - 1 : definition.last]
+        used = set(re.findall(r"\w+", b"\n".join(lines).decode(errors="replace")))
+        signs = {name: self._weights[name] / 2 for name in used & self._weights.keys()}
+        own_name = definition.name.rpartition(".")[2]
+        return signs | dict.fromkeys(self._title_stems & _stems(own_name), 1.5)
 
-def _words_in(lines: Sequence[bytes]) -> set[str]:
-    return set(re.findall(r"\w+", b"\n".join(lines).decode(errors="replace")))
+    def _definition_item(self, file: str, definition: Definition) -> Item:
+        first, last = definition.first, definition.last
+        gloss = self._gloss(file, first, min(last, first + _LONGEST_SIGNATURE))
+        return Item(file, first, last, definition.name, code_span(definition.name) + gloss)
+
+    def _gloss(self, file: str, first: int, last: int) -> str:
+        """The opening words of the comment above these lines, or else of the first one in them."""
+        outline = self._code.outline(file)
+        start = max(first - 4 * _LONGEST_SIGNATURE, 1)
+        code_lines = outline.code_lines(start, last)
+        while first > start and first - 1 not in code_lines and outline.lines[first - 2].strip():
+            first -= 1
+        for number in range(first, last + 1):
+            comment = outline.lines[number - 1].decode(errors="replace").strip(" \t\"'#/*")
+            if comment and number not in code_lines:
+                return f": {code_span(comment.replace('`', '')[:_WIDEST_LINE])}"
+        return ""
+
+    def _is_code(self, use: Use) -> bool:
+        """Whether the name stands outside comments, on a line that does more than import it."""
+        if re.match(r"""(?:import|from|use|export \{) |(?:type )?['"]?\w+['"]?,?$""", use.text):
+            return False
+        line = self._code.outline(use.file).code_lines(use.line, use.line).get(use.line, b"")
+        return use.name.encode() in line
 
 
 def _stems(text: str) -> set[str]:

@@ -1,8 +1,11 @@
-"""What a project has gained since the commit that a scout saw."""
+"""What the work tree has gained since the commit that a scout saw."""
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from scout_lifecycle.helpers import files
@@ -11,8 +14,8 @@ from scout_lifecycle.vcs.git import Git, literal
 _CANDIDATES = 5
 _MOST_UNTRACKED = 200
 _NOT_OURS = ":(exclude,glob)**/.aioson/**"
-# These lines name a thing without doing anything with it.
-_COMMENT_OR_IMPORT = r"""\s*(?:#|//|/?\*|import |from \S+ import |use |['"]?\w+['"]?,?$)"""
+# A name that so many of the changed files have belongs to the whole project, and to no subject.
+_MOST_FILES_OF_A_NAME = 8
 
 
 class Use(NamedTuple):
@@ -22,45 +25,87 @@ class Use(NamedTuple):
     text: str
 
 
-def commit_seen(git: Git, folder: str, seconds: float, blobs: Mapping[str, str]) -> str | None:
-    """Of the last commits before a time, the latest that has the most of these blobs."""
-    before = (f"--min-age={max(int(seconds), 0)}", f"--max-count={_CANDIDATES}")
-    commits = git.text("rev-list", *before, "--ignore-missing", "HEAD", "--").split()
-    if len(commits) < 2:
-        return next(iter(commits), None)
-    known = {name: blob for name, blob in blobs.items() if blob}
-    ids = iter(git.oids([f"{commit}:{folder}{name}" for commit in commits for name in known]))
-    matches = {}
-    for commit in commits:
-        matches[commit] = sum((next(ids) or "").startswith(blob) for blob in known.values())
-    return max(commits, key=matches.__getitem__)
+class Since:
+    """Files are named from the project's root."""
+
+    def __init__(self, git: Git, root: Path, commit: str) -> None:
+        self._git = git
+        self._root = root
+        self._folder = git.prefix_of(root)
+        self._commit = commit
+
+    @classmethod
+    def commit_seen(
+        cls, git: Git, root: Path, seconds: float, blobs: Mapping[str, str]
+    ) -> "Since | None":
+        """Start from the latest of the last commits before a time that has most of these blobs."""
+        before = (f"--min-age={max(int(seconds), 0)}", f"--max-count={_CANDIDATES}")
+        commits = git.text("rev-list", *before, "--ignore-missing", "HEAD", "--").split()
+        if len(commits) < 2:
+            return cls(git, root, commits[0]) if commits else None
+        known = {git.prefix_of(root) + name: blob for name, blob in blobs.items() if blob}
+        ids = iter(git.oids([f"{commit}:{name}" for commit in commits for name in known]))
+        matches = {}
+        for commit in commits:
+            matches[commit] = sum((next(ids) or "").startswith(blob) for blob in known.values())
+        return cls(git, root, max(commits, key=matches.__getitem__))
+
+    def added_files(self) -> list[str]:
+        return [file for file, status in self._changed.items() if status == "A"]
+
+    def new_uses(self, names: Sequence[str]) -> list[Use]:
+        """The lines that have one of the names, and that their file did not have then."""
+        contents = {file: self._read(file) for file in self._changed} if names else {}
+        names_in = defaultdict(list)
+        for name in names:
+            for file in _few_files_with(name.encode(), contents):
+                names_in[file].append(name)
+        uses = []
+        old_blobs = self._git.blobs([f"{self._commit}:{self._folder}{file}" for file in names_in])
+        for file, old in zip(names_in, old_blobs, strict=True):
+            for name in names_in[file]:
+                old_lines = set(_lines_with(name, old or b"").values())
+                for number, text in _lines_with(name, contents[file]).items():
+                    if text not in old_lines:
+                        uses.append(Use(file, name, number, text))
+        return uses
+
+    @cached_property
+    def _changed(self) -> dict[str, str]:
+        """Each file that may be modified or added, with git's letter for that."""
+        scope = ("-z", "--", literal(self._folder or "."), _NOT_OURS)
+        records = self._git.names("diff-index", "--name-status", self._commit, *scope)
+        changed = dict(zip(records[1::2], records[::2], strict=True))
+        untracked = self._git.names("ls-files", "--others", "--exclude-standard", *scope)
+        changed |= dict.fromkeys(untracked[:_MOST_UNTRACKED], "A")
+        return {name.removeprefix(self._folder): status for name, status in changed.items()}
+
+    def _read(self, file: str) -> bytes:
+        path = os.path.join(self._root, file)
+        is_readable = os.path.isfile(path) and os.access(path, os.R_OK)
+        content = files.read(path) if is_readable and not os.path.islink(path) else b""
+        return b"" if b"\0" in content else content
 
 
-def new_uses(git: Git, folder: str, commit: str, names: Sequence[str]) -> list[Use]:
-    """The first use of each name in each file of the work tree that lacked it at the commit."""
-    scope = ("-z", "--", literal(folder or "."), _NOT_OURS)
-    changed = git.names("diff-index", "--name-only", "--diff-filter=d", commit, *scope)
-    changed += git.names("ls-files", "--others", "--exclude-standard", *scope)[:_MOST_UNTRACKED]
-    by_name = {name.encode(): name for name in names}
-    having = {}
-    for file in changed:
-        path = git.top / file
-        content = files.read(path) if os.path.isfile(path) and not path.is_symlink() else b""
-        if b"\0" not in content and (found := [n for n in by_name if n in content]):
-            having[file] = content, found
-    uses = []
-    for file, old in zip(having, git.blobs([f"{commit}:{file}" for file in having]), strict=True):
-        content, found = having[file]
-        for name in found:
-            if name not in (old or b"") and (first := next(_lines_using(name, content), None)):
-                uses.append(Use(file.removeprefix(folder), by_name[name], *first))
-    return uses
+def _few_files_with(name: bytes, contents: Mapping[str, bytes]) -> list[str]:
+    found = []
+    for file, content in contents.items():
+        if name in content:
+            found.append(file)
+            if len(found) > _MOST_FILES_OF_A_NAME:
+                return []
+    return found
 
 
-def _lines_using(name: bytes, content: bytes) -> Iterator[tuple[int, str]]:
-    word = re.compile(rf"(?<![\w`]){re.escape(name.decode())}(?![\w`])")
-    for number, line in enumerate(content.split(b"\n"), 1):
-        if name in line:
-            text = line.decode(errors="replace")
-            if word.search(text) and not re.match(_COMMENT_OR_IMPORT, text):
-                yield number, text.strip()
+def _lines_with(name: str, content: bytes) -> dict[int, str]:
+    """By number and without indentation, the lines that have a name as a whole word."""
+    lines, number, counted = {}, 1, 0
+    for match in re.finditer(re.escape(name.encode()) + rb"\b", content):
+        start = content.rfind(b"\n", 0, match.start()) + 1
+        if re.match(rb"\w", content[start : match.start()][-1:]):
+            continue
+        number += content.count(b"\n", counted, start)
+        counted = start
+        line = content[start : match.end() + 200].partition(b"\n")[0]
+        lines[number] = line.decode(errors="replace").strip()
+    return lines

@@ -72,7 +72,8 @@ def test_colour_only_at_a_terminal_and_text_stays_text(repo, command):
     drawn, piped = at_terminal(repo, "scout", *command), repo.scout(*command).stdout
     assert "\x1b[1m" in drawn
     assert "\x1b" not in piped
-    assert all("[/red]:smile:\\x1b[2J" in output for output in (drawn, piped))
+    assert "\x1b[2J" not in drawn
+    assert all("[/red]:smile:" in output for output in (drawn, piped))
 
 
 def test_the_line_of_a_withheld_quote_is_not_printed(repo):

@@ -108,6 +108,25 @@ def test_what_is_new_is_named_only_where_it_bears_on_the_subject(shop):
     ]
 
 
+def test_a_new_file_on_the_subject_is_named_with_its_first_comment(shop):
+    shop.write("shop/retry_policy.py", '"""When to try again."""\n\nTRIES = 3\n')
+    assert "shop/retry_policy.py:1-3 is a new file: `When to try again.`" in brief(shop)["text"]
+
+
+def test_lines_that_are_only_indented_otherwise_take_one_line(shop):
+    body = PAY.split("\n")
+    wrapped = [
+        *body[:2],
+        "    with lock(order):",
+        *(f"    {line}" for line in body[2:5]),
+        *body[5:],
+    ]
+    text = brief(shop, "\n".join(wrapped))["text"]
+    assert "+3     with lock(order):" in text
+    assert "~ lines 4-6 are indented more" in text
+    assert "order.total" not in text
+
+
 def test_a_shallow_clone_gives_the_same_verdict_without_the_diff(shop, tmp_path):
     shop.scout("share", shop.survey)
     shop.commit_all("Share")
