@@ -36,11 +36,12 @@ def accepts(name: str, value: Any) -> bool:
         return False
 
 
-def allows(field: str, value: object) -> bool:
-    """Whether a report's text field may hold this value. This loads no schema engine."""
-    node = load(REPORT)["properties"][field]
+def allows(field: str, value: object, schema: str = REPORT) -> bool:
+    """Whether a schema has a text field that may hold this value. This loads no schema engine."""
+    node = load(schema)["properties"].get(field)
     return (
-        isinstance(value, str)
+        node is not None
+        and isinstance(value, str)
         and node["minLength"] <= len(value) <= node["maxLength"]
         and ("pattern" not in node or re.fullmatch(node["pattern"], value) is not None)
     )

@@ -49,7 +49,7 @@ def own_reason(scout: Scout) -> Reason | None:
 
 def withdrawn_by_default_branch(store: Store) -> set[str]:
     """The scouts that the default branch has retracted or retired, and the surveys it removed."""
-    branch = _default_branch(store) if store.has_git else None
+    branch = checkouts.default_or_main_branch(store.git) if store.has_git else None
     if branch is None:
         return set()
     upstream = store.index.at(branch)
@@ -72,10 +72,3 @@ def withdrawn_by_default_branch(store: Store) -> set[str]:
     if removed:
         removed.difference_update(id_in(content) for _, content in upstream.contents(present))
     return withdrawn | removed
-
-
-def _default_branch(store: Store) -> str | None:
-    """The remote's default branch, or in a repository with no remote its own."""
-    git = store.git
-    local = ("refs/heads/main", "refs/heads/master")
-    return checkouts.default_branch(git) or next(filter(git.commit_id, local), None)

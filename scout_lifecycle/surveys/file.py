@@ -1,7 +1,7 @@
 """A survey's file: front matter, the answer, and the anchors in a comment that a viewer hides.
 
 People correct and reformat these files, so reading asks for no more than the front matter. Every
-commit loads this module, and the YAML parser is imported only when a file is read.
+commit loads this module, so the YAML parser is imported only for a file that needs it.
 """
 
 import json
@@ -23,6 +23,7 @@ _ANSWER_START, _ANSWER_END = "<!-- prettier-ignore-start -->", "<!-- prettier-ig
 _ANCHORS_START, _ANCHORS_END = "<!-- scout-anchors", "-->"
 _FRONT_MATTER = r"(?s)\s*---\n(.*?\n)---(?:\n|\Z)"
 _MOST_FRONT_MATTER = 5000
+_PLAIN_VALUE = r"\w(?:[\w ,.?()/`'-]|:\d)*"
 _LONGEST_NAME = 60
 _YAML_WORDS = ("true", "false", "null", "yes", "no", "on", "off", "y", "n")
 
@@ -68,7 +69,7 @@ def check(content: bytes, path: str) -> tuple[Survey | None, list[Problem]]:
         answer, anchors = _split_body(text, front_matter.end())
     except _Fault as fault:
         return None, [Problem("survey_invalid", path, fault.what, fault.remedy, line=fault.line)]
-    if not schemas.accepts(schemas.SURVEY, values):
+    if not _meets_schema(values):
         return None, _violations(values, text, path)
     title = " ".join(values["title"].split())
     links = values.get("feature"), values.get("replaces")
@@ -121,7 +122,20 @@ def _decode(content: bytes) -> str:
     return "\n".join(line.rstrip(" \t\r") for line in text.split("\n"))
 
 
+def _meets_schema(values: Any) -> bool:
+    required = schemas.load(schemas.SURVEY)["required"]
+    if not isinstance(values, dict) or not values.keys() >= set(required):
+        return False
+    return all(schemas.allows(key, value, schemas.SURVEY) for key, value in values.items())
+
+
 def _parse_yaml(source: str) -> Any:
+    # The parser takes 24 ms to load and 2 ms a file, and is not needed for plain words.
+    pairs = [line.partition(": ")[::2] for line in source.splitlines()]
+    is_plain = all(key.isalpha() and re.fullmatch(_PLAIN_VALUE, value) for key, value in pairs)
+    if is_plain and len(dict(pairs)) == len(pairs):
+        return dict(pairs)
+
     from ruamel.yaml.error import YAMLError
 
     try:
@@ -180,8 +194,8 @@ def _line_of(key: str, text: str) -> int:
 
 def _as_yaml(text: str) -> str:
     """A value as Prettier would write it, which is not markup even where front matter is shown."""
-    is_plain = re.fullmatch(r"[^\W\d_][\w ,.?()/`'-]*", text) and text.lower() not in _YAML_WORDS
-    if is_plain:
+    is_word = text[:1].isalpha() and text.lower() not in _YAML_WORDS
+    if is_word and re.fullmatch(_PLAIN_VALUE, text):
         return text
     quoted = json.dumps(text, ensure_ascii=False)
     for sign, escape in (('\\"', "\\x22"), ("<", "\\x3c"), ("![", "!\\x5b")):
