@@ -1,10 +1,10 @@
-"""Git hooks that validate, archive and re-check the reports of coding agents' scouts.
+"""Keep what coding agents find out about a codebase, and offer it to the next agent.
 
 Each operation returns data and prints nothing. It is loaded when it is first used, since the hooks
 start on every commit and on every file that an agent reads.
 """
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 TYPE_CHECKING = False  # type checkers take this name as true, and the hooks are spared `typing`
 if TYPE_CHECKING:

@@ -16,32 +16,41 @@ from scout_lifecycle.problems import Refusal
 if TYPE_CHECKING:
     from scout_lifecycle.cli.arguments import Parser
 
-COMMANDS = {
-    "init": "Set a project up: the hooks, the settings and the registry",
-    "prep": "Reserve a scout and make its prompt",
-    "validate": "Check stored reports and settings, or with --input a draft",
-    "commit": "Store a draft as a report and free its slot",
-    "capture": "Keep an answer, in prose or JSON, as a scout",
-    "import": "Keep the surveys in past Claude Code and Codex transcripts",
-    "share": "Stage local scouts for the team, or list those that are unshared",
-    "close": "Record a feature's close, archive its scouts and stage the result",
-    "archive": "Archive and stage the scouts of one feature, or of every closed one",
-    "doctor": "Print advisories; with --fix, prune what is old and has no feature",
-    "ci": "Check the archive and its history; writes nothing",
-    "evidence": "Check findings against today's code",
-    "list": "List scouts",
-    "show": "Print one scout, with today's code around each finding",
-    "search": "Find scouts by their words",
-    "recall": "Say what is known of these files, at today's lines",
-    "summary": "Count scouts by feature",
-    "attach": "Give a runtime scout a feature",
-    "discard": "Delete a runtime scout or a draft, and free its slot",
-    "retract": "Take an archived scout and its bullet out, for good",
-    "retire": "Mark a scout as acted on, or as replaced",
-    "run": "Have an agent do a whole scout",
-    "spike": "Try approaches side by side in throwaway worktrees",
-    "hook": "What the git hooks and the agent hooks run",
+GROUPS = {
+    "Surveys: keep what agents find, and pass it on": {
+        "init": "Set up the git hooks and your agents' hooks",
+        "list": "List the scouts that are kept",
+        "show": "Print a scout's brief: its answer, and what has changed since",
+        "share": "Stage local scouts for the team, or list those that are unshared",
+        "search": "Find scouts by their words",
+        "import": "Keep the surveys in past Claude Code and Codex transcripts",
+        "capture": "Keep an answer by hand, in prose or JSON",
+    },
+    "Reports: validate on commit, archive on close": {
+        "prep": "Reserve a scout and make its prompt",
+        "validate": "Check stored scouts and settings, or with --input a draft",
+        "commit": "Store a draft as a report and free its slot",
+        "close": "Record a feature's close, archive its scouts and stage the result",
+        "archive": "Archive and stage the scouts of one feature, or of every closed one",
+        "attach": "Give a local scout a feature",
+        "doctor": "Print advisories; with --fix, prune what is old",
+    },
+    "Checking and clearing": {
+        "ci": "Check the shared scouts and what a change does to them; writes nothing",
+        "evidence": "Check each cited place against today's code",
+        "recall": "Say what is known of these files, at today's lines",
+        "summary": "Count the scouts that were kept, offered and opened",
+        "discard": "Delete local scouts or drafts",
+        "retire": "Mark scouts as acted on, or as replaced",
+        "retract": "Take shared scouts and their bullets out, for good",
+    },
+    "Running agents and hooks": {
+        "run": "Have an agent write a whole report",
+        "spike": "Try approaches side by side in throwaway worktrees",
+        "hook": "What the git hooks and the agent hooks run",
+    },
 }
+COMMANDS = {name: summary for group in GROUPS.values() for name, summary in group.items()}
 
 # A command lives in the module of its own name, unless it is listed here.
 _SHARED_MODULES = {
@@ -155,5 +164,9 @@ def _print(result: Result, output_format: str) -> None:
 
 
 def _overview() -> list[str]:
-    rows = [f"  {name:<10}{summary}" for name, summary in COMMANDS.items()]
-    return ["usage: scout COMMAND [options]", "", *rows, "", "`scout COMMAND --help` says more."]
+    lines = ["usage: scout COMMAND [options]", ""]
+    for heading, commands in GROUPS.items():
+        lines.append(heading)
+        lines += [f"  {name:<10}{summary}" for name, summary in commands.items()]
+        lines.append("")
+    return [*lines, "`scout COMMAND --help` says more."]
