@@ -1,17 +1,12 @@
-"""`make demo`: the life of a scout, in a scratch repository, under the real pre-commit.
-
-No agent runs. The hooks are given the events that Claude Code sent in recorded sessions.
-"""
+"""`make demo`: the life of a scout, in a scratch repository, under the real pre-commit."""
 
 import os
 import shlex
 from textwrap import indent
 
-from tests.capture import loop
-from tests.capture.sessions import replay
-from tests.capture.support import QUESTION
 from tests.runners import publish
-from tests.support import DOSSIER, PAY, Repo, scratch_folder
+from tests.support import DOSSIER, finding, scratch_folder
+from tools import story
 
 
 def say(title):
@@ -25,30 +20,39 @@ def show(repo, *words, expect=0):
     return ran
 
 
-def a_survey_comes_back(repo):
-    say("On a branch, Claude Code sends Explore, as it always does. Its question and its answer:")
-    repo.git("switch", "-c", "keys")
-    print(indent(f"{QUESTION}\n\n{loop.ANSWER}", "    "), end="")
-    replay("claude", repo, "survey")
+def a_survey_reaches_a_teammate(repo):
+    say("Claude Code sends Explore, as it always does. Its task and its answer:")
+    print(indent(f"{story.TASK}\n\n{story.ANSWER}", "    "), end="")
+    story.explore(repo, story.TASK, story.ANSWER)
 
-    say("A hook has kept that answer as a scout. The next commit takes it along.")
-    repo.write("shop/pay.py", f"import keys\n{PAY}")
-    show(repo, "git", "commit", "-am", "Import the keys")
+    say("A hook has kept the answer, on this machine alone.")
+    show(repo, "scout", "list")
+    (survey_id,) = repo.listed()
 
-    say("In a teammate's clone, an agent reads shop/pay.py. It is told this, at today's line:")
-    repo.git("clone", "--quiet", ".", "../teammate")
-    teammate = Repo(repo.path.parent / "teammate")
-    print(replay("claude", teammate, "read"))
+    say("A commit that touches the code says so, and adds nothing by itself.")
+    repo.write("shop/pay.py", f"from uuid import uuid4\n\n\n{story.PAY}")
+    show(repo, "git", "commit", "-am", "Import uuid4")
 
-    say("The teammate edits that line. The finding no longer holds, so the next agent is told:")
-    teammate.write("shop/pay.py", PAY.replace("new_key(order)", "order.key"))
-    print(replay("claude", teammate, "read-again") or "(nothing)")
-    show(teammate, "scout", "evidence", expect=None)
+    say("A person reads the survey and shares it. The task stays here.")
+    show(repo, "scout", "share", survey_id)
+    repo.git("commit", "-m", "Share the survey of retries")
+    (shared,) = (name for name in repo.tracked() if "/surveys/" in name)
+    show(repo, "cat", shared)
+
+    say("In another clone the code has moved on. An Explore sub-agent there gets this task:")
+    teammate = story.teammates_clone(repo)
+    teammate.scout("init", "--agent=claude")
+    teammate.write("shop/pay.py", f"from uuid import uuid4\n\n\n{story.PAY_WITH_A_GUARD}")
+    print(indent(story.explore(teammate, story.LATER_TASK), "    "))
+
+    say("It opens the brief, and need read only what has changed.")
+    show(teammate, "git", "scout", "show", survey_id)
 
 
 def the_git_hooks_three_jobs(repo):
     say("The git hooks also stop a commit for an invalid scout. The message has the remedy.")
-    repo.add_scout(id="scout-by-hand", question="Are refunds sent twice too?", status="Success")
+    refunds = {"question": "Are refunds sent twice too?", "findings": [finding(line=6)]}
+    repo.add_scout(id="scout-by-hand", status="Success", **refunds)
     repo.write("shop/keys.py", "KEYS = {}\n")
     repo.git("add", "shop")
     blocked = show(repo, "git", "commit", "-m", "Keep the keys", expect=1)
@@ -70,10 +74,10 @@ def play(repo, source):
     say("Set a project up. The first commit builds the hooks' environment, which takes a moment.")
     show(repo, "scout", "init", "--agent=claude", "--runner=pre-commit", "--repo", source.path)
     repo.commit_all("Add the scout hooks")
-    a_survey_comes_back(repo)
+    a_survey_reaches_a_teammate(repo)
     the_git_hooks_three_jobs(repo)
 
 
 if __name__ == "__main__":
     with scratch_folder() as scratch:
-        play(Repo.create(scratch / "shop"), publish(scratch / "scout-lifecycle"))
+        play(story.create_shop(scratch / "shop"), publish(scratch / "scout-lifecycle"))

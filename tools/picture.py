@@ -1,4 +1,4 @@
-"""`make docs`: draw docs/terminal.svg from real commits and an agent's recorded hook events."""
+"""`make docs`: draw docs/terminal.svg from what the commands print."""
 
 import io
 import shlex
@@ -6,11 +6,9 @@ import shlex
 from rich.console import Console
 from rich.text import Text
 
-from tests.capture import loop
-from tests.capture.sessions import replay
-from tests.capture.support import QUESTION
 from tests.evidence.support import at_terminal
-from tests.support import CHECKOUT, PAY, Repo, scratch_folder
+from tests.support import CHECKOUT, scratch_folder
+from tools import story
 
 WIDTH = 90
 # Rich's own template loads its font from the network.
@@ -32,36 +30,24 @@ TEMPLATE = """\
 
 
 def main(scratch):
-    repo = Repo.create(scratch / "shop")
-    loop.set_up(repo, "claude")
+    repo = story.create_shop(scratch / "shop")
+    repo.scout("init", "--runner=git", "--agent=claude")
+    repo.commit_all("Add the hooks")
     console = Console(record=True, width=WIDTH, file=io.StringIO())
 
-    def say(words, told=""):
+    def say(words):
         console.print(Text(f"# {words}", "green"))
-        console.print(Text(told), end="\n" if told else "")
 
     def show(repo, line):
         console.print(Text(f"$ {line}", "bold"))
         output = at_terminal(repo, "env", f"COLUMNS={WIDTH}", *shlex.split(line))
         console.print(Text.from_ansi(output.replace("\r\n", "\n").rstrip()))
 
-    say(f"Claude Code asks Explore: {QUESTION} A hook keeps the answer.")
-    replay("claude", repo, "survey")
-    repo.write("shop/pay.py", f"import keys\n{PAY}")
-    show(repo, 'git commit -qam "Import the keys"')
-
-    repo.git("clone", "--quiet", ".", "../teammate")
-    teammate = Repo(scratch / "teammate")
-    console.print()
-    say("A teammate's agent reads shop/pay.py, and is told:", replay("claude", teammate, "read"))
-
-    teammate.write("shop/pay.py", PAY.replace("new_key(order)", "new_key(order.id)"))
-    console.print()
-    say(
-        "Once that line is edited, agents are no longer told.",
-        replay("claude", teammate, "read-again"),
-    )
-    show(teammate, "scout evidence")
+    story.explore(repo, story.TASK, story.ANSWER)
+    (survey_id,) = repo.listed()
+    repo.write("shop/pay.py", story.PAY_WITH_A_GUARD)
+    say("A hook kept Explore's answer. Then the code changed. The next agent runs:")
+    show(repo, f"git scout show {survey_id[-6:]}")
     picture = console.export_svg(title="", code_format=TEMPLATE, unique_id="scout")
     (CHECKOUT / "docs/terminal.svg").write_text(picture, "utf-8")
 

@@ -8,7 +8,7 @@ from ruamel.yaml import YAML
 from tests.runners import Runners
 from tests.support import ENGINE, REGISTRY
 from tests.verbs.agent import prep_flags
-from tools.benchmarks import agent_hook, evidence_speed
+from tools.benchmarks import agent_hook, evidence_speed, surveys
 from tools.benchmarks.spikes import overhead
 from tools.benchmarks.timing import Run, medians, print_head, print_row, says
 
@@ -23,7 +23,7 @@ COMMANDS = {
     "show scout-feature-0-2026-12-01-000001": "scout-feature-0",
     "search event loop": "scout-feature-",
     "recall src/logging/handlers.py": "scout-feature-",
-    "capture ../answer.md --question=Where?": "1 finding",
+    "capture ../answer.md --question=Where?": "1 place",
     "summary": "In all",
     "archive": "Nothing to archive",
     "retract --dry-run scout-feature-0-2026-12-01-000001": "Would change",
@@ -71,7 +71,6 @@ def through_runners(corpus, scratch):
         works = {
             "An ordinary `git commit`": ordinary_commit,
             "One that closes a feature of 20 scouts": closing_commit,
-            "One that archives a branch's scout": branch_commit,
         }
         for repo in repos:
             runners.install(repo, runner)
@@ -99,17 +98,6 @@ def closing_commit(repo, corpus):
     return Run(repo, close, says("Archived 20 scouts"))
 
 
-def branch_commit(repo, corpus):
-    rounds = itertools.count()
-    repo.git("switch", "-c", "topic")
-
-    def send():
-        repo.add_scout(**corpus.report(next(rounds), "topic"))
-        return ["git", "commit", "--allow-empty", "-m", "Work"]
-
-    return Run(repo, send, says("Archived 1 scout"))
-
-
 def manual_prep(repo, _, runner):
     config = YAML().load(repo.read(".pre-commit-config.yaml"))
     config["repos"][0]["hooks"].append({"id": "scout-prep", "args": prep_flags()})
@@ -124,6 +112,7 @@ def manual_prep(repo, _, runner):
 PARTS = {
     "agent-hook": (agent_hook.main,),
     "growth": (growth, close_growth),
+    "surveys": (surveys.main,),
     "runners": (through_runners,),
     "spikes": (overhead,),
     "evidence": (evidence_speed.beside_first_release,),

@@ -32,7 +32,7 @@ class Peers:
         ajv = [self.ajv, "validate", "-s", SCHEMA, "-d", f"{RUNTIME}/*.json"]
         return {
             "scout": Run(
-                repo, ["scout", "validate", *names], says(f"Checked {len(names):,} report")
+                repo, ["scout", "validate", *names], says(f"Checked {len(names):,} scout")
             ),
             "check-jsonschema": Run(
                 repo, ["check-jsonschema", "--schemafile", SCHEMA, *names], says("ok --")
@@ -144,7 +144,7 @@ class Peers:
             "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
         )
         answer, peak = repo.run(sys.executable, "-c", measure).stdout.splitlines()
-        assert answer == "Checked 100,000 reports: none invalid."
+        assert answer == "Checked 100,000 scouts: none invalid."
         megabytes = int(peak) / (2**20 if sys.platform == "darwin" else 2**10)
         print(f"\nValidate 100,000: {megabytes:.0f} MB at most in any one process (goal: 150)")
 

@@ -1,81 +1,75 @@
-"""Surveys of real Python code, made of what its authors wrote in docstrings and comments.
-
-Each is about one definition. Like an agent's answer it also covers the definitions nearby, so the
-surveys of one file overlap, and share most of their words.
-"""
+"""Capture, share and show, on a small and a large survey of Python's standard library."""
 
 import ast
-import re
+import itertools
+import os
+import random
+import sysconfig
 from pathlib import Path
-from typing import NamedTuple
 
-from scout_lifecycle.anchors.code import WorkTree
-from scout_lifecycle.anchors.make import make_anchors
-from scout_lifecycle.anchors.model import Place
-from scout_lifecycle.surveys.file import Survey, render, shared_name
+from tests.support import CHECKOUT, CLEAN, Repo
+from tools.benchmarks.timing import Run, medians, print_head, print_row, says
 
-NEIGHBOURS = 4  # on each side
-MOST_WORDS = 250  # for one definition
+SIZES = {"3 definitions in 1 file": (3, 1), "40 definitions in 15 large files": (40, 15)}
 
 
-class Subject(NamedTuple):
-    file: str
-    name: str
-    line: int
-    title: str
-    prose: str
+def main(_, scratch):
+    print_head("Work, ms", *SIZES, "check-jsonschema, one file", "Ratio, large")
+    repos = [
+        project(scratch / f"surveyed-{files}", number, files) for number, files in SIZES.values()
+    ]
+    report = repos[0].write("../report.json", CLEAN)
+    schema = CHECKOUT / "scout_lifecycle/schemas/report.schema.json"
+    peer = Run(repos[0], ["check-jsonschema", "--schemafile", schema, report], says("ok"))
+
+    def measure(name, make_run):
+        *ours, theirs = medians([*map(make_run, repos), peer], 9)
+        print_row(name, *(f"{t:.0f}" for t in (*ours, theirs)), f"{theirs / ours[-1]:.1f}")
+
+    measure("`show`, code unchanged", lambda r: Run(r, ["scout", "show", r.id], says("unchanged.")))
+    measure("`capture`", lambda r: Run(r, ["scout", "capture", r.answer], says("Kept")))
+    measure("`share`", share)
+    for repo in repos:
+        edit(repo)
+    measure("`show`, every file edited", lambda r: Run(r, ["scout", "show", r.id], says("```diff")))
 
 
-def subjects_in(root, file):
-    """The classes, functions and methods of a file that have a docstring."""
-    source = Path(root, file).read_text("utf-8")
-    lines = source.split("\n")
-    subjects = []
-    for name, node in definitions(ast.parse(source)):
-        if docstring := ast.get_docstring(node):
-            own_lines = lines[node.lineno : node.end_lineno]
-            is_class = isinstance(node, ast.ClassDef)
-            comments = [] if is_class else [line.partition("# ")[2] for line in own_lines]
-            words = re.findall(r"[\w.,'()-]+", " ".join([docstring, *comments]))
-            title = " ".join(words[:14]).partition(". ")[0]
-            subjects.append(Subject(file, name, node.lineno, title, " ".join(words[:MOST_WORDS])))
-    return subjects
+def project(path, number, files):
+    """The largest modules, and a survey that cites the last line of some of their functions."""
+    rng = random.Random(os.environ.get("SEED", "1"))
+    modules = Path(sysconfig.get_path("stdlib")).glob("*.py")
+    largest = sorted(modules, key=lambda module: module.stat().st_size)[-files:]
+    repo = Repo.empty(path)
+    repo.cited = []
+    for index, module in enumerate(largest):
+        name = f"src/{module.name}"
+        repo.write(name, module.read_bytes())
+        nodes = ast.walk(ast.parse(module.read_bytes()))
+        functions = [n for n in nodes if isinstance(n, ast.FunctionDef) and len(n.body) > 2]
+        for function in rng.sample(functions, len(range(index, number, files))):
+            repo.cited.append((name, function.name, function.body[-1]))
+    repo.commit_all("Start")
+    bullets = [
+        f"- `{function}` ends its work at `{name}:{last.lineno}`, once all its checks have passed."
+        for name, function, last in repo.cited
+    ]
+    repo.answer = repo.write(f"../{path.name}.md", "# How calls end\n\n" + "\n".join(bullets))
+    repo.id = repo.scout("capture", repo.answer, "--json").json["id"]
+    return repo
 
 
-def definitions(parent, prefix=""):
-    for node in parent.body:
-        if isinstance(node, ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
-            yield prefix + node.name, node
-        if isinstance(node, ast.ClassDef):
-            yield from definitions(node, f"{prefix}{node.name}.")
+def share(repo):
+    def next_survey():
+        return ["scout", "share", repo.scout("capture", repo.answer, "--json").json["id"]]
+
+    return Run(repo, next_survey, says(".aioson/surveys/"))
 
 
-def surveys_of(root, files):
-    """A survey of each subject, by its file and name. None has an id of its own yet."""
-    code = WorkTree(Path(root), None)
-    surveys = {}
-    for file in files:
-        subjects = subjects_in(root, file)
-        for at, subject in enumerate(subjects):
-            nearby = subjects[max(at - NEIGHBOURS, 0) : at + NEIGHBOURS + 1]
-            nearby.sort(key=lambda other: other is not subject)
-            answer = "\n".join(f"- `{s.name}` (`{file}:{s.line}`): {s.prose}" for s in nearby)
-            places = [Place(file, s.line, s.line) for s in nearby]
-            anchors = make_anchors(code, places, [], [file])
-            facts = {"id": "", "date": "2026-12-01T00:00:00Z", "agent": "claude"}
-            surveys[file, subject.name] = Survey(
-                **facts,
-                title=subject.title,
-                feature=None,
-                replaces=None,
-                answer=answer,
-                anchors=anchors,
-            )
-    return surveys
-
-
-def share(repo, survey, number):
-    """Write a survey into the work tree, and return its id."""
-    survey = survey._replace(id=f"scout-2026-12-01-{number:06x}")
-    repo.write(shared_name(survey), render(survey))
-    return survey.id
+def edit(repo):
+    """Move every line down, and change every third cited function."""
+    for name, cited in itertools.groupby(repo.cited, key=lambda place: place[0]):
+        lines = repo.read(name).split("\n")
+        changed = sorted((last for _, _, last in list(cited)[::3]), key=lambda node: -node.lineno)
+        for last in changed:
+            lines.insert(last.lineno - 1, " " * last.col_offset + "audit()")
+        repo.write(name, "\n".join(["# Moved down", *lines]))
