@@ -19,7 +19,7 @@ _MOST_TERMS = 60
 _MOST_OCCURRENCES = 12_000
 # SQLite's score is lower for a better match. The numbers are the weights of the columns.
 _SCORES = """
-    SELECT rowid AS scout, -0.6 * bm25(subjects, 1, 0.5) AS score FROM subjects(?1)
+    SELECT rowid AS scout, -?2 * bm25(subjects, 1, 0.5) AS score FROM subjects(?1)
     UNION ALL SELECT rowid, -bm25(texts, 0, 3, 1, 1) FROM texts(?1)"""
 
 
@@ -35,16 +35,18 @@ class Matcher:
     def best(self, condition: str, limit: int = -1, *values: object) -> dict[int, float]:
         """The scouts that have any of the terms, each with its score, the best and newest first.
 
-        The condition is SQL on the table `states`, and its values are ?2 and on.
+        The condition is SQL on the table `states`, and its values are ?3 and on.
         """
         telling = self._telling_queries()
         if not telling:
             return {}
+        # A few words name a subject. A long request shares some word with many titles by chance.
+        subject_weight = max(6 / len(self._counts), 0.6)
         query = f"""SELECT scout, total FROM (
                 SELECT scout, sum(score) AS total FROM ({_SCORES}) GROUP BY scout
             ) JOIN states USING (scout)
             WHERE {condition} ORDER BY total DESC, seconds DESC, scout LIMIT {limit}"""
-        return dict(self._index.rows(query, " OR ".join(telling), *values))
+        return dict(self._index.rows(query, " OR ".join(telling), subject_weight, *values))
 
     def close_among(self, scouts: Sequence[int]) -> list[int]:
         """Those of the scouts that seem to be about the terms, and do not merely have one or two.

@@ -116,7 +116,7 @@ def test_a_later_prompt_gets_up_to_three_close_titles_that_are_new(shop):
     first = prompted(shop, "Tell me about the nightly export.", "one")
     assert wanted not in first
     assert prompted(shop, "Thanks, now commit it.", "one") == []
-    assert prompted(shop, "Add a cart icon to the home page in blue.", "one") == []
+    assert prompted(shop, "Put a cart icon on the home page in blue.", "one") == []
     assert prompted(shop, "Are cart items checked?", "one") == [wanted]
     assert prompted(shop, "Are cart items checked?", "one") == []
     hint = listing(shop, "And the nightly export?", "one", "prompt")

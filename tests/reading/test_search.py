@@ -182,6 +182,14 @@ def test_a_question_in_other_words_comes_first(repo, question, other, words):
     assert ids(repo, "search", words)[0] == "wanted"
 
 
+def test_a_word_in_the_question_weighs_more_than_one_in_the_recommendation(repo):
+    repo.add_scout(id="asks", question="Why do the refunds fail at night?")
+    repo.add_scout(id="advises", recommendation="Retry the refunds, and then log the refunds.")
+    for number in range(9):
+        repo.add_scout(id=f"other{number}")
+    assert ids(repo, "search", "refunds") == ["asks", "advises"]
+
+
 def test_a_long_report_is_not_ranked_below_a_worse_question(repo):
     repo.add_scout(id="long", question="Why do refunds fail?", findings=[finding()] * 60)
     repo.add_scout(id="short", question="Why do the nightly exports of refunds to the bank fail?")
