@@ -17,6 +17,7 @@ from scout_lifecycle.evidence.check import CheckedScout, check_evidence
 from scout_lifecycle.evidence.findings import STATES, Judgement, State
 from scout_lifecycle.helpers.wording import count
 from scout_lifecycle.project import open_project
+from scout_lifecycle.reading.verdicts import refresh_verdicts
 
 STYLES: dict[State, str] = {
     "exact": "green",
@@ -37,7 +38,9 @@ def evidence_arguments(parser: Parser) -> None:
 
 
 def evidence_command(args: Namespace) -> Result:
-    checked, problems = check_evidence(open_project(), args.ids)
+    project = open_project()
+    checked, problems = check_evidence(project, args.ids)
+    refresh_verdicts(project, [scout.id for scout, _, folder in checked if not folder])
     if args.strict:
         problems += [error for scout in checked for error in scout.errors()]
     tally = Counter(judgement.state for scout in checked for judgement in scout.judgements)

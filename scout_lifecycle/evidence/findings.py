@@ -13,6 +13,7 @@ Row = dict[str, Any]  # a judgement as `--json` gives it
 ABSENT = "absent"  # The quote was not in the file.
 UNTRACED = "seen"  # The quote was there, on a line that is not in git.
 
+WIDTH = 200  # the most characters of a line that we show or compare
 WITHHELD = "the quote is withheld"
 
 

@@ -13,13 +13,12 @@ from functools import cache
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Indel
 
-from scout_lifecycle.evidence.findings import Hint, Judgement
+from scout_lifecycle.evidence.findings import WIDTH, Hint, Judgement
 from scout_lifecycle.evidence.following import best_site
 from scout_lifecycle.evidence.quotes import FileText
 from scout_lifecycle.evidence.sources import Sources
 from scout_lifecycle.evidence.traces import Trace
 
-_WIDTH = 200  # characters of a line that are compared or shown
 _SHORTLIST = 5  # Comparing neighbours is slow, so only this many of the most alike lines get it.
 _NEIGHBOURS = 4
 _MOST_TO_DIFF = 400_000_000  # old lines times new lines, which is the diff's memory in bits
@@ -129,7 +128,7 @@ def _hint(text: FileText, position: int | None) -> Hint | None:
     if position is None:
         return None
     line = text.hashed.numbers[position]
-    return Hint(line, text.lines[line - 1].strip()[:_WIDTH])
+    return Hint(line, text.lines[line - 1].strip()[:WIDTH])
 
 
 def _shortlist(text: str, lines: Mapping[int, str]) -> list[int]:
@@ -160,4 +159,4 @@ def _comparable(text: FileText) -> list[str]:
 
 
 def _squeezed(line: str) -> str:
-    return " ".join(line.split())[:_WIDTH].lower()
+    return " ".join(line.split())[:WIDTH].lower()

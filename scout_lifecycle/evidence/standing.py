@@ -8,7 +8,7 @@ from scout_lifecycle.anchors.code import Code, WorkTree
 from scout_lifecycle.anchors.follow import Followed, PlaceToday
 from scout_lifecycle.anchors.model import Anchors, Place
 from scout_lifecycle.evidence import record_file
-from scout_lifecycle.evidence.check import Checker
+from scout_lifecycle.evidence.checker import Checker
 from scout_lifecycle.evidence.findings import Judgement, claims_of
 from scout_lifecycle.evidence.sources import Sources
 from scout_lifecycle.project import Project
