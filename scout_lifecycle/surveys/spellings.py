@@ -95,9 +95,14 @@ def names_in(text: str) -> list[str]:
 
 
 def identifiers(code: str) -> list[str]:
-    """The names in a piece of code, with dots between their parts. A file's path is no name."""
-    without_files = _WORD.sub(lambda word: "" if is_surely_file(word[0]) else word[0], code)
-    return [re.sub("::|#|->", ".", name) for name in _NAME.findall(without_files)]
+    """The names in a piece of code, with dots between their parts. A path is no name."""
+    without_paths = _WORD.sub(_unless_path, code)
+    return [re.sub("::|#|->", ".", name) for name in _NAME.findall(without_paths)]
+
+
+def _unless_path(word: re.Match[str]) -> str:
+    is_folder = word[0].endswith("/")
+    return "" if is_folder or is_surely_file(word[0]) else word[0]
 
 
 def _may_be_path(path: str) -> bool:

@@ -215,7 +215,7 @@ def test_paths_and_names_are_listed_as_spelt():
     text = "`Cart::add(x)` in [it](My Notes/a b.txt:3) reads .env, ~/.aws/config and C:\\k\\id.pem."
     wanted = {"My Notes/a b.txt", ".env", "~/.aws/config", "C:/k/id.pem"}
     assert wanted <= set(paths_in(text))
-    assert names_in(f"{text} See `shop/pay.py:3`.") == ["Cart.add", "x"]
+    assert names_in(f"{text} See `shop/pay.py:3` in `shop/`.") == ["Cart.add", "x"]
 
 
 @pytest.mark.parametrize(
