@@ -31,7 +31,8 @@ def catch_up(index: Index, deadline: float) -> bool:
     has_scouts = index.is_current("recent") or _update_on_the_spot(index)
     if is_running or (has_scouts and index.is_current("verdicts")):
         return has_scouts
-    return _run_indexer(index.root, deadline) or has_scouts
+    # It may have read the scouts by the deadline, and still be judging them.
+    return _run_indexer(index.root, deadline) or has_scouts or index.is_current("recent")
 
 
 def is_indexer_running(root: str) -> bool:

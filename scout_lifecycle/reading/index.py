@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     # "git" and "verdicts" say that work which depends on git's index and branches has been done.
     Watch = Literal["scouts", "recent", "git", "verdicts"]
 
+INDEXES = os.path.join("scout", "indexes")
 _VERSION = 2  # Raise this when the tables change, or the words that go into them.
 _TOKENIZER = "tokenize = 'porter unicode61'"
 _TABLES = (
@@ -122,16 +123,17 @@ class Index:
         return not self.rows("SELECT 1 FROM sqlite_master LIMIT 1")
 
 
-def index_folder(root: str) -> str | None:
-    """Where the project's indexes lie, one for each work tree. Outside git there is none."""
-    local = roots.local_dir(root)
-    return local and os.path.join(local, "indexes")
-
-
 def index_path(root: str) -> str | None:
-    """The name depends on the root, since an index says nothing of a copy of the project."""
-    folder = index_folder(root)
-    return folder and os.path.join(folder, f"{_VERSION}-{crc32(os.fsencode(root)):08x}.sqlite")
+    """The index lies in the work tree's own git folder, and goes with it. Outside git it has none.
+
+    The name depends on the root, since an index says nothing of a copy of the project.
+    """
+    top = roots.folders_up_to_top(root)[-1]
+    if not roots.is_work_tree_top(top):
+        return None
+    project, place = (crc32(os.fsencode(name)) for name in (root.removeprefix(top), root))
+    name = f"{project:08x}-{place:08x}-{_VERSION}.sqlite"
+    return os.path.join(roots.git_dirs(top)[0], INDEXES, name)
 
 
 def git_index_path(root: str) -> str:

@@ -11,10 +11,10 @@ from zlib import crc32
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import RUNTIME, SETTINGS_SCHEMAS, Project
 from scout_lifecycle.reading.index import (
+    INDEXES,
     Index,
     IndexUnavailableError,
     git_index_path,
-    index_folder,
     index_path,
     stamps_of,
     use_file,
@@ -209,27 +209,22 @@ def erase_deleted_scouts(project: Project) -> None:
         Indexer(index, project).update()
         _erase_removed_words(index)
 
-    root = str(project.root)
-    folder = index_folder(root)
-    # Other work trees make their indexes anew. A killed writer leaves a journal too.
-    to_delete = set(Path(folder).glob("*.sqlite*")) if folder else set()
-    if (own := Path(index_path(root) or "")) in to_delete:
+    git = Git.find(project.root)
+    _delete_old_indexes(project)
+    if git is None:
+        return
+    own = Path(index_path(str(project.root)) or "")
+    # The other work trees make their indexes anew. A killed writer leaves a journal too.
+    pattern = f"{INDEXES}/{own.name.partition('-')[0]}-*.sqlite*"
+    to_delete = {*git.common_dir.glob(pattern), *git.common_dir.glob(f"worktrees/*/{pattern}")}
+    if own in to_delete:
         with suppress(IndexUnavailableError):
-            use_file(root, erase, _WAIT_SECONDS)
+            use_file(str(project.root), erase, _WAIT_SECONDS)
             to_delete.remove(own)
     for path in to_delete:
         path.unlink(missing_ok=True)
-    for in_work_tree in _in_each_work_tree(project):
-        _delete_old_indexes(in_work_tree)
-
-
-def _in_each_work_tree(project: Project) -> list[Project]:
-    git = Git.find(project.root)
-    if git is None:
-        return [project]
-    prefix = git.prefix_of(project.root)
-    others = [project._replace(root=top / prefix) for top in checkouts.other_work_trees(git)]
-    return [project, *others]
+    for top in checkouts.other_work_trees(git):
+        _delete_old_indexes(project._replace(root=top / git.prefix_of(project.root)))
 
 
 def _erase_removed_words(index: Index) -> None:

@@ -34,6 +34,8 @@ if TYPE_CHECKING:
     Size = Literal["long list", "list", "hint"]
     # A scout's score, its time, its id, and its line in an offer. The highest is the best.
     Title = tuple[float, float, str, str]
+    # The titles that an index gives, and the roots of the projects below its own.
+    Answer = tuple[list[Title], list[str]]
     # Gives the scouts of an index that are worth offering, by number, each with its score.
     Choice = Callable[[Index], dict[int, float]]
 
@@ -46,6 +48,7 @@ _MOST_OF_A_PROMPT = 2000  # A prompt says early what it wants, and the rest is o
 _MOST_IN_MEMORY = 100  # With no index file, each event reads all scouts again.
 _LOCK_SECONDS = 0.3
 _CATCH_UP_SECONDS = 0.6  # for all the projects of a monorepo together
+_EXPLORERS_SECONDS = 2  # An explorer gets only one list, and is about to spend far longer.
 
 
 def offer(
@@ -59,9 +62,10 @@ def offer(
     request = text[:_MOST_OF_A_PROMPT]
     if occasion == "prompt" and subjects(root, listener, "listed"):
         most = len(subjects(root, listener, "offered")) + _MOST_TRIED
-        titles = _Titles().at_and_below(root, partial(_close_to, request, most))
+        titles = _titles_at_and_below(root, partial(_close_to, request, most), _CATCH_UP_SECONDS)
         return _give(root, listener, "hint", offer_text.ON_PROMPT, titles)
-    titles = _Titles().at_and_below(root, partial(_best_then_newest, request))
+    wait = _EXPLORERS_SECONDS if occasion == "explorer" else _CATCH_UP_SECONDS
+    titles = _titles_at_and_below(root, partial(_best_then_newest, request), wait)
     size: Size = "long list" if occasion == "explorer" else "list"
     opening = offer_text.IN_TASK if in_task else offer_text.IN_SESSION
     return _give(root, listener, size, opening, titles)
@@ -78,10 +82,11 @@ def offer_for_files(folder: str, listener: str, paths: Iterable[str]) -> str | N
         for project, file in _projects_with(top, path):
             files_by_root.setdefault(project, []).append(file)
     most = len(subjects(root, listener, "offered")) + _MOST_IN_A_HINT
-    finder = _Titles()
+    deadline = time.monotonic() + _CATCH_UP_SECONDS
     titles = []
     for project, files in files_by_root.items():
-        titles += finder.at(project, partial(_resting_on, files, most))
+        if _may_have_scouts(project):
+            titles += _ask(project, partial(_resting_on, files, most), deadline)[0]
     return _give(root, listener, "hint", offer_text.ON_FILE, titles)
 
 
@@ -152,55 +157,49 @@ def _resting_on(files: list[str], most: int, index: Index) -> dict[int, float]:
     return dict(index.rows(query, *map(storable, files)))
 
 
-class _Titles:
-    """Gets titles from the indexes of several projects, and waits for them only so long."""
+def _titles_at_and_below(root: str, choose: Choice, seconds_to_wait: float) -> list[Title]:
+    deadline = time.monotonic() + seconds_to_wait
+    if _may_have_scouts(root):
+        titles, below = _ask(root, choose, deadline)
+    else:
+        titles, below = [], _projects_below(root)
+    for nested in filter(_may_have_scouts, below):
+        titles += _ask(nested, choose, deadline)[0]
+    return titles
 
-    def __init__(self) -> None:
-        self._deadline = time.monotonic() + _CATCH_UP_SECONDS
-        self._below: list[str] = []
 
-    def at_and_below(self, root: str, choose: Choice) -> list[Title]:
-        titles = self.at(root, choose)
-        for nested in self._below if _may_have_scouts(root) else _projects_below(root):
-            titles += self.at(nested, choose)
-        return titles
+def _ask(root: str, choose: Choice, deadline: float) -> Answer:
+    """Ask one project's index, unless that cannot be brought up to date in time."""
 
-    def at(self, root: str, choose: Choice) -> list[Title]:
-        def from_file(index: Index) -> list[Title]:
-            if not (index.is_current("recent") and index.is_current("verdicts")):
-                from scout_lifecycle.reading.catch_up import catch_up
+    def from_file(index: Index) -> Answer:
+        if not (index.is_current("recent") and index.is_current("verdicts")):
+            from scout_lifecycle.reading.catch_up import catch_up
 
-                if not catch_up(index, self._deadline):
-                    return []
-            return self._chosen(index, choose)
+            if not catch_up(index, deadline):
+                return [], []
+        return _titles(index, choose(index)), index.projects_below()
 
-        def from_memory(index: Index) -> list[Title]:
-            from scout_lifecycle.reading.catch_up import index_everything
+    def from_memory(index: Index) -> Answer:
+        from scout_lifecycle.reading.catch_up import index_everything
 
-            index_everything(index, _MOST_IN_MEMORY)
-            return self._chosen(index, choose)
+        index_everything(index, _MOST_IN_MEMORY)
+        return _titles(index, choose(index)), index.projects_below()
 
-        if not _may_have_scouts(root):
-            return []
-        try:
-            return use_file(root, from_file, _LOCK_SECONDS)
-        except (
-            IndexLockedError
-        ):  # Another process is reading the scouts, and the agent cannot wait.
-            return []
-        except IndexUnavailableError:
-            return use_memory(root, from_memory)
+    try:
+        return use_file(root, from_file, _LOCK_SECONDS)
+    except IndexLockedError:  # Another process is writing, and the agent must not wait.
+        return [], []
+    except IndexUnavailableError:
+        return use_memory(root, from_memory)
 
-    def _chosen(self, index: Index, choose: Choice) -> list[Title]:
-        self._below = index.projects_below()
-        scores = choose(index)
-        query = f"""SELECT scout, seconds, id, title, completed_at, has_changed
-            FROM states JOIN scouts USING (scout) WHERE scout IN {sql_list(scores)}"""
-        titles = []
-        for scout, seconds, scout_id, *facts in index.rows(query):
-            line = offer_text.title_line(scout_id, *facts)
-            titles.append((scores[scout], seconds, scout_id, line))
-        return titles
+
+def _titles(index: Index, scores: dict[int, float]) -> list[Title]:
+    query = f"""SELECT scout, seconds, id, title, completed_at, has_changed
+        FROM states JOIN scouts USING (scout) WHERE scout IN {sql_list(scores)}"""
+    titles = []
+    for scout, seconds, scout_id, *facts in index.rows(query):
+        titles.append((scores[scout], seconds, scout_id, offer_text.title_line(scout_id, *facts)))
+    return titles
 
 
 # Which projects to ask

@@ -36,6 +36,7 @@ from tests.support import ENGINE, FEATURE, ID, PAY, Repo, report
 def patient(monkeypatch):
     """The hook waits for the background indexer however slow the machine is."""
     monkeypatch.setattr(offers, "_CATCH_UP_SECONDS", 120)
+    monkeypatch.setattr(offers, "_EXPLORERS_SECONDS", 120)
 
 
 @pytest.fixture
@@ -231,6 +232,8 @@ def test_each_work_tree_has_its_own_verdict(shop, tmp_path):
     linked = Repo(tmp_path / "linked")
     linked.write("shop/cart.py", REWRITTEN_CART)
     assert (listed(linked), listed(shop), listed(linked)) == ([], [survey], [])
+    shop.git("worktree", "remove", "--force", linked.path)
+    assert list(shop.path.glob(".git/**/indexes/*.sqlite")) == [index_file(shop)]
 
 
 def test_a_renamed_file_brings_its_survey(shop):
