@@ -9,7 +9,7 @@ from pathlib import Path
 
 from scout_lifecycle.features.dossier import new_dossier
 from tests.support import ENGINE, REGISTRY, RUNTIME, Repo, report
-from tools.benchmarks.surveys import share, surveys_of
+from tools.benchmarks.made_surveys import share, surveys_of
 
 LIBRARY = Path(sysconfig.get_path("stdlib"))
 PACKAGES = ("asyncio", "email", "logging", "unittest")

@@ -16,7 +16,7 @@ from scout_lifecycle.scouting.capture import Answer, keep_answer
 from tests.support import CHECKOUT, Repo, scratch_folder
 from tools.benchmarks.capture_accuracy import ANSWERS, old_code, read_answer
 from tools.benchmarks.corpus import Corpus
-from tools.benchmarks.surveys import share, surveys_of
+from tools.benchmarks.made_surveys import share, surveys_of
 from tools.benchmarks.timing import print_head, print_row
 
 REQUESTS = Path(__file__).parent / "requests"
