@@ -106,7 +106,7 @@ def test_the_commit_that_archives_the_new_scout_retires_the_old_one(hooked):
     new = drafted(hooked, branch=True, **REFRESH)
     verb(hooked, "commit", new)
     assert replaces(hooked, new["id"]) == ID
-    hooked.write("notes.txt", "")
+    hooked.scout("archive", "again")
     hooked.commit_all()
     assert retirement(ID) in hooked.tracked()
 
