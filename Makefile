@@ -9,7 +9,7 @@ LOWEST := .cache/lowest
 AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @github/copilot@1.0.102 opencode-ai@1.19.5
 OPENCODE_2 := @opencode/cli@2.2.5
 
-.PHONY: test test-agents lint demo docs fuzz bench bench-evidence bench-definitions bench-capture bench-offer bench-withholding test-lowest
+.PHONY: test test-agents lint demo docs fuzz bench bench-evidence bench-definitions bench-import bench-capture bench-offer bench-withholding test-lowest
 
 test: lint
 	$(BIN)/pytest -n auto
@@ -58,6 +58,9 @@ bench-withholding: $(VENV)/installed
 
 bench-definitions: $(VENV)/installed
 	$(BIN)/python -m tools.benchmarks.definitions_accuracy
+
+bench-import: $(VENV)/installed
+	$(BIN)/python -m tools.benchmarks.importing
 
 bench-evidence: $(VENV)/installed
 	$(BIN)/python -m tools.benchmarks.evidence_accuracy

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from functools import cache
 
+from scout_lifecycle.helpers import roots
 from scout_lifecycle.helpers.programs import find_program
 
 
@@ -52,11 +53,6 @@ def scout_command(*arguments: str) -> str:
     return command(*_scout_program(), *arguments)
 
 
-def archive_command(*slug: str) -> str:
-    """`scout archive` as a remedy. It leaves out private scouts, which may still be unread."""
-    return scout_command("archive", *slug, "--keep-private")
-
-
 @cache  # A run may suggest a command for each of thousands of scouts.
 def _scout_program() -> list[str]:
     """The words that start this installation: plain `scout` if the PATH leads to it."""
@@ -67,7 +63,20 @@ def _scout_program() -> list[str]:
     on_path = find_program("scout", folders)
     if on_path and (not script or os.path.samefile(on_path, script)):
         return ["scout"]
-    return [script.replace(os.sep, "/")] if script else [sys.executable, "-m", "scout_lifecycle"]
+    if script is None:
+        return [sys.executable, "-m", "scout_lifecycle"]
+    script = script.replace(os.sep, "/")
+    return ["git", "scout"] if _is_aliased(script) else [script]
+
+
+def _is_aliased(script: str) -> bool:
+    """Whether this clone's `git scout` starts the script, as it does after a first commit."""
+    top = roots.folders_up_to_top(os.getcwd())[-1]
+    try:
+        with open(os.path.join(roots.git_dirs(top)[1], "config"), "rb") as config:
+            return os.fsencode(f"exec {script}\n") in config.read()
+    except OSError:
+        return False
 
 
 def _is_runners_environment() -> bool:

@@ -18,6 +18,7 @@ from scout_lifecycle.helpers.wording import count, display_path
 from scout_lifecycle.project import Project, retirement, retraction
 from scout_lifecycle.reading import brief_answer, brief_changes, brief_news
 from scout_lifecycle.reading.hook_log import note_opened
+from scout_lifecycle.reading.verdicts import refresh_verdicts
 from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.scouts import find_scout, open_stores
 from scout_lifecycle.store.surveys import StoredSurvey
@@ -111,6 +112,7 @@ def show_scout(project: Project, part_of_id: str) -> Brief:
     """The brief of the scout with this id, or with the one id that starts or ends so."""
     scout = find_scout(open_stores(project.root), part_of_id)
     note_opened(str(scout.project.root), scout.id)
+    refresh_verdicts(scout.project, [scout.id])  # The offer should agree with the brief.
     return Brief(scout)
 
 
