@@ -16,6 +16,7 @@ from scout_lifecycle.features.take_back import still_due, take_back
 from scout_lifecycle.helpers.wording import did_you_mean, scout_command
 from scout_lifecycle.problems import Problem, as_warnings
 from scout_lifecycle.project import Project
+from scout_lifecycle.reading.verdicts import refresh_verdicts
 from scout_lifecycle.scouting.attach_discard import prune_scouts
 from scout_lifecycle.setup.status import setup_problems
 from scout_lifecycle.spikes.spike import prune_spikes, spike_advisories
@@ -30,7 +31,7 @@ class Pruned(NamedTuple):
 
 
 def doctor(project: Project) -> list[Problem]:
-    """Every advisory for a project and those below it. It changes nothing."""
+    """Every advisory for a project and those below it. It changes nothing but a cache."""
     stores = open_stores(project.root)
     problems = [problem for store in stores for problem in store.settings_problems]
     has_git = stores[0].has_git
@@ -40,6 +41,7 @@ def doctor(project: Project) -> list[Problem]:
         problems += [problem for scout in store.runtime for problem in scout.problems]
         problems += [*draft_notices(store.drafts()), *_stranded(store), *differing_copies(store)]
         problems += [*_invalid_surveys(store), *_private(store), *outdated_advisories(store)]
+        refresh_verdicts(store.project)
         problems += [*_telemetry(store), *spike_advisories(store.project)]
         if has_git:
             problems += [*pending_archival(store), *_leftovers(store), *_runtime_not_ignored(store)]

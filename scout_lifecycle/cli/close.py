@@ -1,20 +1,15 @@
 """`scout close` and `scout archive`"""
 
 from argparse import Namespace
-from collections import Counter
-from collections.abc import Iterator
-from itertools import groupby
-from operator import attrgetter
 from pathlib import Path
-from typing import Any
 
 from scout_lifecycle.checks.validate import remedies
+from scout_lifecycle.cli.archived import archived_data, archived_lines
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output import Result
-from scout_lifecycle.features.archiving import AddedScout, Archived
+from scout_lifecycle.features.archiving import Archived
 from scout_lifecycle.features.closing import Closed, archive, close
 from scout_lifecycle.helpers.roots import relative_name
-from scout_lifecycle.helpers.wording import count
 from scout_lifecycle.problems import Refusal, has_errors
 from scout_lifecycle.project import Project, open_project, work_tree_top
 from scout_lifecycle.store.registry import STATUS_AFTER, Verdict
@@ -142,36 +137,3 @@ def archive_command(args: Namespace) -> Result:
     lines = [*archived_lines(archived, dry_run=args.dry_run), *remedies(archived.problems)]
     data = {**archived_data(archived), "staged": archived.staged}
     return Result(data, lines or ["Nothing to archive."], archived.problems)
-
-
-def archived_data(archived: Archived) -> dict[str, list[Any]]:
-    scouts = archived.scouts
-    return {
-        "archived": [scout.id for scout in scouts],
-        "restored_bullets": [scout_id for _, scout_id in archived.restored_bullets],
-        "withheld": [{"id": s.id, "fields": s.withheld} for s in scouts if s.withheld],
-        "retired": [scout.retires for scout in scouts if scout.retires],
-    }
-
-
-def archived_lines(archived: Archived, *, dry_run: bool = False) -> Iterator[str]:
-    archive, add = ("Would archive", "Would add") if dry_run else ("Archived", "Added")
-    by_folder = attrgetter("folder")
-    for folder, group in groupby(sorted(archived.scouts, key=by_folder), by_folder):
-        scouts = list(group)
-        yield f"{archive} {count(len(scouts), 'scout')} in {folder}:"
-        yield from (added_line(scout, scout.id) for scout in scouts)
-    for dossier, number in Counter(name for name, _ in archived.restored_bullets).items():
-        yield f"{add} {count(number, 'missing bullet')} to {dossier}"
-
-
-def added_line(scout: AddedScout, label: str) -> str:
-    """A scout's line in a list of what was staged."""
-    line = f"  {label}"
-    if scout.withheld:
-        line += f" (withheld from this copy: {', '.join(scout.withheld)})"
-    if scout.retires:
-        line += f" (retires {scout.retires})"
-    if scout.was_private:
-        line += " (private until now: read it before you commit)"
-    return line

@@ -52,7 +52,7 @@ def _before_commit(steps: Sequence[str]) -> Result:
 
         results.append(Result(lines=remedies(errors)))
     for archived in outcome.archived:
-        from scout_lifecycle.cli.close import archived_data, archived_lines
+        from scout_lifecycle.cli.archived import archived_data, archived_lines
 
         results.append(Result(archived_data(archived), archived_lines(archived)))
     if outcome.unshared:
@@ -69,7 +69,7 @@ def _reminder(ids: Sequence[str]) -> str:
 
 
 def _after_commit() -> Result:
-    from scout_lifecycle.cli.close import archived_data, archived_lines
+    from scout_lifecycle.cli.archived import archived_data, archived_lines
     from scout_lifecycle.git_hooks.post_commit import after_commit
 
     outcome = after_commit()

@@ -5,8 +5,8 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from scout_lifecycle.cli.archived import added_line
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.cli.close import added_line
 from scout_lifecycle.cli.output import Result, draw_table, one_line, say
 from scout_lifecycle.features.archiving import Archived
 from scout_lifecycle.features.sharing import share, unshared

@@ -34,7 +34,6 @@ from scout_lifecycle.store.model import Kind
 from scout_lifecycle.store.scouts import Archive, Store, StoredReport, record_name
 from scout_lifecycle.store.surveys import StoredSurvey
 from scout_lifecycle.surveys import file
-from scout_lifecycle.surveys.as_report import as_report
 from scout_lifecycle.vcs import checkouts, history
 from scout_lifecycle.vcs.snapshot import Snapshot
 from scout_lifecycle.vcs.staging import Correction, Edit, stage
@@ -204,7 +203,7 @@ class ArchivePlan:
                 name = self._store.git.name_of(source.path)
             self.edits.append(_survey_edit(name, copy))
             withheld = ["text"] if lost_text else []
-            self._added[copy.feature].append(as_report(copy))
+            self._added[copy.feature].append(dossier.survey_as_report(copy))
             self.scouts.append(
                 AddedScout(copy.id, "survey", copy.feature, name, withheld, None, local.private)
             )
@@ -226,7 +225,7 @@ class ArchivePlan:
         archive = self._archive
         reports = archive.load([s for s in archive.scouts if s.archive_slug in slugs])
         valid = [scout.report for scout in reports if not scout.problems]
-        valid += map(as_report, archive.surveys_of(slugs))
+        valid += map(dossier.survey_as_report, archive.surveys_of(slugs))
         present = defaultdict(list)
         for report in valid:
             if report["id"] not in archive.retracted:

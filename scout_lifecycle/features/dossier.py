@@ -12,6 +12,7 @@ from scout_lifecycle.helpers import clock, text
 from scout_lifecycle.helpers.escape import markdown
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.reports.check import Report, completed_seconds
+from scout_lifecycle.surveys.file import Survey
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -91,6 +92,13 @@ def bullet(report: Report) -> str:
         f"- {report['id']}: {markdown(report['question'])} → {markdown(sentence)} "
         f"(confidence: {report['confidence']}, {len(report['findings'])} findings)"
     )
+
+
+def survey_as_report(survey: Survey) -> Report:
+    """A survey in the form that a bullet is made from."""
+    from scout_lifecycle.surveys.as_report import as_report  # Most closes have no survey.
+
+    return as_report(survey)
 
 
 def first_sentence(prose: str) -> str:

@@ -7,10 +7,7 @@ Every commit runs this code, so it never lists the archive, which may be large, 
 from collections.abc import Collection, Iterable, Sequence
 from posixpath import basename
 
-from scout_lifecycle.features.branches import SHARED_BRANCHES as SHARED_BRANCHES
 from scout_lifecycle.features.branches import as_slug, current_feature
-from scout_lifecycle.features.branches import branch_feature as branch_feature
-from scout_lifecycle.features.branches import known_features as known_features
 from scout_lifecycle.project import retraction
 from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.scouts import Store, StoredReport
@@ -56,6 +53,9 @@ def reports_of_open_features(store: Store) -> list[StoredReport]:
     for slug in features_of(waiting):
         ever |= history.names_ever(store.git, f":(glob)**/{slug}/**/*.json")
     ids_in_history = {basename(name).removesuffix(".json") for name in ever}
+    for report in waiting:
+        if report.id in ids_in_history:
+            store.set_state(report, "staged")
     return [report for report in waiting if report.id not in ids_in_history]
 
 

@@ -50,12 +50,15 @@ def _surveys_citing(store: Store, changed: Set[str]) -> list[StoredSurvey]:
 
 def _reports_citing(store: Store, changed: Set[str]) -> list[StoredReport]:
     """The unshared reports that cite a changed file, were never mentioned, and await no close."""
+    valid = store.valid_runtime.values()
+    spellings = {finding["file"] for report in valid for finding in report.report["findings"]}
+    of_changed = {spelling for spelling in spellings if plain_path(spelling) in changed}
     reports = []
-    for report in store.valid_runtime.values() if changed else ():
-        cited = (plain_path(finding["file"]) for finding in report.report["findings"])
-        if changed.isdisjoint(cited) or report.notes.private or report.notes.state != "new":
+    for report in valid if of_changed else ():
+        if not any(finding["file"] in of_changed for finding in report.report["findings"]):
             continue
-        if not waits_for_a_close(store, report):
+        is_new = report.notes.state == "new" and not report.notes.private
+        if is_new and not waits_for_a_close(store, report):
             reports.append(report)
     return unarchived(store, reports)
 

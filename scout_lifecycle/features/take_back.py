@@ -21,7 +21,6 @@ from scout_lifecycle.schemas.check import parse_json
 from scout_lifecycle.store.scouts import Archive, Store, StoredReport
 from scout_lifecycle.store.surveys import StoredSurvey
 from scout_lifecycle.surveys import file
-from scout_lifecycle.surveys.as_report import as_report
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.staging import Correction, hidden_patches, stage, staging_lock
 
@@ -173,7 +172,7 @@ def _unchanged_survey(local: StoredSurvey, contents: list[bytes]) -> Report | No
         if not copy or not is_copy_of([copy.title, copy.answer], [local.title, local.text]):
             return None
         staged = copy
-    return as_report(staged)
+    return dossier.survey_as_report(staged)
 
 
 def _removed_if_it_says(words: str, content: bytes) -> bytes | None:

@@ -60,7 +60,8 @@ def _remedy_for_hidden_edits(remedy: str) -> Iterator[None]:
 
 
 def _take_back(store: Store) -> list[Problem]:
-    if not store.journal.entries():
+    journaled = store.journal.entries()
+    if not journaled:
         return []
     # `git commit PATH` leaves a staged close out of this commit without backing it out.
     later = Snapshot(indexes_of(store.git)[-1], store.root)
@@ -68,6 +69,9 @@ def _take_back(store: Store) -> list[Problem]:
     undo = TakeBack(store, lambda slug: slug not in due)
     changed = stage(store.git, undo.edits)
     undo.note_done()
+    # A person took these out, and they need no more watching.
+    unstaged = journaled.keys() - later.oids(list(journaled)).keys()
+    store.journal.forget(name for name in unstaged if journaled[name] in due)
     if not changed:
         return []
     scouts = count(len(undo.copies), "scout")

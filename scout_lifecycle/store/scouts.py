@@ -332,7 +332,7 @@ class Store:
         if self._safe_copies:
             paths += [self._safe_copies.path, self.git.common_dir / "worktrees"]
             paths += [
-                other.root / other.settings.scout_dir for other, _ in self._in_other_work_trees
+                other.root / other.settings.scout_dir for other, _ in self.in_other_work_trees
             ]
         return list(dict.fromkeys(map(str, paths)))
 
@@ -358,7 +358,7 @@ class Store:
         folders = [self.local_folder]
         if not self._safe_copies:
             return folders
-        for other, name in self._in_other_work_trees:
+        for other, name in self.in_other_work_trees:
             with suppress(Refusal):  # That work tree's own commits report a link that leads out.
                 folder = RuntimeFolder(other, "other work tree")
                 if os.access(folder.scout_dir, os.R_OK | os.X_OK):
@@ -466,7 +466,7 @@ class Store:
         return SafeCopies(self.project, self.git) if self.has_git else None
 
     @cached_property
-    def _in_other_work_trees(self) -> list[tuple[Project, str]]:
+    def in_other_work_trees(self) -> list[tuple[Project, str]]:
         """The project as each other work tree has it, with that work tree's name."""
         prefix = self.git.prefix_of(self.project.root)
         others = (Git(top, {}) for top in checkouts.other_work_trees(self.git))

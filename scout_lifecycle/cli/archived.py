@@ -1,0 +1,43 @@
+"""How to print what was archived or shared. The commit hook uses this, so it needs no argparse."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+from operator import attrgetter
+from typing import Any
+
+from scout_lifecycle.features.archiving import AddedScout, Archived
+from scout_lifecycle.helpers.wording import count
+
+
+def archived_data(archived: Archived) -> dict[str, list[Any]]:
+    scouts = archived.scouts
+    return {
+        "archived": [scout.id for scout in scouts],
+        "restored_bullets": [scout_id for _, scout_id in archived.restored_bullets],
+        "withheld": [{"id": s.id, "fields": s.withheld} for s in scouts if s.withheld],
+        "retired": [scout.retires for scout in scouts if scout.retires],
+    }
+
+
+def archived_lines(archived: Archived, *, dry_run: bool = False) -> Iterator[str]:
+    archive, add = ("Would archive", "Would add") if dry_run else ("Archived", "Added")
+    by_folder = attrgetter("folder")
+    for folder, group in groupby(sorted(archived.scouts, key=by_folder), by_folder):
+        scouts = list(group)
+        yield f"{archive} {count(len(scouts), 'scout')} in {folder}:"
+        yield from (added_line(scout, scout.id) for scout in scouts)
+    for dossier, number in Counter(name for name, _ in archived.restored_bullets).items():
+        yield f"{add} {count(number, 'missing bullet')} to {dossier}"
+
+
+def added_line(scout: AddedScout, label: str) -> str:
+    """A scout's line in a list of what was staged."""
+    line = f"  {label}"
+    if scout.withheld:
+        line += f" (withheld from this copy: {', '.join(scout.withheld)})"
+    if scout.retires:
+        line += f" (retires {scout.retires})"
+    if scout.was_private:
+        line += " (private until now: read it before you commit)"
+    return line
