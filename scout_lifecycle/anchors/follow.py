@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from scout_lifecycle.anchors.code import Code
 from scout_lifecycle.anchors.lines import Cited, LineFinder
-from scout_lifecycle.anchors.model import Anchor, Anchors, Place, overlaps
+from scout_lifecycle.anchors.model import Anchor, Anchors, Place, anchors_under
 from scout_lifecycle.anchors.traces import End, Trace, host_of
 from scout_lifecycle.anchors.verdicts import Finder, Match, State
 
@@ -126,7 +126,7 @@ class _Follower:
         return PlaceToday(place, first.file, first_line, last_line, state, has_changed)
 
     def _has_context_changed(self, place: Place) -> bool | None:
-        anchors = [anchor for anchor in self._anchors.definitions if overlaps(anchor, place)]
+        anchors = anchors_under(self._anchors.definitions, place)
         states = {self._matches[anchor].state for anchor in anchors}
         if states & {"changed", "removed"}:
             return True

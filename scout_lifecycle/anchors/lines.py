@@ -98,7 +98,7 @@ class LineFinder:
             number, is_edited = copy, False
         if number is None:
             return None
-        is_commented_out = old.has_code(cited.number) and not new.has_code(number)
+        is_commented_out = not new.has_code(number) and old.has_code(cited.number)
         return None if is_commented_out else Line(cited.file_today, number, is_edited)
 
 

@@ -7,7 +7,14 @@ from pathlib import Path
 
 from scout_lifecycle.anchors.blocks import Blocks
 from scout_lifecycle.anchors.code import BLOB_ID_LENGTH, Code, Revision
-from scout_lifecycle.anchors.model import Anchor, Anchors, Place, dumps, overlaps
+from scout_lifecycle.anchors.model import (
+    LONGEST_LEADING_COMMENT,
+    Anchor,
+    Anchors,
+    Place,
+    anchors_under,
+    dumps,
+)
 from scout_lifecycle.anchors.traces import Trace, Tracer, host_of
 from scout_lifecycle.anchors.verdicts import anchor_of
 from scout_lifecycle.definitions import Definition, Outline
@@ -17,7 +24,6 @@ from scout_lifecycle.vcs.git import Git
 
 # A word that more definitions of one file bear does not say which of them is meant.
 _MOST_NAMESAKES = 3
-_LONGEST_LEADING_COMMENT = 40  # lines
 
 
 def make_anchors(
@@ -65,7 +71,7 @@ def _cited(outline: Outline, place: Place) -> list[Definition]:
     """A comment or a blank line outside any definition goes with the definition below it."""
     if covering := outline.covering(place.first, place.last):
         return covering
-    code_below = outline.code_lines(place.first, place.last + _LONGEST_LEADING_COMMENT)
+    code_below = outline.code_lines(place.first, place.last + LONGEST_LEADING_COMMENT)
     below = outline.around(min(code_below)) if code_below else None
     return [below] if below and below.kind != "statement" else []
 
@@ -93,7 +99,8 @@ def within(anchors: Anchors, size: int) -> Anchors:
     while blobs and len(dumps(Anchors(definitions, places, blobs))) > size:
         if definitions:
             kept = _most_of(definitions)
-            places = [_untraced(place, definitions[kept:]) for place in places]
+            dropped = set(definitions[kept:])
+            places = [_untraced(place, definitions, dropped) for place in places]
             definitions = definitions[:kept]
         elif places:
             places = places[: _most_of(places)]
@@ -116,11 +123,11 @@ def _without_checksums(place: Place) -> Place:
     return place._replace(trace=str(Trace.parse(place.trace).without_checksums()))
 
 
-def _untraced(place: Place, gone: Iterable[Anchor]) -> Place:
+def _untraced(place: Place, definitions: list[Anchor], gone: set[Anchor]) -> Place:
     """A trace counts tokens within an anchor, so it is of no use without that."""
-    trace = Trace.parse(place.trace)
-    traced = place._replace(last=place.last + trace.first.blanks)
-    return place._replace(trace="") if any(overlaps(anchor, traced) for anchor in gone) else place
+    if gone.isdisjoint(anchors_under(definitions, place)):
+        return place
+    return place._replace(trace="")
 
 
 def shareable(anchors: Anchors, git: Git, root: Path) -> Anchors:
@@ -155,7 +162,7 @@ def _only_held(anchors: Anchors, held: set[tuple[str, str]], index: Revision) ->
         has_raw_text = any(end and end.token is None for end in (trace.first, trace.last))
         if has_raw_text and not blobs.get(place.file):
             place = _without_checksums(place)
-        places.append(_untraced(place, lacking))
+        places.append(_untraced(place, anchors.definitions, lacking))
     return Anchors(definitions, places, blobs)
 
 

@@ -12,6 +12,8 @@ import re
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+LONGEST_LEADING_COMMENT = 40  # lines
+
 _PLACES = "@"
 _LINES = re.compile(r"([1-9][0-9]{0,8})(?:\+([0-9]{1,9}))?")
 _BLOB = re.compile(r"[0-9a-f]{0,64}")
@@ -49,6 +51,16 @@ def overlaps(anchor: Anchor, place: Place) -> bool:
     if anchor.file != place.file:
         return False
     return anchor.first <= place.last and place.first <= anchor.last
+
+
+def anchors_under(definitions: list[Anchor], place: Place) -> list[Anchor]:
+    """Those that a place rests on. A comment outside all definitions rests on the one below it."""
+    in_file = [anchor for anchor in definitions if anchor.file == place.file]
+    if overlapping := [anchor for anchor in in_file if overlaps(anchor, place)]:
+        return overlapping
+    reach = place._replace(last=place.last + LONGEST_LEADING_COMMENT)
+    below = [anchor for anchor in in_file if place.trace and overlaps(anchor, reach)]
+    return sorted(below, key=lambda anchor: anchor.first)[:1]
 
 
 def dumps(anchors: Anchors) -> str:

@@ -85,7 +85,9 @@ class Finder:
             namesakes = _resembling(anchor, namesakes)
         if namesakes:
             return _likest(anchor, namesakes)
-        return self._under_another_name(anchor) or Match("removed")
+        if match := self._under_another_name(anchor):
+            return match
+        return Match("unsure" if outline.is_garbled(anchor.name) else "removed")
 
     def _under_another_name(self, anchor: Anchor) -> Match | None:
         """In its own file: in another container, or else renamed."""

@@ -8,7 +8,9 @@ beyond its piece. The next wider excerpt is then used.
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from scout_lifecycle.definitions.languages import Layout
@@ -20,6 +22,9 @@ class Span(NamedTuple):
     start: int
     end: int
 
+    def holds(self, start: int, end: int) -> bool:
+        return self.start <= start and end <= self.end
+
 
 class Excerpt(NamedTuple):
     spans: tuple[Span, ...]  # the bytes to parse
@@ -30,6 +35,8 @@ class Cuts:
     def __init__(self, content: bytes, layout: Layout) -> None:
         self._content = content
         self._layout = layout
+        self._head = re.compile(layout.head)
+        self._before_name = re.compile(layout.before_name)
         self._fences = [_fenced(content, *pair) for pair in layout.fences]
         self._sections = [0, *self._line_starts(rb"\n\n(?=%b)" % layout.top_start), len(content)]
         self._pieces: dict[Span, list[int]] = {}
@@ -46,6 +53,29 @@ class Cuts:
             spans = {Span(*cuts[:2]), piece, Span(*cuts[-2:])}
             yield Excerpt(tuple(sorted(spans)), piece)
         yield Excerpt((section,), section)
+
+    def may_declare(self, name: str, offset: int) -> bool:
+        """Whether the last word of a dotted name, found at this byte, may be its declaration."""
+        before = self._content[self._line_start(offset) : offset]
+        if not self._before_name.fullmatch(before):
+            return False
+        outermost, dot, _ = name.partition(".")
+        section = _span_around(self._sections, offset)
+        return not dot or self._content.find(outermost.encode(), section.start, offset) >= 0
+
+    @cached_property
+    def heads(self) -> dict[bytes, list[int]]:
+        """The starts of the lines that may declare something outside a function, with offsets."""
+        heads = defaultdict(list)
+        for match in re.finditer(rb"\n(?! {5})(%b)" % self._head.pattern, b"\n" + self._content):
+            heads[match[1]].append(match.start())
+        return heads
+
+    def is_in_head_line(self, offset: int) -> bool:
+        return bool(self._head.match(self._content, self._line_start(offset)))
+
+    def _line_start(self, offset: int) -> int:
+        return self._content.rfind(b"\n", 0, offset) + 1
 
     def _member_starts(self, section: Span) -> list[int]:
         if section.end - section.start < _SMALLEST_SECTION_TO_CUT:

@@ -32,7 +32,7 @@ class Language(NamedTuple):
     strings: frozenset[str] = frozenset()  # each is one token, unless it has code inside
     has_free_quotes: bool = False  # 'a' and "a" mean the same
     has_docstrings: bool = False
-    layout: Layout | None = None
+    layout: Layout | None = None  # Without one, a file is always parsed whole.
     entry: str = "language"
 
     def load(self) -> "tree_sitter.Language":
@@ -44,7 +44,7 @@ class Language(NamedTuple):
 
 def _braces(*fences: tuple[bytes, bytes]) -> Layout:
     start = rb"[\w@/#]"
-    head = rb"(?: {0,4}|\t)(?:func \(.*?\) )?[\w#$][\w#$ .*&<>]*"
+    head = rb"(?: {0,4}|\t)(?:func \(.*?\) )?[\w#$][\w#$ .*&<>!]*"
     return Layout(start, start, head, rb"(?!\s.*\.$).*", ((b"/*", b"*/"), *fences))
 
 
@@ -61,7 +61,7 @@ _PYTHON = Language(
     layout=Layout(
         top_start=rb"(?!el(?:se|if)\b|except\b|finally\b)[\w@]",
         member_start=rb"@|def |async def |class ",
-        head=rb"(?:    )?(?:async def|def|class) \w+|\w+(?= ?[:=])|    \w+(?=: .*[^,]\n)",
+        head=rb"(?:    )?(?:async def|def|class) \w+|\w+(?= ?[:=])|    \w+(?= = |: .*[^,]\n)",
         before_name=rb"(?:.*;)?\s*(?:(?:async|def|class|type)\s+)*",
         fences=((b'"""', b'"""'), (b"'''", b"'''")),
     ),
@@ -127,7 +127,6 @@ _C = Language(
     bodies=_CONDITIONALS
     | kinds("field_declaration_list enumerator_list declaration_list linkage_specification"),
     wrappers=kinds("template_declaration"),
-    layout=_braces((b'R"(', b')"')),
 )
 _CPP = _C._replace(grammar="cpp")
 _C_SHARP = Language(

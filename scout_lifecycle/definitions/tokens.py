@@ -22,7 +22,9 @@ _MAY_BE_NEEDLESS = _BRACKETS | _LAYOUT | COMMENTS | kinds(", ; | & expression_st
 _ONE_TUPLES = kinds("tuple tuple_pattern tuple_expression tuple_type expression_list pattern_list")
 _RUST_JUMPS = kinds("return_expression break_expression continue_expression")
 # Part of their text is in none of their children.
-_TAKEN_WHOLE = kinds("string_content format_specifier heredoc_body raw_string_literal")
+_TAKEN_WHOLE = kinds(
+    "string_content format_specifier heredoc_body raw_string_literal interpolation_format_clause"
+)
 
 
 class Token(NamedTuple):

@@ -1,5 +1,6 @@
 """The definitions in a syntax tree."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
@@ -61,6 +62,9 @@ class Definition:
     def is_local(self) -> bool:
         """Whether it lies in a function."""
         return any(outer.kind == "function" for outer in self.ancestors())
+
+    def is_called(self, name: str) -> bool:
+        return f".{self.name}".endswith(f".{name}")
 
     def ancestors(self) -> Iterator["Definition"]:
         outer = self.parent
@@ -132,11 +136,11 @@ def _children(
     pending = [(top, parent is None)]
     while pending:
         holder, is_body = pending.pop()
-        for nodes in _with_prefixes(holder):
+        for nodes in _with_prefixes(_children_from(holder, lines.start)):
             node = nodes[-1]
             if nodes[0].start_point[0] + 1 >= lines.stop:
                 break
-            if node.end_point[0] + 1 < lines.start or is_comment(node, language):
+            if is_comment(node, language):
                 continue
             if has_members and node.type in language.bodies:
                 pending.append((node, True))
@@ -147,10 +151,19 @@ def _children(
     return sorted(found, key=lambda definition: definition.start_byte)
 
 
-def _with_prefixes(holder: "Node") -> Iterator[list["Node"]]:
+def _children_from(holder: "Node", line: int) -> list["Node"]:
+    """The children that reach down to this line, with the prefixes of the first."""
+    children = holder.named_children
+    start = bisect_left(children, line, key=lambda child: child.end_point[0] + 1)
+    while start and children[start - 1].type in _PREFIXES | COMMENTS:
+        start -= 1
+    return children[start:]
+
+
+def _with_prefixes(children: list["Node"]) -> Iterator[list["Node"]]:
     """Each child, after the attributes and decorators that stand before it."""
     nodes = []
-    for child in holder.named_children:
+    for child in children:
         if child.type in COMMENTS:
             continue
         nodes.append(child)
@@ -177,7 +190,7 @@ def _define(
 
 def _unwrap(node: "Node", language: Language) -> "Node":
     while node.type in language.wrappers:
-        inner = next(_with_prefixes(node), None)
+        inner = next(_with_prefixes(node.named_children), None)
         if inner is None:
             break
         node = inner[-1]

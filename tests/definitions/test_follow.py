@@ -202,6 +202,16 @@ def test_a_file_that_cannot_be_read_is_unsure(today):
     assert states(after("a.py", CART, today, KEY)) == [("pay", "unsure")]
 
 
+def test_a_definition_that_is_half_written_is_not_called_removed():
+    today = CART.replace("def pay(order):", "def pay(order, [")
+    assert after("a.py", CART, today, KEY).verdicts[0].state == "unsure"
+
+
+def test_a_comment_above_a_definition_has_it_for_its_context():
+    (place,) = after("a.py", CART, CART.replace("range(3)", "range(5)"), "# Pays").places
+    assert (place.first, place.context_changed) == (3, True)
+
+
 def committed(repo, file, text, fragment):
     repo.write(file, text)
     repo.commit_all()

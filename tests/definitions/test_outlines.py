@@ -2,7 +2,8 @@
 
 import pytest
 
-from scout_lifecycle.definitions import outline, outlines
+from scout_lifecycle.definitions import outline
+from scout_lifecycle.definitions import source as parsing
 from tests.definitions.support import source
 from tests.support import CHECKOUT
 
@@ -81,9 +82,9 @@ def answers(name, content):
     ids=["python", "typescript", "our own code"],
 )
 def test_pieces_agree_with_the_whole(name, content, monkeypatch):
-    assert len(content) > outlines._SMALLEST_FILE_TO_CUT
+    assert len(content) > parsing._SMALLEST_FILE_TO_CUT
     in_pieces = answers(name, content)
-    monkeypatch.setattr(outlines, "_SMALLEST_FILE_TO_CUT", len(content) + 1)
+    monkeypatch.setattr(parsing, "_SMALLEST_FILE_TO_CUT", len(content) + 1)
     assert in_pieces == answers(name, content)
     assert outline(name, content).named("ghost") == []
 
@@ -92,7 +93,7 @@ def test_one_method_of_a_large_file_is_found_in_a_small_part_of_it():
     content = large(PYTHON, PYTHON_METHOD)
     file = outline("a.py", content)
     assert file.around(300).name.startswith("Cart0.total")
-    parsed = sum(end - start for spans in file._roots for start, end in spans)
+    parsed = sum(end - start for spans in file._source._trees for start, end in spans)
     assert parsed < len(content) / 20
 
 

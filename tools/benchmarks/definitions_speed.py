@@ -27,7 +27,8 @@ def surveyed_project(folder):
         path = largest[number % FILES]
         function = functions[path].pop(random.randrange(len(functions[path])))
         places.append((path, function.body[-1]))
-    cited = (f"- See `{path.relative_to(folder)}:{line.lineno}`." for path, line in places)
+    remark = "is where the limit is checked, before the request is sent"
+    cited = (f"- `{path.relative_to(folder)}:{line.lineno}` {remark}." for path, line in places)
     repo.scout("capture", "-", "--question", "Where?", stdin="\n".join(["# Limits", *cited]))
     (scout_id,) = repo.listed()
     return repo, scout_id, places
@@ -35,7 +36,8 @@ def surveyed_project(folder):
 
 def _functions(path):
     nodes = ast.walk(ast.parse(path.read_bytes()))
-    return [node for node in nodes if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef))]
+    functions = [n for n in nodes if isinstance(n, (ast.FunctionDef, ast.AsyncFunctionDef))]
+    return [function for function in functions if isinstance(function.body[-1], ast.Return)]
 
 
 def do_a_days_work(places):
