@@ -24,7 +24,7 @@ from scout_lifecycle.evidence.seen import Seen
 from scout_lifecycle.evidence.sources import Sources
 from scout_lifecycle.evidence.traces import Trace
 from scout_lifecycle.helpers.wording import count
-from scout_lifecycle.problems import Problem
+from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.fields import MARKER, has_marker
@@ -54,7 +54,7 @@ def check_draft(
     from scout_lifecycle.anchors.make import make_anchors
 
     sources, claims = Sources(project.root), claims_of(report)
-    rows, places, traces, first_lines = [], [], {}, set()
+    rows, places, traces = [], [], {}
     entries = [""] * len(claims)
     for claim in claims:
         judgement, match = _judge_today(claim, sources)
@@ -63,16 +63,29 @@ def check_draft(
             entries[claim.number] = ABSENT
         elif match and isinstance(text := sources.read(claim.file), FileText):
             traces[claim] = text.trace(match)
-            first_lines.add(text.lines[match.line - 1].strip()[:_LONGEST_NEEDLE])
-            length = (last_lines or {}).get(claim.number, claim.line) - claim.line
-            last = min(max(match.last_line, match.line + length), len(text.lines))
-            places.append(Place(text.name, match.line, last, claim.label))
-    copies = sources.other_places(traces, needles=first_lines)
+            last_cited = (last_lines or {}).get(claim.number, claim.line)
+            last = max(match.last_line, match.line + last_cited - claim.line)
+            places.append(Place(text.name, match.line, min(last, len(text.lines)), claim.label))
+    git = sources.git
+    try:
+        traces = _with_copies(traces, sources)
+    except Refusal:  # A report is stored even where git will not run, as in some sandboxes.
+        git = None
     for claim, trace in traces.items():
-        entries[claim.number] = str(trace.with_copies(copies.get(claim, ())))
+        entries[claim.number] = str(trace)
     files = sorted({place.file for place in places})
-    anchors = make_anchors(WorkTree(project.root, sources.git), places, [], files)
+    anchors = make_anchors(WorkTree(project.root, git), places, [], files)
     return rows, record_file.render(EvidenceRecord(entries, anchors), claims)
+
+
+def _with_copies(traces: Mapping[Claim, Trace], sources: Sources) -> dict[Claim, Trace]:
+    """Note the other files that have the same code today, so that it is not followed to them."""
+    first_lines = set()
+    for claim, trace in traces.items():
+        if isinstance(text := sources.read(claim.file), FileText):
+            first_lines.add(text.lines[trace.line - 1].strip()[:_LONGEST_NEEDLE])
+    copies = sources.other_places(traces, needles=first_lines)
+    return {claim: trace.with_copies(copies.get(claim, ())) for claim, trace in traces.items()}
 
 
 def _judge_today(claim: Claim, sources: Sources) -> tuple[Judgement, Match | None]:
@@ -128,15 +141,17 @@ def records_to_archive(
     doubtful = []
     for scout_id, claims in seen.claims.items():
         blobs = anchors[scout_id].blobs if scout_id in anchors else {}
-        doubtful += [claim for claim in claims if not blobs.get(sources.label(claim.file))]
+        for claim, entry in zip(claims, seen.records[scout_id].entries, strict=True):
+            if not entry or not blobs.get(sources.label(claim.file)):
+                doubtful.append(claim)
     quoted = {claim for claim in doubtful if copies[claim.id][claim.number].quote != MARKER}
     safe = _safe_traces(seen.traces(doubtful), quoted, seen.times, sources)
 
     def archived(scout_id: str) -> bytes:
         entries, files = [], set()
         for claim, copy in zip(seen.claims[scout_id], copies[scout_id], strict=True):
-            entry = safe.get(claim) or seen.records[scout_id].entries[claim.number]
-            entry = entry or str(seen.trace(claim) or seen.sighting(claim) or "")
+            recorded = seen.records[scout_id].entries[claim.number]
+            entry = safe.get(claim) or recorded or str(seen.sighting(claim) or "")
             entries.append(entry)
             if entry not in ("", ABSENT, UNTRACED) and not has_marker(copy.file):
                 files.add(sources.label(claim.file))

@@ -5,6 +5,7 @@ import time
 import pytest
 
 from scout_lifecycle.helpers import clock
+from tests.evidence.support import add_scout
 from tests.support import ARCHIVED, CHECKOUT, ENGINE, FEATURE, ID, RUNTIME, finding, report
 from tests.verbs.agent import (
     EXCERPT,
@@ -303,6 +304,19 @@ def test_a_stored_report_that_aioson_rejects_is_no_draft(repo, ends_session):
             prepared["id"]
         ]
         ends_session(repo)
+
+
+def test_a_report_is_stored_where_git_will_not_run(repo):
+    draft = repo.write("draft.json", report())
+    repo.scout("commit", "--input", draft, env={"GIT_TEST_ASSUME_DIFFERENT_OWNER": "1"})
+    (row,) = repo.scout("evidence", "--json").json["findings"]
+    assert (row["state"], row["context_changed"]) == ("exact", False)
+
+
+def test_a_captured_report_that_aioson_rejects_is_no_draft(repo):
+    add_scout(repo, ("shop/pay.py", 42, "key = new_key(order)"), seen=True)
+    repo.write(STATE, {"schema_version": 1, "sessions": {"s": {"retries_by_id": {ID: 1}}}})
+    assert repo.scout("validate", "--json").codes == []
 
 
 def test_the_report_after_a_thinking_block_counts(repo):

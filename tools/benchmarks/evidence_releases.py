@@ -127,7 +127,8 @@ def _bare_lines(text):
 
 
 def _letters(text):
-    return re.sub(r"[\s,()#]+", "", text)
+    """The text without what a formatter may change."""
+    return re.sub(r"""[\s,()#'"]+""", "", text)
 
 
 def _shared(old, new):
