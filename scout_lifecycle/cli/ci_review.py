@@ -49,7 +49,7 @@ def _survey_section(stored: StoredSurvey) -> str:
     byline = f"A survey of {cited} by {survey.agent}, {survey.date[:10]} ({survey.id})"
     heading = f"#### {place_link(survey.title, stored.path)}"
     first_line, _, rest = survey.answer.partition("\n")
-    repeats_title = first_line.lstrip("# ") == survey.title and rest.strip()
+    repeats_title = first_line.lstrip("# ").replace("`", "") == survey.title and rest.strip()
     return "\n\n".join(
         [heading, markdown(byline), _quoted(rest if repeats_title else survey.answer)]
     )

@@ -10,7 +10,7 @@ from urllib.parse import quote
 # What may stand before `home` or `Users`: Windows drives as WSL, Cygwin and Git Bash show them,
 # WSL as Windows shows it, and the places where some systems keep their home folders.
 _MOUNT = (
-    r"(?:/mnt|/cygdrive)?/[a-z]|/?[A-Za-z]:|[\\/]{2,}wsl[\w.$]*[\\/]+[\w.-]+"
+    r"(?:/mnt|/cygdrive)?/[a-z]|/?[A-Za-z]:|[\\/]{2,8}wsl[\w.$]*[\\/]+[\w.-]+"
     r"|/(?:var|usr|export|mnt|nfs|data|System/Volumes/Data)"
 )
 

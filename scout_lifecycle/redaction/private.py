@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -19,6 +20,8 @@ _MOST_FILES = 200
 _LARGEST_FILE = 32_000
 
 _SHORTEST_LINE = 8
+_LONGEST_LINE = 2000
+_MOST_LINES_ALIKE = 50
 _SETTING = r"""["']?[\w.-]+["']? ?[=:] ?["']?([^\s"']{6,}?)["']?,?"""
 _A_FEW_PLAIN_WORDS = r"[A-Za-z ,.]{,24}:?"
 
@@ -53,11 +56,14 @@ def privacy_of(project: Project, text: str, files_read: Iterable[str] = ()) -> P
 
 def repeated_from(file: LocalFile, text: str) -> set[str]:
     """The lines and the values of a file that stand in a text. Git may have some of them too."""
-    words = set(_words(text))
+    words = frozenset(_words(text))
     pieces: set[str] = set()
-    for line in set(file.read().splitlines()):
-        # Finding a line's values is slow, and most lines share no word with the text.
-        if not words.isdisjoint(_words(line)):
+    examined: Counter[frozenset[str]] = Counter()
+    for line in dict.fromkeys(_lines_of(file.read())):
+        # Finding a line's values is slow, and a log has thousands that share the same few words.
+        shared = words.intersection(_words(line))
+        if shared and examined[shared] < _MOST_LINES_ALIKE:
+            examined[shared] += 1
             pieces.update(possible_secrets.in_withheld_quote(line))
             pieces.update(filter(_is_telling, (line.strip(), _tidied(line))))
     return {piece for piece, _ in possible_secrets.WordFinder(pieces).find(text)}
@@ -75,6 +81,12 @@ def _repeated_beyond_chance(file: LocalFile, text: str) -> Iterator[str]:
         setting = re.fullmatch(_SETTING, line)
         if setting and _stands_in(setting[1], text):
             yield from {setting[1]}.intersection(possible_secrets.in_withheld_quote(line))
+
+
+def _lines_of(content: str) -> Iterator[str]:
+    """A very long line, as of minified JSON, comes in parts."""
+    for line in content.splitlines():
+        yield from line.split(",") if len(line) > _LONGEST_LINE else [line]
 
 
 def _words(text: str) -> list[str]:

@@ -90,6 +90,14 @@ def test_a_home_folder(repo, copy):
     assert copy(repo, whole) == text.format("[withheld]", "[withheld]")
 
 
+@pytest.mark.parametrize("separator", ["\n", ","], ids=["a log", "one long line"])
+def test_a_value_at_the_end_of_a_large_file(repo, separator):
+    lines = [f'{{"event": "the login {number} failed"}}' for number in range(2000)]
+    repo.write("events.json", separator.join([*lines, '{"event": "the login of tigerlily"}']))
+    text = "The last failed event in events.json is `%s`."
+    assert in_survey(repo, text % "the login of tigerlily") == text % "[withheld]"
+
+
 def test_a_file_that_only_the_record_names(repo):
     repo.write(".env", "LOGIN=tigerlily\n")
     copy = shared(repo, "It logs in as tigerlily.", Record(private=[".env"]), title="On tigerlily")
