@@ -96,15 +96,17 @@ def remedies(problems: Sequence[Problem]) -> list[str]:
     """Lines for a person, with the commands that get past these problems."""
     problems = [problem for problem in problems if problem.level == "error"]
     repaired = list(_repairable(problems))
+    faulty = dict.fromkeys(problem.path for problem in problems if problem.code in _REPORT_FAULTS)
     to_stage, to_correct, selection = [], [], _Selection()
-    for path in dict.fromkeys(
-        problem.path for problem in problems if problem.code in _REPORT_FAULTS
-    ):
-        place = selection.place_of(path) if os.path.lexists(path) else None
-        # If an archived file is valid on disk, the fault is in its staged copy.
-        if place and place.slug and (path in repaired or not check_file(path, place).problems):
-            to_stage.append(path)
-        elif place and not place.slug and path not in repaired:
+    for path in filter(os.path.lexists, faulty):
+        place = selection.place_of(path)
+        if place is None:
+            continue
+        if place.slug:
+            # If an archived file is valid on disk, the fault is in its staged copy.
+            if path in repaired or not check_file(path, place).problems:
+                to_stage.append(path)
+        elif path not in repaired:
             to_correct.append(Path(path))
     lines = []
     if repaired:

@@ -119,13 +119,17 @@ class Assignment(NamedTuple):
 
 def spans(text: str) -> Iterator[Span]:
     """Where the credentials are. Most text is passed over without loading the library."""
-    yield from (assignment.span for assignment in assignments(text) if _is_credential(assignment))
+    for assignment in assignments(text):
+        if _is_credential(assignment):
+            yield assignment.span
     if "://" in text or "curl" in text:
         yield from _logins(text)
     if "PRIVATE KEY" in text or "PuTTY" in text:
         yield from _private_keys(text)
-    if any(scheme in text for scheme in ("Bearer", "Basic", "Token")):
-        yield from (m.span(1) for m in re.finditer(_AUTH_HEADER, text) if looks_random(m[1]))
+    if "Bearer" in text or "Basic" in text or "Token" in text:
+        for header in re.finditer(_AUTH_HEADER, text):
+            if looks_random(header[1]):
+                yield header.span(1)
     yield from _tokens(text)
 
 
@@ -144,14 +148,24 @@ def assignments(text: str) -> Iterator[Assignment]:
     for name in re.finditer(_SECRET_NAME, text):
         if name.start() < end:  # This name is part of the previous value.
             continue
-        literals = (re.compile(form).match(text, name.end()) for form in _ASSIGNMENTS)
-        if literal := next(filter(None, literals), None):
-            is_quoted = "quote" in literal.groupdict()
-            value = literal["value"] if is_quoted else literal["value"].rstrip(".")
-            if not is_never_secret(value):
-                span = literal.start("value"), literal.start("value") + len(value)
-                end = span[0] if is_quoted else span[1]  # A string may have more assignments in it.
-                yield Assignment(span, value, name[0], bool(name["sure"]), is_quoted)
+        literal = _literal_after(text, name.end())
+        if literal is None:
+            continue
+        is_quoted = "quote" in literal.groupdict()
+        value = literal["value"] if is_quoted else literal["value"].rstrip(".")
+        if is_never_secret(value):
+            continue
+        start = literal.start("value")
+        yield Assignment((start, start + len(value)), value, name[0], bool(name["sure"]), is_quoted)
+        # A string may have more assignments in it.
+        end = start if is_quoted else start + len(value)
+
+
+def _literal_after(text: str, position: int) -> re.Match[str] | None:
+    for form in _ASSIGNMENTS:
+        if literal := re.compile(form).match(text, position):
+            return literal
+    return None
 
 
 def _is_credential(assignment: Assignment) -> bool:
@@ -263,12 +277,17 @@ def looks_like_password(word: str) -> bool:
     has_sign = re.search(r"[^\W_][!@#$%^&*]+[^\W_]|[^\W_][#$%]|\d[A-Za-z]{0,20}!", word)
     if has_sign or re.fullmatch(r"[A-Z][a-z]{3,}[-_.]\d{2,}", word):
         return True
+    return _mixes_letters_and_numbers(word)
+
+
+def _mixes_letters_and_numbers(word: str) -> bool:
     runs = re.findall(r"[A-Za-z0-9]+", word)
     least_numbers = 1 if len(runs) == 1 else 2  # `diffie-hellman-group16` is a name.
-    return any(
-        len(run) >= 6 and not run.isdigit() and len(re.findall(r"\d+", run)) >= least_numbers
-        for run in runs
-    )
+    for run in runs:
+        numbers = re.findall(r"\d+", run)
+        if len(run) >= 6 and not run.isdigit() and len(numbers) >= least_numbers:
+            return True
+    return False
 
 
 def _is_code_in_groups(word: str) -> bool:

@@ -116,20 +116,31 @@ def named_as_secrets(text: str) -> Iterator[str]:
 
 def in_withheld_quote(quote: str) -> Iterator[str]:
     """The values in a quote that is not in git. Here even a plain word may be a secret."""
-    secrets = [quote[start:end] for start, end in credentials.spans(quote)]
-    secrets += [assignment.value for assignment in credentials.assignments(quote)]
-    secrets += re.findall(rf"{_PASSWORD} +(\S+)", quote)
-    yield from (value for value in secrets if not is_never_secret(value))
-    yield from (unquote(value) for value in secrets if "%" in value and len(unquote(value)) >= 4)
+    yield from _credentials_of(quote)
     yield from in_prose(quote)
     for line in re.split(r"\n|\.\.\.|…", quote):
-        line = re.sub(r"^\d+ ?(?:[:|] |[→\t])", "", line.strip("` \t\r")).strip()
-        for value in _values(line):
-            is_small_number = re.fullmatch(r"-?[\d.]{1,5}[a-zA-Z]{0,2}", value)
-            is_ordinary = is_small_number or _COMMON_VALUES.fullmatch(value) or is_path(value)
-            if not (is_ordinary or is_never_secret(value)):
+        without_number = re.sub(r"^\d+ ?(?:[:|] |[→\t])", "", line.strip("` \t\r"))
+        for value in _values(without_number.strip()):
+            if not _is_ordinary(value):
                 yield value
                 yield from filter(looks_like_password, re.findall(r"[^\W_]+", value))
+
+
+def _credentials_of(quote: str) -> Iterator[str]:
+    values = [quote[start:end] for start, end in credentials.spans(quote)]
+    values += [assignment.value for assignment in credentials.assignments(quote)]
+    values += re.findall(rf"{_PASSWORD} +(\S+)", quote)
+    for value in values:
+        if not is_never_secret(value):
+            yield value
+        if "%" in value and len(unquote(value)) >= 4:  # Prose gives a URL's password decoded.
+            yield unquote(value)
+
+
+def _is_ordinary(value: str) -> bool:
+    is_small_number = re.fullmatch(r"-?[\d.]{1,5}[a-zA-Z]{0,2}", value)
+    is_common = _COMMON_VALUES.fullmatch(value)
+    return bool(is_small_number or is_common or is_path(value) or is_never_secret(value))
 
 
 class WordFinder:
@@ -149,17 +160,13 @@ class WordFinder:
         lengths, head = self._lengths, self._HEAD
         if len(lengths) < 50 and not any(start in text for start in lengths):
             return  # With few words, this is quicker than trying each position.
-        for start in (i for i in range(len(text)) if text[i : i + head] in lengths):
+        for start in range(len(text)):
+            if text[start : start + head] not in lengths:
+                continue
             for length in lengths[text[start : start + head]]:
-                word, end = text[start : start + length], start + length
-                if word not in self._words or len(word) < length:
-                    continue
-                widened = _widened(text, start, end)
-                is_distinct = length >= (16 if word.isalpha() or word.isdigit() else 6)
-                # A marker may stand for the rest of a longer word.
-                at_marker = text.endswith(MARKER, 0, start) or text.startswith(MARKER, end)
-                if is_distinct or (widened == (start, end) and not at_marker):
-                    yield word, widened
+                word = text[start : start + length]
+                if len(word) == length and word in self._words and _counts_at(word, text, start):
+                    yield word, _widened(text, start, start + length)
 
     def find_cut(self, text: str) -> Iterator[tuple[str, Span]]:
         """The words of which only the start is left, where the text was cut short."""
@@ -170,6 +177,16 @@ class WordFinder:
                     word = self._sorted[bisect_left(self._sorted, rest) % len(self._sorted)]
                     if word.startswith(rest):
                         yield word, (start, cut.start())
+
+
+def _counts_at(word: str, text: str, start: int) -> bool:
+    is_distinct = len(word) >= (16 if word.isalpha() or word.isdigit() else 6)
+    if is_distinct:
+        return True
+    end = start + len(word)
+    # A marker may stand for the rest of a longer word.
+    is_at_marker = text.endswith(MARKER, 0, start) or text.startswith(MARKER, end)
+    return _widened(text, start, end) == (start, end) and not is_at_marker
 
 
 def _widened(text: str, start: int, end: int) -> Span:
@@ -183,21 +200,39 @@ def _widened(text: str, start: int, end: int) -> Span:
 
 def _values(line: str) -> Iterator[str]:
     """What a line of settings, code or data contains, apart from its names."""
+    yield from _assigned_values(line)
+    for _, literal, is_a_key in re.findall(_STRING, line):
+        if not is_a_key:
+            yield literal
+    for word in _words(line):
+        if looks_like_password(word) and not is_id(word):
+            yield word
+    yield from _fields_of_row(line)
+    # A file may be nothing but a password, and prose may repeat a private sentence whole.
+    is_one_word = re.fullmatch(r"[^\s=:(){}]+", line)
+    is_sentence = len(line.split()) > 3 and len(line) >= 20
+    if is_one_word or is_sentence:
+        yield line
+
+
+def _assigned_values(line: str) -> Iterator[str]:
     for name, operator, value in re.findall(_PAIR, line):
-        is_code = "(" in value or (operator.startswith(" ") and re.fullmatch(_CODE_NAME, value))
-        if not (is_code or (is_id(value) and re.search(_ID_NAME, name))):
+        is_variable = operator.startswith(" ") and re.fullmatch(_CODE_NAME, value)
+        is_named_id = is_id(value) and re.search(_ID_NAME, name)
+        if not ("(" in value or is_variable or is_named_id):
             yield value
-    yield from (text for _, text, is_name in re.findall(_STRING, line) if not is_name)
-    yield from (w for w in _words(line) if looks_like_password(w) and not is_id(w))
-    if (setting := re.fullmatch(_SETTING, line)) and " " in setting[1]:
+    setting = re.fullmatch(_SETTING, line)
+    if setting and " " in setting[1]:
         yield setting[1].strip()
+
+
+def _fields_of_row(line: str) -> Iterator[str]:
+    if re.search(r"[(){}=]", line):  # This is code, and not a row of data.
+        return
     for separator in ",:;|\t":
         fields = line.split(separator)
-        if len(fields) > 2 and not re.search(r"[(){}=]", line):
+        if len(fields) > 2:
             yield from (field.strip(' "') for field in fields)
-    # A file may be nothing but a password, and prose may repeat a private sentence whole.
-    if re.fullmatch(r"[^\s=:(){}]+", line) or (len(line.split()) > 3 and len(line) >= 20):
-        yield line
 
 
 def _signatures(text: str) -> Iterator[str]:
@@ -210,10 +245,14 @@ def _signatures(text: str) -> Iterator[str]:
 
 
 def _given_as_secrets(text: str) -> Iterator[str]:
-    yield from (a.value for a in credentials.assignments(text) if _is_secret(a, text))
+    for assignment in credentials.assignments(text):
+        if _is_secret(assignment, text):
+            yield assignment.value
     if not re.search("pass|secret|pin|key", text.lower()):  # This spares two slow searches.
         return
-    yield from (word for word in re.findall(_STATED_PLAINLY, text) if not _is_name(word))
+    for word in re.findall(_STATED_PLAINLY, text):
+        if not _is_name(word):
+            yield word
     for match in re.finditer(_STATED, text):
         value = match["quoted"] or match["bare"]
         is_code = match["quote"] == "`" and not re.search(r" (?:is|was|to) ", match[0])

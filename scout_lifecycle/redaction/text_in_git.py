@@ -64,7 +64,8 @@ class TextInGit:
         quotes = set(quotes)
         new = quotes - self._lengths.keys()
         for quote in new:
-            self._lengths[quote] = len(quote.text) if quote.text in (MARKER, SHORT_MARKER) else 0
+            is_withheld = quote.text in (MARKER, SHORT_MARKER)
+            self._lengths[quote] = len(quote.text) if is_withheld else 0
         pending = self._pending_by_file(new)
         self._search(pending, {name: self._files.staged([name]) for name in pending})
         return [quote for quote in quotes if self._lengths[quote] < len(quote.text)]
@@ -76,7 +77,8 @@ class TextInGit:
         pending = self._pending_by_file(set(missing) - self._sought_in_history)
         self._sought_in_history.update(missing)
         self._search(pending, self._files.versions(pending))
-        return {quote: rest for quote in missing if (rest := quote.text[self._lengths[quote] :])}
+        parts = {quote: quote.text[self._lengths[quote] :] for quote in missing}
+        return {quote: part for quote, part in parts.items() if part}
 
     def in_uncommitted_edits(self, quotes: Collection[Quote]) -> set[Quote]:
         """Those of these missing quotes that git will have once today's edits are committed."""
@@ -139,15 +141,17 @@ class TextInGit:
         if not names:
             return
         for name in self._files.edited().intersection(names):
-            if os.path.isfile(path := self._git.top / name) and os.access(path, os.R_OK):
+            path = self._git.top / name
+            if os.path.isfile(path) and os.access(path, os.R_OK):
                 content = files.read(path)
                 if not _is_our_file(name, content):
                     yield name, content
         # A hook runner moves unstaged edits into a patch while its hooks run.
         for patch in hidden_patches(self._git):
-            if new_side := b"".join(re.findall(rb"(?m)^[ +](.*\n)", patch.read_bytes())):
-                patched = self._files.patched_by(patch)
-                yield from ((name, new_side) for name in patched if name in names)
+            new_side = b"".join(re.findall(rb"(?m)^[ +](.*\n)", patch.read_bytes()))
+            if new_side:
+                for name in set(self._files.patched_by(patch)).intersection(names):
+                    yield name, new_side
 
 
 class _Version:
