@@ -1,10 +1,10 @@
 """Where there is no definition, a place rests on the block of lines around it."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
 
 from scout_lifecycle.anchors.model import Anchor, Place
-from scout_lifecycle.anchors.windows import Windows, plain
+from scout_lifecycle.anchors.windows import Windows, lines_with_text
+from scout_lifecycle.definitions import Outline
 
 _CHECKSUM_LENGTH = 6
 # The lines on either side. A block gets more of them until the file has no other like it.
@@ -14,9 +14,9 @@ _MARGINS = (2, 4, 8, 16)
 class Blocks:
     """One file's blocks. A block's checksum ends with its number of lines that have text."""
 
-    def __init__(self, file: str, lines: Sequence[bytes]) -> None:
+    def __init__(self, file: str, outline: Outline) -> None:
         self._file = file
-        self._windows = Windows(_with_nesting(lines), _CHECKSUM_LENGTH)
+        self._windows = Windows(_with_nesting(file, outline), _CHECKSUM_LENGTH)
 
     def around(self, place: Place) -> Anchor:
         numbers = self._windows.numbers
@@ -41,15 +41,14 @@ class Blocks:
         return Anchor(self._file, "", numbers[0], numbers[-1], f"{checksum}{height}")
 
 
-def _with_nesting(lines: Sequence[bytes]) -> dict[int, bytes]:
+def _with_nesting(file: str, outline: Outline) -> dict[int, bytes]:
     """Each line with text, after its depth: in YAML that has meaning, but an indent's width not."""
     nested = {}
     open_indents: list[int] = []
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
+    for number, text in lines_with_text(file, outline, outline.numbers).items():
+        line = outline.lines[number - 1]
         indent = len(line) - len(line.lstrip())
         open_indents = [outer for outer in open_indents if outer < indent]
-        nested[number] = b"%d %b" % (len(open_indents), plain(line))
+        nested[number] = b"%d %b" % (len(open_indents), text)
         open_indents.append(indent)
     return nested

@@ -1,6 +1,5 @@
 """Where a cited line is today. Its trace is tried first, then a comparison with the old blob."""
 
-from difflib import SequenceMatcher
 from functools import cache
 from typing import NamedTuple
 
@@ -8,7 +7,7 @@ from scout_lifecycle.anchors.code import Code
 from scout_lifecycle.anchors.model import Anchor
 from scout_lifecycle.anchors.traces import FEWEST_TELLING_BYTES, End, Tracer
 from scout_lifecycle.anchors.verdicts import Match
-from scout_lifecycle.anchors.windows import plain
+from scout_lifecycle.anchors.windows import commented_out, plain
 from scout_lifecycle.definitions import Outline
 
 _MOST_LINES_TO_COMPARE = 3_000
@@ -42,7 +41,7 @@ class Cited(NamedTuple):
 class LineFinder:
     def __init__(self, code: Code) -> None:
         self._code = code
-        self._tracer_of = cache(lambda file: Tracer(code.outline(file)))
+        self._tracer_of = cache(lambda file: Tracer(file, code.outline(file)))
         self._aligned = cache(_align)
         self.find = cache(self._find)
 
@@ -52,7 +51,7 @@ class LineFinder:
         if old is None:
             return None
         new = self._code.outline(block.file)
-        aligned = self._aligned(old, _all_of(old), new, _all_of(new))
+        aligned = self._aligned(old, old.numbers, new, new.numbers)
         numbers = [aligned[line][0] for line in aligned.keys() & _span(block)]
         if not numbers:
             return None
@@ -98,8 +97,13 @@ class LineFinder:
             number, is_edited = copy, False
         if number is None:
             return None
-        is_commented_out = not new.has_code(number) and old.has_code(cited.number)
-        return None if is_commented_out else Line(cited.file_today, number, is_edited)
+        if not _is_code(cited.file_today, new, number) and _is_code(cited.file, old, cited.number):
+            return None  # It has been commented out.
+        return Line(cited.file_today, number, is_edited)
+
+
+def _is_code(file: str, outline: Outline, line: int) -> bool:
+    return bool(outline.code_lines(line, line)) and line not in commented_out(file, outline)
 
 
 def _at_edge(cited: Cited) -> Line | None:
@@ -126,6 +130,8 @@ def _only_copy(line: bytes, old: Outline, new: Outline) -> int | None:
 
 def _align(old: Outline, then: range, new: Outline, now: range) -> dict[int, tuple[int, bool]]:
     """Today's number, and whether it was edited, for each line that a diff is sure of."""
+    from difflib import SequenceMatcher
+
     if max(len(then), len(now)) > _MOST_LINES_TO_COMPARE:
         return {}
     before = [plain(line) for line in old.lines[then.start - 1 : then.stop - 1]]
@@ -151,7 +157,3 @@ def _align(old: Outline, then: range, new: Outline, now: range) -> dict[int, tup
 
 def _span(anchor: Anchor) -> range:
     return range(anchor.first, anchor.last + 1)
-
-
-def _all_of(outline: Outline) -> range:
-    return range(1, len(outline.lines) + 1)

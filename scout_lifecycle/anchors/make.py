@@ -34,7 +34,7 @@ def make_anchors(
     unsure: Collection[str] = (),
 ) -> Anchors:
     """`named` pairs a file with a name. An `unsure` file may have been edited since."""
-    blocks_of = cache(lambda file: Blocks(file, code.outline(file).lines))
+    blocks_of = cache(lambda file: Blocks(file, code.outline(file)))
     found: dict[Anchor, Definition | None] = {}
     for place in places:
         if place.file in unsure or place.first > len(code.outline(place.file).lines):
@@ -53,7 +53,7 @@ def make_anchors(
     names = sorted({*files, *(anchor.file for anchor in found)})
     blobs = {name: "" if name in unsure else code.blob_id(name) for name in names}
     anchors = Anchors(sorted(found, key=lambda anchor: (anchor.file, anchor.first)), [], blobs)
-    tracer_of = cache(lambda file: Tracer(code.outline(file)))
+    tracer_of = cache(lambda file: Tracer(file, code.outline(file)))
 
     def definition_at(file: str, line: int) -> Definition | None:
         host = host_of(anchors, file, line)
@@ -171,5 +171,5 @@ def _is_in(code: Code, anchor: Anchor) -> bool:
         return False
     outline = code.outline(anchor.file)
     if not anchor.name:
-        return bool(Blocks(anchor.file, outline.lines).like(anchor))
+        return bool(Blocks(anchor.file, outline).like(anchor))
     return any(found.checksum.startswith(anchor.checksum) for found in outline.named(anchor.name))

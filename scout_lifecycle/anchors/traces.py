@@ -12,7 +12,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from scout_lifecycle.anchors.model import Anchor, Anchors, Place
-from scout_lifecycle.anchors.windows import Windows, plain
+from scout_lifecycle.anchors.windows import Windows, lines_with_text
 from scout_lifecycle.definitions import Definition, Outline
 from scout_lifecycle.definitions.checksums import digest
 
@@ -76,7 +76,8 @@ def host_of(anchors: Anchors, file: str, line: int) -> Anchor | None:
 class Tracer:
     """Traces the lines of one file, each within its definition or else within the whole file."""
 
-    def __init__(self, outline: Outline) -> None:
+    def __init__(self, file: str, outline: Outline) -> None:
+        self._file = file
         self._outline = outline
         self._windows: dict[tuple[Definition | None, bool], Windows] = {}
 
@@ -96,7 +97,7 @@ class Tracer:
     def _nearest_text(self, line: int, step: int) -> int:
         lines = self._outline.lines
         for number in range(line, line + step * _MOST_BLANKS, step):
-            if number in range(1, len(lines) + 1) and lines[number - 1].strip():
+            if number in self._outline.numbers and lines[number - 1].strip():
                 return number
         return line
 
@@ -133,10 +134,8 @@ class Tracer:
         return self._windows[definition, of_code]
 
     def _text(self, definition: Definition | None) -> dict[int, bytes]:
-        lines = self._outline.lines
-        first, last = (definition.first, definition.last) if definition else (1, len(lines))
-        numbered = enumerate(lines[first - 1 : last], first)
-        return {number: plain(line) for number, line in numbered if line.strip()}
+        numbers = definition.lines if definition else self._outline.numbers
+        return lines_with_text(self._file, self._outline, numbers)
 
 
 def _range_checksum(definition: Definition, first: int, last: int) -> str:

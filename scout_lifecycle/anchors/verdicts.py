@@ -46,7 +46,7 @@ def anchor_of(file: str, definition: Definition) -> Anchor:
 class Finder:
     def __init__(self, code: Code) -> None:
         self._code = code
-        self._blocks_of = cache(lambda file: Blocks(file, code.outline(file).lines))
+        self._blocks_of = cache(lambda file: Blocks(file, code.outline(file)))
 
     def find(self, anchors: Collection[Anchor]) -> dict[Anchor, Match]:
         """Look in each anchor's own file, and for those that are not there, in the others."""

@@ -3,7 +3,10 @@
 import zlib
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import lru_cache
 
+from scout_lifecycle.anchors.syntax import block_comment_lines, syntax_of
+from scout_lifecycle.definitions import Outline
 from scout_lifecycle.definitions.checksums import DIGITS
 
 _PRIME = 2**61 - 1
@@ -46,6 +49,22 @@ class Windows:
     def _value(self, start: int, height: int, power: int) -> int:
         rolled = (self._sums[start + height] - self._sums[start] * power) % _PRIME
         return int(rolled % len(DIGITS) ** self._length)
+
+
+@lru_cache(maxsize=16)
+def commented_out(file: str, outline: Outline) -> set[int]:
+    """The lines of block comments, in a file that we have no grammar for."""
+    return set() if outline.language else block_comment_lines(outline.content, syntax_of(file))
+
+
+def lines_with_text(file: str, outline: Outline, numbers: range) -> dict[int, bytes]:
+    """Each is `plain`, and reads otherwise once a block comment has closed around it."""
+    commented = commented_out(file, outline)
+    lines = {}
+    for number in numbers:
+        if text := plain(outline.lines[number - 1]):
+            lines[number] = b"\0" + text if number in commented else text
+    return lines
 
 
 def plain(line: bytes) -> bytes:

@@ -38,6 +38,7 @@ class Outline:
         self.content = content
         self._source = Source(content, language)
         self.lines = self._source.lines
+        self.numbers = range(1, len(self.lines) + 1)
         self._known: dict[tuple[str, int], Definition] = {}
         self._by_name: dict[str, list[Definition]] = {}
 
@@ -99,9 +100,6 @@ class Outline:
         """Whether the name stands in code that cannot be parsed, which may well define it."""
         offsets = self._source.offsets_of(last_word(name))
         return any(map(self._source.is_in_error, offsets))
-
-    def has_code(self, line: int) -> bool:
-        return bool(self.code_lines(line, line))
 
     def line_at(self, offset: int) -> int:
         return self._source.line_at(offset)

@@ -142,7 +142,10 @@ def _children(
                 break
             if is_comment(node, language):
                 continue
-            if has_members and node.type in language.bodies:
+            if _is_switched_off(node):
+                otherwise = node.child_by_field_name("alternative")
+                pending += [(otherwise, is_body)] if otherwise else []
+            elif has_members and node.type in language.bodies:
                 pending.append((node, True))
             elif definition := _define(nodes, is_body, parent, language):
                 found.append(definition)
@@ -195,6 +198,12 @@ def _unwrap(node: "Node", language: Language) -> "Node":
             break
         node = inner[-1]
     return node
+
+
+def _is_switched_off(node: "Node") -> bool:
+    """`#if 0` is how C comments out a function."""
+    condition = node.child_by_field_name("condition") if node.type == "preproc_if" else None
+    return condition is not None and condition.text == b"0"
 
 
 def _binds_function(node: "Node") -> bool:

@@ -212,6 +212,18 @@ def test_a_comment_above_a_definition_has_it_for_its_context():
     assert (place.first, place.context_changed) == (3, True)
 
 
+@pytest.mark.parametrize(
+    ("file", "opener", "closer"),
+    [("a.lua", "--[[", "]]"), ("a.sql", "/*", "*/"), ("a.c", "#if 0", "#endif")],
+)
+def test_code_that_is_commented_out_whole_has_changed(repo, file, opener, closer):
+    text = "void serve() {\n    guard(request, everything);\n}\n"
+    anchors = committed(repo, file, text, "guard")
+    repo.write(file, f"{opener}\n{text}{closer}\n")
+    (followed,) = follow([anchors], work_tree(repo))
+    assert followed.places[0].context_changed
+
+
 def committed(repo, file, text, fragment):
     repo.write(file, text)
     repo.commit_all()
