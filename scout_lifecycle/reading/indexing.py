@@ -223,8 +223,8 @@ def erase_deleted_scouts(project: Project) -> None:
             to_delete.remove(own)
     for path in to_delete:
         path.unlink(missing_ok=True)
-    for top in checkouts.other_work_trees(git):
-        _delete_old_indexes(project._replace(root=top / git.prefix_of(project.root)))
+    for other, _ in Store(project, git).in_other_work_trees:
+        _delete_old_indexes(other)
 
 
 def _erase_removed_words(index: Index) -> None:

@@ -5,7 +5,7 @@ A verdict stands until a file that the scout rests on changes. Only then does a 
 
 import os
 import time
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING
@@ -44,22 +44,10 @@ def refresh_verdicts(project: Project, ids: Collection[str] | None = None) -> No
         wanted = numbers.keys() if ids is None else numbers.keys() & ids
         Judge(index, project).refresh(numbers[scout_id] for scout_id in wanted)
 
-    _if_indexed(project, refresh)
-
-
-def is_stale_last_known(project: Project, ids: Iterable[str]) -> set[str]:
-    """Those of the project's scouts that were stale when last judged. This reads no scout."""
-    stale: set[str] = set()
-    query = "SELECT id FROM states JOIN scouts USING (scout) WHERE stale"
-    _if_indexed(project, lambda index: stale.update(index.column(query)))
-    return stale.intersection(ids)
-
-
-def _if_indexed(project: Project, work: Callable[[Index], None]) -> None:
     root = str(project.root)
     if os.path.exists(index_path(root) or ""):
         with suppress(IndexUnavailableError):
-            use_file(root, work, _WAIT_SECONDS)
+            use_file(root, refresh, _WAIT_SECONDS)
 
 
 class Judge:

@@ -17,7 +17,7 @@ from scout_lifecycle.reading import catch_up, hook_log
 from scout_lifecycle.reading import offer as offers
 from scout_lifecycle.reading.offer import forget, offer, offer_for_files, same_listener
 from scout_lifecycle.reading.search import list_scouts
-from scout_lifecycle.reading.verdicts import is_stale_last_known, refresh_verdicts
+from scout_lifecycle.reading.verdicts import refresh_verdicts
 from tests.reading.support import (
     CART,
     ON_ALL,
@@ -207,7 +207,6 @@ def test_a_verdict_is_refreshed_by_a_command_or_a_change_of_gits_index(shop):
     shop.write("shop/cart.py", REWRITTEN_CART)
     shop.scout("list")
     assert listed(shop) == read(shop) == []
-    assert is_stale_last_known(open_project(shop.path), [survey, "other"]) == {survey}
     shop.write("shop/cart.py", CART.replace("clear()", "pop()"))
     shop.git("add", "-A")
     assert f'{survey} "How the cart grows" (partly changed)\n' in listing(shop)
@@ -218,10 +217,11 @@ def test_a_command_with_other_work_refreshes_verdicts_and_makes_no_index(shop):
     project = open_project(shop.path)
     refresh_verdicts(project)
     assert not index_file(shop).exists()
-    listed(shop)
+    for _ in range(2):  # The index does not trust the times of files that have only just changed.
+        listed(shop)
     shop.write("shop/cart.py", REWRITTEN_CART)
     refresh_verdicts(project, [first])
-    assert is_stale_last_known(project, [first, second]) == {first}
+    assert listed(shop) == [second]
     refresh_verdicts(project)
     assert listed(shop) == []
 
