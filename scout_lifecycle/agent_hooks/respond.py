@@ -23,7 +23,7 @@ def respond(session: Session, event: events.Event, content: bytes) -> str | None
     if isinstance(event, events.Compacted):
         forget(session.folder, session.listener)
         session.forget_events()
-        return session.adapter.opening_words
+        return None
     return _respond_once(session, event) if session.is_first_to_hear(content) else None
 
 

@@ -8,13 +8,12 @@ It lies in the common git folder, as a sub-agent may have a work tree of its own
 
 from __future__ import annotations
 
-import json
 import os
 import time
 import zlib
-from contextlib import suppress
 
-from scout_lifecycle.helpers import files, roots
+from scout_lifecycle.agent_hooks import quick_json
+from scout_lifecycle.helpers import roots
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -105,15 +104,18 @@ class Trail:
 
     def values(self, step: Step) -> list[Any]:
         """The distinct values of one kind of step, the earliest first."""
+        if not self.exists():
+            return []
         found = []
-        for line in (files.read_if_present(self.path) or b"").splitlines():
-            if entry := files.parse_record(line, {step: list}):
-                found += entry[step]
+        with open(self.path, "rb") as file:
+            for entry in map(quick_json.loads, file):
+                if isinstance(entry, dict):  # A kill may have cut a line short.
+                    found += entry.get(step, [])
         return list(dict.fromkeys(found))
 
     def _append(self, step: Step, values: Sequence[object]) -> None:
         with open(self.path, "a", encoding="ascii") as file:
-            file.write(json.dumps({step: values}) + "\n")
+            file.write(quick_json.dumps({step: values}) + "\n")
 
 
 def state_folder_of(folder: str) -> str | None:
@@ -129,16 +131,18 @@ def file_name(given_id: str) -> str:
 
 def remove(path: str) -> None:
     """Remove a file or a folder, which another hook may be removing too."""
-    if os.path.isdir(path):
-        import shutil
+    from pathlib import Path
+    from shutil import rmtree
 
-        shutil.rmtree(path, ignore_errors=True)
+    if os.path.isdir(path):
+        rmtree(path, ignore_errors=True)
     else:
-        with suppress(FileNotFoundError):
-            os.unlink(path)
+        Path(path).unlink(missing_ok=True)
 
 
 def _remove_older(folder: str, seconds: float) -> None:
+    from contextlib import suppress
+
     with suppress(FileNotFoundError), os.scandir(folder) as entries:
         for entry in entries:
             if time.time() - entry.stat().st_mtime > seconds:

@@ -8,7 +8,8 @@ from __future__ import annotations
 import os
 
 _PRINTERS = {"cat", "nl", "sed", "awk", "head", "tail", "less", "more", "bat", "Get-Content"}
-_SEPARATORS = {";", "&&", "||", "|", "&", "(", ")"}
+_SEPARATORS = {";", "|", "&", "(", ")", "\n"}
+_REDIRECTIONS = {"<", ">"}
 _MOST_CHARACTERS = 4000  # A longer command is most likely a here-document.
 
 
@@ -50,10 +51,10 @@ def _leads_to(target: str, folder: str) -> bool:
 
 
 def _inputs(arguments: list[str]) -> list[str]:
-    """The arguments that are no options, up to a file that is written or a here-document."""
+    """The arguments that are no options, up to the first redirection."""
     words = []
     for word in arguments:
-        if word.startswith((">", "<<")):
+        if word in _REDIRECTIONS:
             break
         if not word.startswith("-"):
             words.append(word)
@@ -79,16 +80,22 @@ def _starts_a_script(words: list[str]) -> bool:
 
 
 def _words(command: str) -> list[str]:
-    import shlex
-
-    one_line = command.replace("\\\n", " ").replace("\n", " ; ")
-    reader = shlex.shlex(one_line, posix=True, punctuation_chars=True)
-    reader.whitespace_split = True
-    reader.commenters = ""
-    words = []
-    try:
-        while (word := reader.get_token()) is not None:
-            words.append(word)
-    except ValueError:  # A here-document may leave a quote open. The words before it still count.
-        pass
-    return words
+    """Split a command much as a shell does. `shlex` is too slow to import."""
+    words = [""]
+    quote = ""
+    for character in command.replace("\\\n", " "):
+        if character == quote:
+            quote = ""
+        elif quote:
+            words[-1] += character
+        elif character in ("'", '"'):
+            quote = character
+        elif character in _SEPARATORS or character in _REDIRECTIONS:
+            words += [character, ""]
+        elif character == " " and words[-1].endswith("\\"):
+            words[-1] = words[-1][:-1] + " "
+        elif character.isspace():
+            words.append("")
+        else:
+            words[-1] += character
+    return [word for word in words if word]

@@ -315,10 +315,19 @@ def test_outside_git_nothing_is_written(tmp_path):
 # Failing quietly, and being seen
 
 
-@pytest.mark.parametrize("content", ["", "not JSON", "[]", '{"cwd": 1}'])
+@pytest.mark.parametrize("content", ["", "not JSON", "[]", '{"cwd": 1}', '{"cut": "sho'])
 def test_a_strange_event_exits_0_and_the_doctor_hears_of_it(repo, content):
     assert repo.scout("hook", "agent", stdin=content).output == ""
     assert "an unreadable event" in last_failure(repo.path).message
+
+
+def test_an_event_may_have_a_byte_order_mark_and_any_characters(repo):
+    given = {"prompt": "Onde é o 決済 \U0001f600?", "subagent_type": "Explore", "more": [1.5, None]}
+    message = {"hook_event_name": "PreToolUse", "cwd": str(repo.path), "tool_name": "Agent"}
+    content = json.dumps({**message, "tool_input": given}, ensure_ascii=False, indent=1)
+    reply = repo.scout("hook", "agent", stdin=f"\ufeff\r\n{content}\r\n").json
+    changed = reply["hookSpecificOutput"]["updatedInput"]
+    assert {**changed, "prompt": changed["prompt"].partition("\n")[0]} == given
 
 
 def test_with_no_alias_the_command_exits_0_and_runs_nothing_else(repo):
@@ -349,4 +358,4 @@ def test_a_file_read_loads_next_to_nothing(repo, earlier):
     loaded = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
     assert earlier in ran.stdout
     assert "sqlite3" in loaded
-    assert loaded.isdisjoint({"typing", "pathlib", "subprocess", "hashlib", "shutil"})
+    assert loaded.isdisjoint({"typing", "pathlib", "subprocess", "hashlib", "shutil", "json"})

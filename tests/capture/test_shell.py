@@ -23,6 +23,7 @@ def root(tmp_path):
         ("bash -lc 'cd shop && cat a.py'", ["shop/a.py"]),
         ("cat \\\n a.py\nls shop/pay.py", ["a.py"]),
         ("cat a.py > shop/a.py", ["a.py"]),
+        ("cat shop/my\\ notes.md", ["shop/my notes.md"]),
         ("cat a.py 2>/dev/null", ["a.py"]),
         ("cat <<END > a.py\nit's open\nEND", []),
         ("pytest a.py | tail", []),

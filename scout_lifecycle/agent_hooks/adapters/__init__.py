@@ -12,10 +12,9 @@ ADAPTERS: dict[str, Adapter] = {
 }
 
 
-def sender_of(message: object) -> Adapter:
+def sender_of(message: dict[str, object]) -> Adapter:
     """The others copied Claude Code's events and added to them, so it is asked last."""
-    if isinstance(message, dict):
-        for adapter in reversed(ADAPTERS.values()):
-            if adapter.has_sent(message):
-                return adapter
-    raise ValueError("the event is not a JSON object with a hook_event_name")
+    for adapter in reversed(ADAPTERS.values()):
+        if adapter.has_sent(message):
+            return adapter
+    raise ValueError("the event has no hook_event_name")
