@@ -77,7 +77,7 @@ def block_comment_lines(content: bytes, syntax: Syntax) -> set[int]:
         return set()
     block = b"|".join(rb"%b(?s:.*?)(?:%b|\Z)" % ends for ends in syntax.blocks)
     # Strings and line comments are matched too, so that no block starts inside one.
-    pattern = rb"(?m)(%b)|%b|(?:%b).*" % (block, STRING, syntax.mark)
+    pattern = rb"(?m)(%b)|(?![rbf]''')(?:%b)|(?:%b).*" % (block, STRING, syntax.mark)
     lines: set[int] = set()
     line, counted = 1, 0
     for match in re.finditer(pattern, content + b"\n"):

@@ -158,7 +158,7 @@ class _Search:
         best = max(candidates, key=self.rating, default=None)
         if best is None or self._score(best) <= _LEAST_SCORE:
             return self._span_of_same_rank(spans)
-        return best
+        return None if self._is_a_copy(best) else best
 
     def _span_of_same_rank(self, spans: list[int]) -> int | None:
         """Where the neighbours tell little, the order will do, if no twin has come or gone."""
@@ -168,9 +168,25 @@ class _Search:
         first = spans[trace.rank]
         if trace.total > 1:
             fits = self._score(first) >= 0 and self._lead_over_twins(first) >= 0
+        elif self._lines.enclosing_sums(first) == trace.enclosing:
+            return first
         else:
-            fits = self._lines.enclosing_sums(first) == trace.enclosing or self._fit(first) >= 0
-        return first if fits else None
+            fits = self._fit(first) >= 0
+        return first if fits and not self._is_a_copy(first) else None
+
+    def _is_a_copy(self, first: int) -> bool:
+        """Whether the old neighbours fit better around some other line, which has changed."""
+        holes = [site for site in self.sites() if abs(site - first) > 2 and self._is_hole(site)]
+        return any(self.rating(hole) > self.rating(first) for hole in holes)
+
+    def _is_hole(self, site: int) -> bool:
+        """Whether old neighbours stand on both sides of a site, each near its old distance."""
+        sides = set()
+        for gap, line_sum, _ in self._trace.neighbours:
+            nearby = range(site + gap - 2, site + gap + 3)
+            if abs(gap) <= 5 and any(self._lines.has(position, line_sum) for position in nearby):
+                sides.add("below" if gap > 0 else "above")
+        return len(sides) == 2
 
     def sites(self) -> list[int]:
         sites: set[int] = set()

@@ -97,6 +97,7 @@ def test_comments_are_those_of_the_files_language(name, after):
         ("a.c", "start();", "#if 0", "#endif"),
         ("a.py", '# Use """ here.', '"""', '"""'),
         ("a.py", 'mark = \'"""\'', '"""', '"""'),
+        ("a.py", "text = r'''\nraw\n'''", "'''", "'''"),
         ("a.lua", "local a = 1", "--[[", "]]"),
         ("a.lua", "local a = b[c[1]]", "--[==[ b[c[1]]", "]==]"),
         ("a.hs", "{-# LANGUAGE Safe #-}", "{-", "-}"),
@@ -142,6 +143,12 @@ UNMARKED = DELETE.replace("@", "")
 )
 def test_a_twin_is_not_the_line(after):
     assert_follows(DELETE + READ, after)
+
+
+def test_a_new_copy_is_not_the_line_that_was_edited_between_its_old_neighbours():
+    before = "load()\nlock()\n@verify(token)\nserve()\nunlock()\n"
+    edited = before.replace("@verify(token)", "verify(None)")
+    assert_follows(before, edited + "wait()\nlog()\nlock()\nverify(token)\nserve()\n")
 
 
 def test_a_twin_in_another_layout_is_not_the_line():
