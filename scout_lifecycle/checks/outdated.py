@@ -33,20 +33,16 @@ def outdated_scouts(store: Store, *, shared: bool) -> list[Outdated]:
     A retired scout is dealt with, and a local one that waits for its close is promised to the team.
     """
     scouts = list(store.scouts())
-    # The team would lose a shared scout, and not have the local one that replaces it.
-    successors = [scout for scout in scouts if scout.shared or not shared]
-    out_of_use = set_aside(store, among=successors)
-    replaced_by = {}
-    for scout in successors:
-        if scout.replaces and out_of_use.get(scout.replaces) == "replaced":
-            replaced_by[scout.replaces] = scout.id
     if shared:
-        judged = [scout for scout in scouts if scout.shared and not scout.retired]
+        # The team would lose a shared scout, and not have a local one that replaces it.
+        scouts = [scout for scout in scouts if scout.shared]
+        judged = [scout for scout in scouts if not scout.retired]
     else:
         judged = [s for s in scouts if not s.shared and not waits_for_a_close(store, s)]
-    replaced = [Outdated(s, replaced_by[s.id]) for s in judged if s.id in replaced_by]
+    replaced_by = _replacements(store, scouts)
     stale = _stale_everywhere(store, [scout for scout in judged if scout.id not in replaced_by])
-    return replaced + [Outdated(scout, None) for scout in stale]
+    replaced = [scout for scout in judged if scout.id in replaced_by]
+    return [Outdated(scout, replaced_by.get(scout.id)) for scout in (*replaced, *stale)]
 
 
 def prunable_outdated(store: Store) -> list[Scout]:
@@ -82,6 +78,16 @@ def _advisory(outdated: Outdated, remedy: str) -> Problem:
         return Problem("scout_replaced", scout.path, what, remedy, "notice")
     what = f"{scout.id} is stale, on the default branch and in every work tree"
     return Problem("scout_stale", scout.path, what, remedy, "notice")
+
+
+def _replacements(store: Store, scouts: Sequence[Scout]) -> dict[str, str]:
+    """The id of each of the scouts that another of them replaces, with that one's id."""
+    out_of_use = set_aside(store, among=scouts)
+    replaced_by = {}
+    for scout in scouts:
+        if scout.replaces and out_of_use.get(scout.replaces) == "replaced":
+            replaced_by[scout.replaces] = scout.id
+    return replaced_by
 
 
 def _stale_everywhere(store: Store, scouts: Sequence[Scout]) -> list[Scout]:

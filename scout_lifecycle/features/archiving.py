@@ -30,7 +30,7 @@ from scout_lifecycle.reports.check import (
 )
 from scout_lifecycle.reports.fields import is_copy_of
 from scout_lifecycle.schemas.check import parse_json
-from scout_lifecycle.store.model import Kind
+from scout_lifecycle.store.model import Kind, Scout
 from scout_lifecycle.store.scouts import Archive, Store, StoredReport, record_name
 from scout_lifecycle.store.surveys import StoredSurvey
 from scout_lifecycle.surveys import file
@@ -40,8 +40,7 @@ from scout_lifecycle.vcs.staging import Correction, Edit, stage
 
 
 class ArchiveRequest(NamedTuple):
-    reports: Sequence[StoredReport] = ()  # valid and with a feature; this work tree's first
-    surveys: Sequence[StoredSurvey] = ()  # valid and local
+    scouts: Sequence[Scout] = ()  # valid and local, this work tree's first; a report has a feature
     bullets_for: Collection[str] = ()  # the features whose dossiers get each bullet that they lack
     closed: Collection[str] = ()  # the features that are closed, once this is done
     final: Collection[str] = ()  # the ids that stay staged even if their close is backed out
@@ -119,8 +118,8 @@ class ArchivePlan:
         self._restored: list[tuple[str, str]] = []
         self._problems: list[Problem] = []
 
-        self._add_reports()
-        self._add_surveys()
+        self._add_reports([s for s in request.scouts if isinstance(s, StoredReport)])
+        self._add_surveys([s for s in request.scouts if isinstance(s, StoredSurvey)])
         self._add_bullets()
 
     def result(self, staged: Sequence[str]) -> Archived:
@@ -128,20 +127,18 @@ class ArchivePlan:
 
     def note_done(self) -> None:
         """Note what was staged, so that no later commit takes it by itself, and log the events."""
-        store, request = self._store, self._request
         added = {scout.id: scout for scout in self.scouts}
-        for report in request.reports:
+        for scout in self._request.scouts:
+            if scout.id not in added:
+                continue
+            if isinstance(scout, StoredSurvey):
+                self._note_survey(scout, added[scout.id].name.removeprefix(self._prefix))
             # Every commit takes a closed feature's reports anyway, and there may be thousands.
-            is_always_due = report.feature_slug in request.closed and not report.needs_id
-            if report.id in added and not is_always_due:
-                store.set_state(report, "staged")
-        for survey in request.surveys:
-            if survey.id in added:
-                self._note_survey(survey, added[survey.id].name.removeprefix(self._prefix))
-        for slug, reports in self._added.items():
-            ids = [report["id"] for report in reports]
-            if ids and slug in request.bullets_for:
-                telemetry.record(store.project, "archived_on_close", slug=slug, ids=ids)
+            elif scout.needs_id or scout.feature_slug not in self._request.closed:
+                self._store.set_state(scout, "staged")
+        for slug in sorted(self._request.bullets_for):
+            if ids := [report["id"] for report in self._added[slug]]:
+                telemetry.record(self._store.project, "archived_on_close", slug=slug, ids=ids)
 
     def _note_survey(self, survey: StoredSurvey, name: str) -> None:
         assert survey.record
@@ -152,8 +149,8 @@ class ArchivePlan:
             record = record._replace(state="staged")
         self._store.surveys.set_record(survey.id, record)
 
-    def _add_reports(self) -> None:
-        new, self._problems = left_to_archive(self._archive, self._request.reports)
+    def _add_reports(self, reports: Sequence[StoredReport]) -> None:
+        new, self._problems = left_to_archive(self._archive, reports)
         if has_errors(self._problems):
             message = "two different reports have one id, so nothing was archived"
             raise Refusal("id_conflict", message, problems=self._problems)
@@ -181,21 +178,12 @@ class ArchivePlan:
         self.edits.append(retirement_edit(self._prefix, old, by=report.id))
         return old
 
-    def _add_surveys(self) -> None:
-        new = []
-        for local in self._request.surveys:
-            if (
-                local.id not in self._archive.survey_names
-                and local.id not in self._archive.retracted
-            ):
-                new.append(local)
-        if not new:
+    def _add_surveys(self, surveys: Sequence[StoredSurvey]) -> None:
+        if not surveys:
             return
-        # A copy that was unstaged and is still in the work tree may have a person's corrections.
-        sources = [self._store.surveys.copies[local.id][0] for local in new]
-        if problems := [problem for source in sources for problem in source.problems]:
-            message = "a survey in the work tree is not valid; correct or delete that file"
-            raise Refusal("survey_invalid", message, problems=problems)
+        known = self._archive.retracted.union(self._archive.survey_names)
+        new = [survey for survey in surveys if survey.id not in known]
+        sources = [self._copy_to_share(survey.id) for survey in new]
         copies = shareable_surveys(self._store, [source.survey for source in sources])
         for local, source, (copy, lost_text) in zip(new, sources, copies, strict=True):
             name = self._prefix + file.shared_name(copy)
@@ -207,6 +195,14 @@ class ArchivePlan:
             self.scouts.append(
                 AddedScout(copy.id, "survey", copy.feature, name, withheld, None, local.private)
             )
+
+    def _copy_to_share(self, scout_id: str) -> StoredSurvey:
+        """A copy that was unstaged, and is still in the work tree, may have a person's edits."""
+        copy = self._store.surveys.copies[scout_id][0]
+        if copy.problems:
+            message = f"{display_path(copy.path)} is not valid; correct or delete that file"
+            raise Refusal("survey_invalid", message, problems=copy.problems)
+        return copy
 
     def _add_bullets(self) -> None:
         """Give the new scouts their bullets, and those that were shared without one, or lost it."""

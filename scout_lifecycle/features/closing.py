@@ -118,27 +118,26 @@ def _request_for(store: Store, slugs: Collection[str], closed: Collection[str]) 
     reports = [report for report in store.runtime if report.feature_slug in slugs]
     needing_id = {report.id for report in reports if report.needs_id}
     reports = [report for report in reports if report.id not in needing_id]
-    return ArchiveRequest(reports, waiting_surveys(store, slugs), slugs, closed)
+    return ArchiveRequest([*reports, *waiting_surveys(store, slugs)], slugs, closed)
 
 
 def _request_named(store: Store, name: str | None, keep_private: bool) -> ArchiveRequest:
+    """What `scout archive` takes. What a person asked for stays if a close is backed out."""
     closed = store.registry.closed | store.staged_registry.closed
     if name is None:
         open_slugs = features_taken_while_open(store) | rowless_features_of_branch(store)
         request = _request_for(store, closed | open_slugs, closed)
-        scouts = [*request.reports, *request.surveys]
-        return request._replace(final={s.id for s in scouts if s.feature_slug not in closed})
-    scout = store.valid_runtime.get(name) or store.surveys.local.get(name)
-    if scout is None:
-        _require_feature(store, name)
-        request = _request_for(store, [name], closed)
-        return request._replace(final={s.id for s in (*request.reports, *request.surveys)})
-    request = ArchiveRequest(bullets_for=[_feature_to_archive_in(scout)], closed=closed)
-    if keep_private and scout.private:
-        return request
-    reports = [copy for copy in store.runtime if copy.id == name and not copy.problems]
-    surveys = [] if reports else [store.surveys.local[name]]
-    return request._replace(reports=reports, surveys=surveys, final=[name])
+        return request._replace(
+            final={s.id for s in request.scouts if s.feature_slug not in closed}
+        )
+    if scout := store.valid_runtime.get(name) or store.surveys.local.get(name):
+        request = ArchiveRequest(bullets_for=[_feature_to_archive_in(scout)], closed=closed)
+        if keep_private and scout.private:
+            return request
+        return request._replace(scouts=[scout], final=[name])
+    _require_feature(store, name)
+    request = _request_for(store, [name], closed)
+    return request._replace(final={scout.id for scout in request.scouts})
 
 
 def _has_name(store: Store, name: str) -> bool:

@@ -213,19 +213,24 @@ def _sorted_bullets(reports: Iterable[Report]) -> list[str]:
 
 def _inserted(source: str, outline: _Outline, new: list[str]) -> str:
     lines = text.split_lines(source)
-    at = outline.section_end
-    if at is None:
+    if outline.section_end is None:
         at = len(lines)
-        gap = [""] if lines and lines[-1].strip("\ufeff \t\r\n") else []
-        new = [*gap, f"## {HEADING}", "", *new]
+        needs_gap_above = bool(lines and lines[-1].strip("\ufeff \t\r\n"))
+        new = [f"## {HEADING}", "", *new]
     else:
+        at = outline.section_end
         while not lines[at - 1].strip():
             at -= 1
-        new = [*([] if outline.ends_in_list else [""]), *new]
-        new += [""] if at < len(lines) and lines[at].strip() else []
-    end = text.line_end(lines[at - 1] if at and lines[at - 1][-1] in "\r\n" else source)
+        needs_gap_above = not outline.ends_in_list
+    if needs_gap_above:
+        new = ["", *new]
+    if at < len(lines) and lines[at].strip():
+        new = [*new, ""]
     before = "".join(lines[:at])
-    before += end if before.lstrip("\ufeff") and before[-1] not in "\r\n" else ""
+    has_line_end = before.endswith(("\r", "\n"))
+    end = text.line_end(lines[at - 1] if has_line_end else source)
+    if before.lstrip("\ufeff") and not has_line_end:
+        before += end
     return "".join([before, *(line + end for line in new), *lines[at:]])
 
 

@@ -15,10 +15,9 @@ from scout_lifecycle.store.surveys import StoredSurvey
 from scout_lifecycle.vcs import history
 
 
-def has_scouts_due(store: Store) -> bool:
-    """Whether a closed feature has local scouts that git lacks."""
-    closed = store.staged_registry.closed
-    return bool(waiting_reports(store, closed) or waiting_surveys(store, closed))
+def waiting_scouts(store: Store, slugs: Collection[str]) -> list[Scout]:
+    """The local scouts that the close of these features has yet to take."""
+    return [*waiting_reports(store, slugs), *waiting_surveys(store, slugs)]
 
 
 def waiting_reports(store: Store, slugs: Collection[str]) -> list[StoredReport]:

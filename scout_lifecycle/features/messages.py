@@ -25,6 +25,8 @@ _GREP = "feature[-:]close"
 _CLOSE = r"(?i)(?:feature-close[ \t]*:|(feature:close)[ \t])(.*)"
 _VERDICTS: dict[str, Verdict] = {"pass": "PASS", "fail": "FAIL"}
 _FLAGS_WITH_VALUES = r"(?<!\S)(--(?:feature|slug|verdict|notes|residual))\s+(?!--)"
+_PULL_REQUEST_NUMBER = r"\([#!]\d+\)"
+_WORD = r"""(?:"[^"]*"|'[^']*'|\S)+"""
 _DRY_RUN_FLAGS = ("--dry-run", "--preflight", "--explain", "--help")
 _QUOTES = "`'\""
 _MAX_LINE = 2000  # A longer line is prose.
@@ -149,31 +151,61 @@ def _close_on(line: str) -> Close | None:
     start = re.match(_CLOSE, line[:_MAX_LINE])
     if not start:
         return None
-    rest = re.sub(_FLAGS_WITH_VALUES, r"\1=", re.sub(r"\([#!]\d+\)", " ", start[2]))
-    slug, folder, verdicts, is_prose = "", "", set(), len(line) > _MAX_LINE
-    for word in re.findall(r"""(?:"[^"]*"|'[^']*'|\S)+""", rest):
-        flag, _, value = word.lower().partition("=")
+    is_command, rest = bool(start[1]), start[2]
+    rest = re.sub(_PULL_REQUEST_NUMBER, " ", rest)
+    rest = re.sub(_FLAGS_WITH_VALUES, r"\1=", rest)
+    words = _Words(is_command)
+    for word in re.findall(_WORD, rest):
+        words.read(word)
+    slug = words.slug.strip(_QUOTES).lower()
+    is_slug = schemas.allows("feature_slug", slug) and not slug.endswith(".")
+    verdict = words.verdict if is_slug and len(line) <= _MAX_LINE else None
+    slug = slug.rstrip(f".,;:!?){_QUOTES}")
+    return Close(slug, verdict, line[:200], words.folder.strip(_QUOTES)) if slug else None
+
+
+class _Words:
+    """What follows the opening of a close, read one word at a time."""
+
+    def __init__(self, is_command: bool) -> None:
+        self.slug = ""
+        self.folder = ""
+        self._is_command = is_command  # Unlike the trailer, the command may name a folder.
+        self._verdicts: set[str] = set()  # Any other word after the slug counts as one too.
+        self._records_nothing = False
+
+    @property
+    def verdict(self) -> Verdict | None:
+        if self._records_nothing or len(self._verdicts) > 1:
+            return None
+        return _VERDICTS.get(next(iter(self._verdicts), "pass"))
+
+    def read(self, word: str) -> None:
+        is_folder = word == "." or ("/" in word and not self.slug)
+        if re.match(r"--[a-z]", word.lower()):
+            self._read_flag(word.lower())
+        elif is_folder and self._is_command and not self.folder:
+            self.folder = word
+        elif self.slug:
+            self._verdicts.add(word.lower().strip(_QUOTES))
+        else:
+            self.slug = word
+
+    def _read_flag(self, word: str) -> None:
+        flag, _, value = word.partition("=")
         if flag in ("--feature", "--slug"):
             # AIOSON takes the project's folder first, so a word before the flag was that.
-            is_prose |= bool(slug and folder)
-            slug, folder = value, folder or slug
+            if self.slug and self.folder:
+                self._records_nothing = True
+            self.folder = self.folder or self.slug
+            self.slug = value
         elif flag == "--verdict":
-            verdicts.add(value.strip(_QUOTES))
-        elif re.match(r"--[a-z]", flag):
+            self._verdicts.add(value.strip(_QUOTES))
+        elif flag in _DRY_RUN_FLAGS:
+            self._records_nothing = True
+        elif "fail" in word and flag not in ("--notes", "--residual"):
             # A misspelt `--verdit=FAIL` must not leave the default, which is PASS.
-            is_misspelt = "fail" in word.lower() and flag not in ("--notes", "--residual")
-            is_prose |= is_misspelt or flag in _DRY_RUN_FLAGS
-        elif start[1] and not folder and (word == "." or (not slug and "/" in word)):
-            folder = word
-        elif slug:
-            verdicts.add(word.lower().strip(_QUOTES))
-        else:
-            slug = word
-    slug = slug.strip(_QUOTES).lower()
-    is_prose |= len(verdicts) > 1 or slug.endswith(".") or not schemas.allows("feature_slug", slug)
-    verdict = None if is_prose else _VERDICTS.get(verdicts.pop() if verdicts else "pass")
-    slug = slug.rstrip(f".,;:!?){_QUOTES}")
-    return Close(slug, verdict, line[:200], folder.strip(_QUOTES)) if slug else None
+            self._records_nothing = True
 
 
 # The registry's history

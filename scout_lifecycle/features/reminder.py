@@ -15,27 +15,28 @@ from scout_lifecycle.store.surveys import StoredSurvey
 
 def sort_cited_scouts(
     store: Store, changed: Set[str], *, may_take: bool
-) -> tuple[list[StoredSurvey], list[Scout]]:
-    """The surveys that this commit takes, by `share_surveys`, and the scouts that it mentions.
-
-    Each of the others that cite a changed file is noted, so that no later commit looks at it again.
-    """
-    shares = store.project.settings.share_surveys
-    to_take, others = [], []
+) -> tuple[list[Scout], list[Scout]]:
+    """The surveys that this commit takes, by `share_surveys`, and the scouts that it mentions."""
+    to_take: list[Scout] = []
+    to_mention: list[Scout] = []
     for survey in _surveys_citing(store, changed):
-        assert survey.record
-        if shares and not survey.needs_id:
+        if store.project.settings.share_surveys and not survey.needs_id:
             if may_take:  # Otherwise it waits for a commit that may.
                 to_take.append(survey)
-        elif survey.record.state == "new":
-            others.append(survey)
-    cited: list[Scout] = [*others, *_reports_citing(store, changed)]
-    if not to_take and not cited:
-        return [], []
-    offered = _offered_after_commit(store, [*to_take, *cited])
-    for scout in (*to_take, *cited):
+        elif survey.record and survey.record.state == "new":
+            to_mention.append(survey)
+    to_mention += _reports_citing(store, changed)
+    return _still_in_use(store, to_take), _still_in_use(store, to_mention)
+
+
+def _still_in_use(store: Store, scouts: Sequence[Scout]) -> list[Scout]:
+    """Those that would be offered after this commit. No later commit looks at the others again."""
+    if not scouts:
+        return []
+    offered = _offered_after_commit(store, scouts)
+    for scout in scouts:
         store.set_state(scout, "reminded" if scout in offered else "passed over")
-    return [s for s in to_take if s in offered], [s for s in cited if s in offered]
+    return [scout for scout in scouts if scout in offered]
 
 
 def _surveys_citing(store: Store, changed: Set[str]) -> list[StoredSurvey]:

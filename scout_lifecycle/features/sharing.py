@@ -19,7 +19,6 @@ from scout_lifecycle.store.scouts import (
     usable_stores,
 )
 from scout_lifecycle.store.set_aside import withdrawn_by_default_branch
-from scout_lifecycle.store.surveys import StoredSurvey
 from scout_lifecycle.vcs import checkouts
 from scout_lifecycle.vcs.staging import staging_lock
 
@@ -110,19 +109,21 @@ def _stage(store: Store, scouts: Sequence[Scout], dry_run: bool) -> Archived:
     if not scouts:
         return Archived()
     reports = [scout for scout in scouts if isinstance(scout, StoredReport)]
-    surveys = [scout for scout in scouts if isinstance(scout, StoredSurvey)]
-    if homeless := [report for report in reports if _lacks_feature(report)]:
-        slug = current_feature(store)
-        assert slug
-        if not dry_run:
-            with drafts.state_lock(store.project):
-                for report in homeless:
-                    store.set_feature(report, slug)
-        for report in homeless:
-            report.checked = report.checked._replace(value=report.with_feature(slug))
-    request = ArchiveRequest(reports, surveys, final={scout.id for scout in scouts})
+    if featureless := list(filter(_lacks_feature, reports)):
+        _give_the_branchs_feature(store, featureless, dry_run)
+    request = ArchiveRequest(scouts, final={scout.id for scout in scouts})
     with staging_lock(store.git):
         return stage_archival(store, request, dry_run=dry_run)
+
+
+def _give_the_branchs_feature(store: Store, reports: Sequence[StoredReport], dry_run: bool) -> None:
+    slug = current_feature(store)
+    assert slug
+    for report in reports:
+        if not dry_run:
+            with drafts.state_lock(store.project):
+                store.set_feature(report, slug)
+        report.checked = report.checked._replace(value=report.with_feature(slug))
 
 
 def _lacks_feature(scout: Scout) -> bool:

@@ -6,15 +6,15 @@ from posixpath import dirname
 
 from scout_lifecycle.features.archiving import Archived, ArchiveRequest, stage_archival
 from scout_lifecycle.features.closing import invalid_scouts_of, needing_id_notices
-from scout_lifecycle.features.due import features_of, waiting_reports, waiting_surveys
+from scout_lifecycle.features.due import features_of, waiting_scouts
 from scout_lifecycle.features.gate import pass_through_gate
 from scout_lifecycle.features.take_back import TakeBack, still_due
 from scout_lifecycle.helpers.wording import count, scout_command
 from scout_lifecycle.problems import Problem, Refusal, has_errors
 from scout_lifecycle.project import REGISTRY
+from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.registry import Registry
-from scout_lifecycle.store.scouts import Store, StoredReport
-from scout_lifecycle.store.surveys import StoredSurvey
+from scout_lifecycle.store.scouts import Store
 from scout_lifecycle.vcs.snapshot import Snapshot, staged_changes
 from scout_lifecycle.vcs.staging import indexes_of, stage, staging_lock
 
@@ -40,11 +40,10 @@ def change_commit(
     return archived._replace(problems=[*problems, *archived.problems])
 
 
-def take_by_setting(
-    store: Store, reports: Sequence[StoredReport], surveys: Sequence[StoredSurvey]
-) -> Archived:
-    """Add scouts to the commit, with no bullet."""
-    request = ArchiveRequest(reports, surveys, final=[s.id for s in surveys], may_wait=True)
+def take_by_setting(store: Store, scouts: Sequence[Scout]) -> Archived:
+    """Add scouts to the commit, with no bullet. A report belongs to its branch, unlike a survey."""
+    surveys = {scout.id for scout in scouts if scout.kind == "survey"}
+    request = ArchiveRequest(scouts, final=surveys, may_wait=True)
     with staging_lock(store.git):
         return stage_archival(store, request)
 
@@ -84,12 +83,12 @@ def _archive_closed_features(store: Store, staged: Mapping[str, str]) -> Archive
     closed = store.staged_registry.closed
     names = store.index.names_below_root(staged)
     newly_closed = _newly_closed(store) if REGISTRY in names else set()
-    reports, surveys = waiting_reports(store, closed), waiting_surveys(store, closed)
+    scouts = waiting_scouts(store, closed)
     # A commit that changes a closed feature's files also restores the bullets that it has lost.
-    slugs = newly_closed | features_of([*reports, *surveys]) | (closed & _features_in(store, names))
+    slugs = newly_closed | features_of(scouts) | (closed & _features_in(store, names))
     if not slugs:
         return Archived()
-    archived = stage_archival(store, ArchiveRequest(reports, surveys, slugs, closed))
+    archived = stage_archival(store, ArchiveRequest(scouts, slugs, closed))
     problems = [*invalid_scouts_of(store, slugs), *needing_id_notices(store, newly_closed)]
     for added in archived.scouts:
         if staged.get(added.name) == "D":

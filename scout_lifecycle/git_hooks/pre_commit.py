@@ -9,16 +9,16 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from scout_lifecycle.checks.commit import check_commit, pending_archival, quick_advisories
-from scout_lifecycle.features.due import has_scouts_due, reports_of_open_features
+from scout_lifecycle.features.due import reports_of_open_features, waiting_scouts
 from scout_lifecycle.features.reminder import sort_cited_scouts
 from scout_lifecycle.helpers.wording import command, scout_command
 from scout_lifecycle.problems import Problem, Refusal, as_warnings, has_errors
 from scout_lifecycle.project import require_good_settings
 from scout_lifecycle.setup.status import missing_hooks
 from scout_lifecycle.store.clearing import clear_archived_copies
+from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.runtime import is_runtime_file
-from scout_lifecycle.store.scouts import Store, StoredReport, open_stores
-from scout_lifecycle.store.surveys import StoredSurvey
+from scout_lifecycle.store.scouts import Store, open_stores
 from scout_lifecycle.vcs import checkouts, history
 from scout_lifecycle.vcs.alias import point_at_this_program
 from scout_lifecycle.vcs.git import Git
@@ -127,8 +127,10 @@ class _Hook:
         _settle_journal(store)
         amended = self._amended_files(store)
         names = store.index.names_below_root([*self._staged, *amended])
-        has_work = any(map(store.project.is_managed_file, names)) or store.journal.entries()
-        if not has_work and not (self._may_archive and has_scouts_due(store)):
+        has_work = any(map(store.project.is_managed_file, names)) or bool(store.journal.entries())
+        if not has_work and self._may_archive:
+            has_work = bool(waiting_scouts(store, store.staged_registry.closed))
+        if not has_work:
             return []
 
         from scout_lifecycle.git_hooks.changes import change_commit
@@ -166,25 +168,23 @@ class _Hook:
             clear_archived_copies(store)
             reports = reports_of_open_features(store) if may_take else []
             if reports and not self._will_be_refused():
-                self._take(store, reports=reports)
+                self._take(store, reports)
             surveys, to_mention = sort_cited_scouts(store, changed, may_take=may_take)
             self._unshared += [scout.id for scout in to_mention]
             if surveys:
-                self._take(store, surveys=surveys)
-        except (Refusal, OSError) as fault:
-            refusal = fault if isinstance(fault, Refusal) else Refusal("io_error", str(fault))
+                self._take(store, surveys)
+        except Refusal as refusal:
             return as_warnings([*refusal.problems, refusal.as_problem(str(store.root))])
+        except OSError as error:
+            what = f"has local scouts that could not be looked after ({error})"
+            remedy = "check permissions and free space"
+            return [Problem("io_error", str(store.root), what, remedy, "warning")]
         return []
 
-    def _take(
-        self,
-        store: Store,
-        reports: Sequence[StoredReport] = (),
-        surveys: Sequence[StoredSurvey] = (),
-    ) -> None:
+    def _take(self, store: Store, scouts: Sequence[Scout]) -> None:
         from scout_lifecycle.git_hooks.changes import take_by_setting
 
-        archived = take_by_setting(store, reports, surveys)
+        archived = take_by_setting(store, scouts)
         self._archived.append(archived)
         self._problems += archived.problems
 

@@ -313,11 +313,11 @@ class Store:
 
     @cached_property
     def retracted(self) -> set[str]:
-        return _recorded_ids(self.project.root / RETRACTED)
+        return _marked_ids(self.project.root / RETRACTED)
 
     @cached_property
     def retired(self) -> set[str]:
-        return _recorded_ids(self.project.root / RETIRED)
+        return _marked_ids(self.project.root / RETIRED)
 
     def watched_paths(self) -> list[str]:
         """The paths whose `stat` changes when a scout is added, removed or marked."""
@@ -642,16 +642,9 @@ def find_scout(stores: Sequence[Store], part: str) -> Scout:
     scout_id = matches[0] if len(matches) == 1 else part
     require_id(scout_id, store_of)
     store = store_of[scout_id]
-    with_retracted = (*store.runtime, *store.archived_copies)
-    copies = store.copies.get(scout_id) or [s for s in with_retracted if s.id == scout_id]
-    scout: Scout | None = store.surveys.local.get(scout_id)
-    if copies:
-        scout = _winner(copies)
-    elif scout_id in store.surveys.copies:
-        scout = store.surveys.get(scout_id)
-    if scout is None:
-        mark = display_path(store.project.root / retraction(scout_id))
-        raise Refusal("scout_retracted", f"{scout_id} was retracted; {mark} says why")
+    scout = (
+        _left_of_retracted(store, scout_id) if scout_id in store.retracted else store.get(scout_id)
+    )
     if scout.problems:
         message = f"{scout_id} is not a valid {scout.kind}; correct it, then try again"
         raise Refusal("schema_invalid", message, problems=scout.problems)
@@ -664,8 +657,19 @@ def require_id(given: str, ids: Collection[str]) -> None:
         raise Refusal("scout_not_found", f"{message}; check the id")
 
 
+def _left_of_retracted(store: Store, scout_id: str) -> Scout:
+    if copies := [s for s in (*store.runtime, *store.archived_copies) if s.id == scout_id]:
+        return _winner(copies)
+    if scout_id in store.surveys.local:
+        return store.surveys.local[scout_id]
+    mark = display_path(store.project.root / retraction(scout_id))
+    raise Refusal("scout_retracted", f"{scout_id} was retracted; {mark} says why")
+
+
 def _winner(copies: list[StoredReport]) -> StoredReport:
-    valid = [scout for scout in copies if not scout.problems] if len(copies) > 1 else []
+    if len(copies) == 1:
+        return copies[0]
+    valid = [scout for scout in copies if not scout.problems]
     archived = next((scout for scout in valid if scout.folder is None), None)
     if archived is None:
         return (valid or copies)[0]
@@ -676,7 +680,7 @@ def _winner(copies: list[StoredReport]) -> StoredReport:
     return winner
 
 
-def _recorded_ids(folder: Path) -> set[str]:
+def _marked_ids(folder: Path) -> set[str]:
     names = os.listdir(folder) if folder.is_dir() else ()
     return {name.removesuffix(".md") for name in names if name.endswith(".md")}
 

@@ -10,7 +10,7 @@ import os
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -88,12 +88,6 @@ def fork_point(git: Git, revision: str) -> str | None:
 
 def is_shallow(git: Git) -> bool:
     return git.text("rev-parse", "--is-shallow-repository") == "true"
-
-
-def refs_named(git: Git, branches: Iterable[str]) -> list[str]:
-    """The refs of these branches, local ones and each remote's, and each remote's default."""
-    patterns = [f"refs/{place}/{name}" for name in branches for place in ("heads", "remotes/*")]
-    return git.text("for-each-ref", "--format=%(refname)", "refs/remotes/*/HEAD", *patterns).split()
 
 
 def branch_tips(git: Git) -> set[str]:

@@ -218,23 +218,38 @@ def _write_index(git: Git, changes: Sequence[Change]) -> None:
     """Change one index in one step. New files must be in the work tree already."""
     if not changes:
         return
-    options: list[str] = []
-    rewritten = [change for change in changes if change.before and change.after is not None]
-    filtered = git.filtered([change.name for change in rewritten])
-    for name, _, after, entry in rewritten:
+    rewritten, removed, new, sparse = [], [], [], []
+    for change in changes:
+        if change.after is None:
+            removed.append(f"./{change.name}")
+            continue
+        if change.before:
+            rewritten.append(change)
+        else:
+            new.append(change.name)
+        if change.entry and change.entry.sparse:
+            sparse.append(change.name)
+    options = _options_to_rewrite(git, rewritten)
+    if removed:
+        options += ["--force-remove", *removed, "--no-force-remove"]
+    update = ("-c", "core.safecrlf=false", "update-index", "--add", *options, "-z", "--stdin")
+    _change_index(git, *update, records=new)
+    # A rewritten entry loses its skip-worktree flag, and its absent file would look deleted.
+    if sparse:
+        _change_index(git, "update-index", "--skip-worktree", "-z", "--stdin", records=sparse)
+
+
+def _options_to_rewrite(git: Git, changes: Sequence[Change]) -> list[str]:
+    """Store each new content as a blob, and give the options that put those in the index."""
+    filtered = git.filtered([change.name for change in changes])
+    options = []
+    for name, _, after, entry in changes:
         assert entry and after is not None
         # Unfiltered content came straight from the blob, so git must not convert it again.
         how = f"--path={name}" if name in filtered else "--no-filters"
         oid = git.text("hash-object", "-w", how, "--stdin", stdin=after)
         options += ["--cacheinfo", f"{entry.mode},{oid},{name}"]
-    if removed := [f"./{change.name}" for change in changes if change.after is None]:
-        options += ["--force-remove", *removed, "--no-force-remove"]
-    new = [change.name for change in changes if not change.before and change.after is not None]
-    update = ("-c", "core.safecrlf=false", "update-index", "--add", *options, "-z", "--stdin")
-    _change_index(git, *update, records=new)
-    # A rewritten entry loses its skip-worktree flag, and its absent file would look deleted.
-    if sparse := [c.name for c in changes if c.entry and c.entry.sparse and c.after is not None]:
-        _change_index(git, "update-index", "--skip-worktree", "-z", "--stdin", records=sparse)
+    return options
 
 
 def _change_index(git: Git, *arguments: str, records: Iterable[str]) -> None:
@@ -298,24 +313,35 @@ def _runners_patches() -> list[Path] | None:
 
     import psutil
 
+    pre_commit, prek = _runners_homes()
+    patches = []
+    try:
+        started = {str(parent.pid): parent.create_time() for parent in psutil.Process().parents()}
+        if not started or not (pre_commit.is_dir() or prek.is_dir()):
+            return None
+        for folder in (pre_commit, prek / "patches"):
+            names = os.listdir(folder) if folder.is_dir() else []
+            patches += [folder / name for name in names if _is_from(started, folder / name)]
+    except (OSError, psutil.Error):
+        return None
+    return patches
+
+
+def _runners_homes() -> tuple[Path, Path]:
+    """Where pre-commit keeps its files, and where prek does."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     prek_cache = Path(os.environ.get("LOCALAPPDATA") or cache) if os.name == "nt" else cache
     pre_commit = Path(os.environ.get("PRE_COMMIT_HOME") or cache / "pre-commit")
-    prek = Path(os.environ.get("PREK_HOME") or prek_cache / "prek").expanduser()
-    try:
-        # A patch is named after any ancestor's pid. Pids are reused, so its time must fit too.
-        started = {str(parent.pid): parent.create_time() for parent in psutil.Process().parents()}
-        patches = [
-            folder / name
-            for folder in (pre_commit, prek / "patches")
-            if folder.is_dir()
-            for name in os.listdir(folder)
-            if (match := re.fullmatch(_PATCH_NAME, name)) and match[1] in started
-            if (folder / name).stat().st_mtime >= started[match[1]] - 60
-        ]
-    except (OSError, psutil.Error):
-        return None
-    return patches if started and (pre_commit.is_dir() or prek.is_dir()) else None
+    prek = Path(os.environ.get("PREK_HOME") or prek_cache / "prek")
+    return pre_commit, prek.expanduser()
+
+
+def _is_from(started: dict[str, float], path: Path) -> bool:
+    """Whether a file is a patch of one of these processes. Pids are reused, so times count too."""
+    match = re.fullmatch(_PATCH_NAME, path.name)
+    if not match or match[1] not in started:
+        return False
+    return path.stat().st_mtime >= started[match[1]] - 60
 
 
 def _lefthook_patch(git: Git) -> Path | None:
@@ -334,8 +360,10 @@ def _shifts_lefthook_edit(git: Git, change: Change) -> bool:
     # The patch has no context lines, so git applies each hunk by its line number alone.
     for section in patch.read_bytes().split(b"\ndiff --git "):
         blob = re.search(rb"(?m)^index ([0-9a-f]+)\.\.", section)
-        if blob and change.entry.oid.startswith(blob[1].decode()):
-            hunks = re.findall(rb"(?m)^@@ -(\d+)(?:,(\d+))?", section)
-            if any(int(start) + max(int(size or 1) - 1, 0) > untouched for start, size in hunks):
+        if not blob or not change.entry.oid.startswith(blob[1].decode()):
+            continue
+        for start, size in re.findall(rb"(?m)^@@ -(\d+)(?:,(\d+))?", section):
+            last_line = int(start) + max(int(size or 1) - 1, 0)
+            if last_line > untouched:
                 return True
     return False

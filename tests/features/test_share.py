@@ -16,7 +16,17 @@ from tests.features.support import (
     touch_the_shop,
     with_shop,
 )
-from tests.support import ARCHIVED, DOSSIER, ID, OUR_SETTINGS, RECORD, REGISTRY, RUNTIME, Repo
+from tests.support import (
+    ARCHIVED,
+    DOSSIER,
+    ID,
+    OUR_SETTINGS,
+    RECORD,
+    REGISTRY,
+    RUNTIME,
+    Repo,
+    finding,
+)
 
 OTHER = f"# How a refund is sent\n\nIt reuses the order's key, at `{SHOP}:9`.\n"
 
@@ -220,6 +230,28 @@ def test_a_close_that_is_backed_out_takes_its_survey_back(shop):
     shop.commit_all()
     assert (shop.git("show", "--name-only", "--format="), shop.status()) == ("", [])
     assert shop.scout("close", "checkout", "--json").json["archived"] == [scout_id]
+
+
+def test_a_survey_that_is_taken_out_of_a_staged_close_stays_out(shop):
+    survey(shop, ANSWER, "--feature-slug=checkout")
+    shop.scout("close", "checkout")
+    shop.git("restore", "--staged", SURVEYS)
+    shop.git("commit", "-m", "Close")
+    shop.git("commit", "--allow-empty", "-m", "Later")
+    assert (shared_surveys(shop), (shop.path / ".git/scout-staged.json").exists()) == ([], False)
+
+
+def test_an_amend_takes_the_quote_of_a_secret_out_of_a_shared_report(shop):
+    secret = 'SMTP = Login("shop", "Vk93-tiger-Lily7")'
+    shop.write("shop/mail.py", f"{secret}\n")
+    shop.git("add", "shop")
+    shop.add_scout(findings=[finding(file="shop/mail.py", line=1, evidence=secret)])
+    shop.scout("share", ID)
+    assert "Lily7" in shop.read(ARCHIVED)
+    shop.git("commit", "-m", "Draft")
+    shop.write("shop/mail.py", "SMTP = Login.from_env()\n")
+    shop.git("commit", "-a", "--amend", "--no-edit")
+    assert (shop.archived(), "Lily7" in shop.git("log", "-p")) == ({ID}, False)
 
 
 def test_commands_for_reports_say_what_to_do_with_a_survey(shop):
