@@ -10,6 +10,7 @@ from scout_lifecycle.helpers import files, text
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project, find_root, inspect_project, open_project
 from scout_lifecycle.scouting import explorers
+from scout_lifecycle.store.drafts import draft_ids
 from scout_lifecycle.vcs.git import Git
 
 
@@ -17,13 +18,9 @@ def on_answered(session: Session, event: Answered) -> None:
     event = _with_its_task(session, event)
     session.trail.add("answered", [True])
     remove(_briefs_folder(session))
-    if explorers.is_prepared(event.task):
-        session.trail.add("prepared", [True])  # Its later answers come without the task.
-        return
-    if session.trail.values("prepared"):
-        return
     project, _ = inspect_project(find_root(session.folder))
-    if explorers.is_kept(event.kind, project.settings.capture_agent_types) and _is_on(project):
+    is_wanted = explorers.is_kept(event.kind, project.settings.capture_agent_types)
+    if is_wanted and _is_on(project) and not _is_a_report(project, event):
         _keep(session, event)
 
 
@@ -62,6 +59,13 @@ def _with_its_task(session: Session, event: Answered) -> Answered:
 def _is_on(project: Project) -> bool:
     git = Git.around(project.root)
     return git.text("config", "--type=bool", "scout.capture", ok=(0, 1)) != "false"
+
+
+def _is_a_report(project: Project, event: Answered) -> bool:
+    """Whether the parent ran `scout prep`. Where we cannot see the task, the answer shows it."""
+    if explorers.is_prepared(event.task):
+        return True
+    return any(f'"{scout_id}"' in event.text for scout_id in draft_ids(project))
 
 
 def _keep(session: Session, event: Answered) -> None:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from scout_lifecycle.agent_hooks.adapters.base import Adapter
     from scout_lifecycle.agent_hooks.events import Origin
 
-    Step = Literal["started", "read", "opened", "answered", "prepared"]
+    Step = Literal["started", "read", "opened", "answered"]
 
 _DAY = 24 * 60 * 60
 _SESSION_SECONDS = _DAY  # No event tells of a session that was killed.

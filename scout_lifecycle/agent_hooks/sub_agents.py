@@ -54,6 +54,7 @@ def on_started(session: Session, start: Started) -> str | None:
 
 
 def assign(session: Session, sub_agent: str, prompt: str) -> None:
+    """Give a sub-agent the task that its prompt holds. We may learn of it after its answer."""
     tasks = Tasks(session.own_folder)
     given = tasks.given_to(sub_agent)
     if given and given.text in prompt:

@@ -151,6 +151,8 @@ def test_a_parent_that_ran_prep_gets_its_report_and_no_survey(repo, session, ear
     answer = json.dumps(report(id=prepared.json["id"]))
     sub_agent.answers(answer)
     sub_agent.answers(answer.replace("high", "medium"))  # It was sent back to correct something.
+    unseen_task = session.launch("gAAAAAciphertext", kind)
+    unseen_task.answers(f"# A title\n\n{answer}")
     repo.scout("commit", "--input", "-", stdin=answer)
     assert {scout.id for scout in stored(repo)} == {earlier, prepared.json["id"]}
 
