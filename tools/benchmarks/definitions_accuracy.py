@@ -51,7 +51,7 @@ COLUMNS = {
     "alarm": "Unchanged, called changed",
     "formatted": "The same, after a formatter",
     "wrong": "Lines wrong and unmarked",
-    "marked": "Lines that stand, but marked",
+    "marked": "Lines that the oracle finds, but we mark",
     "marked shallow": "The same, with no old blob",
 }
 
