@@ -181,21 +181,20 @@ def reserve(project: Project, record: PrepRecord, parent_scout: str | None) -> C
 
 def draft_ids(project: Project) -> set[str]:
     """The scouts that we or AIOSON prepared, and that neither has committed."""
-    prepared = {name.removesuffix(".json") for name in report_names(prep_records_dir(project))}
+    with_record = {name.removesuffix(".json") for name in report_names(prep_records_dir(project))}
+    retried: set[str] = set()
     still_listed: set[str] = set()
     committed: set[str] = set()
     # A damaged state counts as none here. The next `locked_caps` sets it aside, with a warning.
     state = read_record(_state_file(project), {"sessions": {str: _LOOSE_SESSION_SHAPE}})
     for session in state["sessions"].values() if state else ():
-        prepared.update(session.get("retries_by_id") or ())
+        retried.update(session.get("retries_by_id") or ())
         still_listed.update(session.get("retries_by_id") or (), session.get("open_ids") or ())
         committed.update(session.get("committed_ids") or ())
-    drafts = set()
-    for scout_id in prepared - committed:
-        is_open = scout_id in still_listed or not _looks_committed(project, scout_id)
-        if is_open and not _was_stored_by_us(project, scout_id):
-            drafts.add(scout_id)
-    return drafts
+    uncommitted = (with_record | retried) - committed
+    # AIOSON notes a retry for any report that its own rules reject, even one that we have stored.
+    uncommitted -= {i for i in retried - committed if _was_stored_by_us(project, i)}
+    return {i for i in uncommitted if i in still_listed or not _looks_committed(project, i)}
 
 
 def find_record(project: Project, scout_id: object) -> PrepRecord | None:
@@ -274,7 +273,6 @@ def _mark_still_drafts(project: Project, scout_ids: Iterable[str]) -> None:
 
 
 def _was_stored_by_us(project: Project, scout_id: str) -> bool:
-    """AIOSON notes a retry for any report that its own rules reject, even one that is stored."""
     if not schemas.allows("id", scout_id):
         return False
     if is_record_committed(project, scout_id):
