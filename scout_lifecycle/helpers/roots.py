@@ -20,7 +20,9 @@ def nearest_root(folder: str) -> str:
 
 
 def is_work_tree_top(folder: str) -> bool:
-    return os.path.exists(os.path.join(folder, ".git"))
+    dot_git = os.path.join(folder, ".git")
+    # Codex's sandbox puts an empty `.git` wherever it starts, which git passes over too.
+    return os.path.exists(os.path.join(dot_git, "HEAD")) or os.path.isfile(dot_git)
 
 
 def is_project(folder: str) -> bool:
