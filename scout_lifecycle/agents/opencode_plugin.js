@@ -1,9 +1,10 @@
 // Written by `scout init`. It passes OpenCode's events to `git scout hook agent`, in the words of
-// Claude Code's hooks, and adds the replies. `server` is for OpenCode 1, and `setup` for OpenCode 2.
+// Claude Code's hooks, and adds the replies. `server` is for OpenCode 1, and `setup` for 2.
 import { execFile } from "node:child_process";
 import { resolve } from "node:path";
 
 const HOOK = ["-c", "help.autocorrect=never", "scout", "hook", "agent"];
+const TASK_RESULT = /state="completed">.*?<task_result>\n(.*)\n<\/task_result>/s;
 
 // The hook's reply. Whatever goes wrong, the agent's call goes on without one.
 function runHook(folder, message) {
@@ -26,7 +27,9 @@ function relay(folder, lookUp) {
   const sessions = new Map();
 
   async function send(sessionID, name, fields = {}) {
-    if (!sessions.has(sessionID)) sessions.set(sessionID, await lookUp(sessionID).catch(() => ({})));
+    if (!sessions.has(sessionID)) {
+      sessions.set(sessionID, await lookUp(sessionID).catch(() => ({})));
+    }
     const { parentID, agent } = sessions.get(sessionID) ?? {};
     const origin = parentID
       ? { session_id: parentID, agent_id: sessionID, agent_type: agent }
@@ -75,7 +78,7 @@ async function server({ client, directory }) {
     },
     async "tool.execute.after"({ tool, sessionID, callID, args }, result) {
       if (tool === "task") {
-        const answer = /state="completed">.*?<task_result>\n(.*)\n<\/task_result>/s.exec(result?.output);
+        const answer = TASK_RESULT.exec(result?.output);
         if (answer) await scout.answer(result.metadata.sessionId, answer[1]);
       }
       const context = await scout.shown(sessionID, tool, args ?? {}, callID);
@@ -103,12 +106,14 @@ async function setup({ location, session, tool, event }) {
   await tool.hook("execute.after", async (call) => {
     if (call.status !== "completed") return;
     if (call.tool === "subagent") {
-      const { sessionID, status, output } = call.result.output;
+      const { sessionID, status, output } = call.result.output ?? {};
       if (status === "completed") await scout.answer(sessionID, output);
       else inBackground.set(sessionID, "");
     }
     const text = await scout.shown(call.sessionID, call.tool, call.input ?? {}, call.id);
-    if (text) call.result = { ...call.result, content: [...call.result.content, { type: "text", text }] };
+    if (!text) return;
+    const content = [...call.result.content, { type: "text", text }];
+    call.result = { ...call.result, content };
   });
 
   async function listen() {

@@ -9,6 +9,7 @@ import re
 
 import pytest
 
+from scout_lifecycle.agent_hooks.activity import last_activity
 from tests.agents.isolated import run_isolated
 from tests.agents.support import CLIS, REQUEST, STREAMS, answer, program_of
 
@@ -121,6 +122,14 @@ def test_no_command_from_the_repository_runs(cli, drive, repo, tmp_path):
     assert not mark.exists()
     assert drive(cli, [write(cli), DONE], *SPIKE).json["ok"]
     assert not mark.exists()
+
+
+@each_cli
+def test_our_own_hooks_neither_stop_a_run_nor_hear_of_it(repo, cli, drive):
+    repo.scout("init", "--runner", "git", "--agent", program_of(cli))
+    repo.commit_all()
+    assert drive(cli, [read(cli), {"text": answer()}], "run", *REQUEST).json["committed"]
+    assert (len(repo.listed()), last_activity(repo.path)) == (1, {})
 
 
 @each_cli

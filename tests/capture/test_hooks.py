@@ -306,6 +306,11 @@ def test_a_repository_that_was_never_set_up_gains_no_file(tmp_path):
     assert sorted(os.listdir(plain.path)) == [".git", "shop"]
 
 
+def test_the_empty_git_folder_of_codexs_sandbox_is_no_repository(repo, earlier):
+    (repo.path / "shop/.git").mkdir()
+    assert EXPLANATION in repo.scout("show", earlier, cwd="shop").stdout
+
+
 def test_outside_git_nothing_is_written(tmp_path):
     folder = Repo(tmp_path / "folder")
     folder.write("shop/pay.py", PAY)
