@@ -104,6 +104,8 @@ _TECHNICAL = (
 )
 _MAIL_ADDRESS = r"[\w.+-]{1,64}@[\w-]{1,64}(?:\.[A-Za-z]{2,20}){1,5}"
 _LETTERS_BY_FREQUENCY = "etaoinsrlcdhupmfgbywvkxjqz"
+SHORTEST_RANDOM_RUN = 8
+_RUN = rf"[A-Za-z0-9]{{{SHORTEST_RANDOM_RUN},}}"
 _CHUNK = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
 
 
@@ -260,7 +262,7 @@ def is_id(word: str) -> bool:
 
 def looks_random(word: str) -> bool:
     """Whether a program made up some part of the word, unlike `oauth2Client` or `X509v3`."""
-    return any(map(_is_random_run, re.findall(r"[A-Za-z0-9]{8,}", word)))
+    return any(map(_is_random_run, re.findall(_RUN, word)))
 
 
 def looks_like_password(word: str) -> bool:

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 from scout_lifecycle.redaction import credentials
 from scout_lifecycle.redaction.credentials import (
+    SHORTEST_RANDOM_RUN,
     UUID,
     Span,
     is_id,
@@ -86,8 +87,11 @@ def is_plain(text: str) -> bool:
 
 @lru_cache(maxsize=100_000)
 def _is_plain_word(word: str) -> bool:
-    has_cue = re.search(_CUE, f"{word.lower()} in")  # "Log" and "sign" count only before "in".
-    return not (has_cue or looks_random(word) or any(credentials.spans(word)))
+    if re.search(_CUE, f"{word.lower()} in"):  # "Log" and "sign" count only before "in".
+        return False
+    if len(word) < SHORTEST_RANDOM_RUN:  # Most words are this short, and no token is.
+        return True
+    return not (looks_random(word) or any(credentials.spans(word)))
 
 
 def in_prose(text: str) -> Iterator[str]:
