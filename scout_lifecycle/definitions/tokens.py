@@ -5,6 +5,7 @@ tree, which makes indentation, separators and grouping parentheses needless.
 """
 
 from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from scout_lifecycle.definitions.languages import Language, kinds
@@ -101,12 +102,20 @@ def _comma_has_meaning(comma: "Node", parent: "Node") -> bool:
         before = comma.prev_sibling
         return before is not None and before.type in ("[", ",")  # It leaves a hole.
     if parent.type in _ONE_TUPLES:
-        return len(_operands(parent)) == 1
-    return parent.type == "subscript" and len(_operands(parent)) == 2
+        return _has_operands(parent, 1)
+    return parent.type == "subscript" and _has_operands(parent, 2)
 
 
-def _operands(node: "Node") -> list["Node"]:
-    return [child for child in node.named_children if not child.is_extra]
+def _has_operands(node: "Node", count: int) -> bool:
+    """It stops counting early, since it is asked at every comma of a long table."""
+    return len(list(islice(_operands(node), count + 1))) == count
+
+
+def _operands(node: "Node") -> Iterator["Node"]:
+    for at in range(node.named_child_count):
+        child = node.named_child(at)
+        if child and not child.is_extra:
+            yield child
 
 
 def _semicolon_has_meaning(parent: "Node", language: Language) -> bool:
