@@ -53,12 +53,13 @@ class Brief:
     def text(self) -> str:
         heading = f"# {self.scout.title}"
         opening = "\n\n".join([heading, " ".join(self._preface()), self._answer()])
+        named = brief_answer.uncited_definitions(self._standing)
         news = brief_news.section(self._news)
-        if len(opening) + len(news) > MAX_CHARACTERS * 0.8:  # What has changed matters more.
-            news = ""
-        room = MAX_CHARACTERS - len(opening) - len(news) - len("\n\n" * 2)
+        if len(opening + named + news) > MAX_CHARACTERS * 0.8:  # What has changed matters more.
+            named = news = ""
+        room = MAX_CHARACTERS - len("\n\n".join([opening, named, "", news, ""]))
         changes = brief_changes.section(self._standing, self._code, room)
-        return "\n\n".join(filter(None, [opening, changes, news]))
+        return "\n\n".join(filter(None, [opening, named, changes, news]))
 
     @property
     def new(self) -> list[Located]:

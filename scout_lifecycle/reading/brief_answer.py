@@ -1,10 +1,11 @@
 """A scout's own words for its brief. Each line number is today's, or else it is marked."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from scout_lifecycle.anchors.follow import PlaceToday
-from scout_lifecycle.anchors.model import Place
+from scout_lifecycle.anchors.model import Place, overlaps
 from scout_lifecycle.evidence.findings import Judgement
 from scout_lifecycle.evidence.standing import Standing
 from scout_lifecycle.helpers.escape import code_span
@@ -22,6 +23,22 @@ def of_survey(scout: StoredSurvey, standing: Standing, *, has_edits: bool) -> st
     first_line, _, rest = answer.partition("\n")
     is_title = re.sub(r"^#+ |[`*]", "", first_line) == re.sub(r"[`*]", "", scout.title)
     return rest.strip("\n") if is_title and first_line.startswith("#") else answer
+
+
+def uncited_definitions(standing: Standing) -> str:
+    """Where the unchanged definitions are that the answer names without a line.
+
+    A reader who wants to cite one would otherwise search for it, and then read around it.
+    """
+    places = standing.anchors.places
+    by_file = defaultdict(list)
+    for verdict in standing.followed.verdicts:
+        is_cited = any(overlaps(verdict.anchor, place) for place in places)
+        if verdict.state == "unchanged" and verdict.today and not is_cited:
+            file, name, first, *_ = verdict.today
+            by_file[file].append(f"{code_span(name.rpartition('.')[2])} {first}")
+    lines = [f"- {file}: {', '.join(definitions)}" for file, definitions in by_file.items()]
+    return "\n".join(["## Named above without a line, and unchanged", "", *lines]) if lines else ""
 
 
 def of_report(report: Report, judgements: Sequence[Judgement], *, has_edits: bool) -> str:

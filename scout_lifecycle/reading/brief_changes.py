@@ -10,8 +10,8 @@ from scout_lifecycle.reading.diffs import Hunk, diff
 
 _HEADING = "## Changed since\n\nDiffs leave out comments. Their numbers are today's lines."
 # A scout rests on the whole of a short definition, but on a long one only around what it cites.
-_SHORT_DEFINITION = 100
-_NEAR = 30
+_SHORT_DEFINITION = 60
+_NEAR = 15
 _MOST_RANGES = 8
 
 

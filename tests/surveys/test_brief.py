@@ -63,6 +63,12 @@ def test_on_unchanged_code_the_answer_comes_back_word_for_word(shop):
     assert "All 3 definitions that it rests on are unchanged." in preface
 
 
+def test_a_definition_that_is_named_without_a_line_gets_todays(shop):
+    answer = "`receipt` is called at shop/pay.py:6."
+    shop.survey = shop.scout("capture", "-", "--json", stdin=answer).json["id"]
+    assert brief(shop, f"import keys\n{PAY}")["text"].endswith("- shop/pay.py: `receipt` 14")
+
+
 def test_every_form_of_line_number_is_todays_and_a_count_stays(shop):
     shown = brief(shop, "import keys\n\n\n" + PAY.replace('"""Pay,', '"""Charge,'))
     assert "(`shop/pay.py:4-9`) makes a key on each of 3 tries, at `:7`." in shown["text"]
