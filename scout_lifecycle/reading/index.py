@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     Watch = Literal["scouts", "recent", "git", "verdicts"]
 
 INDEXES = os.path.join("scout", "indexes")
-_VERSION = 2  # Raise this when the tables change, or the words that go into them.
+_VERSION = 3  # Raise this when the tables change, or the words that go into them.
 _TOKENIZER = "tokenize = 'porter unicode61'"
 _TABLES = (
     "TABLE watches (name TEXT PRIMARY KEY, stamp INTEGER, paths BLOB)",
@@ -53,7 +53,7 @@ _TABLES = (
     "INDEX rests_on_by_scout ON rests_on (scout, stamp)",
     # Subjects are also ranked apart, or the length of a scout would drown its title.
     f"VIRTUAL TABLE subjects USING fts5 (title, task, {_TOKENIZER})",
-    f"VIRTUAL TABLE texts USING fts5 (subject, opening, text, names, {_TOKENIZER})",
+    f"VIRTUAL TABLE texts USING fts5 (text, {_TOKENIZER})",
 )
 # These are conditions on `states`.
 IS_IN_USE = "set_aside IS NULL"

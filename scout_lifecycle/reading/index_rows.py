@@ -75,12 +75,11 @@ def _add_words(
 ) -> None:
     title, task = _searchable(scout.title), _searchable(content.task)
     index.insert("subjects (rowid, title, task)", [(number, title, task)])
-    opening = _searchable(content.recommendation)
-    text = _searchable(scout.text, content.other_text)
-    definitions = (anchor.name for anchor in anchors.definitions)
-    names = _searchable(scout.id, scout.feature_slug or "", *content.files, *definitions)
-    row = number, f"{title} {task}", opening, text, names
-    index.insert("texts (rowid, subject, opening, text, names)", [row])
+    labels = [scout.id, scout.feature_slug or "", *content.files]
+    labels += [anchor.name for anchor in anchors.definitions]
+    # The recommendation is in the scout's text too, and so counts double.
+    text = _searchable(content.recommendation, scout.text, content.other_text, *labels)
+    index.insert("texts (rowid, text)", [(number, f"{title} {task} {text}")])
 
 
 def _of_survey(scout: StoredSurvey) -> _Content:

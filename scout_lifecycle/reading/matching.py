@@ -17,10 +17,10 @@ if TYPE_CHECKING:
 _MOST_TERMS = 60
 # Ranking takes time for each scout that has each term. Common terms say least, so they give way.
 _MOST_OCCURRENCES = 12_000
-# SQLite's score is lower for a better match. The numbers are the weights of the columns.
-_SCORES = """
-    SELECT rowid AS scout, -?2 * bm25(subjects, 1, 0.5) AS score FROM subjects(?1)
-    UNION ALL SELECT rowid, -bm25(texts, 0, 3, 1, 1) FROM texts(?1)"""
+# SQLite's score is lower for a better match. Its numbers are the weights of the columns.
+_SUBJECT_SCORES = "SELECT rowid AS scout, -? * bm25(subjects, 1, 0.5) AS score FROM subjects(?)"
+_TEXT_SCORES = "SELECT rowid, -bm25(texts, 3) FROM texts(?)"
+_TERM_SCORES = "SELECT rowid, ? FROM texts(?)"
 
 
 class Matcher:
@@ -28,6 +28,7 @@ class Matcher:
 
     def __init__(self, index: Index, terms: Sequence[str]) -> None:
         self._index = index
+        (self._total,) = index.column("SELECT count(*) FROM states")
         self._counts: dict[str, int] = {}  # for the query of each term, how many scouts have it
         for query in map(words.has, terms[:_MOST_TERMS]):
             (self._counts[query],) = index.column("SELECT count(*) FROM texts(?)", query)
@@ -35,18 +36,25 @@ class Matcher:
     def best(self, condition: str, limit: int = -1, *values: object) -> dict[int, float]:
         """The scouts that have any of the terms, each with its score, the best and newest first.
 
-        The condition is SQL on the table `states`, and its values are ?3 and on.
+        The condition is SQL on the table `states`, and the values are its parameters.
         """
         telling = self._telling_queries()
         if not telling:
             return {}
+        has_any = " OR ".join(telling)
         # A few words name a subject. A long request shares some word with many titles by chance.
         subject_weight = max(6 / len(self._counts), 0.6)
+        scores = [_SUBJECT_SCORES, _TEXT_SCORES]
+        parameters: list[object] = [subject_weight, has_any, has_any]
+        # BM25 gives a long text next to nothing for a term, so each term also scores its rarity.
+        for term in telling:
+            scores.append(_TERM_SCORES)
+            parameters += [math.log(self._total / self._counts[term]), term]
         query = f"""SELECT scout, total FROM (
-                SELECT scout, sum(score) AS total FROM ({_SCORES}) GROUP BY scout
+                SELECT scout, sum(score) AS total FROM ({" UNION ALL ".join(scores)}) GROUP BY scout
             ) JOIN states USING (scout)
             WHERE {condition} ORDER BY total DESC, seconds DESC, scout LIMIT {limit}"""
-        return dict(self._index.rows(query, " OR ".join(telling), subject_weight, *values))
+        return dict(self._index.rows(query, *parameters, *values))
 
     def close_among(self, scouts: Sequence[int]) -> list[int]:
         """Those of the scouts that seem to be about the terms, and do not merely have one or two.
@@ -54,7 +62,7 @@ class Matcher:
         Either the title and the task have half of the terms. Or the whole scout has a third of
         them, and these are so rare that no more than one scout would have them all by chance.
         """
-        (total,) = self._index.column("SELECT count(*) FROM states")
+        total = self._total
         terms = len(self._counts)
         at_least = min(terms, 2)
         in_subject = self._terms_in("subjects", scouts)

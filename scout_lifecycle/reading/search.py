@@ -123,7 +123,7 @@ def search_scouts(project: Project, text: str, limit: int = 20) -> SearchResult:
         if reader.index.rows("SELECT 1 FROM texts(?) LIMIT 1", has_all):
             roots_with_all.add(reader.index.root)
             if needs_all:
-                condition = "+scout IN (SELECT rowid FROM texts(?3))"
+                condition = "+scout IN (SELECT rowid FROM texts(?))"
                 return reader.hits(matcher.best(condition, limit + 1, has_all))
         return reader.hits(matcher.best("1", limit + 1))
 
