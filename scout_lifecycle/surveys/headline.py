@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 _LONGEST_TITLE = 100
 _LONGEST_SUMMARY = 1000
+_BOLD = 7  # A line in bold serves as a heading below all others.
 
 _SUMMARY_HEADING = (
     r"(?:short |direct |quick |executive |in )?(?:summary|answer|short)(?: of findings)?|tl;? ?dr"
@@ -27,14 +28,23 @@ _PREAMBLE = (
 
 class _Block(NamedTuple):
     text: str  # on one line
-    is_heading: bool
+    level: int = 0  # of a heading
+
+    @property
+    def is_heading(self) -> bool:
+        return self.level > 0
 
 
 def title_of(answer: str, description: str = "") -> str:
-    """The answer's own title, else the call's short description, else its first real sentence."""
+    """The answer's first heading, else the call's short description, else its first real sentence.
+
+    A heading that only opens one of several sections names a part, so the description goes first.
+    """
     blocks = list(_blocks(answer))
     sentences = (s for block in blocks if not block.is_heading for s in _sentences(block.text))
-    candidates = [_own_title(blocks), description, next(sentences, "")]
+    candidates = [_first_heading(blocks), description, next(sentences, "")]
+    if _opens_a_section(blocks):
+        candidates.insert(0, description)
     title = next((text for text in candidates if _says_something(text)), "Survey")
     title = re.sub(r"\*\*|`|\\(?=\W)", "", title)
     title = re.sub(r"\[([^\]]+)\]\([^)]*\)", r"\1", title)
@@ -54,7 +64,12 @@ def summary_of(answer: str) -> str:
     return ""
 
 
-def _own_title(blocks: list[_Block]) -> str:
+def _opens_a_section(blocks: list[_Block]) -> bool:
+    levels = [block.level for block in blocks if block.is_heading]
+    return bool(levels) and levels[0] > 1 and min(levels[1:], default=_BOLD + 1) <= levels[0]
+
+
+def _first_heading(blocks: list[_Block]) -> str:
     """The first heading, unless it only opens the first of several numbered parts."""
     heading = next((block.text for block in blocks if block.is_heading), "")
     if re.match(r"\(?\d+[.)] ", heading):
@@ -77,12 +92,14 @@ def _blocks(answer: str) -> Iterator[_Block]:
     prose = re.sub(r"(?m)^(#{1,6} .*|(?:\*\*)?Title:.*)$", r"\n\1\n", prose)
     for paragraph in re.split(r"\n\s*\n", prose):
         text = " ".join(re.sub(r"(?m)^\s*(?:[-*+>]|\d+[.)])\s+", "", paragraph).split())
-        if heading := re.fullmatch(r"#{1,6} (.*?)[ #]*|\*\*([^*]+(?<![.!]))\*\*:?", text):
-            yield _Block(heading[1] or heading[2] or "", is_heading=True)
+        if heading := re.fullmatch(r"(#{1,6}) (.*)", text):
+            yield _Block(heading[2].rstrip(" #"), len(heading[1]))
+        elif bold := re.fullmatch(r"\*\*([^*]+(?<![.!]))\*\*:?", text):
+            yield _Block(bold[1], _BOLD)
         elif title_line := re.fullmatch(r"(?:\*\*)?Title:(?:\*\*)? (.+)", text):
-            yield _Block(title_line[1], is_heading=True)
+            yield _Block(title_line[1], 1)
         elif re.search(r"\w", text) and not text.startswith("|"):
-            yield _Block(text, is_heading=False)
+            yield _Block(text)
 
 
 def _sentences(text: str) -> Iterator[str]:

@@ -92,6 +92,8 @@ def test_the_shared_name_has_the_titles_words():
         ("## Summary\n\nIt retries three times.", "Trace the retries", "Trace the retries"),
         ("## Summary\n\nPerfect! It retries. Always.", "", "It retries"),
         ("Paths are relative to `src/`.\n\n## 1. Entry\n\nIt retries.", "Survey", "It retries"),
+        ("## Entry\n\nIt pays.\n\n## Exit\n\nIt ends.", "Trace a payment", "Trace a payment"),
+        ("## Payments\n\n### Entry\n\nIt pays.", "Trace a payment", "Payments"),
         ("Title: Retries in pay\nIt retries.", "", "Retries in pay"),
         ("```\n# a comment\n```\n\n**Retries in pay**\n\nIt retries.", "", "Retries in pay"),
         ("word " * 50, "", "word " * 19 + "word…"),
