@@ -144,15 +144,21 @@ class Checker:
         return [anchor for anchor in definitions if overlaps(anchor, today.place)]
 
     def _as_formatted(self, claim: Claim, today: PlaceToday) -> Judgement | None:
-        if today.file != today.place.file or not today.first or not today.last:
+        """The place today, if a formatter can be why the trace missed it."""
+        trace, lines = self.seen.trace(claim), self._sources.hashed(today.file)
+        if not trace or today.file != today.place.file or not today.first or not today.last:
             return None
-        lines = self._sources.hashed(today.file)
-        if today.first not in lines.numbers or not lines.code(lines.position(today.first)):
+        first = lines.position(today.first)
+        if today.first not in lines.numbers or not lines.code(first):
             return None  # The parser reads what stands under `#if 0`.
-        # The parser skips comments, and the quote may be of one.
-        words = re.findall(r"\w+", self._text_of(today.file, today.first, today.last))
-        has_every_word = set(words).issuperset(re.findall(r"\w+", claim.quote))
-        return found_at(claim, today.file, today.first) if has_every_word else None
+        if trace.height == 1 and lines.has(first, trace.first_line):
+            return None  # The trace has seen this very line, and taken it for a twin.
+        # The parser skips comments, and what it cannot make sense of.
+        tokens = [token for token in lines.tokens(first) if token not in b"(),;"]
+        words = set(re.findall(r"\w+", self._text_of(today.file, today.first, today.last)))
+        if len(tokens) > trace.size or not words.issuperset(re.findall(r"\w+", claim.quote)):
+            return None
+        return found_at(claim, today.file, today.first)
 
     def _text_of(self, file: str, first: int, last: int) -> str:
         text = self._sources.read(file)
