@@ -148,13 +148,13 @@ class Checker:
         trace, lines = self.seen.trace(claim), self._sources.hashed(today.file)
         if not trace or today.file != today.place.file or not today.first or not today.last:
             return None
-        first = lines.position(today.first)
+        first, last = lines.position(today.first), lines.position(today.last)
         if today.first not in lines.numbers or not lines.code(first):
             return None  # The parser reads what stands under `#if 0`.
         if trace.height == 1 and lines.has(first, trace.first_line):
             return None  # The trace has seen this very line, and taken it for a twin.
         # The parser skips comments, and what it cannot make sense of.
-        tokens = [token for token in lines.tokens(first) if token not in b"(),;"]
+        tokens = [token for token in lines.tokens_of(first, last) if token not in b"(),;"]
         words = set(re.findall(r"\w+", self._text_of(today.file, today.first, today.last)))
         if len(tokens) > trace.size or not words.issuperset(re.findall(r"\w+", claim.quote)):
             return None

@@ -132,6 +132,13 @@ def test_a_function_that_is_commented_out_whole_does_not_hold(
     assert rows(repo)[0]["state"] == "gone"
 
 
+def test_a_line_put_between_two_quoted_ones_is_no_formatting(tmp_path):
+    repo = project_with(tmp_path, {"a.py": "import bdb\nimport inspect\n"})
+    add_scout(repo, ("a.py", 1, "import bdb import inspect"), seen=True)
+    repo.write("a.py", "import bdb\nimport functools\nimport inspect\n")
+    assert rows(repo)[0]["state"] == "gone"
+
+
 def test_a_quoted_comment_that_was_edited_is_gone(shop):
     shop.write("pay.py", PAY.replace("total)", "total)  # never twice"))
     add_scout(shop, ("pay.py", 4, "# never twice"), seen=True)
