@@ -16,7 +16,6 @@ from scout_lifecycle.features.archiving import (
     joined,
     stage_archival,
 )
-from scout_lifecycle.features.archiving import evidence_edit as evidence_edit
 from scout_lifecycle.features.branches import known_features
 from scout_lifecycle.features.due import (
     features_of,

@@ -97,3 +97,12 @@ def test_the_api_takes_one_id_as_before(shop):
     assert scout_lifecycle.retire(project, scout_id=ID).id == ID
     scout_lifecycle.discard(project, scout_id=ID)
     assert shop.listed() == set()
+
+
+def test_a_staged_survey_that_lost_a_secret_is_discarded_too(shop):
+    token = "ghp_" + "a1B2c3D4e5F6" * 3
+    scout_id = survey(shop, f"{ANSWER}\nIt logs in with {token} (twice), <b>always</b>.\n")
+    assert "withheld" in shop.scout("share", scout_id).stdout
+    assert shop.scout("discard", scout_id, "--json").codes == []
+    assert shop.status() == []
+    shop.run("grep", "-rl", token, ".", expect=1)
