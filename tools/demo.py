@@ -56,7 +56,7 @@ def the_git_hooks_three_jobs(repo):
     repo.write("shop/keys.py", "KEYS = {}\n")
     repo.git("add", "shop")
     blocked = show(repo, "git", "commit", "-m", "Keep the keys", expect=1)
-    show(repo, "scout", *shlex.split(blocked.suggested("--fix"))[1:])
+    show(repo, *shlex.split(blocked.suggested("--fix")))
 
     say("An old scout with no feature gets an advisory, and the commit goes through.")
     old = repo.add_scout(id="scout-old", feature_slug=None, completed_at="2025-01-05T09:00:00Z")
