@@ -76,8 +76,7 @@ class Finder:
         if outline.language is None:
             return Match("unsure")  # It has become too large to parse.
 
-        same_name = [found for found in outline.named(anchor.name) if found.name == anchor.name]
-        namesakes = _candidates(anchor.file, same_name)
+        namesakes = _candidates(anchor.file, outline.with_full_name(anchor.name))
         namesakes = _with_signature(anchor, namesakes) or namesakes
         if equal := _equal(anchor, namesakes):
             return _nearest(anchor, equal)
@@ -105,9 +104,8 @@ class Finder:
         # Checksums are slow, so only definitions of about the same height get one.
         height = anchor.last - anchor.first
         siblings = []
-        for found in outline.definitions:
-            is_as_high = abs(found.last - found.first - height) <= height // 2 + 2
-            if is_as_high and found.name.rpartition(".")[0] == container:
+        for found in outline.members_of(container):
+            if abs(found.last - found.first - height) <= height // 2 + 2:
                 siblings.append(found)
         renamed = _telling(_equal(anchor, _candidates(anchor.file, siblings)))
         return _if_only_one("unchanged", renamed)

@@ -8,14 +8,14 @@ beyond its piece. The next wider excerpt is then used.
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from scout_lifecycle.definitions.languages import Layout
 
 _SMALLEST_SECTION_TO_CUT = 6_000  # bytes
+_AFTER_NAME = re.compile(r"(?<!impl)<.*| (?:extends|implements) .*| (?:struct|interface) *$")
 
 
 class Span(NamedTuple):
@@ -31,11 +31,18 @@ class Excerpt(NamedTuple):
     whole: Span  # what lies in here is parsed with nothing left out
 
 
+class Head(NamedTuple):
+    """A line that seems to declare something outside a function."""
+
+    outer: str  # the word of the head at the margin that it stands under
+    word: str
+    span: Span  # up to the next head that is as far out
+
+
 class Cuts:
     def __init__(self, content: bytes, layout: Layout) -> None:
         self._content = content
         self._layout = layout
-        self._head = re.compile(layout.head)
         self._before_name = re.compile(layout.before_name)
         self._fences = [_fenced(content, *pair) for pair in layout.fences]
         self._sections = [0, *self._line_starts(rb"\n\n(?=%b)" % layout.top_start), len(content)]
@@ -63,16 +70,39 @@ class Cuts:
         section = _span_around(self._sections, offset)
         return not dot or self._content.find(outermost.encode(), section.start, offset) >= 0
 
-    @cached_property
-    def heads(self) -> dict[bytes, list[int]]:
-        """The starts of the lines that may declare something outside a function, with offsets."""
-        heads = defaultdict(list)
-        for match in re.finditer(rb"\n(?! {5})(%b)" % self._head.pattern, b"\n" + self._content):
-            heads[match[1]].append(match.start())
-        return heads
+    def new_heads(self, old: "Cuts") -> list[Head]:
+        """Those that an earlier version lacks, but none that stands under another of them."""
+        sections, old_sections = self._sections_by_text(), old._sections_by_text()
+        known = {("", "")}
+        for text in old_sections.keys() - sections.keys():
+            known.update((head.outer, head.word) for head in old._heads(old_sections[text]))
+        new = []
+        for text, section in sections.items():
+            for head in self._heads(section) if text not in old_sections else ():
+                if (head.outer, head.word) not in known and ("", head.outer) in known:
+                    new.append(head)
+        return new
 
-    def is_in_head_line(self, offset: int) -> bool:
-        return bool(self._head.match(self._content, self._line_start(offset)))
+    def _sections_by_text(self) -> dict[bytes, Span]:
+        return {self._content[a:b]: Span(a, b) for a, b in pairwise(self._sections)}
+
+    def _heads(self, section: Span) -> Iterator[Head]:
+        text = b"\n" + self._content[section.start : section.end]
+        lines = {}
+        for match in re.finditer(rb"\n(?! {5})(%b)" % self._layout.head, text):
+            if not self._is_fenced(section.start + match.start()):
+                lines[section.start + match.start()] = match[1].decode()
+        starts = list(lines)
+        at_margin = [start for start in starts if not lines[start][0].isspace()]
+        for top, bottom in pairwise(sorted({*section, *at_margin})):
+            outer = _declared_word(lines.get(top, ""))
+            if outer:
+                yield Head("", outer, Span(top, bottom))
+            if re.compile(self._layout.function_start).match(self._content, top):
+                continue
+            members = starts[bisect_right(starts, top) : bisect_left(starts, bottom)]
+            for start, end in pairwise([*members, bottom]):
+                yield Head(outer, _declared_word(lines[start]), Span(start, end))
 
     def _line_start(self, offset: int) -> int:
         return self._content.rfind(b"\n", 0, offset) + 1
@@ -95,6 +125,11 @@ class Cuts:
 
     def _is_fenced(self, offset: int) -> bool:
         return any(bisect_left(edges, offset) % 2 for edges in self._fences)
+
+
+def _declared_word(head: str) -> str:
+    words = re.findall(r"[\w$]+", _AFTER_NAME.sub("", head))
+    return words[-1] if words else ""
 
 
 def _fenced(content: bytes, opener: bytes, closer: bytes) -> list[int]:

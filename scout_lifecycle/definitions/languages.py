@@ -18,6 +18,7 @@ class Layout(NamedTuple):
     top_start: bytes  # starts a top-level definition, after a blank line
     member_start: bytes  # likewise for a member
     head: bytes  # a line's start up to the end of a name, if it may declare a member or more
+    function_start: bytes  # a top-level line that starts a function, which has no members
     before_name: bytes  # all that may stand before a definition's name, on its line
     fences: tuple[tuple[bytes, bytes], ...]  # open and close a comment or string of many lines
 
@@ -45,7 +46,8 @@ class Language(NamedTuple):
 def _braces(*fences: tuple[bytes, bytes]) -> Layout:
     start = rb"[\w@/#]"
     head = rb"(?: {0,4}|\t)(?:func \(.*?\) )?[\w#$][\w#$ .*&<>!]*"
-    return Layout(start, start, head, rb"(?!\s.*\.$).*", ((b"/*", b"*/"), *fences))
+    function = rb".*(?:\b(?:function|func|fn)\b|=>)"
+    return Layout(start, start, head, function, rb"(?!\s.*\.$).*", ((b"/*", b"*/"), *fences))
 
 
 _PYTHON = Language(
@@ -62,6 +64,7 @@ _PYTHON = Language(
         top_start=rb"(?!el(?:se|if)\b|except\b|finally\b)[\w@]",
         member_start=rb"@|def |async def |class ",
         head=rb"(?:    )?(?:async def|def|class) \w+|\w+(?= ?[:=])|    \w+(?= = |: .*[^,]\n)",
+        function_start=rb"def |async def ",
         before_name=rb"(?:.*;)?\s*(?:(?:async|def|class|type)\s+)*",
         fences=((b'"""', b'"""'), (b"'''", b"'''")),
     ),

@@ -1,11 +1,10 @@
 """One file's definitions. Nothing is parsed, and no checksum is taken, until it is asked for."""
 
 import codecs
-import re
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container
 from functools import cached_property
+from typing import NamedTuple
 
-from scout_lifecycle.definitions.excerpts import Span
 from scout_lifecycle.definitions.languages import Language, language_of
 from scout_lifecycle.definitions.names import NO_WORD, is_named, last_word
 from scout_lifecycle.definitions.source import Source
@@ -14,6 +13,14 @@ from scout_lifecycle.helpers.files import MAX_LINES
 
 _LARGEST_FILE_TO_PARSE = 2_000_000
 _MINIFIED_LINE = 1_000  # bytes in an average line
+
+
+class Addition(NamedTuple):
+    """What seems to be a new definition."""
+
+    line: int  # the one that has its name
+    word: str
+    text: bytes
 
 
 def outline(name: str, content: bytes) -> "Outline":
@@ -45,11 +52,13 @@ class Outline:
     @cached_property
     def definitions(self) -> list[Definition]:
         """All but those inside functions. This parses the whole file."""
-        if self.language is None:
-            return []
-        root = self._source.whole_tree()
-        found = definitions_in(root, self.language, 1, len(self.lines), in_functions=False)
-        return [self._known.setdefault(definition.key, definition) for definition in found]
+        return self._outside_functions(lambda _: True)
+
+    def members_of(self, container: str) -> list[Definition]:
+        """Those whose name is this one and one more word. This parses the whole file."""
+        scope = f"{container}." if container else ""
+        near = self._outside_functions(lambda outer: scope.startswith(outer.scope))
+        return [found for found in near if found.name.rpartition(".")[0] == container]
 
     def around(self, line: int) -> Definition | None:
         """The innermost definition that has this line."""
@@ -74,27 +83,38 @@ class Outline:
 
     def named(self, name: str) -> list[Definition]:
         """The definitions whose dotted name is this one, or ends with it."""
-        word = last_word(name)
-        if word == NO_WORD and not is_named(name):
+        if last_word(name) == NO_WORD and not is_named(name):
             return [definition for definition in self.definitions if definition.is_called(name)]
         if name not in self._by_name:
-            self._by_name[name] = self._declared_at(self._source.offsets_of(word), name)
+            self._by_name[name] = self._declared(name)
         return self._by_name[name]
 
-    def added_since(self, old: "Outline") -> list[Definition]:
-        """The named definitions that an earlier version lacks, but none that lies in another."""
-        added: list[Definition] = []
-        done = 0  # the last line of what need not be looked into
-        for line in self._lines_that_may_add(old):
-            if line <= done:
-                continue
-            for definition in self._search(line, _declared_or_function):
-                if is_named(definition.name) and not old._has(definition.name):
-                    added.append(definition)
-                    done = definition.last
-                elif definition.kind == "function":
-                    done = definition.last
-        return added
+    def with_full_name(self, name: str) -> list[Definition]:
+        return [definition for definition in self.named(name) if definition.name == name]
+
+    def additions(self, old: "Outline") -> list[Addition]:
+        """A large file is not parsed for these, so `added_at` has to confirm each."""
+        cuts, old_cuts = self._source.cuts, old._source.cuts
+        additions = []
+        if cuts and old_cuts:
+            for _, word, span in cuts.new_heads(old_cuts):
+                text = self.content[span.start : span.end]
+                additions.append(Addition(self.line_at(span.start), word, text))
+            return additions
+        old_names = {definition.name for definition in old.definitions}
+        for definition in self.definitions:
+            is_in_new_one = any(outer.name not in old_names for outer in definition.ancestors())
+            if is_named(definition.name) and definition.name not in old_names and not is_in_new_one:
+                text = self.content[definition.start_byte : definition.end_byte]
+                additions.append(Addition(definition.name_line, definition.word, text))
+        return additions
+
+    def added_at(self, line: int, old: "Outline") -> Definition | None:
+        """What this line declares outside any function, if an earlier version lacks that name."""
+        for definition in self._search(line, _named_on):
+            if is_named(definition.name) and not definition.is_local:
+                return None if old.with_full_name(definition.name) else definition
+        return None
 
     def is_garbled(self, name: str) -> bool:
         """Whether the name stands in code that cannot be parsed, which may well define it."""
@@ -119,45 +139,28 @@ class Outline:
 
     def code_lines(self, first: int, last: int) -> dict[int, bytes]:
         """These lines without comments and docstrings. Those that are then blank are left out."""
-        last = min(last, len(self.lines))
-        if first > last:
-            return {}
-        start, end = self._source.start_of(first), self._source.start_of(last + 1)
-        text = bytearray(self.content[start:end])
-        for comment in self._source.comments_in(Span(start, end)):
-            inside = slice(max(comment.start_byte - start, 0), comment.end_byte - start)
-            text[inside] = re.sub(rb"[^\n]", b"\0", text[inside])
-        lines = bytes(text).replace(b"\0", b"").split(b"\n")
-        return {number: line.rstrip() for number, line in enumerate(lines, first) if line.strip()}
+        return self._source.code_lines(first, last)
 
-    def _lines_that_may_add(self, old: "Outline") -> list[int]:
-        cuts, old_cuts = self._source.cuts, old._source.cuts
-        if cuts is None or old_cuts is None:
-            return [definition.name_line for definition in self.definitions]
-        offsets = []
-        for head, today in cuts.heads.items():
-            if len(today) > len(old_cuts.heads.get(head, ())):
-                offsets += today
-        return sorted(map(self.line_at, offsets))
+    def _outside_functions(self, is_wanted: Callable[[Definition], bool]) -> list[Definition]:
+        """The top-level definitions, and what lies in the wanted ones."""
+        if self.language is None:
+            return []
 
-    def _has(self, name: str) -> bool:
-        """Whether something outside a function has exactly this name."""
-        offsets = self._source.offsets_of(last_word(name))
-        if cuts := self._source.cuts:
-            offsets = filter(cuts.is_in_head_line, offsets)
-        return any(definition.name == name for definition in self._declared_at(offsets, name))
+        def is_opened(outer: Definition) -> bool:
+            return outer.kind != "function" and is_wanted(outer)
 
-    def _declared_at(self, offsets: Iterable[int], name: str) -> list[Definition]:
-        """The definitions with this name whose last word stands at one of these bytes."""
+        found = definitions_in(self._source.whole_tree(), self._source, self.numbers, is_opened)
+        return [self._known.setdefault(definition.key, definition) for definition in found]
 
-        def declared(definitions: list[Definition], line: int) -> list[Definition]:
-            return [d for d in definitions if d.name_line == line and d.is_called(name)]
+    def _declared(self, name: str) -> list[Definition]:
+        def with_name(definitions: list[Definition], line: int) -> list[Definition]:
+            return [found for found in _named_on(definitions, line) if found.is_called(name)]
 
         cuts = self._source.cuts
         found: dict[Definition, None] = {}
-        for offset in offsets:
+        for offset in self._source.offsets_of(last_word(name)):
             if cuts is None or cuts.may_declare(name, offset):
-                found.update(dict.fromkeys(self._search(self.line_at(offset), declared)))
+                found.update(dict.fromkeys(self._search(self.line_at(offset), with_name)))
         return list(found)
 
     def _search(
@@ -167,7 +170,7 @@ class Outline:
         if self.language is None or line > len(self.lines):
             return []
         for root, whole in self._source.trees_around(self._source.start_of(line)):
-            chosen = choose(definitions_in(root, self.language, line, line), line)
+            chosen = choose(definitions_in(root, self._source, range(line, line + 1)), line)
             if all(whole.holds(found.start_byte, found.end_byte) for found in chosen):
                 break
         # Several excerpts may have one definition. With one object, it gets one checksum.
@@ -181,11 +184,8 @@ def _innermost(definitions: list[Definition], line: int) -> list[Definition]:
     return outermost or definitions[-1:]
 
 
-def _declared_or_function(definitions: list[Definition], line: int) -> list[Definition]:
-    """The function that has this line, or else what the line declares."""
-    functions = [definition for definition in definitions if definition.kind == "function"]
-    declared = [definition for definition in definitions if definition.name_line == line]
-    return declared[:1] if declared and not declared[0].is_local else functions[:1]
+def _named_on(definitions: list[Definition], line: int) -> list[Definition]:
+    return [definition for definition in definitions if definition.name_line == line]
 
 
 def _is_covered(definition: Definition, keys: Container[tuple[str, int]]) -> bool:

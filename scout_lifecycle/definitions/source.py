@@ -3,7 +3,8 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache, cached_property
-from itertools import accumulate
+from itertools import accumulate, count
+from operator import add
 from typing import TYPE_CHECKING
 
 from scout_lifecycle.definitions.excerpts import Cuts, Span
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _SMALLEST_FILE_TO_CUT = 20_000  # bytes
+_BLANKED = bytes(byte if byte == ord("\n") else 0 for byte in range(256))
 
 _grammar = cache(Language.load)
 
@@ -38,11 +40,10 @@ class Source:
         return None
 
     def start_of(self, line: int) -> int:
-        line_breaks = line - 1
-        return self._text_above[line_breaks] + line_breaks
+        return self._line_starts[line - 1]
 
     def line_at(self, offset: int) -> int:
-        return bisect_right(range(1, len(self.lines) + 2), offset, key=self.start_of)
+        return bisect_right(self._line_starts, offset)
 
     def offsets_of(self, word: str) -> Iterator[int]:
         """Where the word stands, also as the end of a longer one."""
@@ -62,25 +63,30 @@ class Source:
         """Ever wider trees, each with the span of which it leaves nothing out."""
         if self.language is None:
             return
-        for excerpt in self.cuts.excerpts(offset) if self.cuts else ():
+        excerpts = list(self.cuts.excerpts(offset)) if self.cuts else []
+        section = self._trees.get(excerpts[-1].spans) if excerpts else None
+        if section and not section.has_error:
+            excerpts = excerpts[-1:]  # There is no need to parse a piece of it again.
+        for excerpt in excerpts:
             tree = self._parse(excerpt.spans)
             if not tree.has_error:
                 yield tree, excerpt.whole
         yield self.whole_tree(), Span(0, len(self.content))
 
-    def comments_in(self, span: Span) -> Iterator["Node"]:
-        if self.language is None:
-            return
-        end = min(span.end, len(self.content))
-        pending = [next(tree for tree, whole in self.trees_around(span.start) if end <= whole.end)]
-        while pending:
-            node = pending.pop()
-            if node.end_byte <= span.start or node.start_byte >= span.end:
-                continue
-            if is_comment(node, self.language):
-                yield node
-            else:
-                pending += node.named_children
+    def code_lines(self, first: int, last: int) -> dict[int, bytes]:
+        """These lines without comments and docstrings. Those that are then blank are left out."""
+        last = min(last, len(self.lines))
+        if first > last:
+            return {}
+        start, end = self.start_of(first), self.start_of(last + 1)
+        text = bytearray(self.content[start:end])
+        if text.isspace():
+            return {}
+        for comment in self._comments_in(start, min(end, len(self.content))):
+            inside = slice(max(comment.start_byte - start, 0), comment.end_byte - start)
+            text[inside] = text[inside].translate(_BLANKED)
+        lines = bytes(text).replace(b"\0", b"").split(b"\n")
+        return {number: line.rstrip() for number, line in enumerate(lines, first) if line.strip()}
 
     def is_in_error(self, offset: int) -> bool:
         tree, _ = next(self.trees_around(offset))
@@ -88,6 +94,22 @@ class Source:
         while node and not node.is_error:
             node = node.parent
         return node is not None
+
+    def _comments_in(self, start: int, end: int) -> Iterator["Node"]:
+        """Excerpt by excerpt, since one that has all these bytes may be the whole file."""
+        while self.language and start < end:
+            tree, whole = next(self.trees_around(start))
+            stop = min(end, whole.end)
+            pending = [tree]
+            while pending:
+                node = pending.pop()
+                if node.end_byte <= start or node.start_byte >= stop:
+                    continue
+                if is_comment(node, self.language):
+                    yield node
+                else:
+                    pending += node.named_children
+            start = stop
 
     def _parse(self, spans: tuple[Span, ...]) -> "Node":
         from tree_sitter import Parser, Range
@@ -105,5 +127,7 @@ class Source:
         return line - 1, offset - self.start_of(line)
 
     @cached_property
-    def _text_above(self) -> list[int]:
-        return list(accumulate(map(len, self.lines), initial=0))
+    def _line_starts(self) -> list[int]:
+        text_above = accumulate(map(len, self.lines), initial=0)
+        line_breaks_above = count()
+        return list(map(add, text_above, line_breaks_above))

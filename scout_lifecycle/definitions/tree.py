@@ -1,13 +1,14 @@
 """The definitions in a syntax tree."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from scout_lifecycle.definitions.checksums import checksum
 from scout_lifecycle.definitions.languages import Language, kinds
 from scout_lifecycle.definitions.names import is_named, last_word, name_of
+from scout_lifecycle.definitions.source import Source
 from scout_lifecycle.definitions.tokens import COMMENTS, NO_LINE, Token, is_comment, tokens_of
 
 if TYPE_CHECKING:
@@ -32,9 +33,12 @@ class Definition:
         kind: Kind,
         nodes: list["Node"],
         parent: "Definition | None",
-        language: Language,
+        source: Source,
     ) -> None:
-        self._core = _unwrap(nodes[-1], language)
+        assert source.language
+        self._source = source
+        self._language = source.language
+        self._core = _unwrap(nodes[-1], self._language)
         own_name, self.name_line = name_of(self._core, nodes[-1])
         is_nameless = not is_named(own_name)
         self.kind: Kind = "statement" if is_nameless and kind == "field" else kind
@@ -44,15 +48,17 @@ class Definition:
         self.scope = scope if is_nameless else f"{self.name}."
         self.word = last_word(own_name)
         self.first: int = nodes[0].start_point[0] + 1
-        self.last = _last_line(nodes[-1])
         self.start_byte = nodes[0].start_byte
         self.end_byte = nodes[-1].end_byte
         self.key = (self.name, self.start_byte)
         self._nodes = nodes
-        self._language = language
 
     def __repr__(self) -> str:
         return f"<{self.kind} {self.name} {self.first}-{self.last}>"
+
+    @cached_property
+    def last(self) -> int:
+        return _last_line(self._nodes[-1])
 
     @property
     def lines(self) -> range:
@@ -77,7 +83,7 @@ class Definition:
         """A container stands for its header and its fields, but not for these."""
         if self.kind != "container":
             return []
-        members = _children(self._core, self, self._language, self.lines)
+        members = _children(self._core, self, self._source, self.lines)
         return [member for member in members if member.kind in ("function", "container")]
 
     @cached_property
@@ -111,26 +117,29 @@ class Definition:
 
 
 def definitions_in(
-    root: "Node", language: Language, first: int, last: int, *, in_functions: bool = True
+    root: "Node",
+    source: Source,
+    lines: range,
+    is_opened: Callable[[Definition], bool] = lambda _: True,
 ) -> list[Definition]:
     """Those that have one of these lines, in order, each before the ones inside it."""
-
-    lines = range(first, last + 1)
     found = []
-    pending = _children(root, None, language, lines)[::-1]
+    pending = _children(root, None, source, lines)[::-1]
     while pending:
         definition = pending.pop()
-        if definition.last >= first:
+        if definition.first >= lines.start or definition.last >= lines.start:
             found.append(definition)
-        if in_functions or definition.kind != "function":
-            pending += _children(definition._core, definition, language, lines)[::-1]
+        if is_opened(definition):
+            pending += _children(definition._core, definition, source, lines)[::-1]
     return found
 
 
 def _children(
-    top: "Node", parent: Definition | None, language: Language, lines: range
+    top: "Node", parent: Definition | None, source: Source, lines: range
 ) -> list[Definition]:
     """The outermost definitions below a node that have one of these lines."""
+    language = source.language
+    assert language
     has_members = parent is None or parent.kind == "container"
     found = []
     pending = [(top, parent is None)]
@@ -147,9 +156,9 @@ def _children(
                 pending += [(otherwise, is_body)] if otherwise else []
             elif has_members and node.type in language.bodies:
                 pending.append((node, True))
-            elif definition := _define(nodes, is_body, parent, language):
-                found.append(definition)
-            else:
+            elif kind := _kind_of(node, is_body, parent, language):
+                found.append(Definition(kind, nodes, parent, source))
+            elif node.named_child_count:
                 pending.append((node, False))
     return sorted(found, key=lambda definition: definition.start_byte)
 
@@ -175,20 +184,17 @@ def _with_prefixes(children: list["Node"]) -> Iterator[list["Node"]]:
             nodes = []
 
 
-def _define(
-    nodes: list["Node"], is_member: bool, parent: Definition | None, language: Language
-) -> Definition | None:
-    core = _unwrap(nodes[-1], language)
-    kind: Kind
+def _kind_of(
+    node: "Node", is_member: bool, parent: Definition | None, language: Language
+) -> Kind | None:
+    core = _unwrap(node, language)
     if core.type in language.functions or _binds_function(core):
-        kind = "function"
-    elif core.type in language.containers and (is_member or _is_local_container(core, parent)):
-        kind = "container"
-    elif is_member and core.type not in _NO_MEMBERS:
-        kind = "field"
-    else:
-        return None
-    return Definition(kind, nodes, parent, language)
+        return "function"
+    if core.type in language.containers and (is_member or _is_local_container(core, parent)):
+        return "container"
+    if is_member and core.type not in _NO_MEMBERS:
+        return "field"
+    return None
 
 
 def _unwrap(node: "Node", language: Language) -> "Node":

@@ -12,7 +12,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from scout_lifecycle.anchors.code import Code
-from scout_lifecycle.definitions import Definition
+from scout_lifecycle.definitions import Definition, Outline
+from scout_lifecycle.definitions.names import last_word
+from scout_lifecycle.definitions.outlines import Addition
 from scout_lifecycle.evidence.standing import Standing
 from scout_lifecycle.helpers.escape import code_span
 from scout_lifecycle.reading import words
@@ -59,6 +61,10 @@ class _Finder:
         self._scout = scout
         self._standing = standing
         self._code = code
+        self._since = None
+        if code.git:
+            blobs = standing.anchors.blobs
+            self._since = Since.commit_seen(code.git, code.root, scout.seconds, blobs)
         self._title_stems = _stems(scout.title)
         # The more often the answer has one of its names, the more that name is its subject.
         times_named = Counter(re.findall(r"\w+", scout.text))
@@ -69,15 +75,22 @@ class _Finder:
                 self._weights[name] = math.log2(1.5 + times_named[name])
 
     def definitions(self) -> list[Item]:
-        signs = {added: self._signs_of_subject(*added) for added in self._added_definitions()}
-        having = Counter(sign for of_one in signs.values() for sign in of_one)
+        """The best are confirmed by the parser, which would take too long for all."""
+        additions = list(self._additions())
+        signs = [self._signs_of_subject(addition) for _, _, addition in additions]
+        having = Counter(sign for of_one in signs for sign in of_one)
         scores = {}
-        for added, of_one in signs.items():
+        for added, of_one in zip(additions, signs, strict=True):
             scores[added] = sum(weight / math.sqrt(having[sign]) for sign, weight in of_one.items())
         # Where little is new, all of it is worth a line.
         least = _LEAST_SCORE if len(scores) > _MOST_DEFINITIONS / 2 else 0
-        best = sorted(scores, key=scores.__getitem__, reverse=True)[:_MOST_DEFINITIONS]
-        return [self._definition_item(*added) for added in best if scores[added] >= least]
+        items: list[Item] = []
+        for file, old, addition in sorted(scores, key=scores.__getitem__, reverse=True):
+            if scores[file, old, addition] < least or len(items) == _MOST_DEFINITIONS:
+                break
+            if definition := self._code.outline(file).added_at(addition.line, old):
+                items.append(self._definition_item(file, definition))
+        return items
 
     def uses(self, listed: Sequence[Item]) -> list[Item]:
         """New lines that use one of the scout's names, where the brief does not show them yet."""
@@ -128,34 +141,31 @@ class _Finder:
                 found.update(today.name.split(".")[:-1])
         return found
 
-    @cached_property
-    def _since(self) -> Since | None:
-        code, blobs = self._code, self._standing.anchors.blobs
-        if code.git is None:
-            return None
-        return Since.commit_seen(code.git, code.root, self._scout.seconds, blobs)
-
-    def _added_definitions(self) -> Iterator[tuple[str, Definition]]:
+    def _additions(self) -> Iterator[tuple[str, Outline, Addition]]:
+        """Each after its file and that file's old version. What was only moved here is left out."""
         code = self._code
-        followed = {
-            (v.today.file, v.today.name) for v in self._standing.followed.verdicts if v.today
-        }
         for file, old_blob_id in self._standing.anchors.blobs.items():
             old = code.old_outline(file, old_blob_id) if old_blob_id != code.blob_id(file) else None
-            added = code.outline(file).added_since(old) if old else []
-            added_names = {definition.name for definition in added}
-            for definition in added:
-                is_in_new_class = definition.name.rpartition(".")[0] in added_names
-                if not is_in_new_class and (file, definition.name) not in followed:
-                    yield file, definition
+            if old is None:
+                continue
+            for addition in code.outline(file).additions(old):
+                if not self._is_followed(file, addition):
+                    yield file, old, addition
 
-    def _signs_of_subject(self, file: str, definition: Definition) -> dict[str, float]:
+    def _is_followed(self, file: str, addition: Addition) -> bool:
+        for _, _, today in self._standing.followed.verdicts:
+            is_namesake = today and today.file == file and last_word(today.name) == addition.word
+            if today and is_namesake and addition.line in range(today.first, today.last + 1):
+                return True
+        return False
+
+    def _signs_of_subject(self, addition: Addition) -> dict[str, float]:
         """The scout's names that a definition uses, and the title's words in its own name."""
-        lines = self._code.outline(file).lines[definition.first - 1 : definition.last]
-        used = set(re.findall(r"\w+", b"\n".join(lines).decode(errors="replace")))
-        signs = {name: self._weights[name] / 2 for name in used & self._weights.keys()}
-        own_name = definition.name.rpartition(".")[2]
-        return signs | dict.fromkeys(self._title_stems & _stems(own_name), 1.5)
+        signs = dict.fromkeys(self._title_stems & _stems(addition.word), 1.5)
+        used = set(re.findall(r"\w+", addition.text.decode(errors="replace")))
+        for name in used & self._weights.keys():
+            signs[name] = self._weights[name] / 2
+        return signs
 
     def _definition_item(self, file: str, definition: Definition) -> Item:
         first, last = definition.first, definition.last
@@ -165,9 +175,12 @@ class _Finder:
     def _gloss(self, file: str, first: int, last: int) -> str:
         """The opening words of the comment above these lines, or else of the first one in them."""
         outline = self._code.outline(file)
-        start = max(first - 4 * _LONGEST_SIGNATURE, 1)
+        highest = max(first - 4 * _LONGEST_SIGNATURE, 1)
+        start = first
+        while start > highest and outline.lines[start - 2].strip():
+            start -= 1
         code_lines = outline.code_lines(start, last)
-        while first > start and first - 1 not in code_lines and outline.lines[first - 2].strip():
+        while first > start and first - 1 not in code_lines:
             first -= 1
         for number in range(first, last + 1):
             comment = outline.lines[number - 1].decode(errors="replace").strip(" \t\"'#/*")

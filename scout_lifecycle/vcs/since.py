@@ -33,6 +33,10 @@ class Since:
         self._root = root
         self._folder = git.prefix_of(root)
         self._commit = commit
+        scope = ("-z", "--", literal(self._folder or "."), _NOT_OURS)
+        self._list_changed = ("diff-index", "--name-status", commit, *scope)
+        self._list_untracked = ("ls-files", "--others", "--exclude-standard", *scope)
+        git.start_early(self._list_changed, self._list_untracked)
 
     @classmethod
     def commit_seen(
@@ -73,10 +77,9 @@ class Since:
     @cached_property
     def _changed(self) -> dict[str, str]:
         """Each file that may be modified or added, with git's letter for that."""
-        scope = ("-z", "--", literal(self._folder or "."), _NOT_OURS)
-        records = self._git.names("diff-index", "--name-status", self._commit, *scope)
+        records = self._git.names(*self._list_changed)
         changed = dict(zip(records[1::2], records[::2], strict=True))
-        untracked = self._git.names("ls-files", "--others", "--exclude-standard", *scope)
+        untracked = self._git.names(*self._list_untracked)
         changed |= dict.fromkeys(untracked[:_MOST_UNTRACKED], "A")
         return {name.removeprefix(self._folder): status for name, status in changed.items()}
 

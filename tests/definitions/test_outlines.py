@@ -125,7 +125,7 @@ def test_what_is_added_leaves_out_edits_locals_and_the_members_of_a_new_class(pa
             def run(self): pass
     """)
     before, today = (outline("a.py", padding + text.encode()) for text in (old, new))
-    added = [found.name for found in today.added_since(before)]
+    added = [today.added_at(found.line, before).name for found in today.additions(before)]
     assert added == ["LIMIT", "Pay.tries", "Pay.close", "Void"]
 
 
