@@ -116,6 +116,30 @@ def test_crlf_and_a_byte_order_mark_change_nothing(file, name, before, formatted
     assert states(after(file, before, saved, "send")) == [(name, "unchanged")]
 
 
+# Surveys hold such checksums. A new grammar or rule that alters one calls unchanged code changed.
+STORED = {
+    "a.py": "eH5ir02A7ogaIX",
+    "a.js": "h0u2FURj7oCjR6",
+    "a.ts": "buTtA2tg7JE6ZU",
+    "a.tsx": "KvIYjDWq7EWDKG",
+    "a.go": "fezmW5Nd7JfcKG",
+    "a.rs": "oi6rAtRd7dpLx5",
+    "A.java": "v3jbI17d7JCfKG",
+    "a.c": "yAhwMw7d7JCfR6",
+    "a.cpp": "YbyXtV4d7JU2KG",
+    "a.cs": "v3jbI17d7JCfKG",
+    "a.rb": "tw9ZvVRdRxx6ur",
+    "a.php": "JhYmZr0d7JR7KG",
+    "deploy": "Rc330xqSqmCmR6",
+}
+
+
+@each_language
+def test_a_checksum_is_the_one_that_was_stored(file, name, before, formatted):
+    (definition,) = outline(file, before.encode()).named(name)
+    assert definition.checksum == STORED[file]
+
+
 @each_language
 def test_an_edit_is_a_change(file, name, before, formatted):
     assert states(after(file, before, formatted.replace("send", "post"), "send")) == [
