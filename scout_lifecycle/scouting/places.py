@@ -6,7 +6,7 @@ so a wrong one corrupts the answer, while a missing one is only marked.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from scout_lifecycle.anchors.code import Code
 from scout_lifecycle.anchors.model import Place
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.scouting.files_in_view import FilesInView
+from scout_lifecycle.scouting.named_definitions import NamedDefinitions
 from scout_lifecycle.scouting.named_files import ELSEWHERE, NamedFiles
 from scout_lifecycle.surveys.layout import Layout, Span
 from scout_lifecycle.surveys.mentions import Mention, labels, mentions
@@ -23,7 +24,6 @@ _MOST_OF_EACH = 2000
 _REACH = 300  # A name stands beside a number if it is at most this many characters away.
 _LINES_CHECKED = 10  # A long range holds many names by chance, so only its start is checked.
 _SHORTEST_NAME = 3
-_MOST_NAMESAKES = 3
 
 
 class Found(NamedTuple):
@@ -60,7 +60,12 @@ def find_places(text: str, code: Code, files_read: Iterable[str] = ()) -> Found:
 
     meant = [named_files.meant_by(spelling.path) for spelling in named_files.paths]
     files = _distinct([*meant, *(place.file for place in places)])
-    named = _named_definitions(names, files, _files_beside_names(layout, named_files), code)
+    definitions = NamedDefinitions(layout, named_files, code)
+    words_of = {file: _words(code.outline(file).lines) for file in files}
+    named = []
+    for name in names:
+        word = name.rpartition(".")[2]
+        named += definitions.meant_by(name, [file for file in files if word in words_of[file]])
     return Found(places, list(dict.fromkeys(named)), files, _distinct(left_out))
 
 
@@ -201,40 +206,3 @@ def _only(files: list[str]) -> str | None:
 
 def _distinct(items: Iterable[str | None]) -> list[str]:
     return [item for item in dict.fromkeys(items) if item]
-
-
-# The definitions that an answer names
-
-
-def _files_beside_names(layout: Layout, named_files: NamedFiles) -> dict[str, set[str | None]]:
-    """The files with which each name shares a sentence."""
-    files_by_sentence = defaultdict(set)
-    for spelling in named_files.paths:
-        files_by_sentence[layout.sentence(spelling.start)].add(named_files.meant_by(spelling.path))
-    files_beside = defaultdict(set)
-    for sentence, files in files_by_sentence.items():
-        for name in _first_names(layout, sentence):
-            files_beside[name].update(files)
-    return files_beside
-
-
-def _named_definitions(
-    names: list[str], files: list[str], files_beside: dict[str, set[str | None]], code: Code
-) -> Iterator[tuple[str, str]]:
-    """Of several definitions with one name, those whose file stands beside it."""
-    words_of = {file: _words(code.outline(file).lines) for file in files}
-    for name in names:
-        word = name.rpartition(".")[2]
-        # A capital starts a class's name, while `agent.run` starts with a variable or a module.
-        ending = name if name[0].isupper() else word
-        fitting = []
-        for file in files:
-            if word not in words_of[file]:
-                continue
-            for definition in code.outline(file).named(ending):
-                if not definition.is_local:
-                    fitting.append((file, definition.name))
-        if len(fitting) > 1:
-            fitting = [(file, full) for file, full in fitting if file in files_beside[name]]
-        if len(fitting) <= _MOST_NAMESAKES:
-            yield from fitting

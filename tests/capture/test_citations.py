@@ -206,6 +206,23 @@ def test_an_answer_with_no_numbers_has_files_and_names(code):
     assert found.named == [("jobs/queue.py", "Queue.put"), ("web/src/cart.ts", "submitCart")]
 
 
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("See queue.py. It must `drain` at the end.", []),
+        ("queue.py passes `drain=True` to `pool.drain()`.", []),
+        ("# Queue\n\nSee queue.py.\n\n# Pools\n\nThey `drain`.", []),
+        ("# Queue\n\nSee queue.py.\n\nIt calls `drain()`.", ["Queue.drain"]),
+        ("In queue.py, `drain` empties it.", ["Queue.drain"]),
+        ("See queue.py. Call `self.queue.drain()`.", ["Queue.drain"]),
+        ("See jobs/worker.py. Then `stop` runs.", ["stop"]),
+        ("See jobs/worker.py. Then `timer.stop()` runs.", []),
+    ],
+)
+def test_a_plain_word_names_a_definition_only_beyond_doubt(code, text, wanted):
+    assert [name for _, name in find_places(text, code).named] == wanted
+
+
 def test_what_is_left_out_is_told(code):
     found = find_places("See pay.py:42, pay.py:42, gone.py:3 and `LIMIT` (50).", code)
     assert (len(found.places), found.left_out) == (1, ["gone.py:3"])
