@@ -1,8 +1,7 @@
 """Anchor a scout in the code that it saw, and take out what may not be stored."""
 
-from collections.abc import Collection, Iterable, Sequence, Sized
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache, partial
-from itertools import islice
 from pathlib import Path
 
 from scout_lifecycle.anchors.blocks import Blocks
@@ -22,9 +21,6 @@ from scout_lifecycle.definitions.checksums import exact_part
 from scout_lifecycle.vcs.blobs import BlobsInGit
 from scout_lifecycle.vcs.git import Git
 
-# A word that more definitions of one file bear does not say which of them is meant.
-_MOST_NAMESAKES = 3
-
 
 def make_anchors(
     code: Code,
@@ -33,7 +29,7 @@ def make_anchors(
     files: Iterable[str],
     unsure: Collection[str] = (),
 ) -> Anchors:
-    """`named` pairs a file with a name. An `unsure` file may have been edited since."""
+    """`named` pairs a file with a full name. An `unsure` file may have been edited since."""
     blocks_of = cache(lambda file: Blocks(file, code.outline(file)))
     found: dict[Anchor, Definition | None] = {}
     for place in places:
@@ -44,9 +40,11 @@ def make_anchors(
         else:
             found[blocks_of(place.file).around(place)] = None
 
-    already = set(found.values())
+    already = {(anchor.file, anchor.name) for anchor in found}
     for file, name in named:
-        for definition in _meant(code.outline(file).named(name), already):
+        if (file, name) in already:
+            continue
+        for definition in code.outline(file).with_full_name(name):
             anchor = anchor_of(file, definition)
             found[anchor._replace(checksum="") if file in unsure else anchor] = definition
 
@@ -76,41 +74,53 @@ def _cited(outline: Outline, place: Place) -> list[Definition]:
     return [below] if below and below.kind != "statement" else []
 
 
-def _meant(namesakes: list[Definition], cited: Collection[Definition | None]) -> list[Definition]:
-    """Those of a file's definitions that a name in the answer stands for."""
-    if any(definition in cited for definition in namesakes):
-        return []
-    visible = [definition for definition in namesakes if not definition.is_local] or namesakes
-    names = {definition.name for definition in visible}
-    return visible if len(names) <= _MOST_NAMESAKES else []
-
-
 def within(anchors: Anchors, size: int) -> Anchors:
     """As much of the anchors as `dumps` writes in this many bytes.
 
-    What only helps to find changed code goes first, then the last definitions, places and files. A
-    place that has lost its definition is right while its file is the same, and then is unsure.
+    What only helps to find changed code goes first, then the last definitions, places and files.
+    An unsure anchor stands in for what goes, so that this never passes for unchanged.
     """
     if len(dumps(anchors)) <= size:
         return anchors
-    definitions = [_bare(anchor) for anchor in anchors.definitions]
+    bare = [_bare(anchor) for anchor in anchors.definitions]
     places = [_without_checksums(place) for place in anchors.places]
-    blobs = dict(anchors.blobs)
-    while blobs and len(dumps(Anchors(definitions, places, blobs))) > size:
-        if definitions:
-            kept = _most_of(definitions)
-            dropped = set(definitions[kept:])
-            places = [_untraced(place, definitions, dropped) for place in places]
-            definitions = definitions[:kept]
-        elif places:
-            places = places[: _most_of(places)]
+    fewer = Anchors(bare, places, anchors.blobs)
+    kept = len(bare)
+    while len(dumps(fewer)) > size:
+        if kept:
+            kept = _most_of(kept)
+            coarse = _one_for_each_file(bare[kept:])
+            gone = {*bare[kept:], *coarse}
+            places = [_untraced(place, bare + coarse, gone) for place in places]
+            fewer = Anchors(bare[:kept] + coarse, places, anchors.blobs)
+        elif fewer.places:
+            fewer = fewer._replace(places=places[: _most_of(len(fewer.places))])
+        elif len(fewer.blobs) > 1:
+            fewer = _with_fewer_files(fewer)
         else:
-            blobs = dict(islice(blobs.items(), _most_of(blobs)))
-    return Anchors(definitions, places, blobs)
+            break
+    return fewer
 
 
-def _most_of(items: Sized) -> int:
-    return len(items) * 19 // 20
+def _most_of(count: int) -> int:
+    return count * 19 // 20
+
+
+def _one_for_each_file(definitions: list[Anchor]) -> list[Anchor]:
+    """Each is unchanged while its file is the same, and then is unsure."""
+    coarse: dict[str, Anchor] = {}
+    for file, _, first, last, _ in definitions:
+        so_far = coarse.get(file, Anchor(file, "", first, last, ""))
+        coarse[file] = so_far._replace(first=min(so_far.first, first), last=max(so_far.last, last))
+    return list(coarse.values())
+
+
+def _with_fewer_files(anchors: Anchors) -> Anchors:
+    """The last file that stays is always unsure, on behalf of those that go."""
+    *sure, last = list(anchors.blobs)[: _most_of(len(anchors.blobs))]
+    blobs = {file: anchors.blobs[file] for file in sure}
+    definitions = [anchor for anchor in anchors.definitions if anchor.file in blobs]
+    return Anchors([*definitions, Anchor(last, "", 1, 1, "")], [], blobs | {last: ""})
 
 
 def _bare(anchor: Anchor) -> Anchor:

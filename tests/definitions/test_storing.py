@@ -58,7 +58,7 @@ def test_a_damaged_trace_or_checksum_does_not_stop_a_follow(trace, checksum, lin
     assert states(followed)[0] == ("pay", "unchanged")
 
 
-@pytest.mark.parametrize("size", [20_000, 8_000, 4_000, 500, 0])
+@pytest.mark.parametrize("size", [20_000, 8_000, 4_000, 500, 50])
 def test_a_list_of_200_places_fits_and_no_line_becomes_wrong(size):
     text = "".join(f"def handler_{n}(a):\n    return serve(a, {n})\n" for n in range(200))
     places = [Place("a.py", line, line) for line in range(2, 401, 2)]
@@ -67,8 +67,25 @@ def test_a_list_of_200_places_fits_and_no_line_becomes_wrong(size):
 
     (followed,) = follow([anchors], code_of({"a.py": "\n" + text}))
     placed = [today for today in followed.places if today.first]
-    assert [today.first - today.place.first for today in placed] == [1] * len(anchors.definitions)
+    named = [anchor for anchor in anchors.definitions if anchor.name]
+    assert [today.first - today.place.first for today in placed] == [1] * len(named)
     assert (len(placed) == 200) == (size >= 8_000)
+
+
+@pytest.mark.parametrize("size", [3_000, 1_500, 300])
+def test_a_change_to_what_did_not_fit_never_passes_for_unchanged(size):
+    files = {f"shop/part{n:02}.py": TWO for n in range(40)}
+    places = [Place(file, line, line) for file in files for line in (2, 5)]
+    anchors = loads(dumps(within(stored(code_of(files), places), size)))
+    assert len(dumps(anchors)) <= size
+
+    def all_states(today):
+        return {state for _, state in states(follow([anchors], code_of(today))[0])}
+
+    edited = files | {"shop/part39.py": TWO.replace("too", "no more")}
+    assert all_states(edited) == {"unchanged", "unsure"}
+    if len(anchors.blobs) == len(files):
+        assert all_states(files) == {"unchanged"}
 
 
 def anchors_in(repo):
