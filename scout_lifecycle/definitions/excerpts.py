@@ -134,7 +134,7 @@ def _declared_word(head: str) -> str:
 
 def _fenced(content: bytes, opener: bytes, closer: bytes) -> list[int]:
     """The offsets at which a fence opens and closes, in turn."""
-    edges = []
+    edges: list[int] = []
     start = content.find(opener)
     while start >= 0:
         end = content.find(closer, start + len(opener))

@@ -45,7 +45,7 @@ def diff(then: Anchor, old_blob_id: str, today: Anchor, code: Code) -> list[Hunk
         return []
     old_keys, new_keys = [line.key for line in old], [line.key for line in new]
     matcher = SequenceMatcher(None, old_keys, new_keys, autojunk=False)
-    hunks = []
+    hunks: list[Hunk] = []
     if today.file.endswith(_BLOCKS_BY_INDENTATION):
         hunks += _indented_otherwise(matcher.get_opcodes(), old, new)
     hunks += [_hunk(edits, old, new) for edits in matcher.get_grouped_opcodes(_CONTEXT)]
