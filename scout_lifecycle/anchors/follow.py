@@ -8,6 +8,7 @@ from scout_lifecycle.anchors.lines import Cited, LineFinder
 from scout_lifecycle.anchors.model import Anchor, Anchors, Place, anchors_under
 from scout_lifecycle.anchors.traces import End, Trace, host_of
 from scout_lifecycle.anchors.verdicts import Finder, Match, State
+from scout_lifecycle.definitions.names import is_named
 
 # A place is the "same" if its own lines stand, and "edited" if we know where they were changed.
 PlaceState = Literal["same", "edited", "lost", "unsure"]
@@ -104,6 +105,9 @@ class _Follower:
         match = self._matches[anchor]
         if match.state == "changed" and match.today is None:
             return match._replace(today=self._lines.block_today(anchor, self._blob(anchor.file)))
+        if match.state == "removed" and is_named(anchor.name):
+            today = self._lines.successor(anchor, self._blob(anchor.file))
+            return Match("changed", today) if today else match
         return match
 
     def _place(self, place: Place) -> PlaceToday:

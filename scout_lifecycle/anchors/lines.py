@@ -1,10 +1,11 @@
 """Where a cited line is today. Its trace is tried first, then a comparison with the old blob."""
 
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from scout_lifecycle.anchors.code import Code
 from scout_lifecycle.anchors.model import Anchor
+from scout_lifecycle.anchors.renames import successor
 from scout_lifecycle.anchors.traces import FEWEST_TELLING_BYTES, End, Tracer
 from scout_lifecycle.anchors.verdicts import Match
 from scout_lifecycle.anchors.windows import commented_out, plain
@@ -44,6 +45,7 @@ class LineFinder:
         self._tracer_of = cache(lambda file: Tracer(file, code.outline(file)))
         self._aligned = cache(_align)
         self.find = cache(self._find)
+        self.successor = cache(partial(successor, code=code))
 
     def block_today(self, block: Anchor, blob: str) -> Anchor | None:
         """Where a changed block is, if the old blob can tell."""

@@ -68,7 +68,7 @@ def test_a_place_rests_on_the_innermost_definition_of_each_line(fragment, until,
 
 
 def test_a_name_is_an_anchor_without_any_line():
-    assert names(named=["close", "Cart.limit", "Other.add", "os"]) == ["Cart.limit", "Cart.close"]
+    assert names(named=["Cart.close", "Cart.limit", "add", "os"]) == ["Cart.limit", "Cart.close"]
 
 
 def test_a_class_changes_with_its_header_and_fields_but_not_with_its_methods():
@@ -277,3 +277,83 @@ def test_no_parser_loads_for_a_file_that_is_the_same_or_only_renamed(repo):
         print(followed.places[0].file, "tree_sitter" in sys.modules)
     """)
     assert repo.run(sys.executable, "-c", script, dumps(anchors)).stdout == "basket.py False\n"
+
+
+GARBLED = {
+    "a.py": """
+        class Cart:
+
+            def pay(self):
+                start(1)
+                total = (self.
+          net)
+                send(total)
+
+                finish(2)
+
+            def close(self):
+                other(3)
+    """,
+    "a.c": """
+        int pay(int n) {
+            start(1);
+            FOR_EACH(n) OPEN
+                send(n);
+            }
+
+            finish(2);
+        }
+
+        int close(void) {
+            other(3);
+        }
+    """,
+}
+
+
+@pytest.mark.parametrize(
+    ("file", "cited", "edited"),
+    [("a.py", "start", "finish"), ("a.c", "start", "finish"), ("a.c", "finish", "start")],
+)
+def test_a_function_that_the_parser_cuts_short_still_changes_with_all_its_lines(
+    file, cited, edited
+):
+    text = source(GARBLED[file])
+
+    def state(old, new):
+        return after(file, text, text.replace(old, new), cited).verdicts[0].state
+
+    assert state(edited, "skip") != "unchanged"
+    assert state("other", "skip") == "unchanged"
+
+
+STEPS = "def pay(order):\n" + "".join(f"    step_{n}(order)\n" for n in range(9))
+CHARGE = STEPS.replace("pay", "charge").replace("step_8", "audit")
+
+
+def test_a_definition_that_is_renamed_and_edited_is_followed_if_git_has_its_old_text(repo):
+    anchors = committed(repo, "a.py", STEPS, "step_2")
+    repo.write("a.py", "\n" + CHARGE)
+    (followed,) = follow([anchors], work_tree(repo))
+    (verdict,) = followed.verdicts
+    assert (verdict.state, verdict.today.name) == ("changed", "charge")
+    assert whereabouts(followed) == ("same", 5, 5)
+
+    without_history = after("a.py", STEPS, CHARGE, "step_2")
+    assert states(without_history) == [("pay", "removed")]
+    assert without_history.is_stale == followed.is_stale
+
+
+@pytest.mark.parametrize(
+    ("before", "today"),
+    [
+        (STEPS, CHARGE + CHARGE.replace("charge", "bill")),
+        (STEPS + CHARGE, CHARGE),
+        (STEPS + STEPS.replace("pay", "bill"), CHARGE),
+    ],
+    ids=["two new ones", "not new", "two old ones"],
+)
+def test_a_rename_that_is_in_doubt_is_a_removal(repo, before, today):
+    anchors = committed(repo, "a.py", before, "step_2")
+    repo.write("a.py", today)
+    assert states(follow([anchors], work_tree(repo))[0]) == [("pay", "removed")]
