@@ -1,5 +1,6 @@
 """Real releases and real formatters, fetched by name through pip, npm and micromamba."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from ruff import find_ruff_bin
 from tests.support import CHECKOUT
 
 CACHE = CHECKOUT / ".cache/definitions"
+_OWN_ENVIRONMENT = dict(os.environ)  # A scratch HOME has none of pip's settings.
 _LEFT_OUT = {"testdata", "__fixtures__", "tests", "tests.rs"}
 
 
@@ -80,7 +82,7 @@ def _wheel(package, version):
     if not folder.exists():
         options = ["--quiet", "--no-deps", "--only-binary=:all:", f"--dest={folder}"]
         command = [sys.executable, "-m", "pip", "download", *options, f"{package}=={version}"]
-        subprocess.run(command, check=True)
+        subprocess.run(command, check=True, env=_OWN_ENVIRONMENT)
         with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
             wheel.extractall(folder)
     return folder

@@ -1,4 +1,7 @@
-"""Capture, share and show, on a small and a large survey of Python's standard library."""
+"""Capture, share and show, on a small and a large survey of Python's standard library.
+
+The last row shows surveys of pydantic-ai, whose files are far larger, three releases later.
+"""
 
 import ast
 import itertools
@@ -8,16 +11,16 @@ import sysconfig
 from pathlib import Path
 
 from tests.support import CHECKOUT, CLEAN, Repo
+from tools.benchmarks.definitions_inputs import Pair
 from tools.benchmarks.timing import Run, medians, print_head, print_row, says
 
 SIZES = {"3 definitions in 1 file": (3, 1), "40 definitions in 15 large files": (40, 15)}
+RELEASES = Pair(".py", "pydantic-ai-slim", "2.82.0", "2.85.0", "pydantic_ai")
 
 
 def main(_, scratch):
     print_head("Work, ms", *SIZES, "check-jsonschema, one file", "Ratio, large")
-    repos = [
-        project(scratch / f"surveyed-{files}", number, files) for number, files in SIZES.values()
-    ]
+    repos = [of_standard_library(scratch, *size) for size in SIZES.values()]
     report = repos[0].write("../report.json", CLEAN)
     schema = CHECKOUT / "scout_lifecycle/schemas/report.schema.json"
     peer = Run(repos[0], ["check-jsonschema", "--schemafile", schema, report], says("ok"))
@@ -32,18 +35,38 @@ def main(_, scratch):
     for repo in repos:
         edit(repo)
     measure("`show`, every file edited", lambda r: Run(r, ["scout", "show", r.id], says("```diff")))
+    repos = [of_old_release(scratch, *size) for size in SIZES.values()]
+    for repo in repos:
+        RELEASES.copy(RELEASES.new, repo.path)
+        repo.commit_all("Three releases")
+    measure(
+        "`show`, three releases on", lambda r: Run(r, ["scout", "show", r.id], says("rests on"))
+    )
 
 
-def project(path, number, files):
-    """The largest modules, and a survey that cites the last line of some of their functions."""
+def of_standard_library(scratch, number, files):
+    repo = Repo.empty(scratch / f"surveyed-{files}")
+    for module in largest(Path(sysconfig.get_path("stdlib")).glob("*.py"), files):
+        repo.write(f"src/{module.name}", module.read_bytes())
+    return surveyed(repo, number, files)
+
+
+def of_old_release(scratch, number, files):
+    repo = Repo.empty(scratch / f"released-{files}")
+    RELEASES.copy(RELEASES.old, repo.path)
+    return surveyed(repo, number, files)
+
+
+def largest(modules, count):
+    return sorted(modules, key=lambda module: module.stat().st_size)[-count:]
+
+
+def surveyed(repo, number, files):
+    """Capture a survey that cites the last line of some functions in the largest modules."""
     rng = random.Random(os.environ.get("SEED", "1"))
-    modules = Path(sysconfig.get_path("stdlib")).glob("*.py")
-    largest = sorted(modules, key=lambda module: module.stat().st_size)[-files:]
-    repo = Repo.empty(path)
     repo.cited = []
-    for index, module in enumerate(largest):
-        name = f"src/{module.name}"
-        repo.write(name, module.read_bytes())
+    for index, module in enumerate(largest(repo.path.rglob("*.py"), files)):
+        name = module.relative_to(repo.path).as_posix()
         nodes = ast.walk(ast.parse(module.read_bytes()))
         functions = [n for n in nodes if isinstance(n, ast.FunctionDef) and len(n.body) > 2]
         for function in rng.sample(functions, len(range(index, number, files))):
@@ -53,7 +76,7 @@ def project(path, number, files):
         f"- `{function}` ends its work at `{name}:{last.lineno}`, once all its checks have passed."
         for name, function, last in repo.cited
     ]
-    repo.answer = repo.write(f"../{path.name}.md", "# How calls end\n\n" + "\n".join(bullets))
+    repo.answer = repo.write(f"../{repo.path.name}.md", "# How calls end\n\n" + "\n".join(bullets))
     repo.id = repo.scout("capture", repo.answer, "--json").json["id"]
     return repo
 
