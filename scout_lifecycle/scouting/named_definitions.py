@@ -77,8 +77,8 @@ class NamedDefinitions:
 
     def _of_named_class(self, position: int, candidates: list[_Candidate]) -> list[_Candidate]:
         """A field is more easily mistaken than a method, so its class must stand nearer."""
-        in_block = self._words(self._layout.block(position))
-        if near := [one for one in candidates if one.owner in in_block]:
+        in_sentence = self._words(self._layout.sentence(position))
+        if near := [one for one in candidates if one.owner in in_sentence]:
             return near
         in_section = self._words(self._layout.section(position))
         farther = _if_only_one([one for one in candidates if one.owner in in_section])
