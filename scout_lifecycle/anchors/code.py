@@ -70,13 +70,10 @@ class Code(ABC):
             self._blob_ids[name] = self._blob_id(name)[:BLOB_ID_LENGTH]
         return self._blob_ids[name]
 
-    def old_blob(self, blob_id: str) -> bytes | None:
-        self.load_old_blobs([blob_id])
-        return self._old_blobs.get(blob_id)
-
     def old_outline(self, name: str, blob_id: str) -> Outline | None:
         """The file as it was, if git has that blob."""
-        content = self.old_blob(blob_id)
+        self.load_old_blobs([blob_id])
+        content = self._old_blobs.get(blob_id)
         if content is None:
             return None
         if (name, blob_id) not in self._old_outlines:
@@ -84,7 +81,7 @@ class Code(ABC):
         return self._old_outlines[name, blob_id]
 
     def load_old_blobs(self, blob_ids: Collection[str]) -> None:
-        """Read these with one git process, ahead of the calls of `old_blob`."""
+        """Read these with one git process, ahead of the calls of `old_outline`."""
         wanted = sorted(set(blob_ids) - self._old_blobs.keys() - {""})
         if self.git:
             contents = map(_within_limit, self.git.blobs(wanted))

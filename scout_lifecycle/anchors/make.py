@@ -140,13 +140,8 @@ def _untraced(place: Place, definitions: list[Anchor], gone: set[Anchor]) -> Pla
     return place._replace(trace="")
 
 
-def shareable(anchors: Anchors, git: Git, root: Path) -> Anchors:
-    """The anchors without any checksum or blob id of text that git lacks."""
-    return all_shareable([anchors], git, root)[0]
-
-
 def all_shareable(many: Sequence[Anchors], git: Git, root: Path) -> list[Anchors]:
-    """As `shareable`, with the same few git processes for any number of scouts."""
+    """Each scout's anchors without any checksum or blob id of text that git lacks."""
     index = Revision(root, git, "")
     blobs = {(file, blob) for anchors in many for file, blob in anchors.blobs.items() if blob}
     held = {(file, blob) for file, blob in blobs if index.blob_id(file) == blob}

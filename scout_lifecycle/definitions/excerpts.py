@@ -9,6 +9,7 @@ beyond its piece. The next wider excerpt is then used.
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -127,6 +128,7 @@ class Cuts:
         return any(bisect_left(edges, offset) % 2 for edges in self._fences)
 
 
+@cache
 def _declared_word(head: str) -> str:
     words = re.findall(r"[\w$]+", _AFTER_NAME.sub("", head))
     return words[-1] if words else ""
@@ -137,7 +139,11 @@ def _fenced(content: bytes, opener: bytes, closer: bytes) -> list[int]:
     edges: list[int] = []
     start = content.find(opener)
     while start >= 0:
-        end = content.find(closer, start + len(opener))
+        inside = start + len(opener)
+        if content[start - 1 : inside + 1] in (b"'%b'" % opener, b'"%b"' % opener):
+            start = content.find(opener, inside)  # It is only quoted.
+            continue
+        end = content.find(closer, inside)
         if end < 0:
             # A quotation mark is left over, so there is no telling which of them open a string.
             return [0] if opener == closer else edges

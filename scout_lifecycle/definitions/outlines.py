@@ -44,10 +44,16 @@ class Outline:
         self.language = language
         self.content = content
         self._source = Source(content, language)
-        self.lines = self._source.lines
-        self.numbers = range(1, len(self.lines) + 1)
         self._known: dict[tuple[str, int], Definition] = {}
         self._by_name: dict[str, list[Definition]] = {}
+
+    @property
+    def lines(self) -> list[bytes]:
+        return self._source.lines
+
+    @property
+    def numbers(self) -> range:
+        return range(1, len(self.lines) + 1)
 
     @cached_property
     def definitions(self) -> list[Definition]:

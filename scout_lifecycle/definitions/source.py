@@ -26,10 +26,14 @@ class Source:
     def __init__(self, content: bytes, language: Language | None) -> None:
         self.content = content
         self.language = language
-        self.lines = content.split(b"\n")
-        if not self.lines[-1]:
-            self.lines.pop()
         self._trees: dict[tuple[Span, ...], Node] = {}
+
+    @cached_property
+    def lines(self) -> list[bytes]:
+        lines = self.content.split(b"\n")
+        if not lines[-1]:
+            lines.pop()
+        return lines
 
     @cached_property
     def cuts(self) -> Cuts | None:

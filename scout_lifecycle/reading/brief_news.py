@@ -161,7 +161,9 @@ class _Finder:
 
     def _signs_of_subject(self, addition: Addition) -> dict[str, float]:
         """The scout's names that a definition uses, and the title's words in its own name."""
-        signs = dict.fromkeys(self._title_stems & _stems(addition.word), 1.5)
+        signs = {}
+        if any(stem in addition.word.lower() for stem in self._title_stems):  # This spares time.
+            signs = dict.fromkeys(self._title_stems & _stems(addition.word), 1.5)
         used = set(re.findall(r"\w+", addition.text.decode(errors="replace")))
         for name in used & self._weights.keys():
             signs[name] = self._weights[name] / 2

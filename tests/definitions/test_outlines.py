@@ -129,6 +129,26 @@ def test_what_is_added_leaves_out_edits_locals_and_the_members_of_a_new_class(pa
     assert added == ["LIMIT", "Pay.tries", "Pay.close", "Void"]
 
 
+def test_a_new_member_is_found_in_a_large_file_also_when_its_class_has_a_new_header():
+    padding = large(TYPESCRIPT, TYPESCRIPT_METHOD)
+    old = b"class Pay {\n  run() {}\n}\n\nfunction send() {\n}\n"
+    new = (
+        b"export class Pay<T> extends Base {\n  run() {}\n  stop() {}\n}\n\n"
+        b"function send() {\n  const key = 1\n}\n"
+    )
+    before, today = outline("a.ts", padding + old), outline("a.ts", padding + new)
+    (addition,) = today.additions(before)
+    assert today.added_at(addition.line, before).name == "Pay.stop"
+
+
+def test_quoted_quotation_marks_open_no_string():
+    quoted = b"""MARK = '\"\"\"'\n\n"""
+    content = quoted + large(PYTHON, PYTHON_METHOD)
+    file = outline("a.py", content)
+    assert file.around(300).name.startswith("Cart0.total")
+    assert ((0, len(content)),) not in file._source._trees
+
+
 def test_a_class_s_own_lines_lack_its_methods_comments_and_docstring():
     text = source('''
         class Cart:

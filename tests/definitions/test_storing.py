@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from scout_lifecycle.anchors.code import WorkTree
 from scout_lifecycle.anchors.follow import follow
-from scout_lifecycle.anchors.make import shareable, within
+from scout_lifecycle.anchors.make import all_shareable, within
 from scout_lifecycle.anchors.model import Anchor, Anchors, Place, dumps, loads
 from scout_lifecycle.vcs.git import Git
 from tests.definitions.support import code_of, source, states, stored
@@ -91,7 +91,7 @@ def test_a_change_to_what_did_not_fit_never_passes_for_unchanged(size):
 def anchors_in(repo):
     git = Git(repo.path)
     local = stored(WorkTree(repo.path, git), [Place("a.py", 2, 2), Place("a.py", 5, 5)])
-    return local, shareable(local, git, repo.path)
+    return local, all_shareable([local], git, repo.path)[0]
 
 
 def test_only_what_git_holds_keeps_its_checksum(repo):
@@ -110,7 +110,7 @@ def test_a_version_in_history_is_held(repo):
     local, _ = anchors_in(repo)
     repo.write("a.py", "")
     repo.commit_all()
-    assert shareable(local, Git(repo.path), repo.path) == local
+    assert all_shareable([local], Git(repo.path), repo.path) == [local]
 
 
 def test_a_checkout_with_crlf_has_the_blob_that_git_stores(repo):
