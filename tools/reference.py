@@ -1,11 +1,12 @@
 """`make docs`: write docs/reference.md from the parsers, the hook manifest and the schemas."""
 
 import json
+import re
 
 from ruamel.yaml import YAML
 
 from scout_lifecycle import schemas
-from scout_lifecycle.cli.main import AIOSON_SPELLINGS, COMMANDS, parser_for
+from scout_lifecycle.cli.main import GROUPS, parser_for
 from scout_lifecycle.project import SETTINGS_SCHEMAS
 from scout_lifecycle.scouting.prep import contract
 from tests.support import CHECKOUT
@@ -14,10 +15,12 @@ PATH = CHECKOUT / "docs/reference.md"
 
 
 def table(head, rows):
-    lines = [head, ["---"] * len(head), *rows]
-    return "\n".join(
-        "| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |" for line in lines
-    )
+    lines = [table_row(head), "|---" * len(head) + "|", *map(table_row, rows)]
+    return "\n".join(lines)
+
+
+def table_row(cells):
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
 
 def spelling(action):
@@ -29,13 +32,40 @@ def spelling(action):
     return {"?": f"[{value}]", "*": f"[{value}...]", "+": f"{value}..."}.get(action.nargs, value)
 
 
-def command(name):
+def arguments(name):
+    """Each argument's spelling, with its help."""
     actions = [a for a in parser_for(name)._actions if a.dest not in ("help", "json")]
-    rows = [[f"`{spelling(action)}`", action.help.replace("*", "\\*")] for action in actions]
-    also = "".join(
-        f" Also `scout {other}`." for other, own in AIOSON_SPELLINGS.items() if own == name
-    )
-    return f"### scout {name}\n\n{COMMANDS[name]}.{also}\n\n{table(['Argument', 'Meaning'], rows)}"
+    return {spelling(action): action.help.replace("*", "\\*") for action in actions}
+
+
+def command(name, summary):
+    own = arguments(name)
+    synopsis = ["scout", name]
+    synopsis += [word for word in own if not word.startswith("-")]
+    if "--dry-run" in own:
+        synopsis.append("[--dry-run]")
+    explained = {"[PROJECT]", "--dry-run"}
+    summary += "."
+    if name == "run":
+        explained |= own.keys() & arguments("prep").keys()
+        summary += " It takes prep's flags, but for `--harness`."
+    items = [
+        f"- `{word}`: {meaning}"
+        for word, meaning in own.items()
+        if word not in explained and not meaning.startswith("accepted for AIOSON")
+    ]
+    return "\n\n".join([f"### `{' '.join(synopsis)}`", summary, "\n".join(items)]).rstrip()
+
+
+def group(heading):
+    commands = [command(name, summary) for name, summary in GROUPS[heading].items()]
+    return "\n\n".join([f"## {heading}", *commands])
+
+
+def report_keys():
+    """The prompt's contract, with the keys of a scope given only once."""
+    inner_scope = r"(?m)^(  - `scope` \(optional\): ).*\n(    .*\n)+"
+    return re.sub(inner_scope, r"\1as above\n", contract())
 
 
 def hook_ids():
@@ -62,6 +92,10 @@ def page():
     parts = [
         "# Reference",
         "<!-- Written by `make docs`. -->",
+        'Every command takes `--json`, and then prints exactly one object with `"ok"`. `PROJECT`\n'
+        "is a project's folder, by default this one. `--dry-run` says what would change, and\n"
+        "changes nothing. [AIOSON's spellings and flags](aioson.md) work too.",
+        *map(group, GROUPS),
         "## Hook ids",
         "`scout-lifecycle` does the work of the next three in one process.",
         hook_ids(),
@@ -69,11 +103,8 @@ def page():
         "Either file may be absent. An unknown key or a bad value stops every command.",
         *map(settings_file, SETTINGS_SCHEMAS),
         "## The report",
-        "No other keys are allowed, at any level. Lengths count characters.",
-        contract(),
-        "## Commands",
-        'Each takes `--json`, and then prints exactly one object with `"ok"`.',
-        *map(command, COMMANDS),
+        "No other keys are allowed, at any level.",
+        report_keys(),
     ]
     return "\n\n".join(parts) + "\n"
 

@@ -12,9 +12,12 @@ from tests.agents.support import answer
 from tests.agents.support import stage as stage
 from tests.evidence.support import add_scout
 from tests.support import CHECKOUT, PAY, RUNTIME, Repo
-from tools import reference
+from tools import reference, story
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+MOST_WORDS = 18_000
+# Installing has a test of its own.
+INSTALLS = ("pipx install", "pip install")
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 SYSTEM_PATH = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
 
@@ -26,8 +29,14 @@ print({json.dumps({"type": "result", "result": answer(), "total_cost_usd": 0.01}
 
 
 def blocks(page, *languages):
-    found = re.findall(r"(?ms)^```(\w+)\n(.*?)^```$", page.read_text("utf-8"))
-    return [(language, text) for language, text in found if language in languages]
+    found = re.findall(r"(?ms)^(```+)(\w+)\n(.*?)^\1$", page.read_text("utf-8"))
+    return [(language, text) for _, language, text in found if language in languages]
+
+
+def is_shown_in(output, shown):
+    """Whether the output has the text of the manual, in which … stands for anything."""
+    pattern = ".*".join(map(re.escape, shown.split("…")))
+    return re.search(pattern, output, re.DOTALL) is not None
 
 
 def commands(page):
@@ -41,11 +50,29 @@ def commands(page):
             yield line, output
 
 
+def readmes_shop(path):
+    """The README's survey, shared under the id that is shown, after `pay` was edited."""
+    repo = story.create_shop(path)
+    repo.scout("init", "--runner=git", "--agent=claude")
+    ((_, survey),) = blocks(PAGES[0], "markdown")
+    story.explore(repo, story.TASK, survey)
+    (survey_id,) = repo.listed()
+    (shared,) = repo.scout("share", survey_id, "--json").json["shared"]
+    text = repo.read(shared["path"])
+    assert survey in text
+    text = text.replace(survey_id, "scout-2027-01-04-d30be8")
+    repo.write(shared["path"], re.sub(r"(?m)^date: .*", "date: 2027-01-04", text))
+    repo.write("shop/pay.py", story.PAY_WITH_A_GUARD)
+    return repo
+
+
 def scene(page, path):
     """The project that a page takes for granted."""
-    repo = Repo.empty(path) if page.stem == "getting-started" else Repo.create(path)
-    repo.write("shop/pay.py", PAY)
-    if page.stem in ("README", "branches", "closing", "ci", "recall"):
+    if page.stem == "README":
+        return readmes_shop(path)
+    repo = Repo.empty(path) if page.stem in ("getting-started", "reports") else Repo.create(path)
+    repo.write("shop/pay.py", story.PAY if page.stem == "getting-started" else PAY)
+    if page.stem in ("closing", "ci", "search"):
         repo.add_scout()
     if page.stem == "ci":
         repo.scout("close", "checkout")
@@ -67,13 +94,19 @@ def test_the_commands_run_and_print_what_is_shown(page, tmp_path, stage):
     for line, shown in commands(page):
         if line.startswith("make "):
             Repo(CHECKOUT, repo.env).shell(line.replace("make", "make --dry-run", 1))
-        elif not line.startswith("pipx install"):  # installing has a test of its own
+        elif not line.startswith(INSTALLS):
             ran = repo.shell(line)
-            pattern = ".*".join(map(re.escape, "\n".join(shown).split("…")))
-            assert re.search(pattern, ran.output, re.DOTALL), f"{line}\n{ran.output}"
+            assert is_shown_in(ran.output, "\n".join(shown)), f"{line}\n{ran.output}"
             if line.startswith("scout prep"):
                 repo.env["OUTPUT_PATH"] = f"{RUNTIME}/{ran.json['id']}.json"
                 repo.write(repo.env["OUTPUT_PATH"], answer())
+            if line == 'git commit -m "Keep surveys"':
+                story.explore(repo, story.TASK, story.ANSWER)
+    if page.stem == "getting-started":
+        teammate = story.teammates_clone(repo)
+        teammate.scout("init", "--runner=git")
+        ((_, offer),) = blocks(page, "text")
+        assert is_shown_in(story.explore(teammate, story.LATER_TASK), offer)
 
 
 def test_the_readmes_config_works(repo, runners):
@@ -109,9 +142,9 @@ def test_the_reference_is_current():
 
 
 def test_troubleshooting_has_every_code_and_no_other():
-    listed = set(
-        re.findall(r"(?m)^\| `(\w+)` \|", (CHECKOUT / "docs/troubleshooting.md").read_text())
-    )
+    page = (CHECKOUT / "docs/troubleshooting.md").read_text("utf-8")
+    first_cells = re.findall(r"(?m)^\| (`.*?) \|", page)
+    listed = set(re.findall(r"`(\w+)`", " ".join(first_cells)))
     sources = [path.read_text() for path in (CHECKOUT / "scout_lifecycle").rglob("*.py")]
     raised = {
         node.args[0].value
@@ -122,6 +155,18 @@ def test_troubleshooting_has_every_code_and_no_other():
     }
     assert raised - listed == set()
     assert {code for code in listed if not any(f'"{code}"' in text for text in sources)} == set()
+
+
+def test_the_manual_is_short_enough_to_hand_round():
+    words = sum(len(page.read_text("utf-8").split()) for page in PAGES)
+    assert words <= MOST_WORDS
+
+
+def test_the_architecture_page_names_real_files():
+    page = (CHECKOUT / "docs/architecture.md").read_text("utf-8")
+    names = re.findall(r"`(\w+/[\w./]*)`", page)
+    assert len(names) >= 10
+    assert [name for name in names if not (CHECKOUT / "scout_lifecycle" / name).exists()] == []
 
 
 @each_page
