@@ -145,7 +145,7 @@ def test_quoted_quotation_marks_open_no_string():
     quoted = b"""MARK = '\"\"\"'\n\n"""
     content = quoted + large(PYTHON, PYTHON_METHOD)
     file = outline("a.py", content)
-    assert file.around(300).name.startswith("Cart0.total")
+    assert file.around(302).name.startswith("Cart0.total")
     assert ((0, len(content)),) not in file._source._trees
 
 
