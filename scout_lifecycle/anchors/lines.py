@@ -67,8 +67,10 @@ class LineFinder:
         return self._by_old_blob(cited) or _at_edge(cited)
 
     def _in_unchanged_host(self, cited: Cited) -> int | None:
-        host, (state, today, definition, _) = cited.host, cited.match
-        if state != "unchanged" or host is None or today is None:
+        host = cited.host
+        today = cited.match.today
+        definition = cited.match.definition
+        if cited.match.state != "unchanged" or host is None or today is None:
             return None
         token = cited.end.token
         if definition and token is not None and token < len(definition.tokens):

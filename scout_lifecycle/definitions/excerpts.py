@@ -79,8 +79,11 @@ class Cuts:
             known.update((head.outer, head.word) for head in old._heads(old_sections[text]))
         new = []
         for text, section in sections.items():
-            for head in self._heads(section) if text not in old_sections else ():
-                if (head.outer, head.word) not in known and ("", head.outer) in known:
+            if text in old_sections:
+                continue
+            for head in self._heads(section):
+                is_outer_known = ("", head.outer) in known
+                if is_outer_known and (head.outer, head.word) not in known:
                     new.append(head)
         return new
 
@@ -91,15 +94,17 @@ class Cuts:
         text = b"\n" + self._content[section.start : section.end]
         lines = {}
         for match in re.finditer(rb"\n(?! {5})(%b)" % self._layout.head, text):
-            if not self._is_fenced(section.start + match.start()):
-                lines[section.start + match.start()] = match[1].decode()
+            start = section.start + match.start()
+            if not self._is_fenced(start):
+                lines[start] = match[1].decode()
         starts = list(lines)
+        function_start = re.compile(self._layout.function_start)
         at_margin = [start for start in starts if not lines[start][0].isspace()]
         for top, bottom in pairwise(sorted({*section, *at_margin})):
             outer = _declared_word(lines.get(top, ""))
             if outer:
                 yield Head("", outer, Span(top, bottom))
-            if re.compile(self._layout.function_start).match(self._content, top):
+            if function_start.match(self._content, top):
                 continue
             members = starts[bisect_right(starts, top) : bisect_left(starts, bottom)]
             for start, end in pairwise([*members, bottom]):

@@ -32,7 +32,9 @@ def stray_lines(source: Source, root: "Node", own: range, first: int) -> list[by
 def line_that_opens(source: Source, line: int) -> int:
     """The nearest line above that is indented less, or else the line itself."""
     depth = _depth(source.lines[line - 1])
-    for number in range(line - 1, 0, -1) if depth else ():
+    if depth == 0:
+        return line
+    for number in range(line - 1, 0, -1):
         if _starts_paragraph(source.lines, number) and _depth(source.lines[number - 1]) < depth:
             return number
     return line

@@ -8,7 +8,6 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from scout_lifecycle.anchors.code import Code
@@ -30,6 +29,7 @@ _WIDEST_LINE = 130
 _LONGEST_SIGNATURE = 12  # A docstring starts within this many lines.
 # A name such as `run` or `Model` stands everywhere. One of several words is the subject's own.
 _DISTINCT_NAME = r"[a-zA-Z\d]_[a-zA-Z]|[a-z][A-Z]"
+_ONLY_IMPORTS = r"""(?:import|from|use|export \{) |(?:type )?['"]?\w+['"]?,?$"""
 _NOT_THE_PRODUCT = r"(?i)(?:^|[/_.])(?:tests?|specs?|docs?|examples?)[/_.]|\.(?:md|rst|txt|snap)$"
 
 
@@ -61,6 +61,7 @@ class _Finder:
         self._scout = scout
         self._standing = standing
         self._code = code
+        self._todays = [verdict.today for verdict in standing.followed.verdicts if verdict.today]
         self._since = None
         if code.git:
             blobs = standing.anchors.blobs
@@ -96,24 +97,26 @@ class _Finder:
         """New lines that use one of the scout's names, where the brief does not show them yet."""
         if self._since is None:
             return []
-        shown = [(item.file, item.line, item.last) for item in listed]
-        for verdict in self._standing.followed.verdicts:
-            if verdict.today and verdict.today.name.rpartition(".")[2] not in self._containers:
-                shown.append((verdict.today.file, verdict.today.first, verdict.today.last))
+        shown = {(item.file, line) for item in listed for line in range(item.line, item.last + 1)}
+        containers = {part for today in self._todays for part in today.name.split(".")[:-1]}
+        for today in self._todays:
+            if last_word(today.name) not in containers:  # A class's diff leaves out its methods.
+                shown.update((today.file, line) for line in range(today.first, today.last + 1))
+
         sought = sorted(self._weights, key=self._weights.__getitem__, reverse=True)
         uses = self._since.new_uses(sought[:_MOST_NAMES_SOUGHT])
         times_used = Counter(use.name for use in uses)
         uses.sort(key=lambda use: self._weights[use.name] / times_used[use.name], reverse=True)
         items: list[Item] = []
         for use in uses:
-            is_shown = any(use.file == file and a <= use.line <= b for file, a, b in shown)
-            if is_shown or re.search(_NOT_THE_PRODUCT, use.file) or not self._is_code(use):
+            if (use.file, use.line) in shown or not self._is_code_of_product(use):
                 continue
             around = self._code.outline(use.file).around(use.line)
             where = f"in {code_span(around.name)}" if around else "now"
             remark = f"{where}: {code_span(use.text[:_WIDEST_LINE])}"
             items.append(Item(use.file, use.line, use.line, use.name, remark))
-            shown.append((use.file, *((around.first, around.last) if around else (use.line,) * 2)))
+            lines = around.lines if around else [use.line]
+            shown.update((use.file, line) for line in lines)
             if len(items) == _MOST_USES:
                 break
         return items
@@ -132,15 +135,6 @@ class _Finder:
                 items.append(Item(file, 1, length, "", remark))
         return items[:_MOST_FILES]
 
-    @cached_property
-    def _containers(self) -> set[str]:
-        """The classes that the scout rests on. Their diffs leave out their methods."""
-        found = set()
-        for verdict in self._standing.followed.verdicts:
-            if today := verdict.today:
-                found.update(today.name.split(".")[:-1])
-        return found
-
     def _additions(self) -> Iterator[tuple[str, Outline, Addition]]:
         """Each after its file and that file's old version. What was only moved here is left out."""
         code = self._code
@@ -153,9 +147,9 @@ class _Finder:
                     yield file, old, addition
 
     def _is_followed(self, file: str, addition: Addition) -> bool:
-        for _, _, today in self._standing.followed.verdicts:
-            is_namesake = today and today.file == file and last_word(today.name) == addition.word
-            if today and is_namesake and addition.line in range(today.first, today.last + 1):
+        for today in self._todays:
+            is_namesake = today.file == file and last_word(today.name) == addition.word
+            if is_namesake and addition.line in range(today.first, today.last + 1):
                 return True
         return False
 
@@ -190,9 +184,9 @@ class _Finder:
                 return f": {code_span(comment.replace('`', '')[:_WIDEST_LINE])}"
         return ""
 
-    def _is_code(self, use: Use) -> bool:
+    def _is_code_of_product(self, use: Use) -> bool:
         """Whether the name stands outside comments, on a line that does more than import it."""
-        if re.match(r"""(?:import|from|use|export \{) |(?:type )?['"]?\w+['"]?,?$""", use.text):
+        if re.search(_NOT_THE_PRODUCT, use.file) or re.match(_ONLY_IMPORTS, use.text):
             return False
         line = self._code.outline(use.file).code_lines(use.line, use.line).get(use.line, b"")
         return use.name.encode() in line
