@@ -35,8 +35,9 @@ class Followed(NamedTuple):
 
     @property
     def is_stale(self) -> bool:
-        unchanged = sum(verdict.state == "unchanged" for verdict in self.verdicts)
-        return 3 * unchanged < len(self.verdicts)
+        """Stale scouts get deleted, so a definition of which we are unsure never makes one."""
+        may_stand = sum(verdict.state in ("unchanged", "unsure") for verdict in self.verdicts)
+        return 3 * may_stand < len(self.verdicts)
 
 
 def follow(many: Sequence[Anchors], code: Code) -> list[Followed]:

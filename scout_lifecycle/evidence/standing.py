@@ -67,9 +67,9 @@ def anchors_of(scout: Scout) -> Anchors:
 
 
 def _unanchored(scout: Scout, judgements: Sequence[Judgement]) -> Standing:
-    """A report with no anchors is stale when fewer than a third of its lines still stand."""
+    """A report with no anchors is stale when over two thirds of its lines are known to be gone."""
     anchors = anchors_of(scout)
     unsure = [PlaceToday(place, place.file, None, None, "unsure", None) for place in anchors.places]
-    standing = sum(judgement.stands for judgement in judgements)
-    gone = sum(judgement.state == "gone" for judgement in judgements)
-    return Standing(anchors, Followed([], unsure), 3 * standing < standing + gone, judgements)
+    states = [judgement.state for judgement in judgements if judgement.state != "unfounded"]
+    is_stale = 3 * states.count("gone") > 2 * len(states)
+    return Standing(anchors, Followed([], unsure), is_stale, judgements)

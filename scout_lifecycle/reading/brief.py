@@ -105,6 +105,8 @@ class Brief:
         yield _how_much_has_changed(self._verdicts, len(self._edited_files))
         if self.is_stale:
             yield "So it is stale: check it against the code before you rely on it."
+        elif self.unsure:
+            yield "Check what is unsure against the code before you rely on it."
         if self._standing.anchors.places:
             yield "Its line numbers are today's, unless marked."
 

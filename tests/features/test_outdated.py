@@ -2,6 +2,8 @@
 
 import pytest
 
+from scout_lifecycle import open_project
+from scout_lifecycle.scouting.capture import Answer, keep_answer
 from tests.features.support import (
     ANSWER,
     CODE,
@@ -98,3 +100,13 @@ def test_the_doctor_names_a_private_survey(shop):
     scout_id = private_survey(shop)
     shop.shell(shop.scout("doctor").suggested(f"share {scout_id}"))
     assert advice(shop) == []
+
+
+def test_a_survey_of_which_we_cannot_tell_is_neither_stale_nor_deleted(shop):
+    answer = Answer(ANSWER, is_unsure=lambda _: True)
+    scout_id = keep_answer(open_project(shop.path), answer).id
+    make_old(shop, scout_id)
+    assert (advice(shop), pruned(shop)) == ([], [])
+    brief = shop.scout("show", scout_id, "--json").json
+    assert (brief["stale"], brief["unchanged"]) == (False, [])
+    assert "Check what is unsure" in brief["text"]
