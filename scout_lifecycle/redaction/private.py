@@ -31,6 +31,7 @@ class Privacy(NamedTuple):
 
     private: list[str]  # ignored, outside the repository, encrypted or hidden
     untracked: list[str]
+    copied: list[str]  # the lines and values that it repeats of them, and that git lacks
 
 
 def privacy_of(project: Project, text: str, files_read: Iterable[str] = ()) -> Privacy:
@@ -40,18 +41,22 @@ def privacy_of(project: Project, text: str, files_read: Iterable[str] = ()) -> P
     named = local_files.named_in(text)
 
     repeated = {}
-    for file in local_files.called(files_read):
-        if file not in named:
-            repeated[file] = repeated_from(file, text)
+    for file in {*named, *local_files.called(files_read)}:
+        repeated[file] = repeated_from(file, text)
     for file in islice(filter(_is_small, local_files.private()), _MOST_FILES):
-        if file not in named and file not in repeated:
+        if file not in repeated:
             repeated[file] = set(_repeated_beyond_chance(file, text))
     not_in_git = TextInGit(git, project.root).words_not_in_git(set().union(*repeated.values()))
     sources = named + [file for file, pieces in repeated.items() if pieces & not_in_git]
 
-    private = {without_home_folders(file.name) for file in sources if file.kind != "untracked"}
-    untracked = {file.name for file in sources if file.kind == "untracked"}
-    return Privacy(sorted(private), sorted(untracked))
+    private, untracked, copied = set(), set(), set()
+    for file in sources:
+        if file.kind == "untracked":
+            untracked.add(file.name)
+        else:
+            private.add(without_home_folders(file.name))
+        copied.update(repeated[file] & not_in_git)
+    return Privacy(sorted(private), sorted(untracked), sorted(copied))
 
 
 def repeated_from(file: LocalFile, text: str) -> set[str]:

@@ -105,7 +105,7 @@ def shareable_surveys(
         versions = [old for old in earlier if old.id == survey.id]
         passages.append(_passages_of(local, (title, agent, inert(survey.answer)), versions))
     redactor = Redactor(store.git, store.root, store.runtime_reports)
-    safe_texts = iter(redactor.passages(list(chain.from_iterable(passages))))
+    safe_texts = iter(redactor.passages(list(chain.from_iterable(passages)), _copied_words(store)))
     safe_anchors = all_shareable([survey.anchors for survey in surveys], store.git, store.root)
 
     copies = []
@@ -121,6 +121,15 @@ def shareable_surveys(
         )
         copies.append((copy, lost_text))
     return copies
+
+
+def _copied_words(store: Store) -> set[str]:
+    """What surveys have copied from files that git still lacks. It may come back in any other."""
+    words: set[str] = set()
+    for local in store.surveys.local.values():
+        if local.record and local.record.copied and local.needs_id:
+            words.update(local.record.copied)
+    return words
 
 
 def _passages_of(
@@ -197,12 +206,12 @@ class Redactor:
         bodies = self.passages(passages)
         return [head + body + tail for (head, _, tail), body in zip(parts, bodies, strict=True)]
 
-    def passages(self, passages: Sequence[Passage]) -> list[str]:
+    def passages(self, passages: Sequence[Passage], doubtful: Iterable[str] = ()) -> list[str]:
         """The texts with their secrets withheld, also those that Markdown's escapes disguise."""
         if not passages:
             return []
         readings = [readings_of(passage.text) for passage in passages]
-        texts, accounts = set(), []
+        texts, accounts = set(), [Account((), secrets=list(doubtful))]
         for passage, its_readings in zip(passages, readings, strict=True):
             its_texts = [reading.text for reading in its_readings]
             texts.update(its_texts)
@@ -219,7 +228,7 @@ class Redactor:
                     start, end = reading.in_source(*span)
                     if passage.text[start:end] not in passage.in_history:
                         spans.append((start, end))
-            copies.append(passage.marker.join(_pieces_around(passage.text, spans)))
+            copies.append(passage.marker.join(pieces_around(passage.text, spans)))
         return copies
 
 
@@ -302,7 +311,7 @@ def _replaced(value: Any, pointer: Pointer, text: str) -> Any:
 
 def _with_markers(field: _Field, spans: list[Span]) -> str:
     """The field's text with markers for the spans, and still within its limits."""
-    kept = _pieces_around(field.text, spans)
+    kept = pieces_around(field.text, spans)
     choices = (MARKER.join(kept), SHORT_MARKER.join(kept), MARKER)
     fitted = next(text for text in choices if len(text) <= field.schema.get("maxLength", len(text)))
     while len(fitted) < field.schema.get("minLength", 0):
@@ -310,7 +319,7 @@ def _with_markers(field: _Field, spans: list[Span]) -> str:
     return fitted
 
 
-def _pieces_around(text: str, spans: Iterable[Span]) -> list[str]:
+def pieces_around(text: str, spans: Iterable[Span]) -> list[str]:
     """The pieces of the text around the spans, which may overlap."""
     kept: list[str] = []
     position = 0

@@ -23,8 +23,11 @@ from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.reading.hook_log import note_not_kept
 from scout_lifecycle.redaction.paths import relative_paths, without_home_folders
+from scout_lifecycle.redaction.possible_secrets import WordFinder
 from scout_lifecycle.redaction.private import privacy_of
+from scout_lifecycle.redaction.withhold import pieces_around
 from scout_lifecycle.reports.check import Report
+from scout_lifecycle.reports.fields import SHORT_MARKER
 from scout_lifecycle.scouting.json_answers import as_markdown
 from scout_lifecycle.scouting.lineage import lineage_of
 from scout_lifecycle.scouting.places import find_places
@@ -145,9 +148,10 @@ def _keep(store: Store, answer: Answer, *, dry_run: bool = False) -> Captured:
     seconds = time.time() if answer.date is None else answer.date
     date = clock.iso(seconds)
     description = without_home_folders(relative_paths(answer.description, checkouts_of_project))
+    title = title_of(text, _without_offers(description))
     survey = Survey(
-        id=f"scout-{date[:10]}-{os.urandom(3).hex()}",
-        title=title_of(text, _without_offers(description)),
+        id=_new_id(store, date),
+        title=_without_words(title, privacy.copied) if privacy.private else title,
         date=date,
         agent=answer.agent,
         feature=answer.feature_slug,
@@ -160,6 +164,7 @@ def _keep(store: Store, answer: Answer, *, dry_run: bool = False) -> Captured:
         task=_without_offers(answer.task),
         private=private,
         untracked=privacy.untracked,
+        copied=privacy.copied,
         repeats=lineage.repeats,
     )
     if not dry_run:
@@ -167,6 +172,22 @@ def _keep(store: Store, answer: Answer, *, dry_run: bool = False) -> Captured:
     path = Path(store.surveys.local_path(survey.id))
     report = as_report(survey)
     return Captured(survey.id, survey.title, path, report, found.left_out, private, sorted(unsure))
+
+
+def _new_id(store: Store, date: str) -> str:
+    """The ending alone names a survey, in its file's name and to `scout show`."""
+    taken = {scout_id[-6:] for scout_id in store.ids}
+    ending = os.urandom(3).hex()
+    while ending in taken:
+        ending = os.urandom(3).hex()
+    return f"scout-{date[:10]}-{ending}"
+
+
+def _without_words(title: str, private_words: Sequence[str]) -> str:
+    """Every list shows the title, to agents too, also that of a private survey."""
+    finder = WordFinder(private_words)
+    found = [*finder.find(title), *finder.find_cut(title)]
+    return SHORT_MARKER.join(pieces_around(title, [span for _, span in found]))
 
 
 def _not_kept(reason: str, remedy: str, code: str = "not_kept") -> Refusal:

@@ -31,6 +31,7 @@ _RECORD = {
     "task": str,
     "private": [str],
     "untracked": [str],
+    "copied": [str],
     "repeats": (str, None),
     "shared_as": (str, None),
     "feature": (str, None),
@@ -45,6 +46,7 @@ class Record(NamedTuple):
     task: str = ""
     private: Sequence[str] = ()  # what it draws on that git does not share
     untracked: Sequence[str] = ()  # the files that it names, and that git did not track then
+    copied: Sequence[str] = ()  # its words from all those files, which may have lost them since
     repeats: str | None = None
     shared_as: str | None = None  # the name under which it was staged
     # These two repeat the survey, so that a commit need not read it.

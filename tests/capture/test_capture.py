@@ -312,3 +312,43 @@ def test_bad_input_is_refused_with_its_cause(repo, answer, flags, code, words):
     refused = capture(repo, answer, *flags, expect=2)
     assert (refused.code, words in refused.json["error"]["message"]) == (code, True)
     assert stored(repo) == []
+
+
+def test_a_value_that_has_left_its_private_file_is_still_withheld(repo):
+    repo.write(".env", "MODE=bluebird77\n")
+    first = captured(repo, f"# It runs as bluebird77\n\n.env says so. {ANSWER}")
+    repo.write(".env", "MODE=other\n")
+    second = captured(repo, f"{ANSWER} The mode is bluebird77.")
+    for scout in (first, second):
+        text = shared_text(repo, scout)
+        assert "bluebird77" not in text
+        assert ANSWER in text
+
+
+def test_a_line_of_a_file_that_git_has_gained_since_is_not_withheld(repo):
+    line = "return undo(order, twice=True)"
+    repo.write("shop/refund.py", f"def refund(order):\n    {line}\n")
+    scout = captured(repo, f"shop/refund.py:2 has `{line}`.")
+    repo.commit_all()
+    repo.write("shop/refund.py", "def refund(order):\n    return undo(order)\n")
+    repo.commit_all()
+    assert line in shared_text(repo, scout)
+
+
+def test_no_list_shows_a_private_value_in_a_title(repo):
+    repo.write(".env", "MODE=bluebird77\n")
+    scout = captured(repo, f"It runs as bluebird77, by .env. {ANSWER}")
+    assert "bluebird77" in repo.scout("show", scout.id).stdout
+    for command in (["list"], ["search", "retry"], ["share"], ["summary"]):
+        assert "It runs as […]" in repo.scout(*command).stdout
+        assert "bluebird77" not in repo.scout(*command).output
+        assert "bluebird77" not in repo.scout(*command, "--json").output
+
+
+def test_two_surveys_never_have_one_ending(repo, monkeypatch):
+    first, random = keep(repo), os.urandom
+    endings = [b"abc", bytes.fromhex(first.id[-6:])]
+    monkeypatch.setattr(os, "urandom", lambda size: endings.pop() if size == 3 else random(size))
+    second = keep(repo, THREE_PLACES)
+    assert second.id.endswith(b"abc".hex())
+    assert repo.listed() == {first.id, second.id}

@@ -13,7 +13,7 @@ PUBLIC = ([], [])
 
 
 def privacy(repo, text, files_read=()):
-    return privacy_of(open_project(repo.path), f"See shop/pay.py:42. {text}", files_read)
+    return privacy_of(open_project(repo.path), f"See shop/pay.py:42. {text}", files_read)[:2]
 
 
 def encrypt(repo, name):
@@ -83,7 +83,7 @@ def test_an_ignored_file_that_is_repeated_and_not_named(repo, words):
     repo.write(".env", "export SMTP_LOGIN=tigerlily\r\n")
     for number in range(250):
         repo.write(f"data/{number}.csv", "1,2\n")
-    assert privacy(repo, words).private == ["local/mail/smtp.conf" if "mx7" in words else ".env"]
+    assert privacy(repo, words)[0] == ["local/mail/smtp.conf" if "mx7" in words else ".env"]
 
 
 def test_a_file_that_the_agent_read_counts_only_if_it_is_repeated(repo):
