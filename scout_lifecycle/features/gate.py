@@ -246,23 +246,46 @@ def _survey_edits(commit: _Commit) -> Iterator[Edit | Correction]:
         elif entries[name].mode != LINK_MODE:
             commit.problems += problems
 
-    copies = shareable_surveys(commit.store, list(changed.values()), earlier)
+    wholes = [_with_local_anchors(commit, survey, earlier_ids) for survey in changed.values()]
+    copies = shareable_surveys(commit.store, wholes, earlier)
     for (name, survey), (safe, lost_text) in zip(changed.items(), copies, strict=True):
-        content = contents[name]
-        if lost_text or _has_secret_comment(commit, content):
-            what = _HAD_A_SECRET
-        elif _shows_otherwise(safe, survey):
-            what = "had HTML, an image, a comment or other hidden text, which is now plain text"
-        elif safe.anchors != survey.anchors:
-            what = "had checksums of code that git lacks, which are now left out"
-        else:
-            continue
-        rendered, new_name = _rendered_like(content, safe), shared_name(safe)
-        if name == shared_name(survey) and name != new_name:  # The title's secret is in the name.
-            yield commit.rewrite(name, content, None, f"{what} in {basename(new_name)}")
-            yield Edit(commit.git_name(new_name), lambda existing: existing, rendered)
-        else:
-            yield commit.rewrite(name, content, rendered, what)
+        yield from _corrections(commit, name, contents[name], survey, safe, lost_text=lost_text)
+
+
+def _corrections(
+    commit: _Commit, name: str, content: bytes, survey: Survey, safe: Survey, *, lost_text: bool
+) -> list[Edit | Correction]:
+    """What turns a staged survey into its safe copy."""
+    rendered = _rendered_like(content, safe)
+    if lost_text or _has_secret_comment(commit, content):
+        what = _HAD_A_SECRET
+    elif _shows_otherwise(safe, survey):
+        what = "had HTML, an image, a comment or other hidden text, which is now plain text"
+    elif safe.anchors == survey.anchors:
+        return []
+    elif _checksums_in(survey) < _checksums_in(safe):  # Nothing is lost, so nothing need be said.
+        return [Correction(commit.git_name(name), partial(_replaced_text, content, rendered))]
+    else:
+        what = "had checksums of code that git lacks, which are now left out"
+    new_name = shared_name(safe)
+    if name == shared_name(survey) and name != new_name:  # The title's secret is in the name.
+        removal = commit.rewrite(name, content, None, f"{what} in {basename(new_name)}")
+        return [removal, Edit(commit.git_name(new_name), lambda existing: existing, rendered)]
+    return [commit.rewrite(name, content, rendered, what)]
+
+
+def _with_local_anchors(commit: _Commit, survey: Survey, earlier_ids: Collection[str]) -> Survey:
+    """`scout share` leaves out the checksums of uncommitted code, which this commit may add."""
+    local = commit.store.surveys.local.get(survey.id)
+    if local is None or local.problems or survey.id in earlier_ids:
+        return survey
+    has_same_files = survey.anchors.blobs.keys() == local.anchors.blobs.keys()
+    return survey._replace(anchors=local.anchors) if has_same_files else survey
+
+
+def _checksums_in(survey: Survey) -> set[str]:
+    checksums = {anchor.checksum for anchor in survey.anchors.definitions}
+    return {*checksums, *survey.anchors.blobs.values()} - {""}
 
 
 def _earlier_surveys(commit: _Commit, contents: Collection[bytes]) -> list[Survey]:

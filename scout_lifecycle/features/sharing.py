@@ -1,11 +1,12 @@
 """Share local scouts with the team: withhold their secrets, and stage them with no bullet."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from scout_lifecycle.anchors.make import all_shareable
 from scout_lifecycle.features.archiving import Archived, ArchiveRequest, joined, stage_archival
 from scout_lifecycle.features.branches import current_feature
 from scout_lifecycle.features.closing import private_notice
-from scout_lifecycle.helpers.wording import scout_command
+from scout_lifecycle.helpers.wording import scout_command, some_of
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project, retraction
 from scout_lifecycle.store import drafts
@@ -19,6 +20,7 @@ from scout_lifecycle.store.scouts import (
     usable_stores,
 )
 from scout_lifecycle.store.set_aside import withdrawn_by_default_branch
+from scout_lifecycle.store.surveys import StoredSurvey
 from scout_lifecycle.vcs import checkouts
 from scout_lifecycle.vcs.staging import staging_lock
 
@@ -113,7 +115,21 @@ def _stage(store: Store, scouts: Sequence[Scout], dry_run: bool) -> Archived:
         _give_the_branchs_feature(store, featureless, dry_run)
     request = ArchiveRequest(scouts, final={scout.id for scout in scouts})
     with staging_lock(store.git):
-        return stage_archival(store, request, dry_run=dry_run)
+        staged = stage_archival(store, request, dry_run=dry_run)
+    added = {scout.id for scout in staged.scouts}
+    surveys = [s for s in scouts if isinstance(s, StoredSurvey) and s.id in added]
+    return staged.with_problems(list(_code_not_in_git(store, surveys)))
+
+
+def _code_not_in_git(store: Store, surveys: Sequence[StoredSurvey]) -> Iterator[Problem]:
+    """The commit of a survey is the last moment at which it can gain that code's checksums."""
+    shareable = all_shareable([survey.anchors for survey in surveys], store.git, store.root)
+    for survey, anchors in zip(surveys, shareable, strict=True):
+        lost = set(survey.anchors.definitions) - set(anchors.definitions)
+        if names := sorted({anchor.file for anchor in lost}):
+            what = f"rests on code in {some_of(names)} that git lacks, so that stays unchecked"
+            remedy = "if it is an uncommitted edit, commit it together with the survey"
+            yield Problem("code_not_in_git", survey.path, what, remedy, "notice")
 
 
 def _give_the_branchs_feature(store: Store, reports: Sequence[StoredReport], dry_run: bool) -> None:

@@ -238,3 +238,15 @@ def test_the_amend_that_takes_a_value_out_of_the_code_takes_it_out_of_the_survey
     hooked.git("commit", "--all", "--amend", "--no-edit")
     assert SECRET not in hooked.git("log", "-p")
     assert "connects with [withheld]." in hooked.git("log", "-p")
+
+
+@pytest.mark.parametrize("with_the_code", [True, False])
+def test_a_survey_of_uncommitted_code_gains_its_checksums_with_that_code(hooked, with_the_code):
+    hooked.write("shop/pay.py", hooked.read("shop/pay.py").replace("(order)", "(order, 2)"))
+    survey_id = hooked.scout("capture", "-", "--json", stdin=ANSWER).json["id"]
+    assert hooked.scout("share", survey_id, "--json").codes == ["code_not_in_git"]
+    flags = ["--all"] if with_the_code else []
+    assert "warning" not in hooked.run("git", "commit", "-m", "Share", *flags).output
+    assert hooked.status() == ([] if with_the_code else [" M shop/pay.py"])
+    brief = hooked.scout("show", survey_id, "--json").json
+    assert len(brief["unchanged" if with_the_code else "unsure"]) == 1
