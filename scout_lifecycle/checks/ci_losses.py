@@ -10,7 +10,7 @@ from scout_lifecycle.checks.ci_project import TrackedProject, bullets_of, closed
 from scout_lifecycle.evidence.records import is_record
 from scout_lifecycle.helpers.wording import command, scout_command
 from scout_lifecycle.problems import Problem
-from scout_lifecycle.project import SURVEYS
+from scout_lifecycle.project import REGISTRY, SURVEYS
 from scout_lifecycle.store.scouts import Archive, StoredReport, record_name
 from scout_lifecycle.vcs import history
 
@@ -31,7 +31,8 @@ class Losses:
             for scout in project.reports:
                 self._now[scout.id] = scout
                 self._oids_now[scout.id] = _oids(project.archive, scout)
-        self._sealed = self._sealed_features(in_place[0].closed if in_place else None)
+        has_registry = in_place and in_place[0].store.index.entries([REGISTRY])
+        self._sealed = self._sealed_features(in_place if has_registry else projects)
 
     def of_reports(self) -> Iterator[Problem]:
         """The reports and evidence records that were removed or changed."""
@@ -71,11 +72,10 @@ class Losses:
                     what = f"has lost its bullet for {scout_id}"
                     yield Problem("bullet_removed", before.path(name), what, "put it back")
 
-    def _sealed_features(self, closed_now: set[str] | None) -> set[str]:
+    def _sealed_features(self, projects: Sequence[TrackedProject]) -> set[str]:
         """The features that were closed at the base and are not reopened, as by a revert."""
-        closed_before = closed_features(self._before.snapshot) or set()
-        if closed_now is None:  # To remove the registry reopens nothing.
-            return closed_before
+        closed_before = closed_features(self._before.snapshot)
+        closed_now = {slug for project in projects for slug in project.closed}
         sealed = closed_before & closed_now
         # A feature that was renamed is known by its reports.
         for old in self._before.scouts:

@@ -91,7 +91,7 @@ class TrackedProject:
                 lines[name, bullet.id].append(bullet.start + 1)
         for scout in self.reports:
             slug = scout.archive_slug or ""
-            if slug not in (self.closed or ()):
+            if slug not in self.closed:
                 continue
             dossiers = self.archive.dossiers_of(self.archive.name(scout))
             listing = [name for name in dossiers if (name, scout.id) in lines]
@@ -117,10 +117,9 @@ def bullets_of(
     return bullets, problems
 
 
-def closed_features(snapshot: Snapshot) -> set[str] | None:
-    """None if the project has no registry, or one that cannot be read."""
+def closed_features(snapshot: Snapshot) -> set[str]:
     content = snapshot.read([REGISTRY]).get(REGISTRY)
     try:
-        return None if content is None else Registry(content).closed
+        return Registry(content).closed
     except Refusal:  # The check of unrecorded closes reports this.
-        return None
+        return set()

@@ -182,14 +182,25 @@ def test_a_renamed_feature_may_correct_its_slug_and_nothing_else(closed, changes
     assert codes(closed, "--base", "HEAD~") == expected
 
 
-def test_a_whole_project_may_move_but_not_vanish(closed):
+def test_a_whole_project_may_move_but_not_lose_a_report_on_the_way(closed):
     closed.git("clean", "-dxf")
     closed.git("mv", ".aioson", "shop/")
     closed.commit_all()
     assert codes(closed, "--base", "HEAD~") == []
-    closed.git("rm", "-r", "shop/.aioson")
+    closed.git("rm", f"shop/{ARCHIVED}")
     closed.commit_all()
-    assert "scout_removed" in codes(closed, "--base", "HEAD~")
+    assert "scout_removed" in codes(closed, "--base", "HEAD~2")
+
+
+def test_the_revert_of_a_pull_request_that_made_the_registry_and_closed_a_feature(repo):
+    repo.git("rm", "--cached", REGISTRY)
+    repo.git("commit", "-m", "No registry yet")
+    repo.git("add", REGISTRY)
+    repo.add_scout()
+    repo.scout("close", "checkout")
+    repo.commit_all()
+    repo.git("revert", "--no-edit", "HEAD")
+    assert codes(repo, "--base", "HEAD~") == []
 
 
 @pytest.mark.parametrize("slug", ["checkout", "no-row"])
