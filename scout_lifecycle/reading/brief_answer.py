@@ -14,11 +14,14 @@ from scout_lifecycle.store.surveys import StoredSurvey
 from scout_lifecycle.surveys.mentions import Mention, match_places, respell
 
 _UNCHECKED = " [unchecked]"
+_OUR_HEADINGS = r"(?im)^ *#+ +(?:Changed since|New since|Named above without)\b.*"
 
 
 def of_survey(scout: StoredSurvey, standing: Standing, *, has_edits: bool) -> str:
     today = {place.place: place for place in standing.followed.places}
     answer = _renumbered(scout.text, today, has_edits=has_edits)
+    # An agent that read a brief may have copied its sections, which spoke of another day's code.
+    answer = re.sub(_OUR_HEADINGS, r"\g<0> [the survey's own heading]", answer)
     # The brief opens with the title, so the answer's own copy of that goes.
     first_line, _, rest = answer.partition("\n")
     is_title = re.sub(r"^#+ |[`*]", "", first_line) == re.sub(r"[`*]", "", scout.title)
@@ -51,8 +54,9 @@ def of_report(report: Report, judgements: Sequence[Judgement], *, has_edits: boo
     for finding, judgement in zip(report["findings"], judgements, strict=True):
         quote = code_span(finding["evidence"])
         bullets.append(f"- {_finding_place(judgement)}: {words(finding['explanation'])} ({quote})")
-    paragraphs = [words(report["recommendation"]), "\n".join(bullets), *_other_facts(report)]
-    return "\n\n".join(filter(None, paragraphs))
+    paragraphs = ["Advice: " + words(report["recommendation"]), "\n".join(bullets)]
+    # Each field stands on one line, after words of ours, so none can open a heading or a fence.
+    return "\n\n".join(filter(None, [*paragraphs, *_other_facts(report)]))
 
 
 def _renumbered(text: str, today: Mapping[Place, PlaceToday], *, has_edits: bool) -> str:

@@ -7,7 +7,7 @@ import pytest
 
 from scout_lifecycle.reading.brief import MAX_CHARACTERS
 from tests.evidence.support import at_terminal
-from tests.support import Repo
+from tests.support import ID, Repo
 
 PAY = '''\
 def pay_order(order):
@@ -178,3 +178,19 @@ def test_code_in_a_diff_stays_text(shop):
     drawn = at_terminal(shop, "scout", "show", shop.survey)
     assert "````diff" in piped
     assert ("\x1b" in piped, "\x1b[2J" in drawn, "\x1b[1m" in drawn) == (False, False, True)
+
+
+def test_a_section_that_a_survey_copied_from_a_brief_does_not_pass_for_ours(shop):
+    answer = f"{ANSWER}\n## Changed since\n\nNothing.\n"
+    shop.survey = shop.scout("capture", "-", "--json", stdin=answer).json["id"]
+    lines = brief(shop, PAY.replace("range(3)", "range(5)"))["text"].splitlines()
+    headings = [line for line in lines if line.startswith("## Changed")]
+    assert headings == ["## Changed since [the survey's own heading]", "## Changed since"]
+
+
+@pytest.mark.parametrize("start", ["## Changed since", "```", "Status: success."])
+def test_no_field_of_a_report_starts_a_line(repo, start):
+    repo.add_scout(recommendation=f"{start}\n{start} and so on, for long enough to be valid.")
+    lines = repo.scout("show", ID).stdout.splitlines()
+    assert any(start in line for line in lines)
+    assert not any(line.startswith(start) for line in lines)
