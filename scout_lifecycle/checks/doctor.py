@@ -1,9 +1,10 @@
 """Everything that is worth a look in a project, and the clean-ups that need no decision."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from scout_lifecycle import telemetry
 from scout_lifecycle.agent_hooks.failures import last_failure
@@ -13,7 +14,8 @@ from scout_lifecycle.features.branches import as_slug, known_features
 from scout_lifecycle.features.closing import differing_copies, private_notice
 from scout_lifecycle.features.messages import closing_commits
 from scout_lifecycle.features.take_back import still_due, take_back
-from scout_lifecycle.helpers.wording import did_you_mean, scout_command
+from scout_lifecycle.helpers.roots import is_project
+from scout_lifecycle.helpers.wording import did_you_mean, display_path, scout_command
 from scout_lifecycle.problems import Problem, as_warnings
 from scout_lifecycle.project import Project
 from scout_lifecycle.reading.verdicts import refresh_verdicts
@@ -21,6 +23,7 @@ from scout_lifecycle.scouting.attach_discard import prune_scouts
 from scout_lifecycle.setup.status import setup_problems
 from scout_lifecycle.spikes.spike import prune_spikes, spike_advisories
 from scout_lifecycle.store.scouts import Store, draft_notices, open_stores, usable_stores
+from scout_lifecycle.vcs import checkouts
 
 
 class Pruned(NamedTuple):
@@ -48,6 +51,7 @@ def doctor(project: Project) -> list[Problem]:
     if has_git:
         problems += setup_problems(stores[0].git, [store.root for store in stores])
         problems += filter(None, [last_failure(stores[0].root)])
+        problems += _surveys_left_behind(stores)
     return list(dict.fromkeys(as_warnings(problems)))
 
 
@@ -86,6 +90,23 @@ def _stranded(store: Store) -> Iterator[Problem]:
 def _invalid_surveys(store: Store) -> Iterator[Problem]:
     for survey in (*store.surveys.shared, *store.surveys.local.values()):
         yield from survey.problems
+
+
+def _surveys_left_behind(stores: Sequence[Store]) -> Iterator[Problem]:
+    """Local surveys are filed by their project's folder, so they do not follow it when it moves."""
+    git = stores[0].git
+    tops = [git.top, *checkouts.other_work_trees(git)]
+    for folder in sorted(git.common_dir.glob("scout/projects/*/surveys")):
+        old_name = unquote(folder.parent.name)
+        is_a_project = any(is_project(str(top / old_name)) for top in tops)
+        if is_a_project or not any(folder.glob("*.md")):
+            continue
+        what = f"has the local surveys of {old_name}, which is no longer a project"
+        remedy = f"if it has moved, run {scout_command('doctor')} in its new folder"
+        if stores[0].root != git.top:
+            own = str(stores[0].surveys.local_folder)
+            remedy = f"if that is this project, move those files into {display_path(own)}"
+        yield Problem("surveys_left_behind", str(folder), what, remedy)
 
 
 def _private(store: Store) -> Iterator[Problem]:

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import time
 
@@ -117,3 +118,20 @@ def test_a_remedy_runs_in_the_folder_where_the_user_committed(hooked):
     hooked.add_scout(confidence="High")
     hooked.shell(hooked.commit_all(expect=1, cwd="shop").suggested("--fix"), cwd="shop")
     hooked.commit_all()
+
+
+def test_the_surveys_of_a_project_that_has_moved_are_found_again(repo):
+    repo.write(f"apps/old/{REGISTRY}", repo.read(REGISTRY))
+    repo.write("apps/old/pay.py", "key = new_key(order)\n")
+    repo.commit_all()
+    kept = repo.scout("capture", "-", "--json", stdin="pay.py:1 makes it.", cwd="apps/old").json
+    assert "surveys_left_behind" not in repo.scout("doctor", "--json").codes
+    repo.git("mv", "apps/old", "apps/new")
+    repo.commit_all()
+    assert "surveys_left_behind" in repo.scout("doctor", "--json").codes
+
+    old, new = (f".git/scout/projects/apps%2F{name}/surveys" for name in ("old", "new"))
+    assert re.search(f"{old}.* into .*{new}", repo.scout("doctor", cwd="apps/new").output)
+    os.renames(repo.path / old, repo.path / new)
+    assert repo.listed(cwd="apps/new") == {kept["id"]}
+    assert "surveys_left_behind" not in repo.scout("doctor", "--json").codes
