@@ -12,7 +12,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from scout_lifecycle.anchors.code import Texts
 from scout_lifecycle.anchors.model import Anchors, Place, overlaps
 from scout_lifecycle.evidence.findings import ABSENT, UNTRACED, Claim, claims_of
 from scout_lifecycle.evidence.quotes import FileText, Match
@@ -25,6 +24,7 @@ from scout_lifecycle.store.scouts import StoredReport
 Sighting = Trace | Match | str
 
 _VERSION_1 = {"version": 1, "sightings": {str: list}}
+_START_OF_VERSION_1 = b'{"version": 1,'
 
 
 class _Version1Entry(NamedTuple):
@@ -65,6 +65,8 @@ class History:
 
         Parsing is slow, so a file that is the same today may be left without definitions.
         """
+        from scout_lifecycle.anchors.code import Texts
+
         by_id: dict[str, Anchors] = defaultdict(lambda: Anchors([], [], {}))
         for text, in_file in self._versions(seen):
             places = {c: place for c in in_file if (place := self._place(text, seen[c]))}
@@ -124,8 +126,18 @@ class History:
         return UNTRACED
 
 
+def best_record(scout: StoredReport) -> bytes | None:
+    """A copy's own evidence record, or the archived one where that knows more."""
+    own = scout.evidence_record
+    if own and not own.startswith(_START_OF_VERSION_1):
+        return own
+    archived = scout.archived_copy.evidence_record if scout.archived_copy else None
+    return archived or own
+
+
 def _version_1_entries(scout: StoredReport) -> Iterator[tuple[Claim, _Version1Entry]]:
-    record = scout.evidence_record and parse_record(scout.evidence_record, _VERSION_1)
+    content = best_record(scout)
+    record = content and parse_record(content, _VERSION_1)
     if not record:
         return
     for claim in claims_of(scout.report):

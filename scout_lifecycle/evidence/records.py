@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from scout_lifecycle.anchors.code import WorkTree
 from scout_lifecycle.anchors.model import Anchors, Place
 from scout_lifecycle.evidence import record_file
 from scout_lifecycle.evidence.findings import (
@@ -51,6 +50,7 @@ def check_draft(
 
     `last_lines` has the end of each range that the scout cited, by the finding's number.
     """
+    from scout_lifecycle.anchors.code import WorkTree
     from scout_lifecycle.anchors.make import make_anchors
 
     sources, claims = Sources(project.root), claims_of(report)

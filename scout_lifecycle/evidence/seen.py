@@ -11,7 +11,7 @@ from scout_lifecycle.evidence.findings import (
     Claim,
     claims_of,
 )
-from scout_lifecycle.evidence.older import History, Sighting
+from scout_lifecycle.evidence.older import History, Sighting, best_record
 from scout_lifecycle.evidence.quotes import FileText, Match
 from scout_lifecycle.evidence.sources import Sources
 from scout_lifecycle.evidence.traces import Trace
@@ -23,7 +23,7 @@ class Seen:
         # These three go by scout id.
         self.claims = {scout.id: claims_of(scout.report) for scout in scouts}
         self.records = {
-            scout.id: record_file.read(scout.evidence_record, self.claims[scout.id])
+            scout.id: record_file.read(best_record(scout), self.claims[scout.id])
             for scout in scouts
         }
         self.times = {scout.id: scout.seconds for scout in scouts}

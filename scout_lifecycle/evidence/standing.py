@@ -10,6 +10,7 @@ from scout_lifecycle.anchors.model import Anchors, Place
 from scout_lifecycle.evidence import record_file
 from scout_lifecycle.evidence.checker import Checker
 from scout_lifecycle.evidence.findings import Judgement, claims_of
+from scout_lifecycle.evidence.older import best_record
 from scout_lifecycle.evidence.sources import Sources
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.fields import plain_path
@@ -58,7 +59,7 @@ def anchors_of(scout: Scout) -> Anchors:
         return scout.anchors
     assert isinstance(scout, StoredReport)
     claims = claims_of(scout.report)
-    if recorded := record_file.read(scout.evidence_record, claims).anchors:
+    if recorded := record_file.read(best_record(scout), claims).anchors:
         return recorded
     places = [
         Place(plain_path(claim.file), claim.line, claim.line, claim.label) for claim in claims

@@ -1,6 +1,5 @@
 """See through Markdown's escapes, which would hide a secret from every pattern."""
 
-import html
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -25,6 +24,9 @@ def readings_of(source: str) -> list[Reading]:
     as_it_is = Reading(source, range(len(source) + 1))
     if "\\" not in source and "&" not in source:
         return [as_it_is]
+
+    import html  # A close of reports never comes here, and this takes a millisecond.
+
     characters, offsets = [], []
     for unit in re.finditer(_ESCAPE_OR_CHARACTER, source):
         characters.append(html.unescape(unit[0])[-1])

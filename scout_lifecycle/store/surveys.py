@@ -9,9 +9,8 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Literal, NamedTuple, get_args
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
-from scout_lifecycle.anchors.model import Anchors
 from scout_lifecycle.helpers import clock, files, roots
 from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Problem, Refusal
@@ -19,9 +18,11 @@ from scout_lifecycle.project import SURVEYS
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.schemas.check import unreadable
 from scout_lifecycle.store.model import Scout, Source
-from scout_lifecycle.surveys import file
-from scout_lifecycle.surveys.file import Survey
 from scout_lifecycle.vcs.git import Git, literal
+
+if TYPE_CHECKING:  # Most commits read only the records, so the survey's format loads on demand.
+    from scout_lifecycle.anchors.model import Anchors
+    from scout_lifecycle.surveys.file import Survey
 
 # A commit has "passed over" a survey that was no longer worth sharing.
 State = Literal["new", "reminded", "passed over", "staged"]
@@ -70,7 +71,9 @@ class StoredSurvey(Scout):
         self._source = surveys.source
 
     @cached_property
-    def checked(self) -> tuple[Survey | None, list[Problem]]:
+    def checked(self) -> "tuple[Survey | None, list[Problem]]":
+        from scout_lifecycle.surveys import file
+
         if not self.is_local and not files.is_inside(self.path, self.project.root):
             what, remedy = "is a link that leads out of the project", "put the survey itself there"
             return None, [Problem("path_outside_root", self.path, what, remedy)]
@@ -88,13 +91,13 @@ class StoredSurvey(Scout):
         return Record(*map(stored.get, Record._fields)) if stored else _DAMAGED
 
     @property
-    def survey(self) -> Survey:
+    def survey(self) -> "Survey":
         survey, _ = self.checked
         assert survey, "an invalid survey has no content"
         return survey
 
     @property
-    def anchors(self) -> Anchors:
+    def anchors(self) -> "Anchors":
         return self.survey.anchors
 
     @property
@@ -194,6 +197,8 @@ class Surveys:
     @cached_property
     def shared(self) -> list[StoredSurvey]:
         """A file may have any name. One with no id to be found is known by that name."""
+        from scout_lifecycle.surveys import file
+
         copies = []
         for name, path in _markdown_files(self.shared_folder):
             if file.is_survey_name(f"{SURVEYS}/{name}"):
@@ -205,8 +210,10 @@ class Surveys:
     def shared_ids(self) -> set[str]:
         return {copy.id for copy in self.shared}
 
-    def keep(self, survey: Survey, record: Record) -> StoredSurvey:
+    def keep(self, survey: "Survey", record: Record) -> StoredSurvey:
         """Store a local survey, in place of any with its id."""
+        from scout_lifecycle.surveys import file
+
         path = self.local_path(survey.id)
         # The record comes first, since a survey without one counts as private.
         record = record._replace(feature=survey.feature, files=list(survey.anchors.blobs))
@@ -266,6 +273,8 @@ def _markdown_files(folder: str | None) -> Iterator[tuple[str, str]]:
 
 
 def _id_at(path: str) -> str | None:
+    from scout_lifecycle.surveys import file
+
     try:
         return file.id_in(files.read(path))
     except OSError:  # The survey's `problems` say why.
