@@ -40,9 +40,17 @@ def outdated_scouts(store: Store, *, shared: bool) -> list[Outdated]:
     else:
         judged = [s for s in scouts if not s.shared and not waits_for_a_close(store, s)]
     replaced_by = _replacements(store, scouts)
-    stale = _stale_everywhere(store, [scout for scout in judged if scout.id not in replaced_by])
-    replaced = [scout for scout in judged if scout.id in replaced_by]
-    return [Outdated(scout, replaced_by.get(scout.id)) for scout in (*replaced, *stale)]
+    successors = [store.get(scout_id) for scout_id in replaced_by.values()]
+    stale = {s.id for s in _stale_everywhere(store, list({*judged, *successors}))}
+    outdated = []
+    for scout in judged:
+        successor = replaced_by.get(scout.id)
+        # A successor from a branch that was given up takes no scout with it.
+        if successor and successor not in stale:
+            outdated.append(Outdated(scout, successor))
+        elif scout.id in stale:
+            outdated.append(Outdated(scout, None))
+    return outdated
 
 
 def prunable_outdated(store: Store) -> list[Scout]:

@@ -110,3 +110,15 @@ def test_a_survey_of_which_we_cannot_tell_is_neither_stale_nor_deleted(shop):
     brief = shop.scout("show", scout_id, "--json").json
     assert (brief["stale"], brief["unchanged"]) == (False, [])
     assert "Check what is unsure" in brief["text"]
+
+
+def test_a_survey_outlives_a_successor_from_a_branch_that_was_given_up(shop):
+    first = survey(shop)
+    shop.git("switch", "-c", "experiment")
+    rewrite_the_shop(shop)
+    second = survey(shop)
+    add_front_matter(shop, second, f"replaces: {first}")
+    shop.git("switch", "main")
+    for scout_id in (first, second):
+        make_old(shop, scout_id)
+    assert (pruned(shop), shop.listed()) == ([second], {first})
