@@ -10,6 +10,7 @@ from pathlib import Path
 
 from scout_lifecycle.definitions import Outline, outline
 from scout_lifecycle.helpers import files
+from scout_lifecycle.vcs import checkouts
 from scout_lifecycle.vcs.git import Git, line_joined, literal
 
 # A short id saves room. And a partial clone never downloads a blob that is asked for by one.
@@ -17,6 +18,7 @@ BLOB_ID_LENGTH = 12
 
 _SUBMODULE = "160000"
 _REGULAR_FILE = "100"
+_SKIPPED = "S"
 # `git grep` reads each file once for every word. Past this many, reading all files is quicker.
 _MOST_WORDS_TO_GREP = 50
 
@@ -168,6 +170,29 @@ class WorkTree(Code):
             return files.read(path) if files.is_inside(path, self.root) else None
         except (OSError, ValueError):  # A name with a NUL raises ValueError.
             return None
+
+    def is_unreadable(self, name: str) -> bool:
+        return super().is_unreadable(name) or self.is_left_out(name)
+
+    def is_left_out(self, name: str) -> bool:
+        """Whether the project has the file, and only a sparse checkout keeps it off the disk."""
+        return self.read(name) is None and name in self._sparse_ids
+
+    @cached_property
+    def _sparse_ids(self) -> dict[str, str]:
+        if not self.git or not checkouts.may_be_sparse(self.git):
+            return {}
+        ids = {}
+        listing = ("ls-files", "-t", "--stage", "-z", "--", literal(self._folder or "."))
+        for record in self.git.names(*listing):
+            entry, _, name = record.partition("\t")
+            flag, _, blob_id, _ = entry.split()
+            if flag == _SKIPPED:
+                ids[name.removeprefix(self._folder)] = blob_id
+        return ids
+
+    def _blob_id(self, name: str) -> str:
+        return self._sparse_ids[name] if self.is_left_out(name) else super()._blob_id(name)
 
     def _ids_to_search(self) -> dict[str, str]:
         """The index knows the ids of tracked files, which spares reading them all."""

@@ -5,9 +5,9 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path, PurePosixPath
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from scout_lifecycle.evidence.findings import Claim
 from scout_lifecycle.evidence.following import follow_from
@@ -18,6 +18,9 @@ from scout_lifecycle.helpers import clock, files
 from scout_lifecycle.reports.fields import name_within
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.git import Git
+
+if TYPE_CHECKING:
+    from scout_lifecycle.anchors.code import WorkTree
 
 Item = TypeVar("Item")
 
@@ -66,11 +69,19 @@ class Sources:
                 content = files.read_if_present(self._inside + name) or b""
             except OSError as error:
                 return Unreadable(f"the file cannot be read ({error.strerror})")
+            if not content and self._work_tree.is_left_out(name):
+                return Unreadable("the file is not in this sparse checkout")
             if self._bytes_kept > _MOST_BYTES_KEPT:
                 self._texts, self._bytes_kept = {}, 0
             self._texts[name] = decode(content, name)
             self._bytes_kept += len(content)
         return self._texts[name]
+
+    @cached_property
+    def _work_tree(self) -> "WorkTree":
+        from scout_lifecycle.anchors.code import WorkTree
+
+        return WorkTree(self.root, self.git)
 
     def hashed(self, cited: str) -> HashedLines:
         """Today's lines, or none if the file cannot be read."""

@@ -15,6 +15,7 @@ from scout_lifecycle.evidence.check import CodeLine, check_scouts, excerpts
 from scout_lifecycle.evidence.findings import Judgement
 from scout_lifecycle.evidence.standing import standings
 from scout_lifecycle.helpers.wording import count, display_path
+from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project, retirement, retraction
 from scout_lifecycle.reading import brief_answer, brief_changes, brief_news
 from scout_lifecycle.reading.hook_log import note_opened
@@ -25,6 +26,7 @@ from scout_lifecycle.store.surveys import StoredSurvey
 from scout_lifecycle.vcs.git import Git
 
 MAX_CHARACTERS = 28_000
+_NO_NEWS = "We cannot tell what is new, since git could not read the earlier code."
 
 
 class Located(NamedTuple):
@@ -38,9 +40,9 @@ class Located(NamedTuple):
 class Brief:
     """`text` is the whole brief, as Markdown. The other attributes give its facts."""
 
-    def __init__(self, scout: Scout) -> None:
+    def __init__(self, scout: Scout, code: WorkTree) -> None:
         self.scout = scout
-        self._code = WorkTree(scout.project.root, Git.find(scout.project.root))
+        self._code = code
         (self._standing,) = standings(scout.project, [scout], self._code)
         self._verdicts = self._standing.followed.verdicts
         self._code.load_old_blobs(self._edited_files.values())
@@ -51,10 +53,11 @@ class Brief:
 
     @cached_property
     def text(self) -> str:
-        heading = f"# {self.scout.title}"
+        title = brief_answer.unanchored(self.scout.title, has_edits=bool(self._edited_files))
+        heading = f"# {title}"
         opening = "\n\n".join([heading, " ".join(self._preface()), self._answer()])
         named = brief_answer.uncited_definitions(self._standing)
-        news = brief_news.section(self._news)
+        news = _NO_NEWS if self._news is None else brief_news.section(self._news)
         if len(opening + named + news) > MAX_CHARACTERS * 0.8:  # What has changed matters more.
             named = news = ""
         room = MAX_CHARACTERS - len("\n\n".join([opening, named, "", news, ""]))
@@ -63,7 +66,7 @@ class Brief:
 
     @property
     def new(self) -> list[Located]:
-        return [Located(item.file, item.name, item.line) for item in self._news]
+        return [Located(item.file, item.name, item.line) for item in self._news or ()]
 
     @cached_property
     def findings(self) -> list[tuple[Judgement, list[CodeLine]]]:
@@ -76,8 +79,11 @@ class Brief:
         return check_scouts(self.scout.project, [self.scout])
 
     @cached_property
-    def _news(self) -> list[brief_news.Item]:
-        return brief_news.news(self.scout, self._standing, self._code)
+    def _news(self) -> list[brief_news.Item] | None:
+        try:
+            return brief_news.news(self.scout, self._standing, self._code)
+        except Refusal:  # A partial clone must download old files, and may have no network.
+            return None
 
     @cached_property
     def _edited_files(self) -> dict[str, str]:
@@ -115,8 +121,9 @@ def show_scout(project: Project, part_of_id: str) -> Brief:
     """The brief of the scout with this id, or with the one id that starts or ends so."""
     scout = find_scout(open_stores(project.root), part_of_id)
     note_opened(str(scout.project.root), scout.id)
-    refresh_verdicts(scout.project, [scout.id])  # The offer should agree with the brief.
-    return Brief(scout)
+    code = WorkTree(scout.project.root, Git.find(scout.project.root))
+    refresh_verdicts(scout.project, [scout.id], code)  # The offer should agree with the brief.
+    return Brief(scout, code)
 
 
 def _where(verdict: Verdict) -> Located:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 from scout_lifecycle.anchors.follow import PlaceToday
 from scout_lifecycle.anchors.model import Place, overlaps
@@ -37,7 +38,7 @@ def uncited_definitions(standing: Standing) -> str:
     by_file = defaultdict(list)
     for verdict in standing.followed.verdicts:
         is_cited = any(overlaps(verdict.anchor, place) for place in places)
-        if verdict.state == "unchanged" and verdict.today and not is_cited:
+        if verdict.state == "unchanged" and verdict.today and verdict.today.name and not is_cited:
             file, name, first, *_ = verdict.today
             by_file[file].append(f"{code_span(name.rpartition('.')[2])} {first}")
     lines = [f"- {file}: {', '.join(definitions)}" for file, definitions in by_file.items()]
@@ -45,11 +46,7 @@ def uncited_definitions(standing: Standing) -> str:
 
 
 def of_report(report: Report, judgements: Sequence[Judgement], *, has_edits: bool) -> str:
-    def words(text: str) -> str:
-        """A report's prose may have line numbers too, of which nothing was recorded."""
-        text = " ".join(text.split())
-        return _renumbered(text, {}, has_edits=True) if has_edits else text
-
+    words = partial(unanchored, has_edits=has_edits)
     bullets = []
     for finding, judgement in zip(report["findings"], judgements, strict=True):
         quote = code_span(finding["evidence"])
@@ -57,6 +54,12 @@ def of_report(report: Report, judgements: Sequence[Judgement], *, has_edits: boo
     paragraphs = ["Advice: " + words(report["recommendation"]), "\n".join(bullets)]
     # Each field stands on one line, after words of ours, so none can open a heading or a fence.
     return "\n\n".join(filter(None, [*paragraphs, *_other_facts(report)]))
+
+
+def unanchored(text: str, *, has_edits: bool) -> str:
+    """A title or a report's prose may have line numbers too, of which nothing was recorded."""
+    text = " ".join(text.split())
+    return _renumbered(text, {}, has_edits=True) if has_edits else text
 
 
 def _renumbered(text: str, today: Mapping[Place, PlaceToday], *, has_edits: bool) -> str:

@@ -8,7 +8,8 @@ from scout_lifecycle.evidence.standing import Standing
 from scout_lifecycle.helpers.escape import code_span, fenced
 from scout_lifecycle.reading.diffs import Hunk, diff
 
-_HEADING = "## Changed since\n\nDiffs leave out comments. Their numbers are today's lines."
+_HEADING = "## Changed since\n\n"
+_OF_DIFFS = "Diffs leave out comments. Their numbers are today's lines.\n\n"
 # A scout rests on the whole of a short definition, but on a long one only around what it cites.
 _SHORT_DEFINITION = 60
 _NEAR = 15
@@ -48,7 +49,7 @@ def section(standing: Standing, code: Code, room: int) -> str:
     changes = list(_changes(standing, code))
     if not changes:
         return ""
-    spare = room - len(_HEADING) - sum(len(change.text()) + 2 for change in changes)
+    spare = room - len(_HEADING + _OF_DIFFS) - sum(len(change.text()) + 2 for change in changes)
     wanted = [(hunk, change) for change in changes for hunk in change.wanted]
     for hunk, change in sorted(wanted, key=lambda pair: len(pair[0].text)):
         before = len(change.text())
@@ -65,7 +66,8 @@ def section(standing: Standing, code: Code, room: int) -> str:
         left_out += 1
     if left_out:
         items.append(f"- {left_out} more do not fit here; `--json` lists them")
-    return f"{_HEADING}\n\n" + "\n".join(items)
+    has_diffs = any(change.shown for change in changes)
+    return _HEADING + (_OF_DIFFS if has_diffs else "") + "\n".join(items)
 
 
 def _changes(standing: Standing, code: Code) -> Iterator[_Change]:
@@ -99,7 +101,7 @@ def _described(verdict: Verdict) -> str:
     then, today = verdict.anchor, verdict.today
     name = code_span(then.name) if then.name else "A block of lines"
     if verdict.state == "unsure":
-        return f"{name} in {then.file}: unsure, since we cannot tell which version the scout saw"
+        return f"{name} in {then.file}: unsure, since we cannot compare it with what the scout saw"
     if today is None:
         return f"{name} in {then.file}: {verdict.state}"
     events = []

@@ -24,6 +24,7 @@ from scout_lifecycle.reading.index import (
 )
 
 if TYPE_CHECKING:
+    from scout_lifecycle.anchors.code import WorkTree
     from scout_lifecycle.evidence.standing import Standing
     from scout_lifecycle.store.model import Scout
     from scout_lifecycle.store.scouts import Store
@@ -32,17 +33,20 @@ _JUDGED_AT_ONCE = 1000
 _WAIT_SECONDS = 0.3
 
 
-def refresh_verdicts(project: Project, ids: Collection[str] | None = None) -> None:
+def refresh_verdicts(
+    project: Project, ids: Collection[str] | None = None, code: "WorkTree | None" = None
+) -> None:
     """Refresh the verdicts on which the agent hook relies, of these scouts or of all.
 
     This is for a command that has other work, so it makes no index and adds no scout to one.
+    `code` lets it keep what is parsed, and must not have read any file yet.
     """
 
     def refresh(index: Index) -> None:
         query = f"SELECT id, scout FROM states JOIN scouts USING (scout) WHERE {IS_IN_USE}"
         numbers = dict(index.rows(query))
         wanted = numbers.keys() if ids is None else numbers.keys() & ids
-        Judge(index, project).refresh(numbers[scout_id] for scout_id in wanted)
+        Judge(index, project, code=code).refresh(numbers[scout_id] for scout_id in wanted)
 
     root = str(project.root)
     if os.path.exists(index_path(root) or ""):
@@ -53,7 +57,14 @@ def refresh_verdicts(project: Project, ids: Collection[str] | None = None) -> No
 class Judge:
     """Brings the verdicts of one index up to date."""
 
-    def __init__(self, index: Index, project: Project, store: "Store | None" = None) -> None:
+    def __init__(
+        self,
+        index: Index,
+        project: Project,
+        store: "Store | None" = None,
+        code: "WorkTree | None" = None,
+    ) -> None:
+        self._code = code
         self._index = index
         self._project = project
         self._store = store
@@ -95,7 +106,8 @@ class Judge:
         from scout_lifecycle.evidence.standing import standings
 
         scouts = list(by_number.values())
-        standing_of = dict(zip(by_number, standings(self._project, scouts), strict=True))
+        judged = standings(self._project, scouts, self._code)
+        standing_of = dict(zip(by_number, judged, strict=True))
         with self._index.writing():
             # Another process may have removed a scout meanwhile, and none of it may come back.
             query = f"SELECT scout FROM states WHERE scout IN {sql_list(by_number)}"

@@ -7,7 +7,7 @@ import pytest
 
 from scout_lifecycle.reading.brief import MAX_CHARACTERS
 from tests.evidence.support import at_terminal
-from tests.support import ID, Repo
+from tests.support import ID, Repo, finding
 
 PAY = '''\
 def pay_order(order):
@@ -194,3 +194,38 @@ def test_no_field_of_a_report_starts_a_line(repo, start):
     lines = repo.scout("show", ID).stdout.splitlines()
     assert any(start in line for line in lines)
     assert not any(line.startswith(start) for line in lines)
+
+
+def test_a_line_number_in_the_title_does_not_pass_for_todays(shop):
+    answer = "The key is made at shop/pay.py:4 each time."
+    shop.survey = shop.scout("capture", "-", "--json", stdin=answer).json["id"]
+    text = brief(shop, f"import os\n{PAY}")["text"]
+    assert text.startswith("# The key is made at shop/pay.py:4 [unchecked] each time")
+    assert "shop/pay.py:5 each time." in text
+
+
+def test_a_file_that_a_sparse_checkout_leaves_out_is_not_removed(shop):
+    shop.add_scout(findings=[finding(line=4)])
+    shop.git("sparse-checkout", "set", "--cone", ".aioson")
+    assert len(brief(shop)["unchanged"]) == 3
+    assert "gone" not in shop.scout("evidence").stdout
+
+    shop.git("sparse-checkout", "disable")
+    shop.write("shop/pay.py", PAY.replace("range(3)", "range(5)"))
+    shop.commit_all()
+    shop.git("sparse-checkout", "set", "--cone", ".aioson")
+    told = brief(shop)
+    assert (told["stale"], told["changed"], len(told["unsure"])) == (False, [], 3)
+
+
+def test_a_partial_clone_with_no_network_gives_the_brief(shop, tmp_path):
+    shop.scout("share", shop.survey)
+    shop.write("shop/pay.py", PAY.replace("range(3)", "range(5)"))
+    shop.commit_all(env={"GIT_COMMITTER_DATE": f"{int(time.time()) + 60} +0000"})
+    shop.git("config", "uploadpack.allowFilter", "true")
+    shop.git("clone", "--filter=blob:none", shop.path.as_uri(), tmp_path / "partial")
+    clone = Repo(tmp_path / "partial")
+    clone.git("remote", "set-url", "origin", tmp_path / "nowhere")
+    text = clone.scout("show", shop.survey).stdout
+    assert "`pay_order` at shop/pay.py:1-6: changed" in text
+    assert "We cannot tell what is new" in text
