@@ -279,12 +279,19 @@ def _report_edit(name: str, copy: Report, whole: Report) -> Edit:
 def _survey_edit(name: str, survey: file.Survey) -> Edit:
     content = file.render(survey)
 
-    def refuse_other(existing: bytes) -> bytes:
-        if existing:
-            raise Refusal("id_conflict", f"{name} is another file already; rename that one")
+    name_is_taken = Refusal("id_conflict", f"{name} is another file already; rename that one")
+
+    def fill(tracked: bytes) -> bytes:
+        if tracked:
+            raise name_is_taken
         return content
 
-    return Edit(name, refuse_other, content, lambda existing: file.id_in(existing) == survey.id)
+    def may_replace(untracked: bytes) -> bool:
+        if file.id_in(untracked) != survey.id:
+            raise name_is_taken
+        return True
+
+    return Edit(name, fill, content, may_replace)
 
 
 def left_to_archive(

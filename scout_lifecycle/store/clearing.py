@@ -8,15 +8,18 @@ _FEW = 100
 
 
 def clear_archived_copies(store: Store) -> None:
-    """Delete each runtime report that both the default branch and the index have unchanged.
+    """Delete each runtime report that both the remote's default branch and the index have whole.
 
-    One from which text was withheld stays, since only this machine has that text.
+    A branch of this clone does not count, since a reset can drop its commits. A report from which
+    text was withheld stays, since only this machine has that text.
     """
     if len(store.runtime) <= _FEW:
         return
-    archived = {report.id for report in store.runtime if report.archived}
-    branch = checkouts.default_or_main_branch(store.git) if archived else None
+    branch = checkouts.default_branch(store.git)
     if branch is None:
+        return
+    archived = {report.id for report in store.runtime if report.archived}
+    if not archived:
         return
     upstream = Archive(store.project, store.index.at(branch))
     copies = [copy for copy in upstream.scouts if copy.id in archived]

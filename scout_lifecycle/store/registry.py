@@ -19,7 +19,7 @@ Verdict = Literal["PASS", "FAIL"]
 
 STATUS_AFTER = {"PASS": "done", "FAIL": "qa_failed"}
 STATUSES = ("planning", "in_progress", "paused", "qa_failed", "qa_blocked", "done", "abandoned")
-_HEADER = ("| slug | status | started | completed |", "|---|---|---|---|")
+_HEADER = ("| slug | status | started | completed |", "| ---- | ------ | ------- | --------- |")
 EMPTY = "\n".join(["# Features", "", *_HEADER, ""])
 
 # Every commit reads all rows, so those in the form that programs write get a fast path.

@@ -303,3 +303,11 @@ def test_a_folder_that_git_ignores_stops_no_commit(eager):
     eager.write(".git/info/exclude", "surveys/\n")
     assert "archive_ignored" in touch_the_shop(eager)
     assert shared_surveys(eager) == []
+
+
+def test_an_untracked_stranger_under_the_surveys_name_is_refused_and_stays(shop):
+    scout_id = survey(shop)
+    (row,) = shop.scout("share", scout_id, "--dry-run", "--json").json["shared"]
+    shop.write(row["path"], "My own notes.\n")
+    assert shop.scout("share", scout_id, "--json", expect=2).code == "id_conflict"
+    assert shop.read(row["path"]) == "My own notes.\n"

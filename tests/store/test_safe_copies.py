@@ -176,6 +176,16 @@ def test_a_submodules_work_trees_know_each_other(repo, tmp_path):
     assert inner.listed() == set()
 
 
+def test_with_no_remote_a_reset_past_a_close_loses_no_report(hooked):
+    for number in range(101):
+        hooked.add_scout(id=f"whole-{number}")
+    before = hooked.git("rev-parse", "HEAD").strip()
+    hooked.commit_all("feature:close checkout")
+    hooked.commit_all("A later commit")
+    hooked.git("reset", "--hard", before)
+    assert len(hooked.listed()) == 101
+
+
 def test_many_archived_reports_are_cleared_once_the_default_branch_has_them_whole(hooked, tmp_path):
     hooked.git("clone", "--bare", ".", tmp_path / "remote.git")
     hooked.git("remote", "add", "origin", tmp_path / "remote.git")
