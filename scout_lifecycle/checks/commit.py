@@ -9,13 +9,12 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from scout_lifecycle.checks.surveys import check_staged_surveys
 from scout_lifecycle.features.due import waiting_reports, waiting_surveys
 from scout_lifecycle.features.messages import unrecorded_closes
 from scout_lifecycle.helpers import clock
 from scout_lifecycle.helpers.wording import count, scout_command
 from scout_lifecycle.problems import Problem, as_warnings
-from scout_lifecycle.project import REGISTRY
+from scout_lifecycle.project import REGISTRY, SURVEYS
 from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.registry import STATUSES
 from scout_lifecycle.store.scouts import (
@@ -50,12 +49,21 @@ def check_commit(store: Store, staged: Iterable[str]) -> tuple[int, list[Problem
         # What a merge brings in is a teammate's to put right, and `scout ci` tells them so.
         is_theirs = report.problems and _is_inherited(store, name, entry.oid)
         problems += as_warnings(report.problems) if is_theirs else report.problems
-    survey_count, survey_problems = check_staged_surveys(store, names)
+    survey_count, survey_problems = _check_surveys(store, names)
     problems += survey_problems
     runtime = [report for report in store.runtime if report.ran_here]
     for stored in runtime:
         problems += stored.problems
     return len(entries) + survey_count + len(runtime), [*problems, *draft_notices(store.drafts())]
+
+
+def _check_surveys(store: Store, names: Sequence[str]) -> tuple[int, list[Problem]]:
+    if not any(name.startswith(SURVEYS) for name in names):
+        return 0, []
+
+    from scout_lifecycle.checks.surveys import check_staged_surveys
+
+    return check_staged_surveys(store, names)
 
 
 def _is_inherited(store: Store, name: str, oid: str) -> bool:

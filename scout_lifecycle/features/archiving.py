@@ -212,7 +212,7 @@ class ArchivePlan:
         for slug in sorted(slugs):
             if present[slug] or self._added[slug]:
                 names[slug] = archive.dossier_name(slug)
-        contents = archive.snapshot.read(names.values())
+        contents = archive.snapshot.read(archive.entries.keys() & names.values())
         for slug, name in names.items():
             self._add_to_dossier(slug, name, contents.get(name), present[slug])
 

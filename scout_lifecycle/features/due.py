@@ -7,7 +7,6 @@ Every commit runs this code, so it never lists the archive, which may be large, 
 from collections.abc import Collection, Iterable, Sequence
 from posixpath import basename
 
-from scout_lifecycle.features.branches import as_slug, current_feature
 from scout_lifecycle.project import retraction
 from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.scouts import Store, StoredReport
@@ -67,6 +66,8 @@ def features_taken_while_open(store: Store) -> set[str]:
 
 def rowless_features_of_branch(store: Store) -> set[str]:
     """The slugs under which this branch's reports are stored. An older one may have dots."""
+    from scout_lifecycle.features.branches import as_slug, current_feature
+
     slugs = features_of(store.runtime) - store.registry.slugs
     of_branch = current_feature(store) if slugs else None
     return {slug for slug in slugs if as_slug(slug) == of_branch}

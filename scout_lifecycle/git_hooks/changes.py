@@ -7,7 +7,6 @@ from posixpath import dirname
 from scout_lifecycle.features.archiving import Archived, ArchiveRequest, stage_archival
 from scout_lifecycle.features.closing import invalid_scouts_of, needing_id_notices
 from scout_lifecycle.features.due import features_of, waiting_scouts
-from scout_lifecycle.features.gate import pass_through_gate
 from scout_lifecycle.features.take_back import TakeBack, still_due
 from scout_lifecycle.helpers.wording import count, scout_command
 from scout_lifecycle.problems import Problem, Refusal, has_errors
@@ -20,7 +19,12 @@ from scout_lifecycle.vcs.staging import indexes_of, stage, staging_lock
 
 
 def change_commit(
-    store: Store, amended: Collection[str], *, may_take_back: bool, may_add: bool
+    store: Store,
+    staged: Mapping[str, str],
+    amended: Collection[str],
+    *,
+    may_take_back: bool,
+    may_add: bool,
 ) -> Archived:
     """With neither permission, as during a rebase, the commit only passes through the gate.
 
@@ -29,8 +33,9 @@ def change_commit(
     with staging_lock(store.git):
         with _remedy_for_hidden_edits("stage or stash that file, then commit again"):
             problems = _take_back(store) if may_take_back else []
-            staged = staged_changes(store.git)
-            problems += pass_through_gate(store, {*staged, *amended})
+            if problems:  # Files were taken out.
+                staged = staged_changes(store.git)
+            problems += _gate(store, {*staged, *amended})
         if not may_add or has_errors(problems):
             return Archived(problems=problems)
         # Outside the hook nothing is hidden, and the bullets can be staged on their own.
@@ -56,6 +61,17 @@ def _remedy_for_hidden_edits(remedy: str) -> Iterator[None]:
         if refusal.code != "unstaged_edits":
             raise
         raise Refusal(refusal.code, f"{refusal.message}; {remedy}") from None
+
+
+def _gate(store: Store, changed: Collection[str]) -> list[Problem]:
+    """The registry holds no scout's text, so a plain close has nothing to pass through the gate."""
+    names = set(store.index.names_below_root(changed)) - {REGISTRY}
+    if not any(map(store.project.is_managed_file, names)):
+        return []
+
+    from scout_lifecycle.features.gate import pass_through_gate
+
+    return pass_through_gate(store, changed)
 
 
 def _take_back(store: Store) -> list[Problem]:

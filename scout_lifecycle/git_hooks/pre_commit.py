@@ -136,7 +136,9 @@ class _Hook:
         from scout_lifecycle.git_hooks.changes import change_commit
 
         may_add = self._may_archive and not self._will_be_refused()
-        archived = change_commit(store, amended, may_take_back=self._may_archive, may_add=may_add)
+        archived = change_commit(
+            store, self._staged, amended, may_take_back=self._may_archive, may_add=may_add
+        )
         self._archived.append(archived)
         return list(archived.problems)
 

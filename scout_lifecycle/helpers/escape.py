@@ -1,12 +1,14 @@
 """Escape a report's text, so that no terminal, CI runner or Markdown viewer acts on it."""
 
 import re
-from unicodedata import category
 
 # These characters are invisible, though Unicode does not class them all as controls or formats.
 _INVISIBLE = (
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u3164\ufe00-\ufe0d\uffa0\U000e0000-\U000e0fff]"
 )
+# Each choice starts with its sign and then looks back, which lets the search skip all other text.
+_MARKUP = r"\[|\]|`|\*|\||~|_(?<![^\W_]_)|_(?![^\W_])"
+_SIGN_OF_AN_ADDRESS = r":(?=//)|\.(?<=[Ww]{3}\.)|@(?<=\w@)(?=\w)"
 
 
 def printable(text: str) -> str:
@@ -24,8 +26,8 @@ def markdown(text: str) -> str:
     text = text.replace("\\", "\\\\")
     text = re.sub(r"&(?=#?\w+;)", "&amp;", text).replace("<", "&lt;")
     # Escape emphasis, code, tables and links, then the bare addresses that GitHub would link.
-    text = re.sub(r"[\[\]`*|~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
-    return re.sub(r"(?i):(?=//)|(?<=www)\.|(?<=\w)@(?=\w)", r"\\\g<0>", text)
+    text = re.sub(_MARKUP, r"\\\g<0>", text)
+    return re.sub(_SIGN_OF_AN_ADDRESS, r"\\\g<0>", text)
 
 
 def code_span(code: str) -> str:
@@ -45,7 +47,9 @@ def without_invisible(line: str) -> str:
     """A line without the characters that show nothing or change how others show. Tabs stay."""
     if line.isascii() and line.isprintable():
         return line
-    return re.sub(_INVISIBLE, "", "".join(c for c in line if c == "\t" or _is_visible(c)))
+    if not line.isprintable():
+        line = "".join(c for c in line if c == "\t" or _is_visible(c))
+    return re.sub(_INVISIBLE, "", line)
 
 
 def _longest_run_of_backticks(code: str) -> int:
@@ -54,4 +58,6 @@ def _longest_run_of_backticks(code: str) -> int:
 
 def _is_visible(character: str) -> bool:
     """`isprintable` alone would hide an emoji that is newer than this Python."""
+    from unicodedata import category
+
     return character.isprintable() or category(character) not in ("Cc", "Cf", "Cs", "Zl", "Zp")

@@ -19,6 +19,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from posixpath import basename, dirname
+from typing import TYPE_CHECKING
 
 from scout_lifecycle.helpers import files
 from scout_lifecycle.helpers.wording import did_you_mean, display_path, scout_command
@@ -60,10 +61,12 @@ from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.registry import Registry
 from scout_lifecycle.store.runtime import Journal, Notes, RuntimeFolder, SafeCopies
 from scout_lifecycle.store.surveys import State, Surveys
-from scout_lifecycle.surveys import file as survey_file
 from scout_lifecycle.vcs import checkouts
 from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.snapshot import LINK_MODE, Entry, Snapshot
+
+if TYPE_CHECKING:  # An ordinary commit reads no survey, so their format loads on demand.
+    from scout_lifecycle.surveys.file import Survey
 
 # AIOSON reads every `scouts/*.json` as a report, so an evidence record needs another suffix.
 RECORD_SUFFIX = ".evidence"
@@ -537,15 +540,19 @@ class Archive:
     @cached_property
     def survey_names(self) -> dict[str, str]:
         """The file of each shared survey, by id. None is parsed for this."""
-        names = {survey_file.id_in(content): name for name, content in self._surveys.items()}
+        from scout_lifecycle.surveys.file import id_in
+
+        names = {id_in(content): name for name, content in self._surveys.items()}
         return {scout_id: name for scout_id, name in names.items() if scout_id}
 
-    def survey_at(self, name: str) -> survey_file.Survey | None:
+    def survey_at(self, name: str) -> "Survey | None":
         """The survey in a file, if that is there and valid."""
-        survey, _ = survey_file.check(self._surveys.get(name, b""), self.path(name))
+        from scout_lifecycle.surveys.file import check
+
+        survey, _ = check(self._surveys.get(name, b""), self.path(name))
         return survey
 
-    def surveys_of(self, slugs: Collection[str]) -> list[survey_file.Survey]:
+    def surveys_of(self, slugs: Collection[str]) -> "list[Survey]":
         """The valid surveys of these features. Most have no feature, and are not parsed."""
         if not slugs:
             return []
@@ -554,8 +561,10 @@ class Archive:
 
     @cached_property
     def _surveys(self) -> dict[str, bytes]:
+        from scout_lifecycle.surveys.file import is_survey_name
+
         listed = self.snapshot.entries([SURVEYS])
-        entries = {name: e for name, e in listed.items() if survey_file.is_survey_name(name)}
+        entries = {name: e for name, e in listed.items() if is_survey_name(name)}
         return dict(self.snapshot.contents(entries))
 
     def name(self, scout: StoredReport) -> str:

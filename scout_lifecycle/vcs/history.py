@@ -8,7 +8,6 @@ count, and their names are relative to it.
 import math
 import os
 import re
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -59,6 +58,8 @@ def recent_commits(git: Git) -> list[Commit]:
 
 def commits_at(git: Git, times: Sequence[float]) -> list[str | None]:
     """For each time, the last commit at or before it that leads to HEAD."""
+    from bisect import bisect_right
+
     if not times:
         return []
     earliest = max(math.floor(min(times)), 0)  # Git would read a negative time as a huge one.

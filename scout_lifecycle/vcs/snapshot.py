@@ -81,10 +81,10 @@ class Snapshot:
         wanted = set(names)
         if not wanted:
             return {}
-        if len(wanted) > _MOST_PATHSPECS:
-            listed = self._list({name.partition("/")[0] for name in wanted})
-            return {name: entry for name, entry in listed.items() if _is_among(name, wanted)}
-        return self._list(wanted)
+        if len(wanted) <= _MOST_PATHSPECS:
+            return self._list(wanted)
+        listed = self._list(_folders_around(wanted))
+        return {name: entry for name, entry in listed.items() if _is_among(name, wanted)}
 
     def _filtered(self, names: Iterable[str]) -> list[str]:
         return self.names_below_root(self.git.filtered([self.prefix + name for name in names]))
@@ -121,6 +121,13 @@ def staged_changes(git: Git, *within: str) -> dict[str, str]:
     """What the next commit does to each file that it changes, as a letter such as A, M or D."""
     records = git.names(*STAGED_CHANGES, *map(literal, within))
     return dict(zip(records[1::2], records[::2], strict=True))
+
+
+def _folders_around(names: set[str]) -> set[str]:
+    """The innermost folders that hold these names, and are few enough to ask git for."""
+    while len(names) > _MOST_PATHSPECS and any("/" in name for name in names):
+        names = {name.rpartition("/")[0] or name for name in names}
+    return names
 
 
 def _is_among(name: str, wanted: set[str]) -> bool:

@@ -232,7 +232,9 @@ def _write_index(git: Git, changes: Sequence[Change]) -> None:
     options = _options_to_rewrite(git, rewritten)
     if removed:
         options += ["--force-remove", *removed, "--no-force-remove"]
-    update = ("-c", "core.safecrlf=false", "update-index", "--add", *options, "-z", "--stdin")
+    # Compressing takes half of git's time here, and git does it anyway when it packs the objects.
+    settings = ("-c", "core.safecrlf=false", "-c", "core.looseCompression=0")
+    update = (*settings, "update-index", "--add", *options, "-z", "--stdin")
     _change_index(git, *update, records=new)
     # A rewritten entry loses its skip-worktree flag, and its absent file would look deleted.
     if sparse:
