@@ -8,8 +8,6 @@ from ruamel.yaml import YAML
 from tests.runners import Runners
 from tests.support import ENGINE, REGISTRY
 from tests.verbs.agent import prep_flags
-from tools.benchmarks import agent_hook, evidence_speed, surveys
-from tools.benchmarks.spikes import overhead
 from tools.benchmarks.timing import Run, medians, print_head, print_row, says
 
 SIZES = (100, 1000, 10_000)
@@ -107,13 +105,3 @@ def manual_prep(repo, _, runner):
     return Run(
         repo, [runner, "run", "--hook-stage", "manual", "scout-prep"], says("Prepared scout-")
     )
-
-
-PARTS = {
-    "agent-hook": (agent_hook.main,),
-    "growth": (growth, close_growth),
-    "surveys": (surveys.main,),
-    "runners": (through_runners,),
-    "spikes": (overhead,),
-    "evidence": (evidence_speed.beside_first_release,),
-}

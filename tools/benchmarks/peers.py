@@ -101,15 +101,21 @@ class Peers:
     def hook(self):
         for size in (1000, 10_000):
             repo = self.corpus.project(self.scratch / f"hook-{size}", archived=size, in_both=100)
-            repo.scout("init", "--runner=git")
-            repo.commit_all()
-            repo.write("shop/pay.py", "changed\n")
-            repo.git("add", "shop")
-            stages = ["sh", "-c", ".git/hooks/pre-commit && .git/hooks/post-commit"]
-            run = Run(repo, stages, lambda output: not output, IN_A_COMMIT)
-            self.against_one_file(f"Both stages of a commit, {size:,} archived", run, goal=4)
+            self.both_stages(f"{size:,} archived", repo)
         search = Run(repo, ["scout", "search", "event", "loop"], says("scout-feature-"))
         self.against_one_file("Warm search, 10,000 scouts", search)
+        repo = self.corpus.project(self.scratch / "hook-surveys")
+        self.corpus.keep_surveys(repo, 100)
+        self.both_stages("100 local surveys", repo)
+
+    def both_stages(self, case, repo):
+        repo.scout("init", "--runner=git")
+        repo.commit_all()
+        repo.write("shop/pay.py", "changed\n")
+        repo.git("add", "shop")
+        stages = ["sh", "-c", ".git/hooks/pre-commit && .git/hooks/post-commit"]
+        run = Run(repo, stages, lambda output: not output, IN_A_COMMIT)
+        self.against_one_file(f"Both stages of a commit, {case}", run, goal=4)
 
     def close(self):
         self.close_all(

@@ -1,11 +1,7 @@
 """Commits and `scout share` on a machine that has many scouts of its own."""
 
 import itertools
-from pathlib import Path
 
-from scout_lifecycle.project import open_project
-from scout_lifecycle.store.scouts import Store
-from scout_lifecycle.store.surveys import Record
 from tools.benchmarks.commands import closing_commit
 from tools.benchmarks.timing import Run, medians, print_head, print_row, says
 
@@ -15,6 +11,7 @@ def own_archive(corpus, scratch):
     print_head("Own scouts archived", "The first commit, ms", "Then one that closes 20, ms")
     for size in (0, 2500):
         repo = corpus.project(scratch / f"own-{size}", archived=2500, in_both=size)
+        repo.git("update-ref", "refs/remotes/origin/main", "HEAD")  # As after a push.
         repo.scout("init", "--runner=git")
         repo.git("add", "-A")
         first = Run(repo, ["git", "commit", "-m", "Hooks"], says("Hooks")).seconds()
@@ -25,8 +22,8 @@ def own_archive(corpus, scratch):
 def local_surveys(corpus, scratch):
     print_head("Local surveys", "A commit that mentions none, ms", "`share`", "`share --all`")
     for size in (1, 100):
-        repo = corpus.project(scratch / f"local-{size}", surveys=size)
-        _make_local(repo)
+        repo = corpus.project(scratch / f"local-{size}")
+        corpus.keep_surveys(repo, size)
         repo.scout("init", "--runner=git")
         repo.commit_all()
         numbers = itertools.count()
@@ -41,11 +38,3 @@ def local_surveys(corpus, scratch):
             Run(repo, ["scout", "share", "--all", "--dry-run"], says(f"stage {size} scout")),
         ]
         print_row(size, *(f"{time:.0f}" for time in medians(runs, 7)))
-
-
-def _make_local(repo):
-    """Move the corpus's shared surveys out of git, as if they had been captured here."""
-    surveys = Store(open_project(repo.path)).surveys
-    for shared in surveys.shared:
-        surveys.keep(shared.survey, Record())
-        Path(shared.path).unlink()
