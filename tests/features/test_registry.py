@@ -75,7 +75,7 @@ def test_utf_16_is_named():
         Registry("| a | done |".encode("utf-16"))
 
 
-STATUS_TABLE = "| slug | status | started | completed |\n|---|---|---|---|\n"
+STATUS_TABLE = "| slug | status | started | completed |\n| ---- | ------ | ------- | --------- |\n"
 OWN_TABLES = [
     "| feature | owner | reviewer | notes |\n|---|---|---|---|\n| a | Payments | QA | Blocked |\n",
     "| feature | owner |\n|---|---|\n| a | |\n| b | Payments |\n",
