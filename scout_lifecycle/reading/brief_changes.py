@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from scout_lifecycle.anchors.code import Code
 from scout_lifecycle.anchors.follow import Verdict
+from scout_lifecycle.anchors.model import Anchor
 from scout_lifecycle.evidence.standing import Standing
 from scout_lifecycle.helpers.escape import code_span, fenced
 from scout_lifecycle.reading.diffs import Hunk, diff
@@ -13,6 +14,7 @@ _OF_DIFFS = "Diffs leave out comments. Their numbers are today's lines.\n\n"
 # A scout rests on the whole of a short definition, but on a long one only around what it cites.
 _SHORT_DEFINITION = 60
 _NEAR = 15
+_BRIEF_ENOUGH = 4000  # While the section is shorter than this, it shows distant changes too.
 _MOST_RANGES = 8
 
 
@@ -22,7 +24,8 @@ class _Change:
     def __init__(self, verdict: Verdict, hunks: list[Hunk], cited: Sequence[range]) -> None:
         self._verdict = verdict
         self._hunks = hunks
-        self.wanted = [hunk for hunk in hunks if self._is_near(hunk, cited)]
+        self.near = [hunk for hunk in hunks if self._is_near(hunk, cited)]
+        self.distant = [hunk for hunk in hunks if hunk not in self.near]
         self.shown: list[Hunk] = []
 
     def text(self) -> str:
@@ -49,16 +52,12 @@ def section(standing: Standing, code: Code, room: int) -> str:
     changes = list(_changes(standing, code))
     if not changes:
         return ""
-    spare = room - len(_HEADING + _OF_DIFFS) - sum(len(change.text()) + 2 for change in changes)
-    wanted = [(hunk, change) for change in changes for hunk in change.wanted]
-    for hunk, change in sorted(wanted, key=lambda pair: len(pair[0].text)):
-        before = len(change.text())
-        change.shown.append(hunk)
-        cost = len(change.text()) - before
-        if cost > spare:
-            change.shown.pop()
-        else:
-            spare -= cost
+    size = len(_HEADING + _OF_DIFFS) + sum(len(change.text()) + 2 for change in changes)
+    near = [(hunk, change) for change in changes for hunk in change.near]
+    size += _show_shortest(near, room - size)
+    distant = [(hunk, change) for change in changes for hunk in change.distant]
+    size += _show_shortest(distant, min(room, _BRIEF_ENOUGH) - size)
+    spare = room - size
     items = [change.text() for change in changes]
     left_out = 0
     while spare < 0 and items:
@@ -70,18 +69,43 @@ def section(standing: Standing, code: Code, room: int) -> str:
     return _HEADING + (_OF_DIFFS if has_diffs else "") + "\n".join(items)
 
 
+def _show_shortest(hunks: list[tuple[Hunk, _Change]], room: int) -> int:
+    """Show as many of the hunks as fit, and return the characters that this adds."""
+    added = 0
+    for hunk, change in sorted(hunks, key=lambda pair: len(pair[0].text)):
+        before = len(change.text())
+        change.shown.append(hunk)
+        cost = len(change.text()) - before
+        if added + cost > room:
+            change.shown.pop()
+        else:
+            added += cost
+    return added
+
+
 def _changes(standing: Standing, code: Code) -> Iterator[_Change]:
     verdicts = [v for v in standing.followed.verdicts if v.state != "unchanged" or _is_renamed(v)]
     files = {verdict.today.file for verdict in verdicts if verdict.today}
     private = _private_files(code, files)
+    changed = [v.today for v in verdicts if v.state == "changed" and v.today]
     for verdict in verdicts:
         today, hunks, cited = verdict.today, [], []
         if verdict.state == "changed" and today and today.file not in private:
             hunks = diff(verdict.anchor, standing.anchors.blobs[verdict.anchor.file], today, code)
+            hunks = [hunk for hunk in hunks if not _is_of_an_inner_one(hunk, today, changed)]
             for place in standing.followed.places:
                 if place.file == today.file and place.first and place.last:
                     cited.append(range(place.first, place.last + 1))
         yield _Change(verdict, hunks, cited)
+
+
+def _is_of_an_inner_one(hunk: Hunk, outer: Anchor, changed: Sequence[Anchor]) -> bool:
+    """Whether the diff of a function inside this one has the hunk too."""
+    for inner in changed:
+        is_inside = inner.file == outer.file and inner.name.startswith(f"{outer.name}.")
+        if is_inside and inner.first <= hunk.first and hunk.last <= inner.last:
+            return True
+    return False
 
 
 def _private_files(code: Code, names: set[str]) -> set[str]:

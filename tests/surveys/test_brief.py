@@ -133,6 +133,19 @@ def test_lines_that_are_only_indented_otherwise_take_one_line(shop):
     assert "order.total" not in text
 
 
+def test_a_change_far_from_the_cited_line_or_in_an_inner_function_is_shown_once(repo):
+    steps = "".join(f"    step_{n}()\n" for n in range(100))
+    inner = "    def finish():\n        close(one)\n        flush()\n"
+    repo.write("run.py", f"def run():\n{steps}{inner}")
+    repo.commit_all()
+    answer = "It starts at run.py:2, and `finish` closes at run.py:103."
+    scout_id = repo.scout("capture", "-", "--json", stdin=answer).json["id"]
+    edited = repo.read("run.py").replace("step_50", "halfway")
+    repo.write("run.py", edited.replace("(one)", "(two)"))
+    text = repo.scout("show", scout_id).stdout
+    assert (text.count("halfway()"), text.count("close(two)")) == (1, 1)
+
+
 def test_a_shallow_clone_gives_the_same_verdict_without_the_diff(shop, tmp_path):
     shop.scout("share", shop.survey)
     shop.commit_all("Share")
