@@ -170,8 +170,10 @@ def _split_body(text: str, start: int) -> tuple[str, Anchors]:
             remedy = "restore that comment from git, or delete it to leave the places unchecked"
             raise _Fault(f"has damaged anchors ({error})", remedy, line) from None
         body = before + after
-    for own_line in (_ANSWER_START, _ANSWER_END):
-        body = re.sub(rf"(?m)^{own_line}(?:\n\n?|\Z)", "", body)
+    # The answer may quote these lines in a block of code, so only the outermost are ours.
+    body = re.sub(rf"(?m)^{_ANSWER_START}(?:\n\n?|\Z)", "", body, count=1)
+    if ends := list(re.finditer(rf"(?m)^{_ANSWER_END}(?:\n\n?|\Z)", body)):
+        body = body[: ends[-1].start()] + body[ends[-1].end() :]
     if not body.strip():
         raise _Fault("has no answer", "write one below the front matter, or remove the file")
     return body.strip("\n").rstrip(), anchors

@@ -352,3 +352,9 @@ def test_two_surveys_never_have_one_ending(repo, monkeypatch):
     second = keep(repo, THREE_PLACES)
     assert second.id.endswith(b"abc".hex())
     assert repo.listed() == {first.id, second.id}
+
+
+def test_an_answer_may_quote_the_lines_that_frame_it(repo):
+    quoted = "<!-- prettier-ignore-start -->\n<!-- prettier-ignore-end -->"
+    answer = f"{ANSWER}\n\n```\n{quoted}\n```"
+    assert captured(repo, answer).text == answer
