@@ -9,6 +9,9 @@ from typing import Any
 from scout_lifecycle.features.archiving import AddedScout, Archived
 from scout_lifecycle.helpers.wording import count
 
+_VERBS = {"report": "Archived", "survey": "Shared", "bullet": "Added"}
+_VERBS_OF_A_DRY_RUN = {"report": "Would archive", "survey": "Would share", "bullet": "Would add"}
+
 
 def archived_data(archived: Archived) -> dict[str, list[Any]]:
     scouts = archived.scouts
@@ -21,14 +24,14 @@ def archived_data(archived: Archived) -> dict[str, list[Any]]:
 
 
 def archived_lines(archived: Archived, *, dry_run: bool = False) -> Iterator[str]:
-    archive, add = ("Would archive", "Would add") if dry_run else ("Archived", "Added")
+    verbs = _VERBS_OF_A_DRY_RUN if dry_run else _VERBS
     by_folder = attrgetter("folder")
     for folder, group in groupby(sorted(archived.scouts, key=by_folder), by_folder):
         scouts = list(group)
-        yield f"{archive} {count(len(scouts), 'scout')} in {folder}:"
+        yield f"{verbs[scouts[0].kind]} {count(len(scouts), 'scout')} in {folder}:"
         yield from (added_line(scout, scout.id) for scout in scouts)
     for dossier, number in Counter(name for name, _ in archived.restored_bullets).items():
-        yield f"{add} {count(number, 'missing bullet')} to {dossier}"
+        yield f"{verbs['bullet']} {count(number, 'missing bullet')} to {dossier}"
 
 
 def added_line(scout: AddedScout, label: str) -> str:

@@ -1,19 +1,11 @@
 """Accept a valid document quickly; hand any other to the slow path that explains it."""
 
 from collections.abc import Iterable
-from functools import partial
 from typing import Any
-
-import jiter
 
 from scout_lifecycle import schemas
 from scout_lifecycle.helpers import files
 from scout_lifecycle.problems import Problem
-
-# Keys repeat from report to report and values do not, so caching only the keys is the fastest.
-_parse_strictly = partial(
-    jiter.from_json, allow_inf_nan=False, catch_duplicate_keys=True, cache_mode="keys"
-)
 
 
 def check(content: bytes, path: str, schema: str) -> tuple[Any, list[Problem]]:
@@ -34,6 +26,15 @@ def parse_json(content: bytes, path: str) -> tuple[Any, list[Problem]]:
 
     document, problems = parse(content, path)
     return document.value if document else None, problems
+
+
+def _parse_strictly(content: bytes) -> Any:
+    import jiter  # A search, and a commit with no local report, parse none.
+
+    # Keys repeat from report to report and values do not, so caching only the keys is the fastest.
+    return jiter.from_json(
+        content, allow_inf_nan=False, catch_duplicate_keys=True, cache_mode="keys"
+    )
 
 
 def with_violations(

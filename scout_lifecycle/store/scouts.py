@@ -685,9 +685,6 @@ def _winner(copies: list[StoredReport]) -> StoredReport:
         return (valid or copies)[0]
     winner = next(scout for scout in valid if is_copy_of(archived.report, scout.report))
     winner.archived_copy = archived
-    # A runtime record may be missing or of version 1, and then the archived one knows more.
-    if not (record := winner.evidence_record) or record.startswith(b'{"version": 1,'):
-        winner.evidence_record = archived.evidence_record or record
     return winner
 
 

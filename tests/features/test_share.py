@@ -280,6 +280,7 @@ def test_the_setting_takes_a_survey_in_place_of_the_reminder_and_only_once(eager
     assert eager.run("git", "commit", "-q", "--allow-empty", "-m", "Other").output == ""
     output = touch_the_shop(eager)
     assert (scout_id in output, "scout share" in output) == (True, False)
+    assert "Shared 1 scout in .aioson/surveys" in output
     assert (len(shared_surveys(eager)), eager.status()) == (1, [])
     eager.git("reset", "--hard", "HEAD~")
     assert (touch_the_shop(eager), shared_surveys(eager)) == ("", [])
