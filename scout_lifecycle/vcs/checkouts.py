@@ -3,7 +3,7 @@
 import os
 import re
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from scout_lifecycle.helpers import files
@@ -127,6 +127,7 @@ def is_committing(git: Git) -> bool:
     )
 
 
+@lru_cache(maxsize=1)  # Several steps of one command ask, and none of them fetches.
 def default_branch(git: Git) -> str | None:
     """The ref of the remote's default branch, as last fetched."""
     wanted = [f"refs/remotes/*/{branch}" for branch in ("HEAD", "main", "master")]
