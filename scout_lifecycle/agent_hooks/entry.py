@@ -6,10 +6,10 @@ up the time allowed. So it, and all that it imports at the top, loads only what 
 
 from __future__ import annotations
 
+import json
 import os
 import sys
 
-from scout_lifecycle.agent_hooks import quick_json
 from scout_lifecycle.agent_hooks.adapters import sender_of
 
 TYPE_CHECKING = False
@@ -25,7 +25,7 @@ def main() -> NoReturn:
         content = sys.stdin.buffer.read()
         is_on = os.environ.get("SCOUT_AGENT_HOOKS") != "off"
         if is_on and (reply := answer(content)):
-            print(quick_json.dumps(reply), flush=True)
+            print(json.dumps(reply), flush=True)
     finally:
         os._exit(0)
 
@@ -35,7 +35,7 @@ def answer(content: bytes) -> Json | None:
     folder = os.curdir
     event_name = "an unreadable event"
     try:
-        message = quick_json.loads(content)
+        message = json.loads(content)
         if not isinstance(message, dict):
             raise ValueError("the event is not a JSON object")
         adapter = sender_of(message)

@@ -8,11 +8,11 @@ It lies in the common git folder, as a sub-agent may have a work tree of its own
 
 from __future__ import annotations
 
+import json
 import os
 import time
 import zlib
 
-from scout_lifecycle.agent_hooks import quick_json
 from scout_lifecycle.helpers import roots
 
 TYPE_CHECKING = False
@@ -108,14 +108,18 @@ class Trail:
             return []
         found = []
         with open(self.path, "rb") as file:
-            for entry in map(quick_json.loads, file):
-                if isinstance(entry, dict):  # A kill may have cut a line short.
+            for line in file:
+                try:
+                    entry = json.loads(line)
+                except ValueError:  # A kill may have cut a line short.
+                    continue
+                if isinstance(entry, dict):
                     found += entry.get(step, [])
         return list(dict.fromkeys(found))
 
     def _append(self, step: Step, values: Sequence[object]) -> None:
         with open(self.path, "a", encoding="ascii") as file:
-            file.write(quick_json.dumps({step: values}) + "\n")
+            file.write(json.dumps({step: values}) + "\n")
 
 
 def state_folder_of(folder: str) -> str | None:

@@ -365,4 +365,4 @@ def test_a_file_read_loads_next_to_nothing(repo, earlier):
     loaded = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
     assert earlier in ran.stdout
     assert "sqlite3" in loaded
-    assert loaded.isdisjoint({"typing", "pathlib", "subprocess", "hashlib", "shutil", "json"})
+    assert loaded.isdisjoint({"typing", "pathlib", "subprocess", "hashlib", "shutil"})
