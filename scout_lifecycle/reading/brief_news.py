@@ -58,7 +58,6 @@ def section(items: Sequence[Item]) -> str:
 
 class _Finder:
     def __init__(self, scout: Scout, standing: Standing, code: Code) -> None:
-        self._scout = scout
         self._standing = standing
         self._code = code
         self._todays = [verdict.today for verdict in standing.followed.verdicts if verdict.today]

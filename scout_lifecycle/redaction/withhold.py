@@ -170,6 +170,9 @@ class Redactor:
         if not reports:
             return []
         in_git = TextInGit(self._git, self._root)
+        known = {id(report): report for report in (*reports, *self._local_reports())}
+        # The finder asks about every local quote too, and one question reads each file once.
+        in_git.not_in_index(chain.from_iterable(map(quotes_of, known.values())))
         quotes = [quotes_of(report) for report in reports]
         missing = in_git.parts_not_in_git(chain.from_iterable(quotes))
         waiting = in_git.in_uncommitted_edits(missing)
@@ -179,7 +182,6 @@ class Redactor:
         for report, texts in zip(reports, prose, strict=True):
             # A session's id is random by design, so no part of it is doubtful.
             accounts.append(Account(list(texts - {report["parent_session_id"]})))
-        known = {id(report): report for report in (*reports, *self._local_reports())}
         finder = SecretFinder(in_git, self._local_files, list(known.values()))
         in_prose = finder.spans(set().union(*prose), accounts)
         in_quotes = _spans_in_quotes(set().union(*quotes), missing)
