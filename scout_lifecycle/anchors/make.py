@@ -162,10 +162,13 @@ def _only_held(anchors: Anchors, held: set[tuple[str, str]], index: Revision) ->
 
     places = []
     for place in anchors.places:
+        if blobs.get(place.file):  # Git has the very file, so all of the trace is safe.
+            places.append(place)
+            continue
         trace = Trace.parse(place.trace)
         # A line with no token is traced by its raw text, which git may lack.
         has_raw_text = any(end and end.token is None for end in (trace.first, trace.last))
-        if has_raw_text and not blobs.get(place.file):
+        if has_raw_text:
             place = _without_checksums(place)
         places.append(_untraced(place, anchors.definitions, lacking))
     return Anchors(definitions, places, blobs)

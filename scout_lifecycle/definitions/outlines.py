@@ -46,6 +46,7 @@ class Outline:
         self._source = Source(content, language)
         self._known: dict[tuple[str, int], Definition] = {}
         self._by_name: dict[str, list[Definition]] = {}
+        self._members: dict[str, list[Definition]] = {}
 
     @property
     def lines(self) -> list[bytes]:
@@ -62,9 +63,11 @@ class Outline:
 
     def members_of(self, container: str) -> list[Definition]:
         """Those whose name is this one and one more word. This parses the whole file."""
-        scope = f"{container}." if container else ""
-        near = self._outside_functions(lambda outer: scope.startswith(outer.scope))
-        return [found for found in near if found.name.rpartition(".")[0] == container]
+        if container not in self._members:
+            scope = f"{container}." if container else ""
+            near = self._outside_functions(lambda outer: scope.startswith(outer.scope))
+            self._members[container] = [d for d in near if d.name.rpartition(".")[0] == container]
+        return self._members[container]
 
     def around(self, line: int) -> Definition | None:
         """The innermost definition that has this line."""
