@@ -128,7 +128,7 @@ def _holding(entry: ListedScout) -> str:
 def _advice(entry: ListedScout) -> str:
     """A survey that has nothing but a title and places has that title as its recommendation."""
     advice = one_line(entry["recommendation"])
-    return "" if advice == entry["title"] else advice
+    return "" if advice == entry["title"] else _excerpt(advice)
 
 
 def _by_scout(findings: Sequence[RecalledFinding]) -> Iterator[str | Styled]:
@@ -139,6 +139,20 @@ def _by_scout(findings: Sequence[RecalledFinding]) -> Iterator[str | Styled]:
         if number:
             yield ""
         yield Styled(f"{scout_id}  {one_line(group[0]['question'])}", "bold")
-        yield f"  → {one_line(group[0]['recommendation'])}"
+        yield f"  → {_excerpt(group[0]['recommendation'])}"
         for finding in group:
-            yield f"  {finding['file']}:{finding['line']}  {one_line(finding['explanation'])}"
+            yield f"  {finding['file']}:{finding['line']}  {_excerpt(finding['explanation'])}"
+
+
+def _excerpt(text: str) -> str:
+    """A scout's words without their line numbers, which only a brief brings up to date."""
+    text = one_line(text)
+    if not any(map(str.isdigit, text)):
+        return text
+
+    from scout_lifecycle.surveys.mentions import mentions
+
+    for mention in reversed(mentions(text)):
+        if not mention.is_doubtful:
+            text = f"{text[: mention.start]}…{text[mention.end :]}"
+    return text

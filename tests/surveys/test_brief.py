@@ -146,6 +146,14 @@ def test_a_change_far_from_the_cited_line_or_in_an_inner_function_is_shown_once(
     assert (text.count("halfway()"), text.count("close(two)")) == (1, 1)
 
 
+@pytest.mark.parametrize("command", [["search", "retry"], ["recall", "shop/pay.py"]])
+def test_no_excerpt_has_an_old_line_number(shop, command):
+    shop.write("shop/pay.py", f"import keys\n{PAY}")
+    assert (
+        "(`shop/pay.py:…`) makes a key on each of 3 tries, at `:…`." in shop.scout(*command).stdout
+    )
+
+
 def test_a_shallow_clone_gives_the_same_verdict_without_the_diff(shop, tmp_path):
     shop.scout("share", shop.survey)
     shop.commit_all("Share")
