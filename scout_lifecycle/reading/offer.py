@@ -44,6 +44,7 @@ _MOST_CHARACTERS = {"long list": 7850, "list": 2490, "hint": 500}
 _MOST_IN_A_HINT = 3
 _MOST_IN_A_LIST = 400  # No more lines than this can fit.
 _MOST_TRIED = 10
+_ENDING = 6  # An id that we make ends in a dash and this many random hex digits.
 _MOST_OF_A_PROMPT = 2000  # A prompt says early what it wants, and the rest is often a pasted log.
 _MOST_IN_MEMORY = 100  # With no index file, each event reads all scouts again.
 _LOCK_SECONDS = 0.3
@@ -65,9 +66,18 @@ def offer(
         titles = _titles_at_and_below(root, partial(_close_to, request, most), _CATCH_UP_SECONDS)
         return _give(root, listener, "hint", offer_text.ON_PROMPT, titles)
     wait = _EXPLORERS_SECONDS if occasion == "explorer" else _CATCH_UP_SECONDS
-    titles = _titles_at_and_below(root, partial(_best_then_newest, request), wait)
+    endings: list[bytes] = []  # of the ids in every project that is asked, offered or not
+
+    def choose(index: Index) -> dict[int, float]:
+        endings.extend(index.column("SELECT substr(id, ?) FROM stored", -_ENDING))
+        return _best_then_newest(request, index)
+
+    titles = _titles_at_and_below(root, choose, wait)
     size: Size = "long list" if occasion == "explorer" else "list"
     opening = offer_text.IN_TASK if in_task else offer_text.IN_SESSION
+    whole_list = offer_text.framed(opening, [line for *_, line in titles])
+    if len(whole_list) > _MOST_CHARACTERS[size]:
+        titles = _with_short_ids(titles, endings)
     return _give(root, listener, size, opening, titles)
 
 
@@ -127,6 +137,22 @@ def _give(root: str, listener: str, size: Size, opening: str, titles: list[Title
         if not is_hint:
             log.add(listener, "listed", [""])
     return offer_text.framed(opening, list(lines.values())) if lines else None
+
+
+def _with_short_ids(titles: list[Title], endings: list[bytes]) -> list[Title]:
+    """Make room for more titles. `scout show` takes an id's ending, if no other id ends so."""
+    from collections import Counter
+
+    ids_with = Counter(endings)
+    shorter = []
+    for score, seconds, scout_id, line in titles:
+        ending = scout_id.rpartition("-")[2]
+        # A word at the end of a chosen id may also start another, which `scout show` would find.
+        is_random = len(ending) == _ENDING and set(ending) <= set("0123456789abcdef")
+        is_unique = ids_with[ending.encode()] == 1
+        name = ending if is_random and is_unique else scout_id
+        shorter.append((score, seconds, scout_id, name + line.removeprefix(scout_id)))
+    return shorter
 
 
 # Which scouts of one index to offer

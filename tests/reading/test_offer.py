@@ -107,15 +107,37 @@ def test_each_list_fills_its_limit_with_the_best_match_first(shop):
     wanted = add_survey(shop, date=0)
     for occasion, limit in (("explorer", 8000), ("start", 2500), ("prompt", 2500)):
         text = listing(shop, "What is appended to a cart?", occasion=occasion)
-        assert ids_in(text)[0] == wanted
+        assert ids_in(text)[0] == wanted[-6:]
         assert len(text) in range(limit - 250, limit + 1)
+
+
+def test_a_full_list_has_short_ids_that_open_the_brief_and_count_as_offered(shop):
+    add_reports(shop, 50)
+    survey = add_survey(shop)
+    short, *others = listed(shop, "the cart", listener="one")
+    assert short == survey[-6:]
+    assert all(other.startswith("other-") for other in others)
+    assert read(shop, listener="one") == []
+    assert "How the cart grows" in shop.scout("show", short).stdout
+    assert list(hook_log.totals(str(shop.path), "opened")) == [survey]
+    assert listed(shop, "the cart", occasion="explorer")[0] == survey
+
+
+@pytest.mark.parametrize("project", [".", "services/pay"])
+def test_an_id_stays_whole_if_another_ends_the_same(shop, project):
+    add_reports(shop, 50)
+    survey = add_survey(shop)
+    twin = report(id=f"twin-{survey[-6:]}")
+    shop.write(f"{project}/{FEATURE}/scouts/{twin['id']}.json", twin)
+    shop.git("add", "-A")
+    assert listed(shop, "How the cart grows")[0] == survey
 
 
 def test_a_later_prompt_gets_up_to_three_close_titles_that_are_new(shop):
     add_reports(shop, 50)
     wanted = add_survey(shop, date=0)
     first = prompted(shop, "Tell me about the nightly export.", "one")
-    assert wanted not in first
+    assert wanted[-6:] not in first
     assert prompted(shop, "Thanks, now commit it.", "one") == []
     assert prompted(shop, "Put a cart icon on the home page in blue.", "one") == []
     assert prompted(shop, "Are cart items checked?", "one") == [wanted]

@@ -65,8 +65,9 @@ def this_project(scratch):
 
 
 def offered(repo, listener, occasion, request):
+    """The endings of the offered ids, which is all that a full list prints of them."""
     text = offer(str(repo.path), listener, occasion, request, in_task=occasion == "explorer")
-    return re.findall(r"(?m)^scout-\S+", text or "")
+    return re.findall(r'(?m)^\S*(\w{6}) "', text or "")
 
 
 def measure(repo, ids, requests):
@@ -79,10 +80,11 @@ def measure(repo, ids, requests):
             needless_hints += bool(hint)
             continue
         listed = offered(repo, f"explorer {request}", "explorer", request)
-        in_list += ids[subject] in listed
-        first += ids[subject] in listed[:3]
-        in_short_list += ids[subject] in offered(repo, f"session {request}", "start", request)
-        in_hint += ids[subject] in already + hint
+        ending = ids[subject][-6:]
+        in_list += ending in listed
+        first += ending in listed[:3]
+        in_short_list += ending in offered(repo, f"session {request}", "start", request)
+        in_hint += ending in already + hint
     covered = sum(subject is not None for subject in requests.values())
     shares = [f"{number} of {covered}" for number in (in_list, first, in_short_list, in_hint)]
     return [f"{len(surveys):,}", *shares, f"{needless_hints} of {len(requests) - covered}"]
