@@ -46,7 +46,7 @@ def title_of(answer: str, description: str = "") -> str:
     if _opens_a_section(blocks):
         candidates.insert(0, description)
     title = next((text for text in candidates if _says_something(text)), "Survey")
-    title = re.sub(r"\*\*|`|\\(?=\W)", "", title)
+    title = re.sub(r"\*\*|\\(?=\W)", "", title)
     title = re.sub(r"\[([^\]]+)\]\([^)]*\)", r"\1", title)
     return _cut(title, _LONGEST_TITLE).rstrip(".:") or "Survey"
 

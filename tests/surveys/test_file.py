@@ -88,7 +88,7 @@ def test_the_shared_name_has_the_titles_words():
 @pytest.mark.parametrize(
     ("answer", "description", "title"),
     [
-        ("I have it all.\n\n# How `pay` retries\n\nThree times.", "Look", "How pay retries"),
+        ("I have it all.\n\n# How `pay` retries\n\nThree times.", "Look", "How `pay` retries"),
         ("## Summary\n\nIt retries three times.", "Trace the retries", "Trace the retries"),
         ("## Summary\n\nPerfect! It retries. Always.", "", "It retries"),
         ("Paths are relative to `src/`.\n\n## 1. Entry\n\nIt retries.", "Survey", "It retries"),
