@@ -13,6 +13,7 @@ from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import REGISTRY, SURVEYS
 from scout_lifecycle.store.scouts import Archive, StoredReport, record_name
 from scout_lifecycle.vcs import history
+from scout_lifecycle.vcs.snapshot import Snapshot
 
 
 class Losses:
@@ -32,7 +33,10 @@ class Losses:
                 self._now[scout.id] = scout
                 self._oids_now[scout.id] = _oids(project.archive, scout)
         has_registry = in_place and in_place[0].store.index.entries([REGISTRY])
-        self._sealed = self._sealed_features(in_place if has_registry else projects)
+        if has_registry or _has_a_revert_since(before.snapshot):
+            self._sealed = self._sealed_features(in_place if has_registry else projects)
+        else:  # To delete the registry reopens nothing, or a whole archive could vanish unseen.
+            self._sealed = closed_features(before.snapshot)
 
     def of_reports(self) -> Iterator[Problem]:
         """The reports and evidence records that were removed or changed."""
@@ -114,6 +118,12 @@ class Losses:
         """A survey's file, which an earlier change may have removed, ends as its id does."""
         pathspec = f":(glob)**/{SURVEYS}/*-{scout_id[-6:]}.md"
         return bool(history.names_ever(self._before.snapshot.git, pathspec))
+
+
+def _has_a_revert_since(base: Snapshot) -> bool:
+    """Git names the commit that it reverts. A server's squash may keep only the subject."""
+    marks = ("--basic-regexp", "--grep=^This reverts commit", '--grep=^Revert "')
+    return bool(history.commits(base.git, *marks, "--max-count=1", f"^{base.revision}"))
 
 
 def _oids(archive: Archive, scout: StoredReport) -> list[str]:

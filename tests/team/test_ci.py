@@ -192,6 +192,12 @@ def test_a_whole_project_may_move_but_not_lose_a_report_on_the_way(closed):
     assert "scout_removed" in codes(closed, "--base", "HEAD~2")
 
 
+def test_a_whole_project_may_not_vanish(closed):
+    closed.git("rm", "-r", ".aioson")
+    closed.commit_all()
+    assert "scout_removed" in codes(closed, "--base", "HEAD~")
+
+
 def test_the_revert_of_a_pull_request_that_made_the_registry_and_closed_a_feature(repo):
     repo.git("rm", "--cached", REGISTRY)
     repo.git("commit", "-m", "No registry yet")
