@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from scout_lifecycle.helpers import clock, text
-from scout_lifecycle.helpers.escape import markdown
+from scout_lifecycle.helpers.escape import YAML_WORDS, markdown
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.reports.check import Report, completed_seconds
 from scout_lifecycle.surveys.file import Survey
@@ -57,7 +57,6 @@ last_updated_at: {updated}
 
 {bullets}
 """
-_YAML_WORDS = ("true", "false", "null", "yes", "no", "on", "off", "y", "n")
 
 # People and formatters put markup around an id, and escape its underscores.
 _BULLET_START = r"([\s>]*(?:[-*+]|\d+[.)])\s+)[*`]*([A-Za-z0-9][\w.\\-]*)[*`]*:"
@@ -125,7 +124,7 @@ def new_dossier(
     """A dossier that AIOSON can open. Its times are the scouts', so every clone writes the same."""
     times = [completed_seconds(report) for report in reports]
     # YAML would read "2024" as a number, and "no" as false.
-    is_plain = slug[0].isalpha() and slug not in _YAML_WORDS
+    is_plain = slug[0].isalpha() and slug not in YAML_WORDS
     return _NEW_DOSSIER.format(
         quoted_slug=slug if is_plain else f'"{slug}"',
         created=clock.iso(min(times)),

@@ -9,6 +9,8 @@ _INVISIBLE = (
 # Each choice starts with its sign and then looks back, which lets the search skip all other text.
 _MARKUP = r"\[|\]|`|\*|\||~|_(?<![^\W_]_)|_(?![^\W_])"
 _SIGN_OF_AN_ADDRESS = r":(?=//)|\.(?<=[Ww]{3}\.)|@(?<=\w@)(?=\w)"
+# YAML reads these as something other than text, unless they are quoted.
+YAML_WORDS = ("true", "false", "null", "yes", "no", "on", "off", "y", "n")
 
 
 def printable(text: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from scout_lifecycle.anchors.code import Code
 from scout_lifecycle.anchors.follow import Verdict
 from scout_lifecycle.anchors.model import Anchor
+from scout_lifecycle.evidence.sources import Sources
 from scout_lifecycle.evidence.standing import Standing
 from scout_lifecycle.helpers.escape import code_span, fenced
 from scout_lifecycle.reading.diffs import Hunk, diff
@@ -86,7 +87,7 @@ def _show_shortest(hunks: list[tuple[Hunk, _Change]], room: int) -> int:
 def _changes(standing: Standing, code: Code) -> Iterator[_Change]:
     verdicts = [v for v in standing.followed.verdicts if v.state != "unchanged" or _is_renamed(v)]
     files = {verdict.today.file for verdict in verdicts if verdict.today}
-    private = _private_files(code, files)
+    private = Sources(code.root, code.git).private(files)
     changed = [v.today for v in verdicts if v.state == "changed" and v.today]
     for verdict in verdicts:
         today, hunks, cited = verdict.today, [], []
@@ -106,13 +107,6 @@ def _is_of_an_inner_one(hunk: Hunk, outer: Anchor, changed: Sequence[Anchor]) ->
         if is_inside and inner.first <= hunk.first and hunk.last <= inner.last:
             return True
     return False
-
-
-def _private_files(code: Code, names: set[str]) -> set[str]:
-    if not (code.git and names):
-        return set()
-    prefix = code.git.prefix_of(code.root)
-    return {name.removeprefix(prefix) for name in code.git.private_files(prefix + n for n in names)}
 
 
 def _is_renamed(verdict: Verdict) -> bool:

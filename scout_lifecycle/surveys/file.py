@@ -15,6 +15,7 @@ from scout_lifecycle import schemas
 from scout_lifecycle.anchors import model
 from scout_lifecycle.anchors.model import Anchors
 from scout_lifecycle.helpers import clock, files
+from scout_lifecycle.helpers.escape import YAML_WORDS
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import SURVEYS
 
@@ -25,7 +26,6 @@ _FRONT_MATTER = r"(?s)\s*---\n(.*?\n)---(?:\n|\Z)"
 _MOST_FRONT_MATTER = 5000
 _PLAIN_VALUE = r"\w(?:[\w ,.?()/`'-]|:\d)*"
 _LONGEST_NAME = 60
-_YAML_WORDS = ("true", "false", "null", "yes", "no", "on", "off", "y", "n")
 
 
 class Survey(NamedTuple):
@@ -196,7 +196,7 @@ def _line_of(key: str, text: str) -> int:
 
 def _as_yaml(text: str) -> str:
     """A value as Prettier would write it, which is not markup even where front matter is shown."""
-    is_word = text[:1].isalpha() and text.lower() not in _YAML_WORDS
+    is_word = text[:1].isalpha() and text.lower() not in YAML_WORDS
     if is_word and re.fullmatch(_PLAIN_VALUE, text):
         return text
     quoted = json.dumps(text, ensure_ascii=False)

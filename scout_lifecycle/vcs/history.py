@@ -18,6 +18,7 @@ from scout_lifecycle.helpers import files
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.vcs.git import Git, line_joined, literal
 
+NOT_OURS = ":(exclude,glob)**/.aioson/**"
 _CHANGED_NAMES = ("diff-tree", "-r", "--root", "--no-commit-id", "--name-only", "-z")
 _WITH_MESSAGES = ("--encoding=UTF-8", "--format=%B%x00")
 _RECENT = "--max-count=200"
@@ -170,7 +171,7 @@ def renames_since(git: Git, folder: str, commit: str) -> list[Rename]:
 def searchable_files(git: Git, folder: str, words: Collection[str] | None) -> list[str]:
     """The files that are neither ours nor ignored; given words, only those that have one."""
     # Our own reports quote the code, and there may be thousands of them.
-    scope = ["-z", "--", literal(folder or "."), ":(exclude,glob)**/.aioson/**"]
+    scope = ["-z", "--", literal(folder or "."), NOT_OURS]
     names = git.names("ls-files", "--cached", "--others", "--exclude-standard", *scope)
     if words:
         # `git grep` takes each file into memory whole, and we would not read these anyway.

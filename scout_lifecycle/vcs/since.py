@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from scout_lifecycle.helpers import files
 from scout_lifecycle.vcs.git import Git, literal
+from scout_lifecycle.vcs.history import NOT_OURS
 
 _CANDIDATES = 5
 _MOST_UNTRACKED = 200
-_NOT_OURS = ":(exclude,glob)**/.aioson/**"
 # A name that so many of the changed files have belongs to the whole project, and to no subject.
 _MOST_FILES_OF_A_NAME = 8
 
@@ -33,7 +33,7 @@ class Since:
         self._root = root
         self._folder = git.prefix_of(root)
         self._commit = commit
-        scope = ("-z", "--", literal(self._folder or "."), _NOT_OURS)
+        scope = ("-z", "--", literal(self._folder or "."), NOT_OURS)
         self._list_changed = ("diff-index", "--name-status", commit, *scope)
         self._list_untracked = ("ls-files", "--others", "--exclude-standard", *scope)
         git.start_early(self._list_changed, self._list_untracked)
