@@ -131,6 +131,10 @@ class Git:
                     raise _failure(_BLOBS, process.stderr.read())
                 yield _read_object(header, process.stdout)
 
+    def blob(self, spec: str) -> bytes | None:
+        (content,) = self.blobs([spec])
+        return content
+
     def oids(self, specs: Sequence[str]) -> list[str | None]:
         """The ids of many objects, named as for `blobs`."""
         if not specs:

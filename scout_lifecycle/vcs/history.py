@@ -16,9 +16,10 @@ from typing import NamedTuple
 
 from scout_lifecycle.helpers import files
 from scout_lifecycle.problems import Refusal
+from scout_lifecycle.vcs import listing
 from scout_lifecycle.vcs.git import Git, line_joined, literal
+from scout_lifecycle.vcs.listing import NOT_OURS as NOT_OURS
 
-NOT_OURS = ":(exclude,glob)**/.aioson/**"
 _CHANGED_NAMES = ("diff-tree", "-r", "--root", "--no-commit-id", "--name-only", "-z")
 _WITH_MESSAGES = ("--encoding=UTF-8", "--format=%B%x00")
 _RECENT = "--max-count=200"
@@ -170,15 +171,9 @@ def renames_since(git: Git, folder: str, commit: str) -> list[Rename]:
 
 def searchable_files(git: Git, folder: str, words: Collection[str] | None) -> list[str]:
     """The files that are neither ours nor ignored; given words, only those that have one."""
-    # Our own reports quote the code, and there may be thousands of them.
-    scope = ["-z", "--", literal(folder or "."), NOT_OURS]
-    names = git.names("ls-files", "--cached", "--others", "--exclude-standard", *scope)
     if words:
-        # `git grep` takes each file into memory whole, and we would not read these anyway.
-        scope += [f":(exclude,literal){name}" for name in names if _is_too_large(git, name)]
-        options = ["--untracked", "--no-recurse-submodules", "--no-color", "--fixed-strings", "-l"]
-        names = git.names("grep", *options, *(f"-e{word}" for word in words), *scope, ok=(0, 1))
-    return sorted({name.removeprefix(folder) for name in names})
+        return listing.files_with(git, words, folder, NOT_OURS)
+    return listing.visible_files(git, folder, NOT_OURS)
 
 
 def _rev_list(git: Git, *arguments: str) -> str:
@@ -206,10 +201,3 @@ def _parse_renames(records: list[str], times: dict[str, int]) -> list[Rename]:
         else:
             renames.append(Rename(next(remaining), next(remaining), seconds))
     return renames
-
-
-def _is_too_large(git: Git, name: str) -> bool:
-    try:
-        return os.lstat(f"{git.top}/{name}").st_size > files.MAX_BYTES
-    except OSError:  # A tracked file may be missing.
-        return False

@@ -6,19 +6,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scout_lifecycle.helpers import files
+from scout_lifecycle.vcs import listing
 from scout_lifecycle.vcs.git import Git, literal
+from scout_lifecycle.vcs.listing import LINK_MODE as LINK_MODE
+from scout_lifecycle.vcs.listing import Entry as Entry
 
-LINK_MODE = "120000"
 _PLAIN_NAMES = ("--name-status", "--no-renames", "--no-relative", "--ignore-submodules", "-z")
 STAGED_CHANGES = ("diff", "--cached", *_PLAIN_NAMES, "--")
 _MOST_PATHSPECS = 20  # With more names, listing their whole folders is quicker.
-
-
-class Entry(NamedTuple):
-    mode: str
-    oid: str
-    sparse: bool = False  # left out of the work tree by a sparse checkout
-    unmerged: bool = False
 
 
 class Change(NamedTuple):
@@ -81,9 +76,7 @@ class Snapshot:
         wanted = set(names)
         if not wanted:
             return {}
-        if len(wanted) <= _MOST_PATHSPECS:
-            return self._list(wanted)
-        listed = self._list(_folders_around(wanted))
+        listed = listing.entries(self.git, self.prefix, self.revision, _folders_around(wanted))
         return {name: entry for name, entry in listed.items() if _is_among(name, wanted)}
 
     def _filtered(self, names: Iterable[str]) -> list[str]:
@@ -100,21 +93,6 @@ class Snapshot:
     def _specs(self, names: Sequence[str]) -> list[str]:
         # The stage number keeps a name like "1:a" from being read as one.
         return [f"{self.revision or ':0'}:{self.prefix}{name}" for name in names]
-
-    def _list(self, names: set[str]) -> dict[str, Entry]:
-        pathspecs = [literal(self.prefix + name) for name in names]
-        command = ("ls-tree", "-r", self.revision) if self.revision else ("ls-files", "-st")
-        entries = {}
-        for record in self.git.names(*command, "-z", "--", *pathspecs):
-            facts, _, name = record.partition("\t")
-            if self.revision:
-                mode, _, oid = facts.split()
-                entry = Entry(mode, oid)
-            else:
-                tag, mode, oid, stage = facts.split()
-                entry = Entry(mode, oid, sparse=tag == "S", unmerged=stage != "0")
-            entries[name.removeprefix(self.prefix)] = entry
-        return entries
 
 
 def staged_changes(git: Git, *within: str) -> dict[str, str]:
