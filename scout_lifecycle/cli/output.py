@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, TextIO
 
@@ -21,9 +21,24 @@ class Styled(NamedTuple):
     style: str = ""
 
 
+class Table(NamedTuple):
+    """Rows that are drawn at a terminal. A pipe gets `plain`, or else the cells in columns."""
+
+    headers: Sequence[str]
+    rows: Sequence[Sequence[str | Styled]]
+    plain: Iterable[str] | None = None
+
+    @property
+    def text(self) -> str:
+        return "\n".join(plain_lines([self]))
+
+
+Line = str | Styled | Table
+
+
 class Result(NamedTuple):
     data: Mapping[str, Any] = {}  # the keys of `--json`, beside "ok"
-    lines: Iterable[str | Styled] = ()  # escaped when printed; styles show at a terminal
+    lines: Iterable[Line] = ()  # escaped when printed; styles show at a terminal
     problems: Sequence[Problem] = ()
     draw: Callable[[], None] | None = None  # takes the place of `lines` at a terminal
     review: Callable[[], Iterable[str]] | None = None  # blocks of Markdown, for a reviewer
@@ -45,13 +60,34 @@ def combined(results: Sequence[Result]) -> Result:
 
 def print_text(result: Result) -> None:
     print_lines(map(problem_line, result.problems))
-    if not sys.stdout.isatty():
-        print_lines(result.lines)
-    elif result.draw:
+    if result.draw and sys.stdout.isatty():
         result.draw()
     else:
-        lines = list(result.lines)
-        (draw_lines if any(isinstance(line, Styled) for line in lines) else print_lines)(lines)
+        show(result.lines)
+
+
+def show(lines: Iterable[Line]) -> None:
+    """Print lines on stdout, with their styles and tables if it is a terminal."""
+    if sys.stdout.isatty():
+        lines = list(lines)
+        rows = sum(len(line.rows) for line in lines if isinstance(line, Table))
+        is_plain = all(isinstance(line, str) for line in lines)
+        if not is_plain and rows <= MAX_TABLE_ROWS:
+            _draw(lines)
+            return
+    print_lines(lines)
+
+
+def _draw(lines: Iterable[Line]) -> None:
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console()
+    for line in lines:
+        if isinstance(line, Table):
+            draw_table(line.headers, line.rows)
+        else:
+            console.print(Text(*_escaped(line)), soft_wrap=True)
 
 
 def print_json(result: Result) -> None:
@@ -70,9 +106,8 @@ def print_refusal(refusal: Refusal, *, as_json: bool) -> None:
         print_lines(refusal.extra.get("prompt", "").splitlines())
 
 
-def print_lines(lines: Iterable[str | Styled], stream: TextIO | None = None) -> None:
-    texts = (line if isinstance(line, str) else line.text for line in lines)
-    (stream or sys.stdout).write("".join(printable(text) + "\n" for text in texts))
+def print_lines(lines: Iterable[Line], stream: TextIO | None = None) -> None:
+    (stream or sys.stdout).write("".join(printable(text) + "\n" for text in plain_lines(lines)))
 
 
 def say(line: str) -> None:
@@ -134,6 +169,20 @@ def _problem_rows(problems: Sequence[Problem]) -> list[dict[str, Any]]:
         }
         for problem in problems
     ]
+
+
+def plain_lines(lines: Iterable[Line]) -> Iterator[str]:
+    for line in lines:
+        if isinstance(line, Table):
+            yield from _in_columns(line) if line.plain is None else line.plain
+        else:
+            yield line if isinstance(line, str) else line.text
+
+
+def _in_columns(table: Table) -> list[str]:
+    rows = [list(plain_lines(row)) for row in (table.headers, *table.rows)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
 def _escaped(cell: str | Styled) -> Styled:
