@@ -1,40 +1,60 @@
-"""When each agent's hook last ran and last kept a survey, so that a silent failure is seen."""
-
-from __future__ import annotations
+"""The agent hook may never show an error, so `scout doctor` tells what it last did."""
 
 import os
+import time
+import traceback
+from contextlib import suppress
+from pathlib import Path
 
 from scout_lifecycle.agent_hooks.adapters import ADAPTERS
 from scout_lifecycle.agent_hooks.session import state_folder_of
+from scout_lifecycle.helpers import clock, files
+from scout_lifecycle.problems import Problem, Refusal
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Literal
-
-    Deed = Literal["ran", "kept"]
-
-
-def note(state_folder: str, agent: str, deed: Deed) -> None:
-    """The time is that of an empty file, which costs a file read next to nothing."""
-    os.makedirs(state_folder, exist_ok=True)
-    with open(_path(state_folder, agent, deed), "wb"):
-        pass
+_FAILURE = "failure.json"
+_REPORTED_FOR_DAYS = 7
 
 
-def last_activity(root: str | os.PathLike[str]) -> dict[str, tuple[float, float | None]]:
+def last_activity(root: Path) -> dict[str, tuple[float, float | None]]:
     """For each agent whose hook has run in this repository: when it last ran, and last kept."""
-    folder = state_folder_of(os.fspath(root))
     found = {}
     for agent in ADAPTERS:
-        if folder and (ran := _time_of(folder, agent, "ran")):
-            found[agent] = ran, _time_of(folder, agent, "kept")
+        if ran := _time_of(root, f"{agent}-ran"):
+            found[agent] = ran, _time_of(root, f"{agent}-kept")
     return found
 
 
-def _time_of(state_folder: str, agent: str, deed: Deed) -> float | None:
-    path = _path(state_folder, agent, deed)
+def record_failure(folder: str, event_name: str, error: Exception) -> None:
+    """Keep the error in the repository around the folder. Outside git nothing is written."""
+    cause = error.message if isinstance(error, Refusal) else f"{type(error).__name__}: {error}"
+    failure = {
+        "event": event_name[:100],
+        "cause": cause[:1000],
+        "traceback": traceback.format_tb(error.__traceback__),
+    }
+    with suppress(OSError):  # There is nowhere left to report this.
+        if path := _path(folder, _FAILURE):
+            files.write(path, files.json_bytes(failure))
+
+
+def last_failure(root: Path) -> Problem | None:
+    """The hook's last failure in this repository, unless it is more than a week old."""
+    path, seconds = _path(root, _FAILURE), _time_of(root, _FAILURE)
+    failure = files.read_record(path, {"event": str, "cause": str})
+    if not failure or not seconds or time.time() - seconds > _REPORTED_FOR_DAYS * clock.DAY:
+        return None
+    when = clock.iso(seconds)
+    what = f"the agent hook failed on {failure['event']} at {when} ({failure['cause']})"
+    remedy = "put the cause right, then delete this file"
+    return Problem("agent_hook_failed", path, what, remedy, "warning")
+
+
+def _time_of(root: Path, name: str) -> float | None:
+    path = _path(root, name)
     return os.path.getmtime(path) if os.path.exists(path) else None
 
 
-def _path(state_folder: str, agent: str, deed: Deed) -> str:
-    return os.path.join(state_folder, f"{agent}-{deed}")
+def _path(folder: str | Path, name: str) -> str:
+    """One of the hook's files for the repository around a folder, or "" outside git."""
+    state_folder = state_folder_of(os.path.realpath(folder))
+    return os.path.join(state_folder, name) if state_folder else ""

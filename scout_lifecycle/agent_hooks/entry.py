@@ -4,22 +4,19 @@ This runs on every file that an agent reads, where importing `typing` or `pathli
 up the time allowed. So it, and all that it imports at the top, loads only what that path needs.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import sys
 
 from scout_lifecycle.agent_hooks.adapters import sender_of
+from scout_lifecycle.agent_hooks.events import Json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
-    from scout_lifecycle.agent_hooks.adapters.base import Json
 
-
-def main() -> NoReturn:
+def main() -> "NoReturn":
     """Exit 0 whatever happens, since any other status can block the agent's action."""
     try:
         content = sys.stdin.buffer.read()
@@ -32,29 +29,20 @@ def main() -> NoReturn:
 
 def answer(content: bytes) -> Json | None:
     """The reply to the event in these bytes. A failure is saved, and hidden from the agent."""
-    folder = os.curdir
-    event_name = "an unreadable event"
+    folder, event_name = os.curdir, "an unreadable event"
     try:
         message = json.loads(content)
-        if not isinstance(message, dict):
-            raise ValueError("the event is not a JSON object")
         adapter = sender_of(message)
-        event_name = adapter.event_name(message)
-        origin = adapter.origin(message)
-        folder = origin.home or origin.folder
         event = adapter.translate(message)
-        if event is None:
+        if event.happening is None:
             return None  # Most messages end here, such as VS Code's for every tool.
+        folder, event_name = event.home or event.folder, event.name
         from scout_lifecycle.agent_hooks.respond import respond
-        from scout_lifecycle.agent_hooks.session import Session
 
-        session = Session.of(adapter, origin)
-        if session is None:
-            return None
-        text = respond(session, event, content)
-        return adapter.reply(message, event, text) if text else None
+        text = respond(adapter, event, content)
+        return adapter.reply(event, text) if text else None
     except Exception as error:  # noqa: BLE001
-        from scout_lifecycle.agent_hooks.failures import record_failure
+        from scout_lifecycle.agent_hooks.activity import record_failure
 
         record_failure(folder, event_name, error)
         return None

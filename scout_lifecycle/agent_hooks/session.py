@@ -4,6 +4,7 @@ It lies in the common git folder, as a sub-agent may have a work tree of its own
 
     sessions/SESSION/   the tasks under way and the events heard, until the session ends
     trails/SUB-AGENT    when it started and what it was shown, for as long as it may be resumed
+    AGENT-ran, -kept    empty files, whose times the doctor shows
 """
 
 from __future__ import annotations
@@ -13,6 +14,8 @@ import os
 import time
 import zlib
 
+from scout_lifecycle.agent_hooks.adapters.base import Adapter
+from scout_lifecycle.agent_hooks.events import Event
 from scout_lifecycle.helpers import roots
 
 TYPE_CHECKING = False
@@ -20,54 +23,35 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any, Literal
 
-    from scout_lifecycle.agent_hooks.adapters.base import Adapter
-    from scout_lifecycle.agent_hooks.events import Origin
-
     Step = Literal["started", "read", "opened", "answered"]
 
 _DAY = 24 * 60 * 60
-_SESSION_SECONDS = _DAY  # No event tells of a session that was killed.
-_TRAIL_SECONDS = 30 * _DAY
+_SECONDS_KEPT = {"sessions": _DAY, "trails": 30 * _DAY}  # No event tells of a killed session.
 
 
 class Session:
-    """One session, as seen by the agent or sub-agent that an event comes from."""
+    """One session, as seen by the agent or sub-agent that an event is about."""
 
-    def __init__(self, adapter: Adapter, origin: Origin, folder: str, state_folder: str) -> None:
+    def __init__(self, adapter: Adapter, event: Event, folder: str, state_folder: str) -> None:
         self.adapter = adapter
         self.folder = folder  # where the agent works
-        self.listener = origin.sub_agent or origin.session
-        self.state_folder = state_folder
-        self.own_folder = os.path.join(state_folder, "sessions", file_name(origin.session))
-        self.trail = self.trail_of(self.listener)
+        self.listener = event.sub_agent or event.session
+        self.own_folder = os.path.join(state_folder, "sessions", file_name(event.session))
+        self._state_folder = state_folder
         self._heard_folder = os.path.join(self.own_folder, "heard")
+        self._trail = os.path.join(state_folder, "trails", file_name(self.listener))
 
-    @classmethod
-    def of(cls, adapter: Adapter, origin: Origin) -> Session | None:
-        """The session, unless it is outside git.
-
-        An agent that goes into a submodule or another repository still works for its own.
-        """
-        folder = os.path.realpath(origin.folder)
-        state = state_folder_of(folder)
-        home = os.path.realpath(origin.home or folder)
-        home_state = state_folder_of(home)
-        if home_state and home_state != state:
-            return cls(adapter, origin, home, home_state)
-        return cls(adapter, origin, folder, state) if state else None
-
-    def trail_of(self, sub_agent: str) -> Trail:
-        return Trail(os.path.join(self.state_folder, "trails", file_name(sub_agent)))
+    def note(self, deed: Literal["ran", "kept"]) -> None:
+        _touch(os.path.join(self._state_folder, f"{self.adapter.name}-{deed}"), "w")
 
     def is_first_to_hear(self, content: bytes) -> bool:
         """An agent that has our hook in two of its configs sends the same bytes to both."""
-        os.makedirs(self._heard_folder, exist_ok=True)
-        os.utime(self.own_folder)
         try:
-            with open(os.path.join(self._heard_folder, _checksum(content)), "x"):
-                return True
+            _touch(os.path.join(self._heard_folder, _checksum(content)), "x")
         except FileExistsError:
             return False
+        os.utime(self.own_folder)
+        return True
 
     def forget_events(self) -> None:
         remove(self._heard_folder)
@@ -78,48 +62,49 @@ class Session:
 
     def sweep(self) -> None:
         """Delete what other sessions have left behind."""
-        _remove_older(os.path.dirname(self.own_folder), _SESSION_SECONDS)
-        _remove_older(os.path.dirname(self.trail.path), _TRAIL_SECONDS)
-        common_dir = roots.git_dirs(roots.folders_up_to_top(self.folder)[-1])[1]
-        remove(os.path.join(common_dir, "scout-sessions"))  # Version 0.2.0 left tasks there.
+        from contextlib import suppress
+        from pathlib import Path
 
+        for name, seconds in _SECONDS_KEPT.items():
+            with suppress(FileNotFoundError):  # Another hook is sweeping too.
+                for path in Path(self._state_folder, name).iterdir():
+                    if time.time() - path.stat().st_mtime > seconds:
+                        remove(str(path))
+        # Version 0.2.0 left tasks there.
+        remove(os.path.normpath(os.path.join(self._state_folder, "../../scout-sessions")))
 
-class Trail:
-    """What one sub-agent has done, a step on each line. Hooks that run at once only append."""
+    # A trail has one of the sub-agent's steps on each line. Hooks that run at once only append.
 
-    def __init__(self, path: str) -> None:
-        self.path = path
+    def start_trail(self) -> None:
+        _touch(self._trail, "a")
+        self.add_steps("started", [time.time()])
 
-    def exists(self) -> bool:
-        return os.path.exists(self.path)
-
-    def start(self) -> None:
-        os.makedirs(os.path.dirname(self.path), exist_ok=True)
-        self._append("started", [time.time()])
-
-    def add(self, step: Step, values: Sequence[object]) -> None:
+    def add_steps(self, step: Step, values: Sequence[object]) -> None:
         """Only an agent whose start we saw has a trail, so the session's own agent has none."""
-        if values and self.exists():
-            self._append(step, values)
+        if values and os.path.exists(self._trail):
+            with open(self._trail, "a", encoding="ascii") as file:
+                file.write(json.dumps({step: values}) + "\n")
 
-    def values(self, step: Step) -> list[Any]:
+    def steps(self, step: Step) -> list[Any]:
         """The distinct values of one kind of step, the earliest first."""
-        if not self.exists():
-            return []
+        from scout_lifecycle.helpers import files
+
         found = []
-        with open(self.path, "rb") as file:
-            for line in file:
-                try:
-                    entry = json.loads(line)
-                except ValueError:  # A kill may have cut a line short.
-                    continue
-                if isinstance(entry, dict):
-                    found += entry.get(step, [])
+        for line in (files.read_if_present(self._trail) or b"").splitlines():
+            if entry := files.parse_record(line, {step: list}):
+                found += entry[step]
         return list(dict.fromkeys(found))
 
-    def _append(self, step: Step, values: Sequence[object]) -> None:
-        with open(self.path, "a", encoding="ascii") as file:
-            file.write(json.dumps({step: values}) + "\n")
+
+def find_session(adapter: Adapter, event: Event) -> Session | None:
+    """None outside git. An agent that goes into another repository still works for its own."""
+    folder = os.path.realpath(event.folder)
+    state = state_folder_of(folder)
+    home = os.path.realpath(event.home or folder)
+    home_state = state_folder_of(home)
+    if home_state and home_state != state:
+        return Session(adapter, event, home, home_state)
+    return Session(adapter, event, folder, state) if state else None
 
 
 def state_folder_of(folder: str) -> str | None:
@@ -144,13 +129,9 @@ def remove(path: str) -> None:
         Path(path).unlink(missing_ok=True)
 
 
-def _remove_older(folder: str, seconds: float) -> None:
-    from contextlib import suppress
-
-    with suppress(FileNotFoundError), os.scandir(folder) as entries:
-        for entry in entries:
-            if time.time() - entry.stat().st_mtime > seconds:
-                remove(entry.path)
+def _touch(path: str, mode: str) -> None:
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    open(path, mode + "b").close()
 
 
 def _checksum(content: bytes) -> str:

@@ -31,7 +31,7 @@ class AgentActivity(NamedTuple):
 
 def agent_activity(root: Path) -> list[AgentActivity]:
     """One row for each agent that is set up, for this project or for this person."""
-    activity = last_activity(str(root))
+    activity = last_activity(root)
     rows = []
     for adapter in ADAPTERS.values():
         if agents.is_set_up_for_project(root, adapter) or agents.is_set_up_for_user(adapter):

@@ -11,7 +11,7 @@ import shutil
 
 import pytest
 
-from scout_lifecycle.agent_hooks.failures import last_failure
+from scout_lifecycle.agent_hooks.activity import last_failure
 from tests.agents.isolated import run_isolated, scratch_home
 from tests.capture import loop
 from tests.capture.sessions import EVENTS, SCOUT_ID

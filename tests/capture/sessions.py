@@ -5,7 +5,7 @@ import re
 from itertools import count
 from pathlib import Path
 
-from scout_lifecycle.agent_hooks.failures import last_failure
+from scout_lifecycle.agent_hooks.activity import last_failure
 
 EVENTS = Path(__file__).parent / "events"
 SCOUT_ID = r"scout-\d{4}-\d\d-\d\d-[0-9a-f]{6}"

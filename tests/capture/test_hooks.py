@@ -7,9 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from scout_lifecycle.agent_hooks.activity import last_activity
+from scout_lifecycle.agent_hooks.activity import last_activity, last_failure
 from scout_lifecycle.agent_hooks.adapters import ADAPTERS
-from scout_lifecycle.agent_hooks.failures import last_failure
 from scout_lifecycle.reading.hook_log import totals
 from tests.capture.loop import ANSWER, EXPLANATION, LATER_ANSWER, LATER_QUESTION, TITLE
 from tests.capture.sessions import Session, SubAgent, told_by

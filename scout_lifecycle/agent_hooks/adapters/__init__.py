@@ -12,9 +12,9 @@ ADAPTERS: dict[str, Adapter] = {
 }
 
 
-def sender_of(message: dict[str, object]) -> Adapter:
+def sender_of(message: object) -> Adapter:
     """The others copied Claude Code's events and added to them, so it is asked last."""
     for adapter in reversed(ADAPTERS.values()):
-        if adapter.has_sent(message):
+        if isinstance(message, dict) and adapter.has_sent(message):
             return adapter
-    raise ValueError("the event has no hook_event_name")
+    raise ValueError("the event is no JSON object with a hook_event_name")

@@ -7,14 +7,12 @@ from __future__ import annotations
 
 import os
 
-from scout_lifecycle.agent_hooks import events
+from scout_lifecycle.agent_hooks.events import Event, Json
 from scout_lifecycle.scouting import shell
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
-    Json = dict[str, Any]
+    from scout_lifecycle.agent_hooks.events import Happening
 
 OUR_HOOK = "scout hook agent"  # Every hook of ours has these words in its command.
 # The alias `scout` lies in git's config, which a sandboxed agent cannot write. The line means the
@@ -26,25 +24,34 @@ HOOK_SECONDS = 60
 BRIEF_FOLDER = "scout-brief"
 # An agent tells itself in a prompt that a sub-agent has ended.
 _NOTICES = ("<task-notification>", "<system_notification>", "<subagent_notification>")
+_PLAIN_EVENTS: dict[str, Happening] = {
+    "SessionStart": "session started",
+    "SessionEnd": "session ended",
+    "PreCompact": "compacted",
+    "SubagentStart": "started",
+    "SubagentStop": "answered",
+}
 
 
 class Adapter:
     name: str  # its value for `--agent`
     title: str
     signs: tuple[str, ...]  # A project that has one of these files or folders uses the agent.
-    instruction_files: tuple[str, ...]  # It reads the first of these that exists.
+    instruction_files: tuple[str, ...] = ("AGENTS.md",)  # It reads the first that exists.
 
     # Our files lie in one folder of the project, or in one of the user's.
     project_folder: str
     home_folder: str
     home_variable = ""  # the environment variable that moves the user's folder
     hooks_file: str | None = None  # a JSON file that may hold other hooks too
-    matchers: tuple[tuple[str, str], ...] = ()  # each event that we take, with its matcher or ""
+    before_tools: str  # the tools before which, and after which, our hook runs
+    after_tools: str
+    needs_pre_compact = False  # Others tell of a compaction by starting the session again.
     has_version = False  # Its hooks file must say `"version": 1`.
     permissions: tuple[str, ...] = ()  # for `permissions.allow` in the hooks file
 
     # The words of its messages.
-    explorer: str  # the kind of sub-agent that surveys code
+    explorer = "explore"  # the kind of sub-agent that surveys code
     launch_tools: tuple[str, ...] = ("Agent", "Task")
     kind_key = "subagent_type"
     task_key = "prompt"
@@ -62,13 +69,17 @@ class Adapter:
 
     def hook_entries(self) -> list[tuple[str, Json]]:
         """Each event with an entry to add to its list, under `hooks` in the hooks file."""
+        matchers = {"PreToolUse": self.before_tools, "PostToolUse": self.after_tools}
+        names = ["SessionStart", "UserPromptSubmit", *matchers, "SubagentStart", "SubagentStop"]
+        if self.needs_pre_compact:
+            names.append("PreCompact")
         entries = []
-        for event, matcher in self.matchers:
-            entry = self.hook_entry(event)
-            entries.append((event, {"matcher": matcher, **entry} if matcher else entry))
+        for name in (*names, "SessionEnd"):
+            matcher = {"matcher": matchers[name]} if name in matchers else {}
+            entries.append((name, matcher | self.hook_entry(name)))
         return entries
 
-    def hook_entry(self, event: str) -> Json:
+    def hook_entry(self, event_name: str) -> Json:
         raise NotImplementedError
 
     def own_files(self) -> dict[str, str]:
@@ -80,92 +91,63 @@ class Adapter:
     def has_sent(self, message: Json) -> bool:
         raise NotImplementedError
 
-    def event_name(self, message: Json) -> str:
-        return text_at(message, "hook_event_name")
+    def correct(self, event: Event) -> None:
+        """Set the fields that this agent gives in a way of its own."""
 
-    def origin(self, message: Json) -> events.Origin:
-        return events.Origin(
-            session=text_at(message, "session_id"),
-            sub_agent=text_at(message, "agent_id"),
-            folder=text_at(message, "cwd"),
-            home=self.home(),
-        )
+    def translate(self, message: Json) -> Event:
+        event = Event(message)
+        self.correct(event)
+        if message.get("source") == "compact":
+            event.happening = "compacted"
+        elif event.name == "PreToolUse":
+            event.happening = self._before_tool(event)
+        elif event.name == "PostToolUse":
+            event.happening = self._after_tool(event)
+        elif event.name == "UserPromptSubmit" and not event.prompt.startswith(_NOTICES):
+            event.happening = "started" if event.sub_agent else "prompted"
+        else:
+            event.happening = _PLAIN_EVENTS.get(event.name)
+        return event
 
-    def home(self) -> str:
-        """The folder in which the session started."""
-        return os.environ.get("CLAUDE_PROJECT_DIR", "")
-
-    def translate(self, message: Json) -> events.Event | None:
-        """Our event, or None if the message is of no concern to us."""
-        name = self.event_name(message)
-        if name == "PreCompact" or message.get("source") == "compact":
-            return events.Compacted()
-        if name == "SessionStart":
-            return events.SessionStarted()
-        if name == "SessionEnd":
-            return events.SessionEnded()
-        if name == "UserPromptSubmit":
-            return self.prompt(message)
-        if name == "PreToolUse":
-            return self.before_tool(message)
-        if name == "PostToolUse":
-            return self.after_tool(message)
-        if name == "SubagentStart":
-            return self.start(message)
-        if name == "SubagentStop":
-            return self.answer(message)
-        return None
-
-    def prompt(self, message: Json) -> events.Event | None:
-        text = text_at(message, "prompt")
-        if text.startswith(_NOTICES):
-            return None
-        if message.get("agent_id"):
-            return events.Started(kind=text_at(message, "agent_type"), task=text)
-        return events.Prompted(text=text)
-
-    def before_tool(self, message: Json) -> events.Event | None:
-        tool = message.get("tool_name")
-        task = text_at(message, "tool_input", self.task_key)
-        if tool in self.launch_tools and task:
-            kind = text_at(message, "tool_input", self.kind_key)
-            description = text_at(message, "tool_input", "description")
-            return events.Launching(kind=kind, task=task, description=description)
-        folder, name = os.path.split(text_at(message, "tool_input", self.file_key))
+    def _before_tool(self, event: Event) -> Happening | None:
+        tool = event.text("tool_name")
+        if tool in self.launch_tools:
+            event.kind = event.text("tool_input", self.kind_key)
+            event.prompt = event.text("tool_input", self.task_key)
+            event.description = event.text("tool_input", "description")
+            return "launching" if event.prompt else None
+        folder, name = os.path.split(event.text("tool_input", self.file_key))
         if tool == "Read" and os.path.basename(folder) == BRIEF_FOLDER:
-            is_real = os.path.exists(os.path.join(text_at(message, "cwd"), folder))
-            return None if is_real else events.BriefWanted(scout_id=name)
+            event.briefs = [name]
+            is_real = os.path.exists(os.path.join(event.folder, folder))
+            return None if is_real else "brief wanted"
         return None
 
-    def after_tool(self, message: Json) -> events.Event | None:
-        tool = message.get("tool_name")
-        folder = self.origin(message).folder
-        if tool == "Read":
-            path = os.path.join(folder, text_at(message, "tool_input", self.file_key))
-            return events.Shown(files=[os.path.realpath(path)]) if os.path.isfile(path) else None
-        if tool == self.shell_tool:
-            command = text_at(message, "tool_input", "command")
-            files = shell.files_shown(command, folder, has_moved=self.shell_moves)
-            briefs = shell.briefs_shown(command)
-            return events.Shown(files=files, briefs=briefs) if files or briefs else None
-        return None
-
-    def start(self, message: Json) -> events.Started:
-        return events.Started(kind=text_at(message, "agent_type"))
-
-    def answer(self, message: Json) -> events.Answered:
-        text = text_at(message, "last_assistant_message")
-        return events.Answered(kind=text_at(message, "agent_type"), text=text)
+    def _after_tool(self, event: Event) -> Happening | None:
+        tool = event.text("tool_name")
+        if tool in self.launch_tools:
+            event.sub_agent = event.text("tool_response", "agentId")
+            event.prompt = event.text("tool_input", self.task_key)
+            return "assigned" if event.sub_agent else None
+        path = os.path.join(event.folder, event.text("tool_input", self.file_key))
+        if tool == "Read" and os.path.isfile(path):
+            event.files = [os.path.realpath(path)]
+        elif tool == self.shell_tool:
+            command = event.text("tool_input", "command")
+            event.files = shell.files_shown(command, event.folder, has_moved=self.shell_moves)
+            event.briefs = shell.briefs_shown(command)
+        return "shown" if event.files or event.briefs else None
 
     # Our replies
 
-    def reply(self, message: Json, event: events.Event, text: str) -> Json | None:
-        if isinstance(event, events.Launching):
-            return self.new_task({**message["tool_input"], self.task_key: text})
-        if isinstance(event, events.BriefWanted):
-            given = {**message["tool_input"], self.file_key: text}
+    def reply(self, event: Event, text: str) -> Json | None:
+        """The text is a task to give instead, a file to read instead, or else context."""
+        if event.happening == "launching":
+            return self.new_task({**event.message["tool_input"], self.task_key: text})
+        if event.happening == "brief wanted":
+            given = {**event.message["tool_input"], self.file_key: text}
             return nested("PreToolUse", updatedInput=given, permissionDecision="allow")
-        return self.context(self.event_name(message), text)
+        return self.context(event.name, text)
 
     def new_task(self, tool_input: Json) -> Json:
         """There is no decision in it, so the user's own permission rules still count."""
@@ -177,13 +159,6 @@ class Adapter:
 
 def nested(event_name: str, **fields: object) -> Json:
     return {"hookSpecificOutput": {"hookEventName": event_name, **fields}}
-
-
-def text_at(value: object, *keys: str) -> str:
-    """The string under the keys, or "" where the message has another shape."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, str) else ""
 
 
 def packaged(name: str) -> str:

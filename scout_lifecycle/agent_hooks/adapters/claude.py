@@ -1,28 +1,15 @@
 """Claude Code."""
 
-from __future__ import annotations
-
-from scout_lifecycle.agent_hooks import events
-from scout_lifecycle.agent_hooks.adapters.base import (
-    BRIEF_FOLDER,
-    HOOK_SECONDS,
-    OUR_HOOK,
-    Adapter,
-    packaged,
-    text_at,
-)
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from scout_lifecycle.agent_hooks.adapters.base import Json
+from scout_lifecycle.agent_hooks.adapters import base
+from scout_lifecycle.agent_hooks.events import Event, Json
 
 # A hook starts wherever the agent has gone, and inside a submodule git would not see the alias.
 # Claude Code fills the variable in for PowerShell too.
-_COMMAND = f'git -C "${{CLAUDE_PROJECT_DIR}}" -c help.autocorrect=never {OUR_HOOK}; exit 0'
-_HOOK = {"type": "command", "command": _COMMAND, "timeout": HOOK_SECONDS}
+_COMMAND = f'git -C "${{CLAUDE_PROJECT_DIR}}" -c help.autocorrect=never {base.OUR_HOOK}; exit 0'
+_HOOK = {"type": "command", "command": _COMMAND, "timeout": base.HOOK_SECONDS}
 
 
-class Claude(Adapter):
+class Claude(base.Adapter):
     name = "claude"
     title = "Claude Code"
     signs = (".claude", "CLAUDE.md")
@@ -31,15 +18,8 @@ class Claude(Adapter):
     home_folder = "~/.claude"
     home_variable = "CLAUDE_CONFIG_DIR"
     hooks_file = "settings.json"
-    matchers = (
-        ("SessionStart", ""),
-        ("UserPromptSubmit", ""),
-        ("PreToolUse", "Agent|Task"),
-        ("PostToolUse", "Agent|Task|Read|Bash"),
-        ("SubagentStart", ""),
-        ("SubagentStop", ""),
-        ("SessionEnd", ""),
-    )
+    before_tools = "Agent|Task"
+    after_tools = "Agent|Task|Read|Bash"
     permissions = ("Bash(git scout show *)",)
 
     explorer = "Explore"
@@ -47,37 +27,25 @@ class Claude(Adapter):
 
     def hook_entries(self) -> list[tuple[str, Json]]:
         """Our sub-agent is read-only because it has no shell, so it opens a brief with Read."""
-        for_briefs = {**_HOOK, "if": f"Read(//**/{BRIEF_FOLDER}/*)"}
+        for_briefs = {**_HOOK, "if": f"Read(//**/{base.BRIEF_FOLDER}/*)"}
         return [*super().hook_entries(), ("PreToolUse", {"matcher": "Read", "hooks": [for_briefs]})]
 
-    def hook_entry(self, event: str) -> Json:
+    def hook_entry(self, event_name: str) -> Json:
         return {"hooks": [_HOOK]}
 
     def own_files(self) -> dict[str, str]:
-        return {"agents/scout.md": packaged("claude_scout.md")}
+        return {"agents/scout.md": base.packaged("claude_scout.md")}
 
     def has_sent(self, message: Json) -> bool:
         return "hook_event_name" in message
 
-    def after_tool(self, message: Json) -> events.Event | None:
-        if message.get("tool_name") not in self.launch_tools:
-            return super().after_tool(message)
-        sub_agent = text_at(message, "tool_response", "agentId")
-        task = text_at(message, "tool_input", "prompt")
-        return events.Assigned(sub_agent=sub_agent, task=task) if sub_agent else None
-
-    def answer(self, message: Json) -> events.Answered:
+    def correct(self, event: Event) -> None:
+        if event.name != "SubagentStop":
+            return
         from scout_lifecycle.scouting.transcripts import read_claude
 
-        said = super().answer(message)
-        transcript = read_claude(text_at(message, "agent_transcript_path"))
-        if transcript is None:
-            return said
-        first, latest = transcript.turns[0], transcript.turns[-1]
-        return events.Answered(
-            kind=said.kind,
-            text=latest.handback or said.text,
-            task=first.task,
-            description=transcript.description,
-            started=first.started,
-        )
+        if transcript := read_claude(event.text("agent_transcript_path")):
+            event.answer = transcript.turns[-1].handback or event.answer
+            event.prompt = transcript.turns[0].task
+            event.started = transcript.turns[0].started
+            event.description = transcript.description

@@ -1,62 +1,37 @@
 """Copilot CLI, whichever config it found our hook in. VS Code sends much the same."""
 
-from __future__ import annotations
-
-from scout_lifecycle.agent_hooks import events
-from scout_lifecycle.agent_hooks.adapters.base import (
-    HOOK_COMMAND,
-    HOOK_SECONDS,
-    Adapter,
-    nested,
-    text_at,
-)
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from scout_lifecycle.agent_hooks.adapters.base import Json
+from scout_lifecycle.agent_hooks.adapters import base
+from scout_lifecycle.agent_hooks.events import Event, Json
 
 
-class Copilot(Adapter):
+class Copilot(base.Adapter):
     name = "copilot"
     title = "Copilot CLI"
     signs = (".github/copilot-instructions.md", ".github/hooks", ".github/agents")
-    instruction_files = ("AGENTS.md",)
     project_folder = ".github"
     home_folder = "~/.copilot"
     home_variable = "COPILOT_HOME"
     hooks_file = "hooks/scout.json"
+    before_tools = "Agent"
+    after_tools = "Read|Bash"
+    needs_pre_compact = True
     has_version = True
-    matchers = (
-        ("SessionStart", ""),
-        ("UserPromptSubmit", ""),
-        ("PreToolUse", "Agent"),
-        ("PostToolUse", "Read|Bash"),
-        ("SubagentStart", ""),  # Only VS Code names this event. The CLI's sub-agent gets a prompt.
-        ("SubagentStop", ""),
-        ("PreCompact", ""),
-        ("SessionEnd", ""),
-    )
 
-    explorer = "explore"
     kind_key = "agent_type"
     file_key = "path"
     echoes_tasks = True
 
-    def hook_entry(self, event: str) -> Json:
-        commands = {"bash": HOOK_COMMAND, "powershell": HOOK_COMMAND}
-        return {"type": "command", **commands, "timeoutSec": HOOK_SECONDS}
+    def hook_entry(self, event_name: str) -> Json:
+        commands = {"bash": base.HOOK_COMMAND, "powershell": base.HOOK_COMMAND}
+        return {"type": "command", **commands, "timeoutSec": base.HOOK_SECONDS}
 
     def has_sent(self, message: Json) -> bool:
         return "timestamp" in message
 
-    def origin(self, message: Json) -> events.Origin:
+    def correct(self, event: Event) -> None:
         """A sub-agent's own messages give its id as the session's."""
-        origin = super().origin(message)
-        session = text_at(message, "parent_agent_id") or origin.session
-        return events.Origin(
-            session=session, sub_agent=origin.sub_agent, folder=origin.folder, home=origin.home
-        )
+        event.session = event.text("parent_agent_id") or event.session
 
     def context(self, event_name: str, text: str) -> Json:
         """Copilot CLI reads the first form, and VS Code the second."""
-        return {"additionalContext": text, **nested(event_name, additionalContext=text)}
+        return {"additionalContext": text, **base.nested(event_name, additionalContext=text)}

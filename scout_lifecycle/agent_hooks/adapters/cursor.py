@@ -1,71 +1,44 @@
 """Cursor, from its documented events."""
 
-from __future__ import annotations
-
-from scout_lifecycle.agent_hooks import events
-from scout_lifecycle.agent_hooks.adapters.base import HOOK_COMMAND, HOOK_SECONDS, Adapter, text_at
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from scout_lifecycle.agent_hooks.adapters.base import Json
+from scout_lifecycle.agent_hooks.adapters import base
+from scout_lifecycle.agent_hooks.events import Event, Json
 
 
-class Cursor(Adapter):
+class Cursor(base.Adapter):
     name = "cursor"
     title = "Cursor"
     signs = (".cursor", ".cursorrules")
-    instruction_files = ("AGENTS.md",)
     project_folder = ".cursor"
     home_folder = "~/.cursor"
     hooks_file = "hooks.json"
+    before_tools = "Task"
+    after_tools = "Read|Shell"
+    needs_pre_compact = True
     has_version = True
-    matchers = (
-        ("sessionStart", ""),
-        ("beforeSubmitPrompt", ""),
-        ("preToolUse", "Task"),
-        ("postToolUse", "Read|Shell"),
-        ("subagentStart", ""),
-        ("subagentStop", ""),
-        ("preCompact", ""),
-        ("sessionEnd", ""),
-    )
 
-    explorer = "explore"
     shell_tool = "Shell"
 
-    def hook_entry(self, event: str) -> Json:
-        return {"command": HOOK_COMMAND, "timeout": HOOK_SECONDS}
+    def hook_entries(self) -> list[tuple[str, Json]]:
+        return [(_cursors_name(name), entry) for name, entry in super().hook_entries()]
+
+    def hook_entry(self, event_name: str) -> Json:
+        return {"command": base.HOOK_COMMAND, "timeout": base.HOOK_SECONDS}
 
     def has_sent(self, message: Json) -> bool:
         return "conversation_id" in message
 
-    def event_name(self, message: Json) -> str:
-        name = super().event_name(message)
-        if name == "beforeSubmitPrompt":
-            return "UserPromptSubmit"
-        return name[:1].upper() + name[1:]
-
-    def origin(self, message: Json) -> events.Origin:
-        """A user's own hooks start outside the project, and a message seldom has a `cwd`."""
-        workspace_roots = message.get("workspace_roots") or [self.home()]
-        return events.Origin(
-            session=text_at(message, "conversation_id"),
-            sub_agent=text_at(message, "subagent_id"),
-            folder=text_at(message, "cwd") or workspace_roots[0],
-            home=workspace_roots[0],
-        )
-
-    def start(self, message: Json) -> events.Started:
-        return events.Started(kind=text_at(message, "subagent_type"), task=text_at(message, "task"))
-
-    def answer(self, message: Json) -> events.Answered:
-        is_completed = message.get("status") == "completed"
-        return events.Answered(
-            kind=text_at(message, "subagent_type"),
-            text=text_at(message, "summary") if is_completed else "",
-            task=text_at(message, "task"),
-            description=text_at(message, "description"),
-        )
+    def correct(self, event: Event) -> None:
+        event.name = _usual_name(event.name)
+        event.session = event.text("conversation_id")
+        event.sub_agent = event.text("subagent_id")
+        # A user's own hooks start outside the project, and a message seldom has a `cwd`.
+        if workspace_roots := event.message.get("workspace_roots"):
+            event.home = workspace_roots[0]
+        event.folder = event.folder or event.home
+        event.kind = event.text("subagent_type")
+        event.prompt = event.prompt or event.text("task")
+        event.description = event.text("description")
+        event.answer = event.text("summary") if event.text("status") == "completed" else ""
 
     def new_task(self, tool_input: Json) -> Json:
         return {"updated_input": tool_input}
@@ -73,3 +46,11 @@ class Cursor(Adapter):
     def context(self, event_name: str, text: str) -> Json | None:
         """Cursor takes none for a sub-agent that starts."""
         return None if event_name == "SubagentStart" else {"additional_context": text}
+
+
+def _cursors_name(name: str) -> str:
+    return "beforeSubmitPrompt" if name == "UserPromptSubmit" else name[:1].lower() + name[1:]
+
+
+def _usual_name(name: str) -> str:
+    return "UserPromptSubmit" if name == "beforeSubmitPrompt" else name[:1].upper() + name[1:]

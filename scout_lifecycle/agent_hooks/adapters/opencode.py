@@ -1,24 +1,17 @@
 """OpenCode 1 and 2. They have no hooks, so a plugin of ours sends the events."""
 
-from __future__ import annotations
-
 import os
 
-from scout_lifecycle.agent_hooks.adapters.base import Adapter
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from scout_lifecycle.agent_hooks.adapters.base import Json
+from scout_lifecycle.agent_hooks.adapters import base
+from scout_lifecycle.agent_hooks.events import Event, Json
 
 
-class OpenCode(Adapter):
+class OpenCode(base.Adapter):
     name = "opencode"
     title = "OpenCode"
     signs = (".opencode", "opencode.json", "opencode.jsonc")
-    instruction_files = ("AGENTS.md",)  # Version 1 falls back on CLAUDE.md, and version 2 does not.
     project_folder = ".opencode"
 
-    explorer = "explore"
     echoes_tasks = True
 
     def user_folder(self) -> str:
@@ -33,6 +26,5 @@ class OpenCode(Adapter):
     def has_sent(self, message: Json) -> bool:
         return message.get("sender") == self.name
 
-    def home(self) -> str:
-        """The plugin starts the hook in the session's folder."""
-        return os.getcwd()
+    def correct(self, event: Event) -> None:
+        event.home = os.getcwd()  # The plugin starts the hook in the session's folder.
