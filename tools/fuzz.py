@@ -9,7 +9,8 @@ import atheris
 with atheris.instrument_imports(include=["scout_lifecycle"]):
     import scout_lifecycle.schemas.explain  # noqa: F401  (It loads late, so it is named here.)
     from scout_lifecycle import schemas
-    from scout_lifecycle.agents.clis import CLIS, read_events
+    from scout_lifecycle.agents.agent import Transcript
+    from scout_lifecycle.agents.clis import CLIS
     from scout_lifecycle.features import dossier
     from scout_lifecycle.features.messages import closes_in
     from scout_lifecycle.helpers import files
@@ -73,7 +74,7 @@ def fuzz_answers(content):
 
 def fuzz_events(content):
     for cli in CLIS.values():
-        transcript = read_events(cli.read_event, content)
+        transcript = cli.read(content, Transcript())
         assert isinstance(transcript.final_text, str)
         assert transcript.cost_usd is None or transcript.cost_usd >= 0
 

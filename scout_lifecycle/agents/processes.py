@@ -51,13 +51,13 @@ def run_process(
     *,
     stdin: bytes = b"",
     stdout: Sink,
-    stderr: Sink,
+    stderr: Sink | None = None,
     must_stop: Callable[[], bool],
     on_start: Callable[[int], None] = lambda _: None,
 ) -> int | None:
     """The exit status, or None if we stopped it. A string is a line for the shell.
 
-    `on_start` is given the id of the new process.
+    Without `stderr`, both streams go to `stdout`. `on_start` is given the id of the new process.
     """
     if not isinstance(command, str):
         command = for_subprocess(command)
@@ -76,7 +76,7 @@ def run_process(
             start_new_session=True,
         )
     tree.add(process.pid)
-    pipes = ((process.stdout, stdout), (process.stderr, stderr))
+    pipes = ((process.stdout, stdout), (process.stderr, stderr or stdout))
     readers = [Thread(target=_copy_pipe, args=pair, daemon=True) for pair in pipes]
     try:
         for reader in readers:
@@ -134,28 +134,7 @@ class ProcessTree:
         """
         listed = files.read_if_present(self._roster) if self._roster else None
         self._programs.update((listed or b"").decode(errors="replace").split())
-        stopped = _stop(self._is_member)
-        give_up = time.monotonic() + _REAPING_SECONDS
-        while time.monotonic() < give_up and any(process.is_running() for process in stopped):
-            time.sleep(POLL_SECONDS)
-
-    @contextmanager
-    def stopped_when(self, condition: Callable[[], bool]) -> Iterator[None]:
-        """Stop the tree once the condition holds, to end a block that has no timeout itself."""
-        block_ended = Event()
-
-        def watch() -> None:
-            while not block_ended.wait(POLL_SECONDS):
-                if condition():
-                    self.stop()
-
-        watcher = Thread(target=watch)
-        watcher.start()
-        try:
-            yield
-        finally:
-            block_ended.set()
-            watcher.join()
+        psutil.wait_procs(_stop(self._is_member), _REAPING_SECONDS)
 
     def _is_member(self, process: psutil.Process) -> bool:
         if _identity(process) in self._programs:
@@ -164,6 +143,27 @@ class ProcessTree:
         if sys.platform != "win32" and os.getsid(process.pid) in self._sessions:
             return True
         return self._mark in process.environ()
+
+
+@contextmanager
+def stopped_when(
+    condition: Callable[[], bool], env: Mapping[str, str]
+) -> Iterator[Mapping[str, str]]:
+    """An environment whose programs are stopped if the condition holds before the block ends."""
+    tree, block_ended = ProcessTree(), Event()
+
+    def watch() -> None:
+        while not block_ended.wait(POLL_SECONDS):
+            if condition():
+                tree.stop()
+
+    watcher = Thread(target=watch)
+    watcher.start()
+    try:
+        yield tree.marked(env)
+    finally:
+        block_ended.set()
+        watcher.join()
 
 
 @contextmanager

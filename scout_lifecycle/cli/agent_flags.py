@@ -25,8 +25,7 @@ def add_agent_flags(parser: Parser, *, deadline: int) -> None:
 def chosen_agent(args: Namespace) -> Agent:
     line = args.agent_command
     agent = cli_agent(args.agent) if line is None else command_agent(line)
-    if args.max_cost is not None:
-        agent.require_budget()
+    agent.require_budget(args.max_cost)
     return agent
 
 

@@ -11,7 +11,7 @@ from scout_lifecycle.agents.deadline import Deadline, signals_cancel, signals_de
 from scout_lifecycle.agents.processes import leaving_no_children
 from scout_lifecycle.cli.agent_flags import add_agent_flags, chosen_agent
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.cli.output import Result, Styled, draw_lines, draw_table, say
+from scout_lifecycle.cli.output import Result, Styled, Table, say
 from scout_lifecycle.helpers.escape import printable
 from scout_lifecycle.helpers.wording import (
     cost_in_words,
@@ -22,7 +22,7 @@ from scout_lifecycle.helpers.wording import (
 )
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project, open_project
-from scout_lifecycle.spikes.approaches import parse
+from scout_lifecycle.spikes.approaches import Approach, parse
 from scout_lifecycle.spikes.runner import Options, Outcome, Progress
 from scout_lifecycle.spikes.saved import SavedApproach, apply_approach, load_approach
 from scout_lifecycle.spikes.spike import Spike, run_spike
@@ -69,8 +69,7 @@ def _run(args: Namespace) -> Result:
         lines = [f"Would have {agent.name} try {name}: {task}" for name, task in approaches]
         return Result({"agent": agent.name, "approaches": [a._asdict() for a in approaches]}, lines)
 
-    names = [approach.name for approach in approaches]
-    display = nullcontext(lambda _: None) if args.json else _showing_progress(names, deadline)
+    display = nullcontext(lambda _: None) if args.json else _showing_progress(approaches, deadline)
     warn = (lambda _: None) if args.json else say
     with signals_cancel(deadline), leaving_no_children(), display as on_progress:
         options = Options(
@@ -99,13 +98,7 @@ def _comparison(project: Project, spike: Spike, agent: str) -> Result:
     if all(outcome.status == "error" for outcome in outcomes):
         remedy = "put right what their errors name, then try again"
         problems.append(Problem("spike_failed", str(project.root), "every approach failed", remedy))
-    below = list(_below_table(spike))
-
-    def draw() -> None:
-        draw_table(*_table(outcomes))
-        draw_lines(below)
-
-    return Result(data, [*_plain_table(outcomes), *below], problems, draw)
+    return Result(data, [_table(outcomes), *_below_table(spike)], problems)
 
 
 def _show(name: str) -> Result:
@@ -124,18 +117,11 @@ def _apply(name: str, dry_run: bool) -> Result:
     return Result({"name": name, "applied": not dry_run, "files": names}, lines)
 
 
-def _table(outcomes: Sequence[Outcome]) -> tuple[list[str], list[list[Styled]]]:
-    checked = any(outcome.check for outcome in outcomes)
-    headers = ["Approach", "Status", "Time", "Tool calls", "Cost", "Changes", "Check"]
-    columns = len(headers) if checked else -1
-    return headers[:columns], [_row(outcome)[:columns] for outcome in outcomes]
-
-
-def _plain_table(outcomes: Sequence[Outcome]) -> list[str]:
-    headers, rows = _table(outcomes)
-    cells = [headers, *([cell.text for cell in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+def _table(outcomes: Sequence[Outcome]) -> Table:
+    headers = ["Approach", "Status", "Time", "Tool calls", "Cost", "Changes"]
+    if any(outcome.check for outcome in outcomes):
+        headers.append("Check")
+    return Table(headers, [_row(outcome)[: len(headers)] for outcome in outcomes])
 
 
 def _below_table(spike: Spike) -> Iterator[str]:
@@ -200,25 +186,24 @@ def _status(status: str) -> Styled:
 
 @contextmanager
 def _showing_progress(
-    names: Sequence[str], deadline: Deadline
+    approaches: Sequence[Approach], deadline: Deadline
 ) -> Iterator[Callable[[Progress], None]]:
-    latest = {name: Progress(name, "waiting") for name in names}
+    """A terminal shows each approach's latest progress. A log gets a line for each stage."""
+    latest = {name: Progress(name, "waiting") for name, _ in approaches}
+    width, start, is_live = max(map(len, latest)), time.monotonic(), sys.stderr.isatty()
 
-    def log(progress: Progress) -> None:
-        if progress.stage != latest[progress.name].stage:
+    def update(progress: Progress) -> None:
+        if not is_live and progress.stage != latest[progress.name].stage:
             say(f"{progress.name}: {progress.stage}")
         latest[progress.name] = progress
 
-    if not sys.stderr.isatty():
-        yield log
+    if not is_live:
+        yield update
         return
 
     from rich.console import Console
     from rich.live import Live
     from rich.text import Text
-
-    start = time.monotonic()
-    width = max(map(len, names))
 
     def render() -> Text:
         clock = f"{time.monotonic() - start:.0f} of {deadline.seconds:g} s"
@@ -227,13 +212,14 @@ def _showing_progress(
 
     console = Console(file=sys.stderr)
     with Live(console=console, get_renderable=render, transient=True, redirect_stdout=False):
-        yield lambda progress: latest.update({progress.name: progress})
+        yield update
 
 
 def _progress_row(progress: Progress, width: int) -> str:
-    calls, spent = progress.transcript.tool_calls, progress.transcript.reported_usd
-    facts = [
-        "" if calls is None else count(calls, "tool call"),
-        "" if spent is None else cost_in_words([spent]),
-    ]
-    return f"{progress.name:<{width}}  {progress.stage:<9}  {', '.join(filter(None, facts))}"
+    name, stage, transcript = progress
+    facts = []
+    if transcript.tool_calls is not None:
+        facts.append(count(transcript.tool_calls, "tool call"))
+    if transcript.reported_usd is not None:
+        facts.append(cost_in_words([transcript.reported_usd]))
+    return f"{name:<{width}}  {stage:<9}  {', '.join(facts)}"

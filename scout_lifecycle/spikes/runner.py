@@ -4,14 +4,14 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from typing import Any, Final, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+from scout_lifecycle.agents.agent import Agent, Task, Transcript
 from scout_lifecycle.agents.ask import Status, ask
-from scout_lifecycle.agents.choice import Agent
-from scout_lifecycle.agents.clis import Task, Transcript
 from scout_lifecycle.agents.deadline import Deadline
-from scout_lifecycle.agents.processes import ProcessTree, Tail, run_process
+from scout_lifecycle.agents.processes import Tail, run_process, stopped_when
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.spikes.approaches import Approach
 from scout_lifecycle.vcs import patches, worktrees
@@ -80,112 +80,98 @@ def run_approaches(
     options = options or Options()
     git = git.standalone()
     options = options._replace(base=options.base or head_commit(git))
+    agent.require_budget(options.max_cost)
     if options.max_cost is not None:
-        agent.require_budget()
         options = options._replace(max_cost=options.max_cost / len(approaches))
-    attempts = [_Attempt(git, approach, agent, deadline, options) for approach in approaches]
+    runner = _Runner(git, parent, agent, deadline, options)
     with ThreadPoolExecutor(options.max_parallel or len(approaches)) as pool:
         try:
-            return list(pool.map(lambda attempt: attempt.run(parent), attempts))
+            return list(pool.map(runner.run, approaches))
         except BaseException:
             deadline.cancel()
             raise
 
 
-class _Attempt:
-    """One approach on its way through a checkout, the agent, the diff and the check."""
+class _Runner(NamedTuple):
+    """Takes an approach through a checkout, the agent, the diff and the check."""
 
-    def __init__(
-        self, git: Git, approach: Approach, agent: Agent, deadline: Deadline, options: Options
-    ) -> None:
-        self._processes = ProcessTree()  # Git carries its mark, so the deadline can stop git too.
-        self._git = Git(git.top, self._processes.marked(git.env))
-        self._approach = approach
-        self._agent = agent
-        self._deadline = deadline
-        self._options = options
-        self._latest = Progress(approach.name, "waiting")
-        self._outcome = Outcome(*approach, "error")
+    git: Git
+    parent: Path
+    agent: Agent
+    deadline: Deadline
+    options: Options
 
-    def run(self, parent: Path) -> Outcome:
+    def run(self, approach: Approach) -> Outcome:
         start = time.monotonic()
-        if self._deadline.passed:
-            self._never_started("before its turn came")
-        else:
-            try:
-                self._in_worktree(parent)
-            except (Refusal, OSError) as error:
-                self._outcome = self._outcome.with_error(str(error))
-        self._report(stage=self._outcome.status)
-        return self._outcome._replace(duration_ms=round((time.monotonic() - start) * 1000))
-
-    def _in_worktree(self, parent: Path) -> None:
-        self._report(stage="preparing")
-        with ExitStack() as stack:
-            checkout = worktrees.worktree(self._git, parent, self._options.base)
-            try:
-                with self._processes.stopped_when(lambda: self._deadline.passed):
-                    worktree = stack.enter_context(checkout)
-            except Refusal:
-                if not self._deadline.passed:
-                    raise
-            if self._deadline.passed:
-                self._never_started("while its worktree was being made")
-                return
-            self._ask(worktree)
-            self._take_patch(worktree)
-            if self._options.check and self._outcome.status == "finished":
-                self._check(worktree, self._options.check)
-
-    def _never_started(self, when: str) -> None:
-        error = f"never started: {self._deadline.reason} {when}"
-        self._outcome = self._outcome._replace(status="timeout", error=error)
-
-    def _ask(self, worktree: Worktree) -> None:
-        self._report(stage="running")
-        prompt = self._approach.prompt(self._deadline.seconds)
-        task = Task(prompt, worktree.path, may_edit=True, max_cost=self._options.max_cost)
-        answer = ask(
-            self._agent,
-            task,
-            self._deadline,
-            self._git.env,
-            on_progress=lambda transcript: self._report(transcript=transcript),
-            on_start=self._options.on_start,
+        outcome, transcript = Outcome(*approach, "error"), Transcript(tool_calls=None)
+        when = (
+            "before its turn came" if self.deadline.passed else "while its worktree was being made"
         )
-        self._outcome = self._outcome._replace(
-            status=answer.status,
-            error=answer.error,
-            started=answer.started,
-            final_text=answer.transcript.final_text,
-            tool_calls=answer.transcript.tool_calls,
-            cost_usd=answer.transcript.cost_usd,
-        )
-
-    def _take_patch(self, worktree: Worktree) -> None:
         try:
-            with self._processes.stopped_when(lambda: self._deadline.overdue(_DIFF_GRACE_SECONDS)):
-                patch = patches.changes(worktree, self._git.env)
-            self._outcome = self._outcome._replace(patch=patch)
+            with ExitStack() as cleanup:
+                if worktree := self._check_out(approach, cleanup):
+                    outcome, transcript = self._ask(approach, worktree)
+                    outcome = self._with_patch(outcome, worktree)
+                    if self.options.check and outcome.status == "finished":
+                        self.options.on_progress(Progress(approach.name, "checking", transcript))
+                        outcome = outcome._replace(check=self._check(self.options.check, worktree))
+                else:
+                    reason = f"never started: {self.deadline.reason} {when}"
+                    outcome = Outcome(*approach, "timeout", reason)
         except (Refusal, OSError) as error:
-            self._outcome = self._outcome.with_error(f"no diff could be taken: {error}")
+            outcome = outcome.with_error(str(error))
+        self.options.on_progress(Progress(approach.name, outcome.status, transcript))
+        return outcome._replace(duration_ms=round((time.monotonic() - start) * 1000))
 
-    def _check(self, worktree: Worktree, line: str) -> None:
-        self._report(stage="checking")
+    def _check_out(self, approach: Approach, cleanup: ExitStack) -> Worktree | None:
+        """None if the deadline comes first."""
+        if self.deadline.passed:
+            return None
+        self.options.on_progress(Progress(approach.name, "preparing"))
+        try:
+            with stopped_when(lambda: self.deadline.passed, self.git.env) as env:
+                checkout = worktrees.worktree(
+                    Git(self.git.top, env), self.parent, self.options.base
+                )
+                worktree = cleanup.enter_context(checkout)
+        except Refusal:
+            if not self.deadline.passed:
+                raise
+        return None if self.deadline.passed else worktree
+
+    def _ask(self, approach: Approach, worktree: Worktree) -> tuple[Outcome, Transcript]:
+        running = Progress(approach.name, "running")
+        self.options.on_progress(running)
+        prompt = approach.prompt(self.deadline.seconds)
+        status, transcript, error, _, started = ask(
+            self.agent,
+            Task(prompt, worktree.path, may_edit=True, max_cost=self.options.max_cost),
+            self.deadline,
+            self.git.env,
+            on_progress=lambda said: self.options.on_progress(running._replace(transcript=said)),
+            on_start=self.options.on_start,
+        )
+        text, calls, cost = transcript.final_text, transcript.tool_calls, transcript.cost_usd
+        return Outcome(*approach, status, error, started, text, calls, cost), transcript
+
+    def _with_patch(self, outcome: Outcome, worktree: Worktree) -> Outcome:
+        is_overdue = partial(self.deadline.overdue, _DIFF_GRACE_SECONDS)
+        try:
+            with stopped_when(is_overdue, self.git.env) as env:
+                return outcome._replace(patch=patches.changes(worktree, env))
+        except (Refusal, OSError) as error:
+            return outcome.with_error(f"no diff could be taken: {error}")
+
+    def _check(self, line: str, worktree: Worktree) -> Check:
         output = Tail()
         status = run_process(
             line,
             worktree.path,
-            self._git.env,
+            self.git.env,
             stdout=output,
-            stderr=output,
-            must_stop=lambda: self._deadline.passed,
-            on_start=self._options.on_start,
+            must_stop=lambda: self.deadline.passed,
+            on_start=self.options.on_start,
         )
-        verdict: Final = "timeout" if status is None else "failed" if status else "passed"
-        self._outcome = self._outcome._replace(check=Check(verdict, output.text))
-
-    def _report(self, stage: str | None = None, transcript: Transcript | None = None) -> None:
-        name, last_stage, last_transcript = self._latest
-        self._latest = Progress(name, stage or last_stage, transcript or last_transcript)
-        self._options.on_progress(self._latest)
+        if status is None:
+            return Check("timeout", output.text)
+        return Check("failed" if status else "passed", output.text)

@@ -4,9 +4,11 @@ import json
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from textwrap import dedent
 
@@ -119,6 +121,9 @@ def stage(tmp_path, monkeypatch, own_environment):
 
 def start(repo, *arguments):
     """`scout` in the background, as a shell would start a job."""
+    hang_up = partial(
+        signal.signal, signal.SIGHUP, signal.SIG_DFL
+    )  # The tests may run under nohup.
     return subprocess.Popen(
         ["scout", *arguments],
         cwd=repo.path,
@@ -127,6 +132,7 @@ def start(repo, *arguments):
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
+        preexec_fn=hang_up,
     )
 
 

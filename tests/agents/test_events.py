@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scout_lifecycle.agents import clis
+from scout_lifecycle.agents.agent import Transcript
 from scout_lifecycle.agents.ask import Output
-from scout_lifecycle.agents.clis import Transcript, read_events
 from scout_lifecycle.helpers.wording import cost_in_words, total_cost
 from tests.agents.support import CLIS, STREAMS, answer, program_of
 
@@ -16,7 +16,7 @@ def stream(cli, scenario):
 
 
 def read(cli, content):
-    return read_events(clis.CLIS[program_of(cli)].read_event, content)
+    return clis.CLIS[program_of(cli)].read(content, Transcript())
 
 
 @pytest.mark.parametrize(

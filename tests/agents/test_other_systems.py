@@ -10,9 +10,9 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
+from scout_lifecycle.agents.agent import Task
 from scout_lifecycle.agents.ask import ask
 from scout_lifecycle.agents.choice import command_agent
-from scout_lifecycle.agents.clis import Task
 from scout_lifecycle.agents.deadline import Deadline
 from scout_lifecycle.agents.processes import ProcessTree, run_process
 from scout_lifecycle.helpers import files

@@ -83,7 +83,10 @@ def test_a_failed_agent_keeps_its_diff(repo, stage):
 
 
 def test_the_deadline(repo, stage):
-    found = results(repo, stage.agent(HANGS), "--deadline=8")  # time enough to start, under load
+    for seconds in (1, 4, 16):  # A busy machine may need longer to start the agents.
+        found = results(repo, stage.agent(HANGS), f"--deadline={seconds}")
+        if (stage.notes / "a").exists() and (stage.notes / "b").exists():
+            break
     assert [(result["status"], result["started"]) for result in found] == [("timeout", True)] * 2
 
 
