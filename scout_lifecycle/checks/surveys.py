@@ -112,11 +112,12 @@ def id_conflicts(survey_files: Iterable[SurveyFile]) -> Iterator[Problem]:
 
 def credentials_in(path: str, content: bytes) -> Iterator[tuple[str, Problem]]:
     """Each credential in a survey or another text file, with its problem."""
-    from scout_lifecycle.redaction.credentials import spans_in_markdown
+    from scout_lifecycle.redaction import credentials
+    from scout_lifecycle.redaction.spans import in_markdown
 
     # The anchors pair names with checksums, which would read as `password: ...`.
     text = re.sub(_ANCHORS, _line_breaks_of, content.decode(errors="replace"))
-    for start, end in spans_in_markdown(text):
+    for start, end in in_markdown(text, credentials.spans):
         yield text[start:end], credential_problem(path, line=text.count("\n", 0, start) + 1)
 
 

@@ -7,12 +7,17 @@ Every repeat in a pattern is bounded or cannot be entered twice, which keeps the
 import re
 import string
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
-from scout_lifecycle.redaction.escapes import readings_of
-
-Span = tuple[int, int]
+from scout_lifecycle.redaction.spans import Span
+from scout_lifecycle.redaction.word_shapes import (
+    PLACEHOLDER,
+    is_id,
+    is_never_secret,
+    looks_like_password,
+    looks_random,
+)
 
 # Tokens that detect-secrets does not know.
 _MORE_TOKENS = (
@@ -56,6 +61,7 @@ _LOGIN = (
 _EXAMPLE_PASSWORDS = ("pass", "passwd", "password", "pw", "pwd", "secret")
 _KEY_HEADER = r"BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?|PuTTY-User-Key-File-\d"
 _KEY_TEXT = r"(?:[-\s]|\\[nr])*((?:(?!-+ ?END)(?:[\w+/=:,\s]|-(?!-)|\\[nr]))*)"
+_KEY_LINE = r"[A-Za-z\d+/=]{20,}(?:(?:\r?\n|\\n)[\w+/=]+)*"  # The last one may be short.
 
 _KEYS = "api|access|secret|private|encryption|signing|licen[cs]e|master|account|auth|app"
 _SURE = rf"pass(?:word|wd|phrase)|pwd|secret|(?:{_KEYS})[_-]?key(?:_base)?"
@@ -84,30 +90,6 @@ _ASSIGNMENTS = (
     rf"(?<=[A-Z]{{2}}) +(?=[A-Za-z]{{0,40}}\d){_BARE}",
 )
 
-UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
-_CONSTANTS = r"(?i:true|false|yes|no|on|off|null|none|nil|undefined|(?:en|dis)abled)"
-_VERSION = r"[v^~]?\d+(?:\.[\dx*]+)+(?:[-+.~]?[a-z]+\d*)*"
-_TIME = r"\d{4}-\d\d-\d\d(?:[T ]\d\d[\d:.+Z-]*)?"
-_PATH = (
-    r"(?:~|\.\.?|[A-Za-z]:)?[/\\][a-z._][a-z\d._-]*(?:[/\\][\w.@-]*)+"
-    r"|[\w.@~*/\\:-]*[\w*]\.[a-z][a-z\d]{0,4}(?::\d+)*"
-)
-_PLACEHOLDER = (
-    r"\$[{(]|\{\{|#\{|^[{<\[].*[}>\]]$|^%(?:[(\w]\w*[%)]s?|s)$|^\$(?:[A-Z_\d]+|[a-z_]+)$"
-    r"|^[*xX.…_-]+$|^(?i:your)[_ -]|\[(?:withheld|…)\\?\]"
-)
-# Names with a number in them that are common wherever passwords are discussed.
-_TECHNICAL = (
-    r"(?i)(?:base|sha|aes|rsa|md|utf|u?int|float|crc|pkcs|rfc|cve|tls|ssl|oauth|http|html|pbkdf"
-    r"|argon|crypt|blake|chacha|poly|curve|secp|python|win|ipv|sqlite|krb|lib)[#-]?\d+"
-    r"|(?<![a-z])(?:ed|[ehr]s|[vx])\d+|0x[0-9a-f]{1,16}\b"
-)
-_MAIL_ADDRESS = r"[\w.+-]{1,64}@[\w-]{1,64}(?:\.[A-Za-z]{2,20}){1,5}"
-_LETTERS_BY_FREQUENCY = "etaoinsrlcdhupmfgbywvkxjqz"
-SHORTEST_RANDOM_RUN = 8
-_RUN = rf"[A-Za-z0-9]{{{SHORTEST_RANDOM_RUN},}}"
-_CHUNK = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
-
 
 class Assignment(NamedTuple):
     """A value that is given to a name such as `DB_PASSWORD` or `token`."""
@@ -124,22 +106,10 @@ def spans(text: str) -> Iterator[Span]:
     for assignment in assignments(text):
         if _is_credential(assignment):
             yield assignment.span
-    if "://" in text or "curl" in text:
-        yield from _logins(text)
-    if "PRIVATE KEY" in text or "PuTTY" in text:
-        yield from _private_keys(text)
-    if "Bearer" in text or "Basic" in text or "Token" in text:
-        for header in re.finditer(_AUTH_HEADER, text):
-            if looks_random(header[1]):
-                yield header.span(1)
+    yield from _logins(text)
+    yield from _private_keys(text)
+    yield from _headers(text)
     yield from _tokens(text)
-
-
-def spans_in_markdown(source: str) -> list[Span]:
-    found: set[Span] = set()
-    for reading in readings_of(source):
-        found.update(reading.in_source(*span) for span in spans(reading.text))
-    return sorted(found)
 
 
 def assignments(text: str) -> Iterator[Assignment]:
@@ -175,10 +145,10 @@ def _is_credential(assignment: Assignment) -> bool:
     value = assignment.value
     if " " in value or "://" in value:
         return False
-    if not assignment.is_sure:
-        return assignment.name.lower() in ("token", "pass") and looks_random(value)
     if looks_random(value):
-        return True
+        return assignment.is_sure or assignment.name.lower() in ("token", "pass")
+    if not assignment.is_sure:
+        return False
     # With a separator, or a word such as `secret` in it, it is more likely the name of a secret.
     if re.search(r"(?i)[_./:-]|pass|secret|key", value) and not re.search(r"[!@#$%^]", value):
         return False
@@ -188,20 +158,29 @@ def _is_credential(assignment: Assignment) -> bool:
 
 
 def _logins(text: str) -> Iterator[Span]:
+    if "://" not in text and "curl" not in text:
+        return
     for match in re.finditer(_LOGIN, text):
         group = "in_url" if match["in_url"] else "in_curl"
-        is_example = match[group] in _EXAMPLE_PASSWORDS or re.search(_PLACEHOLDER, match[group])
+        is_example = match[group] in _EXAMPLE_PASSWORDS or re.search(PLACEHOLDER, match[group])
         if not is_example and (match["in_url"] or "curl" in text):
             yield match.span(group)
 
 
 def _private_keys(text: str) -> Iterator[Span]:
     """The text after a header, if it has a key in it. Code that looks for the header has none."""
+    if "PRIVATE KEY" not in text and "PuTTY" not in text:
+        return
     for key in re.finditer(f"(?:{_KEY_HEADER}){_KEY_TEXT}", text):
-        if runs := list(re.finditer(r"[A-Za-z\d+/=]{20,}", key[1])):
-            last_line = re.compile(r"(?:(?:\r?\n|\\n)[\w+/=]+)?").match(key[1], runs[-1].end())
-            assert last_line
-            yield key.start(1), key.start(1) + last_line.end()
+        if lines := list(re.finditer(_KEY_LINE, key[1])):
+            yield key.start(1), key.start(1) + lines[-1].end()
+
+
+def _headers(text: str) -> Iterator[Span]:
+    if "Bearer" in text or "Basic" in text or "Token" in text:
+        for header in re.finditer(_AUTH_HEADER, text):
+            if looks_random(header[1]):
+                yield header.span(1)
 
 
 def _tokens(text: str) -> Iterator[Span]:
@@ -233,98 +212,3 @@ def _token_patterns() -> list[re.Pattern[str]]:
     detectors: dict[str, type] = get_mapping_from_secret_type_to_class()
     known = (pattern for name in _DETECTORS for pattern in getattr(detectors[name], "denylist", ()))
     return [*map(re.compile, _MORE_TOKENS), *known]
-
-
-# What one word looks like
-
-
-def is_never_secret(word: str) -> bool:
-    """Whether this is a boolean, a version, a date, a path or a stand-in such as `${TOKEN}`."""
-    return bool(
-        len(word) < 4
-        or re.search(_PLACEHOLDER, word)
-        or re.fullmatch(f"{_CONSTANTS}|{_TIME}", word)
-        or (len(word) < 30 and re.fullmatch(_VERSION, word))
-        or (re.search(r"[/\\]", word) and is_path(word))  # `tiger.lily` may be a password.
-    )
-
-
-def is_path(word: str) -> bool:
-    is_address = "://" in word or ("@" in word and "/" not in word)
-    return len(word) <= 500 and not is_address and re.fullmatch(_PATH, word) is not None
-
-
-def is_id(word: str) -> bool:
-    """Whether this is a UUID, a commit id, or the id of a scout."""
-    commit = r"[0-9a-f]{7,12}|[0-9a-f]{40}|[0-9a-f]{64}"
-    return re.fullmatch(rf"{UUID}|g?(?:{commit})|scout-[\w.-]+", word) is not None
-
-
-def looks_random(word: str) -> bool:
-    """Whether a program made up some part of the word, unlike `oauth2Client` or `X509v3`."""
-    return any(map(_is_random_run, re.findall(_RUN, word)))
-
-
-def looks_like_password(word: str) -> bool:
-    """Whether it could be a password: noise, or a word with a number or a sign in it."""
-    if len(word) < 6 or not re.search("[A-Za-z]", word):
-        return False
-    if looks_random(word) or _is_code_in_groups(word):
-        return True
-    if re.fullmatch(_MAIL_ADDRESS, word):
-        return False
-    if word.isalpha():
-        return len(word) >= 12 and word.isascii() and _wordlike_share(word) < 0.5
-    word = re.sub(_TECHNICAL, "", word)
-    has_sign = re.search(r"[^\W_][!@#$%^&*]+[^\W_]|[^\W_][#$%]|\d[A-Za-z]{0,20}!", word)
-    if has_sign or re.fullmatch(r"[A-Z][a-z]{3,}[-_.]\d{2,}", word):
-        return True
-    return _mixes_letters_and_numbers(word)
-
-
-def _mixes_letters_and_numbers(word: str) -> bool:
-    runs = re.findall(r"[A-Za-z0-9]+", word)
-    least_numbers = 1 if len(runs) == 1 else 2  # `diffie-hellman-group16` is a name.
-    for run in runs:
-        numbers = re.findall(r"\d+", run)
-        if len(run) >= 6 and not run.isdigit() and len(numbers) >= least_numbers:
-            return True
-    return False
-
-
-def _is_code_in_groups(word: str) -> bool:
-    """Licence keys and recovery codes are written as `7W5PK-4CGWT-RZIWD`."""
-    groups = word.split("-")
-    is_even = len(groups) > 1 and len(groups[0]) >= 4 and len(set(map(len, groups))) == 1
-    mixed = [group for group in groups if not (group.isalpha() or group.isdigit())]
-    is_noise = any(not re.fullmatch(_TECHNICAL, group) for group in mixed)
-    return is_even and is_noise and "".join(groups).isalnum()
-
-
-@lru_cache(maxsize=50_000)
-def _is_random_run(run: str) -> bool:
-    if run.isdigit():
-        return False
-    if re.fullmatch(r"(?:0x)?(?:[0-9a-f]+|[0-9A-F]+)", run):
-        return len(run) > (18 if run.startswith("0x") else 12) and not run.isalpha()
-    chunks = len(re.findall(_CHUNK, run))
-    if chunks < 5:
-        return len(run) >= 20 and _wordlike_share(run) < 0.3
-    if len(run) < 16:
-        return _wordlike_share(run) < 0.5 and len(run) / chunks < 2.3
-    return _wordlike_share(run) < 0.6
-
-
-def _wordlike_share(run: str) -> float:
-    """How much of a run of letters and digits is in words that one could say."""
-    return sum(len(c) for c in re.findall(_CHUNK, run) if _is_wordlike(c.lower())) / len(run)
-
-
-def _is_wordlike(letters: str) -> bool:
-    if len(letters) < 3 or not (letters.isalpha() and letters.isascii()):
-        return False
-    if len(letters) >= 12:  # Words that are run together still use the common letters most.
-        rarity = sum(map(_LETTERS_BY_FREQUENCY.index, letters)) / len(letters)
-        return rarity < (9.8 if len(letters) >= 16 else 11.5)
-    vowels = sum(map(letters.count, "aeiouy"))
-    return vowels * 8 >= len(letters) and not re.search(r"[^aeiouy]{6}|q[^ul]|j[^aeiosuw]", letters)

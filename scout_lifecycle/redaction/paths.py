@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 from urllib.parse import quote
+
+from scout_lifecycle.redaction.spans import Span, with_markers
 
 # What may stand before `home` or `Users`: Windows drives as WSL, Cygwin and Git Bash show them,
 # WSL as Windows shows it, and the places where some systems keep their home folders.
@@ -34,21 +35,22 @@ def relative_paths(text: str, roots: Sequence[Path]) -> str:
 
 def without_home_folders(text: str) -> str:
     """The name of a home folder is a person's name, so each becomes `~`."""
-    for start, end in reversed(home_folders(text)):
-        text = f"{text[:start]}~{text[end:]}"
-    return text
+    return with_markers(text, home_folders(text), "~")
 
 
-def home_folders(text: str) -> list[tuple[int, int]]:
+def as_claude_names_it(folder: str | Path) -> str:
+    """Claude Code names a project's folder after its path, with a dash for every sign."""
+    return re.sub(r"[^A-Za-z0-9]", "-", str(folder))
+
+
+def home_folders(text: str) -> list[Span]:
     """Where the text has this user's home folder, or what looks like anyone else's."""
     if "/" not in text and "\\" not in text and "-" not in text:
-        return []  # This spares most texts a slow search.
+        return []
     my_home = os.path.expanduser("~").rstrip("/") or "/root"
-    return [match.span() for match in _home_pattern(my_home).finditer(text)]
-
-
-@cache
-def _home_pattern(my_home: str) -> re.Pattern[str]:
+    mine = as_claude_names_it(my_home)
+    if not any(part in text for part in ("home", "Users", my_home, mine)):
+        return []  # This spares most texts a slow search.
     name = r"[^\s/\\`]+(?: [A-Z]\w*)?(?=[/\\])"
     # With nothing after it, `/home/feed` is more likely a route of a web application.
     homes = (
@@ -56,8 +58,6 @@ def _home_pattern(my_home: str) -> re.Pattern[str]:
         rf"|(?:(?:{_MOUNT})[\\/]+(?:home|Users)|/Users)[\\/]+(?:{name}|[\w.-]*\w)"
     )
     as_path = rf"(?:file://|(?<![\w./~-]))(?:{homes})"
-    # Claude Code names a project's folder after its path, with a dash for every sign.
-    mine = re.sub(r"[^A-Za-z0-9]", "-", my_home)
     anyones = r"(?:[A-Z]-|-mnt-[a-z]|-var)?-(?:home|Users)-\w+"
     with_dashes = rf"(?<![^\s/\\`'\"(])(?:{mine}|{anyones})(?=-\w)"
-    return re.compile(f"{as_path}|{with_dashes}")
+    return [match.span() for match in re.finditer(f"{as_path}|{with_dashes}", text)]

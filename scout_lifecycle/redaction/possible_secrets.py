@@ -1,25 +1,20 @@
 """Pick the words that may be secrets. The caller keeps those that git already has."""
 
 import re
-import string
-from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Collection, Iterator
-from functools import lru_cache
 from urllib.parse import unquote
 
 from scout_lifecycle.redaction import credentials
-from scout_lifecycle.redaction.credentials import (
+from scout_lifecycle.redaction.spans import WordFinder as WordFinder
+from scout_lifecycle.redaction.word_shapes import (
     SHORTEST_RANDOM_RUN,
     UUID,
-    Span,
     is_id,
     is_never_secret,
     is_path,
     looks_like_password,
     looks_random,
 )
-from scout_lifecycle.reports.fields import MARKER
 
 # In a sentence with one of these, a word that could be a password is taken for one.
 # Each choice starts with a letter, which lets the regular expression engine skip ahead.
@@ -33,9 +28,8 @@ _KEY_TOPIC = (
     r"keys?(?![a-z])|tokens?(?![a-z])|auth(?!ors?\b)|pass\b|pin(?<![a-z]pin)"
     r"|salt|pepper|seed|cookie|unlock|crypt"
 )
-_SECRET_TOPIC = f"{_PASSWORD_TOPIC}|{_KEY_TOPIC}"
-# Every rule that looks at more than one word needs one of these within a single word.
-_CUE = rf"{_SECRET_TOPIC}|key|pass|token|identified|^-|@|://|[?&].*="
+# Every rule that looks at more than one word needs a topic, or one of these, within a single word.
+_CUE = r"key|pass|token|identified|^-|@|://|[?&].*="
 _PASSWORD = r"(?i:pass(?:word|wd|phrase|code)|secret|requirepass|\bpin|(?:api|licen[cs]e) key)"
 # The words that may stand between "password" and its value.
 _LINK = r"(?: (?:is|was|to|of|as|reads|equals|still|now|just|set|currently|simply|remains)\b){0,4}"
@@ -64,7 +58,6 @@ _WORD = r"[!#-&*+\--:=?-Z^_a-z~]{6,}"
 _WORD_PARTS = r"=(?=[^=])|:|[?&](?=\w{1,40}=)|@tcp$"
 
 _SENTENCE_END = r"(?<=[.!?]) (?=[A-Z])|\n"
-_ALPHANUMERIC = string.ascii_letters + string.digits
 _NUMBERED_NAME = r"[A-Za-z][a-z]+\d{1,2}[a-z]*|[A-Z]+\d{1,2}(?:[A-Z][a-z]+)*"
 
 _PAIR = r"""([\w.-]{1,100})["']?([ \t]{0,20}(?:=>|[:=]))[ \t]*(?![:=/])([^\s"'`][^\s,;]*)"""
@@ -73,25 +66,29 @@ _CODE_NAME = r"[A-Za-z]*[_.][A-Za-z_.]+|[a-z]+(?:[A-Z][a-z]+)+"
 _STRING = r"""(["'])((?:(?!\1).)*)\1(\s*[:=])?"""
 _ID_NAME = r"(?i:(?:id|sha|commit|rev|revision|version))$"
 _REVISION_NAME = r"(?i)(?:ref|h|at|from|to|base|head|since|until|digest|checksum|sha\d+)"
-_COMMON_VALUES = re.compile(
+_COMMON_VALUES = (
     r"(?i)prod(uction)?|dev(elopment)?|staging|test(ing)?|local(host)?|default|auto|always|never"
     r"|debug|info|warn(ing)?|error|trace|low|medium|high|required?|optional|string|https?|json"
 )
 
 
-@lru_cache(maxsize=50_000)
-def is_plain(text: str) -> bool:
-    """Whether the text has no credential and no doubtful word. It is quick, as words repeat."""
-    return all(map(_is_plain_word, text.split()))
+def worth_a_look(texts: Collection[str]) -> list[str]:
+    """The texts that may have a credential or a doubtful word. This is quick, as words repeat."""
+    cues = set(filter(_is_a_cue, set(" ".join(texts).split())))
+    return [text for text in texts if not cues.isdisjoint(text.split())]
 
 
-@lru_cache(maxsize=100_000)
-def _is_plain_word(word: str) -> bool:
-    if re.search(_CUE, f"{word.lower()} in"):  # "Log" and "sign" count only before "in".
-        return False
-    if len(word) < SHORTEST_RANDOM_RUN:  # Most words are this short, and no token is.
+def _is_a_cue(word: str) -> bool:
+    # "Log" and "sign" are topics only before "in".
+    if _is_about_secrets(f"{word} in") or re.search(_CUE, word.lower()):
         return True
-    return not (looks_random(word) or any(credentials.spans(word)))
+    if len(word) < SHORTEST_RANDOM_RUN:  # Most words are this short, and no token is.
+        return False
+    return looks_random(word) or any(credentials.spans(word))
+
+
+def _is_about_secrets(text: str) -> bool:
+    return bool(re.search(_PASSWORD_TOPIC, text.lower()) or re.search(_KEY_TOPIC, text.lower()))
 
 
 def in_prose(text: str) -> Iterator[str]:
@@ -104,18 +101,19 @@ def in_prose(text: str) -> Iterator[str]:
 def named_as_secrets(text: str) -> Iterator[str]:
     """The words that may be secrets because of what stands around them."""
     if "@" in text or " -" in text:
-        for match in re.finditer(_POSITIONAL, text):
-            word = (match["login"] or match["flag"]).rstrip(".,;")
-            could_be_password = looks_like_password(word) or "@tcp(" in match[0]
-            if could_be_password and not is_never_secret(word):
-                yield word
+        yield from _positional(text)
     if "=" in text:
         yield from _signatures(text)
-    if re.search(_SECRET_TOPIC, text.lower()):
-        yield from _given_as_secrets(text)
-        for sentence in re.split(_SENTENCE_END, text):
-            if re.search(_SECRET_TOPIC, sentence.lower()):
-                yield from _near_a_secret(sentence)
+    if not _is_about_secrets(text):
+        return
+    for assignment in credentials.assignments(text):
+        if _is_secret(assignment, text):
+            yield assignment.value
+    if re.search("pass|secret|pin|key", text.lower()):  # This spares two slow searches.
+        yield from _stated(text)
+    for sentence in filter(_is_about_secrets, re.split(_SENTENCE_END, text)):
+        yield from _near_a_secret(sentence)
+        yield from _sign_noise(sentence)
 
 
 def in_withheld_quote(quote: str) -> Iterator[str]:
@@ -143,63 +141,8 @@ def _credentials_of(quote: str) -> Iterator[str]:
 
 def _is_ordinary(value: str) -> bool:
     is_small_number = re.fullmatch(r"-?[\d.]{1,5}[a-zA-Z]{0,2}", value)
-    is_common = _COMMON_VALUES.fullmatch(value)
+    is_common = re.fullmatch(_COMMON_VALUES, value)
     return bool(is_small_number or is_common or is_path(value) or is_never_secret(value))
-
-
-class WordFinder:
-    """Finds many words in a text, in a time that does not grow with their number."""
-
-    _HEAD = 4  # Words are indexed by this many first characters, and none is shorter.
-
-    def __init__(self, words: Collection[str]) -> None:
-        self._words = {word for word in words if word not in MARKER}
-        self._sorted = sorted(self._words)
-        self._lengths: dict[str, set[int]] = defaultdict(set)
-        for word in self._words:
-            self._lengths[word[: self._HEAD]].add(len(word))
-
-    def find(self, text: str) -> Iterator[tuple[str, Span]]:
-        """Each word with its place. A short or plain word does not count inside a longer one."""
-        lengths, head = self._lengths, self._HEAD
-        if len(lengths) < 50 and not any(start in text for start in lengths):
-            return  # With few words, this is quicker than trying each position.
-        for start in range(len(text)):
-            if text[start : start + head] not in lengths:
-                continue
-            for length in lengths[text[start : start + head]]:
-                word = text[start : start + length]
-                if len(word) == length and word in self._words and _counts_at(word, text, start):
-                    yield word, _widened(text, start, start + length)
-
-    def find_cut(self, text: str) -> Iterator[tuple[str, Span]]:
-        """The words of which only the start is left, where the text was cut short."""
-        for cut in re.finditer(r"…|\.\.\.", text):
-            for start in range(max(cut.start() - 200, 0), cut.start() - self._HEAD + 1):
-                rest = text[start : cut.start()]
-                if rest[: self._HEAD] in self._lengths and not text[start - 1 : start].isalpha():
-                    word = self._sorted[bisect_left(self._sorted, rest) % len(self._sorted)]
-                    if word.startswith(rest):
-                        yield word, (start, cut.start())
-
-
-def _counts_at(word: str, text: str, start: int) -> bool:
-    is_distinct = len(word) >= (16 if word.isalpha() or word.isdigit() else 6)
-    if is_distinct:
-        return True
-    end = start + len(word)
-    # A marker may stand for the rest of a longer word.
-    is_at_marker = text.endswith(MARKER, 0, start) or text.startswith(MARKER, end)
-    return _widened(text, start, end) == (start, end) and not is_at_marker
-
-
-def _widened(text: str, start: int, end: int) -> Span:
-    """Extend a span over the letters and digits that touch it, except those of `-p` or `\\n`."""
-    before = text[max(start - 200, 0) : start]
-    if not before.endswith((" -p", "\\n")):
-        start -= len(before) - len(before.rstrip(_ALPHANUMERIC))
-    after = text[end : end + 200]
-    return start, end + len(after) - len(after.lstrip(_ALPHANUMERIC))
 
 
 def _values(line: str) -> Iterator[str]:
@@ -248,12 +191,15 @@ def _signatures(text: str) -> Iterator[str]:
             yield value
 
 
-def _given_as_secrets(text: str) -> Iterator[str]:
-    for assignment in credentials.assignments(text):
-        if _is_secret(assignment, text):
-            yield assignment.value
-    if not re.search("pass|secret|pin|key", text.lower()):  # This spares two slow searches.
-        return
+def _positional(text: str) -> Iterator[str]:
+    for match in re.finditer(_POSITIONAL, text):
+        word = (match["login"] or match["flag"]).rstrip(".,;")
+        could_be_password = looks_like_password(word) or "@tcp(" in match[0]
+        if could_be_password and not is_never_secret(word):
+            yield word
+
+
+def _stated(text: str) -> Iterator[str]:
     for word in re.findall(_STATED_PLAINLY, text):
         if not _is_name(word):
             yield word
@@ -282,7 +228,7 @@ def _is_name(value: str) -> bool:
     """Whether a "value" only says where the secret is, as `settings.DB_PASSWORD` does."""
     is_reference = re.fullmatch(r"[A-Z]+(?:_[A-Z\d]+)+", value)
     names_a_secret = re.search(r"(?i)passw|pwd|secret|(?<![a-z])(?:pass|key|token)", value)
-    return bool(is_reference or names_a_secret or _COMMON_VALUES.fullmatch(value))
+    return bool(is_reference or names_a_secret or re.fullmatch(_COMMON_VALUES, value))
 
 
 def _words(text: str, shortest_plain: int = 20) -> Iterator[str]:
@@ -312,6 +258,9 @@ def _near_a_secret(sentence: str) -> Iterator[str]:
             could_be_name = re.fullmatch(_NUMBERED_NAME, word)
             if is_about_passwords or not could_be_name or f" is {word}" in sentence:
                 yield word
+
+
+def _sign_noise(sentence: str) -> Iterator[str]:
     for run in re.findall(_SIGN_NOISE, sentence):
         if len(set(run) & set("!@#$%^&*")) >= 3 and re.search(r"\d", run) and "://" not in run:
             yield run.rstrip(".")
@@ -325,4 +274,4 @@ def _is_key_shaped_like_an_id(word: str, sentence: str) -> bool:
     before = before[-60:].lower()
     id_names = r"(?<![a-z])(?:commits?|id|sha\d*|revision|hash|checksum|digest|in|since|at)\W+$"
     beside = f"{before} {after[:30].lower() if after.startswith((' is', ' as')) else ''}"
-    return bool(re.search(_SECRET_TOPIC, beside)) and not re.search(id_names, before)
+    return _is_about_secrets(beside) and not re.search(id_names, before)

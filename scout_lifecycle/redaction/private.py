@@ -3,16 +3,17 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
 from scout_lifecycle.project import Project
 from scout_lifecycle.redaction import possible_secrets
-from scout_lifecycle.redaction.credentials import is_path
 from scout_lifecycle.redaction.local_files import LocalFile, LocalFiles
 from scout_lifecycle.redaction.paths import without_home_folders
+from scout_lifecycle.redaction.spans import WordFinder
 from scout_lifecycle.redaction.text_in_git import TextInGit
+from scout_lifecycle.redaction.word_shapes import is_path
 from scout_lifecycle.vcs.git import Git
 
 # Every answer is compared with the private files that it does not name, up to these limits.
@@ -41,37 +42,35 @@ def privacy_of(project: Project, text: str, files_read: Iterable[str] = ()) -> P
     named = local_files.named_in(text)
 
     repeated = {}
-    for file in {*named, *local_files.called(files_read)}:
-        repeated[file] = repeated_from(file, text)
+    for file in named | local_files.called(files_read):
+        repeated[file] = repeated_from([file], text)
     for file in islice(filter(_is_small, local_files.private()), _MOST_FILES):
         if file not in repeated:
             repeated[file] = set(_repeated_beyond_chance(file, text))
-    not_in_git = TextInGit(git, project.root).words_not_in_git(set().union(*repeated.values()))
-    sources = named + [file for file, pieces in repeated.items() if pieces & not_in_git]
+    copied = TextInGit(git, project.root).words_not_in_git(set().union(*repeated.values()))
 
-    private, untracked, copied = set(), set(), set()
-    for file in sources:
-        if file.kind == "untracked":
-            untracked.add(file.name)
-        else:
-            private.add(without_home_folders(file.name))
-        copied.update(repeated[file] & not_in_git)
+    sources = [file for file in repeated if file in named or repeated[file] & copied]
+    private = {without_home_folders(file.name) for file in sources if file.is_private}
+    untracked = {file.name for file in sources if not file.is_private}
     return Privacy(sorted(private), sorted(untracked), sorted(copied))
 
 
-def repeated_from(file: LocalFile, text: str) -> set[str]:
-    """The lines and the values of a file that stand in a text. Git may have some of them too."""
+def repeated_from(files: Collection[LocalFile], text: str) -> set[str]:
+    """The lines and the values of the files that stand in a text. Git may have some of them too."""
+    if not files:
+        return set()
     words = frozenset(_words(text))
     pieces: set[str] = set()
-    examined: Counter[frozenset[str]] = Counter()
-    for line in dict.fromkeys(_lines_of(file.read())):
-        # Finding a line's values is slow, and a log has thousands that share the same few words.
-        shared = words.intersection(_words(line))
-        if shared and examined[shared] < _MOST_LINES_ALIKE:
-            examined[shared] += 1
-            pieces.update(possible_secrets.in_withheld_quote(line))
-            pieces.update(filter(_is_telling, (line.strip(), _tidied(line))))
-    return {piece for piece, _ in possible_secrets.WordFinder(pieces).find(text)}
+    for file in files:
+        examined: Counter[frozenset[str]] = Counter()
+        for line in dict.fromkeys(_lines_of(file.read())):
+            # Finding a line's values is slow, and a log has thousands with the same few words.
+            shared = words.intersection(_words(line))
+            if shared and examined[shared] < _MOST_LINES_ALIKE:
+                examined[shared] += 1
+                pieces.update(possible_secrets.in_withheld_quote(line))
+                pieces.update(filter(_is_telling, (line.strip(), _tidied(line))))
+    return {piece for piece, _ in WordFinder(pieces).find(text)}
 
 
 def _repeated_beyond_chance(file: LocalFile, text: str) -> Iterator[str]:

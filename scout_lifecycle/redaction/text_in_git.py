@@ -4,8 +4,9 @@ import os
 import re
 import string
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache, cached_property
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,6 +45,10 @@ class Quote(NamedTuple):
     text: str
 
 
+# For each quote that git lacks, what it lacks: all of it, or the comment that it adds at its end.
+Missing = dict[Quote, str]
+
+
 def quotes_of(report: Report) -> list[Quote]:
     return [Quote(f["file"], int(f["line"]), f["evidence"]) for f in report["findings"]]
 
@@ -52,42 +57,28 @@ class TextInGit:
     """The text that git has at one moment. Ask about many quotes or words at once."""
 
     def __init__(self, git: Git, root: Path) -> None:
-        self._git = git
-        self._root = root
+        self.git = git
+        self.root = root
         self._files = BlobsInGit(git)
-        self._names: dict[str, list[str]] = {}
-        self._lengths: dict[Quote, int] = {}  # how much of each quote is known to be in git
-        self._sought_in_history: set[Quote] = set()
+        self._names_meant = cache(lambda cited: _names_meant(cited, root, git.top))
 
-    def not_in_index(self, quotes: Iterable[Quote]) -> list[Quote]:
-        """The quotes that are not wholly in the index. They may still be in history."""
-        quotes = set(quotes)
-        new = quotes - self._lengths.keys()
-        for quote in new:
-            is_withheld = quote.text in (MARKER, SHORT_MARKER)
-            self._lengths[quote] = len(quote.text) if is_withheld else 0
-        pending = self._pending_by_file(new)
-        self._search(pending, {name: self._files.staged([name]) for name in pending})
-        return [quote for quote in quotes if self._lengths[quote] < len(quote.text)]
+    def not_in_index(self, quotes: Iterable[Quote]) -> Missing:
+        """Nearly every quote is in the index, which spares a walk through history."""
+        missing = {
+            quote: quote.text for quote in quotes if quote.text not in (MARKER, SHORT_MARKER)
+        }
+        by_name = self._by_name(missing)
+        staged = {name: self._files.staged([name]) for name in by_name}
+        return _not_in(self._versions(staged, by_name), missing)
 
-    def parts_not_in_git(self, quotes: Iterable[Quote]) -> dict[Quote, str]:
-        """For each quote that no version of its file has: all of it, or the comment it adds."""
-        # Nearly every quote is in the index, which spares a walk through history.
-        missing = self.not_in_index(quotes)
-        pending = self._pending_by_file(set(missing) - self._sought_in_history)
-        self._sought_in_history.update(missing)
-        self._search(pending, self._files.versions(pending))
-        parts = {quote: quote.text[self._lengths[quote] :] for quote in missing}
-        return {quote: part for quote, part in parts.items() if part}
+    def not_in_history(self, missing: Missing) -> Missing:
+        by_name = self._by_name(missing)
+        return _not_in(self._versions(self._files.versions(by_name), by_name), missing)
 
-    def in_uncommitted_edits(self, quotes: Collection[Quote]) -> set[Quote]:
-        """Those of these missing quotes that git will have once today's edits are committed."""
-        pending = self._pending_by_file(quotes)
-        edited: set[Quote] = set()
-        for name, content in self._edits(pending):
-            version = _Version(name, content)
-            edited.update(q for q in pending[name] if version.length_found(q) > self._lengths[q])
-        return edited
+    def in_uncommitted_edits(self, missing: Missing) -> set[Quote]:
+        """The quotes of which git will have more once today's edits are committed."""
+        still_missing = _not_in(self._edits(self._by_name(missing)), missing)
+        return {quote for quote in missing if still_missing.get(quote) != missing[quote]}
 
     def words_not_in_git(self, words: Collection[str]) -> set[str]:
         """Those of the words, or phrases, that no tracked file has in its text or its name."""
@@ -112,65 +103,69 @@ class TextInGit:
             if not _is_our_file(blob.name, content):
                 yield content
 
-    def _pending_by_file(self, quotes: Iterable[Quote]) -> dict[str, list[Quote]]:
-        """The quotes that are not yet wholly found, under each file that they may mean."""
+    def _by_name(self, quotes: Iterable[Quote]) -> dict[str, list[Quote]]:
+        """The quotes under each file that they may mean."""
         by_name = defaultdict(list)
         for quote in quotes:
-            if self._lengths[quote] < len(quote.text):
-                if quote.file not in self._names:
-                    self._names[quote.file] = _names_meant(quote.file, self._root, self._git.top)
-                for name in self._names[quote.file]:
-                    by_name[name].append(quote)
-        return dict(by_name)
+            for name in self._names_meant(quote.file):
+                by_name[name].append(quote)
+        return by_name
 
-    def _search(self, quotes: Mapping[str, list[Quote]], blobs: Mapping[str, list[Blob]]) -> None:
-        wanted: dict[Blob, list[list[Quote]]] = defaultdict(list)
+    def _versions(
+        self, blobs: dict[str, list[Blob]], quotes: dict[str, list[Quote]]
+    ) -> Iterator["_Version"]:
+        wanted = defaultdict(list)
         for name in quotes:
             for blob in blobs[name]:
                 wanted[blob].append(quotes[name])
         for blob, content in self._files.read(wanted):
-            if _is_our_file(blob.name, content):
-                continue
-            version = _Version(blob.name, content)
-            for quote in (quote for group in wanted[blob] for quote in group):
-                if self._lengths[quote] < len(quote.text):
-                    self._lengths[quote] = max(self._lengths[quote], version.length_found(quote))
+            yield _Version(blob.name, content, chain(*wanted[blob]))
 
-    def _edits(self, names: Collection[str]) -> Iterator[tuple[str, bytes]]:
-        """The new text of these files, where it is neither staged nor ignored."""
-        if not names:
+    def _edits(self, quotes: dict[str, list[Quote]]) -> Iterator["_Version"]:
+        """The new text of the quoted files, where it is neither staged nor ignored."""
+        if not quotes:
             return
-        for name in self._files.edited().intersection(names):
-            path = self._git.top / name
+        for name in self._files.edited().intersection(quotes):
+            path = self.git.top / name
             if os.path.isfile(path) and os.access(path, os.R_OK):
-                content = files.read(path)
-                if not _is_our_file(name, content):
-                    yield name, content
+                yield _Version(name, files.read(path), quotes[name])
         # A hook runner moves unstaged edits into a patch while its hooks run.
-        for patch in hidden_patches(self._git):
-            new_side = b"".join(re.findall(rb"(?m)^[ +](.*\n)", patch.read_bytes()))
-            if new_side:
-                for name in set(self._files.patched_by(patch)).intersection(names):
-                    yield name, new_side
+        for patch in hidden_patches(self.git):
+            if new_side := b"".join(re.findall(rb"(?m)^[ +](.*\n)", patch.read_bytes())):
+                for name in quotes.keys() & self._files.patched_by(patch):
+                    yield _Version(name, new_side, quotes[name])
+
+
+def _not_in(versions: Iterable["_Version"], missing: Missing) -> Missing:
+    """What is still missing when these versions have been searched."""
+    missing = dict(missing)
+    for version in versions:
+        if _is_our_file(version.name, version.content):
+            continue
+        for quote in version.quotes:
+            if missing[quote]:
+                missing[quote] = min(missing[quote], version.lacks(quote), key=len)
+    return {quote: part for quote, part in missing.items() if part}
 
 
 class _Version:
-    """One version of a file."""
+    """One version of a file, and the quotes that may come from it."""
 
-    def __init__(self, name: str, content: bytes) -> None:
-        self._name = name
-        self._content = content
+    def __init__(self, name: str, content: bytes, quotes: Iterable[Quote]) -> None:
+        self.name = name
+        self.content = content
+        self.quotes = quotes
 
-    def length_found(self, quote: Quote) -> int:
-        """How much of the quote this has: all of it, the part before a comment, or nothing."""
-        if _encoded(quote.text) in self._content:
-            return len(quote.text)
+    def lacks(self, quote: Quote) -> str:
+        """Nothing of the quote, a comment at its end, or all of it."""
+        if _encoded(quote.text) in self.content:
+            return ""
         comments = [comment.start() for comment in re.finditer(_COMMENT, quote.text)]
         for end in (len(quote.text), *reversed(comments)):
             text = quote.text[:end]
             if self._has_words(text, quote.file) and self._matches(text, quote.line):
-                return end
-        return 0
+                return quote.text[end:]
+        return quote.text
 
     def _has_words(self, text: str, file: str) -> bool:
         """Whether each piece stands here letter for letter.
@@ -190,11 +185,11 @@ class _Version:
 
     @cached_property
     def _letters(self) -> bytes:
-        return self._content.translate(None, _SIGNS)
+        return self.content.translate(None, _SIGNS)
 
     @cached_property
     def _text(self) -> FileText | Unreadable:
-        return decode(self._content, self._name)
+        return decode(self.content, self.name)
 
 
 def _names_meant(cited: str, root: Path, top: Path) -> list[str]:
