@@ -2,17 +2,10 @@
 
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Sequence
 
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.cli.output import (
-    MAX_TABLE_ROWS,
-    Result,
-    Styled,
-    draw_lines,
-    draw_table,
-)
+from scout_lifecycle.cli.output import Line, Result, Styled, Table
 from scout_lifecycle.evidence.check import CheckedScout, check_evidence
 from scout_lifecycle.evidence.findings import STATES, Judgement, State
 from scout_lifecycle.helpers.wording import count
@@ -40,53 +33,45 @@ def evidence_arguments(parser: Parser) -> None:
 def evidence_command(args: Namespace) -> Result:
     project = open_project()
     checked, problems = check_evidence(project, args.ids)
-    refresh_verdicts(project, [scout.id for scout, _, folder in checked if not folder])
-    if args.strict:
-        problems += [error for scout in checked for error in scout.errors()]
-    tally = Counter(judgement.state for scout in checked for judgement in scout.judgements)
+    refresh_verdicts(project, {each.scout.id for each in checked})
+    lines: list[Line] = []
+    judgements, rows = [], []
+    for each in checked:
+        judgements += each.judgements
+        if args.strict:
+            problems += each.errors()
+        if args.json:
+            about = {"project": each.folder.removesuffix("/") or ".", "retired": each.scout.retired}
+            rows += [judgement.row() | about for judgement in each.judgements]
+        elif each.judgements:
+            lines.append(_table(each))
+    tally = Counter(judgement.state for judgement in judgements)
     counts = {state: tally[state] for state in STATES}
-    findings = sum(counts.values())
-    states = ", ".join(f"{number:,} {state}" for state, number in counts.items() if number)
-    total = f"{count(findings, 'finding')} in {count(len(checked), 'scout')}"
-    summary = f"{total}: {states}" if states else total
-    if doubtful := sum(j.stands and not j.holds for scout in checked for j in scout.judgements):
-        summary += f"; {doubtful:,} in a definition that has changed"
-    data = {"findings": _json_rows(checked), "counts": counts} if args.json else {}
-    draw = partial(_draw, checked, summary) if 0 < findings <= MAX_TABLE_ROWS else None
-    return Result(data, _lines(checked, summary), problems, draw)
+    lines.append(_totals(len(checked), judgements, counts))
+    return Result({"findings": rows, "counts": counts}, lines, problems)
 
 
-def _json_rows(checked: Sequence[CheckedScout]) -> list[dict[str, object]]:
-    rows = []
-    for scout, judgements, folder in checked:
-        about = {"project": folder.removesuffix("/") or ".", "retired": scout.retired}
-        rows += [judgement.row() | about for judgement in judgements]
-    return rows
+def _totals(scouts: int, judgements: Sequence[Judgement], counts: dict[State, int]) -> str:
+    line = f"{count(len(judgements), 'finding')} in {count(scouts, 'scout')}"
+    if states := [f"{number:,} {state}" for state, number in counts.items() if number]:
+        line += ": " + ", ".join(states)
+    if doubtful := sum(judgement.stands and not judgement.holds for judgement in judgements):
+        line += f"; {doubtful:,} in a definition that has changed"
+    return line
 
 
-def _lines(checked: Sequence[CheckedScout], summary: str) -> Iterator[str]:
-    for scout, judgements, folder in checked:
-        retired = " (retired)" if scout.retired else ""
-        for judgement in judgements:
-            name = f"{scout.id}[{judgement.claim.number}]{retired}"
-            where = f"{folder}{_place(judgement)}  {_remark(judgement, folder)}"
-            yield f"{judgement.state:<10}  {name}  {where}".rstrip()
-    yield summary
-
-
-def _draw(checked: Sequence[CheckedScout], summary: str) -> None:
-    for scout, judgements, folder in checked:
-        if rows := [_table_row(judgement, folder) for judgement in judgements]:
-            draw_lines([Styled(scout.id + (" (retired)" if scout.retired else ""), "bold")])
-            draw_table(("#", "State", "Place", "Note"), rows)
-            draw_lines([""])
-    draw_lines([summary])
-
-
-def _table_row(judgement: Judgement, folder: str) -> list[str | Styled]:
-    style = "yellow" if judgement.context_changed else STYLES[judgement.state]
-    number, state = str(judgement.claim.number), Styled(judgement.state, style)
-    return [number, state, folder + _place(judgement), _remark(judgement, folder)]
+def _table(checked: CheckedScout) -> Table:
+    scout, judgements, folder = checked
+    retired = " (retired)" if scout.retired else ""
+    rows: list[list[str | Styled]] = []
+    plain = []
+    for judgement in judgements:
+        number, state = judgement.claim.number, judgement.state
+        place, remark = folder + _place(judgement), _remark(judgement, folder)
+        style = "yellow" if judgement.context_changed else STYLES[state]
+        rows.append([str(number), Styled(state, style), place, remark])
+        plain.append(f"{state:<10}  {scout.id}[{number}]{retired}  {place}  {remark}".rstrip())
+    return Table([scout.id + retired, "State", "Place", "Note"], rows, plain)
 
 
 def _place(judgement: Judgement) -> str:
@@ -96,7 +81,7 @@ def _place(judgement: Judgement) -> str:
     return f"{judgement.claim.file}:{judgement.claim.line}"
 
 
-def _remark(judgement: Judgement, folder: str = "") -> str:
+def _remark(judgement: Judgement, folder: str) -> str:
     """A note on a finding's state. `folder` prefixes the files of a project below this one."""
     if judgement.stands:
         was = f"was {folder}{judgement.claim.file}:{judgement.claim.line}"

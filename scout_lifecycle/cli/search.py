@@ -2,22 +2,11 @@
 
 from argparse import Namespace
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from scout_lifecycle import schemas
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.cli.output import (
-    MAX_TABLE_ROWS,
-    Result,
-    Styled,
-    draw_lines,
-    draw_table,
-    freshness,
-    one_line,
-)
-from scout_lifecycle.problems import Problem
+from scout_lifecycle.cli.output import Line, Result, Styled, Table, freshness, one_line
 from scout_lifecycle.project import open_project
 from scout_lifecycle.reading.search import (
     ListedScout,
@@ -43,7 +32,7 @@ def list_command(args: Namespace) -> Result:
     )
     is_filtered = args.feature or args.status or args.file
     nothing = "No scout passes those filters." if is_filtered else "There are no scouts yet."
-    return _listing({"scouts": scouts}, problems, footer="" if scouts else nothing)
+    return Result({"scouts": scouts}, [_table(scouts) if scouts else nothing], problems)
 
 
 def search_arguments(parser: Parser) -> None:
@@ -57,14 +46,15 @@ def search_arguments(parser: Parser) -> None:
 
 def search_command(args: Namespace) -> Result:
     hits = search_scouts(open_project(), " ".join(args.words), args.limit)
+    lines: list[Line] = [_table(hits.scouts, with_advice=True)]
     if not hits.scouts:
-        footer = "No scout has any of those words."
+        lines = ["No scout has any of those words."]
     elif not hits.all_words:
-        footer = "No scout has all of those words; these have some."
-    else:
-        footer = "There are more; add a word, or raise --limit." if hits.more else ""
+        lines.append("No scout has all of those words; these have some.")
+    elif hits.more:
+        lines.append("There are more; add a word, or raise --limit.")
     data = {"scouts": hits.scouts, "all_words": hits.all_words, "more": hits.more}
-    return _listing(data, hits.problems, footer, with_advice=True)
+    return Result(data, lines, hits.problems)
 
 
 def recall_arguments(parser: Parser) -> None:
@@ -77,35 +67,19 @@ def recall_command(args: Namespace) -> Result:
     return Result({"findings": findings}, lines, problems)
 
 
-def _listing(
-    data: Mapping[str, Any], problems: Sequence[Problem], footer: str, *, with_advice: bool = False
-) -> Result:
-    """The result for the entries in `data["scouts"]`."""
-    page = data["scouts"], footer, with_advice
-    draw = partial(_draw, *page) if 0 < len(data["scouts"]) <= MAX_TABLE_ROWS else None
-    return Result(data, _lines(*page), problems, draw)
-
-
-def _lines(entries: Sequence[ListedScout], footer: str, with_advice: bool) -> Iterator[str]:
-    for entry in entries:
-        facts = entry["completed_at"][:10], entry["feature_slug"] or "-", _status(entry).text
-        yield "  ".join((entry["id"], *facts, _holding(entry), entry["title"]))
-        if with_advice and (advice := _advice(entry)):
-            yield f"  → {advice}"
-    if footer:
-        yield footer
-
-
-def _draw(entries: Sequence[ListedScout], footer: str, with_advice: bool) -> None:
+def _table(entries: Sequence[ListedScout], *, with_advice: bool = False) -> Table:
     headers = ["Scout", "Status", "Findings", "Title"]
-    rows: list[list[str | Styled]] = []
+    rows, plain = [], []
     for entry in entries:
-        rows.append([Styled(entry["id"], "bold"), _status(entry), _holding(entry), entry["title"]])
-        if with_advice:
-            rows[-1].append(_advice(entry))
-    draw_table([*headers, "Summary"] if with_advice else headers, rows)
-    if footer:
-        draw_lines(["", footer])
+        status, holding = _status(entry), _holding(entry)
+        row: list[str | Styled] = [Styled(entry["id"], "bold"), status, holding, entry["title"]]
+        date, feature = entry["completed_at"][:10], entry["feature_slug"] or "-"
+        plain.append("  ".join([entry["id"], date, feature, status.text, holding, entry["title"]]))
+        advice = _advice(entry) if with_advice else ""
+        if advice:
+            plain.append(f"  → {advice}")
+        rows.append([*row, advice] if with_advice else row)
+    return Table([*headers, "Summary"] if with_advice else headers, rows, plain)
 
 
 def _status(entry: ListedScout) -> Styled:

@@ -1,16 +1,14 @@
 """`scout summary`"""
 
 from argparse import Namespace
-from functools import partial
+from collections.abc import Iterator, Sequence
 
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.cli.output import Result, draw_table, print_lines
+from scout_lifecycle.cli.output import Line, Result, Table
 from scout_lifecycle.helpers.wording import cost_in_words, count, total_cost
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import open_project
-from scout_lifecycle.reading.summary import Counts, Summary, Use, summarize
-
-_NO_FEATURE = "(no feature)"
+from scout_lifecycle.reading.summary import Counts, FeatureSummary, Summary, summarize
 
 
 def summary_arguments(parser: Parser) -> None:
@@ -34,28 +32,32 @@ def summary_command(args: Namespace) -> Result:
         "agent_runs_without_cost": len(summary.costs) - len(known_costs),
         "cost_usd": total_cost(known_costs),
     }
-    totals = [*_use_lines(summary.use), f"In all: {_in_words(summary.counts)}"]
-    if summary.costs:
-        runs = count(len(summary.costs), "agent run")
-        totals.append(f"Cost of {runs}: {cost_in_words(summary.costs)}")
+    lines: list[Line] = [_table(summary.features)] if summary.features else []
+    lines += _totals(summary)
     if args.command == "memory:summary":  # AIOSON's agents look for this line.
-        totals.append(f"Scouts dispatched: {summary.counts.dispatched}")
-    lines = []
-    for slug, counts, questions in summary.features:
-        lines.append(f"{slug or _NO_FEATURE}: {_in_words(counts)}")
-        lines += [f"  {question}" for question in questions]
-    return Result(data, [*lines, *totals], draw=partial(_draw, summary, totals) if lines else None)
+        lines.append(f"Scouts dispatched: {summary.counts.dispatched}")
+    return Result(data, lines)
 
 
-def _use_lines(use: Use) -> list[str]:
-    lines = []
+def _table(features: Sequence[FeatureSummary]) -> Table:
+    rows, plain = [], []
+    for slug, counts, questions in features:
+        name = slug or "(no feature)"
+        rows.append([name, *map(str, counts), " · ".join(questions)])
+        plain.append(f"{name}: {_in_words(counts)}")
+        plain += [f"  {question}" for question in questions]
+    return Table(["feature", *Counts._fields, "latest questions"], rows, plain)
+
+
+def _totals(summary: Summary) -> Iterator[str]:
+    use = summary.use
     if use.kept:
-        lines.append(
-            f"{count(use.kept, 'scout')} kept, {use.offered:,} offered, {use.opened:,} opened"
-        )
+        yield f"{count(use.kept, 'scout')} kept, {use.offered:,} offered, {use.opened:,} opened"
     for reason, number in use.not_kept.items():
-        lines.append(f"{count(number, 'answer')} not kept: {reason}")
-    return lines
+        yield f"{count(number, 'answer')} not kept: {reason}"
+    yield f"In all: {_in_words(summary.counts)}"
+    if summary.costs:
+        yield f"Cost of {count(len(summary.costs), 'agent run')}: {cost_in_words(summary.costs)}"
 
 
 def _in_words(counts: Counts) -> str:
@@ -65,12 +67,3 @@ def _in_words(counts: Counts) -> str:
         for name, number in counts._asdict().items()
         if number or name not in ("captured", "recalled")
     )
-
-
-def _draw(summary: Summary, totals: list[str]) -> None:
-    rows = [
-        [slug or _NO_FEATURE, *map(str, counts), " · ".join(questions)]
-        for slug, counts, questions in summary.features
-    ]
-    draw_table(["feature", *Counts._fields, "latest questions"], rows)
-    print_lines(totals)
