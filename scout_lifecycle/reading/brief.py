@@ -4,8 +4,10 @@ An agent reads everything again unless it is told exactly what is unchanged, and
 whatever it is told. So a brief is always worked out afresh, and says where it cannot tell.
 """
 
+import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -17,9 +19,10 @@ from scout_lifecycle.evidence.standing import standings
 from scout_lifecycle.helpers.wording import count, display_path
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project, retirement, retraction
-from scout_lifecycle.reading import brief_answer, brief_changes, brief_news
+from scout_lifecycle.reading import brief_answer, brief_changes, brief_news, verdicts
 from scout_lifecycle.reading.hook_log import note_opened
-from scout_lifecycle.reading.verdicts import refresh_verdicts
+from scout_lifecycle.reading.index import Index, storable
+from scout_lifecycle.reading.search import ask_index
 from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.scouts import find_scout, open_stores
 from scout_lifecycle.store.surveys import StoredSurvey
@@ -40,13 +43,14 @@ class Located(NamedTuple):
 class Brief:
     """`text` is the whole brief, as Markdown. The other attributes give its facts."""
 
-    def __init__(self, scout: Scout, code: WorkTree) -> None:
+    def __init__(self, scout: Scout, why_set_aside: str) -> None:
         self.scout = scout
-        self._code = code
-        (self._standing,) = standings(scout.project, [scout], self._code)
-        self._verdicts = self._standing.followed.verdicts
+        self._why_set_aside = why_set_aside
+        self._code = WorkTree(scout.project.root, Git.find(scout.project.root))
+        (self.standing,) = standings(scout.project, [scout], self._code)
+        self._verdicts = self.standing.followed.verdicts
         self._code.load_old_blobs(self._edited_files.values())
-        self.is_stale = self._standing.is_stale
+        self.is_stale = self.standing.is_stale
         self.changed = self._located("changed", "removed")
         self.unchanged = self._located("unchanged")
         self.unsure = self._located("unsure")
@@ -56,12 +60,12 @@ class Brief:
         title = brief_answer.unanchored(self.scout.title, has_edits=bool(self._edited_files))
         heading = f"# {title}"
         opening = "\n\n".join([heading, " ".join(self._preface()), self._answer()])
-        named = brief_answer.uncited_definitions(self._standing)
+        named = brief_answer.uncited_definitions(self.standing)
         news = _NO_NEWS if self._news is None else brief_news.section(self._news)
         if len(opening + named + news) > MAX_CHARACTERS * 0.8:  # What has changed matters more.
             named = news = ""
         room = MAX_CHARACTERS - len("\n\n".join([opening, named, "", news, ""]))
-        changes = brief_changes.section(self._standing, self._code, room)
+        changes = brief_changes.section(self.standing, self._code, room)
         return "\n\n".join(filter(None, [opening, named, changes, news]))
 
     @property
@@ -81,14 +85,14 @@ class Brief:
     @cached_property
     def _news(self) -> list[brief_news.Item] | None:
         try:
-            return brief_news.news(self.scout, self._standing, self._code)
+            return brief_news.news(self.scout, self.standing, self._code)
         except Refusal:  # A partial clone must download old files, and may have no network.
             return None
 
     @cached_property
     def _edited_files(self) -> dict[str, str]:
         """The named files that may not be as the scout saw them, each with its blob then."""
-        blobs = self._standing.anchors.blobs
+        blobs = self.standing.anchors.blobs
         return {name: old for name, old in blobs.items() if old != self._code.blob_id(name)}
 
     def _located(self, *states: str) -> list[Located]:
@@ -97,7 +101,7 @@ class Brief:
     def _answer(self) -> str:
         has_edits = bool(self._edited_files)
         if isinstance(self.scout, StoredSurvey):
-            return brief_answer.of_survey(self.scout, self._standing, has_edits=has_edits)
+            return brief_answer.of_survey(self.scout, self.standing, has_edits=has_edits)
         return brief_answer.of_report(self.scout.report, self._judgements, has_edits=has_edits)
 
     def _preface(self) -> Iterator[str]:
@@ -106,6 +110,8 @@ class Brief:
         if scout.retracted or scout.retired:
             state, mark = ("retracted", retraction) if scout.retracted else ("retired", retirement)
             yield f"It was {state}; {display_path(scout.project.root / mark(scout.id))} says why."
+        if self._why_set_aside:
+            yield self._why_set_aside
         if scout.private:
             yield "It is private, since it draws on files that git does not share."
         yield _how_much_has_changed(self._verdicts, len(self._edited_files))
@@ -113,7 +119,7 @@ class Brief:
             yield "So it is stale: check it against the code before you rely on it."
         elif self.unsure:
             yield "Check what is unsure against the code before you rely on it."
-        if self._standing.anchors.places:
+        if self.standing.anchors.places:
             yield "Its line numbers are today's, unless marked."
 
 
@@ -121,9 +127,30 @@ def show_scout(project: Project, part_of_id: str) -> Brief:
     """The brief of the scout with this id, or with the one id that starts or ends so."""
     scout = find_scout(open_stores(project.root), part_of_id)
     note_opened(str(scout.project.root), scout.id)
-    code = WorkTree(scout.project.root, Git.find(scout.project.root))
-    refresh_verdicts(scout.project, [scout.id], code)  # The offer should agree with the brief.
-    return Brief(scout, code)
+    folder = "".join(f"{part}/" for part in scout.project.root.relative_to(project.root).parts)
+    name = storable(folder + scout.id)
+
+    def briefed(index: Index) -> Brief:
+        brief = Brief(scout, _why_set_aside(index, name))
+        # The offer should agree with the brief. An agent's sandbox may forbid that.
+        with suppress(sqlite3.OperationalError), index.writing():
+            for number in index.column("SELECT scout FROM stored WHERE name = ?", name):
+                verdicts.save(index, number, folder, brief.standing)
+        return brief
+
+    return ask_index(project, briefed)
+
+
+def _why_set_aside(index: Index, name: str) -> str:
+    """A sentence on what other scouts and branches say of this one, if anything."""
+    scouts = "stored JOIN states USING (scout) JOIN entries USING (scout)"
+    reason = index.column(f"SELECT set_aside FROM {scouts} WHERE name = ?", name)
+    if reason == ["withdrawn"]:
+        return "The default branch has withdrawn it, so it may be wrong."
+    if reason == ["replaced"]:
+        query = f"SELECT id FROM {scouts} WHERE replaces = ? AND own_reason IS NULL"
+        return f"It is replaced by {', '.join(index.column(query, name))}."
+    return ""
 
 
 def _where(verdict: Verdict) -> Located:

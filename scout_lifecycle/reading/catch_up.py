@@ -26,7 +26,7 @@ _LOCK_SECONDS = 30
 def catch_up(index: Index, deadline: float) -> bool:
     """Whether the index now has exactly the store's scouts. The deadline is in monotonic time."""
     is_running = is_indexer_running(index.root)
-    if is_running and not index.rows("SELECT 1 FROM watches"):
+    if is_running and not index.rows("SELECT 1 FROM watches WHERE name = 'scouts'"):
         return False  # It is making the index, and holds the lock on it until it has.
     has_scouts = index.is_current("recent") or _update_on_the_spot(index)
     if is_running or (has_scouts and index.is_current("verdicts")):
@@ -51,10 +51,9 @@ def _lock_path(root: str) -> Path:
 
 
 def _update_on_the_spot(index: Index) -> bool:
-    from scout_lifecycle.project import open_project
-    from scout_lifecycle.reading.indexing import Indexer
+    from scout_lifecycle.reading.indexing import update
 
-    return Indexer(index, open_project(index.root)).update(MOST_ON_THE_SPOT)
+    return update(index, MOST_ON_THE_SPOT)
 
 
 def _run_indexer(root: str, deadline: float) -> bool:
@@ -78,32 +77,28 @@ def _run_indexer(root: str, deadline: float) -> bool:
     return True
 
 
-def index_everything(index: Index, most_scouts: int | None = None) -> None:
+def index_everything(index: Index, most_scouts: float = float("inf")) -> None:
     """Read the scouts and judge them, unless there are more than so many to read."""
-    from scout_lifecycle.project import open_project
-    from scout_lifecycle.reading.indexing import Indexer
-    from scout_lifecycle.reading.verdicts import Judge
+    from scout_lifecycle.reading import indexing, verdicts
 
-    project = open_project(index.root)
-    indexer = Indexer(index, project)
-    stamps = indexer.git_stamps()
-    if not indexer.update(most_scouts):
+    if not indexing.update(index, most_scouts):
         return
     in_use = f"SELECT scout FROM states WHERE {IS_IN_USE}"
-    Judge(index, project, indexer.store).refresh(index.column(in_use), look_for_lost=False)
+    verdicts.refresh(index, index.column(in_use), look_for_lost=False)
     with index.writing():
         # A scout that the hook has added meanwhile is left for the next run.
         if not index.rows(f"{in_use} AND findings_holding IS NULL"):
-            index.watch("verdicts", stamps)
+            index.watch("verdicts", indexing.git_paths(index))
 
 
 def _run_in_background(root: str) -> None:
     from scout_lifecycle.project import open_project
-    from scout_lifecycle.store.scouts import Store
+    from scout_lifecycle.store.scouts import usable_stores
 
     with locks.exclusive(_lock_path(root), _LOCK_SECONDS):
         use_file(root, index_everything, _LOCK_SECONDS)
-        Store(open_project(root)).back_up()  # No command of ours has seen a report by AIOSON.
+        for store in usable_stores(open_project(root)):
+            store.back_up()  # No command of ours has seen a report by AIOSON.
 
 
 if __name__ == "__main__":

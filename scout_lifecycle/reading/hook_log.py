@@ -1,7 +1,8 @@
 """What agents were offered and have opened, so that none hears a title twice and `summary` counts.
 
 Unlike the index, the log cannot be worked out again. It holds ids, and none of a scout's words.
-One log serves all the projects and work trees of a repository.
+One log serves all the projects and work trees of a repository. Where it cannot be written, as in an
+agent's sandbox, it forgets what it is told.
 """
 
 from __future__ import annotations
@@ -17,90 +18,61 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any, Literal
 
-    # The subject of "not kept" is a reason, "listed" has none, and the others have a scout's id.
-    Event = Literal["listed", "offered", "opened", "not kept"]
+    Statement = tuple[str, tuple[object, ...]]  # a query and its parameters
 
-_NAME = "hook-log.sqlite"
 _KEPT_SECONDS = 30 * 24 * 60 * 60
 _WAIT_SECONDS = 0.5
-_SUBJECTS = "SELECT subject FROM events WHERE listener = ? AND event = ?"
-_START = """
+_START_WRITING = """
     PRAGMA synchronous = OFF;
     BEGIN IMMEDIATE;
-    CREATE TABLE IF NOT EXISTS events (
-        listener, event, subject, seconds, PRIMARY KEY (listener, event, subject)) WITHOUT ROWID;
-    CREATE INDEX IF NOT EXISTS events_by_age ON events (seconds);
+    CREATE TABLE IF NOT EXISTS offers (
+        listener, id, seconds, PRIMARY KEY (listener, id)) WITHOUT ROWID;
+    CREATE INDEX IF NOT EXISTS offers_by_age ON offers (seconds);
     CREATE TABLE IF NOT EXISTS totals (
         event, subject, times, PRIMARY KEY (event, subject)) WITHOUT ROWID;
 """
+_OFFERED = "SELECT id FROM offers WHERE listener = ?"
+_COUNT = """INSERT INTO totals VALUES (?, ?, 1)
+    ON CONFLICT (event, subject) DO UPDATE SET times = times + 1"""
 
 
-class HookLog:
-    """The log, for a `with` block. Other hooks wait while it is open.
+def offered_to(root: str, listener: str) -> set[str]:
+    return {scout_id for (scout_id,) in _read(log_path(root), _OFFERED, listener)}
 
-    Where it cannot be written, as in an agent's sandbox, it forgets what it is told.
-    """
 
-    def __init__(self, root: str) -> None:
-        try:
-            self._database = _open(log_path(root))
-        except (OSError, sqlite3.Error):
-            self._database = _begin(":memory:")
+def note_offered(root: str, listener: str, ids: Iterable[str]) -> set[str]:
+    """Note an offer, and return what the listener had until then, from any hook."""
+    now = time.time()
+    statements: list[Statement] = [(_OFFERED, (listener,))]
+    statements.append(("DELETE FROM offers WHERE seconds < ?", (now - _KEPT_SECONDS,)))
+    for scout_id in ids:
+        statements.append(("REPLACE INTO offers VALUES (?, ?, ?)", (listener, scout_id, now)))
+        statements.append((_COUNT, ("offered", scout_id)))
+    return {scout_id for (scout_id,) in _write(root, *statements)}
 
-    def __enter__(self) -> HookLog:
-        return self
 
-    def __exit__(self, _type: object, failure: object, _traceback: object) -> bool:
-        """A read-only log or a full disk shows only at a write, which is then given up."""
-        try:
-            if failure is None:
-                self._database.commit()
-        except sqlite3.Error:
-            pass
-        self._database.close()
-        return isinstance(failure, sqlite3.Error)
+def forget(root: str, listener: str) -> None:
+    if offered_to(root, listener):
+        _write(root, ("DELETE FROM offers WHERE listener = ?", (listener,)))
 
-    def subjects(self, listener: str, event: Event) -> set[str]:
-        return {subject for (subject,) in self._database.execute(_SUBJECTS, (listener, event))}
 
-    def add(self, listener: str | None, event: Event, subjects: Iterable[str]) -> None:
-        now = time.time()
-        run = self._database.execute
-        run("DELETE FROM events WHERE seconds < ?", (now - _KEPT_SECONDS,))
-        for subject in subjects:
-            key = event, subject
-            run("INSERT OR IGNORE INTO totals VALUES (?, ?, 0)", key)
-            run("UPDATE totals SET times = times + 1 WHERE event = ? AND subject = ?", key)
-            if listener is not None:
-                run("REPLACE INTO events VALUES (?, ?, ?, ?)", (listener, *key, now))
-
-    def forget(self, listener: str) -> None:
-        self._database.execute("DELETE FROM events WHERE listener = ?", (listener,))
-
-    def rename(self, old: str, new: str) -> None:
-        query = "UPDATE OR REPLACE events SET listener = ? WHERE listener = ?"
-        self._database.execute(query, (new, old))
+def rename(root: str, old: str, new: str) -> None:
+    if offered_to(root, old):
+        _write(root, ("UPDATE OR REPLACE offers SET listener = ? WHERE listener = ?", (new, old)))
 
 
 def note_opened(root: str | os.PathLike[str], scout_id: str) -> None:
     """Count a scout whose brief was printed."""
-    with HookLog(os.fspath(root)) as log:
-        log.add(None, "opened", [scout_id])
+    _write(os.fspath(root), (_COUNT, ("opened", scout_id)))
 
 
 def note_not_kept(root: str | os.PathLike[str], reason: str) -> None:
     """Count an answer that was not kept. The reason must not quote the answer or its task."""
-    with HookLog(os.fspath(root)) as log:
-        log.add(None, "not kept", [reason])
+    _write(os.fspath(root), (_COUNT, ("not kept", reason)))
 
 
-def subjects(root: str, listener: str, event: Event) -> list[str]:
-    """As `HookLog.subjects`, but this makes no log, and no other hook wait."""
-    return [subject for (subject,) in _read(log_path(root), _SUBJECTS, listener, event)]
-
-
-def totals(root: str, event: Event) -> dict[str, int]:
-    """How often the event has happened to each subject."""
+def totals(root: str, event: Literal["offered", "opened", "not kept"]) -> dict[str, int]:
+    """How often the event has happened to each scout, or for each reason."""
     query = "SELECT subject, times FROM totals WHERE event = ?"
     return dict(_read(log_path(root), query, event))
 
@@ -114,41 +86,42 @@ def times_recalled(root: str) -> dict[str, int]:
 def log_path(root: str) -> str:
     top = roots.folders_up_to_top(root)[-1]
     folder = roots.local_dir(top) or os.path.join(root, roots.RUNTIME)
-    return os.path.join(folder, _NAME)
+    return os.path.join(folder, "hook-log.sqlite")
 
 
 def _read(path: str, query: str, *values: str) -> list[Any]:
     """Reading makes no log, and one that is damaged has no rows."""
-    if not os.path.isfile(path):
-        return []
     try:
-        database = sqlite3.connect(path, timeout=_WAIT_SECONDS)
-        try:
-            return database.execute(query, values).fetchall()
-        finally:
-            database.close()
+        return _run(path, "", [(query, values)]) if os.path.isfile(path) else []
     except sqlite3.Error:
         return []
 
 
-def _open(path: str) -> sqlite3.Connection:
-    folder = os.path.dirname(path)
-    if not os.path.isdir(folder):
-        os.mkdir(folder)  # Outside git, this fails unless the root is a project.
+def _write(root: str, *statements: Statement) -> list[Any]:
+    path = log_path(root)
     try:
-        return _begin(path)
-    except sqlite3.OperationalError:  # It is locked or read-only, which is no reason to lose it.
-        raise
-    except sqlite3.DatabaseError:  # It is damaged, so a new one is started.
-        os.unlink(path)
-        return _begin(path)
+        if not os.path.isdir(os.path.dirname(path)):
+            os.mkdir(os.path.dirname(path))  # Outside git, this fails unless the root is a project.
+        try:
+            return _run(path, _START_WRITING, statements)
+        except sqlite3.OperationalError:  # Being locked or read-only is no reason to lose it.
+            return []
+        except sqlite3.DatabaseError:  # It is damaged, so a new one is started.
+            os.unlink(path)
+            return _run(path, _START_WRITING, statements)
+    except (OSError, sqlite3.Error):
+        return []
 
 
-def _begin(path: str) -> sqlite3.Connection:
+def _run(path: str, start: str, statements: Iterable[Statement]) -> list[Any]:
+    """The rows that the statements give. Other hooks wait until all have run."""
     database = sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None)
     try:
-        database.executescript(_START)
-    except sqlite3.Error:
+        database.executescript(start)
+        rows = []
+        for query, values in statements:
+            rows += database.execute(query, values).fetchall()
+        database.commit()
+        return rows
+    finally:
         database.close()
-        raise
-    return database

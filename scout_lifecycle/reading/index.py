@@ -1,4 +1,4 @@
-"""The SQLite index of one project's scouts in one work tree. All of it can be worked out again.
+"""The SQLite index of the scouts of a project and those below it. All of it can be made again.
 
 The agent hook reads the index on every file read, so this module imports next to nothing. Writing
 to it is the job of `indexing` and `verdicts`.
@@ -12,6 +12,7 @@ from __future__ import annotations
 import os
 import sqlite3
 import time
+from functools import cache, cached_property
 from zlib import crc32
 
 from scout_lifecycle.helpers import roots
@@ -21,21 +22,26 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
     from typing import Any, Literal, TypeVar
 
+    from scout_lifecycle.store.scouts import Store
+
     T = TypeVar("T")
     # "scouts" covers every scout and its folder, and "recent" is the hook's quicker check.
     # "git" and "verdicts" say that work which depends on git's index and branches has been done.
     Watch = Literal["scouts", "recent", "git", "verdicts"]
 
 INDEXES = os.path.join("scout", "indexes")
-_VERSION = 3  # Raise this when the tables change, or the words that go into them.
+_VERSION = 4  # Raise this when the tables change, or the words that go into them.
 _TOKENIZER = "tokenize = 'porter unicode61'"
+# A scout's *name* is its id, after the folder of its project. Other tables give its number.
 _TABLES = (
     "TABLE watches (name TEXT PRIMARY KEY, stamp INTEGER, paths BLOB)",
     "TABLE projects_below (root BLOB)",
-    # Every id in the store, valid or not. The other tables call a scout by its number here.
-    "TABLE stored (scout INTEGER PRIMARY KEY AUTOINCREMENT, id BLOB UNIQUE, stamp, invalid_path)",
-    "INDEX invalid ON stored (invalid_path) WHERE invalid_path IS NOT NULL",
-    """TABLE scouts (scout INTEGER PRIMARY KEY, id, kind, title, feature_slug, status, confidence,
+    "TABLE withdrawn (name TEXT)",
+    "TABLE invalid (scout INTEGER PRIMARY KEY, path BLOB)",
+    # Every scout in the stores, valid or not, and what bears on whether it is set aside.
+    """TABLE stored (scout INTEGER PRIMARY KEY AUTOINCREMENT, name, stamp,
+       own_reason, replaces, repeats)""",
+    """TABLE entries (scout INTEGER PRIMARY KEY, id, kind, title, feature_slug, status, confidence,
        completed_at, question, recommendation, findings_count, shared, private, retired, path)""",
     # The rows are short, so that thousands of them are quick to rank. From `stale` on they have the
     # scout's last verdict. `findings_holding` is null until it has had one. If some of its code
@@ -43,8 +49,6 @@ _TABLES = (
     """TABLE states (scout INTEGER PRIMARY KEY, seconds, set_aside, stale DEFAULT 0,
        has_changed DEFAULT 0, findings_holding, lost_at)""",
     "INDEX by_age ON states (seconds)",
-    # A scout, and another that it replaces or repeats.
-    "TABLE links (scout INTEGER, id TEXT, other_id TEXT)",
     "TABLE looked_at (file TEXT, scout INTEGER, PRIMARY KEY (file, scout)) WITHOUT ROWID",
     "INDEX looked_at_by_scout ON looked_at (scout)",
     # A verdict stands while each file that the scout rests on has this stamp.
@@ -72,18 +76,32 @@ class IndexLockedError(IndexUnavailableError):
 
 
 class Index:
-    """An open index. Files are named from the project's root, and paths are absolute."""
+    """An open index. Files are named from its root, and paths are absolute."""
 
     def __init__(self, root: str, database: sqlite3.Connection) -> None:
         self.root = root
         self.database = database
-        database.isolation_level = None
+        self._opened_at = time.time_ns()
+        self.stamp = cache(self._stamp)
         database.executescript("PRAGMA synchronous = OFF; PRAGMA secure_delete = ON")
         if self._is_empty():
             with self.writing():
                 if self._is_empty():  # Another process may have made the tables while we waited.
                     for table in _TABLES:
                         database.execute(f"CREATE {table}")
+
+    @cached_property
+    def stores(self) -> dict[str, Store]:
+        """The store of each project, by its folder. That is empty, or ends in a slash."""
+        from pathlib import Path
+
+        from scout_lifecycle.project import open_project
+        from scout_lifecycle.store.scouts import Store
+
+        stores = {"": Store(open_project(self.root))}
+        for root in map(os.fsdecode, self.column("SELECT root FROM projects_below")):
+            stores[roots.relative_name(self.root, root) + "/"] = Store(Path(root))
+        return stores
 
     def rows(self, query: str, *values: object) -> list[Any]:
         return self.database.execute(query, values).fetchall()
@@ -101,23 +119,43 @@ class Index:
         self.database.execute("BEGIN IMMEDIATE")
         return self.database
 
+    def watch(self, watch: Watch, paths: Sequence[str]) -> None:
+        """Note that the index agrees with these paths, until one of them changes."""
+        stamp = hash(tuple(map(self.stamp, paths)))
+        joined = os.fsencode("\0".join(paths))
+        self.rows("REPLACE INTO watches VALUES (?, ?, ?)", watch, stamp, joined)
+
     def is_current(self, watch: Watch) -> bool:
         saved = self.rows("SELECT stamp, paths FROM watches WHERE name = ?", watch)
-        return any(stamp == hash(stamps_of(paths.split(b"\0"))) for stamp, paths in saved)
+        if not saved:
+            return False
+        stamp, paths = saved[0]
+        stamps = []
+        for path in paths.split(b"\0"):
+            try:
+                stamps.append(_stamp_of(os.stat(path)))
+            except OSError:
+                stamps.append(0)
+        return hash(tuple(stamps)) == int(stamp)
 
-    def has_all_scouts(self) -> bool:
-        # The short "recent" watch comes first, since it shows most changes.
-        return self.is_current("recent") and self.is_current("scouts")
+    def _stamp(self, path: str) -> int:
+        """A stamp to save with what has been read from a file since the index was opened.
 
-    def watch(self, watch: Watch, stamps: dict[str, int]) -> None:
-        """Note that the index agrees with these paths while they have these stamps."""
-        paths = os.fsencode("\0".join(stamps))
-        self.rows(
-            "REPLACE INTO watches VALUES (?, ?, ?)", watch, hash(tuple(stamps.values())), paths
-        )
+        If the file has changed since then, or so shortly before that a second change could get the
+        same file time, the stamp is one that will never match.
+        """
+        try:
+            status = os.stat(os.path.join(self.root, path))
+        except OSError:
+            return 0
+        if self._is_recent(status.st_mtime_ns) or self._is_recent(status.st_ctime_ns):
+            return 2 * (time.time_ns() + _SECOND)
+        return _stamp_of(status)
 
-    def projects_below(self) -> list[str]:
-        return list(map(os.fsdecode, self.column("SELECT root FROM projects_below")))
+    def _is_recent(self, file_time: int) -> bool:
+        # Some file systems keep only whole seconds, or every second one.
+        tick = _SECOND // 60 if file_time % _SECOND else 2 * _SECOND
+        return self._opened_at - tick < file_time < time.time_ns() + tick
 
     def _is_empty(self) -> bool:
         return not self.rows("SELECT 1 FROM sqlite_master LIMIT 1")
@@ -131,17 +169,8 @@ def index_path(root: str) -> str | None:
     top = roots.folders_up_to_top(root)[-1]
     if not roots.is_work_tree_top(top):
         return None
-    project, place = (crc32(os.fsencode(name)) for name in (root.removeprefix(top), root))
-    name = f"{project:08x}-{place:08x}-{_VERSION}.sqlite"
+    name = f"{crc32(os.fsencode(root)):08x}-{_VERSION}.sqlite"
     return os.path.join(roots.git_dirs(top)[0], INDEXES, name)
-
-
-def git_index_path(root: str) -> str:
-    """Git rewrites this file at each commit, pull, checkout and `git add`."""
-    top = roots.folders_up_to_top(root)[-1]
-    if not roots.is_work_tree_top(top):
-        return os.path.join(root, ".git")  # It changes when a repository is made.
-    return os.path.join(roots.git_dirs(top)[0], "index")
 
 
 def use_file(root: str, work: Callable[[Index], T], wait_seconds: float) -> T:
@@ -170,27 +199,6 @@ def use_memory(root: str, work: Callable[[Index], T]) -> T:
     return _use(root, ":memory:", work, 0)
 
 
-def stamps_of(paths: Iterable[str | bytes], since: int | None = None) -> tuple[int, ...]:
-    """A stamp for each path. It is higher for a later change, and 0 where there is nothing.
-
-    For stamps that will be saved, `since` is when reading the paths began, in nanoseconds. A path
-    that has changed since then, or so shortly before that a second change could get the same file
-    time, gets a stamp that will never match.
-    """
-    stamps = []
-    for path in paths:
-        try:
-            status = os.stat(path)
-        except OSError:
-            stamps.append(0)
-            continue
-        modified, changed = status.st_mtime_ns, status.st_ctime_ns
-        if since and (_is_recent(modified, since) or _is_recent(changed, since)):
-            changed = time.time_ns() + _SECOND
-        stamps.append((modified + changed + status.st_size) % _SQLITE_INTEGERS)
-    return tuple(stamps)
-
-
 def sql_list(numbers: Iterable[int]) -> str:
     """Numbers to follow SQL's `IN`. An older SQLite takes no more than 999 parameters."""
     return f"({', '.join(map(str, numbers))})"
@@ -202,15 +210,13 @@ def storable(text: str) -> str:
 
 
 def _use(root: str, path: str, work: Callable[[Index], T], wait_seconds: float) -> T:
-    database = sqlite3.connect(path, timeout=wait_seconds)
+    database = sqlite3.connect(path, timeout=wait_seconds, isolation_level=None)
     try:
         return work(Index(root, database))
     finally:
         database.close()
 
 
-def _is_recent(file_time: int, since: int) -> bool:
-    # Some file systems keep only whole seconds, or every second one.
-    tick = _SECOND // 60 if file_time % _SECOND else 2 * _SECOND
-    is_in_future = file_time >= time.time_ns() + tick
-    return file_time > since - tick and not is_in_future
+def _stamp_of(status: os.stat_result) -> int:
+    """It is higher for a later change."""
+    return (status.st_mtime_ns + status.st_ctime_ns + status.st_size) % _SQLITE_INTEGERS

@@ -3,15 +3,15 @@
 import os
 import sqlite3
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
-from typing import Any, NamedTuple, TypedDict, TypeVar, cast
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple, TypedDict, TypeVar, cast
 
 from scout_lifecycle.helpers.files import is_inside
 from scout_lifecycle.helpers.roots import relative_name
 from scout_lifecycle.problems import Problem, Refusal
-from scout_lifecycle.project import Project, inspect_project
-from scout_lifecycle.reading import words
+from scout_lifecycle.project import Project
+from scout_lifecycle.reading import verdicts, words
 from scout_lifecycle.reading.index import (
     IS_IN_USE,
     Index,
@@ -22,7 +22,6 @@ from scout_lifecycle.reading.index import (
     use_memory,
 )
 from scout_lifecycle.reading.matching import Matcher
-from scout_lifecycle.reading.verdicts import Judge
 
 T = TypeVar("T")
 
@@ -92,17 +91,18 @@ def list_scouts(
     file: str | None = None,
 ) -> Listing:
     """The scouts, newest first. `file` keeps those that looked at that file or into that folder."""
-    paths = _real_paths(project, file) if file else None
-    query = "SELECT scout FROM scouts WHERE ?1 IN ('', feature_slug) AND ?2 IN ('', status)"
+    names = _names_in(project, file) if file else None
+    query = """SELECT scout FROM states JOIN entries USING (scout)
+        WHERE ?1 IN ('', feature_slug) AND ?2 IN ('', status) ORDER BY seconds DESC, id"""
 
-    def listed(reader: _Reader) -> list[_Hit]:
-        numbers = set(reader.index.column(query, storable(feature or ""), storable(status or "")))
-        if paths:
-            numbers &= reader.with_files_at("looked_at", paths)
-        return reader.hits(dict.fromkeys(numbers, 0))
+    def listed(index: Index) -> Listing:
+        numbers = index.column(query, storable(feature or ""), storable(status or ""))
+        if names:
+            wanted = _with_files_at(index, "looked_at", names)
+            numbers = [number for number in numbers if number in wanted]
+        return Listing(_entries(index, numbers), _warnings(index))
 
-    hits, problems = _ask_each_project(project, listed)
-    return Listing(_best_first(hits), problems)
+    return ask_index(project, listed)
 
 
 def search_scouts(project: Project, text: str, limit: int = 20) -> SearchResult:
@@ -115,36 +115,30 @@ def search_scouts(project: Project, text: str, limit: int = 20) -> SearchResult:
     typed = words.words_of(text)
     wanted = words.without_filler(typed)
     has_all = words.has_all(wanted) or '""'
-    needs_all = len(typed) < _SENTENCE_WORDS
-    roots_with_all = set()
 
-    def matching(reader: _Reader) -> list[_Hit]:
-        matcher = Matcher(reader.index, words.with_parts(wanted))
-        if reader.index.rows("SELECT 1 FROM texts(?) LIMIT 1", has_all):
-            roots_with_all.add(reader.index.root)
-            if needs_all:
-                condition = "+scout IN (SELECT rowid FROM texts(?))"
-                return reader.hits(matcher.best(condition, limit + 1, has_all))
-        return reader.hits(matcher.best("1", limit + 1))
+    def matching(index: Index) -> SearchResult:
+        matcher = Matcher(index, words.with_parts(wanted))
+        all_words = bool(index.rows("SELECT 1 FROM texts(?) LIMIT 1", has_all))
+        if all_words and len(typed) < _SENTENCE_WORDS:
+            best = matcher.best("+scout IN (SELECT rowid FROM texts(?))", limit + 1, has_all)
+        else:
+            best = matcher.best("1", limit + 1)
+        scouts = sorted(_entries(index, list(best)[:limit]), key=_is_outdated)
+        return SearchResult(scouts, _warnings(index), all_words, more=len(best) > limit)
 
-    hits, problems = _ask_each_project(project, matching)
-    if needs_all and roots_with_all:
-        hits = [hit for hit in hits if hit.root in roots_with_all]
-    scouts = _outdated_last(_best_first(hits)[:limit])
-    return SearchResult(scouts, problems, bool(roots_with_all), len(hits) > limit)
+    return ask_index(project, matching)
 
 
 def related(project: Project, question: str, files: Sequence[str]) -> list[ListedScout]:
     """Up to three scouts that share one of the files, or seem to be about the question."""
-    paths = [os.path.join(project.root, file) for file in files]
+    names = {storable(relative_name(project.root, os.path.join(project.root, f))) for f in files}
 
-    def closest(reader: _Reader) -> list[_Hit]:
-        index = reader.index
+    def closest(index: Index) -> list[ListedScout]:
         matcher = Matcher(index, words.keywords(question))
         matches = matcher.best(IS_IN_USE)
         close = matcher.close_among(list(matches)[:_MOST_TRIED])
         shared_files: Counter[int] = Counter()
-        for name in reader.names(paths):
+        for name in names:
             shared_files.update(index.column("SELECT scout FROM looked_at WHERE file = ?", name))
         candidates = sql_list({*close, *shared_files})
         query = f"SELECT scout FROM states WHERE scout IN {candidates} AND {IS_IN_USE}"
@@ -155,172 +149,119 @@ def related(project: Project, question: str, files: Sequence[str]) -> list[Liste
             share_of_files = shared_files[scout] / max(len(files), 1)
             scores[scout] = matches.get(scout, 0) / best_match + share_of_files
         best = sorted(scores, key=scores.__getitem__, reverse=True)[:_MOST_RELATED]
-        return reader.hits({scout: scores[scout] for scout in best})
+        return sorted(_entries(index, best), key=_is_outdated)
 
-    hits, _ = _ask_each_project(project, closest)
-    return _outdated_last(_best_first(hits)[:_MOST_RELATED])
+    return ask_index(project, closest)
 
 
 def recall(project: Project, paths: Sequence[str]) -> Recalled:
     """The findings that hold today in these files or folders, by file and line."""
-    real = []
+    names = []
     for given in paths:
-        real += _real_paths(project, given)
-        if not os.path.exists(real[-1]):
+        names += _names_in(project, given)
+        if not os.path.exists(project.root / names[-1]):
             raise Refusal("input_invalid", f"{given} does not exist; name a file or a folder")
-    findings, problems = _ask_each_project(project, lambda reader: reader.findings_at(real))
-    findings.sort(key=lambda finding: (finding["file"], finding["line"]))
-    return Recalled(findings, problems)
 
-
-class _Hit(NamedTuple):
-    score: float  # the higher, the better
-    seconds: float
-    root: str
-    entry: ListedScout
-
-
-class _Reader:
-    """Asks the index of one project, on behalf of that project or of one above it."""
-
-    def __init__(self, index: Index, project: Project, asked: Project) -> None:
-        self.index = index
-        self._project = project
-        self._asked = asked
-        store = None
-        if not (index.has_all_scouts() and index.is_current("git")):
-            from scout_lifecycle.reading.indexing import Indexer
-
-            indexer = Indexer(index, project)
-            indexer.update()
-            store = indexer.store
-        self._judge = Judge(index, project, store)
-
-    def hits(self, scores: dict[int, float]) -> list[_Hit]:
-        """The rows of these scouts, with today's verdicts."""
-        self._judge.refresh(scores)
-        keys = list(ListedScout.__annotations__)
-        columns = ", ".join("shared" if key == "archived" else key for key in keys)
-        query = f"""SELECT scout, seconds, {columns} FROM states JOIN scouts USING (scout)
-            WHERE scout IN {sql_list(scores)} AND findings_holding IS NOT NULL"""
-        hits = []
-        for scout, seconds, *row in self.index.rows(query):
-            entry: dict[str, Any] = dict(zip(keys, row, strict=True))
-            for flag in ("shared", "archived", "retired", "private", "stale"):
-                entry[flag] = bool(entry[flag])
-            entry["path"] = relative_name(self._asked.root, os.fsdecode(entry["path"]))
-            hits.append(_Hit(scores[scout], seconds, self.index.root, cast(ListedScout, entry)))
-        return hits
-
-    def findings_at(self, paths: Sequence[str]) -> list[RecalledFinding]:
-        from scout_lifecycle.evidence.check import check_scouts
-        from scout_lifecycle.evidence.sources import Sources
-
-        names = self.names(paths)
-        if not names:
-            return []
+    def recalled(index: Index) -> Recalled:
         # Code may have moved here from any file, so every scout's verdict is refreshed.
-        in_use = self.index.column(f"SELECT scout FROM states WHERE {IS_IN_USE}")
-        self._judge.refresh(in_use)
-        numbers = self.with_files_at("rests_on", paths).intersection(in_use)
-        scouts = sorted(self._judge.scouts(numbers).values(), key=lambda scout: -scout.seconds)
-        reports = {scout.id: scout.report for scout in scouts}
-        judgements = check_scouts(self._project, scouts, hints=False)
-        private = Sources(self._project.root).private(judgement.file for judgement in judgements)
-        findings = []
-        for judgement in judgements:
-            file, line = judgement.file, judgement.line
-            if line and judgement.holds and file not in private and _is_at(file, names):
-                report, number = reports[judgement.claim.id], judgement.claim.number
-                finding = RecalledFinding(
-                    id=report["id"],
-                    index=number,
-                    file=relative_name(self._asked.root, os.path.join(self.index.root, file)),
-                    line=line,
-                    explanation=report["findings"][number]["explanation"],
-                    question=report["question"],
-                    recommendation=report["recommendation"],
-                )
-                findings.append(finding)
-        return findings
+        in_use = index.column(f"SELECT scout FROM states WHERE {IS_IN_USE}")
+        verdicts.refresh(index, in_use)
+        numbers = _with_files_at(index, "rests_on", names).intersection(in_use)
+        findings = [found for found in _holding(index, numbers) if _is_at(found["file"], names)]
+        findings.sort(key=lambda finding: (finding["file"], finding["line"]))
+        return Recalled(findings, _warnings(index))
 
-    def with_files_at(self, table: str, paths: Sequence[str]) -> set[int]:
-        """The scouts that the table ties to one of these files, or to one in these folders."""
-        names = self.names(paths)
-        scouts = set()
-        for file in self.index.column(f"SELECT DISTINCT file FROM {table}"):
-            if _is_at(file, names):
-                scouts.update(self.index.column(f"SELECT scout FROM {table} WHERE file = ?", file))
-        return scouts
-
-    def names(self, paths: Sequence[str]) -> set[str]:
-        """Those of the paths that concern this project, as names in it. "" is the whole project."""
-        inside = os.path.join(self.index.root, "")
-        names = set()
-        for path in paths:
-            if inside.startswith(os.path.join(path, "")):
-                names.add("")
-            elif path.startswith(inside):
-                names.add(storable(relative_name(inside, path)))
-        return names
+    return ask_index(project, recalled)
 
 
-def _ask_each_project(
-    project: Project, ask: Callable[[_Reader], list[T]]
-) -> tuple[list[T], list[Problem]]:
-    """The answers of a project and those below it, and a warning for each invalid scout."""
+def ask_index(project: Project, ask: Callable[[Index], T]) -> T:
+    """Ask the index once it is up to date. If its file is locked or read-only, it is in memory."""
 
-    def answer_of(one: Project) -> tuple[list[T], list[bytes], list[str]]:
-        def work(index: Index) -> tuple[list[T], list[bytes], list[str]]:
-            answers = ask(_Reader(index, one, project))
-            invalid = index.column("SELECT invalid_path FROM stored WHERE invalid_path IS NOT NULL")
-            return answers, invalid, index.projects_below()
+    def work(index: Index) -> T:
+        # The short "recent" watch comes first, since it shows most changes.
+        if not all(index.is_current(watch) for watch in ("recent", "git", "scouts")):
+            from scout_lifecycle.reading.indexing import update
 
-        return _use_index(str(one.root), work)
+            update(index)
+        return ask(index)
 
-    answers, invalid, below = answer_of(project)
-    for root in below:
-        its_answers, its_invalid, _ = answer_of(inspect_project(Path(root))[0])
-        answers += its_answers
-        invalid += its_invalid
-    if not invalid:
-        return answers, []
-    from scout_lifecycle.store.scouts import skipped_warnings
-
-    return answers, skipped_warnings(map(os.fsdecode, invalid))
-
-
-def _use_index(root: str, work: Callable[[Index], T]) -> T:
-    """Use the index's file, or memory where that is locked or cannot be written."""
+    with suppress(IndexUnavailableError):
+        return use_file(str(project.root), work, _WAIT_SECONDS)
     try:
-        return use_file(root, work, _WAIT_SECONDS)
-    except IndexUnavailableError:
-        pass
-    try:
-        return use_memory(root, work)
+        return use_memory(str(project.root), work)
     except sqlite3.OperationalError as error:
         message = f"SQLite cannot index the scouts ({error}); use a Python whose SQLite has FTS5"
         raise Refusal("search_unavailable", message) from None
 
 
-def _best_first(hits: list[_Hit]) -> list[ListedScout]:
-    hits = sorted(hits, key=lambda hit: (-hit.score, -hit.seconds, hit.entry["id"]))
-    return [hit.entry for hit in hits]
+def _entries(index: Index, numbers: Sequence[int]) -> list[ListedScout]:
+    """These scouts in this order, with today's verdicts."""
+    verdicts.refresh(index, numbers)
+    keys = list(ListedScout.__annotations__)
+    columns = ", ".join("shared" if key == "archived" else key for key in keys)
+    query = f"""SELECT scout, {columns} FROM states JOIN entries USING (scout)
+        WHERE scout IN {sql_list(numbers)} AND findings_holding IS NOT NULL"""
+    entries = {}
+    for number, *row in index.rows(query):
+        entry = dict(zip(keys, row, strict=True))
+        for flag in ("shared", "archived", "retired", "private", "stale"):
+            entry[flag] = bool(entry[flag])
+        entry["path"] = os.fsdecode(entry["path"])
+        entries[number] = cast(ListedScout, entry)
+    return [entries[number] for number in numbers if number in entries]
 
 
-def _outdated_last(entries: list[ListedScout]) -> list[ListedScout]:
-    def is_outdated(entry: ListedScout) -> bool:
-        return entry["stale"] or entry["set_aside"] in ("replaced", "repeats", "withdrawn")
+def _holding(index: Index, numbers: Collection[int]) -> Iterator[RecalledFinding]:
+    """The findings of these scouts that hold, apart from those in private files."""
+    from scout_lifecycle.evidence.sources import Sources
 
-    return sorted(entries, key=is_outdated)
+    for folder, judged in verdicts.judge(index, numbers):
+        files = {each.file for _, _, standing in judged for each in standing.judgements}
+        private = Sources(index.stores[folder].root).private(files)
+        for _, scout, standing in judged:
+            report = scout.report
+            for judgement in standing.judgements:
+                if judgement.line and judgement.holds and judgement.file not in private:
+                    yield RecalledFinding(
+                        id=scout.id,
+                        index=judgement.claim.number,
+                        file=folder + judgement.file,
+                        line=judgement.line,
+                        explanation=report["findings"][judgement.claim.number]["explanation"],
+                        question=report["question"],
+                        recommendation=report["recommendation"],
+                    )
 
 
-def _is_at(file: str, names: Iterable[str]) -> bool:
+def _warnings(index: Index) -> list[Problem]:
+    invalid = index.column("SELECT path FROM invalid")
+    if not invalid:
+        return []
+    from scout_lifecycle.store.scouts import skipped_warnings
+
+    return skipped_warnings(map(os.fsdecode, invalid))
+
+
+def _is_outdated(entry: ListedScout) -> bool:
+    return entry["stale"] or entry["set_aside"] in ("replaced", "repeats", "withdrawn")
+
+
+def _with_files_at(index: Index, table: str, names: Collection[str]) -> set[int]:
+    """The scouts that the table ties to one of these files, or to one in these folders."""
+    scouts = set()
+    for file in index.column(f"SELECT DISTINCT file FROM {table}"):
+        if _is_at(file, names):
+            scouts.update(index.column(f"SELECT scout FROM {table} WHERE file = ?", file))
+    return scouts
+
+
+def _is_at(file: str, names: Collection[str]) -> bool:
     """Whether a file is one of these names, or lies below one."""
-    return any(name in ("", file) or file.startswith(f"{name}/") for name in names)
+    file = storable(file)
+    return any(name in (".", file) or file.startswith(f"{name}/") for name in map(storable, names))
 
 
-def _real_paths(project: Project, given: str) -> list[str]:
+def _names_in(project: Project, given: str) -> list[str]:
     """A path as typed in the current folder or, if nothing is there, as reports spell it."""
     paths = [os.path.realpath(os.path.join(start, given)) for start in (".", project.root)]
     inside = [path for path in paths if is_inside(path, project.root)]
@@ -328,4 +269,5 @@ def _real_paths(project: Project, given: str) -> list[str]:
         message = f"{given} is outside the project; name a file or folder in it"
         raise Refusal("path_outside_root", message)
     existing = [path for path in inside if os.path.exists(path)]
-    return existing[:1] or inside
+    meant = existing[:1] or inside
+    return [os.path.relpath(path, project.root).replace(os.sep, "/") for path in meant]

@@ -4,10 +4,8 @@ A verdict stands until a file that the scout rests on changes. Only then does a 
 """
 
 import os
-import time
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from functools import cache
 from typing import TYPE_CHECKING
 
 from scout_lifecycle.project import Project
@@ -15,126 +13,98 @@ from scout_lifecycle.reading.index import (
     IS_IN_USE,
     Index,
     IndexUnavailableError,
-    git_index_path,
     index_path,
     sql_list,
-    stamps_of,
     storable,
     use_file,
 )
 
 if TYPE_CHECKING:
-    from scout_lifecycle.anchors.code import WorkTree
     from scout_lifecycle.evidence.standing import Standing
     from scout_lifecycle.store.model import Scout
-    from scout_lifecycle.store.scouts import Store
 
 _JUDGED_AT_ONCE = 1000
 _WAIT_SECONDS = 0.3
+_GIT_STAMP = "(SELECT stamp FROM watches WHERE name = 'git')"
 
 
-def refresh_verdicts(
-    project: Project, ids: Collection[str] | None = None, code: "WorkTree | None" = None
-) -> None:
+def refresh_verdicts(project: Project, ids: Collection[str] | None = None) -> None:
     """Refresh the verdicts on which the agent hook relies, of these scouts or of all.
 
-    This is for a command that has other work, so it makes no index and adds no scout to one.
-    `code` lets it keep what is parsed, and must not have read any file yet.
+    This is for a command that has other work, so it makes no index.
     """
+    from scout_lifecycle.reading.indexing import update
 
-    def refresh(index: Index) -> None:
-        query = f"SELECT id, scout FROM states JOIN scouts USING (scout) WHERE {IS_IN_USE}"
-        numbers = dict(index.rows(query))
-        wanted = numbers.keys() if ids is None else numbers.keys() & ids
-        Judge(index, project, code=code).refresh(numbers[scout_id] for scout_id in wanted)
+    def work(index: Index) -> None:
+        update(index)
+        query = f"SELECT scout, id FROM states JOIN entries USING (scout) WHERE {IS_IN_USE}"
+        refresh(index, [number for number, i in index.rows(query) if ids is None or i in ids])
 
     root = str(project.root)
     if os.path.exists(index_path(root) or ""):
         with suppress(IndexUnavailableError):
-            use_file(root, refresh, _WAIT_SECONDS)
+            use_file(root, work, _WAIT_SECONDS)
 
 
-class Judge:
-    """Brings the verdicts of one index up to date."""
+def refresh(index: Index, numbers: Iterable[int], *, look_for_lost: bool = True) -> None:
+    """Judge again those of these scouts whose verdict no longer stands, the newest first.
 
-    def __init__(
-        self,
-        index: Index,
-        project: Project,
-        store: "Store | None" = None,
-        code: "WorkTree | None" = None,
-    ) -> None:
-        self._code = code
-        self._index = index
-        self._project = project
-        self._store = store
-        self._started = time.time_ns()
-        self._stamp_of = cache(self._stamp_now)
-        self._git_stamp = self._stamp_now(git_index_path(index.root))
+    Code that was not found may turn up in any file, so it is looked for again once git's index
+    has changed. That is too much work to do for every scout after each `git add`.
+    """
+    index.database.create_function("stamp_of", 1, index.stamp)
+    query = f"""SELECT scout FROM states WHERE scout IN {sql_list(numbers)} AND (
+            findings_holding IS NULL OR (? AND lost_at != {_GIT_STAMP}) OR EXISTS (
+                SELECT 1 FROM rests_on
+                WHERE rests_on.scout = states.scout AND stamp IS NOT stamp_of(file)))
+        ORDER BY seconds DESC"""
+    due = index.column(query, look_for_lost)
+    for start in range(0, len(due), _JUDGED_AT_ONCE):
+        for folder, judged in judge(index, due[start : start + _JUDGED_AT_ONCE]):
+            with index.writing():
+                for number, _, standing in judged:
+                    save(index, number, folder, standing)
 
-    def refresh(self, numbers: Iterable[int], *, look_for_lost: bool = True) -> None:
-        """Judge again those of these scouts whose verdict no longer stands, the newest first.
 
-        Code that was not found may turn up in any file, so it is looked for again once git's index
-        has changed. That is too much work to do for every scout after each `git add`.
-        """
-        self._index.database.create_function("stamp_of", 1, self._stamp_of)
-        query = f"""SELECT scout FROM states WHERE scout IN {sql_list(numbers)} AND (
-                findings_holding IS NULL OR (? AND lost_at != ?) OR EXISTS (
-                    SELECT 1 FROM rests_on
-                    WHERE rests_on.scout = states.scout AND stamp IS NOT stamp_of(file)))
-            ORDER BY seconds DESC"""
-        due = self._index.column(query, look_for_lost, self._git_stamp)
-        for start in range(0, len(due), _JUDGED_AT_ONCE):
-            self._judge(self.scouts(due[start : start + _JUDGED_AT_ONCE]))
+def judge(
+    index: Index, numbers: Iterable[int]
+) -> Iterator[tuple[str, list[tuple[int, "Scout", "Standing"]]]]:
+    """For each project's folder, its scouts with these numbers and how they stand today."""
+    from scout_lifecycle.evidence.standing import standings
 
-    def scouts(self, numbers: Iterable[int]) -> dict[int, "Scout"]:
-        """The store's scouts with these numbers, apart from any that has just gone or changed."""
-        if self._store is None:  # A search of an unchanged project needs neither the store nor git.
-            from scout_lifecycle.store.scouts import Store
-
-            self._store = Store(self._project)
-        stored = set(self._store.ids)
+    query = f"""SELECT name, scout FROM stored JOIN states USING (scout)
+        WHERE scout IN {sql_list(numbers)} ORDER BY seconds DESC"""
+    names = index.rows(query)
+    for folder, store in index.stores.items():
+        ids = {storable(folder + scout_id): scout_id for scout_id in store.ids}
         scouts = {}
-        query = f"SELECT scout, id FROM scouts WHERE scout IN {sql_list(numbers)}"
-        for number, scout_id in self._index.rows(query):
-            if scout_id in stored and not (scout := self._store.get(scout_id)).problems:
+        for name, number in names:
+            # Since the index was brought up to date, a scout may have gone or become invalid.
+            if name in ids and not (scout := store.get(ids[name])).problems:
                 scouts[number] = scout
-        return scouts
+        judged = standings(store.project, list(scouts.values())) if scouts else []
+        yield folder, list(zip(scouts, scouts.values(), judged, strict=True))
 
-    def _judge(self, by_number: dict[int, "Scout"]) -> None:
-        from scout_lifecycle.evidence.standing import standings
 
-        scouts = list(by_number.values())
-        judged = standings(self._project, scouts, self._code)
-        standing_of = dict(zip(by_number, judged, strict=True))
-        with self._index.writing():
-            # Another process may have removed a scout meanwhile, and none of it may come back.
-            query = f"SELECT scout FROM states WHERE scout IN {sql_list(by_number)}"
-            for number in self._index.column(query):
-                self._save(number, standing_of[number])
+def save(index: Index, number: int, folder: str, standing: "Standing") -> None:
+    """Keep a verdict that was reached since the index was opened. The caller is writing."""
+    from scout_lifecycle.reading.index_rows import definitions_by_file
 
-    def _save(self, number: int, standing: "Standing") -> None:
-        from scout_lifecycle.reading.index_rows import definitions_by_file
+    if not index.rows("SELECT 1 FROM states WHERE scout = ?", number):
+        return  # Another process has removed the scout, and none of it may come back.
+    verdicts, judgements = standing.followed.verdicts, standing.judgements
+    holding = sum(judgement.holds for judgement in judgements)
+    states = {verdict.state for verdict in verdicts} | {each.state for each in judgements}
+    has_lost = "removed" in states or "gone" in states
+    has_changed = has_lost or "changed" in states
+    query = f"""UPDATE states SET stale = ?, has_changed = ?, findings_holding = ?,
+        lost_at = CASE WHEN ? THEN {_GIT_STAMP} END WHERE scout = ?"""
+    index.rows(query, standing.is_stale, has_changed, holding, has_lost, number)
 
-        verdicts, judgements = standing.followed.verdicts, standing.judgements
-        holding = sum(judgement.holds for judgement in judgements)
-        states = {verdict.state for verdict in verdicts} | {each.state for each in judgements}
-        has_changed = bool(states & {"changed", "removed", "gone"})
-        lost_at = self._git_stamp if states & {"removed", "gone"} else None
-        query = """UPDATE states SET stale = ?, has_changed = ?, findings_holding = ?, lost_at = ?
-            WHERE scout = ?"""
-        self._index.rows(query, standing.is_stale, has_changed, holding, lost_at, number)
-
-        today = [verdict.today or verdict.anchor for verdict in verdicts]
-        counts = definitions_by_file(standing.anchors._replace(definitions=today))
-        for judgement in judgements:
-            counts.setdefault(storable(judgement.file), 0)
-        rows = [(file, number, count, self._stamp_of(file)) for file, count in counts.items()]
-        self._index.rows("DELETE FROM rests_on WHERE scout = ?", number)
-        self._index.insert("rests_on", rows)
-
-    def _stamp_now(self, file: str) -> int:
-        """A file that changes while it is judged gets a stamp that will never match."""
-        (stamp,) = stamps_of([os.path.join(self._index.root, file)], self._started)
-        return stamp
+    today = [verdict.today or verdict.anchor for verdict in verdicts]
+    counts = definitions_by_file(folder, standing.anchors._replace(definitions=today))
+    for judgement in judgements:
+        counts.setdefault(storable(folder + judgement.file), 0)
+    rows = [(file, number, count, index.stamp(file)) for file, count in counts.items()]
+    index.rows("DELETE FROM rests_on WHERE scout = ?", number)
+    index.insert("rests_on", rows)

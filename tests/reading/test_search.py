@@ -242,7 +242,8 @@ def test_every_command_covers_the_projects_below_and_the_other_work_trees(repo, 
     repo.git("worktree", "add", "-q", tmp_path / "linked")
     Repo(tmp_path / "linked").add_scout(id="linked")
 
-    assert ids(repo, "list") == ids(repo, "search", "twice") == ["linked", "nested"]
+    assert ids(repo, "list") == ["linked", "nested"]
+    assert ids(repo, "search", "twice") == ["nested", "linked"]  # The shorter text ranks higher.
     assert ids(repo, "list", "--file", "web/cart.js") == ids(repo, "list", cwd="web") == ["nested"]
     assert repo.scout("show", "nested", "--json").json["path"] == f"web/{RUNTIME}/nested.json"
     assert repo.scout("summary", "--json").json["committed"] == 2

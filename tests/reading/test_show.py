@@ -4,6 +4,7 @@ import pytest
 
 from scout_lifecycle.project import RETIRED, RETRACTED
 from tests.evidence.support import add_scout, at_terminal, rows
+from tests.reading.support import add_survey, change_survey, with_cart
 from tests.support import ID, PAY, RUNTIME, Repo
 
 KEY = ("shop/pay.py", 42, "key = new_key(order)")
@@ -92,3 +93,23 @@ def test_show_marks_a_scout_that_no_longer_counts(repo, mark, folder):
     assert "[unfounded" in brief
     shown = repo.scout("show", ID, "--json").json
     assert (shown[mark], shown["findings_holding"]) == (True, 1)
+
+
+def test_show_names_the_survey_that_replaces_one(repo):
+    first, second = add_survey(with_cart(repo)), add_survey(repo, "A second look")
+    assert "replaced" not in repo.scout("show", first).stdout
+    change_survey(repo, second, replaces=first)
+    assert f"It is replaced by {second}." in repo.scout("show", first).stdout.splitlines()[2]
+    assert "replaced" not in repo.scout("show", second).stdout
+
+
+def test_show_says_that_the_default_branch_has_withdrawn_a_survey(repo):
+    survey = add_survey(with_cart(repo))
+    (shared,) = repo.scout("share", survey, "--json").json["shared"]
+    repo.commit_all()
+    assert "withdrawn" not in repo.scout("show", survey).stdout
+    repo.git("rm", "-q", shared["path"])
+    repo.commit_all()
+    assert (
+        "The default branch has withdrawn it" in repo.scout("show", survey).stdout.splitlines()[2]
+    )
