@@ -156,18 +156,17 @@ def check_settings_file(
         return {}, []
     path = str(root / name)
     value, problems = check(content, path, SETTINGS_SCHEMAS[name])
+    given = value if isinstance(value, dict) else {}
     faulty = {problem.field for problem in problems}
-    good: dict[str, Any] = {
-        key: int(item) if isinstance(item, float) else item  # JSON Schema takes 3.0 for 3.
-        for key, item in (value.items() if isinstance(value, dict) else ())
-        if key not in faulty and key in Settings._fields
-    }
-    for key in good.keys() & {"scout_dir", "archive_root"}:
-        given = good.pop(key)
-        if folder := _folder_inside(root, given):
+    good: dict[str, Any] = {}
+    for key in sorted((given.keys() - faulty).intersection(Settings._fields)):
+        item = given[key]
+        if key not in ("scout_dir", "archive_root"):
+            good[key] = int(item) if isinstance(item, float) else item  # 3.0 is a valid 3.
+        elif folder := _folder_inside(root, item):
             good[key] = folder
         else:
-            what = f'"{given}" is not a folder inside the project'
+            what = f'"{item}" is not a folder inside the project'
             remedy = "use a path below the project root, with no link that leads out"
             problems.append(at_field(Problem("", path, what, remedy, field=key), content))
     return good, [problem._replace(code="config_invalid") for problem in problems]

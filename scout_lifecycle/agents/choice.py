@@ -4,7 +4,7 @@ import os
 import shlex
 import sys
 
-from scout_lifecycle.agents.agent import Agent as Agent
+from scout_lifecycle.agents.agent import Agent
 from scout_lifecycle.agents.clis import CLIS
 from scout_lifecycle.helpers.programs import find_program
 from scout_lifecycle.helpers.wording import did_you_mean

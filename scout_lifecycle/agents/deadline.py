@@ -3,7 +3,7 @@
 import signal
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 
 POLL_SECONDS = 0.02
 
@@ -60,8 +60,3 @@ def signals_cancel(deadline: Deadline) -> Iterator[None]:
             signal.signal(number, handler)
         if received:
             raise KeyboardInterrupt
-
-
-def signals_deferred() -> AbstractContextManager[None]:
-    """Let the block run to its end on Ctrl-C or SIGTERM, and then raise KeyboardInterrupt."""
-    return signals_cancel(Deadline(0))

@@ -4,7 +4,8 @@ import math
 from argparse import ArgumentTypeError, Namespace
 from contextlib import suppress
 
-from scout_lifecycle.agents.choice import Agent, cli_agent, command_agent
+from scout_lifecycle.agents.agent import Agent
+from scout_lifecycle.agents.choice import cli_agent, command_agent
 from scout_lifecycle.agents.clis import CLIS
 from scout_lifecycle.cli.arguments import Parser
 

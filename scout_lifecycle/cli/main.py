@@ -72,11 +72,8 @@ FINE, PROBLEMS, REFUSED, INTERRUPTED, PIPE_CLOSED = 0, 1, 2, 130, 141
 
 def main(arguments: list[str]) -> int:
     # This is read before parsing, so that a usage error is JSON too.
-    as_json = (
-        "--json" in arguments
-        or "--format=json" in arguments
-        or ("--format", "json") in pairwise(arguments)
-    )
+    has_json_format = "--format=json" in arguments or ("--format", "json") in pairwise(arguments)
+    as_json = "--json" in arguments or has_json_format
     status = REFUSED
     try:
         return _dispatch([word for word in arguments if word != "--json"], as_json)
@@ -85,13 +82,8 @@ def main(arguments: list[str]) -> int:
     except KeyboardInterrupt:
         status = INTERRUPTED
         refusal = Refusal("interrupted", "interrupted; run the command again to finish")
-    except OSError as error:
-        subject = f"{display_path(os.fsdecode(error.filename))}: " if error.filename else ""
-        remedy = "check permissions and free space, then try again"
-        refusal = Refusal("io_error", f"{subject}{error.strerror or error}; {remedy}")
-    except UnicodeEncodeError as error:
-        what = f"this locale's encoding, {error.encoding}, cannot spell {error.object[-200:]!a}"
-        refusal = Refusal("io_error", f"{what}; use a UTF-8 locale, or set PYTHONUTF8=1")
+    except (OSError, UnicodeEncodeError) as error:
+        refusal = Refusal("io_error", _in_words(error))
     except Refusal as expected:
         refusal = expected
     output.print_refusal(refusal, as_json=as_json)
@@ -141,6 +133,14 @@ def _dispatch(words: list[str], as_json: bool) -> int:
         output_format = getattr(args, "format", "text") or ("github" if on_github else "text")
     _print(result, "json" if as_json else output_format)
     return FINE if result.ok else PROBLEMS
+
+
+def _in_words(error: OSError | UnicodeEncodeError) -> str:
+    if isinstance(error, UnicodeEncodeError):
+        what = f"this locale's encoding, {error.encoding}, cannot spell {error.object[-200:]!a}"
+        return f"{what}; use a UTF-8 locale, or set PYTHONUTF8=1"
+    subject = f"{display_path(os.fsdecode(error.filename))}: " if error.filename else ""
+    return f"{subject}{error.strerror or error}; check permissions and free space, then try again"
 
 
 def _command(word: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from textwrap import shorten
 
-from scout_lifecycle.agents.deadline import Deadline, signals_cancel, signals_deferred
+from scout_lifecycle.agents.deadline import Deadline, signals_cancel
 from scout_lifecycle.agents.processes import leaving_no_children
 from scout_lifecycle.cli.agent_flags import add_agent_flags, chosen_agent
 from scout_lifecycle.cli.arguments import Parser
@@ -108,7 +108,7 @@ def _show(name: str) -> Result:
 
 
 def _apply(name: str, dry_run: bool) -> Result:
-    with signals_deferred():  # Ctrl-C must not leave half of the files changed.
+    with signals_cancel(Deadline(0)):  # Ctrl-C must not leave half of the files changed.
         outcome, names = apply_approach(open_project(), name, dry_run=dry_run)
     verb = "Would apply" if dry_run else "Applied"
     lines = [f"{verb} {name} to {count(len(names), 'file')}, unstaged:", *(f"  {n}" for n in names)]

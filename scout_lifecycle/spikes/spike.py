@@ -12,7 +12,7 @@ from tempfile import gettempdir
 from typing import NamedTuple
 
 from scout_lifecycle import telemetry
-from scout_lifecycle.agents.choice import Agent
+from scout_lifecycle.agents.agent import Agent
 from scout_lifecycle.agents.deadline import Deadline
 from scout_lifecycle.agents.processes import ProcessTree
 from scout_lifecycle.helpers import files, locks
@@ -84,16 +84,7 @@ def run_spike(
             project.path(saved.SAVED).mkdir(exist_ok=True)
         refs = worktrees.shared_refs(git)
         try:
-            folder = _new_folder(git)
-            processes = _processes_of(folder)
-            marked = Git(git.top, processes.marked(git.env))
-
-            def on_start(pid: int) -> None:
-                processes.add(pid)
-                options.on_start(pid)
-
-            tracked = options._replace(base=base, on_start=on_start)
-            outcomes = run_approaches(marked, folder, approaches, agent, deadline, tracked)
+            outcomes = _run_recorded(git, approaches, agent, deadline, options._replace(base=base))
             _record_costs(project, agent, outcomes)
             saved.forget_last(project)
             saved_in = _save(project, base, outcomes, warn) if save else None
@@ -123,15 +114,15 @@ def prune_spikes(project: Project, *, dry_run: bool) -> PrunedSpikes:
 def spike_advisories(project: Project) -> list[Problem]:
     """Warnings about what `prune_spikes` would remove."""
     killed, old = prune_spikes(project, dry_run=True)
-    advisories = []
+    advisories, remedy = [], f"run {scout_command('doctor', '--fix')}"
     if killed:
         record = Git.around(project.root).common_dir / _RECORD
         what = "a spike was killed, and may have left worktrees and processes"
-        advisories.append(_advisory("spike_leftovers", record, what))
+        advisories.append(Problem("spike_leftovers", str(record), what, remedy, "warning"))
     if old:
-        days = project.settings.prune_unattached_after_days
+        days, folder = project.settings.prune_unattached_after_days, project.root / saved.SAVED
         what = f"holds {count(len(old), 'saved spike')} older than {days} days"
-        advisories.append(_advisory("spike_old", project.root / saved.SAVED, what))
+        advisories.append(Problem("spike_old", str(folder), what, remedy, "warning"))
     return advisories
 
 
@@ -164,14 +155,23 @@ def _clear_or_warn(git: Git, warn: Callable[[str], None]) -> bool:
     return True
 
 
-def _new_folder(git: Git) -> Path:
-    """A private temporary folder for the worktrees, recorded so that it is found after a kill."""
+def _run_recorded(
+    git: Git, approaches: Sequence[Approach], agent: Agent, deadline: Deadline, options: Options
+) -> list[Outcome]:
+    """Run in a private temporary folder, which is found again after a kill, as are the agents."""
     folder = Path(gettempdir()).resolve() / f"{SPIKE_PREFIX}{os.urandom(8).hex()}"
     # The record is written first, so that the folder never exists without one.
     record = {"schema_version": 1, "folder": str(folder)}
     files.write(git.common_dir / _RECORD, files.json_bytes(record))
     folder.mkdir(mode=0o700)
-    return folder
+    processes = _processes_of(folder)
+
+    def on_start(pid: int) -> None:
+        processes.add(pid)
+        options.on_start(pid)
+
+    marked, tracked = Git(git.top, processes.marked(git.env)), options._replace(on_start=on_start)
+    return run_approaches(marked, folder, approaches, agent, deadline, tracked)
 
 
 def _processes_of(folder: Path) -> ProcessTree:
@@ -194,7 +194,3 @@ def _clear_recorded(git: Git) -> bool:
         worktrees.remove_folder(git, folder)
     path.unlink()
     return True
-
-
-def _advisory(code: str, path: Path, what: str) -> Problem:
-    return Problem(code, str(path), what, f"run {scout_command('doctor', '--fix')}", "warning")

@@ -5,19 +5,17 @@ unpushed commit does not, since an amend or a squash may drop it. Names are rela
 the work tree.
 """
 
+import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from scout_lifecycle.vcs import checkouts
+from scout_lifecycle.vcs import checkouts, listing
 from scout_lifecycle.vcs.git import Git, line_joined, literal
 
-_SUBMODULE = "160000"
 _RAW = ("-r", "-z", "--raw", "--no-abbrev")
-# `git grep` reads each file once for every word. Past this many, reading all files is quicker.
-_MOST_WORDS_TO_GREP = 200
 
 
 class Blob(NamedTuple):
@@ -39,53 +37,40 @@ class BlobsInGit:
         self._git = git
 
     @cached_property
-    def index(self) -> dict[str, list[str]]:
-        """The blobs of each tracked file. A file with a conflict has several."""
-        blobs = defaultdict(list)
-        for record in self._git.names("ls-files", "-z", "--stage"):
-            entry, _, name = record.partition("\t")
-            mode, oid, _ = entry.split()
-            if mode != _SUBMODULE:
-                blobs[name].append(oid)
-        return dict(blobs)
+    def index(self) -> dict[str, str]:
+        """The blob of each tracked file."""
+        entries = listing.entries(self._git).items()
+        return {name: entry.oid for name, entry in entries if entry.mode != listing.SUBMODULE_MODE}
 
     def staged(self, names: Iterable[str]) -> list[Blob]:
-        return [Blob(name, oid) for name in names for oid in self.index.get(name, ())]
+        return [Blob(name, self.index[name]) for name in names if name in self.index]
 
     def versions(self, names: Collection[str]) -> dict[str, list[Blob]]:
         """For each name, the blobs that it has had, and those of the files that it was renamed to.
 
         An edit that is committed together with a rename never has a blob under the old name.
         """
-        oids_of: dict[str, dict[str, None]] = {}
+        own: dict[str, list[Blob]] = {}
         renamed_to = defaultdict(set)
         asked = set(names)
         while asked:
-            oids_of.update({name: dict.fromkeys(self.index.get(name, ())) for name in asked})
+            own |= {name: self.staged([name]) for name in asked}
             changes = [change for change in self._history(asked) if change.names[0] in asked]
-            for change in changes:
-                oids_of[change.names[0]].update(dict.fromkeys(change.oids))
-            gone = [change for change in changes if change.names[0] not in self.index]
-            for old, new in self._renames(gone):
-                if old in asked:
-                    renamed_to[old].add(new)
-            asked = {new for old in asked for new in renamed_to[old]} - oids_of.keys()
-
-        def blobs_of(name: str) -> list[Blob]:
-            lineage = [name]
-            for member in lineage:
-                lineage += sorted(renamed_to[member].difference(lineage))
-            return [Blob(member, oid) for member in lineage for oid in oids_of[member]]
-
-        return {name: blobs_of(name) for name in names}
+            for _, _, oids, (name,) in changes:
+                own[name] += [Blob(name, oid) for oid in oids]
+            for old, new in self._renames(changes):
+                renamed_to[old].add(new)
+            asked = {new for old in asked for new in renamed_to[old]} - own.keys()
+        return {name: _with_later_names(name, own, renamed_to) for name in names}
 
     def that_may_hold(self, words: Collection[bytes]) -> list[Blob]:
         """The tracked files that have one of the words, and perhaps others."""
         would_download = checkouts.may_be_sparse(self._git) and self._is_partial_clone
-        if would_download or len(words) > _MOST_WORDS_TO_GREP:
+        if would_download or len(words) > listing.MOST_WORDS_TO_GREP:
             return self.staged(self.index)
-        options = ("--cached", "--no-recurse-submodules", "--no-color", "-l", "-z", "-F", "-f", "-")
-        return self.staged(self._git.names("grep", *options, stdin=b"\n".join(words), ok=(0, 1)))
+        return self.staged(
+            listing.files_with(self._git, list(map(os.fsdecode, words)), revision="")
+        )
 
     def read(self, blobs: Collection[Blob]) -> Iterator[tuple[Blob, bytes]]:
         """Their contents. What a partial clone has not downloaded is left out, never fetched."""
@@ -127,18 +112,16 @@ class BlobsInGit:
         has_remote = bool(settings)
         if has_remote:
             return ["--remotes"]
-        tips = ["--remotes"]
-        for branch in branches:
-            is_amended = branch == checkouts.current_branch(git) and self._is_amending()
-            tips.append("HEAD^@" if is_amended else f"refs/heads/{branch}")
-        return tips
+        tips = {f"refs/heads/{branch}" for branch in branches}
+        current = f"refs/heads/{checkouts.current_branch(git)}"
+        in_commit = "GIT_INDEX_FILE" in git.env
+        if current in tips and (git.is_amending or (in_commit and checkouts.is_amend())):
+            tips = (tips - {current}) | {"HEAD^@"}  # An amend leaves only the parents.
+        return ["--remotes", *tips]
 
-    def _is_amending(self) -> bool:
-        in_commit = "GIT_INDEX_FILE" in self._git.env
-        return self._git.is_amending or (in_commit and checkouts.is_amend())
-
-    def _renames(self, of_gone_files: Collection[_Change]) -> list[list[str]]:
-        """The renames that are staged, and those of the commits that removed these files."""
+    def _renames(self, changes: Collection[_Change]) -> list[list[str]]:
+        """The renames that are staged, and those of the commits that removed a file for good."""
+        of_gone_files = [change for change in changes if change.names[0] not in self.index]
         if not of_gone_files or self._is_partial_clone:  # Finding a rename reads blobs.
             return []
         options = (*_RAW, "--find-renames", "--diff-filter=R")
@@ -153,6 +136,15 @@ class BlobsInGit:
         return any(self._git.common_dir.glob("objects/pack/*.promisor"))
 
 
+def _with_later_names(
+    name: str, own: dict[str, list[Blob]], renamed_to: dict[str, set[str]]
+) -> list[Blob]:
+    lineage = [name]
+    for member in lineage:
+        lineage += sorted(renamed_to[member].difference(lineage))
+    return [blob for member in lineage for blob in dict.fromkeys(own[member])]
+
+
 def _changes(records: list[str]) -> Iterator[_Change]:
     """Parse git's raw diff format, in which a commit's id comes before its changes."""
     commit, remaining = "", iter(records)
@@ -162,6 +154,6 @@ def _changes(records: list[str]) -> Iterator[_Change]:
             continue
         *modes, before, after, status = record.strip("\n:").split()
         sides = zip(modes, (before, after), strict=True)
-        oids = [oid for mode, oid in sides if mode not in ("000000", _SUBMODULE)]
+        oids = [oid for mode, oid in sides if mode not in ("000000", listing.SUBMODULE_MODE)]
         names = [next(remaining) for _ in range(2 if status.startswith("R") else 1)]
         yield _Change(commit, status, oids[::-1], names)

@@ -6,8 +6,8 @@ from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
 
-from scout_lifecycle.helpers import files
-from scout_lifecycle.vcs.git import Git, literal, nul_joined, read_pointer
+from scout_lifecycle.helpers import files, roots
+from scout_lifecycle.vcs.git import Git, literal, nul_joined
 
 # The temporary folder that holds a spike's worktrees.
 SPIKE_PREFIX = "scout-spike-"
@@ -48,7 +48,7 @@ def other_work_trees(git: Git) -> list[Path]:
         tops = [(git.common_dir / main).resolve()]
     for pointer in sorted((git.common_dir / "worktrees").glob("*/gitdir")):
         with suppress(FileNotFoundError):  # Git may be removing this worktree.
-            tops.append(read_pointer(pointer).parent)
+            tops.append(Path(roots.read_pointer(pointer)).parent)
     others = []
     for top in tops:
         if top != git.top and not re.fullmatch(SPIKE_FOLDER, top.parent.name):

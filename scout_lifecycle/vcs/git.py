@@ -188,11 +188,6 @@ class Git:
         return program
 
 
-def read_pointer(path: Path) -> Path:
-    """The path that a `.git`, `commondir` or `gitdir` file holds."""
-    return Path(roots.read_pointer(path))
-
-
 def literal(name: str) -> str:
     """A pathspec that matches this name alone, whatever characters it holds."""
     return f":(literal){name}"

@@ -76,12 +76,7 @@ def _undone_on_failure(paths: list[Path]) -> Iterator[None]:
     try:
         yield
     except BaseException:
-        for path in paths:
-            with suppress(OSError):  # What we cannot delete, git could not change.
-                path.unlink()
-        for folder in sorted(new_folders, reverse=True):
-            with suppress(OSError):
-                folder.rmdir()
+        _remove(paths, new_folders)
         for path, copy in copies.items():
             if not _is_file(path):
                 path.parent.mkdir(parents=True, exist_ok=True)
@@ -89,6 +84,15 @@ def _undone_on_failure(paths: list[Path]) -> Iterator[None]:
         shutil.rmtree(backup)  # If a file could not be put back, its backup stays.
         raise
     shutil.rmtree(backup)
+
+
+def _remove(paths: list[Path], folders: set[Path]) -> None:
+    for path in paths:
+        with suppress(OSError):  # What we cannot delete, git could not change.
+            path.unlink()
+    for folder in sorted(folders, reverse=True):
+        with suppress(OSError):
+            folder.rmdir()
 
 
 def _is_file(path: Path) -> bool:

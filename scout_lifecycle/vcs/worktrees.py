@@ -81,16 +81,10 @@ def has_uncommitted_work(git: Git) -> bool:
 
 def shared_refs(git: Git) -> set[str]:
     """The branches, tags and stashes, in words. A worktree shares these with its repository."""
-    kinds = {"refs/heads": "branch", "refs/tags": "tag", "refs/stash": "stash"}
-    refs: set[str] = set()
-    for ref in git.text("for-each-ref", "--format=%(refname)", *kinds).splitlines():
-        if ref == "refs/stash":
-            stashes = git.text("rev-list", "--walk-reflogs", ref, "--").split()
-            refs.update(f"stash {commit[:12]}" for commit in stashes)
-        else:
-            _, folder, name = ref.split("/", 2)
-            refs.add(f"{kinds[f'refs/{folder}']} {name}")
-    return refs
+    branches = git.text("for-each-ref", "--format=branch %(refname:lstrip=2)", "refs/heads")
+    tags = git.text("for-each-ref", "--format=tag %(refname:lstrip=2)", "refs/tags")
+    stashes = git.text("stash", "list", "--no-show-signature", "--abbrev=12", "--format=stash %h")
+    return {*branches.splitlines(), *tags.splitlines(), *stashes.splitlines()}
 
 
 def _lies_in(entry: Path, folder: Path) -> bool:
