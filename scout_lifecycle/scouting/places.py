@@ -1,29 +1,34 @@
 """Look an answer up in the code: the file of each line number, and the definitions it names.
 
-A number gets a file only where that is beyond doubt. The brief rewrites a number that has a file,
-so a wrong one corrupts the answer, while a missing one is only marked.
+A number gets a file only where that is beyond doubt: its path is given, or a name beside it stands
+on that line, or the text around it names one file alone. The brief rewrites a number that has a
+file, so a wrong one corrupts the answer, while a missing one is only marked.
 """
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache
 from typing import NamedTuple
 
 from scout_lifecycle.anchors.code import Code
 from scout_lifecycle.anchors.model import Place
+from scout_lifecycle.definitions import Outline
 from scout_lifecycle.problems import Refusal
-from scout_lifecycle.scouting.files_in_view import FilesInView
-from scout_lifecycle.scouting.named_definitions import NamedDefinitions
-from scout_lifecycle.scouting.named_files import ELSEWHERE, NamedFiles
-from scout_lifecycle.surveys.layout import Layout, Span
+from scout_lifecycle.scouting.named_definitions import named_definitions
+from scout_lifecycle.scouting.named_files import NamedFiles, words_in
+from scout_lifecycle.surveys.layout import Layout
 from scout_lifecycle.surveys.mentions import Mention, labels, mentions
-from scout_lifecycle.surveys.spellings import identifiers, names_in, readable
+from scout_lifecycle.surveys.spellings import Spelling, identifiers, is_surely_file, readable
 
+_ELSEWHERE = ""  # stands for a file that the answer names and that we cannot find
 _MOST_OF_EACH = 2000
 _REACH = 300  # A name stands beside a number if it is at most this many characters away.
 _LINES_CHECKED = 10  # A long range holds many names by chance, so only its start is checked.
 _SHORTEST_NAME = 3
+_OWN_LINES = re.compile(r"`?[:#]L?\d")
+_HEADING_OR_LIKE = re.compile(r"#+ .*|[-+ \d.]*\*\*.*\*\*|\S+")
+_TABLE_RULES = ("|-", "| -", "|:", "| :")
+_BARE_LINES_ARE_IN = re.compile(r"(?i)\bline (?:numbers|references)\b[^.\n]{0,40}")
 
 
 class Found(NamedTuple):
@@ -37,14 +42,14 @@ def find_places(text: str, code: Code, files_read: Iterable[str] = ()) -> Found:
     """An absolute path, in the text or in `files_read`, counts as a file of another project."""
     found = mentions(text)
     layout = Layout(readable(text))
-    named_files = NamedFiles(layout.text, code, files_read)
-    names = names_in(text)
-    if max(len(found), len(named_files.paths), len(names)) > _MOST_OF_EACH:
+    files = NamedFiles(layout.text, code, files_read)
+    names = set(identifiers(" ".join(layout.code_within(0, len(text)))))
+    if max(len(found), len(files.paths), len(names)) > _MOST_OF_EACH:
         reason = f"it is past the limit of {_MOST_OF_EACH:,} line numbers, paths or names"
         message = f"the answer is not kept, since {reason}; capture it in parts"
         raise Refusal("too_large", message, reason=reason)
-    binder = _Binder(layout, named_files, FilesInView(layout, named_files, found), code)
 
+    binder = _Binder(layout, files, code)
     files_by_key = defaultdict(set)
     left_out = []
     for mention, label in zip(found, labels(text, found), strict=True):
@@ -54,155 +59,137 @@ def find_places(text: str, code: Code, files_read: Iterable[str] = ()) -> Found:
             left_out.append(f"{mention.path or ''}:{text[mention.start : mention.end]}")
 
     places = []
-    for (first, last, label), (file, *others) in files_by_key.items():
+    for key, (file, *others) in files_by_key.items():
         if file and not others:
-            places.append(Place(file, first, last, label))
-
-    meant = [named_files.meant_by(spelling.path) for spelling in named_files.paths]
-    files = _distinct([*meant, *(place.file for place in places)])
-    definitions = NamedDefinitions(layout, named_files, code)
-    words_of = {file: _words(code.outline(file).lines) for file in files}
-    named = []
-    for name in names:
-        word = name.rpartition(".")[2]
-        named += definitions.meant_by(name, [file for file in files if word in words_of[file]])
-    return Found(places, list(dict.fromkeys(named)), files, _distinct(left_out))
-
-
-# The file of a line number
+            places.append(Place(file, *key))
+    all_files = dict.fromkeys([*files.meant_by(files.paths), *(place.file for place in places)])
+    named = named_definitions(layout, files, places, code)
+    return Found(places, named, list(all_files), list(dict.fromkeys(left_out)))
 
 
 class _Binder:
-    def __init__(self, layout: Layout, files: NamedFiles, in_view: FilesInView, code: Code) -> None:
+    def __init__(self, layout: Layout, files: NamedFiles, code: Code) -> None:
         self._layout = layout
         self._files = files
-        self._in_view = in_view
         self._code = code
-        self._words_of = cache(lambda file: _words(code.outline(file).lines))
+        self._subjects = set(filter(self._is_subject, files.paths))
+        self._default: list[Spelling] = []  # as in "Bare line numbers refer to `pay.py`"
+        for statement in _BARE_LINES_ARE_IN.finditer(layout.text):
+            self._default += filter(self._lacks_lines, files.within(*statement.span()))
 
     def file_of(self, mention: Mention) -> str | None:
-        if not mention.path:
+        path = mention.path
+        if not path:
             return self._file_of_bare(mention)
-        if self._files.is_file(mention.path):
-            return self._file_of_path(mention, mention.path)
-        return self._file_of_bare(mention._replace(is_doubtful=True))  # `Cart.add:12`
-
-    def _file_of_path(self, mention: Mention, path: str) -> str | None:
-        meant = self._files.meant_by(path)
-        fitting = [f for f in self._files.candidates(path) if self._files.has_line(f, mention.last)]
+        if not self._files.candidates(path) and not is_surely_file(path):
+            return self._file_of_bare(mention._replace(is_doubtful=True))  # `Cart.add:12`
+        files = self._long_enough([Spelling(0, 0, path)], mention)
         # After a path, "53-57" and "(53)" can hardly be anything but lines.
         is_aside = self._layout.text.endswith("(", 0, mention.start)
         may_be_count = mention.is_doubtful and not mention.is_range and not is_aside
-        if may_be_count or len(fitting) > 1:
-            confirmed = self._confirmed(fitting, mention, self._names_beside(mention))
-            if confirmed or may_be_count:
-                fitting = confirmed
-            if len(confirmed) == 1:
-                return confirmed[0]
-        if meant:
-            return meant if meant in fitting else None
-        return _only(fitting)
+        if may_be_count or len(files) > 1:
+            files = self._confirmed(files, mention, self._names_beside(mention))
+        return _only(files)
 
     def _file_of_bare(self, mention: Mention) -> str | None:
-        in_view = self._in_view.at(mention)
+        in_view = self._in_view(mention)
         names = self._names_beside(mention)
         if confirmed := self._confirmed(in_view, mention, names):
             return _only(confirmed)
-        if ELSEWHERE in in_view:
-            return None
+        all_files = self._long_enough(self._files.paths, mention)
+        if names and not any(self._files.has_one_of(names, file) for file in in_view):
+            # Among many files, some name stands on some line by chance. So only one name counts.
+            confirmed = self._confirmed(all_files, mention, names[:1])
+            return None if _ELSEWHERE in in_view else _only(confirmed)
+        return None if mention.is_doubtful else _only(in_view or all_files)
 
-        # Among many files, some name stands on some line by chance. So only the nearest counts.
-        all_files = self._files.with_line(self._files.paths, mention.last)
-        nearest = self._nearest_name(mention)
-        if confirmed := self._confirmed(all_files, mention, nearest):
-            has_rival = any(self._has_one_of(nearest, file) for file in in_view)
-            return None if has_rival else _only(confirmed)
+    # The files that a reader has in mind
 
-        # No name settles it, so the text must leave no choice.
-        file = _only(in_view or all_files)
-        if not file or (names and not self._has_one_of(names, file)):
-            return None
-        if mention.is_doubtful and not self._is_range_of_subject(mention, file):
-            return None
-        return file
+    def _in_view(self, mention: Mention) -> list[str]:
+        """The subject and those of the sentence, or else of the block or the section."""
+        layout, within = self._layout, self._files.within
+        sentence = layout.sentence(mention.start)
+        in_section = within(layout.section(mention.start).start, mention.start)
+        subject = [path for path in in_section if path in self._subjects][-1:] or self._default
+        earlier = within(sentence.start, mention.start)
+        if earlier and not self._lacks_lines(earlier[-1]):
+            earlier = earlier[-1:]
+            if layout.text.endswith(":", 0, mention.start):
+                subject = []  # "a.py:3, and again at :9" goes on in the same file.
+        later = list(filter(self._lacks_lines, within(mention.end, sentence.stop)))
+        nearest = earlier + later or within(layout.block(mention.start).start, mention.start)
+        files = self._long_enough(nearest + subject, mention)
+        return files or self._long_enough(in_section, mention)
 
-    def _is_range_of_subject(self, mention: Mention, file: str) -> bool:
-        """Under a file's heading, "(655-662)" means its lines."""
-        if not mention.is_range or self._may_be_value(mention, file):
+    def _is_subject(self, path: Spelling) -> bool:
+        """Whether the path heads what follows, as the only one in a heading or the like."""
+        line = self._layout.line(path.start)
+        if line.stop - line.start > _REACH or self._files.within(line.start, line.stop) != [path]:
             return False
-        return self._in_view.subject_at(mention) == [file]
+        words = self._layout.text[line].strip()
+        is_table_head = self._layout.text.startswith(_TABLE_RULES, line.stop)
+        is_lead_in = words.rstrip("*").endswith(":") and self._lacks_lines(path)
+        return is_table_head or is_lead_in or bool(_HEADING_OR_LIKE.fullmatch(words))
 
-    def _confirmed(self, files: list[str], mention: Mention, names: set[str]) -> list[str]:
-        """The files that define one of the names around that place, or else have one on it."""
-        if not names:
-            return []
-        files = [f for f in files if f != ELSEWHERE and not self._may_be_value(mention, f)]
-        defining = [file for file in files if self._is_in_definition(mention, file, names)]
-        return defining or [file for file in files if self._is_on_line(mention, file, names)]
+    def _lacks_lines(self, path: Spelling) -> bool:
+        return not _OWN_LINES.match(self._layout.text, path.end)
 
-    def _is_on_line(self, mention: Mention, file: str, names: set[str]) -> bool:
-        cited = self._code.outline(file).lines[mention.first - 1 : mention.last]
-        return not names.isdisjoint(_words(cited[:_LINES_CHECKED]))
+    def _long_enough(self, paths: list[Spelling], mention: Mention) -> list[str]:
+        """The files that these paths may mean, but for those that lack the line."""
+        files = []
+        for path in {spelling.path for spelling in paths}:
+            for file in self._files.candidates(path) or [_ELSEWHERE]:
+                if file == _ELSEWHERE or mention.last <= len(self._code.outline(file).lines):
+                    files.append(file)
+        return sorted(set(files))
 
-    def _is_in_definition(self, mention: Mention, file: str, names: set[str]) -> bool:
-        if not self._has_one_of(names, file):
-            return False  # This spares parsing the file.
-        outline = self._code.outline(file)
-        innermost = outline.around(mention.first)
-        if not innermost:
-            return False
-        # A class is too long to be evidence.
-        functions = [outer for outer in innermost.ancestors() if outer.kind == "function"]
-        return any(definition.word in names for definition in (innermost, *functions))
+    # What the code confirms
 
-    def _may_be_value(self, mention: Mention, file: str) -> bool:
-        """In a file that has the number 30, "`timeout` (30)" need not mean line 30."""
-        numbers = {str(mention.first), str(mention.last)}
-        return mention.is_doubtful and self._has_one_of(numbers, file)
+    def _confirmed(self, files: list[str], mention: Mention, names: list[str]) -> list[str]:
+        """The files that define one of the names around that line, or else have one on it."""
+        # In a file that has the number 30, "`timeout` (30)" need not mean line 30.
+        values = [str(mention.first), str(mention.last)] if mention.is_doubtful else []
+        defining, having = [], []
+        for file in files:
+            if not self._files.has_one_of(names, file) or self._files.has_one_of(values, file):
+                continue
+            outline = self._code.outline(file)
+            if not _words_around(outline, mention.first).isdisjoint(names):
+                defining.append(file)
+            cited = outline.lines[mention.first - 1 : mention.last][:_LINES_CHECKED]
+            if not words_in(b" ".join(cited)).isdisjoint(map(str.encode, names)):
+                having.append(file)
+        return defining or having
 
-    def _has_one_of(self, names: set[str], file: str) -> bool:
-        return not names.isdisjoint(self._words_of(file))
+    def _names_beside(self, mention: Mention) -> list[str]:
+        """The first name of each code span in the sentence, or else the block. Nearest first."""
+        layout = self._layout
+        if layout.is_fenced(mention.start):
+            return _last_words(identifiers(layout.text[layout.line(mention.start)][:_REACH]))
+        names = []
+        for part in layout.sentence(mention.start), layout.block(mention.start):
+            before = layout.code_within(max(part.start, mention.start - _REACH), mention.start)
+            after = layout.code_within(mention.start, min(part.stop, mention.end + _REACH))
+            for code in (*reversed(before), *after):
+                names += identifiers(code)[:1]
+            if names:
+                break
+        return _last_words(names)
 
-    def _names_beside(self, mention: Mention) -> set[str]:
-        line = self._layout.line(mention.start)
-        if line.is_code:
-            return _last_parts(identifiers(line.text[:_REACH]))
-        for span in self._layout.sentence(mention.start), self._layout.block(mention.start):
-            before, after = self._names_around(mention, span)
-            if before or after:
-                return _last_parts(before + after)
+
+def _words_around(outline: Outline, line: int) -> set[str]:
+    """The words of the definitions that have this line. A class is too long to be evidence."""
+    innermost = outline.around(line)
+    if not innermost:
         return set()
-
-    def _nearest_name(self, mention: Mention) -> set[str]:
-        before, after = self._names_around(mention, self._layout.sentence(mention.start))
-        return _last_parts(before[-1:] or after[:1])
-
-    def _names_around(self, mention: Mention, span: Span) -> tuple[list[str], list[str]]:
-        before = Span(max(span.start, mention.start - _REACH), mention.start)
-        after = Span(mention.start, min(span.end, mention.end + _REACH))
-        return _first_names(self._layout, before), _first_names(self._layout, after)
+    functions = [outer for outer in innermost.ancestors() if outer.kind == "function"]
+    return {definition.word for definition in (innermost, *functions)}
 
 
-def _first_names(layout: Layout, span: Span) -> list[str]:
-    """The name that each piece of inline code starts with."""
-    names = []
-    for code in layout.code_within(span):
-        names += identifiers(code)[:1]
-    return names
-
-
-def _last_parts(names: list[str]) -> set[str]:
-    parts = (name.rpartition(".")[2] for name in names)
-    return {part for part in parts if len(part) >= _SHORTEST_NAME}
-
-
-def _words(lines: list[bytes]) -> set[str]:
-    return set(re.findall(r"[\w$]+", b"\n".join(lines).decode(errors="replace")))
+def _last_words(names: list[str]) -> list[str]:
+    words = [name.rpartition(".")[2] for name in names]
+    return [word for word in words if len(word) >= _SHORTEST_NAME]
 
 
 def _only(files: list[str]) -> str | None:
-    return files[0] if len(files) == 1 and files[0] != ELSEWHERE else None
-
-
-def _distinct(items: Iterable[str | None]) -> list[str]:
-    return [item for item in dict.fromkeys(items) if item]
+    return files[0] if len(files) == 1 and files[0] != _ELSEWHERE else None

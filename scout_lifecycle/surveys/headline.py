@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from textwrap import shorten
 from typing import NamedTuple
 
+from scout_lifecycle.surveys.layout import FENCED_CODE
+
 _LONGEST_TITLE = 100
 _LONGEST_SUMMARY = 1000
 _BOLD = 7  # A line in bold serves as a heading below all others.
@@ -88,7 +90,7 @@ def _bare(text: str) -> str:
 
 def _blocks(answer: str) -> Iterator[_Block]:
     """The headings, paragraphs and lists, without code fences and tables."""
-    prose = re.sub(r"(?ms)^ *(```+|~~~+).*?(?:^ *\1|\Z)", "", answer)
+    prose = FENCED_CODE.sub("", answer)
     prose = re.sub(r"(?m)^(#{1,6} .*|(?:\*\*)?Title:.*)$", r"\n\1\n", prose)
     for paragraph in re.split(r"\n\s*\n", prose):
         text = " ".join(re.sub(r"(?m)^\s*(?:[-*+>]|\d+[.)])\s+", "", paragraph).split())

@@ -4,133 +4,71 @@ A Markdown parser gives no positions within a line, and a number is replaced by 
 """
 
 import re
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
-from typing import NamedTuple
+from bisect import bisect_right
+from functools import cached_property
 
-_FENCE = re.compile(r"[ \t>]*(?:[-*+] |\d+[.)] )?(```+|~~~+)([^`]*)")
-_HEADING = re.compile(r"#{1,6} ")
-_NEW_BLOCK = re.compile(r"[ \t>]*(?:[-*+] |\d+[.)] |\||$)")
-_TABLE_RULE = re.compile(r"[ \t|:]*-[-\s|:]*")
-_CELL = re.compile(r"(?:\\.|[^|\n])+")
-_INLINE_CODE = re.compile(r"`([^`\n]+)`")
-_SENTENCE_END = re.compile(r"[.!?][*)]{0,3}\s+(?![a-z\d])|。")
-
-
-class Span(NamedTuple):
-    start: int
-    end: int
-
-
-class Cell(NamedTuple):
-    header: str
-    span: Span
-
-
-class Line(NamedTuple):
-    start: int
-    text: str
-    is_code: bool  # It lies in a fenced block, or is one of the fences.
-    cells: list[Cell]  # empty outside a table's body
-
-    @property
-    def is_heading(self) -> bool:
-        return not self.is_code and bool(_HEADING.match(self.text))
+FENCED_CODE = re.compile(
+    r"(?ms)^[ \t>]*(?:[-*+] |\d+[.)] )?(```+|~~~+)[^`\n]*$"
+    r".*?(?:^[ \t>]*\1[`~]*[ \t\r]*$|\Z)"
+)
+_FENCED = "\0"  # stands for each character of fenced code
+_INLINE_CODE = r"`[^`\n]+`"
+_HEADING = r"^(?=#{1,6} )"
+# A list's item, a table's row, a line of fenced code or a blank line.
+_NEW_BLOCK = rf"{_HEADING}|^(?=[ \t>]*(?:[-*+] |\d+[.)] |\r?$)|.*[|{_FENCED}])"
+_NEW_SENTENCE = rf"{_NEW_BLOCK}|[.!?][*)]{{0,3}}\s+(?![a-z\d])|。"
+_TABLE = r"(?m)^(?P<head>.*)\n(?=.*\|)[ \t|:]*-[- \t\r|:]*$(?P<body>(?:\n(?=.*\|).*)+)"
+_ROW = r"[^\s>].*"
+_CELL = r"(?=[^|])[ `*~\[]*((?:\\.|[^|])*)"
 
 
 class Layout:
     def __init__(self, text: str) -> None:
         self.text = text
-        self.lines = list(_lines(text))
-        self._inline_code: list[Span] = []
-        self._line_starts = [line.start for line in self.lines]
-        self._section_starts = [0]
-        self._block_starts = [0]
-        self._sentence_starts = [0]
-        for line in self.lines:
-            self._note(line)
-        self._inline_code_starts = [span.start for span in self._inline_code]
+        self._prose = FENCED_CODE.sub(lambda code: re.sub(".", _FENCED, code[0]), text)
+        self.inline_code = list(re.finditer(_INLINE_CODE, self._prose))
+        self._line_starts = self._starts("^")
+        self._sentence_starts = self._starts(_NEW_SENTENCE)
+        self._block_starts = self._starts(_NEW_BLOCK)
+        self._section_starts = self._starts(_HEADING)
 
-    def line(self, position: int) -> Line:
-        return self.lines[bisect_right(self._line_starts, position) - 1]
+    @cached_property
+    def headers(self) -> dict[int, str]:
+        """The header of each cell in a table, by the position of the cell's first word."""
+        headers = {}
+        for table in re.finditer(_TABLE, self._prose):
+            names = re.findall(_CELL, table["head"].strip())
+            for row in re.compile(_ROW).finditer(self._prose, *table.span("body")):
+                for name, cell in zip(names, re.finditer(_CELL, row[0]), strict=False):
+                    headers[row.start() + cell.start(1)] = name.strip()
+        return headers
 
-    def cell(self, position: int) -> Cell | None:
-        cells = self.line(position).cells
-        return next((cell for cell in cells if position < cell.span.end), None)
+    def is_fenced(self, position: int) -> bool:
+        return self._prose[position] == _FENCED
 
-    def code_around(self, position: int) -> str:
-        """The text between the backticks that hold this position, if any do."""
-        index = bisect_right(self._inline_code_starts, position) - 1
-        if index < 0 or position >= self._inline_code[index].end:
-            return ""
-        start, end = self._inline_code[index]
-        return self.text[start:end]
+    def code_within(self, start: int, end: int) -> list[str]:
+        """Each piece of inline code that has one of these positions, without its backticks."""
+        first = bisect_right(self.inline_code, start, key=re.Match.end)
+        stop = bisect_right(self.inline_code, end - 1, key=re.Match.start)
+        return [code[0].strip("`") for code in self.inline_code[first:stop]]
 
-    def code_within(self, span: Span) -> list[str]:
-        """Each piece of inline code that starts in this span."""
-        first = bisect_left(self._inline_code_starts, span.start)
-        stop = bisect_left(self._inline_code_starts, span.end)
-        return [self.text[start:end] for start, end in self._inline_code[first:stop]]
+    def line(self, position: int) -> slice:
+        return self._part(self._line_starts, position)
 
-    def sentence(self, position: int) -> Span:
-        """A table's row and a line of code each count as one sentence."""
+    def sentence(self, position: int) -> slice:
         return self._part(self._sentence_starts, position)
 
-    def block(self, position: int) -> Span:
-        """A paragraph, an item of a list, a table's row or a line of code."""
+    def block(self, position: int) -> slice:
         return self._part(self._block_starts, position)
 
-    def section(self, position: int) -> Span:
+    def section(self, position: int) -> slice:
         """From one heading to the next, of any level."""
         return self._part(self._section_starts, position)
 
-    def _part(self, starts: list[int], position: int) -> Span:
+    def _starts(self, pattern: str) -> list[int]:
+        matches = re.finditer(pattern, self._prose, re.MULTILINE)
+        return [0, *map(re.Match.end, matches), len(self.text)]
+
+    def _part(self, starts: list[int], position: int) -> slice:
         index = bisect_right(starts, position)
-        end = starts[index] if index < len(starts) else len(self.text)
-        return Span(starts[index - 1], end)
-
-    def _note(self, line: Line) -> None:
-        if line.is_heading:
-            self._section_starts.append(line.start)
-        stands_alone = line.is_code or line.is_heading or bool(line.cells)
-        if stands_alone or _NEW_BLOCK.match(line.text.rstrip()):
-            self._block_starts.append(line.start)
-            self._sentence_starts.append(line.start)
-        if not line.is_code:
-            for code in _INLINE_CODE.finditer(line.text):
-                self._inline_code.append(Span(line.start + code.start(1), line.start + code.end(1)))
-        if not stands_alone:
-            for end in _SENTENCE_END.finditer(line.text + "\n"):
-                self._sentence_starts.append(line.start + end.end())
-
-
-def _lines(text: str) -> Iterator[Line]:
-    start = 0
-    open_fence = ""
-    headers: list[str] = []
-    previous = ""
-    for line in text.split("\n"):
-        fence = _FENCE.fullmatch(line)
-        is_code = bool(open_fence or fence)
-        if fence and not open_fence:
-            open_fence = fence[1]
-        elif fence and fence[1].startswith(open_fence) and not fence[2].strip():
-            open_fence = ""
-
-        cells = []
-        if is_code or "|" not in line:
-            headers = []
-        elif _TABLE_RULE.fullmatch(line):
-            headers = [previous[span.start : span.end].strip() for span in _cells(previous, 0)]
-        else:
-            cells = list(map(Cell, headers, _cells(line, start)))
-
-        yield Line(start, line, is_code, cells)
-        start += len(line) + 1
-        previous = line
-
-
-def _cells(row: str, row_start: int) -> Iterator[Span]:
-    indent = len(row) - len(row.lstrip(" \t>"))
-    for cell in _CELL.finditer(row.rstrip(), indent):
-        yield Span(row_start + cell.start(), row_start + cell.end())
+        return slice(starts[index - 1], starts[index])

@@ -1,8 +1,8 @@
 """Which numbers in an answer are line numbers, judged by the words around them alone.
 
-A mention is doubtful where a count could stand as well, as in "`retry` (263)". Only the code can
-settle that, so `scouting/places.py` does. In doubt a number is a mention: one that we miss would
-pass for today's line.
+A number is surely a line after a path or a word such as "line", and under such a table header.
+It is doubtful where a count could stand as well, as in "`retry` (263)". In doubt a number is a
+mention, since one that we miss would pass for today's line.
 """
 
 import re
@@ -10,63 +10,52 @@ from bisect import bisect_right
 from typing import NamedTuple
 
 from scout_lifecycle.surveys.layout import Layout
-from scout_lifecycle.surveys.spellings import (
-    Spelling,
-    extension,
-    is_surely_file,
-    readable,
-    spellings,
-)
+from scout_lifecycle.surveys.spellings import is_surely_file, readable, spellings
 
 _REACH = 80  # Only this many characters on each side of a number say what it is.
-_HOST_ENDINGS = ("com", "org", "net", "io", "local", "internal")
 _YEARS = range(1990, 2040)
 
 _NUMBER = r"[1-9]\d{0,5}"
 _UP_TO = r"(?:C\d+)?(?:[-–—\u2011]|\.\.| – | - (?!\d+ [a-z])| (?:to|through|a|à|bis) )L?"
 _NUMBER_OR_RANGE = re.compile(
-    r"(?:(?<![A-Za-z\d_.$])|(?<=\bL))"  # not within a word, a decimal or a price
+    rf"(?<=```)({_NUMBER}):({_NUMBER})(?=:)"  # Cursor opens a fence with 4:8:pay.py.
+    r"|(?:(?<![A-Za-z\d_.$])|(?<=\bL))"  # not within a word, a decimal or a price
     rf"({_NUMBER})(?:{_UP_TO}({_NUMBER}))?"
     r"(?=C\d|ff\b|_+\b|[^A-Za-z\d_%\xd7]|$)(?![.-]\d)"  # no unit, and no part of a version or date
 )
-_FENCE_WITH_PLACE = re.compile(rf"(?<=```)({_NUMBER}):({_NUMBER}):([^\r\n]{{1,500}})")
+
+# The patterns below are slow to compile, and `pay.py:42` needs few of them.
 _LINE_WORD = r"(?:lines?|line\(s\)|lns?\.?|ll?\.|linhas?|l[ií]neas?|lignes?|zeilen?)"
-_REFERENCE_AS_CODE = re.compile(rf"(?i)(?:[\w.#()]*:|{_LINE_WORD} )?[\dL:,~ –-]+")
-
-# What stands before a number. These see the text without backticks and asterisks.
-_LINE_LEAD = re.compile(rf"(?i)(?:\b_?{_LINE_WORD}(?: numbers?| no\.)?:?\s*[~#]?|第|(?-i:\bL))\Z")
-_COLON_LEAD = re.compile(r"(?:^|[\s(\[|/,–-])~?:\Z")
-_NAME_LEAD = re.compile(r"(?:[a-z][A-Z_#]\w*|\(\)):\Z")
-_PLACE_LEAD = re.compile(r"(?i)(?:\b(?:at|via|see|near|around|again)\s+|[@→]\s*|[(\[])~?\Z")
-_WEAK_LEAD = re.compile(r"(?i)\b(?:in|on|from|and|or|then|also|vs\.?)\s\Z")
-_ITEM_LEAD = re.compile(r"(?:^|\n)[ \t]*(?:[-+] +)?\Z")
-# These see the backticks, since `limit` is a name, and "limit" a word.
-_CODE_LEAD = re.compile(r"(?:`|\(\)|\.\w+)\**(?: \w+)?(?:\s\(|,\s|:\s)[~*`]*\Z")
-_AMOUNT_LEAD = re.compile(
-    r"(?i)\b(?:ports?|listens|listening|serves|cap(?:s|ped)?|limit(?:s|ed)?|max(?:imum)?|range"
-    r"|defaults?|out|status|http)(?: (?:at|on|to|is|of))? [(`]?:?\Z"
-)
-
-# What stands after a number.
-_NOUN = re.compile(
-    r" (?!(?:and|or|in|of|for|on|to|via|with|when|where|which|while|if|is|are|as|but|so|then|the"
-    r"|it|before|after|inside|only|above|below)\b)[^\W\d]"
-)
-_UNIT = re.compile(r"(?i),\d{3}\b|:\d| (?:ms|s|seconds|[kmg]i?b|bytes|char\w+|tokens|lines|px)\b")
-_NO_LINE_TAIL = re.compile(r" (?:cache|norm|port\b|of (?:code|the output))")
-_ITEM_TAIL = re.compile(r":|\t|→| *[|—–] | - ")
-_ASIDE_TAIL = re.compile(r"[),;]| and | / |\s*$")
-_LINK_TAIL = re.compile(r"`?\]\(<?")
+_REFERENCE_AS_CODE = rf"(?i)(?:[\w.#()]*:|{_LINE_WORD} )?[\dL:,~ –-]+"
+_HOST = r".*\.(?:com|org|net|io|local|internal)"
 
 # What stands between a number and its path, or the number before it.
-_JOINING_GAP = re.compile(r":~?L?|[#†]L|\(| ?@ ?")
-_GAP_FROM_PATH = re.compile(rf"(?i)[\"\[\](),: —–-]*(?:(?:at|on|around) )?(?:{_LINE_WORD} |L)?~?")
-_GAP_TO_PATH = re.compile(r"\s(?:of|in|de|em)\s\[?")
-_LIST_GAP = re.compile(r"(?:\s?[,;/&+]\s?|,?\s(?:and|or|e|y|et|und|-)\s)~?(?P<mark>[:L]?)")
+_JOINING_GAP = r":~?L?|[#†]L|\(| ?@ ?"
+_GAP_FROM_PATH = rf"(?i)[\"\[\](),: —–-]*(?:(?:at|on|around) )?(?:{_LINE_WORD} |L)?~?"
+_GAP_TO_TARGET = r"\]\(<?"
+_GAP_TO_PATH = rf"{_GAP_TO_TARGET}|\s(?:of|in|de|em)\s\[?|:"
+_LIST_GAP = r"(?:\s?[,;/&+]\s?|,?\s(?:and|or|e|y|et|und|-)\s)~?[:L]?"
 
-_LINE_HEADER = re.compile(rf"(?i)(?:.*\s)?{_LINE_WORD}(?: (?:no\.?|numbers?|range|#|in .*))?|行号?")
-_PLACE_HEADER = re.compile(r"(?i)where|location|place|(?:\w+ )?at")
-_FILE_HEADER = re.compile(r"(?i)file|path|module")
+# What speaks for a line.
+_BARE_COLON = r"(?:^|[\s(\[|/,–-])[`*~]*:"
+_LINE_LEAD = rf"(?i:\b_?{_LINE_WORD}(?: numbers?| no\.)?[:*]*\s*[~#]?)|第|\bL|{_BARE_COLON}|```"
+_LINE_HEADER = rf"(?i)(?:.*\s)?{_LINE_WORD}(?: (?:no\.?|numbers?|range|#|in .*))?|行号?"
+_PLACE_HEADER = rf"{_LINE_HEADER}|where|location|place|(?:\w+ )?at"
+_PLACE_LEAD = r"(?i:\b(?:at|via|see|near|around|again|in|on|from|and|or|then|also)\s|[@→(\[])[ ~]*"
+_NAME_LEAD = r"(?:`|\(\)|\.\w+)\**(?: \w+)?(?:\s\(|,\s|:\s)[~*`]*|(?:[a-z][A-Z_#]\w*|\(\)):"
+_MARGIN = r"[ \t]*(?:[-+] +)?[\d–-]+(?::|\t|→| *[|—–] | - )"
+
+# What speaks for an amount.
+_AMOUNT_LEAD = (
+    r"(?i:\b(?:ports?|listens|listening|serves|cap(?:s|ped)?|limit(?:s|ed)?|max(?:imum)?|range"
+    r"|defaults?|out|status|http)(?: (?:at|on|to|is|of))? [(`]?:?)"
+)
+_NO_LINE_TAIL = r" (?:cache|norm|port\b|of (?:code|the output))"
+_UNIT = r"(?i),\d{3}\b|:\d| (?:ms|s|seconds|[kmg]i?b|bytes|char\w+|tokens|lines|px)\b"
+_NOUN = (
+    r"\)? times| (?!(?:and|or|in|of|for|on|to|via|with|when|where|which|while|if|is|are|as|but|so"
+    r"|then|the|it|before|after|inside|only|above|below)\b)[^\W\d]"
+)
 
 
 class Mention(NamedTuple):
@@ -89,16 +78,13 @@ def mentions(text: str) -> list[Mention]:
     reader = _Reader(readable(text))
     found: list[Mention] = []
     for match in _NUMBER_OR_RANGE.finditer(reader.text):
-        previous = found[-1] if found else None
-        if previous and match.start() < previous.end:
-            continue
-        if mention := reader.read(_as_mention(match), previous):
+        if mention := reader.read(_as_mention(match), found[-1] if found else None):
             found.append(mention)
     return found
 
 
-def text_before(text: str, position: int) -> str:
-    return _unmarked(text[max(0, position - _REACH) : position])
+def words_before(text: str, position: int) -> list[str]:
+    return re.findall(r"[^\W\d_]+", _unmarked(text[max(0, position - _REACH) : position]))
 
 
 class _Reader:
@@ -106,188 +92,114 @@ class _Reader:
         self.text = text
         self._layout = Layout(text)
         self._paths = spellings(text)
-        self._path_starts = [path.start for path in self._paths]
 
     def read(self, number: Mention, previous: Mention | None) -> Mention | None:
-        if fence := _FENCE_WITH_PLACE.match(self.text, number.start):
-            first, last = sorted((int(fence[1]), int(fence[2])))
-            return Mention(fence.start(), fence.end(2), fence[3].strip(), first, last, False)
-        path_before = self._path_before(number.start)
-        if path_before and number.start < path_before.end:
-            return None  # It is part of a file's name.
-        if self._is_in_a_string(number):
+        path, gap = self._path_before(number)
+        if gap is None or self._is_in_a_string(number):
             return None
-        if path_before and self._is_joined(path_before, number):
-            return number._replace(path=self._link_target(number) or path_before.path)
+        if _is_joined(path, gap):
+            return number._replace(path=self._path_after(number, _GAP_TO_TARGET) or path)
         if previous and (item := self._as_next_item(number, previous)):
             return item
-        if self._is_in_quoted_code(number):
-            return None
-        mention = self._by_its_lead(number) or self._by_its_column(number)
-        if not mention and self._may_be_line(number):
-            mention = number._replace(is_doubtful=True)
-        if not mention:
-            return None
-        return mention._replace(path=self._link_target(mention) or self._path_beside(mention))
-
-    # Numbers that the text calls lines
-
-    def _is_joined(self, path: Spelling, number: Mention) -> bool:
-        """As in `pay.py:42`, pay.py#L42 and Billing.cs(42,5)."""
-        gap = self._between(path.end, number.start)
-        if is_surely_file(path.path):
-            return bool(_JOINING_GAP.fullmatch(gap))
-        return gap in (":", "#L") and extension(path.path) not in _HOST_ENDINGS
+        if mention := self._by_its_words(number):
+            is_beside = is_surely_file(path) and re.fullmatch(_GAP_FROM_PATH, gap)
+            beside = path if is_beside else None
+            return mention._replace(path=self._path_after(number, _GAP_TO_PATH) or beside)
+        return None
 
     def _as_next_item(self, number: Mention, previous: Mention) -> Mention | None:
         """As in `pay.py:137,161` and "at 3196 and 3215"."""
-        gap = _LIST_GAP.fullmatch(self._between(previous.end, number.start))
-        if not gap:
+        gap = self._between(previous.end, number.start)
+        is_column = self._follows(r"\w\(", previous)  # as in Pay.cs(42,5)
+        if not re.fullmatch(_LIST_GAP, gap) or is_column:
             return None
-        lead = text_before(self.text, previous.start)
-        if lead.endswith("(") and lead[-2:-1].isalnum():
-            return None  # The 5 in Billing.cs(42,5) is a column.
         item = number._replace(path=previous.path, is_doubtful=previous.is_doubtful)
-        if gap["mark"] or not self._has_noun(number):
+        is_announced = self._follows(r":|L|[Ll]ines [\d, –-]+and ", number)
+        if is_announced or not self._precedes(_NOUN, number):
             return item
-        if number.first < previous.last:
-            return None  # "pay.py:43, 3 times over"
-        is_announced = " lines " in f" {lead.rpartition('.')[2].lower()}"
-        return item if is_announced else item._replace(is_doubtful=True)
+        is_count = number.first < previous.last  # as in "pay.py:43, 3 times over"
+        return None if is_count else item._replace(is_doubtful=True)
 
-    def _by_its_lead(self, number: Mention) -> Mention | None:
-        """As in "line 42", L42 and `:42`."""
-        before = text_before(self.text, number.start)
-        after = self._text_after(number)
-        if _NO_LINE_TAIL.match(after):
+    def _by_its_words(self, number: Mention) -> Mention | None:
+        if self._is_in_quoted_code(number) or self._follows(_AMOUNT_LEAD, number):
             return None
-        if _LINE_LEAD.search(before):
-            may_be_length = before.lower().rstrip().endswith("lines:") and not number.is_range
-            return number._replace(is_doubtful=may_be_length)
-        is_slice = after.startswith("]") and not after.startswith("](")
-        if _COLON_LEAD.search(before) and not is_slice and not self._follows(_AMOUNT_LEAD, number):
-            return number._replace(is_doubtful=self._layout.line(number.start).is_code)
-        return None
-
-    def _by_its_column(self, number: Mention) -> Mention | None:
-        cell = self._layout.cell(number.start)
-        if not cell or self._between(cell.span.start, number.start).strip(" ~["):
-            return None
-        header = _unmarked(cell.header)
-        if _LINE_HEADER.fullmatch(header):
-            may_be_length = header.lower().endswith("lines") and not number.is_range
-            return number._replace(is_doubtful=may_be_length)
-        if _PLACE_HEADER.fullmatch(header):
+        header = _unmarked(self._layout.headers.get(number.start, "")[:_REACH])
+        has_lead = self._follows(rf"(?:{_LINE_LEAD})[`*]*", number)
+        if has_lead or re.fullmatch(_LINE_HEADER, header):
+            if self._precedes(_NO_LINE_TAIL, number):
+                return None
+            may_be_length = header.lower() == "lines" or self._follows(r"[Ll]ines:\** ", number)
+            return number._replace(is_doubtful=may_be_length and not number.is_range)
+        if re.fullmatch(_PLACE_HEADER, header) or self._may_be_line(number):
             return number._replace(is_doubtful=True)
         return None
 
-    # Numbers that only stand where a line could
-
     def _may_be_line(self, number: Mention) -> bool:
-        before = text_before(self.text, number.start)
-        after = self._text_after(number)
-        if _ITEM_TAIL.match(after) and _ITEM_LEAD.search(before):
+        margin = re.compile(_MARGIN).match(self.text, self._layout.line(number.start).start)
+        if margin and number.end <= margin.end():
             return True  # "- 42: makes the key", or the margin of quoted code
-        if self._layout.line(number.start).is_code:
+        if self._precedes(_UNIT, number) or self._layout.is_fenced(number.start):
             return False
-        if _UNIT.match(after) or self._follows(_AMOUNT_LEAD, number):
-            return False
-        if _is_odd_range(number) or _NAME_LEAD.search(before):
-            return True
-        if self._has_noun(number):
-            return False
-        if _ASIDE_TAIL.match(after) and self._follows(_CODE_LEAD, number):
-            return True
         # The smaller a number is, the likelier it is a count.
-        if number.first < 10 or number.first in _YEARS:
-            return False
-        if _PLACE_LEAD.search(before):
+        if number.is_range and number.first > 100:
             return True
-        return number.first >= 100 and bool(_WEAK_LEAD.search(before))
-
-    def _follows(self, lead: re.Pattern[str], number: Mention) -> bool:
-        return bool(lead.search(self.text, max(0, number.start - _REACH), number.start))
-
-    def _has_noun(self, number: Mention) -> bool:
-        return bool(_NOUN.match(self.text, number.end))
+        is_large = number.first >= 10 and number.first not in _YEARS
+        lead = rf"{_NAME_LEAD}|{_PLACE_LEAD}[`*]*" if is_large else _NAME_LEAD
+        return self._follows(lead, number) and not self._precedes(_NOUN, number)
 
     def _is_in_a_string(self, number: Mention) -> bool:
         """Quoted code may hold a place as data, and must stay as the file has it."""
-        line = self._layout.line(number.start)
-        if not line.is_code or line.text.lstrip().startswith(("```", "~~~")):
-            return False
-        return self.text.count('"', line.start, number.start) % 2 == 1
+        line_start = self._layout.line(number.start).start
+        is_fenced = self._layout.is_fenced(number.start)
+        return is_fenced and self.text.count('"', line_start, number.start) % 2 == 1
 
     def _is_in_quoted_code(self, number: Mention) -> bool:
         """As in `items[1, :4]`, but unlike `:42` and `send():42`."""
-        code = self._layout.code_around(number.start)
-        return bool(code) and not _REFERENCE_AS_CODE.fullmatch(code[:_REACH])
+        if self._layout.is_fenced(number.start):
+            return self._follows(r"\[[^\]\n]*:", number)
+        code = self._layout.code_within(number.start, number.end)
+        return bool(code) and not re.fullmatch(_REFERENCE_AS_CODE, code[0][:_REACH])
 
-    # The file that the text gives for a number
+    def _path_before(self, number: Mention) -> tuple[str, str | None]:
+        """The last path and the text since. That is None if the number is part of the path."""
+        index = bisect_right(self._paths, number.start, key=lambda path: path.start)
+        if index == 0:
+            return "", "…"
+        _, end, path = self._paths[index - 1]
+        return path, self._between(end, number.start) if end <= number.start else None
 
-    def _link_target(self, number: Mention) -> str | None:
-        """The file that a link leads to, for a number at the end of the link's text."""
-        tail = _LINK_TAIL.match(self.text, number.end)
-        path = self._path_after(number.end)
-        if tail and path and path.start == tail.end() and is_surely_file(path.path):
-            return path.path
+    def _path_after(self, number: Mention, gap: str) -> str | None:
+        index = bisect_right(self._paths, number.start, key=lambda path: path.start)
+        for start, _, path in self._paths[index : index + 1]:
+            if is_surely_file(path) and re.fullmatch(gap, self._between(number.end, start)):
+                return path
         return None
 
-    def _path_beside(self, number: Mention) -> str | None:
-        """As in "line 42 of pay.py" and "pay.py (line 42)"."""
-        path = self._path_after(number.end)
-        if path and is_surely_file(path.path):
-            gap = self._between(number.end, path.start)
-            if _GAP_TO_PATH.fullmatch(gap):
-                return path.path
-        path = self._path_before(number.start)
-        if path and is_surely_file(path.path):
-            gap = self._between(path.end, number.start)
-            if _GAP_FROM_PATH.fullmatch(gap):
-                return path.path
-        return self._path_in_table(number)
+    def _follows(self, lead: str, number: Mention) -> bool:
+        before = self.text[max(0, number.start - _REACH) : number.start]
+        return bool(re.search(rf"(?:{lead})\Z", before))
 
-    def _path_in_table(self, number: Mention) -> str | None:
-        """The file in the header of the number's column, or in its row's column of files."""
-        own_cell = self._layout.cell(number.start)
-        if not own_cell:
-            return None
-        texts = [own_cell.header[:_REACH]]
-        for header, (start, end) in self._layout.line(number.start).cells:
-            if _FILE_HEADER.fullmatch(_unmarked(header)):
-                texts.append(self._between(start, end, reach=500))
-        paths = {s.path for s in spellings(" ".join(texts)) if is_surely_file(s.path)}
-        return paths.pop() if len(paths) == 1 else None
+    def _precedes(self, tail: str, number: Mention) -> bool:
+        return bool(re.compile(tail).match(self.text, number.end))
 
-    def _path_before(self, position: int) -> Spelling | None:
-        index = bisect_right(self._path_starts, position)
-        return self._paths[index - 1] if index else None
+    def _between(self, start: int, end: int) -> str:
+        return _unmarked(self.text[start:end]) if end - start <= _REACH else "…"
 
-    def _path_after(self, position: int) -> Spelling | None:
-        index = bisect_right(self._path_starts, position)
-        return self._paths[index] if index < len(self._paths) else None
 
-    def _text_after(self, number: Mention) -> str:
-        return _unmarked(self.text[number.end : number.end + _REACH])
-
-    def _between(self, start: int, end: int, reach: int = _REACH) -> str:
-        return _unmarked(self.text[start:end]) if end - start <= reach else "…"
+def _is_joined(path: str, gap: str) -> bool:
+    """As in `pay.py:42`, pay.py#L42 and Billing.cs(42,5)."""
+    if is_surely_file(path):
+        return bool(re.fullmatch(_JOINING_GAP, gap))
+    return gap in (":", "#L") and not re.fullmatch(_HOST, path)
 
 
 def _as_mention(match: re.Match[str]) -> Mention:
-    first = int(match[1])
-    if match[2]:
-        shared_digits = match[1][: -len(match[2])]  # "1486-95" ends at 1495.
-        last = int(shared_digits + match[2])
-        if last >= first:
-            return Mention(match.start(), match.end(), None, first, last, False)
-    return Mention(match.start(), match.end(1), None, first, first, False)
-
-
-def _is_odd_range(number: Mention) -> bool:
-    """Ranges of amounts are small or round, such as 2-3, 100-500 and 200-299."""
-    is_round = number.first % 50 == 0 and number.last % 50 in (0, 49)
-    return number.is_range and number.first >= 100 and not is_round
+    first, last = match[1] or match[3], match[2] or match[4]
+    if last:
+        last = first[: -len(last)] + last  # "1486-95" ends at 1495.
+        if int(last) >= int(first):
+            return Mention(match.start(), match.end(), None, int(first), int(last), False)
+    return Mention(match.start(), match.start() + len(first), None, int(first), int(first), False)
 
 
 def _unmarked(text: str) -> str:

@@ -1,4 +1,4 @@
-"""What an answer mentions, and which stored place each of its line numbers stands for."""
+"""Which stored place each of an answer's line numbers stands for."""
 
 import re
 from collections import Counter, defaultdict
@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from zlib import crc32
 
 from scout_lifecycle.anchors.model import Place
-from scout_lifecycle.surveys.line_numbers import Mention, mentions, text_before
-from scout_lifecycle.surveys.spellings import names_in, paths_in
+from scout_lifecycle.surveys.line_numbers import Mention, mentions, words_before
 
-__all__ = ["Mention", "labels", "match_places", "mentions", "names_in", "paths_in", "respell"]
+__all__ = ["Mention", "labels", "match_places", "mentions", "respell"]
 
 
 def respell(numbers: str, first: int, last: int) -> str:
@@ -27,18 +26,16 @@ def labels(text: str, found: Sequence[Mention]) -> list[str]:
     """
     keys = []
     for mention in found:
-        words_before = re.findall(r"[^\W\d_]+", text_before(text, mention.start))[-3:]
-        letters = filter(str.isalnum, mention.path or "".join(words_before))
-        keys.append((mention.first, mention.last, "".join(letters), mention.path is None))
+        words = mention.path or "".join(words_before(text, mention.start)[-3:])
+        keys.append((mention.first, mention.last, "".join(filter(str.isalnum, words))))
     totals = Counter(keys)
     seen: Counter[object] = Counter()
     result = []
-    for key in keys:
+    for mention, key in zip(found, keys, strict=True):
         # Bare twins may lie in different files, so their order counts too.
         seen[key] += 1
-        _, _, words, is_bare = key
-        order = f"{seen[key]}/{totals[key]}" if is_bare else ""
-        checksum = crc32(f"{words} {order}".encode())
+        order = "" if mention.path else f"{seen[key]}/{totals[key]}"
+        checksum = crc32(f"{key[-1]} {order}".encode())
         result.append(f"{checksum:08x}"[:4])
     return result
 

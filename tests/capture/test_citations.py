@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scout_lifecycle.anchors.code import WorkTree
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.scouting.places import find_places
-from scout_lifecycle.surveys.mentions import match_places, mentions, names_in, paths_in, respell
+from scout_lifecycle.surveys.mentions import match_places, mentions, respell
 from tests.capture.support import FILES
 from tests.support import CHECKOUT, PAY, Repo
 from tools.benchmarks import capture_accuracy
@@ -79,6 +79,7 @@ IN_WORDS = [
     ("cart.ts lines 3 to 14 read it.", "cart.ts:3-14"),
     ("`shop/pay.py` (42) and (`orders.go`, 3-8).", "pay.py:42 orders.go:3-8"),
     ("Em `shop/pay.py`, a chave nasce na linha 42.", "pay.py:42"),
+    ("shop/pay.py makes it [line 42] and sends it [L43].", "pay.py:42 pay.py:43"),
     ("在shop/pay.py的第42行生成。", "pay.py:42"),
     ('```\nFile "shop/pay.py", line 43, in main\n```', "pay.py:43"),
     ("**File:** `shop/pay.py`\n**Line:** 42\n**Role:** makes the key", "pay.py:42"),
@@ -101,8 +102,10 @@ BARE = [
         "queue.py:9 worker.py:9 queue.py:30",
     ),
     ("`cart.ts` posts it.\n\n`verifySignature` (line 5) checks it.", "?:5"),
-    ("Bare line numbers mean queue.py.\n\npay.py:2 is used at 21-41.", "pay.py:2 queue.py:21-41"),
-    ("Line numbers refer to `queue.py`. See pay.py.\n\nIt loops (21-41).", "queue.py:21-41"),
+    ("Line numbers refer to `queue.py`. See pay.py.\n\nIt loops (lines 21-41).", "queue.py:21-41"),
+    # A range that may be an amount needs a name beside it, whichever file is meant.
+    ("Bare line numbers mean queue.py.\n\npay.py:2 is used at 21-41.", "pay.py:2 ??:21-41"),
+    ("Line numbers refer to `queue.py`. See pay.py.\n\nIt loops (21-41).", "??:21-41"),
 ]
 BESIDE_A_NAME = [
     ("`queue.py` has `put` (21) and `drain` (44).", "queue.py:21 queue.py:44"),
@@ -223,16 +226,14 @@ def test_a_plain_word_names_a_definition_only_beyond_doubt(code, text, wanted):
     assert [name for _, name in find_places(text, code).named] == wanted
 
 
+def test_a_name_that_fits_a_cited_definition_is_anchored_by_its_place(code):
+    found = find_places("`drain` (queue.py:44) is run by `stop` in jobs/worker.py.", code)
+    assert found.named == [("jobs/worker.py", "stop")]
+
+
 def test_what_is_left_out_is_told(code):
     found = find_places("See pay.py:42, pay.py:42, gone.py:3 and `LIMIT` (50).", code)
     assert (len(found.places), found.left_out) == (1, ["gone.py:3"])
-
-
-def test_paths_and_names_are_listed_as_spelt():
-    text = "`Cart::add(x)` in [it](My Notes/a b.txt:3) reads .env, ~/.aws/config and C:\\k\\id.pem."
-    wanted = {"My Notes/a b.txt", ".env", "~/.aws/config", "C:/k/id.pem"}
-    assert wanted <= set(paths_in(text))
-    assert names_in(f"{text} See `shop/pay.py:3` in `shop/`.") == ["Cart.add", "x"]
 
 
 @pytest.mark.parametrize(
