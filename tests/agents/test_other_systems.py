@@ -79,6 +79,7 @@ def test_a_write_waits_for_a_reader(tmp_path, monkeypatch, windows):
     files.write(tmp_path / "file", b"new")
     assert (tmp_path / "file").read_bytes() == b"new"
 
+    monkeypatch.setattr(files, "_READER_SECONDS", 0.05)
     refusals += [PermissionError(13, "Access is denied")] * 10_000
     with pytest.raises(PermissionError):
         files.write(tmp_path / "file", b"newer")

@@ -61,7 +61,7 @@ def hanging(repo, stage):
         ("git('worktree', 'remove', '--force', '.')", "error", "the worktree was deleted"),
         ("d = os.getcwd(); shutil.rmtree(d); os.symlink(USER, d)", "error", "was deleted"),
         ("Path(open('.git').read()[8:-1], 'index').write_text('?')", "error", "no diff could"),
-        ("Path('big').write_text('a line\\n' * 8_000_000)", "error", "limit of 50 MB"),
+        ("Path('big').write_text(('a' * 999 + '\\n') * 56_000)", "error", "limit of 50 MB"),
     ],
 )
 def test_whatever_the_agent_does(repo, stage, code, status, words):
