@@ -1,26 +1,15 @@
 import os
-import sys
-from contextlib import closing, contextmanager
-from pathlib import Path
-from unittest import mock
+from contextlib import closing
 
 import pytest
 from hypothesis import settings
 
 from tests.forks import Forks
 from tests.runners import Runners
-from tests.support import Repo, isolated_environment
+from tests.support import Repo, own_home
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
-
-
-@contextmanager
-def own_home(folder):
-    """A HOME and git settings in this folder, and this environment's programs."""
-    environment = isolated_environment(folder / "home", Path(sys.executable).parent)
-    with mock.patch.dict(os.environ, environment, clear=True):
-        yield environment
 
 
 @pytest.fixture(autouse=True)
@@ -72,7 +61,8 @@ def hooked(repo):
     return repo
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def runners(tmp_path_factory):
     base = tmp_path_factory.getbasetemp()
-    return Runners((base.parent if base.name.startswith("popen-") else base) / "runners")
+    with own_home(tmp_path_factory.mktemp("publish")):
+        return Runners((base.parent if base.name.startswith("popen-") else base) / "runners")

@@ -10,6 +10,7 @@ import sys
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
 CHECKOUT = Path(__file__).parent.parent
 CASES = Path(__file__).parent / "cases"
@@ -57,7 +58,7 @@ def isolated_environment(home, programs):
     home.mkdir(parents=True, exist_ok=True)
     (home / ".gitconfig").write_text(
         "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n"
-        "[gc]\nauto = 0\n[maintenance]\nauto = false\n"
+        "[gc]\nauto = 0\n[maintenance]\nauto = false\n[core]\nfsync = none\n"
     )
     kept = {k: v for k, v in os.environ.items() if k.startswith(_KEPT) or "PROXY" in k.upper()}
     return {
@@ -68,6 +69,14 @@ def isolated_environment(home, programs):
         "GIT_CONFIG_NOSYSTEM": "1",
         "GIT_EDITOR": "true",
     }
+
+
+@contextmanager
+def own_home(folder):
+    """A HOME and git settings in this folder, and this environment's programs."""
+    environment = isolated_environment(folder / "home", Path(sys.executable).parent)
+    with mock.patch.dict(os.environ, environment, clear=True):
+        yield environment
 
 
 @contextmanager
@@ -143,7 +152,7 @@ class Repo:
         return repo
 
     def copy(self, path):
-        shutil.copytree(self.path, path, symlinks=True)
+        shutil.copytree(self.path, path, symlinks=True, ignore=shutil.ignore_patterns("*.sample"))
         copy = Repo(path, dict(self.env))
         copy.git("update-index", "-q", "--refresh")  # The index knows files by inode and time.
         return copy
@@ -151,15 +160,18 @@ class Repo:
     def run(self, *command, expect=0, cwd=".", env=None, stdin="", fresh=False):
         """Run a program. `expect` is its exit status; None takes any.
 
-        Under pytest `scout` is a fork with its modules loaded, unless it must start `fresh`.
+        Under pytest, `scout` is a fork with its modules loaded, also where git or a shell starts
+        it. A test of how it starts, or of its limits, asks for `fresh`.
         """
         words = [str(word) for word in command]
         folder = self.path / cwd
         environment = {**os.environ, **self.env, **(env or {})}
         given = stdin.encode(errors="surrogateescape")
-        if self.forks and not fresh and self.forks.can_run(words, environment):
+        done = None
+        if self.forks and not fresh:
+            environment = self.forks.reachable_from(environment)
             done = self.forks.run(words, folder, environment, given)
-        else:
+        if done is None:
             done = subprocess.run(
                 words, cwd=folder, env=environment, input=given, capture_output=True, timeout=600
             )

@@ -120,7 +120,7 @@ def test_a_real_file_system_that_takes_no_write(project, mount, said):
     (project.path / folder).mkdir()
     before = project.snapshot()
     line = f"mount {mount.format(folder)} && scout close checkout"
-    assert said in project.run("unshare", "-rm", "sh", "-c", line, expect=2).stderr
+    assert said in project.run("unshare", "-rm", "sh", "-c", line, expect=2, fresh=True).stderr
     assert project.snapshot() == before
     project.scout("close", "checkout")
     project.git("commit", "-m", "Close")

@@ -12,7 +12,8 @@ TERABYTE = 2**40
 
 
 def capped(repo, command, expect):
-    return repo.shell(f"ulimit -v 1000000; ulimit -t 20; scout {command}", expect=expect).output
+    line = f"ulimit -v 1000000; ulimit -t 20; scout {command}"
+    return repo.shell(line, expect=expect, fresh=True).output
 
 
 @pytest.mark.parametrize(
