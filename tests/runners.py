@@ -1,11 +1,13 @@
 """The real hook runners, set up as a user would: from a git repository of this package."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import lefthook
 import pytest
 
 from scout_lifecycle.helpers import locks
@@ -38,6 +40,8 @@ class Runners:
             "PREK_HOME": str(folder / "prek"),
             "UV_CACHE_DIR": str(folder / "uv"),
             "UV_PYTHON": sys.executable,
+            # The hooks then start lefthook itself, without the Python wrapper of its wheel.
+            "LEFTHOOK_BIN": str(next(Path(lefthook.__path__[0]).glob("bin/*/lefthook*"))),
         }
         self._once("source", lambda: publish(self.source))
         self.rev = Repo(self.source).git("rev-parse", "HEAD").strip()
@@ -62,6 +66,13 @@ class Runners:
         return (
             ("--repo", self.source, "--rev", self.rev) if runner in ("pre-commit", "prek") else ()
         )
+
+    def adopt_config(self, repo):
+        """Point a config that init wrote at our source, whose environment is built only once."""
+        self.prepare(repo, "pre-commit")
+        source = f"repo: {self.source}\n    rev: {self.rev}"
+        config = repo.read(".pre-commit-config.yaml")
+        repo.write(".pre-commit-config.yaml", re.sub(r"repo: .*\n +rev: .*", source, config))
 
     def install(self, repo, runner="pre-commit"):
         """Set the hooks up and commit their config."""

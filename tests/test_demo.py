@@ -1,10 +1,12 @@
-import sys
+from tests.support import Repo
+from tools import demo, story
 
-from tests.support import CHECKOUT, Repo
 
-
-def test_the_demo_shows_the_loop_and_then_the_git_hooks_three_jobs():
-    output = Repo(CHECKOUT).run(sys.executable, "-m", "tools.demo").stdout
+def test_the_demo_shows_the_loop_and_then_the_git_hooks_three_jobs(tmp_path, runners, capsys):
+    shop = story.create_shop(tmp_path / "shop")
+    runners.prepare(shop, "pre-commit")
+    demo.play(shop, Repo(runners.source))
+    output = capsys.readouterr().out
     loop = ["$ scout list", "$ scout share", "scout-anchors", "<scout-offer>", "shop/pay.py:8"]
     jobs = ["[schema_invalid]", "scouts_directory_pruning", "features/checkout/scouts"]
     steps = [*loop, "if order.paid", *jobs, "- scout-by-hand: "]

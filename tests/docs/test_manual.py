@@ -16,6 +16,7 @@ from tools import reference, story
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 MOST_WORDS = 18_000
+TUTORIALS = ("getting-started", "reports")
 # Installing has a test of its own.
 INSTALLS = ("pipx install", "pip install")
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -70,7 +71,7 @@ def scene(page, path):
     """The project that a page takes for granted."""
     if page.stem == "README":
         return readmes_shop(path)
-    repo = Repo.empty(path) if page.stem in ("getting-started", "reports") else Repo.create(path)
+    repo = Repo.empty(path) if page.stem in TUTORIALS else Repo.create(path)
     repo.write("shop/pay.py", story.PAY if page.stem == "getting-started" else PAY)
     if page.stem in ("closing", "ci", "search"):
         repo.add_scout()
@@ -87,7 +88,7 @@ def scene(page, path):
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if list(commands(p))], ids=lambda page: page.name
 )
-def test_the_commands_run_and_print_what_is_shown(page, tmp_path, stage):
+def test_the_commands_run_and_print_what_is_shown(page, tmp_path, stage, runners):
     stage.program(CLAUDE, "claude")  # first on the PATH, so no real agent can start
     repo = scene(page, tmp_path / "project")
     repo.env["PATH"] = f"{stage.bin}{os.pathsep}{SYSTEM_PATH}"
@@ -97,6 +98,8 @@ def test_the_commands_run_and_print_what_is_shown(page, tmp_path, stage):
         elif not line.startswith(INSTALLS):
             ran = repo.shell(line)
             assert is_shown_in(ran.output, "\n".join(shown)), f"{line}\n{ran.output}"
+            if line.startswith("scout init") and page.stem in TUTORIALS:
+                runners.adopt_config(repo)
             if line.startswith("scout prep"):
                 repo.env["OUTPUT_PATH"] = f"{RUNTIME}/{ran.json['id']}.json"
                 repo.write(repo.env["OUTPUT_PATH"], answer())

@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 
 import pytest
 
@@ -108,13 +107,13 @@ def test_where_the_runners_patch_cannot_be_looked_for_no_tracked_file_is_changed
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_installed_copy_does_the_main_job(repo, runners, tmp_path, source):
+    runners.prepare(repo, "pre-commit")
     target = f"git+{runners.source.as_uri()}"
     if source == "wheel":
-        repo.run(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", runners.source)
+        repo.run("uv", "build", "--out-dir", tmp_path / "dist", runners.source)
         (target,) = (tmp_path / "dist").glob("*.whl")
-    repo.run(sys.executable, "-m", "venv", tmp_path / "venv")
-    repo.run(tmp_path / "venv/bin/pip", "install", "--quiet", target)
-    runners.prepare(repo, "pre-commit")
+    repo.run("uv", "venv", tmp_path / "venv")
+    repo.run("uv", "pip", "install", "--python", tmp_path / "venv", target)
     repo.env["PATH"] = f"{tmp_path / 'venv/bin'}{os.pathsep}{os.environ['PATH']}"
     repo.scout("init", "--agent", "claude")
     assert (runners.rev if source == "git" else "repo: local") in repo.read(CONFIG)

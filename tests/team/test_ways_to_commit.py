@@ -3,10 +3,11 @@
 import pytest
 
 from tests.runners import RUNNERS
-from tests.support import ARCHIVED, BULLET, DOSSIER, ID, OPEN_REGISTRY, REGISTRY, Repo
+from tests.support import ARCHIVED, BULLET, DOSSIER, ID, OPEN_REGISTRY, REGISTRY, Repo, own_home
 
 TEXT = "## Why\n\nDouble charges.\n\n" + "".join(f"Point {n}.\n" for n in range(12))
 EDIT = "An edit that must stay unstaged.\n"
+FOLDER = "meu projeto é ótimo"  # Every cell has spaces and accents.
 HIDES_EDITS = ("pre-commit", "prek")
 
 
@@ -346,10 +347,21 @@ WAYS = [
 ]
 
 
+@pytest.fixture(scope="module", params=RUNNERS)
+def runner(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def template(tmp_path_factory, runners, runner):
+    folder = tmp_path_factory.mktemp("template")
+    with own_home(folder):
+        repo = Repo.create(folder / FOLDER)
+        repo.write(DOSSIER, TEXT)
+        repo.write("notes.txt", "notes\n")
+        return runners.install(repo, runner)
+
+
 @pytest.mark.parametrize("way", WAYS, ids=lambda way: way.__name__)
-@pytest.mark.parametrize("runner", RUNNERS)
-def test_no_edit_and_no_close_is_lost(tmp_path, runners, runner, way):
-    repo = Repo.create(tmp_path / "meu projeto é ótimo")  # every cell has spaces and accents
-    repo.write(DOSSIER, TEXT)
-    repo.write("notes.txt", "notes\n")
-    way(Scene(runners.install(repo, runner), runner))
+def test_no_edit_and_no_close_is_lost(tmp_path, template, runner, way):
+    way(Scene(template.copy(tmp_path / FOLDER), runner))
