@@ -1,20 +1,20 @@
 """Will the agents call us? Their hooks fail in silence, so the doctor says what it can see."""
 
 import os
-import re
 import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from scout_lifecycle.agent_hooks.activity import last_activity
+from scout_lifecycle.agent_hooks.activity import last_activity, last_failure
 from scout_lifecycle.agent_hooks.adapters import ADAPTERS
+from scout_lifecycle.agent_hooks.adapters.claude import folder_name
 from scout_lifecycle.helpers import clock
 from scout_lifecycle.helpers.programs import find_program
 from scout_lifecycle.helpers.wording import scout_command
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import inspect_project
-from scout_lifecycle.setup import agents
+from scout_lifecycle.setup.agents import file_with_our_hooks, upgrade, user_folder
 from scout_lifecycle.setup.plan import Plan
 from scout_lifecycle.vcs import alias
 from scout_lifecycle.vcs.git import Git
@@ -34,7 +34,7 @@ def agent_activity(root: Path) -> list[AgentActivity]:
     activity = last_activity(root)
     rows = []
     for adapter in ADAPTERS.values():
-        if agents.is_set_up_for_project(root, adapter) or agents.is_set_up_for_user(adapter):
+        if file_with_our_hooks(adapter, root) or file_with_our_hooks(adapter):
             ran, kept = activity.get(adapter.name, (None, None))
             rows.append(AgentActivity(adapter.name, adapter.title, ran, kept))
     return rows
@@ -44,21 +44,22 @@ def agent_problems(git: Git, root: Path) -> Iterator[Problem]:
     outdated = list(_outdated(git, root))
     yield from outdated or _idle_hooks(git, root)  # An earlier release's hooks need no alias.
     yield from _claude_in_a_subfolder(git, root)
+    if failure := last_failure(root):
+        yield failure
 
 
-def taken_alias(hooks_folder: Path, in_effect: str) -> Iterator[Problem]:
-    """The warning that `git scout`, which the hooks in this folder run, is something else."""
+def taken_alias(hooks: Path, in_effect: str) -> Iterator[Problem]:
+    """The warning that `git scout`, which the hooks at this path run, is something else."""
     if rival := find_program("git-scout"):
-        yield _idle(hooks_folder, f"git starts {rival} for that", "rename that program")
+        yield _idle(hooks, f"git starts {rival} for that", "rename that program")
     elif alias.is_for_something_else(in_effect):
-        remedy = "rename it, then run `scout init` again"
-        yield _idle(hooks_folder, "that is an alias of your own", remedy)
+        yield _idle(hooks, "that is an alias of your own", "rename it, then run `scout init` again")
 
 
 def _outdated(git: Git, root: Path) -> Iterator[Problem]:
     plan = Plan(git)
     try:
-        agents.upgrade(plan, inspect_project(root)[0])
+        upgrade(plan, inspect_project(root)[0])
     except Refusal as refusal:
         yield refusal.as_problem(str(root))
     if steps := plan.steps():
@@ -71,34 +72,31 @@ def _outdated(git: Git, root: Path) -> Iterator[Problem]:
 def _idle_hooks(git: Git, root: Path) -> Iterator[Problem]:
     """All agents' hooks need the same alias, so only the first that is set up is named."""
     for adapter in ADAPTERS.values():
-        if agents.is_set_up_for_project(root, adapter):
-            folder, flags = root / adapter.project_folder, []
-        elif agents.is_set_up_for_user(adapter):
-            folder, flags = Path(adapter.user_folder()), ["--agent", adapter.name, "--user"]
-        else:
-            continue
-        in_effect = alias.read(git)
-        yield from taken_alias(folder, in_effect)
-        if not alias.works(in_effect) and not alias.is_a_persons_own(in_effect):
-            cause = "its program is gone" if in_effect else "this clone lacks that alias"
-            yield _idle(folder, cause, f"run {scout_command('init', *flags)}")
-        return
+        projects = file_with_our_hooks(adapter, root)
+        if hooks := projects or file_with_our_hooks(adapter):
+            in_effect = alias.read(git)
+            yield from taken_alias(hooks, in_effect)
+            if not alias.works(in_effect) and not alias.is_a_persons_own(in_effect):
+                cause = "its program is gone" if in_effect else "this clone lacks that alias"
+                flags = [] if projects else ["--agent", adapter.name, "--user"]
+                yield _idle(hooks, cause, f"run {scout_command('init', *flags)}")
+            return
 
 
-def _idle(hooks_folder: Path, cause: str, remedy: str) -> Problem:
+def _idle(hooks: Path, cause: str, remedy: str) -> Problem:
     what = f"has hooks that run `git scout`, but {cause}, so no survey is kept or offered"
-    return Problem("agent_hooks_idle", str(hooks_folder), what, remedy, "warning")
+    return Problem("agent_hooks_idle", str(hooks), what, remedy, "warning")
 
 
 def _claude_in_a_subfolder(git: Git, root: Path) -> Iterator[Problem]:
     """Claude Code reads a project's settings only in the folder where it starts."""
     claude = ADAPTERS["claude"]
-    settings = agents.file_with_our_hooks(root / claude.project_folder, claude)
-    if settings is None or agents.is_set_up_for_user(claude):
+    settings = file_with_our_hooks(claude, root)
+    if settings is None or file_with_our_hooks(claude):
         return
     here = Path(os.environ.get("CLAUDE_PROJECT_DIR", ".")).resolve()
-    for folder in (here, *_recent_starts(git, Path(claude.user_folder(), "projects"))):
-        if root in folder.parents and not agents.is_set_up_for_project(folder, claude):
+    for folder in (here, *_recent_starts(git)):
+        if root in folder.parents and not file_with_our_hooks(claude, folder):
             what = f"is not read by a Claude Code that starts in {git.prefix_of(folder)}"
             for_user = scout_command("init", "--agent", "claude", "--user")
             remedy = f"start it at the project's top, or run {for_user}"
@@ -106,21 +104,13 @@ def _claude_in_a_subfolder(git: Git, root: Path) -> Iterator[Problem]:
             return
 
 
-def _recent_starts(git: Git, sessions: Path) -> Iterator[Path]:
+def _recent_starts(git: Git) -> list[Path]:
     """The subfolders where Claude Code has lately started, by the names of its session folders."""
-    recent = set()
-    for path in sessions.glob(f"{_as_claude_names_it(git.top)}-*"):
-        if time.time() - path.lstat().st_mtime < _RECENT_SECONDS:
-            recent.add(path.name)
+    sessions = user_folder(ADAPTERS["claude"]).glob(f"projects/{folder_name(git.top)}-*")
+    since = time.time() - _RECENT_SECONDS
+    recent = {path.name for path in sessions if path.lstat().st_mtime > since}
     if not recent:
-        return
+        return []
     # A name cannot be turned back into a path, so it is compared with each folder's.
-    folders = {Path(name).parent for name in git.names("ls-files", "-z")}
-    folders.update(parent for folder in list(folders) for parent in folder.parents)
-    for folder in sorted(folders):
-        if _as_claude_names_it(git.top / folder) in recent:
-            yield git.top / folder
-
-
-def _as_claude_names_it(folder: Path) -> str:
-    return re.sub("[^A-Za-z0-9]", "-", str(folder))
+    names = git.names("ls-tree", "-r", "-d", "-z", "--name-only", "HEAD", ok=(0, 128))
+    return [git.top / name for name in names if folder_name(git.top / name) in recent]

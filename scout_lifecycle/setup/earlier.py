@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-from typing import Any
 
 # These lie in the common git folder. The command below reads the first and writes the second.
 NOTES = ("scout-program", "scout-start-failure")
@@ -15,7 +14,6 @@ HOOK_COMMAND = (
     '[ -d "$g" ] && echo "$s exited with $e" >"$g/scout-start-failure"\'; exit 0'
 )
 _MATCHERS = (
-    None,
     "Agent|Task",
     "Agent|Task|Read|Edit|MultiEdit|Write|NotebookEdit|Bash",
     "Agent|spawn_agent",
@@ -42,9 +40,8 @@ def is_unedited_file(content: str) -> bool:
     return checksum[:16] in _CHECKSUMS
 
 
-def is_unedited_entry(event: str, entry: dict[str, Any]) -> bool:
+def is_unedited_entry(event: str, entry: object) -> bool:
     seconds = 60 if event in ("PreToolUse", "SubagentStop") else 10
     hook = {"type": "command", "command": HOOK_COMMAND, "timeout": seconds}
-    rest = dict(entry)
-    matcher = rest.pop("matcher", None)
-    return matcher in _MATCHERS and rest == {"hooks": [hook]}
+    with_matchers = [{"matcher": matcher, "hooks": [hook]} for matcher in _MATCHERS]
+    return entry == {"hooks": [hook]} or entry in with_matchers

@@ -1,16 +1,13 @@
 """`scout init`: give a project its files, its git hooks and its agents' hooks, or remove those."""
 
-import json
 import os
 from collections.abc import Iterable, Sequence
-from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from scout_lifecycle.agent_hooks.adapters import ADAPTERS
 from scout_lifecycle.agent_hooks.adapters.base import Adapter
+from scout_lifecycle.helpers.programs import this_program
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import (
     ENGINE_FILE,
@@ -25,7 +22,7 @@ from scout_lifecycle.setup import agents as agent_setup
 from scout_lifecycle.setup import earlier, scripts
 from scout_lifecycle.setup.agent_status import taken_alias
 from scout_lifecycle.setup.plan import Plan, Step
-from scout_lifecycle.setup.runners import RUNNERS, HookSource, PreCommit, detect
+from scout_lifecycle.setup.runners import RUNNERS, PreCommit, detect
 from scout_lifecycle.setup.status import GENERATED, ignored_registry
 from scout_lifecycle.store import registry
 from scout_lifecycle.vcs import alias
@@ -61,35 +58,15 @@ def init(
         project, _ = inspect_project(Path(folder).resolve())
     plan = Plan(Git.around(project.root))
     _require_usable_hooks_folder(plan)
-    chosen = RUNNERS[_one_of(runner, RUNNERS, "a runner")](plan) if runner else detect(plan)
-    source = HookSource(repo, rev)
-    if isinstance(chosen, PreCommit):
-        source = source._replace(default=None if repo and rev else _default_source(repo))
-    elif repo or rev:
-        message = f"--repo and --rev are for pre-commit and prek, and the runner is {chosen.name}"
-        raise Refusal("input_invalid", f"{message}; drop them, or choose with --runner")
-
-    plan.create(project.path(ENGINE_FILE), "{}\n")
-    plan.create(project.path(REGISTRY), registry.EMPTY)
-    nested = [inspect_project(root)[0] for root in nested_roots(plan.git, project.root)]
-    for covered in (project, *nested):
-        if not plan.is_left_out(covered.root / ENGINE_FILE):  # Its settings name the folders.
-            _ignore_runtime(plan, covered)
-            _mark_archive_as_generated(plan, covered)
-            agent_setup.upgrade(plan, covered)
-    chosen.install(source)
+    _add_project_files(plan, project)
+    runner_name = _install_git_hooks(plan, runner, repo, rev)
     for adapter in adapters:
         agent_setup.install_in_project(plan, project, adapter)
-    _remove_earlier_notes(plan)
-
-    # pre-commit has a copy of its own, to which each commit points the alias.
-    in_effect = alias.read(plan.git)
-    if not (isinstance(chosen, PreCommit) and alias.works(in_effect)):
-        agent_setup.install_alias(plan, "--local")
     if adapters:
-        plan.problems += taken_alias(project.root / adapters[0].project_folder, in_effect)
-    seen = [] if adapters else [adapter.name for adapter in agent_setup.seen_in(project.root)]
-    return _finish(plan, chosen.name, project, dry_run)._replace(agents_seen=seen)
+        hooks = project.root / adapters[0].project_folder
+        plan.problems += taken_alias(hooks, alias.read(plan.git))
+    seen = [] if adapters else agent_setup.seen_in(project.root)
+    return _finish(plan, runner_name, project, dry_run)._replace(agents_seen=seen)
 
 
 def uninstall(folder: str | Path = ".", *, dry_run: bool = False) -> SetupResult:
@@ -99,8 +76,7 @@ def uninstall(folder: str | Path = ".", *, dry_run: bool = False) -> SetupResult
     for kind in RUNNERS.values():
         kind(plan).uninstall()
     agent_setup.uninstall_from_project(plan, project)
-    agent_setup.uninstall_alias(plan, "--local")
-    _remove_earlier_notes(plan)
+    _uninstall_alias(plan, "--local")
     if plan.git.local_setting("scout.program"):
         plan.run("git", "config", "--local", "--unset", "scout.program")
     return _finish(plan, detect(plan).name, project, dry_run)
@@ -114,10 +90,13 @@ def init_for_user(agents: Iterable[str], *, dry_run: bool = False) -> SetupResul
         raise Refusal("input_invalid", message)
     plan = Plan(Git(Path.home()), for_user=True)
     for adapter in adapters:
-        agent_setup.install(plan, Path(adapter.user_folder()).absolute(), adapter)
-    agent_setup.install_alias(plan, "--global")
-    plan.problems += taken_alias(Path(adapters[0].user_folder()), alias.read(plan.git, "--global"))
-    return _finish_for_user(plan, dry_run)
+        agent_setup.install(plan, agent_setup.user_folder(adapter), adapter)
+    in_effect = alias.read(plan.git, "--global")
+    _install_alias(plan, "--global", in_effect)
+    plan.problems += taken_alias(agent_setup.user_folder(adapters[0]), in_effect)
+    if not dry_run:
+        plan.carry_out()
+    return SetupResult(None, plan.steps(), [], plan.problems)
 
 
 def uninstall_for_user(agents: Iterable[str] = (), *, dry_run: bool = False) -> SetupResult:
@@ -125,39 +104,34 @@ def uninstall_for_user(agents: Iterable[str] = (), *, dry_run: bool = False) -> 
     adapters = _adapters(agents) or list(ADAPTERS.values())
     plan = Plan(Git(Path.home()), for_user=True)
     for adapter in adapters:
-        agent_setup.uninstall(plan, Path(adapter.user_folder()).absolute(), adapter)
+        agent_setup.uninstall(plan, agent_setup.user_folder(adapter), adapter)
     others = [adapter for adapter in ADAPTERS.values() if adapter not in adapters]
-    if not any(map(agent_setup.is_set_up_for_user, others)):
-        agent_setup.uninstall_alias(plan, "--global")
-    return _finish_for_user(plan, dry_run)
-
-
-def _finish_for_user(plan: Plan, dry_run: bool) -> SetupResult:
+    if not any(map(agent_setup.file_with_our_hooks, others)):
+        _uninstall_alias(plan, "--global")
     if not dry_run:
         plan.carry_out()
     return SetupResult(None, plan.steps(), [], plan.problems)
 
 
 def _finish(plan: Plan, runner: str, project: Project, dry_run: bool) -> SetupResult:
-    git, steps = plan.git, plan.steps()
+    for name in earlier.NOTES:
+        plan.remove(plan.git.common_dir / name)
     if not dry_run:
         plan.carry_out()
+    problems = [*dict.fromkeys(plan.problems), *ignored_registry(plan.git, project.root)]
+    return SetupResult(runner, plan.steps(), _to_commit(plan.git, plan.steps()), problems)
+
+
+def _to_commit(git: Git, steps: list[Step]) -> list[Path]:
     names = {git.name_of(step.path) for step in steps if step.path and git.top in step.path.parents}
     # We suggest `git add` for these, which fails on a deleted file that git never tracked.
     if gone := {name for name in names if not os.path.lexists(git.top / name)}:
         names -= gone.difference(git.names("ls-files", "-z"))
-    to_commit = [git.top / name for name in sorted(names - git.private_files(names))]
-    problems = [*dict.fromkeys(plan.problems), *ignored_registry(git, project.root)]
-    return SetupResult(runner, steps, to_commit, problems)
+    return [git.top / name for name in sorted(names - git.private_files(names))]
 
 
 def _adapters(names: Iterable[str]) -> list[Adapter]:
     return [ADAPTERS[_one_of(name, ADAPTERS, "an agent")] for name in dict.fromkeys(names)]
-
-
-def _remove_earlier_notes(plan: Plan) -> None:
-    for name in earlier.NOTES:
-        plan.remove(plan.git.common_dir / name)
 
 
 def _one_of(name: str, choices: Iterable[str], kind: str) -> str:
@@ -176,6 +150,49 @@ def _require_usable_hooks_folder(plan: Plan) -> None:
         raise Refusal("install_failed", f"{what}, so git runs no hook there; {remedy}")
 
 
+def _install_git_hooks(plan: Plan, name: str | None, repo: str | None, rev: str | None) -> str:
+    """Returns the runner's name."""
+    runner = RUNNERS[_one_of(name, RUNNERS, "a runner")](plan) if name else detect(plan)
+    if isinstance(runner, PreCommit):
+        runner.repo, runner.rev = repo, rev
+    elif repo or rev:
+        message = f"--repo and --rev are for pre-commit and prek, and the runner is {runner.name}"
+        raise Refusal("input_invalid", f"{message}; drop them, or choose with --runner")
+    runner.install()
+    in_effect = alias.read(plan.git)
+    # pre-commit has a copy of its own, to which each commit points the alias.
+    if not (isinstance(runner, PreCommit) and alias.works(in_effect)):
+        _install_alias(plan, "--local", in_effect)
+    return runner.name
+
+
+def _install_alias(plan: Plan, scope: str, in_effect: str) -> None:
+    """Point the alias at this program. A person's own alias is neither replaced nor hidden."""
+    program = this_program()
+    if program is None or alias.is_a_persons_own(in_effect):
+        return
+    if alias.read(plan.git, scope) != alias.for_program(program):
+        plan.run("git", "config", scope, alias.KEY, alias.for_program(program))
+
+
+def _uninstall_alias(plan: Plan, scope: str) -> None:
+    if alias.is_ours(alias.read(plan.git, scope)):
+        plan.run("git", "config", scope, "--unset", alias.KEY)
+
+
+def _add_project_files(plan: Plan, project: Project) -> None:
+    for name, empty in ((ENGINE_FILE, "{}\n"), (REGISTRY, registry.EMPTY)):
+        path = project.path(name)
+        if not os.path.lexists(path):  # One that git still has comes back as it was.
+            plan.write(path, plan.read(path) or empty)
+    nested = [inspect_project(root)[0] for root in nested_roots(plan.git, project.root)]
+    for covered in (project, *nested):
+        if not plan.is_left_out(covered.root / ENGINE_FILE):  # Its settings name the folders.
+            _ignore_runtime(plan, covered)
+            _mark_archive_as_generated(plan, covered)
+            agent_setup.upgrade(plan, covered)
+
+
 def _ignore_runtime(plan: Plan, project: Project) -> None:
     folders = [RUNTIME]
     if not f"{project.settings.scout_dir}/".startswith(f"{RUNTIME}/"):
@@ -188,30 +205,9 @@ def _ignore_runtime(plan: Plan, project: Project) -> None:
 def _mark_archive_as_generated(plan: Plan, project: Project) -> None:
     """Have GitHub and GitLab collapse archived files in a diff, so a reviewer sees the dossier."""
     path = project.root / ".gitattributes"
-    # An existing pattern is left as it is, so a team can switch the marks off.
     present = plan.read(path).removeprefix("\ufeff").split()
-    patterns = [
-        f"/{scripts.attributes_pattern(before)}*{after}/*.{suffix}"
-        for before, after in project.archive_layouts()
-        for suffix in ("json", "evidence")
-    ]
-    lines = [f"{p} {GENERATED}" for p in patterns if p not in present]
-    plan.append_lines(path, lines)
-
-
-def _default_source(clone: str | None) -> tuple[str, str] | None:
-    """The URL and commit of a clone, or else of this installation. pip notes none for a wheel."""
-    from scout_lifecycle.vcs.repository import published_source, without_login
-
-    if clone:
-        return published_source(Path(clone).resolve())
-    try:
-        record = metadata.distribution("scout-lifecycle").read_text("direct_url.json")
-    except metadata.PackageNotFoundError:
-        return None
-    origin = json.loads(record or "{}")
-    if "vcs_info" in origin:
-        return without_login(origin["url"]), origin["vcs_info"]["commit_id"]
-    if "dir_info" in origin:
-        return published_source(Path(url2pathname(urlsplit(origin["url"]).path)))
-    return None
+    for before, after in project.archive_layouts():
+        for suffix in ("json", "evidence"):
+            pattern = f"/{scripts.attributes_pattern(before)}*{after}/*.{suffix}"
+            if pattern not in present:  # A team may have switched the marks off on its line.
+                plan.append_lines(path, [f"{pattern} {GENERATED}"])

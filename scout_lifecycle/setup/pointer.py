@@ -8,6 +8,7 @@ import re
 from pathlib import Path
 
 from scout_lifecycle.agent_hooks.adapters.base import Adapter
+from scout_lifecycle.helpers import text
 from scout_lifecycle.setup.plan import Plan
 
 GUIDE = ".aioson/docs/scouts.md"
@@ -29,37 +30,28 @@ _SEE_CLAUDE_MD = "This project's instructions are in `CLAUDE.md`."
 
 def install(plan: Plan, root: Path, adapter: Adapter) -> None:
     teams = _teams_files(plan, root)
-    hiding = {name for name, hidden in _HIDDEN_BY.items() if name not in teams and hidden & teams}
-    for name in sorted(hiding):
-        content = plan.read(root / name)
-        if _OUR_BLOCK.fullmatch(content) and _SEE_CLAUDE_MD not in content:
-            plan.write_or_remove(root / name, "")
-
+    hiding = _that_would_hide(teams)
+    for name in hiding:
+        if _SEE_CLAUDE_MD not in plan.read(root / name):
+            _remove_block(plan, root / name)
     usable = [name for name in adapter.instruction_files if name not in hiding]
-    if usable and usable[0] == "CLAUDE.md" and not teams:
+    if "CLAUDE.md" in usable and not teams:
         _add_block(plan, root / "CLAUDE.md", "@AGENTS.md")  # It must not hide a later AGENTS.md.
     elif usable:
         _add_block(plan, root / usable[0])
     elif adapter.name == "opencode":
-        # Version 2 reads only AGENTS.md. Version 1 then skips CLAUDE.md, unless a setting names it.
-        _add_block(plan, root / "AGENTS.md", _SEE_CLAUDE_MD)
-        settings = plan.read_config(root / _OPENCODE_SETTINGS)
-        if not settings.value:
-            settings.add((), _OPENCODE_SCHEMA)
-        if "CLAUDE.md" not in settings.items("instructions"):
-            settings.add(["instructions"], ["CLAUDE.md"])
-            plan.write(root / _OPENCODE_SETTINGS, str(settings))
+        _add_for_opencode(plan, root)
 
 
 def uninstall(plan: Plan, root: Path) -> None:
-    if _SEE_CLAUDE_MD in _our_block(plan, root / "AGENTS.md"):
+    block = _OUR_BLOCK.search(text.read(root / "AGENTS.md"))
+    if block and _SEE_CLAUDE_MD in block[0]:
         settings = plan.read_config(root / _OPENCODE_SETTINGS)
         settings.remove_item(["instructions"], "CLAUDE.md")
         is_empty = settings.value in ({}, _OPENCODE_SCHEMA)
         plan.write_or_remove(root / _OPENCODE_SETTINGS, "" if is_empty else str(settings))
     for name in _HIDDEN_BY:
-        if _our_block(plan, root / name):
-            plan.write_or_remove(root / name, _OUR_BLOCK.sub("", plan.read(root / name)))
+        _remove_block(plan, root / name)
 
 
 def _teams_files(plan: Plan, root: Path) -> set[str]:
@@ -74,12 +66,25 @@ def _teams_files(plan: Plan, root: Path) -> set[str]:
     return names
 
 
-def _our_block(plan: Plan, path: Path) -> str:
-    found = _OUR_BLOCK.search(plan.search(path))
-    return found[0] if found else ""
+def _that_would_hide(teams: set[str]) -> list[str]:
+    return [name for name, hidden in _HIDDEN_BY.items() if name not in teams and hidden & teams]
+
+
+def _add_for_opencode(plan: Plan, root: Path) -> None:
+    """Version 2 reads only AGENTS.md. Version 1 then skips CLAUDE.md, unless a setting names it."""
+    _add_block(plan, root / "AGENTS.md", _SEE_CLAUDE_MD)
+    with plan.editing(root / _OPENCODE_SETTINGS) as settings:
+        if not settings.value:
+            settings.add((), _OPENCODE_SCHEMA)
+        settings.add(["instructions"], ["CLAUDE.md"])
 
 
 def _add_block(plan: Plan, path: Path, *first_lines: str) -> None:
-    if not _our_block(plan, path):
+    if not _OUR_BLOCK.search(plan.read(path)):
         gap = [""] if plan.read(path) else []
         plan.append_lines(path, [*gap, _START, *first_lines, _POINTER, _END])
+
+
+def _remove_block(plan: Plan, path: Path) -> None:
+    if _START in text.read(path):
+        plan.write_or_remove(path, _OUR_BLOCK.sub("", plan.read(path)))

@@ -10,10 +10,16 @@ from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.setup.plan import Plan
 from scout_lifecycle.vcs.git import Git
-from scout_lifecycle.vcs.hooks import STAGES
+from scout_lifecycle.vcs.hooks import STAGES, mentions, renamed_hooks, runnable_script
 
 MARK = "# scout-lifecycle"  # It ends each line that we add to someone else's file.
 SHEBANG = "#!/bin/sh\n"
+# Our hooks in .pre-commit-hooks.yaml. `init` writes the first id of each stage.
+IDS = {
+    "pre-commit": ("scout-lifecycle", "scout-validate", "scout-archive", "scout-doctor"),
+    "post-commit": ("scout-close",),
+    "manual": ("scout-prep", "scout-commit"),
+}
 _SET_ASIDE = ".before-scout"
 _SHELL_SHEBANG = re.compile(r"#!.*\b(ba|da|z|k)?sh\b.*\n")
 _HUSKY_8_LINE = re.compile(r"^\. .*husky\.sh.*\n", re.MULTILINE)
@@ -22,6 +28,11 @@ _HUSKY_8_LINE = re.compile(r"^\. .*husky\.sh.*\n", re.MULTILINE)
 def calls_scout(stage: str) -> str:
     """The pattern of a line that runs our hook, through the thin script or directly."""
     return rf"scout-{stage}\b|scout hook {stage}"
+
+
+def has_our_hook(content: str, stage: str) -> bool:
+    """Whether a script or a config runs our hook. A commit may ask, so no parser is loaded."""
+    return mentions(content, rf"\bid\W+({'|'.join(IDS[stage])})\b|{calls_scout(stage)}")
 
 
 def thin_script(stage: str, folder: Path) -> Path:
@@ -77,31 +88,36 @@ def add_line(plan: Plan, hook: Path, line: str) -> None:
         line = f'[ -z "$(git config --local scout.program)" ] || {line}'
         note_program(plan)
     ours = f"{line} || exit $?  {MARK}"
-    script = text.read(hook) if os.path.lexists(hook) else plan.read(hook)
     is_run_by_git = hook.parent == plan.hooks.folder  # husky runs its own scripts with `sh`.
-    lacks_run_bit = is_run_by_git and not os.access(hook, os.X_OK)
-    is_shell = not is_run_by_git or (_SHELL_SHEBANG.match(script) and not lacks_run_bit)
-    is_shared = hook.is_symlink() or _links_to(hook)
     if not os.path.lexists(hook):
-        write_script(plan, hook, _with_first_line(script or SHEBANG, ours, hook.name))
-    elif MARK in script or (is_shell and not is_shared):
-        plan.write(hook, _with_first_line(script, ours, hook.name), executable=lacks_run_bit)
+        write_script(plan, hook, _with_first_line(plan.read(hook) or SHEBANG, ours, hook.name))
+    elif _can_take_a_line(hook, is_run_by_git):
+        script = _with_first_line(plan.read(hook), ours, hook.name)
+        plan.write(hook, script, executable=is_run_by_git)
     else:
         _set_aside(plan, hook, first_line=f"{ours}\n")
+
+
+def _can_take_a_line(hook: Path, is_run_by_git: bool) -> bool:
+    if MARK in text.read(hook):
+        return True
+    if hook.is_symlink() or _links_to(hook):  # The script serves something else too.
+        return False
+    return not is_run_by_git or bool(_SHELL_SHEBANG.match(runnable_script(hook)))
 
 
 def _with_first_line(script: str, line: str, stage: str) -> str:
     """The script with our line in place of an earlier one, even one that is commented out."""
     if line in script.splitlines():
         return script
-    rest = without_our_call(script, stage)
+    rest = _without_our_call(script, stage)
     # husky 8 runs the whole script again from its own line, so ours must follow that.
     opening = _HUSKY_8_LINE.search(rest) or _SHELL_SHEBANG.match(rest)
     at = opening.end() if opening else 0
     return rest[:at] + line + text.line_end(script) + rest[at:]
 
 
-def without_our_call(script: str, stage: str) -> str:
+def _without_our_call(script: str, stage: str) -> str:
     return re.sub(rf"(?m)^.*(scout-|--hook-stage ){stage}\b.*{MARK}\r?\n", "", script)
 
 
@@ -117,29 +133,39 @@ def make_way_for_runner(plan: Plan, stage: str, runner_sign: str, suffix: str) -
     return True
 
 
-def remove_lines(plan: Plan, script: Path, hook_name: str) -> None:
+def remove_lines(plan: Plan, script: Path) -> None:
     """Take our lines out. If the script only stood in for a hook, that hook takes its place."""
     old = text.read(script)
     if MARK not in old or script.is_symlink():
         return
     rest = "".join(line for line in text.split_lines(old) if not line.rstrip().endswith(MARK))
-    hook = script.with_name(hook_name)
+    hook = script.with_suffix("")  # A runner may have renamed it.
     # Version 0.1 kept a set-aside hook in the second place.
-    places = (_set_aside_path(hook), hook.with_name(hook_name + _SET_ASIDE))
+    places = (_set_aside_path(hook), hook.with_suffix(_SET_ASIDE))
     kept = next(filter(os.path.lexists, places), None)
     if rest != SHEBANG:
         plan.write(script, rest)
     elif kept:
-        plan.move(kept, script)
+        plan.moves[kept] = script
         _drop_line_feed_rule(plan, script)
     else:
         remove_script(plan, script)
 
 
-def clear_set_aside_folder(plan: Plan, hooks_folder: Path) -> None:
+def uninstall(plan: Plan, hooks_folder: Path) -> None:
+    for stage in STAGES:
+        remove_script(plan, thin_script(stage, hooks_folder))
+        remove_lines(plan, hooks_folder / stage)
+        for renamed in filter(Path.is_file, renamed_hooks(hooks_folder / stage)):
+            if MARK in text.read(renamed):
+                plan.write(renamed, _without_our_call(plan.read(renamed), stage))
+    _clear_set_aside_folder(plan, hooks_folder)
+
+
+def _clear_set_aside_folder(plan: Plan, hooks_folder: Path) -> None:
     """Once our stages have their hooks back, undo the rest of what `_set_aside` did."""
     folder = _set_aside_path(hooks_folder / STAGES[0]).parent
-    left = [path for path in sorted(folder.glob("*")) if not plan.is_moved(path)]
+    left = [path for path in sorted(folder.glob("*")) if path not in plan.moves]
     if any(path.name in STAGES for path in left):
         return
     for path in left:
@@ -147,7 +173,7 @@ def clear_set_aside_folder(plan: Plan, hooks_folder: Path) -> None:
         if path.is_symlink() and path.readlink() == _link_to_neighbour(hook):
             plan.remove(path)
         else:
-            remove_lines(plan, hook, hook.name)
+            remove_lines(plan, hook)
 
 
 def run_if_present(hook: str) -> str:
@@ -181,7 +207,7 @@ def _set_aside(plan: Plan, hook: Path, first_line: str = "") -> None:
     # A hook that is a link to this one would otherwise run our line, and under the wrong name.
     aliases = [link for link in _links_to(hook) if link.name not in STAGES]
     for moved in (hook, *aliases):
-        plan.move(moved, kept.with_name(moved.name))
+        plan.moves[moved] = kept.with_name(moved.name)
         run = run_if_present(f"${{0%/*}}/../{kept.parent.name}/{moved.name}")
         ours = first_line if moved == hook else ""
         write_script(plan, moved, f"{SHEBANG}{ours}{run}  {MARK}\n")
@@ -196,7 +222,7 @@ def _link_neighbours(plan: Plan, hooks_folder: Path, set_aside_folder: Path) -> 
         link = set_aside_folder / neighbour.name
         is_needed = neighbour not in may_move and neighbour.suffix != ".sample"
         if is_needed and not os.path.lexists(link):
-            plan.link(link, _link_to_neighbour(neighbour))
+            plan.links[link] = _link_to_neighbour(neighbour)
 
 
 def _require_free(place: Path, hook: Path) -> None:

@@ -15,7 +15,10 @@ STAGES = ("pre-commit", "post-commit")  # the stages at which our hooks run
 class Hooks:
     def __init__(self, git: Git) -> None:
         self.git = git
-        self.usual_folder = git.common_dir / "hooks"
+
+    @property
+    def usual_folder(self) -> Path:
+        return self.git.common_dir / "hooks"
 
     @cached_property
     def configured_path(self) -> str | None:
@@ -36,16 +39,19 @@ class Hooks:
         script = runnable_script(hook)
         if script and self.folder.name == "_":  # This is husky's stub, which runs the real script.
             script += "\n" + text.read(self.folder.parent / stage)
-        for chained in chained_hooks(hook, script):
+        for chained in _chained_hooks(hook, script):
             script += "\n" + runnable_script(chained)
         return mentions(script, pattern) or mentions(self._commands(stage), pattern)
 
     def _commands(self, stage: str) -> str:
         """The hooks that are registered in git's config, as prek's are, one on each line."""
-        names = [key.removesuffix(".event") for key, value in self._config if value == stage]
         settings = dict(self._config)
-        enabled = (name for name in names if settings.get(f"{name}.enabled") != "false")
-        return "\n".join(settings.get(f"{name}.command", "") for name in enabled)
+        commands = []
+        for key, value in self._config:
+            name = key.removesuffix(".event")
+            if value == stage and settings.get(f"{name}.enabled") != "false":
+                commands.append(settings.get(f"{name}.command", ""))
+        return "\n".join(commands)
 
     @cached_property
     def _config(self) -> list[tuple[str, str]]:
@@ -58,7 +64,7 @@ def renamed_hooks(hook: Path) -> list[Path]:
     return sorted(hook.parent.glob(f"{hook.name}?*"))
 
 
-def chained_hooks(hook: Path, script: str) -> Iterator[Path]:
+def _chained_hooks(hook: Path, script: str) -> Iterator[Path]:
     """The renamed hooks that a hook's script names, and so is taken to run."""
     for renamed in renamed_hooks(hook):
         ending = renamed.name.removeprefix(hook.name)

@@ -6,7 +6,7 @@ from ruamel.yaml import YAML
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.setup.init import init, uninstall
 from scout_lifecycle.setup.plan import Step
-from scout_lifecycle.setup.runners import ENTRIES
+from scout_lifecycle.setup.pre_commit_config import ENTRIES
 from scout_lifecycle.vcs.repository import published_source
 from tests.runners import RUNNERS, without_scout
 from tests.setup.support import assert_it_archives, hook_files

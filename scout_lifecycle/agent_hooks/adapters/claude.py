@@ -1,15 +1,17 @@
 """Claude Code."""
 
-from scout_lifecycle.agent_hooks.adapters import base
+import re
+
+from scout_lifecycle.agent_hooks.adapters.base import Adapter,BRIEF_FOLDER,HOOK_SECONDS,OUR_HOOK,packaged
 from scout_lifecycle.agent_hooks.events import Event, Json
 
 # A hook starts wherever the agent has gone, and inside a submodule git would not see the alias.
 # Claude Code fills the variable in for PowerShell too.
-_COMMAND = f'git -C "${{CLAUDE_PROJECT_DIR}}" -c help.autocorrect=never {base.OUR_HOOK}; exit 0'
-_HOOK = {"type": "command", "command": _COMMAND, "timeout": base.HOOK_SECONDS}
+_COMMAND = f'git -C "${{CLAUDE_PROJECT_DIR}}" -c help.autocorrect=never {OUR_HOOK}; exit 0'
+_HOOK = {"type": "command", "command": _COMMAND, "timeout": HOOK_SECONDS}
 
 
-class Claude(base.Adapter):
+class Claude(Adapter):
     name = "claude"
     title = "Claude Code"
     signs = (".claude", "CLAUDE.md")
@@ -27,14 +29,14 @@ class Claude(base.Adapter):
 
     def hook_entries(self) -> list[tuple[str, Json]]:
         """Our sub-agent is read-only because it has no shell, so it opens a brief with Read."""
-        for_briefs = {**_HOOK, "if": f"Read(//**/{base.BRIEF_FOLDER}/*)"}
+        for_briefs = {**_HOOK, "if": f"Read(//**/{BRIEF_FOLDER}/*)"}
         return [*super().hook_entries(), ("PreToolUse", {"matcher": "Read", "hooks": [for_briefs]})]
 
     def hook_entry(self, event_name: str) -> Json:
         return {"hooks": [_HOOK]}
 
     def own_files(self) -> dict[str, str]:
-        return {"agents/scout.md": base.packaged("claude_scout.md")}
+        return {"agents/scout.md": packaged("claude_scout.md")}
 
     def has_sent(self, message: Json) -> bool:
         return "hook_event_name" in message
@@ -49,3 +51,8 @@ class Claude(base.Adapter):
             event.prompt = transcript.turns[0].task
             event.started = transcript.turns[0].started
             event.description = transcript.description
+
+
+def folder_name(start: object) -> str:
+    """The folder under `projects/` that has the transcripts of sessions which start at a path."""
+    return re.sub("[^A-Za-z0-9]", "-", str(start))

@@ -6,7 +6,7 @@ That launch is another tool's, which we leave alone, and the sub-agent is told a
 
 import os
 
-from scout_lifecycle.agent_hooks.adapters import base
+from scout_lifecycle.agent_hooks.adapters.base import Adapter,HOOK_COMMAND,HOOK_SECONDS,nested,packaged
 from scout_lifecycle.agent_hooks.events import Event, Json
 
 _MOST_SECONDS_AT_THE_END = 3
@@ -14,7 +14,7 @@ _MOST_SECONDS_AT_THE_END = 3
 _TRANSCRIPT_KEYS = {"SubagentStart": "transcript_path", "SubagentStop": "agent_transcript_path"}
 
 
-class Codex(base.Adapter):
+class Codex(Adapter):
     name = "codex"
     title = "Codex"
     signs = (".codex",)
@@ -37,11 +37,11 @@ class Codex(base.Adapter):
 
     def hook_entry(self, event_name: str) -> Json:
         """This must not change, since each user approves a hook by its hash."""
-        seconds = _MOST_SECONDS_AT_THE_END if event_name == "SessionEnd" else base.HOOK_SECONDS
-        return {"hooks": [{"type": "command", "command": base.HOOK_COMMAND, "timeout": seconds}]}
+        seconds = _MOST_SECONDS_AT_THE_END if event_name == "SessionEnd" else HOOK_SECONDS
+        return {"hooks": [{"type": "command", "command": HOOK_COMMAND, "timeout": seconds}]}
 
     def own_files(self) -> dict[str, str]:
-        return {"agents/explorer.toml": base.packaged("codex_explorer.toml")}
+        return {"agents/explorer.toml": packaged("codex_explorer.toml")}
 
     def has_sent(self, message: Json) -> bool:
         transcript = message.get("transcript_path", "")
@@ -60,4 +60,4 @@ class Codex(base.Adapter):
 
     def new_task(self, tool_input: Json) -> Json:
         """Codex takes a changed input only with this decision."""
-        return base.nested("PreToolUse", updatedInput=tool_input, permissionDecision="allow")
+        return nested("PreToolUse", updatedInput=tool_input, permissionDecision="allow")

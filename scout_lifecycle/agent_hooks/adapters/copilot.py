@@ -1,10 +1,10 @@
 """Copilot CLI, whichever config it found our hook in. VS Code sends much the same."""
 
-from scout_lifecycle.agent_hooks.adapters import base
+from scout_lifecycle.agent_hooks.adapters.base import Adapter,HOOK_COMMAND,HOOK_SECONDS,nested
 from scout_lifecycle.agent_hooks.events import Event, Json
 
 
-class Copilot(base.Adapter):
+class Copilot(Adapter):
     name = "copilot"
     title = "Copilot CLI"
     signs = (".github/copilot-instructions.md", ".github/hooks", ".github/agents")
@@ -22,8 +22,8 @@ class Copilot(base.Adapter):
     echoes_tasks = True
 
     def hook_entry(self, event_name: str) -> Json:
-        commands = {"bash": base.HOOK_COMMAND, "powershell": base.HOOK_COMMAND}
-        return {"type": "command", **commands, "timeoutSec": base.HOOK_SECONDS}
+        commands = {"bash": HOOK_COMMAND, "powershell": HOOK_COMMAND}
+        return {"type": "command", **commands, "timeoutSec": HOOK_SECONDS}
 
     def has_sent(self, message: Json) -> bool:
         return "timestamp" in message
@@ -34,4 +34,4 @@ class Copilot(base.Adapter):
 
     def context(self, event_name: str, text: str) -> Json:
         """Copilot CLI reads the first form, and VS Code the second."""
-        return {"additionalContext": text, **base.nested(event_name, additionalContext=text)}
+        return {"additionalContext": text, **nested(event_name, additionalContext=text)}

@@ -1,10 +1,10 @@
 """Cursor, from its documented events."""
 
-from scout_lifecycle.agent_hooks.adapters import base
+from scout_lifecycle.agent_hooks.adapters.base import Adapter,HOOK_COMMAND,HOOK_SECONDS
 from scout_lifecycle.agent_hooks.events import Event, Json
 
 
-class Cursor(base.Adapter):
+class Cursor(Adapter):
     name = "cursor"
     title = "Cursor"
     signs = (".cursor", ".cursorrules")
@@ -22,7 +22,7 @@ class Cursor(base.Adapter):
         return [(_cursors_name(name), entry) for name, entry in super().hook_entries()]
 
     def hook_entry(self, event_name: str) -> Json:
-        return {"command": base.HOOK_COMMAND, "timeout": base.HOOK_SECONDS}
+        return {"command": HOOK_COMMAND, "timeout": HOOK_SECONDS}
 
     def has_sent(self, message: Json) -> bool:
         return "conversation_id" in message

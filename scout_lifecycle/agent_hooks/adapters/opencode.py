@@ -2,11 +2,11 @@
 
 import os
 
-from scout_lifecycle.agent_hooks.adapters import base
+from scout_lifecycle.agent_hooks.adapters.base import Adapter
 from scout_lifecycle.agent_hooks.events import Event, Json
 
 
-class OpenCode(base.Adapter):
+class OpenCode(Adapter):
     name = "opencode"
     title = "OpenCode"
     signs = (".opencode", "opencode.json", "opencode.jsonc")
