@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from scout_lifecycle.agent_hooks.activity import last_activity, last_failure
 from scout_lifecycle.agent_hooks.adapters import ADAPTERS
-from scout_lifecycle.agent_hooks.adapters.claude import folder_name
 from scout_lifecycle.helpers import clock
 from scout_lifecycle.helpers.programs import find_program
 from scout_lifecycle.helpers.wording import scout_command
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import inspect_project
+from scout_lifecycle.redaction.paths import as_claude_names_it
 from scout_lifecycle.setup.agents import file_with_our_hooks, upgrade, user_folder
 from scout_lifecycle.setup.plan import Plan
 from scout_lifecycle.vcs import alias
@@ -106,11 +106,11 @@ def _claude_in_a_subfolder(git: Git, root: Path) -> Iterator[Problem]:
 
 def _recent_starts(git: Git) -> list[Path]:
     """The subfolders where Claude Code has lately started, by the names of its session folders."""
-    sessions = user_folder(ADAPTERS["claude"]).glob(f"projects/{folder_name(git.top)}-*")
+    sessions = user_folder(ADAPTERS["claude"]).glob(f"projects/{as_claude_names_it(git.top)}-*")
     since = time.time() - _RECENT_SECONDS
     recent = {path.name for path in sessions if path.lstat().st_mtime > since}
     if not recent:
         return []
     # A name cannot be turned back into a path, so it is compared with each folder's.
     names = git.names("ls-tree", "-r", "-d", "-z", "--name-only", "HEAD", ok=(0, 128))
-    return [git.top / name for name in names if folder_name(git.top / name) in recent]
+    return [git.top / name for name in names if as_claude_names_it(git.top / name) in recent]

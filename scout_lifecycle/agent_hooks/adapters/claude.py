@@ -1,8 +1,12 @@
 """Claude Code."""
 
-import re
-
-from scout_lifecycle.agent_hooks.adapters.base import Adapter,BRIEF_FOLDER,HOOK_SECONDS,OUR_HOOK,packaged
+from scout_lifecycle.agent_hooks.adapters.base import (
+    BRIEF_FOLDER,
+    HOOK_SECONDS,
+    OUR_HOOK,
+    Adapter,
+    packaged,
+)
 from scout_lifecycle.agent_hooks.events import Event, Json
 
 # A hook starts wherever the agent has gone, and inside a submodule git would not see the alias.
@@ -51,8 +55,3 @@ class Claude(Adapter):
             event.prompt = transcript.turns[0].task
             event.started = transcript.turns[0].started
             event.description = transcript.description
-
-
-def folder_name(start: object) -> str:
-    """The folder under `projects/` that has the transcripts of sessions which start at a path."""
-    return re.sub("[^A-Za-z0-9]", "-", str(start))

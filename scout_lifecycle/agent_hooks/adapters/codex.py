@@ -6,7 +6,13 @@ That launch is another tool's, which we leave alone, and the sub-agent is told a
 
 import os
 
-from scout_lifecycle.agent_hooks.adapters.base import Adapter,HOOK_COMMAND,HOOK_SECONDS,nested,packaged
+from scout_lifecycle.agent_hooks.adapters.base import (
+    HOOK_COMMAND,
+    HOOK_SECONDS,
+    Adapter,
+    nested,
+    packaged,
+)
 from scout_lifecycle.agent_hooks.events import Event, Json
 
 _MOST_SECONDS_AT_THE_END = 3

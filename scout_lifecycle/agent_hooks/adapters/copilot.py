@@ -1,6 +1,6 @@
 """Copilot CLI, whichever config it found our hook in. VS Code sends much the same."""
 
-from scout_lifecycle.agent_hooks.adapters.base import Adapter,HOOK_COMMAND,HOOK_SECONDS,nested
+from scout_lifecycle.agent_hooks.adapters.base import HOOK_COMMAND, HOOK_SECONDS, Adapter, nested
 from scout_lifecycle.agent_hooks.events import Event, Json
 
 

@@ -1,6 +1,6 @@
 """Cursor, from its documented events."""
 
-from scout_lifecycle.agent_hooks.adapters.base import Adapter,HOOK_COMMAND,HOOK_SECONDS
+from scout_lifecycle.agent_hooks.adapters.base import HOOK_COMMAND, HOOK_SECONDS, Adapter
 from scout_lifecycle.agent_hooks.events import Event, Json
 
 

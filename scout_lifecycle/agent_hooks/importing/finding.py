@@ -1,7 +1,6 @@
 """Find the transcripts of one project's exploring sub-agents, among those of all projects."""
 
 import os
-import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from operator import itemgetter
@@ -10,11 +9,11 @@ from pathlib import Path
 from scout_lifecycle.agent_hooks.adapters.claude import Claude
 from scout_lifecycle.agent_hooks.adapters.codex import Codex
 from scout_lifecycle.helpers.roots import nearest_root
+from scout_lifecycle.redaction.paths import as_claude_names_it
 from scout_lifecycle.scouting.explorers import is_kept
 from scout_lifecycle.scouting.transcripts import Transcript, read_claude, read_codex
 
 _LONGEST_FOLDER_NAME = 200  # Claude Code cuts a longer name here, and adds a hash.
-
 
 Reader = Callable[[], Transcript | None]
 
@@ -35,7 +34,7 @@ def find_transcripts(roots: list[Path], capture_agent_types: list[str]) -> list[
 
 def _claude_paths(roots: list[Path]) -> Iterator[Path]:
     """A session's folder is named after where it started, which may be below a root."""
-    names = tuple(re.sub(r"[^A-Za-z0-9]", "-", str(root))[:_LONGEST_FOLDER_NAME] for root in roots)
+    names = tuple(as_claude_names_it(root)[:_LONGEST_FOLDER_NAME] for root in roots)
     for folder in Path(Claude().user_folder()).glob("projects/*"):
         if folder.name.startswith(names):
             yield from folder.glob("*/subagents/agent-*.jsonl")
