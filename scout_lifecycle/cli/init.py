@@ -1,7 +1,7 @@
 """`scout init`"""
 
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from scout_lifecycle.agent_hooks.adapters import ADAPTERS
@@ -47,7 +47,7 @@ def init_command(args: Namespace) -> Result:
     lines = [_describe(step, args.dry_run) for step in setup.steps] or ["Nothing to change."]
     changed = [display_path(step.path) for step in setup.steps if step.path]
     if not args.dry_run and not args.uninstall:
-        lines += _closing_words(setup, changed, args.agent)
+        lines += _closing_words(setup, changed)
     return Result({"runner": setup.runner, "changed": changed}, lines, setup.problems)
 
 
@@ -81,15 +81,16 @@ def _describe(step: Step, dry_run: bool) -> str:
     return f"{verb} {moved}{display_path(step.path)}"
 
 
-def _closing_words(setup: SetupResult, changed: list[str], agents: Sequence[str]) -> Iterator[str]:
+def _closing_words(setup: SetupResult, changed: list[str]) -> Iterator[str]:
     if setup.steps:
         yield ""
         yield f"Agents' surveys stay on this machine until you run {scout_command('share')}."
         yield f"{scout_command('import')} keeps those in past sessions of Claude Code and Codex."
-    if any(name.endswith(REGISTRY) for name in changed):
-        yield "features.md needs rows only if your team closes features."
-    if any(name.endswith(".codex/hooks.json") for name in changed):
-        yield "In Codex, each person trusts the project and approves the hooks in /hooks."
+    for name in changed:
+        if name.endswith(REGISTRY):
+            yield "features.md needs rows only if your team closes features."
+        elif name.endswith(".codex/hooks.json"):
+            yield "In Codex, each person trusts the project and approves the hooks in /hooks."
     if setup.agents_seen:
         titles = ", ".join(ADAPTERS[name].title for name in setup.agents_seen)
         flags = [word for name in setup.agents_seen for word in ("--agent", name)]

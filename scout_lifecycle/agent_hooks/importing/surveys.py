@@ -76,14 +76,8 @@ class _Importer:
         outputs: list[Output] = []
         for turn in transcript.turns:
             outputs += turn.outputs  # A resumed sub-agent still knows what it read before.
-            if not turn.answer.strip():
-                continue
-            try:
+            if turn.answer.strip():
                 self._keep(transcript, turn, outputs)
-            except Refusal as refusal:
-                if refusal.code not in ("not_kept", "too_large"):
-                    raise
-                self.not_kept[refusal.extra.get("reason", refusal.message)] += 1
 
     def _keep(self, transcript: Transcript, turn: Turn, outputs: list[Output]) -> None:
         answer = Answer(
@@ -97,6 +91,18 @@ class _Importer:
         if was_dealt_with(self._project, answer) or self._is_a_report(answer):
             self.not_kept[ALREADY_KEPT] += 1
             return
+        try:
+            answer = self._with_its_code(answer, transcript, turn, outputs)
+            kept = keep_answer(self._project, answer, dry_run=self._dry_run)
+            self.surveys.append(ImportedSurvey(kept.id, kept.title, kept.unsure))
+        except Refusal as refusal:
+            if refusal.code not in ("not_kept", "too_large"):
+                raise
+            self.not_kept[refusal.extra.get("reason", refusal.message)] += 1
+
+    def _with_its_code(
+        self, answer: Answer, transcript: Transcript, turn: Turn, outputs: list[Output]
+    ) -> Answer:
         if removed := _removed_work_tree(transcript.folder):
             answer = answer._replace(text=answer.text.replace(removed, ""))
             outputs = [Output(*(part.replace(removed, "") for part in one)) for one in outputs]
@@ -106,14 +112,12 @@ class _Importer:
         seen = dict(_named_from(root, lines_seen(outputs)))
         versions = self._history(root).versions(transcript, turn.started or 0)
         code = versions.closest(seen)
-        answer = answer._replace(
+        return answer._replace(
             files_read=files_read,
             opened=[id for output in outputs for id in briefs_shown(output.command)],
             code=code,
             is_unsure=lambda name: not versions.is_sure_of(name, seen.get(name), code),
         )
-        kept = keep_answer(self._project, answer, dry_run=self._dry_run)
-        self.surveys.append(ImportedSurvey(kept.id, kept.title, kept.unsure))
 
     def _root_read(self, files_read: list[str], folder: str) -> Path:
         """A sub-agent may have read another work tree than the one in which it ran."""
