@@ -5,16 +5,16 @@ feature must stay as they are. All else is an ordinary file, so that a pull requ
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from scout_lifecycle.anchors.code import Revision
 from scout_lifecycle.checks.ci_base import Base, find_base
-from scout_lifecycle.checks.ci_leaks import in_report, leaks, runtime_files
-from scout_lifecycle.checks.ci_losses import Losses
+from scout_lifecycle.checks.ci_leaks import in_report, leaks
+from scout_lifecycle.checks.ci_losses import losses
 from scout_lifecycle.checks.ci_project import TrackedProject
-from scout_lifecycle.checks.surveys import credentials_in, survey_files
+from scout_lifecycle.checks.surveys import credential_problems
 from scout_lifecycle.evidence.check import Broken, broken_since, check_scouts
 from scout_lifecycle.evidence.findings import Judgement
 from scout_lifecycle.evidence.standing import anchors_of, standings
@@ -23,22 +23,10 @@ from scout_lifecycle.helpers.wording import scout_command
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import REGISTRY, SETTINGS_SCHEMAS, inspect_project
 from scout_lifecycle.store.model import Scout
-from scout_lifecycle.store.scouts import Archive, StoredReport, open_stores
+from scout_lifecycle.store.scouts import Archive, Store, StoredReport, open_stores
 from scout_lifecycle.store.surveys import StoredSurvey
-from scout_lifecycle.surveys.file import id_in
 from scout_lifecycle.vcs import checkouts, history
-from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.snapshot import Snapshot
-
-
-class AddedReport(NamedTuple):
-    scout: StoredReport
-    findings: list[Judgement]
-
-
-class BrokenFinding(NamedTuple):
-    scout: StoredReport
-    broken: Broken
 
 
 class Audit(NamedTuple):
@@ -48,8 +36,8 @@ class Audit(NamedTuple):
     base: Base
     is_shallow: bool  # If so, the messages of older commits could not be read.
     problems: list[Problem]
-    added: list[AddedReport]
-    broken: list[BrokenFinding]  # earlier findings that held at the base, and hold no more
+    added: list[tuple[StoredReport, list[Judgement]]]
+    broken: list[tuple[StoredReport, Broken]]  # findings that held at the base, and hold no more
     added_surveys: list[StoredSurvey]
     stale: list[Scout]  # earlier scouts that were not stale at the base, and are now
 
@@ -64,9 +52,10 @@ def audit(start: str | Path = ".", base: str | None = None) -> Audit:
     problems = [problem for project in projects for problem in project.faults()]
     audited = Audit(checked, found_base, history.is_shallow(git), problems, [], [], [], [])
     if found_base.commit:
-        _Comparison(projects, found_base.commit, audited).run()
-    else:
-        problems += _credentials_in_surveys(projects)
+        _compare(projects, found_base.commit, audited)
+    else:  # Unlike a report, a survey can be corrected at any time.
+        for project in projects:
+            problems += credential_problems(project.survey_files)
     try:
         problems += unrecorded_closes(stores, closing_commits(git))
     except Refusal as refusal:
@@ -74,81 +63,68 @@ def audit(start: str | Path = ".", base: str | None = None) -> Audit:
     return audited
 
 
-class _Comparison:
-    """Compares the base commit with the index, and adds what it finds to the audit."""
+def _compare(projects: list[TrackedProject], base: str, audited: Audit) -> None:
+    """Compare the base commit with the index, and add what that shows to the audit."""
+    problems = audited.problems
+    archives = list(_archives_at(projects[0].store, base))
+    old_ids: set[str] = set()
+    for before in archives:
+        old_ids.update(before.archived_ids, before.survey_names)
+        problems += losses(before, projects)
+    problems += leaks(projects, archives)
 
-    def __init__(self, projects: list[TrackedProject], base: str, audited: Audit) -> None:
-        self._projects = projects
-        self._base = base
-        self._audit = audited
-        self._git, top = projects[0].store.git, projects[0].store.root
-        roots = (top, *checkouts.nested_roots(self._git, top, base))
-        self._before = [_archive_at(self._git, root, base) for root in roots]
-        self._old_report_ids: set[str] = set()
-        self._old_survey_ids: set[str] = set()
-        for before in self._before:
-            self._old_report_ids |= before.archived_ids
-            for survey_file in survey_files(before.snapshot).values():
-                self._old_survey_ids.add(id_in(survey_file.content) or "")
-
-    def run(self) -> None:
-        problems = self._audit.problems
-        for before in self._before:
-            losses = Losses(before, self._projects)
-            problems += [*losses.of_reports(), *losses.of_bullets(self._old_survey_ids)]
-        for project in self._projects:
-            problems += runtime_files(project, self._base)
-        problems += leaks(self._projects, self._before)
-
-        unsafe_paths = {p.path for p in problems if p.code == "credential_added"}
-        for project in self._projects:
-            self._note_added(project, unsafe_paths)
-            self._note_outdated(project)
-        problems += _unfounded(self._audit.added)
-        problems += [broken.notice(scout.project) for scout, broken in self._audit.broken]
-        problems += map(_stale_notice, self._audit.stale)
-
-    def _is_old(self, scout: Scout) -> bool:
-        return scout.id in self._old_report_ids or scout.id in self._old_survey_ids
-
-    def _note_added(self, project: TrackedProject, unsafe_paths: set[str]) -> None:
-        reports = {}
-        for scout in project.scouts:
-            if self._is_old(scout) or scout.problems or scout.path in unsafe_paths:
-                continue
-            if isinstance(scout, StoredSurvey):
-                self._audit.added_surveys.append(scout)
-            elif isinstance(scout, StoredReport):
-                reports[scout.id] = scout
-        findings = defaultdict(list)
-        for judgement in check_scouts(project.store.project, list(reports.values())):
-            findings[judgement.claim.id].append(judgement)
-        for report in reports.values():
-            self._audit.added.append(AddedReport(report, findings[report.id]))
-
-    def _note_outdated(self, project: TrackedProject) -> None:
-        """Of the scouts that are in use, note the broken findings and those that are now stale."""
+    unsafe_paths = {problem.path for problem in problems if problem.code == "credential_added"}
+    for project in projects:
         valid = [scout for scout in project.scouts if not scout.problems]
+        added = [s for s in valid if s.id not in old_ids and s.path not in unsafe_paths]
+        _note_added(project.store, added, audited)
         unused = project.archive.retired | {scout.replaces for scout in valid}
-        in_use = {s.id: s for s in valid if self._is_old(s) and s.id not in unused}
-
-        reports = {i: scout for i, scout in in_use.items() if isinstance(scout, StoredReport)}
-        for broken in broken_since(project.store.project, self._git, self._base, reports.values()):
-            self._audit.broken.append(BrokenFinding(reports[broken.judgement.claim.id], broken))
-
-        root = project.store.root
-        then, now = Revision(root, self._git, self._base), Revision(root, self._git, "")
-        touched = [scout for scout in in_use.values() if _is_touched(scout, then, now)]
-        stale_now = _stale_in(now, touched)
-        stale_then = _stale_in(then, stale_now)
-        self._audit.stale.extend(scout for scout in stale_now if scout not in stale_then)
+        in_use = {s.id: s for s in valid if s.id in old_ids and s.id not in unused}
+        _note_broken(project.store, in_use, base, audited)
+        _note_stale(project.store, in_use, base, audited)
 
 
-def _archive_at(git: Git, root: Path, commit: str) -> Archive:
-    """A project's archive with that commit's own settings, since `archive_root` may have moved."""
-    snapshot = Snapshot(git, root, commit)
-    settings = {root / name: content for name, content in snapshot.read(SETTINGS_SCHEMAS).items()}
-    return Archive(inspect_project(root, settings.get)[0], snapshot)
+def _archives_at(store: Store, commit: str) -> Iterator[Archive]:
+    """Each project's archive with that commit's own settings, since `archive_root` may differ."""
+    for root in (store.root, *checkouts.nested_roots(store.git, store.root, commit)):
+        snapshot = Snapshot(store.git, root, commit)
+        settings = {root / name: text for name, text in snapshot.read(SETTINGS_SCHEMAS).items()}
+        yield Archive(inspect_project(root, settings.get)[0], snapshot)
+
+
+def _note_added(store: Store, scouts: Sequence[Scout], audited: Audit) -> None:
+    audited.added_surveys.extend(scout for scout in scouts if isinstance(scout, StoredSurvey))
+    reports = {scout.id: scout for scout in scouts if isinstance(scout, StoredReport)}
+    findings = defaultdict(list)
+    for judgement in check_scouts(store.project, list(reports.values())):
+        claim = judgement.claim
+        findings[claim.id].append(judgement)
+        if judgement.state == "unfounded":
+            what = f"quotes code that was not in {claim.file} when the scout ran"
+            remedy = f"check the scout's advice, or run {scout_command('retract', claim.id)}"
+            problem = Problem("evidence_unfounded", reports[claim.id].path, what, remedy, "warning")
+            audited.problems.append(in_report(problem, ("findings", claim.number, "evidence")))
+    audited.added.extend((report, findings[report.id]) for report in reports.values())
+
+
+def _note_broken(store: Store, scouts: dict[str, Scout], base: str, audited: Audit) -> None:
+    reports = {i: scout for i, scout in scouts.items() if isinstance(scout, StoredReport)}
+    for broken in broken_since(store.project, store.git, base, reports.values()):
+        audited.broken.append((reports[broken.judgement.claim.id], broken))
+        audited.problems.append(broken.notice(store.project))
+
+
+def _note_stale(store: Store, scouts: dict[str, Scout], base: str, audited: Audit) -> None:
+    then, now = Revision(store.root, store.git, base), Revision(store.root, store.git, "")
+    touched = [scout for scout in scouts.values() if _is_touched(scout, then, now)]
+    stale_now = _stale_in(now, touched)
+    stale_then = _stale_in(then, stale_now)
+    for scout in stale_now:
+        if scout not in stale_then:
+            what = f"this change makes {scout.id} stale, so agents are no longer offered it"
+            remedy = f"{scout_command('show', scout.id)} says what has changed"
+            audited.problems.append(Problem("scout_stale", scout.path, what, remedy, "notice"))
+            audited.stale.append(scout)
 
 
 def _is_touched(scout: Scout, then: Revision, now: Revision) -> bool:
@@ -164,27 +140,3 @@ def _stale_in(code: Revision, scouts: Sequence[Scout]) -> list[Scout]:
         return []
     pairs = zip(scouts, standings(scouts[0].project, scouts, code), strict=True)
     return [scout for scout, standing in pairs if standing.is_stale]
-
-
-def _credentials_in_surveys(projects: Iterable[TrackedProject]) -> list[Problem]:
-    """Unlike a report, a survey can be corrected at any time, so this needs no base."""
-    problems = []
-    for project in projects:
-        for path, content, _ in project.survey_files:
-            problems += [problem for _, problem in credentials_in(path, content)]
-    return list(dict.fromkeys(problems))
-
-
-def _unfounded(added: Iterable[AddedReport]) -> Iterator[Problem]:
-    for scout, findings in added:
-        for claim in (finding.claim for finding in findings if finding.state == "unfounded"):
-            what = f"quotes code that was not in {claim.file} when the scout ran"
-            remedy = f"check the scout's advice, or run {scout_command('retract', scout.id)}"
-            problem = Problem("evidence_unfounded", scout.path, what, remedy, "warning")
-            yield in_report(problem, ("findings", claim.number, "evidence"))
-
-
-def _stale_notice(scout: Scout) -> Problem:
-    what = f"this change makes {scout.id} stale, so agents are no longer offered it"
-    remedy = f"{scout_command('show', scout.id)} says what has changed"
-    return Problem("scout_stale", scout.path, what, remedy, "notice")

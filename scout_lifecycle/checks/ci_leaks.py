@@ -1,7 +1,7 @@
 """What a change adds that the commit hook would have kept out, had it run."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from markdown_it.common.utils import unescapeAll
@@ -19,29 +19,26 @@ from scout_lifecycle.schemas.explain import Pointer, field_name
 from scout_lifecycle.store.runtime import is_runtime_file
 from scout_lifecycle.store.scouts import Archive
 from scout_lifecycle.surveys.inert import inert
-from scout_lifecycle.vcs.snapshot import Entry
+from scout_lifecycle.vcs.listing import Entry
 
 _Found = tuple[str, Problem]  # a credential, and the problem that reports it without showing it
 
 
-def leaks(projects: Sequence[TrackedProject], archives_at_base: Sequence[Archive]) -> list[Problem]:
-    """The credentials that the base did not have, and the hidden text in changed surveys."""
-    old_oids: set[str] = set()
-    for before in archives_at_base:
-        old_oids.update(entry.oid for entry in _our_files(before).values())
-
+def leaks(projects: Sequence[TrackedProject], at_base: Sequence[Archive]) -> list[Problem]:
+    """The runtime files and credentials that the base did not have, and new hidden text."""
+    old_oids = _oids(at_base)
     problems: list[Problem] = []
     found: list[_Found] = []
-    kept_oids: set[str] = set()
     for project in projects:
-        entries = _our_files(project.archive)
-        kept_oids.update(entry.oid for entry in entries.values())
-        changed = {name: entry for name, entry in entries.items() if entry.oid not in old_oids}
-        found += _credentials(project, changed)
+        changed = _files_other_than(old_oids, project.archive)
+        problems += _runtime_files(project, at_base[0].snapshot.revision)
         problems += _hidden_text(project, changed)
+        found += _in_reports(project, changed)
+        found += _in_bullets(project, changed)
+        found += _in_other_files(project, changed)
 
     # An old credential blocks no edit and no move of the file that has it.
-    old_text = _text_of_changed(archives_at_base, kept_oids) if found else ""
+    old_text = _text_of_changed(at_base, projects) if found else ""
     for credential, problem in found:
         as_in_json = json.dumps(credential, ensure_ascii=False)[1:-1]
         if credential not in old_text and as_in_json not in old_text:
@@ -49,7 +46,22 @@ def leaks(projects: Sequence[TrackedProject], archives_at_base: Sequence[Archive
     return list(dict.fromkeys(problems))
 
 
-def runtime_files(project: TrackedProject, base: str) -> Iterator[Problem]:
+def in_report(problem: Problem, pointer: Pointer) -> Problem:
+    """Point a problem at a field of its report, as the work tree shows that."""
+    content = files.read_if_present(problem.path) or b""
+    return at_field(problem._replace(field=field_name(pointer)), content, pointer)
+
+
+def _oids(archives: Iterable[Archive]) -> set[str]:
+    return {entry.oid for each in archives for entry in _files_other_than(set(), each).values()}
+
+
+def _files_other_than(oids: set[str], archive: Archive) -> dict[str, Entry]:
+    entries = archive.entries | archive.snapshot.entries([SURVEYS])
+    return {name: entry for name, entry in entries.items() if entry.oid not in oids}
+
+
+def _runtime_files(project: TrackedProject, base: str) -> Iterator[Problem]:
     index, tracked = project.store.index, project.runtime_entries | project.archive.entries
     names = {name for name in tracked if is_runtime_file(project.store.project, name)}
     for name in sorted(names - index.at(base).entries(names).keys()):
@@ -59,32 +71,27 @@ def runtime_files(project: TrackedProject, base: str) -> Iterator[Problem]:
         yield Problem("runtime_tracked", project.archive.path(name), what, remedy)
 
 
-def in_report(problem: Problem, pointer: Pointer) -> Problem:
-    """Point a problem at a field of its report, as the work tree shows that."""
-    content = files.read_if_present(problem.path) or b""
-    return at_field(problem._replace(field=field_name(pointer)), content, pointer)
-
-
-def _our_files(archive: Archive) -> dict[str, Entry]:
-    return archive.entries | archive.snapshot.entries([SURVEYS])
-
-
-def _credentials(project: TrackedProject, entries: dict[str, Entry]) -> Iterator[_Found]:
-    archive = project.archive
+def _in_reports(project: TrackedProject, entries: dict[str, Entry]) -> Iterator[_Found]:
     for scout in project.reports:
-        if archive.name(scout) in entries:
+        if project.archive.name(scout) in entries:
             for pointer, string in _strings(scout.report):
                 for start, end in credentials.spans(string):
                     yield string[start:end], in_report(credential_problem(scout.path), pointer)
 
-    # Of a dossier, only the bullets are ours.
+
+def _in_bullets(project: TrackedProject, entries: dict[str, Entry]) -> Iterator[_Found]:
+    """The rest of a dossier is not ours."""
     for name in sorted(entries.keys() & project.bullets.keys()):
+        path = project.archive.path(name)
         for bullet in project.bullets[name]:
             # An id such as `scout-api-key`, with its colon, would read as the name of a secret.
             shown = unescapeAll(" ".join(bullet.lines).partition(":")[2])
             for start, end in credentials.spans(shown):
-                yield shown[start:end], credential_problem(archive.path(name), bullet.start + 1)
+                yield shown[start:end], credential_problem(path, bullet.start + 1)
 
+
+def _in_other_files(project: TrackedProject, entries: dict[str, Entry]) -> Iterator[_Found]:
+    archive = project.archive
     done = {*map(archive.name, project.reports), *archive.dossiers}
     is_ours = archive.project.is_managed_file
     others = {name: entry for name, entry in entries.items() if name not in done and is_ours(name)}
@@ -104,12 +111,11 @@ def _hidden_text(project: TrackedProject, changed: dict[str, Entry]) -> Iterator
             yield Problem("hidden_text", survey.path, what, remedy, "warning")
 
 
-def _text_of_changed(archives: Sequence[Archive], kept_oids: set[str]) -> str:
+def _text_of_changed(at_base: Sequence[Archive], projects: Sequence[TrackedProject]) -> str:
     """The files that the change edits or removes, as they were and as Markdown showed them."""
-    texts = []
-    for archive in archives:
-        gone = {n: entry for n, entry in _our_files(archive).items() if entry.oid not in kept_oids}
-        for _, content in archive.snapshot.contents(gone):
+    texts, kept = [], _oids(project.archive for project in projects)
+    for archive in at_base:
+        for _, content in archive.snapshot.contents(_files_other_than(kept, archive)):
             text = content.decode(errors="replace")
             texts += [text, unescapeAll(text)]
     return "\n".join(texts)

@@ -24,7 +24,7 @@ class TrackedProject:
         self.store = store
         self.archive = Archive(store.project, store.index)
         self.reports = self.archive.load(self.archive.scouts, with_records=with_records)
-        self.survey_files = survey_files(store.index).values()
+        self.survey_files = list(survey_files(store.index))
         self.surveys = [self._as_stored(survey_file) for survey_file in self.survey_files]
         self.scouts: list[Scout] = [*self.reports, *self.surveys]
         self.closed = closed_features(store.index)

@@ -23,52 +23,50 @@ from scout_lifecycle.store.scouts import (
     StoredReport,
     check_entries,
     draft_notices,
-    open_stores,
     report_names_among,
 )
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.history import Commit
-from scout_lifecycle.vcs.snapshot import staged_changes
-
-
-def check_staged(paths: Sequence[str] = ()) -> tuple[int, list[Problem]]:
-    """How many reports the commit hook would check in all projects, and their problems."""
-    stores = open_stores(as_staged=True)
-    staged = staged_changes(stores[0].git, *map(os.path.abspath, paths))
-    results = [check_commit(store, staged) for store in stores]
-    return sum(checked for checked, _ in results), [p for _, found in results for p in found]
+from scout_lifecycle.vcs.listing import Entry
 
 
 def check_commit(store: Store, staged: Iterable[str]) -> tuple[int, list[Problem]]:
-    """As `check_staged` for one project, given the names that the commit changes."""
+    """How many scouts the hook checks, and their problems, given the names that a commit changes.
+
+    A credential is none of those, since the gate withholds it and lets the commit go on.
+    """
     names = store.index.names_below_root(staged)
-    entries = store.index.entries(report_names_among(store.project, names))
+    reports = store.index.entries(report_names_among(store.project, names))
+    found = []
+    for report in check_entries(store.project, store.index, reports):
+        found += report.problems
+    surveys = store.index.entries(name for name in names if name.startswith(SURVEYS))
+    asked = set()
+    if surveys:
+        from scout_lifecycle.checks.surveys import check_surveys, survey_files
+
+        neighbours = list(survey_files(store.index))
+        asked = {str(store.root / name) for name in surveys} & {each.path for each in neighbours}
+        found += check_surveys(neighbours, asked)
+
     problems = [*store.settings_problems]
-    reports = check_entries(store.project, store.index, entries)
-    for (name, entry), report in zip(entries.items(), reports, strict=True):
-        # What a merge brings in is a teammate's to put right, and `scout ci` tells them so.
-        is_theirs = report.problems and _is_inherited(store, name, entry.oid)
-        problems += as_warnings(report.problems) if is_theirs else report.problems
-    survey_count, survey_problems = _check_surveys(store, names)
-    problems += survey_problems
+    # What a merge brings in is a teammate's to put right, and `scout ci` tells them so.
+    inherited = _inherited_paths(store, reports | surveys) if found else set()
+    for problem in found:
+        problems += as_warnings([problem]) if problem.path in inherited else [problem]
     runtime = [report for report in store.runtime if report.ran_here]
     for stored in runtime:
         problems += stored.problems
-    return len(entries) + survey_count + len(runtime), [*problems, *draft_notices(store.drafts())]
+    return len(reports) + len(asked) + len(runtime), [*problems, *draft_notices(store.drafts())]
 
 
-def _check_surveys(store: Store, names: Sequence[str]) -> tuple[int, list[Problem]]:
-    if not any(name.startswith(SURVEYS) for name in names):
-        return 0, []
-
-    from scout_lifecycle.checks.surveys import check_staged_surveys
-
-    return check_staged_surveys(store, names)
-
-
-def _is_inherited(store: Store, name: str, oid: str) -> bool:
-    parents = (store.index.at(commit) for commit in history.parent_commits(store.git))
-    return any(parent.oids([name]).get(name) == oid for parent in parents)
+def _inherited_paths(store: Store, entries: dict[str, Entry]) -> set[str]:
+    paths = set()
+    for commit in history.parent_commits(store.git):
+        for name, oid in store.index.at(commit).oids(list(entries)).items():
+            if oid == entries[name].oid:
+                paths.add(str(store.root / name))
+    return paths
 
 
 def quick_advisories(stores: Sequence[Store], commits: Sequence[Commit]) -> list[Problem]:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from scout_lifecycle import telemetry
-from scout_lifecycle.agent_hooks.failures import last_failure
 from scout_lifecycle.checks.commit import pending_archival, prunable, quick_advisories
 from scout_lifecycle.checks.outdated import outdated_advisories, prunable_outdated
 from scout_lifecycle.features.branches import as_slug, known_features
@@ -18,7 +17,6 @@ from scout_lifecycle.helpers.roots import is_project
 from scout_lifecycle.helpers.wording import did_you_mean, display_path, scout_command
 from scout_lifecycle.problems import Problem, as_warnings
 from scout_lifecycle.project import Project
-from scout_lifecycle.reading.verdicts import refresh_verdicts
 from scout_lifecycle.scouting.attach_discard import prune_scouts
 from scout_lifecycle.setup.status import setup_problems
 from scout_lifecycle.spikes.spike import prune_spikes, spike_advisories
@@ -37,20 +35,13 @@ def doctor(project: Project) -> list[Problem]:
     """Every advisory for a project and those below it. It changes nothing but a cache."""
     stores = open_stores(project.root)
     problems = [problem for store in stores for problem in store.settings_problems]
-    has_git = stores[0].has_git
-    stores = [stores[0], *(store for store in stores[1:] if not store.settings_problems)]
-    problems += quick_advisories(stores, closing_commits(stores[0].git) if has_git else ())
+    top = stores[0]
+    stores = [top, *(store for store in stores[1:] if not store.settings_problems)]
+    problems += quick_advisories(stores, closing_commits(top.git) if top.has_git else ())
     for store in stores:
-        problems += [problem for scout in store.runtime for problem in scout.problems]
-        problems += [*draft_notices(store.drafts()), *_stranded(store), *differing_copies(store)]
-        problems += [*_invalid_surveys(store), *_private(store), *outdated_advisories(store)]
-        refresh_verdicts(store.project)
-        problems += [*_telemetry(store), *spike_advisories(store.project)]
-        if has_git:
-            problems += [*pending_archival(store), *_leftovers(store), *_runtime_not_ignored(store)]
-    if has_git:
-        problems += setup_problems(stores[0].git, [store.root for store in stores])
-        problems += filter(None, [last_failure(stores[0].root)])
+        problems += _advisories(store)
+    if top.has_git:
+        problems += setup_problems(top.git, [store.root for store in stores])
         problems += _surveys_left_behind(stores)
     return list(dict.fromkeys(as_warnings(problems)))
 
@@ -66,6 +57,22 @@ def prune(project: Project, *, dry_run: bool = False) -> Pruned:
         killed |= cleared.killed
         saved += cleared.saved
     return Pruned(scouts, leftovers, killed, saved)
+
+
+def _advisories(store: Store) -> Iterator[Problem]:
+    for scout in (*store.runtime, *store.surveys.shared, *store.surveys.local.values()):
+        yield from scout.problems
+    yield from draft_notices(store.drafts())
+    yield from _stranded(store)
+    yield from differing_copies(store)
+    yield from _private(store)
+    yield from outdated_advisories(store)
+    yield from _telemetry(store)
+    yield from spike_advisories(store.project)
+    if store.has_git:
+        yield from pending_archival(store)
+        yield from _leftovers(store)
+        yield from _runtime_not_ignored(store)
 
 
 def _stranded(store: Store) -> Iterator[Problem]:
@@ -85,11 +92,6 @@ def _stranded(store: Store) -> Iterator[Problem]:
         archive = scout_command("archive", report.id)
         remedy = f"give it another with {attach}, or archive it as it is with {archive}"
         yield Problem("feature_not_found", report.path, what, remedy)
-
-
-def _invalid_surveys(store: Store) -> Iterator[Problem]:
-    for survey in (*store.surveys.shared, *store.surveys.local.values()):
-        yield from survey.problems
 
 
 def _surveys_left_behind(stores: Sequence[Store]) -> Iterator[Problem]:

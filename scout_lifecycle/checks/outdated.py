@@ -5,6 +5,7 @@ branch and in every work tree.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from scout_lifecycle.anchors.code import Code, Revision, WorkTree
@@ -13,8 +14,9 @@ from scout_lifecycle.evidence.standing import Standing, standings
 from scout_lifecycle.features.reminder import waits_for_a_close
 from scout_lifecycle.features.removal import Withdrawn, stage_clearing
 from scout_lifecycle.helpers.wording import scout_command
-from scout_lifecycle.problems import Problem
+from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project
+from scout_lifecycle.reading.search import list_scouts
 from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.scouts import Store, usable_stores
 from scout_lifecycle.store.set_aside import set_aside
@@ -27,24 +29,19 @@ class Outdated(NamedTuple):
     replaced_by: str | None  # None if it is stale
 
 
-def outdated_scouts(store: Store, *, shared: bool) -> list[Outdated]:
-    """The shared scouts that are outdated, or else the local ones.
-
-    A retired scout is dealt with, and a local one that waits for its close is promised to the team.
-    """
-    scouts = list(store.scouts())
-    if shared:
-        # The team would lose a shared scout, and not have a local one that replaces it.
-        scouts = [scout for scout in scouts if scout.shared]
-        judged = [scout for scout in scouts if not scout.retired]
-    else:
-        judged = [s for s in scouts if not s.shared and not waits_for_a_close(store, s)]
-    replaced_by = _replacements(store, scouts)
-    successors = [store.get(scout_id) for scout_id in replaced_by.values()]
-    stale = {s.id for s in _stale_everywhere(store, list({*judged, *successors}))}
+def outdated_scouts(store: Store) -> list[Outdated]:
+    """A retired scout is dealt with, and a local one that waits for its close is promised."""
+    replaced_by = _replacements(store)
+    suspects = _listed_as_stale(store) | replaced_by.keys() | set(replaced_by.values())
+    scouts = [store.get(scout_id) for scout_id in store.ids if scout_id in suspects]
+    scouts = [scout for scout in scouts if not scout.problems]
+    stale = {scout.id for scout in _stale_everywhere(store, scouts)}
     outdated = []
-    for scout in judged:
+    for scout in scouts:
         successor = replaced_by.get(scout.id)
+        is_left_alone = scout.retired if scout.shared else waits_for_a_close(store, scout)
+        if is_left_alone:
+            continue
         # A successor from a branch that was given up takes no scout with it.
         if successor and successor not in stale:
             outdated.append(Outdated(scout, successor))
@@ -55,14 +52,14 @@ def outdated_scouts(store: Store, *, shared: bool) -> list[Outdated]:
 
 def prunable_outdated(store: Store) -> list[Scout]:
     """The local scouts that are outdated, and past the pruning age."""
-    return [s for s, _ in outdated_scouts(store, shared=False) if is_past_pruning_age(s)]
+    return [s for s, _ in outdated_scouts(store) if not s.shared and is_past_pruning_age(s)]
 
 
 def retire_outdated(project: Project, *, dry_run: bool = False) -> Withdrawn:
     """Stage the removal of the outdated shared surveys, and the retirement of such reports."""
     ids, staged = [], []
     for store in usable_stores(project):
-        scouts = [scout for scout, _ in outdated_scouts(store, shared=True)]
+        scouts = [scout for scout, _ in outdated_scouts(store) if scout.shared]
         ids += [scout.id for scout in scouts]
         staged += stage_clearing(store, scouts, dry_run=dry_run)
     return Withdrawn(ids, staged, reason_withheld=False)
@@ -70,32 +67,41 @@ def retire_outdated(project: Project, *, dry_run: bool = False) -> Withdrawn:
 
 def outdated_advisories(store: Store) -> Iterator[Problem]:
     days = store.project.settings.prune_unattached_after_days
-    fix = scout_command("doctor", "--fix")
-    for outdated in outdated_scouts(store, shared=False):
-        when = "now" if is_past_pruning_age(outdated.scout) else f"once it is {days} days old"
-        yield _advisory(outdated, f"{fix} deletes it {when}")
-    clear = scout_command("retire", "--outdated")
-    for outdated in outdated_scouts(store, shared=True):
-        yield _advisory(outdated, f"{clear} stages the removal or retirement of all such")
+    for scout, successor in outdated_scouts(store):
+        when = "now" if is_past_pruning_age(scout) else f"once it is {days} days old"
+        remedy = f"{scout_command('doctor', '--fix')} deletes it {when}"
+        if scout.shared:
+            clear = scout_command("retire", "--outdated")
+            remedy = f"{clear} stages the removal or retirement of all such"
+        if successor:
+            what = f"{scout.id} is replaced by {successor}"
+            yield Problem("scout_replaced", scout.path, what, remedy, "notice")
+        else:
+            what = f"{scout.id} is stale, on the default branch and in every work tree"
+            yield Problem("scout_stale", scout.path, what, remedy, "notice")
 
 
-def _advisory(outdated: Outdated, remedy: str) -> Problem:
-    scout, successor = outdated
-    if successor:
-        what = f"{scout.id} is replaced by {successor}"
-        return Problem("scout_replaced", scout.path, what, remedy, "notice")
-    what = f"{scout.id} is stale, on the default branch and in every work tree"
-    return Problem("scout_stale", scout.path, what, remedy, "notice")
+def _listed_as_stale(store: Store) -> set[str]:
+    """The index keeps each verdict until its code changes, so most scouts need not be read."""
+    try:
+        return {row["id"] for row in list_scouts(store.project).scouts if row["stale"]}
+    except Refusal:  # This Python's SQLite cannot make an index.
+        return set(store.ids)
 
 
-def _replacements(store: Store, scouts: Sequence[Scout]) -> dict[str, str]:
-    """The id of each of the scouts that another of them replaces, with that one's id."""
-    out_of_use = set_aside(store, among=scouts)
-    replaced_by = {}
-    for scout in scouts:
-        if scout.replaces and out_of_use.get(scout.replaces) == "replaced":
-            replaced_by[scout.replaces] = scout.id
-    return replaced_by
+def _replacements(store: Store) -> dict[str, str]:
+    """The id of each scout that another replaces, with that one's id."""
+    ids, pairs = set(store.ids), []
+    # Only a survey or a local report can replace a scout.
+    for new in map(store.get, sorted(ids & {*store.surveys.copies, *store.valid_runtime})):
+        if new.problems or new.replaces is None or new.replaces not in ids:
+            continue
+        old = store.get(new.replaces)
+        # The team would lose a shared scout, and not have a local one that replaces it.
+        if not old.problems and (new.shared or not old.shared):
+            pairs.append((old, new))
+    out_of_use = set_aside(store, among=set(chain.from_iterable(pairs)))
+    return {old.id: new.id for old, new in pairs if out_of_use.get(old.id) == "replaced"}
 
 
 def _stale_everywhere(store: Store, scouts: Sequence[Scout]) -> list[Scout]:

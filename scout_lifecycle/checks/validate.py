@@ -54,24 +54,27 @@ def validate(paths: Sequence[str] = (), *, staged: bool = False, fix: bool = Fal
     `staged` checks what the commit hook would check, as it is staged. `fix` repairs the files
     that the repairs make valid, and then checks again.
     """
-
-    def check() -> tuple[int, list[Problem]]:
-        if not staged:
-            return check_paths(paths or [str(project_root())])
-
-        from scout_lifecycle.checks.commit import check_staged
-
-        return check_staged(paths)
-
-    checked, problems = check()
+    check = _check_staged if staged else check_paths
+    checked, problems = check(paths)
     require_good_settings(problems)
     fixed = {}
     for path, draft in _repairable(problems if fix else ()).items():
         files.write(Path(path).resolve(), files.json_bytes(draft.value))
         fixed[path] = [str(repair) for repair in draft.repairs]
     if fixed:
-        checked, problems = check()
+        checked, problems = check(paths)
     return Validation(checked, problems, fixed)
+
+
+def _check_staged(paths: Sequence[str]) -> tuple[int, list[Problem]]:
+    from scout_lifecycle.checks.commit import check_commit
+    from scout_lifecycle.store.scouts import open_stores
+    from scout_lifecycle.vcs.snapshot import staged_changes
+
+    stores = open_stores(as_staged=True)
+    staged = staged_changes(stores[0].git, *map(os.path.abspath, paths))
+    numbers, problems = zip(*(check_commit(store, staged) for store in stores), strict=True)
+    return sum(numbers), list(chain.from_iterable(problems))
 
 
 def check_paths(paths: Sequence[str]) -> tuple[int, list[Problem]]:
@@ -81,45 +84,50 @@ def check_paths(paths: Sequence[str]) -> tuple[int, list[Problem]]:
     """
     selection = _Selection()
     here = os.path.join(os.getcwd(), "")
-    for path in dict.fromkeys(paths):
+    for path in dict.fromkeys(paths or [str(project_root())]):
         selection.add(os.path.normpath(path if os.path.isabs(path) else here + path))
     jobs = list(selection.jobs.items())
     problems = [*dict.fromkeys(selection.problems), *_check_on_all_cores(jobs)]
-    if selection.surveys:
-        from scout_lifecycle.checks.surveys import check_survey_paths
+    for folder, surveys in sorted(selection.surveys.items()):
+        from scout_lifecycle.checks.surveys import check_on_disk
 
-        problems += check_survey_paths(selection.surveys)
-    return len(jobs) + len(selection.surveys), problems
+        problems += check_on_disk(folder, surveys)
+    return len(jobs) + sum(map(len, selection.surveys.values())), problems
 
 
 def remedies(problems: Sequence[Problem]) -> list[str]:
     """Lines for a person, with the commands that get past these problems."""
     problems = [problem for problem in problems if problem.level == "error"]
     repaired = list(_repairable(problems))
-    faulty = dict.fromkeys(problem.path for problem in problems if problem.code in _REPORT_FAULTS)
-    to_stage, to_correct, selection = [], [], _Selection()
-    for path in filter(os.path.lexists, faulty):
-        place = selection.place_of(path)
-        if place is None:
-            continue
-        if place.slug:
-            # If an archived file is valid on disk, the fault is in its staged copy.
-            if path in repaired or not check_file(path, place).problems:
-                to_stage.append(path)
-        elif path not in repaired:
-            to_correct.append(Path(path))
     lines = []
     if repaired:
         named = map(display_path, repaired) if len(repaired) <= _MOST_NAMED else ()
         fix = scout_command("validate", "--fix", *named)
         lines.append(f"To repair {count(len(repaired), 'file')}, run {fix}")
+    to_stage, to_correct = _left_to_do(problems, repaired)
     if to_stage:
         add = command("git", "add", *map(display_path, to_stage))
         lines.append(f"Stage what is corrected with {add}")
-    for file in to_correct[:_MOST_NAMED]:
+    for file in map(Path, to_correct[:_MOST_NAMED]):
         drop = scout_command("discard", file.stem)
         lines.append(f"Correct {file.name} by hand, or delete it with {drop}")
     return lines
+
+
+def _left_to_do(problems: Sequence[Problem], repaired: list[str]) -> tuple[list[str], list[str]]:
+    """After the repairs: the archived reports to stage, and the runtime ones to correct."""
+    faulty = dict.fromkeys(problem.path for problem in problems if problem.code in _REPORT_FAULTS)
+    to_stage, to_correct, selection = [], [], _Selection()
+    for path in filter(os.path.lexists, faulty):
+        place, _ = selection.folder(os.path.dirname(path))
+        if place is None:
+            continue
+        # If an archived file is valid on disk, the fault is in its staged copy.
+        if place.slug and (path in repaired or not check_file(path, place).problems):
+            to_stage.append(path)
+        elif not place.slug and path not in repaired:
+            to_correct.append(path)
+    return to_stage, to_correct
 
 
 class _Selection:
@@ -127,19 +135,19 @@ class _Selection:
 
     def __init__(self) -> None:
         self.jobs: dict[str, ScoutFolder | None] = {}
-        self.surveys: set[str] = set()
+        self.surveys: dict[str, set[str]] = {}  # by folder
         self.problems: list[Problem] = []
         self._project = cache(self._open_project)
-        self._folder = cache(self._inspect_folder)
+        self.folder = cache(self._inspect_folder)
 
     def add(self, path: str) -> None:
         folder, _, name = path.rpartition(os.sep)
         if name in _SETTINGS_BY_NAME:
             self._add_settings(Path(path))
         elif name.endswith(".md") and not os.path.isdir(path):
-            self.surveys.add(path)
+            self.surveys.setdefault(folder, set()).add(path)
         elif name.endswith(".json") or not os.path.isdir(path):
-            place, drafts = self._folder(folder)
+            place, drafts = self.folder(folder)
             if name in drafts:
                 from scout_lifecycle.store.scouts import draft_notices
 
@@ -149,10 +157,6 @@ class _Selection:
         else:
             for scout in self._scouts_below(Path(path).resolve()):
                 self.add(scout)
-
-    def place_of(self, path: str) -> ScoutFolder | None:
-        """Which folder of ours a file lies in, whether its project's settings are good or bad."""
-        return self._folder(os.path.dirname(path))[0]
 
     def _scouts_below(self, folder: Path) -> list[str]:
         # Checking named files needs none of these, and starts 5 ms sooner without them.

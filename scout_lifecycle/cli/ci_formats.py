@@ -15,7 +15,13 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from scout_lifecycle import __version__
-from scout_lifecycle.cli.output import Result, print_document, print_lines, problem_line
+from scout_lifecycle.cli.output import (
+    Result,
+    plain_lines,
+    print_document,
+    print_lines,
+    problem_line,
+)
 from scout_lifecycle.helpers.escape import markdown, printable
 from scout_lifecycle.helpers.wording import count
 from scout_lifecycle.problems import Problem
@@ -158,7 +164,7 @@ def _with_fingerprints(problems: Sequence[Problem]) -> Iterator[tuple[Problem, s
 def _markdown_page(result: Result) -> Iterator[str]:
     """The blocks of a Markdown page: the outcome, the problems, then the command's review."""
     yield "## Scouts"
-    yield from (markdown(line if isinstance(line, str) else line.text) for line in result.lines)
+    yield from map(markdown, plain_lines(result.lines))
     # Every notice is about a scout that the change outdates, and the review lists those itself.
     problems = [p for p in result.problems if not (result.review and p.level == "notice")]
     rows = [
