@@ -184,3 +184,14 @@ def test_the_agent_hooks_of_version_2_work_until_init_is_run(tmp_path):
     repo.shell(entry["hooks"][0]["command"], stdin=json.dumps(stop))
     (kept,) = repo.listed() - ids
     assert "The receipt is made last" in repo.scout("show", kept).stdout
+
+
+def test_a_report_of_version_2_that_someone_deleted_stays_deleted(tmp_path):
+    repo = unpack(tmp_path, 2)
+    waiting = by_first_word(repo)["Waiting"]["id"]
+    (repo.path / RUNTIME / f"{waiting}.json").unlink()
+    ids = repo.listed()
+    assert waiting not in ids
+    repo.commit_all()
+    repo.git("clean", "-fdxq", "-e", ".env")
+    assert repo.listed() == ids

@@ -3,7 +3,6 @@
 The state lock keeps `scout commit` from racing a change to a report.
 """
 
-import shutil
 from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple
 
@@ -17,7 +16,7 @@ from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project, retraction
 from scout_lifecycle.reading.indexing import erase_deleted_scouts
 from scout_lifecycle.reports.check import check_file
-from scout_lifecycle.store import drafts
+from scout_lifecycle.store import drafts, older
 from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.scouts import (
     Store,
@@ -73,8 +72,8 @@ def discard(project: Project, scout_id: str, *more_ids: str, dry_run: bool = Fal
     A copy that is staged, and that no commit has yet, goes too.
     """
     ids = list(dict.fromkeys([scout_id, *more_ids]))
-    store = choose_store(project, lambda store: scout_id in _local_ids(store))
-    local = _local_ids(store)
+    store = choose_store(project, lambda store: scout_id in _erasable_ids(store))
+    local = _erasable_ids(store)
     for given in ids:
         if given not in local and given in store.ids:
             remedy = f"to take it out of git, run {scout_command('retract', given)}"
@@ -115,6 +114,11 @@ def _local_ids(store: Store) -> set[str]:
     return {*draft_ids, *(report.id for report in store.runtime), *store.surveys.local}
 
 
+def _erasable_ids(store: Store) -> set[str]:
+    shelf = store.folders.shelf
+    return _local_ids(store).union(shelf.ids() if shelf else ())
+
+
 def _attachable(store: Store, scout_id: str, slug: str) -> StoredReport:
     if scout_id in store.retracted:
         message = f"{scout_id} was retracted, so it would not be archived"
@@ -146,15 +150,15 @@ def _erase_traces(store: Store, ids: Sequence[str]) -> list[Problem]:
     """Erase what else has a deleted scout's words, in every work tree."""
     erase_deleted_scouts(store.project)
     problems = []
-    for folder in store.work_tree_folders:
+    for folder in store.folders.of_work_trees:
         _erase_set_aside_text(folder.project, ids)
         if fault := telemetry.erase(folder.project, ids):
             path = str(folder.project.root / telemetry.DATABASE)
             what = f"may still have the question, since it could not be changed ({fault})"
             remedy = "stop any program that holds it, and delete the file with its -wal file"
             problems.append(Problem("telemetry_unavailable", path, what, remedy, "warning"))
-    if store.has_git:  # Release 0.2.0 kept each sub-agent's task here.
-        shutil.rmtree(store.git.common_dir / "scout-sessions", ignore_errors=True)
+    if store.has_git:
+        older.erase_tasks(store.git.common_dir)
     return problems
 
 

@@ -22,7 +22,7 @@ from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project, Settings
 from scout_lifecycle.reports.check import ScoutFolder, check_file, report_names
 from scout_lifecycle.schemas.check import parse_json
-from scout_lifecycle.store.runtime import RuntimeFolder
+from scout_lifecycle.store import older
 
 Session = dict[str, Any]
 
@@ -279,8 +279,7 @@ def _was_stored_by_us(project: Project, scout_id: str) -> bool:
         return True
     if _record_path(project, scout_id, committed=False).exists():
         return False
-    # A report that version 0.2.0 captured has no prep record at all.
-    return os.path.exists(RuntimeFolder(project, "this work tree").record_path(scout_id))
+    return older.was_captured(project, scout_id)
 
 
 def _looks_committed(project: Project, scout_id: str) -> bool:

@@ -9,6 +9,9 @@ from scout_lifecycle.project import Project
 from scout_lifecycle.reports.check import Report
 
 Kind = Literal["survey", "report"]
+# How far a local scout has come on its way to git.
+# A commit has "passed over" a survey that was no longer worth sharing.
+State = Literal["new", "reminded", "passed over", "staged"]
 
 
 class Source(Protocol):
@@ -22,6 +25,9 @@ class Source(Protocol):
 
     @property
     def retired(self) -> Container[str]: ...
+
+    @property
+    def archived_ids(self) -> Container[str]: ...
 
 
 class Scout(ABC):
@@ -94,6 +100,11 @@ class Scout(ABC):
     @abstractmethod
     def replaces(self) -> str | None:
         """The id of the scout that it brings up to date."""
+
+    @property
+    @abstractmethod
+    def state(self) -> State:
+        """How far this machine's copy has come."""
 
     @property
     def repeats(self) -> str | None:

@@ -1,7 +1,7 @@
 """The scouts that are kept and not offered, whatever has become of their code."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from scout_lifecycle.project import RETIRED, RETRACTED, SURVEYS
@@ -26,13 +26,19 @@ def set_aside(store: Store, among: Iterable[Scout] | None = None) -> dict[str, R
         if reason := own_reason(scout):
             reasons[scout.id] = reason
     # A scout gives way only to one that is offered in its place.
-    in_use = [scout for scout in scouts if scout.id not in reasons]
-    ids_in_use = {scout.id for scout in in_use}
-    for scout in in_use:
-        if scout.replaces in ids_in_use:
-            reasons[scout.replaces] = "replaced"
-        if scout.repeats in ids_in_use:
-            reasons[scout.id] = "repeats"
+    in_use = [(s.id, s.replaces, s.repeats) for s in scouts if s.id not in reasons]
+    return reasons | superseded(in_use)
+
+
+def superseded(in_use: Sequence[tuple[str, str | None, str | None]]) -> dict[str, Reason]:
+    """The scouts that give way. Each row has an id, what it replaces and what it repeats."""
+    ids = {scout_id for scout_id, _, _ in in_use}
+    reasons: dict[str, Reason] = {}
+    for scout_id, replaces, repeats in in_use:
+        if replaces in ids:
+            reasons[replaces] = "replaced"
+        if repeats in ids:
+            reasons[scout_id] = "repeats"
     return reasons
 
 

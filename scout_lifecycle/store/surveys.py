@@ -9,7 +9,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
+from typing import TYPE_CHECKING, NamedTuple, get_args
 
 from scout_lifecycle.helpers import clock, files, roots
 from scout_lifecycle.helpers.wording import display_path
@@ -17,15 +17,12 @@ from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import SURVEYS
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.schemas.check import unreadable
-from scout_lifecycle.store.model import Scout, Source
+from scout_lifecycle.store.model import Scout, Source, State
 from scout_lifecycle.vcs.git import Git, literal
 
 if TYPE_CHECKING:  # Most commits read only the records, so the survey's format loads on demand.
     from scout_lifecycle.anchors.model import Anchors
     from scout_lifecycle.surveys.file import Survey
-
-# A commit has "passed over" a survey that was no longer worth sharing.
-State = Literal["new", "reminded", "passed over", "staged"]
 
 _RECORD = {
     "state": get_args(State),
@@ -141,6 +138,10 @@ class StoredSurvey(Scout):
     @property
     def replaces(self) -> str | None:
         return self.survey.replaces
+
+    @property
+    def state(self) -> State:
+        return self.record.state if self.record else "new"
 
     @property
     def repeats(self) -> str | None:

@@ -186,19 +186,58 @@ def test_with_no_remote_a_reset_past_a_close_loses_no_report(hooked):
     assert len(hooked.listed()) == 101
 
 
-def test_many_archived_reports_are_cleared_once_the_default_branch_has_them_whole(hooked, tmp_path):
-    hooked.git("clone", "--bare", ".", tmp_path / "remote.git")
-    hooked.git("remote", "add", "origin", tmp_path / "remote.git")
-    hooked.git("fetch")
+@pytest.fixture
+def many_closed(hooked):
+    """A repository with no remote, in which the last commits closed a feature of many reports."""
     for number in range(100):
         hooked.add_scout(id=f"whole-{number}")
     hooked.add_scout(id="withheld", findings=[finding(evidence="pin = 4711  # not in git")])
     hooked.add_scout(id="waiting", feature_slug="search")
+    hooked.git("tag", "before")
     hooked.commit_all("feature:close checkout")
-    hooked.commit_all("Not pushed yet")
-    assert len(list((hooked.path / RUNTIME).glob("[!.]*.json"))) == 102
-    hooked.git("push", "origin", "main")
+    hooked.commit_all("A later commit")
+    return hooked
+
+
+def in_runtime_folder(repo):
+    return {path.stem for path in (repo.path / RUNTIME).glob("[!.]*.json")}
+
+
+def test_of_many_reports_a_commit_reads_only_those_that_history_lacks(many_closed):
+    assert in_runtime_folder(many_closed) == {"withheld", "waiting"}
+    assert many_closed.scout("validate", "--staged", "--json").json["checked"] == 2
+    assert len(many_closed.listed()) == 102
+
+
+@pytest.mark.parametrize("mode", ["--hard", "--mixed"])
+def test_cleared_reports_are_archived_again_after_a_reset(many_closed, mode):
+    archived = many_closed.archived()
+    many_closed.git("reset", mode, "before")
+    assert len(many_closed.listed()) == 102
+    many_closed.mark_done()
+    many_closed.git("commit", "-m", "Close again", REGISTRY)
+    assert many_closed.archived() == archived
+
+
+def test_discard_erases_a_cleared_report(many_closed):
+    assert many_closed.scout("discard", "whole-42", "--json").codes == ["scout_shared"]
+    many_closed.git("reset", "--hard", "before")
+    assert "whole-42" not in many_closed.listed()
+    assert copies_in_git(many_closed, "whole-42") == []
+
+
+def test_an_aborted_close_of_many_clears_nothing(hooked):
+    for number in range(101):
+        hooked.add_scout(id=f"whole-{number}")
+    hooked.mark_done()
+    for _ in range(2):
+        hooked.run("git", "commit", "-a", env={"GIT_EDITOR": "false"}, expect=1)
+    assert len(in_runtime_folder(hooked)) == 101
+
+
+def test_a_scout_outlives_the_folder_of_scouts_alone(hooked):
+    first = hooked.ask()
+    shutil.rmtree(hooked.path / RUNTIME)
+    hooked.add_scout()
     hooked.commit_all()
-    left = {path.stem for path in (hooked.path / RUNTIME).glob("[!.]*.json")}
-    assert (left, copies_in_git(hooked, "whole-")) == ({"withheld", "waiting"}, [])
-    assert len(hooked.listed()) == 102
+    assert hooked.listed() == {first, ID}
