@@ -8,6 +8,7 @@ sub-scouts that a session has used are counted in a state file, which AIOSON sha
 """
 
 import os
+import re
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -17,9 +18,9 @@ from typing import Any, NamedTuple
 from scout_lifecycle import schemas
 from scout_lifecycle.helpers import clock, files, locks
 from scout_lifecycle.helpers.files import has_shape, parse_record, read_record
-from scout_lifecycle.helpers.wording import display_path
+from scout_lifecycle.helpers.wording import display_path, scout_command
 from scout_lifecycle.problems import Problem, Refusal
-from scout_lifecycle.project import Project, Settings
+from scout_lifecycle.project import Project, Settings, find_root
 from scout_lifecycle.reports.check import ScoutFolder, check_file, report_names
 from scout_lifecycle.schemas.check import parse_json
 from scout_lifecycle.store import older
@@ -195,6 +196,25 @@ def draft_ids(project: Project) -> set[str]:
     # AIOSON notes a retry for any report that its own rules reject, even one that we have stored.
     uncommitted -= {i for i in retried - committed if _was_stored_by_us(project, i)}
     return {i for i in uncommitted if i in still_listed or not _looks_committed(project, i)}
+
+
+def draft_notices(paths: Iterable[str]) -> list[Problem]:
+    notices = []
+    for path in paths:
+        root = find_root(os.path.dirname(path))
+        project = [] if root == find_root() else [display_path(root)]
+        finish = scout_command("commit", *project, "--input", display_path(path))
+        drop = scout_command("discard", Path(path).stem)
+        what = "is a draft that was never committed, so it is neither checked nor archived"
+        remedy = f"finish it with {finish}, or drop it with {drop}"
+        notices.append(Problem("draft_uncommitted", path, what, remedy, "notice"))
+    return notices
+
+
+def slug_in_id(scout_id: str) -> str | None:
+    """The feature in an id that `scout prep` made, for a draft or an invalid report."""
+    match = re.fullmatch(r"scout-(.+)-\d{4}-\d\d-\d\d-[0-9a-f]{6}", scout_id)
+    return match[1] if match else None
 
 
 def find_record(project: Project, scout_id: object) -> PrepRecord | None:

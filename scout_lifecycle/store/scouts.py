@@ -12,7 +12,6 @@ Both give a report as a `StoredReport`. The rules for surveys are in `surveys.py
 """
 
 import os
-import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -26,7 +25,6 @@ from scout_lifecycle.project import (
     RETRACTED,
     SETTINGS_AND_REGISTRY,
     Project,
-    find_root,
     inspect_project,
     project_root,
     require_good_settings,
@@ -38,6 +36,8 @@ from scout_lifecycle.store.archive import Archive as Archive
 from scout_lifecycle.store.archive import check_entries as check_entries
 from scout_lifecycle.store.archive import report_names_among as report_names_among
 from scout_lifecycle.store.drafts import draft_ids, set_record_feature
+from scout_lifecycle.store.drafts import draft_notices as draft_notices
+from scout_lifecycle.store.drafts import slug_in_id as slug_in_id
 from scout_lifecycle.store.folders import Folders
 from scout_lifecycle.store.journal import Journal
 from scout_lifecycle.store.model import Scout, State
@@ -378,12 +378,6 @@ def _marked_ids(folder: Path) -> set[str]:
     return {name.removesuffix(".md") for name in names if name.endswith(".md")}
 
 
-def slug_in_id(scout_id: str) -> str | None:
-    """The feature in an id that `scout prep` made, for a draft or an invalid report."""
-    match = re.fullmatch(r"scout-(.+)-\d{4}-\d\d-\d\d-[0-9a-f]{6}", scout_id)
-    return match[1] if match else None
-
-
 def archive_folders(project: Project) -> Iterator[tuple[str, str]]:
     """Each feature's slug, with a folder of the work tree that may hold its archived scouts."""
     for before, after in project.archive_layouts():
@@ -409,16 +403,3 @@ def still_a_draft(store: Store, scout_id: str) -> Refusal:
     draft = display_path(store.project.runtime_scout(scout_id))
     commit = scout_command("commit", "--input", draft)
     return Refusal("input_invalid", f"{scout_id} is still a draft; run {commit} first")
-
-
-def draft_notices(paths: Iterable[str]) -> list[Problem]:
-    notices = []
-    for path in paths:
-        root = find_root(os.path.dirname(path))
-        project = [] if root == find_root() else [display_path(root)]
-        finish = scout_command("commit", *project, "--input", display_path(path))
-        drop = scout_command("discard", Path(path).stem)
-        what = "is a draft that was never committed, so it is neither checked nor archived"
-        remedy = f"finish it with {finish}, or drop it with {drop}"
-        notices.append(Problem("draft_uncommitted", path, what, remedy, "notice"))
-    return notices
