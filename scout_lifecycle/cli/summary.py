@@ -23,7 +23,10 @@ def summary_command(args: Namespace) -> Result:
     known_costs = [dollars for dollars in summary.costs if dollars is not None]
     data = {
         **summary.counts._asdict(),
-        **summary.use._asdict(),
+        "kept": summary.kept,
+        "offered": summary.offered,
+        "opened": summary.opened,
+        "not_kept": summary.not_kept,
         "features": [
             {"feature_slug": slug, **counts._asdict(), "latest_questions": questions}
             for slug, counts, questions in summary.features
@@ -50,10 +53,10 @@ def _table(features: Sequence[FeatureSummary]) -> Table:
 
 
 def _totals(summary: Summary) -> Iterator[str]:
-    use = summary.use
-    if use.kept:
-        yield f"{count(use.kept, 'scout')} kept, {use.offered:,} offered, {use.opened:,} opened"
-    for reason, number in use.not_kept.items():
+    if summary.kept:
+        kept = count(summary.kept, "scout")
+        yield f"{kept} kept, {summary.offered:,} offered, {summary.opened:,} opened"
+    for reason, number in summary.not_kept.items():
         yield f"{count(number, 'answer')} not kept: {reason}"
     yield f"In all: {_in_words(summary.counts)}"
     if summary.costs:

@@ -17,6 +17,7 @@ _SHORT_DEFINITION = 60
 _NEAR = 15
 _BRIEF_ENOUGH = 4000  # While the section is shorter than this, it shows distant changes too.
 _MOST_RANGES = 8
+_LAST_LINE = 80  # characters, to say how many changes are left out
 
 
 class _Change:
@@ -24,25 +25,24 @@ class _Change:
 
     def __init__(self, verdict: Verdict, hunks: list[Hunk], cited: Sequence[range]) -> None:
         self._verdict = verdict
-        self._hunks = hunks
-        self.near = [hunk for hunk in hunks if self._is_near(hunk, cited)]
-        self.distant = [hunk for hunk in hunks if hunk not in self.near]
+        self._cited = cited
+        self.hunks = hunks
         self.shown: list[Hunk] = []
 
     def text(self) -> str:
         line = f"- {_described(self._verdict)}"
-        if left_out := [hunk for hunk in self._hunks if hunk not in self.shown]:
+        if left_out := [hunk for hunk in self.hunks if hunk not in self.shown]:
             line += f", {'also ' if self.shown else ''}at {_ranges(left_out)}"
         if not self.shown:
             return line
         diff = "\n".join(hunk.text for hunk in sorted(self.shown))
         return f"{line}\n{fenced(diff, 'diff')}"
 
-    def _is_near(self, hunk: Hunk, cited: Sequence[range]) -> bool:
+    def is_near(self, hunk: Hunk) -> bool:
         today = self._verdict.today
         if today is None or today.last - today.first < _SHORT_DEFINITION:
             return True
-        for lines in (*cited, range(today.first, today.first + 1)):
+        for lines in (*self._cited, range(today.first, today.first + 1)):
             if hunk.first - _NEAR < lines.stop and lines.start <= hunk.last + _NEAR:
                 return True
         return False
@@ -54,24 +54,22 @@ def section(standing: Standing, code: Code, room: int) -> str:
     if not changes:
         return ""
     size = len(_HEADING + _OF_DIFFS) + sum(len(change.text()) + 2 for change in changes)
-    near = [(hunk, change) for change in changes for hunk in change.near]
-    size += _show_shortest(near, room - size)
-    distant = [(hunk, change) for change in changes for hunk in change.distant]
-    size += _show_shortest(distant, min(room, _BRIEF_ENOUGH) - size)
-    spare = room - size
+    size += _show_shortest(changes, room - size, near=True)
+    size += _show_shortest(changes, min(room, _BRIEF_ENOUGH) - size, near=False)
     items = [change.text() for change in changes]
-    left_out = 0
-    while spare < 0 and items:
-        spare += len(items.pop()) - (0 if left_out else 80)  # The last line needs room too.
-        left_out += 1
-    if left_out:
-        items.append(f"- {left_out} more do not fit here; `--json` lists them")
+    if size > room:
+        while items and size + _LAST_LINE > room:
+            size -= len(items.pop())
+        items.append(f"- {len(changes) - len(items)} more do not fit here; `--json` lists them")
     has_diffs = any(change.shown for change in changes)
     return _HEADING + (_OF_DIFFS if has_diffs else "") + "\n".join(items)
 
 
-def _show_shortest(hunks: list[tuple[Hunk, _Change]], room: int) -> int:
-    """Show as many of the hunks as fit, and return the characters that this adds."""
+def _show_shortest(changes: list[_Change], room: int, *, near: bool) -> int:
+    """Show as many near or distant hunks as fit, and return the characters that this adds."""
+    hunks = []
+    for change in changes:
+        hunks += [(hunk, change) for hunk in change.hunks if change.is_near(hunk) == near]
     added = 0
     for hunk, change in sorted(hunks, key=lambda pair: len(pair[0].text)):
         before = len(change.text())
@@ -85,19 +83,22 @@ def _show_shortest(hunks: list[tuple[Hunk, _Change]], room: int) -> int:
 
 
 def _changes(standing: Standing, code: Code) -> Iterator[_Change]:
-    verdicts = [v for v in standing.followed.verdicts if v.state != "unchanged" or _is_renamed(v)]
-    files = {verdict.today.file for verdict in verdicts if verdict.today}
-    private = Sources(code.root, code.git).private(files)
+    verdicts = standing.followed.verdicts
     changed = [v.today for v in verdicts if v.state == "changed" and v.today]
+    private = Sources(code.root, code.git).private(today.file for today in changed)
     for verdict in verdicts:
-        today, hunks, cited = verdict.today, [], []
+        then, today = verdict.anchor, verdict.today
         if verdict.state == "changed" and today and today.file not in private:
-            hunks = diff(verdict.anchor, standing.anchors.blobs[verdict.anchor.file], today, code)
+            hunks = diff(then, standing.anchors.blobs[then.file], today, code)
             hunks = [hunk for hunk in hunks if not _is_of_an_inner_one(hunk, today, changed)]
-            for place in standing.followed.places:
-                if place.file == today.file and place.first and place.last:
-                    cited.append(range(place.first, place.last + 1))
-        yield _Change(verdict, hunks, cited)
+            yield _Change(verdict, hunks, _cited_in(today.file, standing))
+        elif verdict.state != "unchanged" or _is_renamed(verdict):
+            yield _Change(verdict, [], [])
+
+
+def _cited_in(file: str, standing: Standing) -> list[range]:
+    places = [place for place in standing.followed.places if place.file == file]
+    return [range(place.first, place.last + 1) for place in places if place.first and place.last]
 
 
 def _is_of_an_inner_one(hunk: Hunk, outer: Anchor, changed: Sequence[Anchor]) -> bool:

@@ -12,11 +12,12 @@ from scout_lifecycle.store.drafts import draft_ids, find_record
 from scout_lifecycle.store.scouts import Store, StoredReport, open_stores
 
 _LATEST_QUESTIONS = 3
-_OUTCOME_AFTER = {
-    "prepared": None,
-    "committed": "committed",
-    "captured": "committed",
-    "retry_exhausted": "failed",
+# What each event says of its scout. Only version 0.2.0 recorded a capture.
+_FACTS_AFTER = {
+    "prepared": [],
+    "committed": ["committed"],
+    "captured": ["committed", "captured"],
+    "retry_exhausted": ["failed"],
 }
 
 
@@ -35,20 +36,14 @@ class FeatureSummary(NamedTuple):
     latest_questions: list[str]
 
 
-class Use(NamedTuple):
-    """What has become of the agents' answers on this machine."""
-
-    kept: int  # the scouts that exist
-    offered: int  # those of them that an agent was ever offered
-    opened: int  # those of them whose brief was ever printed
-    not_kept: dict[str, int]  # the other answers, by reason, the commonest first
-
-
 class Summary(NamedTuple):
     counts: Counts
     features: list[FeatureSummary]  # the one with the newest scout first
     costs: list[float | None]  # in dollars, for each run of an agent; None where it is not known
-    use: Use
+    kept: int  # the scouts that exist
+    offered: int  # those of them that an agent on this machine was ever offered
+    opened: int  # those of them whose brief was ever printed
+    not_kept: dict[str, int]  # the agents' other answers, by reason, the commonest first
 
 
 class _Dispatched(NamedTuple):
@@ -56,18 +51,16 @@ class _Dispatched(NamedTuple):
     slug: str | None
     question: str | None
     seconds: float
-    outcome: str | None = None
-    archived: bool = False
-    captured: bool = False
-    is_kept: bool = False
+    facts: list[str]  # "kept", and the names of the counts to which it adds one
 
 
 def summarize(project: Project, last: int | None = None) -> Summary:
     """Count the scouts of a project and those below it, or only those of the `last` features."""
+    root = str(project.root)
     scouts: list[_Dispatched] = []
     costs: list[float | None] = []
-    times_offered = Counter(hook_log.totals(str(project.root), "offered"))
-    for store in open_stores(project.root):
+    times_offered = Counter(hook_log.totals(root, "offered"))
+    for store in open_stores(root):
         events = telemetry.events(store.project)
         scouts += _dispatched(store, events)
         costs += _costs(events)
@@ -82,27 +75,25 @@ def summarize(project: Project, last: int | None = None) -> Summary:
         counts = _counts(of_feature, times_offered)
         features.append(FeatureSummary(slug, counts, questions[:_LATEST_QUESTIONS]))
         counted += of_feature
-    use = _use(str(project.root), counted, times_offered)
-    return Summary(_counts(counted, times_offered), features, costs, use)
 
-
-def _counts(scouts: Sequence[_Dispatched], times_offered: Counter[str]) -> Counts:
-    return Counts(
-        dispatched=len(scouts),
-        committed=sum(scout.outcome == "committed" for scout in scouts),
-        failed=sum(scout.outcome == "failed" for scout in scouts),
-        archived=sum(scout.archived for scout in scouts),
-        captured=sum(scout.captured for scout in scouts),
-        recalled=sum(times_offered[scout.id] for scout in scouts),
+    kept = {scout.id for scout in counted if "kept" in scout.facts}
+    return Summary(
+        counts=_counts(counted, times_offered),
+        features=features,
+        costs=costs,
+        kept=len(kept),
+        offered=len(kept.intersection(times_offered)),
+        opened=len(kept.intersection(hook_log.totals(root, "opened"))),
+        not_kept=dict(Counter(hook_log.totals(root, "not kept")).most_common()),
     )
 
 
-def _use(root: str, scouts: Sequence[_Dispatched], times_offered: Counter[str]) -> Use:
-    kept = {scout.id for scout in scouts if scout.is_kept}
-    offered = kept.intersection(times_offered)
-    opened = kept.intersection(hook_log.totals(root, "opened"))
-    not_kept = Counter(hook_log.totals(root, "not kept")).most_common()
-    return Use(len(kept), len(offered), len(opened), dict(not_kept))
+def _counts(scouts: Sequence[_Dispatched], times_offered: Counter[str]) -> Counts:
+    tally = Counter(dispatched=len(scouts))
+    for scout in scouts:
+        tally.update(set(scout.facts))
+        tally["recalled"] += times_offered[scout.id]
+    return Counts(*(tally[name] for name in Counts._fields))
 
 
 def _costs(events: Sequence[dict[str, Any]]) -> Iterator[float | None]:
@@ -113,42 +104,41 @@ def _costs(events: Sequence[dict[str, Any]]) -> Iterator[float | None]:
 
 
 def _dispatched(store: Store, events: Sequence[dict[str, Any]]) -> list[_Dispatched]:
-    scouts = _from_events(events)
-    for scout in _from_files(store):
-        was_captured = scout.id in scouts and scouts[scout.id].captured
-        scouts[scout.id] = scout._replace(captured=scout.captured or was_captured)
+    """The last word on each scout counts, and its files have that after its events."""
+    scouts: dict[str, _Dispatched] = {}
+    for scout in (*_from_events(events), *_from_files(store)):
+        if scout.id in scouts and "captured" in scouts[scout.id].facts:
+            scout.facts.append("captured")
+        scouts[scout.id] = scout
     return [scout for scout in scouts.values() if scout.id not in store.retracted]
 
 
-def _from_events(events: Sequence[dict[str, Any]]) -> dict[str, _Dispatched]:
-    scouts: dict[str, _Dispatched] = {}
+def _from_events(events: Sequence[dict[str, Any]]) -> Iterator[_Dispatched]:
+    first_events: dict[str, dict[str, Any]] = {}
     for event in events:
         action, scout_id = _text(event, "action"), _text(event, "id")
-        if not scout_id or action not in _OUTCOME_AFTER:
-            continue
-        if scout_id not in scouts:
-            slug, question = _text(event, "feature_slug"), _text(event, "question")
-            seconds = clock.seconds(event["created_at"]) or 0
-            scouts[scout_id] = _Dispatched(scout_id, slug, question, seconds)
-        scout = scouts[scout_id]
-        is_captured = scout.captured or action == "captured"
-        scouts[scout_id] = scout._replace(outcome=_OUTCOME_AFTER[action], captured=is_captured)
-    return scouts
+        if scout_id and action in _FACTS_AFTER:
+            first = first_events.setdefault(scout_id, event)
+            slug, question = _text(first, "feature_slug"), _text(first, "question")
+            seconds = clock.seconds(first["created_at"]) or 0
+            yield _Dispatched(scout_id, slug, question, seconds, list(_FACTS_AFTER[action]))
 
 
 def _from_files(store: Store) -> Iterator[_Dispatched]:
     for scout_id in draft_ids(store.project):
         if record := find_record(store.project, scout_id):
             slug, question = map(record.identity.get, ("feature_slug", "question"))
-            yield _Dispatched(scout_id, slug, question, record.prepared_at)
+            yield _Dispatched(scout_id, slug, question, record.prepared_at, [])
     for scout in store.scouts():
-        facts = scout.id, scout.feature_slug, scout.title, scout.seconds
-        kept = _Dispatched(*facts, "committed", archived=scout.shared, captured=True, is_kept=True)
+        has_failed = scout.kind == "report" and scout.report["status"] == "error"
+        facts = ["kept", "failed" if has_failed else "committed"]
+        if scout.shared:
+            facts.append("archived")
+        if not isinstance(scout, StoredReport) or scout.notes.captured:
+            facts.append("captured")
+        yield _Dispatched(scout.id, scout.feature_slug, scout.title, scout.seconds, facts)
         if isinstance(scout, StoredReport):
-            outcome = "failed" if scout.report["status"] == "error" else "committed"
-            kept = kept._replace(outcome=outcome, captured=scout.notes.captured)
             scout.unload()
-        yield kept
 
 
 def _text(event: dict[str, Any], key: str) -> str | None:
