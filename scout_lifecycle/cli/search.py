@@ -1,12 +1,11 @@
 """`scout list`, `search` and `recall`"""
 
-from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from scout_lifecycle import schemas
-from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.cli.output import Line, Result, Styled, Table, freshness, one_line
+from scout_lifecycle.cli.output import Line, Result, Styled, Table, one_line
 from scout_lifecycle.project import open_project
 from scout_lifecycle.reading.search import (
     ListedScout,
@@ -16,17 +15,22 @@ from scout_lifecycle.reading.search import (
     search_scouts,
 )
 
+if TYPE_CHECKING:  # A search with no flags is spared the argument parser.
+    from argparse import Namespace
+
+    from scout_lifecycle.cli.arguments import Parser
+
 _STYLES = {"success": "green", "partial": "yellow", "no_findings": "dim"}
 
 
-def list_arguments(parser: Parser) -> None:
+def list_arguments(parser: "Parser") -> None:
     statuses = schemas.load(schemas.REPORT)["properties"]["status"]["enum"]
     parser.add_option("--feature", "SLUG", "only this feature's scouts")
     parser.add_argument("--status", choices=statuses, help="only scouts with this status")
     parser.add_option("--file", "PATH", "only scouts that looked at this file, or into this folder")
 
 
-def list_command(args: Namespace) -> Result:
+def list_command(args: "Namespace") -> Result:
     scouts, problems = list_scouts(
         open_project(), feature=args.feature, status=args.status, file=args.file
     )
@@ -35,7 +39,7 @@ def list_command(args: Namespace) -> Result:
     return Result({"scouts": scouts}, [_table(scouts) if scouts else nothing], problems)
 
 
-def search_arguments(parser: Parser) -> None:
+def search_arguments(parser: "Parser") -> None:
     parser.add_argument(
         "words", nargs="+", metavar="WORD", help="plain words; no sign has a special meaning"
     )
@@ -44,8 +48,12 @@ def search_arguments(parser: Parser) -> None:
     )
 
 
-def search_command(args: Namespace) -> Result:
-    hits = search_scouts(open_project(), " ".join(args.words), args.limit)
+def search_command(args: "Namespace") -> Result:
+    return search_words(args.words, args.limit)
+
+
+def search_words(words: list[str], limit: int = 20) -> Result:
+    hits = search_scouts(open_project(), " ".join(words), limit)
     lines: list[Line] = [_table(hits.scouts, with_advice=True)]
     if not hits.scouts:
         lines = ["No scout has any of those words."]
@@ -57,11 +65,11 @@ def search_command(args: Namespace) -> Result:
     return Result(data, lines, hits.problems)
 
 
-def recall_arguments(parser: Parser) -> None:
+def recall_arguments(parser: "Parser") -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a file or a folder")
 
 
-def recall_command(args: Namespace) -> Result:
+def recall_command(args: "Namespace") -> Result:
     findings, problems = recall(open_project(), args.paths)
     lines = _by_scout(findings) if findings else ["No scout has a finding that holds there."]
     return Result({"findings": findings}, lines, problems)
@@ -94,9 +102,9 @@ def _status(entry: ListedScout) -> Styled:
 
 
 def _holding(entry: ListedScout) -> str:
-    if entry["kind"] == "survey" and not entry["findings_count"]:
-        return "cites no lines"
-    return freshness(entry["findings_holding"], entry["findings_count"])
+    if entry["findings_count"]:
+        return f"{entry['findings_holding']} of {entry['findings_count']} hold"
+    return "cites no lines" if entry["kind"] == "survey" else "no findings"
 
 
 def _advice(entry: ListedScout) -> str:

@@ -160,17 +160,19 @@ def _where(verdict: Verdict) -> Located:
 
 
 def _how_much_has_changed(verdicts: Sequence[Verdict], edited_files: int) -> str:
-    tally = Counter(verdict.state for verdict in verdicts)
     total = len(verdicts)
     if not total and edited_files:
         return f"It rests on no definition that we know; {count(edited_files, 'file')} may differ."
     if not total:
         return "No file that it names has changed."
-    if tally["unchanged"] == total:
-        subject = "The definition" if total == 1 else f"All {total} definitions"
-        return f"{subject} that it rests on {'is' if total == 1 else 'are'} unchanged."
-    parts = [
-        f"{tally[state]} {state}" for state in ("changed", "removed", "unsure") if tally[state]
-    ]
+    tally = Counter(verdict.state for verdict in verdicts)
+    parts = []
+    for state in ("changed", "removed", "unsure"):
+        if tally[state]:
+            parts.append(f"{tally[state]} {state}")
+    if not parts and total == 1:
+        return "The definition that it rests on is unchanged."
+    if not parts:
+        return f"All {total} definitions that it rests on are unchanged."
     rest = "; the others are unchanged" if tally["unchanged"] else ""
     return f"Of {count(total, 'definition')} that it rests on: {', '.join(parts)} (below){rest}."

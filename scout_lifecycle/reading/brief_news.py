@@ -6,12 +6,12 @@ scout's own names and words that it has, rare ones counting most, and only the b
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from scout_lifecycle.anchors.code import Code
-from scout_lifecycle.definitions import Definition, Outline
+from scout_lifecycle.definitions import Outline
 from scout_lifecycle.definitions.names import last_word
 from scout_lifecycle.definitions.outlines import Addition
 from scout_lifecycle.evidence.standing import Standing
@@ -77,45 +77,37 @@ class _Finder:
     def definitions(self) -> list[Item]:
         """The best are confirmed by the parser, which would take too long for all."""
         additions = list(self._additions())
-        signs = [self._signs_of_subject(addition) for _, _, addition in additions]
-        having = Counter(sign for of_one in signs for sign in of_one)
-        scores = {}
-        for added, of_one in zip(additions, signs, strict=True):
-            scores[added] = sum(weight / math.sqrt(having[sign]) for sign, weight in of_one.items())
+        scores = _scores([self._signs_of_subject(addition) for _, _, addition in additions])
         # Where little is new, all of it is worth a line.
         least = _LEAST_SCORE if len(scores) > _MOST_DEFINITIONS / 2 else 0
+        ranked = sorted(zip(scores, additions, strict=True), key=lambda pair: -pair[0])
         items: list[Item] = []
-        for file, old, addition in sorted(scores, key=scores.__getitem__, reverse=True):
-            if scores[file, old, addition] < least or len(items) == _MOST_DEFINITIONS:
+        for score, (file, old, addition) in ranked:
+            if score < least or len(items) == _MOST_DEFINITIONS:
                 break
-            if definition := self._code.outline(file).added_at(addition.line, old):
-                items.append(self._definition_item(file, definition))
+            if new := self._code.outline(file).added_at(addition.line, old):
+                gloss = self._gloss(file, new.first, min(new.last, new.first + _LONGEST_SIGNATURE))
+                items.append(Item(file, new.first, new.last, new.name, code_span(new.name) + gloss))
         return items
 
     def uses(self, listed: Sequence[Item]) -> list[Item]:
         """New lines that use one of the scout's names, where the brief does not show them yet."""
-        if self._since is None:
-            return []
-        shown = {(item.file, line) for item in listed for line in range(item.line, item.last + 1)}
-        containers = {part for today in self._todays for part in today.name.split(".")[:-1]}
-        for today in self._todays:
-            if last_word(today.name) not in containers:  # A class's diff leaves out its methods.
-                shown.update((today.file, line) for line in range(today.first, today.last + 1))
-
         sought = sorted(self._weights, key=self._weights.__getitem__, reverse=True)
-        uses = self._since.new_uses(sought[:_MOST_NAMES_SOUGHT])
+        uses = self._since.new_uses(sought[:_MOST_NAMES_SOUGHT]) if self._since else []
         times_used = Counter(use.name for use in uses)
         uses.sort(key=lambda use: self._weights[use.name] / times_used[use.name], reverse=True)
+        shown = self._lines_shown(listed)
         items: list[Item] = []
         for use in uses:
-            if (use.file, use.line) in shown or not self._is_code_of_product(use):
+            if use.line in shown[use.file] or not self._is_code_of_product(use):
                 continue
-            around = self._code.outline(use.file).around(use.line)
-            where = f"in {code_span(around.name)}" if around else "now"
+            where = "now"
+            shown[use.file].add(use.line)
+            if around := self._code.outline(use.file).around(use.line):
+                where = f"in {code_span(around.name)}"
+                shown[use.file].update(around.lines)
             remark = f"{where}: {code_span(use.text[:_WIDEST_LINE])}"
             items.append(Item(use.file, use.line, use.line, use.name, remark))
-            lines = around.lines if around else [use.line]
-            shown.update((use.file, line) for line in lines)
             if len(items) == _MOST_USES:
                 break
         return items
@@ -162,10 +154,16 @@ class _Finder:
             signs[name] = self._weights[name] / 2
         return signs
 
-    def _definition_item(self, file: str, definition: Definition) -> Item:
-        first, last = definition.first, definition.last
-        gloss = self._gloss(file, first, min(last, first + _LONGEST_SIGNATURE))
-        return Item(file, first, last, definition.name, code_span(definition.name) + gloss)
+    def _lines_shown(self, listed: Sequence[Item]) -> defaultdict[str, set[int]]:
+        """By file, the lines of these items and of the scout's own definitions."""
+        shown: defaultdict[str, set[int]] = defaultdict(set)
+        for item in listed:
+            shown[item.file].update(range(item.line, item.last + 1))
+        containers = {part for today in self._todays for part in today.name.split(".")[:-1]}
+        for today in self._todays:
+            if last_word(today.name) not in containers:  # A class's diff leaves out its methods.
+                shown[today.file].update(range(today.first, today.last + 1))
+        return shown
 
     def _gloss(self, file: str, first: int, last: int) -> str:
         """The opening words of the comment above these lines, or else of the first one in them."""
@@ -189,6 +187,15 @@ class _Finder:
             return False
         line = self._code.outline(use.file).code_lines(use.line, use.line).get(use.line, b"")
         return use.name.encode() in line
+
+
+def _scores(signs: list[dict[str, float]]) -> list[float]:
+    """A score for each definition's signs. The more definitions have a sign, the less it counts."""
+    having = Counter(sign for of_one in signs for sign in of_one)
+    scores = []
+    for of_one in signs:
+        scores.append(sum(weight / math.sqrt(having[sign]) for sign, weight in of_one.items()))
+    return scores
 
 
 def _stems(text: str) -> set[str]:

@@ -11,24 +11,22 @@ import time
 from pathlib import Path
 
 from scout_lifecycle.helpers import locks
-from scout_lifecycle.reading.index import (
-    IS_IN_USE,
-    Index,
-    IndexUnavailableError,
-    index_path,
-    use_file,
-)
+from scout_lifecycle.reading.index import IS_IN_USE, Index, index_path, use_file
 
 MOST_ON_THE_SPOT = 30
 _LOCK_SECONDS = 30
 
 
 def catch_up(index: Index, deadline: float) -> bool:
-    """Whether the index now has exactly the store's scouts. The deadline is in monotonic time."""
+    """Whether the index now has exactly the stores' scouts. The deadline is in monotonic time."""
     is_running = is_indexer_running(index.root)
     if is_running and not index.rows("SELECT 1 FROM watches WHERE name = 'scouts'"):
         return False  # It is making the index, and holds the lock on it until it has.
-    has_scouts = index.is_current("recent") or _update_on_the_spot(index)
+    has_scouts = index.is_current("recent")
+    if not has_scouts:
+        from scout_lifecycle.reading.indexing import update
+
+        has_scouts = update(index, MOST_ON_THE_SPOT)
     if is_running or (has_scouts and index.is_current("verdicts")):
         return has_scouts
     # It may have read the scouts by the deadline, and still be judging them.
@@ -36,24 +34,13 @@ def catch_up(index: Index, deadline: float) -> bool:
 
 
 def is_indexer_running(root: str) -> bool:
-    try:
-        with locks.if_free(_lock_path(root)) as is_free:
-            return not is_free
-    except OSError as error:
-        raise IndexUnavailableError(f"the indexer's lock cannot be taken ({error})") from error
+    with locks.if_free(_lock_path(root)) as is_free:
+        return not is_free
 
 
 def _lock_path(root: str) -> Path:
     """The background indexer holds this lock, which is freed if it is killed."""
-    path = index_path(root)
-    assert path, "an index outside git is in memory, and has no indexer"
-    return Path(path).with_suffix(".lock")
-
-
-def _update_on_the_spot(index: Index) -> bool:
-    from scout_lifecycle.reading.indexing import update
-
-    return update(index, MOST_ON_THE_SPOT)
+    return Path(index_path(root)).with_suffix(".lock")
 
 
 def _run_indexer(root: str, deadline: float) -> bool:
@@ -77,12 +64,10 @@ def _run_indexer(root: str, deadline: float) -> bool:
     return True
 
 
-def index_everything(index: Index, most_scouts: float = float("inf")) -> None:
-    """Read the scouts and judge them, unless there are more than so many to read."""
+def _index_everything(index: Index) -> None:
     from scout_lifecycle.reading import indexing, verdicts
 
-    if not indexing.update(index, most_scouts):
-        return
+    indexing.update(index)
     in_use = f"SELECT scout FROM states WHERE {IS_IN_USE}"
     verdicts.refresh(index, index.column(in_use), look_for_lost=False)
     with index.writing():
@@ -96,7 +81,7 @@ def _run_in_background(root: str) -> None:
     from scout_lifecycle.store.scouts import usable_stores
 
     with locks.exclusive(_lock_path(root), _LOCK_SECONDS):
-        use_file(root, index_everything, _LOCK_SECONDS)
+        use_file(root, _index_everything, _LOCK_SECONDS)
         for store in usable_stores(open_project(root)):
             store.back_up()  # No command of ours has seen a report by AIOSON.
 

@@ -161,14 +161,14 @@ class Index:
         return not self.rows("SELECT 1 FROM sqlite_master LIMIT 1")
 
 
-def index_path(root: str) -> str | None:
-    """The index lies in the work tree's own git folder, and goes with it. Outside git it has none.
+def index_path(root: str) -> str:
+    """The index lies in the work tree's own git folder, and goes with it.
 
     The name depends on the root, since an index says nothing of a copy of the project.
     """
     top = roots.folders_up_to_top(root)[-1]
     if not roots.is_work_tree_top(top):
-        return None
+        raise IndexUnavailableError(f"{root} is not in a git repository")
     name = f"{crc32(os.fsencode(root)):08x}-{_VERSION}.sqlite"
     return os.path.join(roots.git_dirs(top)[0], INDEXES, name)
 
@@ -176,27 +176,29 @@ def index_path(root: str) -> str | None:
 def use_file(root: str, work: Callable[[Index], T], wait_seconds: float) -> T:
     """Do some work with the project's index file, which is made anew if it is damaged."""
     path = index_path(root)
-    if path is None:
-        raise IndexUnavailableError(f"{root} is not in a git repository")
     try:
         os.makedirs(os.path.dirname(path), exist_ok=True)
     except OSError as error:
         raise IndexUnavailableError(f"{path} cannot be made ({error})") from error
     try:
-        return _use(root, path, work, wait_seconds)
+        return use(root, path, work, wait_seconds)
     except sqlite3.DatabaseError as error:
         if "locked" in str(error):
             raise IndexLockedError(f"{path} is locked") from error
     try:
         os.unlink(path)
-        return _use(root, path, work, wait_seconds)
+        return use(root, path, work, wait_seconds)
     except (sqlite3.DatabaseError, OSError) as error:
         raise IndexUnavailableError(f"{path} cannot be written ({error})") from error
 
 
-def use_memory(root: str, work: Callable[[Index], T]) -> T:
-    """Do some work with an index that starts empty, and is not kept."""
-    return _use(root, ":memory:", work, 0)
+def use(root: str, path: str, work: Callable[[Index], T], wait_seconds: float = 0) -> T:
+    """Do some work with the index at this path. At ":memory:" it starts empty, and is not kept."""
+    database = sqlite3.connect(path, timeout=wait_seconds, isolation_level=None)
+    try:
+        return work(Index(root, database))
+    finally:
+        database.close()
 
 
 def sql_list(numbers: Iterable[int]) -> str:
@@ -207,14 +209,6 @@ def sql_list(numbers: Iterable[int]) -> str:
 def storable(text: str) -> str:
     """SQLite takes only UTF-8 with no NUL, and a command line or a file name may hold any bytes."""
     return text.encode(errors="replace").decode().replace("\0", " ")
-
-
-def _use(root: str, path: str, work: Callable[[Index], T], wait_seconds: float) -> T:
-    database = sqlite3.connect(path, timeout=wait_seconds, isolation_level=None)
-    try:
-        return work(Index(root, database))
-    finally:
-        database.close()
 
 
 def _stamp_of(status: os.stat_result) -> int:

@@ -29,29 +29,17 @@ def add_scout(index: Index, folder: str, scout: Scout, stamp: int) -> None:
     number = _add_stored(index, name, stamp, own_reason(scout), *links)
     index.insert("states (scout, seconds)", [(number, scout.seconds)])
 
-    anchors = anchors_of(scout)
-    if isinstance(scout, StoredSurvey):
-        report = _start_of_report(scout)
-        task, files, other_texts = scout.task, set(anchors.blobs), []
-    else:
-        report = scout.report
-        task, files = "", _files_of(report)
-        other_texts = [finding["evidence"] for finding in report["findings"]]
-        other_texts.append(report["parent_session_excerpt"])
+    report = _start_of_report(scout) if isinstance(scout, StoredSurvey) else scout.report
     _add_entry(index, number, scout, report)
+    files = _files_of(scout)
     index.insert("looked_at", list({(storable(folder + file), number) for file in files}))
+    anchors = anchors_of(scout)
     counts = definitions_by_file(folder, anchors)
     index.insert("rests_on", [(file, number, count, None) for file, count in counts.items()])
-    if scout.retired:
-        return
-
-    title, task = _searchable(scout.title), _searchable(task)
-    index.insert("subjects (rowid, title, task)", [(number, title, task)])
-    labels = [scout.id, scout.feature_slug or "", *files]
-    labels += [anchor.name for anchor in anchors.definitions]
-    # The recommendation is in the scout's text too, and so counts double.
-    text = _searchable(report["recommendation"], scout.text, *other_texts, *labels)
-    index.insert("texts (rowid, text)", [(number, f"{title} {task} {text}")])
+    if not scout.retired:
+        names = [anchor.name for anchor in anchors.definitions]
+        # The recommendation is in the scout's text too, and so counts double.
+        _add_words(index, number, scout, [report["recommendation"], *files, *names])
 
 
 def definitions_by_file(folder: str, anchors: Anchors) -> Counter[str]:
@@ -101,12 +89,26 @@ def _start_of_report(scout: StoredSurvey) -> Report:
     }
 
 
-def _files_of(report: Report) -> set[str]:
-    """All the files that a report has looked at."""
-    scope = report["scope"]
+def _files_of(scout: Scout) -> set[str]:
+    """All the files that a scout has looked at."""
+    if isinstance(scout, StoredSurvey):
+        return set(scout.anchors.blobs)
+    report, scope = scout.report, scout.report["scope"]
     names = [*scope.get("files_resolved", scope.get("paths", ())), *report["files_inspected"]]
     names += [finding["file"] for finding in report["findings"]]
     return {posixpath.normpath(plain_path(name)) for name in names}
+
+
+def _add_words(index: Index, number: int, scout: Scout, texts: list[str]) -> None:
+    title, task = _searchable(scout.title), ""
+    if scout.kind == "survey":
+        task = _searchable(scout.task)
+    else:
+        texts += [finding["evidence"] for finding in scout.report["findings"]]
+        texts.append(scout.report["parent_session_excerpt"])
+    text = _searchable(scout.text, scout.id, scout.feature_slug or "", *texts)
+    index.insert("subjects (rowid, title, task)", [(number, title, task)])
+    index.insert("texts (rowid, text)", [(number, f"{title} {task} {text}")])
 
 
 def _searchable(*texts: str) -> str:

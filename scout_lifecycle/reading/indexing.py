@@ -1,6 +1,7 @@
 """Copy scouts from the stores into the index. No code is read for this."""
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from zlib import crc32
@@ -76,39 +77,38 @@ def _update_from_git(index: Index) -> None:
 
 
 def _update_scouts(index: Index, most_scouts: float) -> bool:
-    """A scout's stamp covers all that its rows are made from, so a changed one is a new one."""
-    files = []
-    today = {}
-    for folder, store in index.stores.items():
-        # A runtime evidence record is written with its report, but an archived one may come later.
-        record_of = {copy.id: record_name(copy.path) for copy in store.archived_copies}
-        for scout_id in store.ids:
-            facts = [int(scout_id in store.retired)]
-            for path in store.paths_of(scout_id):
-                files.append(path)
-                facts += [index.stamp(path), crc32(os.fsencode(path))]
-            if scout_id in record_of:
-                facts.append(index.stamp(record_of[scout_id]))
-            today[hash(tuple(facts))] = folder, scout_id
-
+    today = dict(_stamped_scouts(index))
     saved = dict(index.rows("SELECT stamp, scout FROM stored"))
     new = sorted(today.keys() - saved.keys(), key=today.__getitem__)
-    outdated = [saved[stamp] for stamp in saved.keys() - today.keys()]
     if len(new) > most_scouts:
         return False
-    if outdated:
-        _remove(index, outdated, {scout_id for _, scout_id in today.values()})
-    if new or outdated:
+    if today.keys() != saved.keys():
         from scout_lifecycle.reading.index_rows import add_scout  # Most updates add nothing.
 
+        outdated = [saved[stamp] for stamp in saved.keys() - today.keys()]
+        _remove(index, outdated, {scout_id for _, scout_id in today.values()})
         for stamp in new:
             folder, scout_id = today[stamp]
             add_scout(index, folder, index.stores[folder].get(scout_id), stamp)
         _set_aside(index)
         index.rows("DELETE FROM watches WHERE name = 'verdicts'")
         _delete_old_indexes(index.stores[""].project)
-    _watch_stores(index, files)
+    _watch_stores(index)
     return True
+
+
+def _stamped_scouts(index: Index) -> Iterator[tuple[int, tuple[str, str]]]:
+    """A stamp of all that each scout's rows are made from, with its project's folder and its id."""
+    for folder, store in index.stores.items():
+        # A runtime evidence record is written with its report, but an archived one may come later.
+        record_of = {copy.id: record_name(copy.path) for copy in store.archived_copies}
+        for scout_id in store.ids:
+            facts = [int(scout_id in store.retired)]
+            for path in store.paths_of(scout_id):
+                facts += [index.stamp(path), crc32(os.fsencode(path))]
+            if scout_id in record_of:
+                facts.append(index.stamp(record_of[scout_id]))
+            yield hash(tuple(facts)), (folder, scout_id)
 
 
 def _remove(index: Index, numbers: list[int], ids_left: set[str]) -> None:
@@ -147,12 +147,14 @@ def superseded(in_use: list[tuple[str, str | None, str | None]]) -> dict[str, st
     return reasons
 
 
-def _watch_stores(index: Index, files: list[str]) -> None:
-    few, many = set(), set(files)
+def _watch_stores(index: Index) -> None:
+    few: set[str] = set()
+    many: set[str] = set()
     for store in index.stores.values():
         few.update(store.watched_paths())
         few.update(str(store.root / name) for name in SETTINGS_SCHEMAS)
         many.update(folder for _, folder in archive_folders(store.project))
+        many.update(*map(store.paths_of, store.ids))
     index.watch("scouts", sorted(few | many))
     newest_first = sorted(many, key=index.stamp, reverse=True)
     index.watch("recent", [*(few - many), *newest_first[:_MOST_RECENT_PATHS]])

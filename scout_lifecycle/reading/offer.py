@@ -1,7 +1,8 @@
 """Offer an agent the titles of the scouts that may save it work. The agent chooses among them.
 
-A *listener* is any string that stands for one agent in one session, and `folder` is where it works.
-This runs on every file that an agent reads, so what a rarer path needs is imported there.
+A *listener* is any string that stands for one agent in one session, and `folder` is where it works,
+in a git repository. This runs on every file that an agent reads, so what a rarer path needs is
+imported there.
 """
 
 from __future__ import annotations
@@ -16,11 +17,9 @@ from scout_lifecycle.reading.index import (
     IS_OFFERED,
     Index,
     IndexLockedError,
-    IndexUnavailableError,
     sql_list,
     storable,
     use_file,
-    use_memory,
 )
 
 TYPE_CHECKING = False
@@ -40,7 +39,6 @@ _MOST_TRIED = 10
 _A_LIST = ""  # Among the ids that a listener was offered, this says that it has had a list.
 _ENDING = 6  # An id that we make ends in a dash and this many random hex digits.
 _MOST_OF_A_PROMPT = 2000  # A prompt says early what it wants, and the rest is often a pasted log.
-_MOST_IN_MEMORY = 100  # With no index file, each event reads all scouts again.
 _LOCK_SECONDS = 0.3
 _CATCH_UP_SECONDS = 0.6
 _EXPLORERS_SECONDS = 2  # An explorer gets only one list, and is about to spend far longer.
@@ -77,8 +75,6 @@ def offer_for_files(folder: str, listener: str, paths: Iterable[str]) -> str | N
     """What to tell an agent that has seen the files at these real paths, if anything."""
     root = _root_around(folder)
     top = roots.folders_up_to_top(root)[-1]
-    if not roots.is_work_tree_top(top):
-        top = root
     files_by_root: dict[str, list[str]] = {}
     for path in paths:
         for project, file in _projects_with(top, path):
@@ -130,25 +126,17 @@ def _that_fit(titles: Titles, opening: str, room: int) -> Titles:
 def _ask(root: str, choose: Callable[[Index], Titles], deadline: float) -> Titles:
     """Choose from a project's index, unless that cannot be brought up to date in time."""
 
-    def from_file(index: Index) -> Titles:
+    def work(index: Index) -> Titles:
         if index.is_current("recent") and index.is_current("verdicts"):
             return choose(index)
         from scout_lifecycle.reading.catch_up import catch_up
 
         return choose(index) if catch_up(index, deadline) else {}
 
-    def from_memory(index: Index) -> Titles:
-        from scout_lifecycle.reading.catch_up import index_everything
-
-        index_everything(index, _MOST_IN_MEMORY)
-        return choose(index)
-
     try:
-        return use_file(root, from_file, _LOCK_SECONDS)
+        return use_file(root, work, _LOCK_SECONDS)
     except IndexLockedError:  # Another process is writing, and the agent must not wait.
         return {}
-    except IndexUnavailableError:
-        return use_memory(root, from_memory)
 
 
 def _list(request: str, opening: str, room: int, index: Index) -> Titles:
@@ -229,8 +217,6 @@ def _may_have_scouts(root: str) -> bool:
 
 
 def _has_projects_below(top: str) -> bool:
-    if not roots.is_work_tree_top(top):
-        return False
     from scout_lifecycle.store.scouts import open_stores
 
     return len(open_stores(top)) > 1
@@ -254,6 +240,4 @@ def _projects_with(top: str, path: str) -> Iterator[tuple[str, str]]:
 
 
 def _is_same_repository(folder: str, top: str) -> bool:
-    if not (roots.is_work_tree_top(folder) and roots.is_work_tree_top(top)):
-        return False
-    return roots.git_dirs(folder)[1] == roots.git_dirs(top)[1]
+    return roots.is_work_tree_top(folder) and roots.git_dirs(folder)[1] == roots.git_dirs(top)[1]

@@ -18,8 +18,8 @@ from scout_lifecycle.reading.index import (
     IndexUnavailableError,
     sql_list,
     storable,
+    use,
     use_file,
-    use_memory,
 )
 from scout_lifecycle.reading.matching import Matcher
 
@@ -188,7 +188,7 @@ def ask_index(project: Project, ask: Callable[[Index], T]) -> T:
     with suppress(IndexUnavailableError):
         return use_file(str(project.root), work, _WAIT_SECONDS)
     try:
-        return use_memory(str(project.root), work)
+        return use(str(project.root), ":memory:", work)
     except sqlite3.OperationalError as error:
         message = f"SQLite cannot index the scouts ({error}); use a Python whose SQLite has FTS5"
         raise Refusal("search_unavailable", message) from None

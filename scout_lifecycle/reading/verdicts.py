@@ -40,10 +40,9 @@ def refresh_verdicts(project: Project, ids: Collection[str] | None = None) -> No
         query = f"SELECT scout, id FROM states JOIN entries USING (scout) WHERE {IS_IN_USE}"
         refresh(index, [number for number, i in index.rows(query) if ids is None or i in ids])
 
-    root = str(project.root)
-    if os.path.exists(index_path(root) or ""):
-        with suppress(IndexUnavailableError):
-            use_file(root, work, _WAIT_SECONDS)
+    with suppress(IndexUnavailableError):
+        if os.path.exists(index_path(str(project.root))):
+            use_file(str(project.root), work, _WAIT_SECONDS)
 
 
 def refresh(index: Index, numbers: Iterable[int], *, look_for_lost: bool = True) -> None:
@@ -95,7 +94,7 @@ def save(index: Index, number: int, folder: str, standing: "Standing") -> None:
     verdicts, judgements = standing.followed.verdicts, standing.judgements
     holding = sum(judgement.holds for judgement in judgements)
     states = {verdict.state for verdict in verdicts} | {each.state for each in judgements}
-    has_lost = "removed" in states or "gone" in states
+    has_lost = bool(states & {"removed", "gone"})
     has_changed = has_lost or "changed" in states
     query = f"""UPDATE states SET stale = ?, has_changed = ?, findings_holding = ?,
         lost_at = CASE WHEN ? THEN {_GIT_STAMP} END WHERE scout = ?"""

@@ -15,6 +15,8 @@ import pytest
 from scout_lifecycle.project import RETIRED, RETRACTED, open_project
 from scout_lifecycle.reading import catch_up, hook_log
 from scout_lifecycle.reading import offer as offers
+from scout_lifecycle.reading.brief import show_scout
+from scout_lifecycle.reading.index import IndexUnavailableError
 from scout_lifecycle.reading.offer import forget, offer, offer_for_files, same_listener
 from scout_lifecycle.reading.search import list_scouts
 from scout_lifecycle.reading.verdicts import refresh_verdicts
@@ -29,7 +31,7 @@ from tests.reading.support import (
     index_file,
     with_cart,
 )
-from tests.support import ENGINE, FEATURE, ID, PAY, Repo, report
+from tests.support import ENGINE, FEATURE, ID, Repo, report
 
 
 @pytest.fixture(autouse=True)
@@ -308,23 +310,22 @@ def test_a_repository_needs_no_set_up_for_its_surveys(tmp_path):
     assert list(plain.snapshot()) == ["shop/cart.py"]
 
 
-def test_outside_git_reports_are_offered_once(tmp_path):
-    project = Repo(tmp_path / "project")
-    project.write("shop/pay.py", PAY)
-    project.add_scout()
-    assert [read(project, "shop/pay.py", "one") for _ in range(2)] == [[ID], []]
-
-
-def test_a_damaged_or_unwritable_index_or_log_still_gives_an_offer(shop):
+def test_a_damaged_index_or_log_or_an_unwritable_log_still_gives_an_offer(shop):
     survey = add_survey(shop)
     paths = index_file(shop), Path(hook_log.log_path(str(shop.path)))
     for path in paths:
         path.write_text("not a database" * 99)
     assert [read(shop, listener="one") for _ in range(2)] == [[survey], []]
-    for path in paths:
-        path.unlink()
-        path.mkdir()
+    paths[1].unlink()
+    paths[1].mkdir()
     assert listed(shop) == [survey]
+
+
+def test_an_index_that_cannot_be_written_is_a_failure_and_no_empty_offer(shop):
+    add_survey(shop)
+    index_file(shop).mkdir()
+    with pytest.raises(IndexUnavailableError, match="cannot be written"):
+        listed(shop)
 
 
 def test_a_locked_index_does_not_hold_the_agent_up(shop):
@@ -407,3 +408,4 @@ def test_nothing_fails_where_the_index_and_the_log_are_read_only(shop, monkeypat
     assert hook_log.totals(str(shop.path), "opened") == {}
     assert read(shop) == [survey]
     assert [row["id"] for row in list_scouts(open_project(shop.path)).scouts] == [survey]
+    assert "`shop/cart.py:3`" in show_scout(open_project(shop.path), survey).text
