@@ -69,7 +69,7 @@ class Session:
             with suppress(FileNotFoundError):  # Another hook is sweeping too.
                 for path in Path(self._state_folder, name).iterdir():
                     if time.time() - path.stat().st_mtime > seconds:
-                        remove(str(path))
+                        remove(path)
         # Version 0.2.0 left tasks there.
         remove(os.path.normpath(os.path.join(self._state_folder, "../../scout-sessions")))
 
@@ -118,7 +118,7 @@ def file_name(given_id: str) -> str:
     return _checksum(given_id.encode(errors="replace"))
 
 
-def remove(path: str) -> None:
+def remove(path: str | os.PathLike[str]) -> None:
     """Remove a file or a folder, which another hook may be removing too."""
     from pathlib import Path
     from shutil import rmtree

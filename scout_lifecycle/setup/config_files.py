@@ -72,17 +72,17 @@ class ConfigFile(ABC):
         if keys and keys[-1] not in _keys_of(self.get(*keys[:-1])):
             self.add(keys[:-1], {keys[-1]: addition})
             return
-        present = self.get(*keys)
-        if isinstance(addition, dict) and isinstance(present, dict | None):
-            new: Any = {key: addition[key] for key in addition if key not in (present or {})}
-            merged = (present or {}) | new
-        elif isinstance(addition, list) and isinstance(present, list | None):
-            new = [item for item in addition if item not in (present or [])]
-            merged = (present or []) + new
-        else:
+        present: Any = self.get(*keys)
+        if present is None:
+            present = type(addition)()
+        elif type(present) is not type(addition):
             raise self._refusal(f"{keys[-1]} is not of the kind that its program expects")
-        if new:
-            self._accept(self._added(keys, new), keys, merged)
+        lacking = [member for member in addition if member not in present]
+        if lacking and isinstance(addition, dict):
+            entries = {key: addition[key] for key in lacking}
+            self._accept(self._added(keys, entries), keys, present | entries)
+        elif lacking:
+            self._accept(self._added(keys, lacking), keys, present + lacking)
 
     def add_setting(self, key: str, words: list[str], comment: str) -> None:
         """Add a top-level list with a comment on its line, where the format allows one."""

@@ -115,7 +115,8 @@ class PlainGit(Runner):
             hook = self.folder / stage
             # No line is needed where we already run through the team's own line or a renamed hook.
             if scripts.MARK in text.read(hook) or not self.runs_our_hook(stage):
-                scripts.add_line(self.plan, hook, f'sh "${{0%/*}}/{script.name}"')
+                # A subshell reads the script, which is quicker than starting another shell.
+                scripts.add_line(self.plan, hook, f'(. "${{0%/*}}/{script.name}")')
         scripts.note_program(self.plan)
 
     def uninstall(self) -> None:

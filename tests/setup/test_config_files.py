@@ -79,3 +79,10 @@ def test_removing_a_toml_table_keeps_the_comments_below_it():
 def test_a_broken_file_is_named_with_its_place(name, text):
     with pytest.raises(Refusal, match=f"{name} is not valid {name[2:].upper()} .*line 1"):
         parse(text, Path(name))
+
+
+@pytest.mark.parametrize(("index", "rest"), [(0, "[y, z]"), (1, "[x, z]"), (2, "[x, y]")])
+def test_any_item_of_a_yaml_flow_list_can_be_removed(index, rest):
+    config = YamlFile("a: [x, y, z]  # three\n", "config")
+    config.remove(["a", index])
+    assert str(config) == f"a: {rest}  # three\n"

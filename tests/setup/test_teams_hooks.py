@@ -102,7 +102,7 @@ def test_our_line_follows_the_one_with_which_husky_8_starts_a_hook_again(repo):
     repo.write(".husky/pre-commit", f"{start}npm test\n").chmod(0o755)
     repo.git("config", "core.hooksPath", ".husky")
     repo.scout("init")
-    assert repo.read(".husky/pre-commit").startswith(f'{start}sh "')
+    assert repo.read(".husky/pre-commit").startswith(f'{start}(. "')
 
 
 def test_a_team_that_had_the_post_commit_stage_keeps_it(repo, runners):
@@ -164,3 +164,16 @@ def test_a_hook_that_version_0_1_kept_still_runs_and_comes_back(repo):
     assert_it_archives(repo)
     repo.scout("init", "--uninstall")
     assert (repo.read(".git/ran"), repo.read(".git/hooks/pre-commit")) == ("ran\n", theirs)
+
+
+@pytest.mark.parametrize("shell", ["/bin/sh -eu", "/bin/bash -eu"])
+def test_our_line_leaves_a_strict_shell_as_it_was(repo, shell):
+    script = f'#!{shell}\necho "ran ${{scout-}}" >> .git/ran\n'
+    for stage in ("pre-commit", "post-commit"):
+        repo.write(f".git/hooks/{stage}", script).chmod(0o755)
+    repo.scout("init", "--runner=git")
+    repo.git("config", "--unset", "scout.program")
+    repo.commit_all()
+    assert repo.read(".git/ran") == "ran \n" * 2
+    repo.add_scout(status="fine")
+    repo.commit_all(expect=1)
