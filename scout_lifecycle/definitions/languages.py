@@ -1,5 +1,6 @@
 """What each grammar calls its definitions. To add a language, add its wheel and an entry here."""
 
+from functools import cache
 from importlib import import_module
 from posixpath import splitext
 from typing import TYPE_CHECKING, NamedTuple
@@ -36,11 +37,13 @@ class Language(NamedTuple):
     layout: Layout | None = None  # Without one, a file is always parsed whole.
     entry: str = "language"
 
-    def load(self) -> "tree_sitter.Language":
-        import tree_sitter
 
-        wheel = import_module(f"tree_sitter_{self.grammar}")
-        return tree_sitter.Language(getattr(wheel, self.entry)())
+@cache
+def load_grammar(language: Language) -> "tree_sitter.Language":
+    import tree_sitter
+
+    wheel = import_module(f"tree_sitter_{language.grammar}")
+    return tree_sitter.Language(getattr(wheel, language.entry)())
 
 
 def _braces(*fences: tuple[bytes, bytes]) -> Layout:

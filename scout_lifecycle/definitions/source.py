@@ -2,13 +2,14 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import accumulate, count
 from operator import add
 from typing import TYPE_CHECKING
 
 from scout_lifecycle.definitions.excerpts import Cuts, Span
-from scout_lifecycle.definitions.languages import Language
+from scout_lifecycle.definitions.languages import Language, load_grammar
+from scout_lifecycle.definitions.names import last_word
 from scout_lifecycle.definitions.tokens import is_comment
 
 if TYPE_CHECKING:
@@ -16,8 +17,6 @@ if TYPE_CHECKING:
 
 _SMALLEST_FILE_TO_CUT = 20_000  # bytes
 _BLANKED = bytes(byte if byte == ord("\n") else 0 for byte in range(256))
-
-_grammar = cache(Language.load)
 
 
 class Source:
@@ -34,6 +33,10 @@ class Source:
         if not lines[-1]:
             lines.pop()
         return lines
+
+    @property
+    def numbers(self) -> range:
+        return range(1, len(self.lines) + 1)
 
     @cached_property
     def cuts(self) -> Cuts | None:
@@ -65,16 +68,10 @@ class Source:
 
     def trees_around(self, offset: int) -> Iterator[tuple["Node", Span]]:
         """Ever wider trees, each with the span of which it leaves nothing out."""
-        if self.language is None:
-            return
-        excerpts = list(self.cuts.excerpts(offset)) if self.cuts else []
-        section = self._trees.get(excerpts[-1].spans) if excerpts else None
-        if section and not section.has_error:
-            excerpts = excerpts[-1:]  # There is no need to parse a piece of it again.
-        for excerpt in excerpts:
-            tree = self._parse(excerpt.spans)
+        for spans, whole in self.cuts.excerpts(offset) if self.cuts else ():
+            tree = self._parse(spans)
             if not tree.has_error:
-                yield tree, excerpt.whole
+                yield tree, whole
         yield self.whole_tree(), Span(0, len(self.content))
 
     def code_lines(self, first: int, last: int) -> dict[int, bytes]:
@@ -92,12 +89,16 @@ class Source:
         lines = bytes(text).replace(b"\0", b"").split(b"\n")
         return {number: line.rstrip() for number, line in enumerate(lines, first) if line.strip()}
 
-    def is_in_error(self, offset: int) -> bool:
-        tree, _ = next(self.trees_around(offset))
-        node = tree.descendant_for_byte_range(offset, offset + 1)
-        while node and not node.is_error:
-            node = node.parent
-        return node is not None
+    def is_garbled(self, name: str) -> bool:
+        """Whether the name stands in code that cannot be parsed, which may well define it."""
+        for offset in self.offsets_of(last_word(name)):
+            tree, _ = next(self.trees_around(offset))
+            node = tree.descendant_for_byte_range(offset, offset + 1)
+            while node and not node.is_error:
+                node = node.parent
+            if node:
+                return True
+        return False
 
     def _comments_in(self, start: int, end: int) -> Iterator["Node"]:
         """Excerpt by excerpt, since one that has all these bytes may be the whole file."""
@@ -118,11 +119,12 @@ class Source:
     def _parse(self, spans: tuple[Span, ...]) -> "Node":
         from tree_sitter import Parser, Range
 
+        assert self.language
         if spans not in self._trees:
             ranges = [
                 Range(self._point(span.start), self._point(span.end), *span) for span in spans
             ]
-            parser = Parser(_grammar(self.language), included_ranges=ranges)
+            parser = Parser(load_grammar(self.language), included_ranges=ranges)
             self._trees[spans] = parser.parse(self.content).root_node
         return self._trees[spans]
 

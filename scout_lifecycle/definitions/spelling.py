@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 _NUMBERS = kinds("integer float number int_literal float_literal")
 _PROSE = kinds("jsx_text preproc_arg")
 _QUOTES = kinds("string_start string_end ' \"")
+RESPELT = _NUMBERS | _PROSE | _QUOTES | kinds("string concatenated_string string_content")
+
 _ESCAPE = re.compile(rb"\\(?:[xuU][0-9A-Fa-f]+|.)", re.DOTALL)
 _NEEDLESS_ESCAPES = {b"\\'": b"'", b'\\"': b'"', b"\\n": b"\n", b"\\\n": b""}
 
@@ -20,6 +22,7 @@ def text_of(node: "Node") -> bytes:
 
 
 def spelling(node: "Node", language: Language) -> bytes:
+    """Of a node whose type is among the `RESPELT`."""
     kind = node.type
     if kind in language.strings and node.child_count:
         return _string(node)

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from scout_lifecycle.definitions.languages import Language, kinds
-from scout_lifecycle.definitions.spelling import has_code, spelling
+from scout_lifecycle.definitions.spelling import RESPELT, has_code, spelling
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -37,22 +37,23 @@ def tokens_of(
     nodes: Sequence["Node"], language: Language, left_out: Collection["Node"] = ()
 ) -> list[Token]:
     tokens: list[Token] = []
+    may_be_one_token = language.strings | _TAKEN_WHOLE
     # Code may nest deeper than Python recurses. Each level has the nodes that are still to come,
     # and the position in `tokens` at which each of the others began.
     levels: list[tuple[Iterator[Node], list[int]]] = [(iter(nodes), [])]
     while levels:
         remaining, starts = levels[-1]
         for node in remaining:
-            kind = node.type
+            kind = node.type  # Each such question to the parser takes a while.
             if kind in _MAY_BE_NEEDLESS and _is_needless(node, language):
                 continue
             if left_out and node in left_out:
                 continue
             starts.append(len(tokens))
-            if node.child_count and not _is_one_token(node, language):
+            if node.child_count and not (kind in may_be_one_token and _is_one_token(node)):
                 levels.append((iter(node.children), []))
                 break
-            if text := spelling(node, language):
+            if text := spelling(node, language) if kind in RESPELT else node.text:
                 tokens.append(Token(text, node.start_point[0] + 1))
         else:
             levels.pop()
@@ -72,10 +73,8 @@ def is_comment(node: "Node", language: Language) -> bool:
     return node.child_count == 1 and first.type in language.strings and not has_code(first)
 
 
-def _is_one_token(node: "Node", language: Language) -> bool:
-    if node.type in language.strings:
-        return not has_code(node)
-    return node.type in _TAKEN_WHOLE
+def _is_one_token(node: "Node") -> bool:
+    return node.type in _TAKEN_WHOLE or not has_code(node)
 
 
 def _is_needless(node: "Node", language: Language) -> bool:

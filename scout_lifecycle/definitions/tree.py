@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from scout_lifecycle.definitions.checksums import checksum
 from scout_lifecycle.definitions.languages import Language, kinds
 from scout_lifecycle.definitions.names import is_named, last_word, name_of
-from scout_lifecycle.definitions.recovery import line_that_opens, stray_lines
+from scout_lifecycle.definitions.recovery import stray_lines
 from scout_lifecycle.definitions.source import Source
 from scout_lifecycle.definitions.tokens import COMMENTS, NO_LINE, Token, is_comment, tokens_of
 
@@ -104,21 +104,9 @@ class Definition:
             texts.append(text)
             if line != NO_LINE:
                 words.append(text)
-        return checksum(texts + self._stray_lines(), words[2:], self._signature())
-
-    def _stray_lines(self) -> list[bytes]:
-        root = self._core
-        while root.parent:
-            root = root.parent
-        if not root.has_error:
-            return []
-        first = self.first
-        if self.kind in ("field", "statement"):
-            # It may itself be the rest of a function, unless it stands right under its container.
-            opener = line_that_opens(self._source, first)
-            if self.parent is None or opener > self.parent.name_line:
-                first = opener
-        return stray_lines(self._source, root, self.lines, first)
+        return checksum(
+            texts + stray_lines(self, self._core, self._source), words[2:], self._signature()
+        )
 
     def _signature(self) -> list[bytes]:
         """The words of its parameters, and in Rust those of the `impl` that it lies in."""

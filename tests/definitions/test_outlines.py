@@ -93,7 +93,7 @@ def test_one_method_of_a_large_file_is_found_in_a_small_part_of_it():
     content = large(PYTHON, PYTHON_METHOD)
     file = outline("a.py", content)
     assert file.around(300).name.startswith("Cart0.total")
-    parsed = sum(end - start for spans in file._source._trees for start, end in spans)
+    parsed = sum(end - start for spans in file._trees for start, end in spans)
     assert parsed < len(content) / 20
 
 
@@ -146,7 +146,7 @@ def test_quoted_quotation_marks_open_no_string():
     content = quoted + large(PYTHON, PYTHON_METHOD)
     file = outline("a.py", content)
     assert file.around(302).name.startswith("Cart0.total")
-    assert ((0, len(content)),) not in file._source._trees
+    assert ((0, len(content)),) not in file._trees
 
 
 def test_a_class_s_own_lines_lack_its_methods_comments_and_docstring():
