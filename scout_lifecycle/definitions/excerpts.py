@@ -26,6 +26,7 @@ class Cuts:
     def __init__(self, content: bytes, layout: Layout) -> None:
         self.layout = layout
         self._content = content
+        self._before_name = re.compile(layout.before_name)
         self._fences = [_fenced(content, *pair) for pair in layout.fences]
         starts = self._line_starts(rb"\n\n(?=%b)" % layout.top_start, 0, len(content))
         self._sections = [0, *starts, len(content)]
@@ -48,7 +49,7 @@ class Cuts:
     def may_declare(self, name: str, offset: int) -> bool:
         """Whether the last word of a dotted name, found at this byte, may be its declaration."""
         line_start = self._content.rfind(b"\n", 0, offset) + 1
-        if not re.fullmatch(self.layout.before_name, self._content[line_start:offset]):
+        if not self._before_name.fullmatch(self._content, line_start, offset):
             return False
         outermost, dot, _ = name.partition(".")
         start = self.section(offset).start

@@ -12,37 +12,34 @@ from scout_lifecycle.definitions.source import Source
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-    from scout_lifecycle.definitions.tree import Definition
-
 _COMMENT_OR_BLANK = re.compile(rb"\s*(?:#|//|/\*|\*|$)")
 # A closing bracket starts nothing, nor does a label.
 _STARTS_SOMETHING = re.compile(rb"\s*(?!\w+:\s*$)[\w@$\[~]")
 
 
-def stray_lines(definition: "Definition", root: "Node", source: Source) -> list[bytes]:
-    """The rest of its paragraph without spacing, if that has a syntax error."""
+def stray_lines(source: Source, root: "Node", own: range, highest: int) -> list[bytes]:
+    """The rest of the paragraph around the `own` lines, if it has a syntax error.
+
+    The paragraph starts no higher than the line `highest`. Spacing is left out.
+    """
     while root.parent:
         root = root.parent
     if not root.has_error:
         return []
-    first = _start_of_paragraph(definition, source.lines)
-    last = _end_of_paragraph(source.lines, definition.last, _depth(source.lines[first - 1]))
+    first = _start_of_paragraph(source.lines, own[0], highest)
+    last = _end_of_paragraph(source.lines, own[-1], _depth(source.lines[first - 1]))
     if not _has_error(root, source.start_of(first), source.start_of(last + 1)):
         return []
-    above = source.code_lines(first, definition.first - 1)
-    below = source.code_lines(definition.last + 1, last)
-    return [b"".join(line.split()) for line in (above | below).values()]
+    lines = source.code_lines(first, own[0] - 1) | source.code_lines(own[-1] + 1, last)
+    return [b"".join(line.split()) for line in lines.values()]
 
 
-def _start_of_paragraph(definition: "Definition", lines: list[bytes]) -> int:
-    """A statement may itself be the rest of a function, which then starts less deep above it."""
-    depth = _depth(lines[definition.first - 1])
-    if depth and definition.kind in ("field", "statement"):
-        container_line = definition.parent.name_line if definition.parent else 0
-        for number in range(definition.first - 1, container_line, -1):
-            if _starts_paragraph(lines, number) and _depth(lines[number - 1]) < depth:
-                return number
-    return definition.first
+def _start_of_paragraph(lines: list[bytes], first: int, highest: int) -> int:
+    depth = _depth(lines[first - 1])
+    for number in reversed(range(highest, first)) if depth else ():
+        if _starts_paragraph(lines, number) and _depth(lines[number - 1]) < depth:
+            return number
+    return first
 
 
 def _end_of_paragraph(lines: list[bytes], last: int, depth: int) -> int:

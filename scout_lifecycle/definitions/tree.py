@@ -105,8 +105,14 @@ class Definition:
             if line != NO_LINE:
                 words.append(text)
         return checksum(
-            texts + stray_lines(self, self._core, self._source), words[2:], self._signature()
+            texts + self._stray_lines(), words[2:], self._signature()
         )
+
+    def _stray_lines(self) -> list[bytes]:
+        highest = self.first
+        if self.kind in ("field", "statement"):  # It may itself be the rest of a function.
+            highest = self.parent.name_line + 1 if self.parent else 1
+        return stray_lines(self._source, self._core, self.lines, highest)
 
     def _signature(self) -> list[bytes]:
         """The words of its parameters, and in Rust those of the `impl` that it lies in."""
