@@ -9,7 +9,7 @@
 import os
 import re
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from hashlib import sha256
 from pathlib import Path
@@ -23,12 +23,10 @@ from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.reading.hook_log import note_not_kept
 from scout_lifecycle.redaction.paths import relative_paths, without_home_folders
-from scout_lifecycle.redaction.possible_secrets import WordFinder
 from scout_lifecycle.redaction.private import privacy_of
-from scout_lifecycle.redaction.withhold import pieces_around
+from scout_lifecycle.redaction.spans import without_words
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.fields import SHORT_MARKER
-from scout_lifecycle.scouting.json_answers import as_markdown
 from scout_lifecycle.scouting.lineage import lineage_of
 from scout_lifecycle.scouting.places import find_places
 from scout_lifecycle.store.scouts import Store
@@ -132,26 +130,31 @@ def _keep(store: Store, answer: Answer, *, dry_run: bool = False) -> Captured:
     root = _root_surveyed(checkouts_of_project, [answer.text, *answer.files_read])
     code = answer.code or WorkTree(root, Git.around(root))
 
-    text = as_markdown(_without_offers(answer.text), code)
+    text = _without_offers(answer.text)
+    if '"findings"' in text:
+        from scout_lifecycle.scouting.json_answers import as_markdown
+
+        text = as_markdown(text, code)
     privacy = privacy_of(store.project._replace(root=root), text, answer.files_read)
     text = inert(without_home_folders(relative_paths(text, checkouts_of_project)))
-    found = find_places(text, code, _names_below(root, answer.files_read))
+    names_read = [roots.relative_name(root, path) for path in answer.files_read]
+    found = find_places(text, code, names_read)
     if not found.files:
         remedy = "have it cite files by their paths, as in src/pay.py:42"
         raise _not_kept("it names no file of this repository", remedy)
-    unsure = _edited_since(answer.started, root, found.files)
-    unsure.update(filter(answer.is_unsure, found.files))
+    unsure = [name for name in found.files if _may_differ(answer, root, name)]
     anchors = make_anchors(code, found.places, found.named, found.files, unsure)
     anchors = within(anchors, len(text.encode()) + _ROOM_FOR_ANCHORS)
 
     lineage = lineage_of(store, anchors, answer.opened, code)
-    seconds = time.time() if answer.date is None else answer.date
-    date = clock.iso(seconds)
+    date = clock.iso(answer.date or time.time())
     description = without_home_folders(relative_paths(answer.description, checkouts_of_project))
     title = title_of(text, _without_offers(description))
+    if privacy.private:  # Every list shows the title, to agents too.
+        title = without_words(title, privacy.copied, SHORT_MARKER)
     survey = Survey(
         id=_new_id(store, date),
-        title=_without_words(title, privacy.copied) if privacy.private else title,
+        title=title,
         date=date,
         agent=answer.agent,
         feature=answer.feature_slug,
@@ -181,13 +184,6 @@ def _new_id(store: Store, date: str) -> str:
     while ending in taken:
         ending = os.urandom(3).hex()
     return f"scout-{date[:10]}-{ending}"
-
-
-def _without_words(title: str, private_words: Sequence[str]) -> str:
-    """Every list shows the title, to agents too, also that of a private survey."""
-    finder = WordFinder(private_words)
-    found = [*finder.find(title), *finder.find_cut(title)]
-    return SHORT_MARKER.join(pieces_around(title, [span for _, span in found]))
 
 
 def _not_kept(reason: str, remedy: str, code: str = "not_kept") -> Refusal:
@@ -235,21 +231,14 @@ def _root_surveyed(candidates: list[Path], texts: Sequence[str]) -> Path:
     return max(candidates, key=uses.__getitem__)
 
 
-def _names_below(root: Path, paths: Iterable[str]) -> list[str]:
-    return [roots.relative_name(root, path) for path in paths if files.is_inside(path, root)]
-
-
-def _edited_since(started: float | None, root: Path, names: Iterable[str]) -> set[str]:
-    """The files of which we cannot tell which version the agent read."""
-    edited: set[str] = set()
-    if started is None:
-        return edited
-    for name in names:
-        try:
-            status = os.stat(root / name)
-        except OSError:
-            edited.add(name)
-            continue
-        if max(status.st_mtime, status.st_ctime) > started:
-            edited.add(name)
-    return edited
+def _may_differ(answer: Answer, root: Path, name: str) -> bool:
+    """Whether we cannot tell which version of a file the agent read."""
+    if answer.is_unsure(name):
+        return True
+    if answer.started is None:
+        return False
+    try:
+        status = os.stat(root / name)
+    except OSError:
+        return True
+    return max(status.st_mtime, status.st_ctime) > answer.started

@@ -19,8 +19,6 @@ _MOST_PROSE_AROUND = 300
 
 def as_markdown(answer: str, code: Code) -> str:
     """The answer itself, unless it is a report. Prose that merely shows a report stays prose."""
-    if '"findings"' not in answer:
-        return answer
     report = Draft(answer.encode(), "-").value
     around = answer[: answer.find("{")] + answer[answer.rfind("}") + 1 :]
     around = re.sub(r"```\w*", "", around).strip()

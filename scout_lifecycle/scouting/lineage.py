@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from scout_lifecycle.anchors.code import Code
 from scout_lifecycle.anchors.model import Anchor, Anchors
-from scout_lifecycle.evidence.standing import standings
 from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.scouts import Store
 
@@ -21,6 +20,9 @@ def lineage_of(store: Store, anchors: Anchors, opened: Sequence[str], code: Code
     earlier = _scouts_named(store, opened)
     if not earlier:
         return Lineage()
+
+    from scout_lifecycle.evidence.standing import standings
+
     cited = set(map(_identity, anchors.definitions))
     replaces = repeats = None
     for scout, standing in zip(earlier, standings(store.project, earlier, code), strict=True):

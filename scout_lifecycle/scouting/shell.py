@@ -6,10 +6,13 @@ This runs after every command of an agent, so it imports next to nothing.
 from __future__ import annotations
 
 import os
+import re
 
 _PRINTERS = {"cat", "nl", "sed", "awk", "head", "tail", "less", "more", "bat", "Get-Content"}
 _SEPARATORS = {";", "|", "&", "(", ")", "\n"}
 _REDIRECTIONS = {"<", ">"}
+_QUOTED = r"""(["'])(?s:(.*?))(?:\1|\Z)"""
+_WORD = r"""[;|&()\n<>]|(?:"[^"]*"?|'[^']*'?|\\ |[^\s;|&()<>])+"""
 _MOST_CHARACTERS = 4000  # A longer command is most likely a here-document.
 
 
@@ -80,22 +83,6 @@ def _starts_a_script(words: list[str]) -> bool:
 
 
 def _words(command: str) -> list[str]:
-    """Split a command much as a shell does. `shlex` is too slow to import."""
-    words = [""]
-    quote = ""
-    for character in command.replace("\\\n", " "):
-        if character == quote:
-            quote = ""
-        elif quote:
-            words[-1] += character
-        elif character in ("'", '"'):
-            quote = character
-        elif character in _SEPARATORS or character in _REDIRECTIONS:
-            words += [character, ""]
-        elif character == " " and words[-1].endswith("\\"):
-            words[-1] = words[-1][:-1] + " "
-        elif character.isspace():
-            words.append("")
-        else:
-            words[-1] += character
-    return [word for word in words if word]
+    """Split a command much as a shell does."""
+    words = re.findall(_WORD, command.replace("\\\n", " "))
+    return [re.sub(_QUOTED, r"\2", word).replace("\\ ", " ") for word in words]

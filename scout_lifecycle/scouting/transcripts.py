@@ -3,12 +3,13 @@
 Neither format is a promise, so a line of a shape that we do not know is skipped.
 """
 
-import json
 import os
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
 from typing import Any, NamedTuple
 
-from scout_lifecycle.helpers import clock
+from scout_lifecycle.helpers import clock, files
 
 Entry = dict[str, Any]
 
@@ -30,6 +31,7 @@ class Turn:
         self.started = started
         self.ended = started
         self.outputs: list[Output] = []
+        self.calls: dict[str, Output] = {}  # Each waits for its text.
         self.last_message = ""
         self.handback = ""
 
@@ -51,25 +53,19 @@ class Transcript(NamedTuple):
 
 
 def _entries(path: str) -> Iterator[Entry]:
-    try:
-        with open(path, "rb") as file:
-            for line in file:
-                if entry := _parsed(line):
-                    yield entry
-    except OSError:
-        return
+    """The object on each line. The agent may be writing the last one right now."""
+    with suppress(OSError), open(path, "rb") as file:
+        for line in file:
+            if entry := files.parse_record(line, dict):
+                yield entry
 
 
-def _parsed(content: bytes) -> Entry:
-    try:
-        value = json.loads(content)
-    except (ValueError, RecursionError):  # The agent may be writing this line right now.
-        return {}
-    return value if isinstance(value, dict) else {}
+def _field(entry: object, key: str) -> object:
+    return entry.get(key) if isinstance(entry, dict) else None
 
 
 def _string(entry: object, key: str) -> str:
-    value = entry.get(key) if isinstance(entry, dict) else None
+    value = _field(entry, key)
     return value if isinstance(value, str) else ""
 
 
@@ -89,14 +85,13 @@ def read_claude(path: str, *, head_only: bool = False) -> Transcript | None:
     first = next(messages, None)
     if not first:
         return None
-    reader = _ClaudeTurns()
-    reader.add(first)
-    if not head_only:
-        for message in messages:
-            reader.add(message)
+    task = _text_of(_field(first.get("message"), "content")) if first["type"] == "user" else ""
+    turns = [Turn(task, clock.seconds(first.get("timestamp")))]
+    for message in [] if head_only else chain([first], messages):
+        _add_claude_message(turns, message)
 
     stem = path.removesuffix(".jsonl")
-    meta = _claude_meta(f"{stem}.meta.json")
+    meta = files.read_record(f"{stem}.meta.json", dict)
     return Transcript(
         agent="claude",
         id=os.path.basename(stem).removeprefix("agent-"),
@@ -105,58 +100,38 @@ def read_claude(path: str, *, head_only: bool = False) -> Transcript | None:
         folder=_string(first, "cwd"),
         branch=_string(first, "gitBranch"),
         commit="",
-        turns=reader.turns,
+        turns=turns,
     )
 
 
-def _claude_meta(path: str) -> Entry:
-    try:
-        with open(path, "rb") as file:
-            return _parsed(file.read())
-    except OSError:
-        return {}
+def _add_claude_message(turns: list[Turn], entry: Entry) -> None:
+    seconds = clock.seconds(entry.get("timestamp"))
+    content = _field(entry.get("message"), "content")
+    text = _text_of(content)
+    if text and entry["type"] == "assistant":
+        goes_on = _field(entry["message"], "stop_reason") == "tool_use"
+        turns[-1].last_message = "" if goes_on or entry.get("isApiErrorMessage") else text
+        turns[-1].ended = seconds
+    elif text.startswith("[Request interrupted"):
+        turns[-1].last_message = ""
+    elif text and turns[-1].last_message:
+        turns.append(Turn(text, seconds))
+    for block in content if isinstance(content, list) else ():
+        _add_claude_block(turns[-1], block, _string(entry, "cwd"))
 
 
-class _ClaudeTurns:
-    def __init__(self) -> None:
-        self.turns: list[Turn] = []
-        self._calls: dict[str, Output] = {}  # Each waits for its text.
-
-    def add(self, entry: Entry) -> None:
-        seconds = clock.seconds(entry.get("timestamp"))
-        message = entry.get("message")
-        content = message.get("content") if isinstance(message, dict) else None
-        text = _text_of(content)
-        is_user = entry["type"] == "user"
-        if not self.turns:
-            self.turns.append(Turn(text if is_user else "", seconds))
-        elif is_user and text.startswith("[Request interrupted"):
-            self.turns[-1].last_message = ""
-        elif is_user and text and self.turns[-1].last_message:
-            self.turns.append(Turn(text, seconds))
-
-        turn = self.turns[-1]
-        if not is_user and text:
-            goes_on = _string(message, "stop_reason") == "tool_use"
-            is_error = bool(entry.get("isApiErrorMessage"))
-            turn.last_message = "" if goes_on or is_error else text
-            turn.ended = seconds
-        for block in content if isinstance(content, list) else ():
-            self._add_block(turn, block, _string(entry, "cwd"))
-
-    def _add_block(self, turn: Turn, block: object, folder: str) -> None:
-        match block:
-            case {"type": "tool_use", "name": "SubagentHandback", "input": {"message": str(text)}}:
-                turn.handback = text
-            case {"type": "tool_use", "id": str(call_id), "name": name, "input": given}:
-                turn.last_message = ""
-                file = _string(given, "file_path") if name == "Read" else ""
-                self._calls[call_id] = Output("", folder, file, _string(given, "command"))
-            case {"type": "tool_result", "is_error": True}:
-                pass
-            case {"type": "tool_result", "tool_use_id": str(call_id), "content": content}:
-                if call := self._calls.pop(call_id, None):
-                    turn.outputs.append(call._replace(text=_text_of(content)))
+def _add_claude_block(turn: Turn, block: object, folder: str) -> None:
+    match block:
+        case {"type": "tool_use", "name": "SubagentHandback", "input": {"message": str(text)}}:
+            turn.handback = text
+        case {"type": "tool_use", "id": str(call_id), "name": name, "input": given}:
+            turn.last_message = ""
+            file = _string(given, "file_path") if name == "Read" else ""
+            turn.calls[call_id] = Output("", folder, file, _string(given, "command"))
+        case {"type": "tool_result", "tool_use_id": str(call_id), "content": content}:
+            call = turn.calls.pop(call_id, None)
+            if call and not _field(block, "is_error"):
+                turn.outputs.append(call._replace(text=_text_of(content)))
 
 
 # Codex

@@ -30,11 +30,7 @@ _PREAMBLE = (
 
 class _Block(NamedTuple):
     text: str  # on one line
-    level: int = 0  # of a heading
-
-    @property
-    def is_heading(self) -> bool:
-        return self.level > 0
+    level: int = 0  # 0 unless it is a heading
 
 
 def title_of(answer: str, description: str = "") -> str:
@@ -43,7 +39,7 @@ def title_of(answer: str, description: str = "") -> str:
     A heading that only opens one of several sections names a part, so the description goes first.
     """
     blocks = list(_blocks(answer))
-    sentences = (s for block in blocks if not block.is_heading for s in _sentences(block.text))
+    sentences = (s for block in blocks if not block.level for s in _sentences(block.text))
     candidates = [_first_heading(blocks), description, next(sentences, "")]
     if _opens_a_section(blocks):
         candidates.insert(0, description)
@@ -57,23 +53,23 @@ def summary_of(answer: str) -> str:
     """The passage that the answer labels as its summary, or else its opening."""
     blocks = list(_blocks(answer))
     for index, block in enumerate(blocks):
-        if block.is_heading and re.fullmatch(_SUMMARY_HEADING, _bare(block.text)):
+        if block.level and re.fullmatch(_SUMMARY_HEADING, _bare(block.text)):
             blocks = blocks[index:]
             break
     for block in blocks:
-        if not block.is_heading and (sentences := list(_sentences(block.text))):
+        if not block.level and (sentences := list(_sentences(block.text))):
             return _cut(" ".join(sentences), _LONGEST_SUMMARY)
     return ""
 
 
 def _opens_a_section(blocks: list[_Block]) -> bool:
-    levels = [block.level for block in blocks if block.is_heading]
+    levels = [block.level for block in blocks if block.level]
     return bool(levels) and levels[0] > 1 and min(levels[1:], default=_BOLD + 1) <= levels[0]
 
 
 def _first_heading(blocks: list[_Block]) -> str:
     """The first heading, unless it only opens the first of several numbered parts."""
-    heading = next((block.text for block in blocks if block.is_heading), "")
+    heading = next((block.text for block in blocks if block.level), "")
     if re.match(r"\(?\d+[.)] ", heading):
         return ""
     return re.sub(r"(?i)^(?:title|summary|report|findings|survey): ", "", heading)

@@ -6,11 +6,13 @@ viewer shows get a backslash, which makes them plain text.
 
 import re
 from functools import cache
-
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
+from typing import TYPE_CHECKING
 
 from scout_lifecycle.helpers.escape import without_invisible
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
 _ESCAPED = r"\\."
 _CODE_SPAN = r"(?<!`)(?P<ticks>`+)(?!`).+?(?<!`)(?P=ticks)(?!`)"
@@ -28,6 +30,8 @@ def inert(markdown: str) -> str:
     """The text with nothing live, no space at the end of a line, and no fence left open."""
     lines = [without_invisible(line).rstrip() for line in re.split(r"\r\n?|\n", markdown)]
     text = "\n".join(lines).strip("\n")
+    if not re.search(f"{_LIVE}|```|~~~", text):
+        return text  # This spares loading the parser.
     # Escaping can change what is code, as when a table's bar splits a code span. So the parser
     # has the last word, and a block in which it still finds something is escaped throughout.
     for attempt in range(_MOST_PASSES):
@@ -53,7 +57,7 @@ def _live_blocks(text: str) -> list[tuple[int, int]]:
     return [(start, end) for start, end in blocks]
 
 
-def _is_live(token: Token) -> bool:
+def _is_live(token: "Token") -> bool:
     if token.type == "text_special":
         return token.markup.startswith("&#")
     return token.type in ("html_inline", "image") or "title" in token.attrs
@@ -74,5 +78,7 @@ def _with_fence_closed(text: str) -> str:
 
 
 @cache
-def _parser() -> MarkdownIt:
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
     return MarkdownIt("commonmark").enable("table").disable("text_join")
