@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from scout_lifecycle.checks.validate import remedies
-from scout_lifecycle.cli.archived import archived_data, archived_lines
+from scout_lifecycle.cli.archived import archived_result
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output import Result
 from scout_lifecycle.features.archiving import Archived
@@ -15,15 +15,9 @@ from scout_lifecycle.project import Project, open_project, work_tree_top
 from scout_lifecycle.store.registry import STATUS_AFTER, Verdict
 
 _AIOSON_SPELLING = "feature:close"
-# These flags concern steps that only AIOSON's close has. Each has its metavar, then its step.
-_AIOSON_STEPS = {
-    "--notes": ("TEXT", "recording a QA sign-off"),
-    "--residual": ("TEXT", "recording a QA sign-off"),
-    "--force": (None, "checking the feature's gates"),
-    "--no-archive": (None, "moving the feature's folder"),
-    "--no-distill": (None, "distilling learnings"),
-    "--no-trim": (None, "trimming the state log"),
-}
+# These flags concern steps that only AIOSON's close has.
+_AIOSON_TEXTS = ("--notes", "--residual")
+_AIOSON_FLAGS = (*_AIOSON_TEXTS, "--force", "--no-archive", "--no-distill", "--no-trim")
 
 
 def close_arguments(parser: Parser) -> None:
@@ -36,10 +30,10 @@ def close_arguments(parser: Parser) -> None:
         help="PASS, the default, writes done and archives; FAIL writes qa_failed",
     )
     parser.add_dry_run("--preflight", "--explain")
-    for flag, (metavar, step) in _AIOSON_STEPS.items():
-        meaning = f"accepted for AIOSON, where it concerns {step}"
-        if metavar:
-            parser.add_argument(flag, dest=flag, metavar=metavar, help=meaning)
+    meaning = "accepted for AIOSON, and has no effect"
+    for flag in _AIOSON_FLAGS:
+        if flag in _AIOSON_TEXTS:
+            parser.add_argument(flag, dest=flag, metavar="TEXT", help=meaning)
         else:
             parser.add_argument(flag, dest=flag, action="store_const", const=True, help=meaning)
 
@@ -49,21 +43,17 @@ def close_command(args: Namespace) -> Result:
     project = open_project(folder)
     closed = close(project, slug, _verdict(args), dry_run=args.dry_run)
     archived = closed.archived
-    ignored = [flag for flag in _AIOSON_STEPS if vars(args)[flag] is not None]
+    result = archived_result(archived, dry_run=args.dry_run)
+    ignored = [flag for flag in _AIOSON_FLAGS if vars(args)[flag] is not None]
     data = {
         "feature": slug,
         "verdict": closed.verdict,
-        **archived_data(archived),
-        "staged": archived.staged,
+        **result.data,
         "scoutArchive": _as_aioson_lists(archived, project),
         "ignored_flags": ignored,
     }
-    lines = [
-        f"{flag} has no effect: it concerns {_AIOSON_STEPS[flag][1]}, which only AIOSON does."
-        for flag in ignored
-    ]
-    lines += archived_lines(archived, dry_run=args.dry_run)
-    lines += [_outcome(closed, args.dry_run), *remedies(archived.problems)]
+    notes = [f"{flag} has no effect: it concerns a step that only AIOSON has." for flag in ignored]
+    lines = [*notes, *result.lines, _outcome(closed, args.dry_run), *remedies(archived.problems)]
     return Result(data, lines, archived.problems)
 
 
@@ -134,6 +124,6 @@ def archive_arguments(parser: Parser) -> None:
 def archive_command(args: Namespace) -> Result:
     project = open_project()
     archived = archive(project, args.name, keep_private=args.keep_private, dry_run=args.dry_run)
-    lines = [*archived_lines(archived, dry_run=args.dry_run), *remedies(archived.problems)]
-    data = {**archived_data(archived), "staged": archived.staged}
-    return Result(data, lines or ["Nothing to archive."], archived.problems)
+    result = archived_result(archived, dry_run=args.dry_run)
+    lines = [*result.lines, *remedies(archived.problems)]
+    return result._replace(lines=lines or ["Nothing to archive."])

@@ -35,29 +35,26 @@ def hook_command(args: "Namespace") -> Result:
 def run_stage(stage: str) -> Result:
     if stage == "post-commit":
         return _after_commit()
-    return _before_commit(STEPS if stage == "pre-commit" else [stage])
-
-
-def _before_commit(steps: Sequence[str]) -> Result:
     git = start_git()  # Git works while the import below loads.
 
-    from scout_lifecycle.git_hooks.pre_commit import before_commit
+    from scout_lifecycle.git_hooks.pre_commit import BeforeCommit
 
-    outcome = before_commit(git, steps)
-    errors = [problem for problem in outcome.problems if problem.level == "error"]
-    others = [problem for problem in outcome.problems if problem.level != "error"]
-    results = [Result(problems=[*errors, *_one_of_each_kind([*others, *outcome.advisories])])]
+    hook = BeforeCommit(git, STEPS if stage == "pre-commit" else [stage])
+    problems = hook.run()
+    errors = [problem for problem in problems if problem.level == "error"]
+    others = [problem for problem in problems if problem.level != "error"]
+    results = []
     if errors:
         from scout_lifecycle.checks.validate import remedies
 
         results.append(Result(lines=remedies(errors)))
-    for archived in outcome.archived:
-        from scout_lifecycle.cli.archived import archived_data, archived_lines
+    for archived in hook.archived:
+        from scout_lifecycle.cli.archived import archived_result
 
-        results.append(Result(archived_data(archived), archived_lines(archived)))
-    if outcome.unshared:
-        results.append(Result({"unshared": outcome.unshared}, [_reminder(outcome.unshared)]))
-    return combined(results)
+        results.append(archived_result(archived))
+    if hook.unshared:
+        results.append(Result({"unshared": hook.unshared}, [_reminder(hook.unshared)]))
+    return combined(results)._replace(problems=[*errors, *_one_of_each_kind(others)])
 
 
 def _reminder(ids: Sequence[str]) -> str:
@@ -69,17 +66,18 @@ def _reminder(ids: Sequence[str]) -> str:
 
 
 def _after_commit() -> Result:
-    from scout_lifecycle.cli.archived import archived_data, archived_lines
+    from scout_lifecycle.cli.archived import archived_result
     from scout_lifecycle.git_hooks.post_commit import after_commit
 
-    outcome = after_commit()
-    results = [Result(problems=outcome.problems)]
-    for feature, verdict, archived, _, commit in outcome.closed:
+    closes, problems = after_commit()
+    results = [Result(problems=problems)]
+    for feature, verdict, archived, _, commit in closes:
         if commit:
             lines = [f"Recorded {verdict} for {feature} in a follow-up commit, {commit[:7]}."]
             if verdict == "PASS" and not archived.scouts:
                 lines.append("It had no scouts to archive.")
-            results.append(Result(archived_data(archived), [*lines, *archived_lines(archived)]))
+            results.append(Result(lines=lines))
+        results.append(archived_result(archived))
     return combined(results)
 
 

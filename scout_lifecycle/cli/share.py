@@ -7,7 +7,7 @@ from typing import Any
 
 from scout_lifecycle.cli.archived import added_line
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.cli.output import Result, draw_table, one_line, say
+from scout_lifecycle.cli.output import Result, Table, one_line, say, show
 from scout_lifecycle.features.archiving import Archived
 from scout_lifecycle.features.sharing import share, unshared
 from scout_lifecycle.helpers import clock
@@ -42,7 +42,7 @@ def share_command(args: Namespace) -> Result:
 def _choose(scouts: Sequence[Scout]) -> tuple[list[str], bool]:
     """The ids that the person picks, and whether they asked for all."""
     rows = [[str(number), *_cells(scout)] for number, scout in enumerate(scouts, 1)]
-    draw_table(["", "Id", "Date", "Title"], rows)
+    show([Table(["", "Id", "Date", "Title"], rows)])
     say(f"To read one first, run {scout_command('show', 'ID')}.")
     say('Share which? Type numbers such as "1 3", or "all", or nothing to leave.')
     words = sys.stdin.readline().replace(",", " ").lower().split()

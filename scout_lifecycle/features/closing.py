@@ -4,26 +4,20 @@ The result is staged for the next commit, or is a commit of its own. A FAIL arch
 takes back what an earlier PASS has staged.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
-from scout_lifecycle.features.archiving import (
-    Archived,
-    ArchivePlan,
-    ArchiveRequest,
-    joined,
-    stage_archival,
-)
+from scout_lifecycle.features.archiving import Archived, Plan
 from scout_lifecycle.features.branches import known_features
 from scout_lifecycle.features.due import (
     features_of,
     features_taken_while_open,
+    local_scouts,
     rowless_features_of_branch,
-    waiting_surveys,
 )
-from scout_lifecycle.features.take_back import TakeBack
+from scout_lifecycle.features.take_back import take_back
 from scout_lifecycle.helpers.wording import did_you_mean, display_path, nearest, scout_command
 from scout_lifecycle.problems import Problem, Refusal, as_warnings
 from scout_lifecycle.project import REGISTRY, Project
@@ -32,14 +26,14 @@ from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.registry import STATUS_AFTER, Registry, Verdict
 from scout_lifecycle.store.scouts import (
     Store,
-    StoredReport,
     choose_store,
     draft_notices,
     slug_in_id,
     usable_stores,
 )
 from scout_lifecycle.vcs import history
-from scout_lifecycle.vcs.staging import Correction, Edit, commit_follow_up, staging_lock
+from scout_lifecycle.vcs.snapshot import Snapshot
+from scout_lifecycle.vcs.staging import Edit, commit_follow_up, follow_up_index
 
 
 class Closed(NamedTuple):
@@ -55,36 +49,54 @@ def close(
 ) -> Closed:
     """Write a verdict in the registry and, for PASS, archive the scouts. All of it is staged."""
     store = choose_store(project, lambda store: slug in store.registry.slugs)
-    _require_row(store, slug)
-    passed = [slug] if verdict == "PASS" else []
-    with staging_lock(store.git):
-        undo = TakeBack(store, lambda feature: verdict == "FAIL" and feature == slug)
-        edits: list[Edit | Correction] = [_verdict_edit(store, slug, verdict), *undo.edits]
-        request = _request_for(store, passed, closed=passed)
-        archived = stage_archival(store, request, edits, dry_run=dry_run)
-        if not dry_run:
-            undo.note_done()
-    changed_registry = store.index.prefix + REGISTRY in archived.staged
-    return Closed(slug, verdict, _with_left_out(store, passed, archived), changed_registry)
+    slugs = store.registry.slugs
+    if slug not in slugs and slug in features_of(store.runtime) and not nearest(slug, slugs):
+        cause = f'"{slug}" has no row in {REGISTRY}, so there is nothing to close'
+        remedy = f"to archive its scouts all the same, run {scout_command('archive', slug)}"
+        raise Refusal("feature_not_found", f"{cause}; {remedy}")
+    store.registry.require(slug)
+    archived = _stage_close(store, store.index, slug, verdict, dry_run=dry_run)
+    if verdict == "FAIL":
+        archived.staged += take_back(store, lambda feature: feature == slug, dry_run=dry_run)
+    return Closed(slug, verdict, archived, store.index.prefix + REGISTRY in archived.staged)
 
 
 def close_by_commit(store: Store, slug: str, verdict: Verdict) -> Closed:
     """Close in a commit on top of HEAD. With nothing to change, no commit is made."""
-    passed = [slug] if verdict == "PASS" else []
-    with staging_lock(store.git):
-        parent = history.head_commit(store.git)
-        plan = ArchivePlan(
-            store, store.index.at(parent), _request_for(store, passed, closed=passed)
-        )
-        edits = [*plan.edits, _verdict_edit(store, slug, verdict)]
+    parent = history.head_commit(store.git)
+    with follow_up_index(store.git, parent) as private:
+        archived = _stage_close(store, Snapshot(private, store.root), slug, verdict)
         subject = f"chore: mark {slug} as {STATUS_AFTER[verdict]}"
-        subject += " and archive its scouts" if plan.edits else ""
+        if archived.scouts or archived.restored_bullets:
+            subject += " and archive its scouts"
         message = f"{subject}\n\nThe commit before this one recorded the close."
-        commit = commit_follow_up(store.git, parent, edits, message)
-    plan.note_done()
-    archived = plan.result([edit.name for edit in edits] if commit else [])
-    archived = _with_left_out(store, passed, archived)
+        commit = commit_follow_up(private, parent, message)
     return Closed(slug, verdict, archived, commit is not None, commit)
+
+
+def _stage_close(
+    store: Store, index: Snapshot, slug: str, verdict: Verdict, *, dry_run: bool = False
+) -> Archived:
+    def with_verdict(content: bytes) -> bytes:
+        registry = Registry(content)
+        if slug not in registry.slugs:  # Its row is not staged yet, so we add that row alone.
+            registry = Registry(registry.with_rows_from(store.registry, slug))
+        return registry.with_verdict(slug, verdict, date.today().isoformat())
+
+    archived = Archived()
+    plan = Plan(store, archived, index)
+    if verdict == "PASS":
+        plan.closed.add(slug)
+        plan.add(local_scouts(store, [slug]))
+        plan.add_bullets([slug])
+        archived.problems += invalid_scouts_of(store, [slug])
+        drafts = [path for path in store.drafts() if slug_in_id(Path(path).stem) == slug]
+        archived.problems += draft_notices(drafts) + needing_id_notices(store, [slug])
+        if not archived.scouts:
+            archived.problems += [*differing_copies(store, [slug]), *_misfiled(store, slug)]
+    plan.edits.append(Edit(REGISTRY, with_verdict, new=b""))  # An untracked registry is refused.
+    plan.stage(dry_run=dry_run)
+    return archived
 
 
 def archive(
@@ -99,50 +111,73 @@ def archive(
         stores = usable_stores(project)
     else:
         stores = [choose_store(project, lambda store: _has_name(store, name))]
-    results = []
+    archived = Archived()
     for store in stores:
-        with staging_lock(store.git):
-            request = _request_named(store, name, keep_private)
-            archived = stage_archival(store, request, dry_run=dry_run)
-        slugs = request.bullets_for
-        left_out = invalid_scouts_of(store, slugs)
-        if name not in request.final:  # An id asks for that scout alone.
-            left_out += needing_id_notices(store, slugs)
-        results.append(archived.with_problems(left_out))
-    return joined(results)
+        plan = Plan(store, archived)
+        if name and (scout := store.valid_runtime.get(name) or store.surveys.local.get(name)):
+            slugs = {_feature_to_archive_in(scout)}
+            if keep_private and scout.private:
+                archived.problems.append(private_notice(scout))
+            else:
+                plan.add([scout])
+        else:
+            slugs = _features_named(store, name) if name else plan.closed | _open_features(store)
+            plan.add(local_scouts(store, slugs))
+            archived.problems += needing_id_notices(store, slugs)
+        archived.problems += invalid_scouts_of(store, slugs)
+        plan.add_bullets(slugs)
+        plan.stage(dry_run=dry_run)
+    return archived
 
 
-def _request_for(store: Store, slugs: Collection[str], closed: Collection[str]) -> ArchiveRequest:
-    """The scouts of these features, apart from those that are invalid or need their id."""
-    reports = [report for report in store.runtime if report.feature_slug in slugs]
-    needing_id = {report.id for report in reports if report.needs_id}
-    reports = [report for report in reports if report.id not in needing_id]
-    return ArchiveRequest([*reports, *waiting_surveys(store, slugs)], slugs, closed)
+def archive_in_commit(
+    store: Store, scouts: Sequence[Scout], staged: Mapping[str, str], touched: set[str]
+) -> Archived:
+    """Add the waiting scouts of closed features to a commit, which has these changes so far.
+
+    The `touched` features get back any bullets that they have lost.
+    """
+    has_registry = store.index.prefix + REGISTRY in staged
+    newly_closed = store.staged_registry.closed - _closed_in_head(store) if has_registry else set()
+    slugs = newly_closed | touched | features_of(scouts)
+    archived = Archived()
+    if not slugs:
+        return archived
+    plan = Plan(store, archived)
+    plan.add(scouts)
+    plan.add_bullets(slugs)
+    try:
+        plan.stage()
+    except Refusal as refusal:
+        if refusal.code != "unstaged_edits":
+            raise
+        # Outside the hook nothing is hidden, and the bullets can be staged on their own.
+        remedy = f"stage or stash the dossier, or run {scout_command('archive')} and commit again"
+        raise Refusal(refusal.code, f"{refusal.message.rpartition('; ')[0]}; {remedy}") from None
+    archived.problems += invalid_scouts_of(store, slugs) + needing_id_notices(store, newly_closed)
+    for added in archived.scouts:
+        if staged.get(added.name) == "D":
+            path = str(store.git.top / added.name)
+            what = "was removed by hand, and is archived again"
+            remedy = f"to take it out for good, run {scout_command('retract', added.id)}"
+            archived.problems.append(Problem("scout_removed", path, what, remedy, "notice"))
+    return archived
 
 
-def _request_named(store: Store, name: str | None, keep_private: bool) -> ArchiveRequest:
-    """What `scout archive` takes. What a person asked for stays if a close is backed out."""
-    closed = store.registry.closed | store.staged_registry.closed
-    if name is None:
-        open_slugs = features_taken_while_open(store) | rowless_features_of_branch(store)
-        request = _request_for(store, closed | open_slugs, closed)
-        return request._replace(
-            final={s.id for s in request.scouts if s.feature_slug not in closed}
-        )
-    if scout := store.valid_runtime.get(name) or store.surveys.local.get(name):
-        request = ArchiveRequest(bullets_for=[_feature_to_archive_in(scout)], closed=closed)
-        if keep_private and scout.private:
-            return request
-        return request._replace(scouts=[scout], final=[name])
-    _require_feature(store, name)
-    request = _request_for(store, [name], closed)
-    return request._replace(final={scout.id for scout in request.scouts})
+def _closed_in_head(store: Store) -> set[str]:
+    content = store.index.at("HEAD").read([REGISTRY]).get(REGISTRY)
+    try:
+        return Registry(content).closed
+    except Refusal:  # This commit may be the one that makes the registry readable.
+        return set()
+
+
+def _open_features(store: Store) -> set[str]:
+    return features_taken_while_open(store) | rowless_features_of_branch(store)
 
 
 def _has_name(store: Store, name: str) -> bool:
-    return (
-        name in store.valid_runtime or name in store.surveys.local or name in _slugs_in_use(store)
-    )
+    return name in {*store.valid_runtime, *store.surveys.local, *_slugs_in_use(store)}
 
 
 def _feature_to_archive_in(scout: Scout) -> str:
@@ -154,10 +189,10 @@ def _feature_to_archive_in(scout: Scout) -> str:
     raise Refusal("feature_not_found", f"{scout.id} has no feature; {remedy}")
 
 
-def _require_feature(store: Store, slug: str) -> None:
+def _features_named(store: Store, slug: str) -> set[str]:
     in_use = _slugs_in_use(store)
     if slug in in_use or slug in known_features(store):
-        return
+        return {slug}
     if slug in store.surveys.shared_ids:
         raise Refusal("input_invalid", f"{slug} is a survey that is shared already; nothing to do")
     message = f'no row, branch or scout has the feature "{slug}"{did_you_mean(slug, in_use)}'
@@ -171,38 +206,7 @@ def _slugs_in_use(store: Store) -> set[str]:
     return {slug for slug in slugs if slug}
 
 
-def _require_row(store: Store, slug: str) -> None:
-    slugs = store.registry.slugs
-    if slug not in slugs and slug in features_of(store.runtime) and not nearest(slug, slugs):
-        cause = f'"{slug}" has no row in {REGISTRY}, so there is nothing to close'
-        remedy = f"to archive its scouts all the same, run {scout_command('archive', slug)}"
-        raise Refusal("feature_not_found", f"{cause}; {remedy}")
-    store.registry.require(slug)
-
-
-def _verdict_edit(store: Store, slug: str, verdict: Verdict) -> Edit:
-    today = date.today().isoformat()
-
-    def with_verdict(content: bytes) -> bytes:
-        registry = Registry(content)
-        if slug not in registry.slugs:  # Its row is not staged yet, so we add that row alone.
-            registry = Registry(registry.with_rows_from(store.registry, slug))
-        return registry.with_verdict(slug, verdict, today)
-
-    return Edit(store.index.prefix + REGISTRY, with_verdict)
-
-
 # What was left out, and why
-
-
-def _with_left_out(store: Store, slugs: list[str], archived: Archived) -> Archived:
-    """Add a problem for each scout that a close left out, if its author may have expected it."""
-    problems = invalid_scouts_of(store, slugs)
-    problems += draft_notices(p for p in store.drafts() if slug_in_id(Path(p).stem) in slugs)
-    problems += needing_id_notices(store, slugs)
-    if slugs and not archived.scouts:
-        problems += [*differing_copies(store, slugs), *_misfiled(store, slugs[0])]
-    return archived.with_problems(problems)
 
 
 def needing_id_notices(store: Store, slugs: Collection[str]) -> list[Problem]:
@@ -231,7 +235,11 @@ def invalid_scouts_of(store: Store, slugs: Collection[str]) -> list[Problem]:
     """What is wrong with the runtime reports that may be of these features."""
     problems = []
     for report in store.runtime:
-        if report.problems and _claimed_slug(report) in slugs:
+        if not report.problems:
+            continue
+        slug = report.report.get("feature_slug") if isinstance(report.report, dict) else None
+        claimed = slug.strip().lower() if isinstance(slug, str) else slug_in_id(report.id)
+        if claimed in slugs:
             problems += report.problems if report.ran_here else as_warnings(report.problems)
     return problems
 
@@ -262,10 +270,3 @@ def _misfiled(store: Store, slug: str) -> Iterator[Problem]:
             what = f'was not archived, since its feature is "{other}"'
             remedy = f"if it belongs here, run {scout_command('attach', report.id, slug)}"
             yield Problem("feature_not_found", report.path, what, remedy, "warning")
-
-
-def _claimed_slug(invalid: StoredReport) -> str | None:
-    """The feature of a report that is invalid, as far as it can be told."""
-    value = invalid.checked.value
-    slug = value.get("feature_slug") if isinstance(value, dict) else None
-    return slug.strip().lower() if isinstance(slug, str) else slug_in_id(invalid.id)

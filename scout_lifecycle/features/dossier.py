@@ -5,7 +5,8 @@ People and other tools write in the same file, so every byte that is not ours st
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from functools import cache, lru_cache
+from functools import lru_cache
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from scout_lifecycle.helpers import clock, text
@@ -15,30 +16,22 @@ from scout_lifecycle.reports.check import Report, completed_seconds
 from scout_lifecycle.surveys.file import Survey
 
 if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
-HEADING = "Sub-task scouts"
+HEADING = "## Sub-task scouts"
 _MAX_SENTENCE = 200
 
 # AIOSON appends its own entries under these headings, and misfiles them when one is missing. It
 # adds a second Code Map unless the first has this block.
-_EMPTY_CODE_MAP = "```yaml\nfiles: []\nmodules: []\npatterns: []\n```"
-_AIOSON_SECTIONS = f"""\
-## Why
-
-## What
-
-## Code Map
-
-{_EMPTY_CODE_MAP}
-
-## Rules & Design-Docs aplicáveis
-
-## Agent Trail
-
-## Revision Requests
-
-"""
+_AIOSON_SECTIONS = (
+    "## Why",
+    "## What",
+    "## Code Map",
+    "```yaml\nfiles: []\nmodules: []\npatterns: []\n```",
+    "## Rules & Design-Docs aplicáveis",
+    "## Agent Trail",
+    "## Revision Requests",
+)
 _NEW_DOSSIER = """\
 ---
 feature_slug: {quoted_slug}
@@ -51,12 +44,7 @@ last_updated_by: dossier-init
 last_updated_at: {updated}
 ---
 
-# {title}
-
-{other_sections}## {heading}
-
-{bullets}
-"""
+# {slug}"""
 
 # People and formatters put markup around an id, and escape its underscores.
 _BULLET_START = r"([\s>]*(?:[-*+]|\d+[.)])\s+)[*`]*([A-Za-z0-9][\w.\\-]*)[*`]*:"
@@ -125,42 +113,24 @@ def new_dossier(
     times = [completed_seconds(report) for report in reports]
     # YAML would read "2024" as a number, and "no" as false.
     is_plain = slug[0].isalpha() and slug not in YAML_WORDS
-    return _NEW_DOSSIER.format(
+    opening = _NEW_DOSSIER.format(
         quoted_slug=slug if is_plain else f'"{slug}"',
         created=clock.iso(min(times)),
         updated=clock.iso(max(times)),
         status="closed" if closed else "active",
-        title=slug,
-        other_sections=_AIOSON_SECTIONS if with_aioson_headings else "",
-        heading=HEADING,
-        bullets="\n".join(_sorted_bullets(reports)),
-    ).encode()
+        slug=slug,
+    )
+    sections = _AIOSON_SECTIONS if with_aioson_headings else ()
+    bullets = "".join(f"{line}\n" for line in _sorted_bullets(reports))
+    return "\n\n".join([opening, *sections, HEADING, bullets]).encode()
 
 
-def is_new_dossier(content: bytes, slug: str, reports: Iterable[Report]) -> bool:
+def is_new_dossier(content: bytes, slug: str, reports: Collection[Report]) -> bool:
     """Whether the file holds only what we write for some of these scouts, at once or bit by bit."""
-    ids = set(re.findall(rb"(?m)^- ([^:\n]+):", content))
-    listed = [report for report in reports if report["id"].encode() in ids]
-    if not listed:
-        return False
-    lines = content.splitlines()
-    closed, has_headings = b"status: closed" in lines, b"## Why" in lines
-    ours = new_dossier(slug, listed, closed=closed, with_aioson_headings=has_headings)
-    return _lasting_lines(content) == _lasting_lines(ours)
-
-
-def _lasting_lines(content: bytes) -> list[bytes]:
-    """A dossier's lines, without what depends on when, or by which release, each was written."""
-    ignored = {b"", *_EMPTY_CODE_MAP.encode().splitlines()}
+    ours = new_dossier(slug, reports, closed=True, with_aioson_headings=True)
+    others = set(content.splitlines()) - {*ours.splitlines(), b"status: active"}
     times = (b"created_at: ", b"last_updated_at: ")
-    lines = [line for line in content.splitlines() if line not in ignored]
-    return sorted(line for line in lines if not line.startswith(times))
-
-
-def mentions(content: bytes, ids: Iterable[str]) -> bool:
-    """Whether one of the ids is anywhere in the file, which is quicker to tell than a bullet."""
-    unescaped = content.replace(b"\\", b"")
-    return any(scout_id.encode() in unescaped for scout_id in ids)
+    return b"\n- " in content and all(line.startswith(times) for line in others)
 
 
 def bullets_in(content: bytes, name: str) -> list[Bullet]:
@@ -176,16 +146,20 @@ def with_bullets(content: bytes, name: str, reports: Iterable[Report]) -> bytes:
     new = _sorted_bullets(report for report in reports if report["id"] not in present)
     if not new:
         return content
+    heading = [] if outline.section_end else [HEADING, ""]
     if not outline.ends_in_list:
-        with_first = _outline(_inserted(source, outline, new[:1]))
+        with_first = _outline(_inserted(source, outline, [*heading, new[0]]))
         if len(with_first.bullets) == len(outline.bullets):
             cause = f"{name} ends inside a code fence or an HTML comment, which would hide a bullet"
             raise Refusal("dossier_unclosed", f"{cause}; close it")
-    return text.encode(_inserted(source, outline, new))
+    return text.encode(_inserted(source, outline, heading + new))
 
 
 def without_bullets(content: bytes, name: str, ids: Collection[str]) -> bytes:
     """The dossier without these scouts' bullets. A note below one or at its end stays."""
+    unescaped = content.replace(b"\\", b"")
+    if not any(scout_id.encode() in unescaped for scout_id in ids):  # Nothing need be parsed.
+        return content
     lines = text.split_lines(text.decode(content, name))
     for item in reversed(bullets_in(content, name)):
         if item.id in ids:
@@ -211,54 +185,58 @@ def _sorted_bullets(reports: Iterable[Report]) -> list[str]:
 
 
 def _inserted(source: str, outline: _Outline, new: list[str]) -> str:
+    """The text with new lines at the end of our section, set apart from all but a list."""
     lines = text.split_lines(source)
-    if outline.section_end is None:
-        at = len(lines)
-        needs_gap_above = bool(lines and lines[-1].strip("\ufeff \t\r\n"))
-        new = [f"## {HEADING}", "", *new]
-    else:
-        at = outline.section_end
-        while not lines[at - 1].strip():
-            at -= 1
-        needs_gap_above = not outline.ends_in_list
-    if needs_gap_above:
-        new = ["", *new]
-    if at < len(lines) and lines[at].strip():
-        new = [*new, ""]
-    before = "".join(lines[:at])
-    has_line_end = before.endswith(("\r", "\n"))
-    end = text.line_end(lines[at - 1] if has_line_end else source)
-    if before.lstrip("\ufeff") and not has_line_end:
+    at = outline.section_end or len(lines)
+    while outline.section_end and not lines[at - 1].strip():
+        at -= 1
+    before, after = "".join(lines[:at]), "".join(lines[at:])
+    line_above = lines[at - 1].removeprefix("\ufeff") if at else ""
+    has_line_end = line_above.endswith(("\r", "\n"))
+    end = text.line_end(line_above if has_line_end else source)
+    if line_above and not has_line_end:
         before += end
-    return "".join([before, *(line + end for line in new), *lines[at:]])
+    if line_above.strip() and not outline.ends_in_list:
+        before += end
+    if after and lines[at].strip():
+        after = end + after
+    return before + end.join(new) + end + after
 
 
 @lru_cache(maxsize=4)  # The index and the work tree mostly hold the same text.
 def _outline(source: str) -> _Outline:
     lines = _without_front_matter(text.split_lines(source.removeprefix("\ufeff")))
-    # Text pasted from a web page has no-break spaces, after which Markdown sees no list item.
-    tokens = _block_parser().parse("".join(lines).replace("\xa0", " "))
     items: list[Bullet] = []
-    section_end, ends_in_list, inside = None, False, False
-    for index, token in enumerate(tokens):
-        if token.map is None:
-            continue
-        start = token.map[0]
-        if token.level == 0 and token.tag in ("h1", "h2"):
-            section_end = start if inside else section_end
-            title = " ".join(tokens[index + 1].content.split()).strip("*_: ")
-            inside = token.tag == "h2" and title.lower() == HEADING.lower()
-        if not inside:
-            continue
-        if token.level == 0:
-            section_end, ends_in_list = len(lines), token.type == "bullet_list_open"
-        if token.type == "list_item_open":
-            paragraph = lines[slice(*tokens[index + 1].map or token.map)]
-            items += _bullet_of(paragraph, start, is_nested=token.level > 1)
+    section_end, ends_in_list = None, False
+    for tokens, end in _our_sections(lines):
+        section_end = end
+        for index, token in enumerate(tokens):
+            if token.level == 0 and token.map:
+                ends_in_list = token.type == "bullet_list_open"
+            if token.type == "list_item_open" and token.map:
+                paragraph = lines[slice(*tokens[index + 1].map or token.map)]
+                items += _bullet_of(paragraph, token.map[0], is_nested=token.level > 1)
     # Beside a scout's intact bullet, another item that starts with its id is a person's note.
     intact = {item.id for item in items if item.is_intact}
     bullets = [item for item in items if item.is_intact or item.id not in intact]
     return _Outline(bullets, section_end, ends_in_list)
+
+
+def _our_sections(lines: list[str]) -> Iterator[tuple[list["Token"], int]]:
+    """Each section under our heading: its tokens, and the line after it."""
+    from markdown_it import MarkdownIt  # It loads slowly, and most commits read no dossier.
+
+    parser = MarkdownIt("commonmark").disable(["inline", "reference"])
+    # Text pasted from a web page has no-break spaces, after which Markdown sees no list item.
+    tokens = parser.parse("".join(lines).replace("\xa0", " "))
+    starts = []
+    for index, token in enumerate(tokens):
+        if token.level == 0 and token.tag in ("h1", "h2") and token.map:
+            starts.append((index, token.map[0]))
+    for (start, _), (stop, end) in pairwise([*starts, (len(tokens), len(lines))]):
+        title = " ".join(tokens[start + 1].content.split()).strip("*_: ")
+        if tokens[start].tag == "h2" and f"## {title}".lower() == HEADING.lower():
+            yield tokens[start:stop], end
 
 
 def _bullet_of(paragraph: list[str], start: int, *, is_nested: bool) -> Iterator[Bullet]:
@@ -272,13 +250,6 @@ def _bullet_of(paragraph: list[str], start: int, *, is_nested: bool) -> Iterator
         length = len(text.split_lines(joined[: ending.end()])) if ending else 1
         lines = tuple(line.rstrip("\r\n") for line in paragraph[:length])
         yield Bullet(opening[2].replace("\\", ""), start, lines, bool(ending))
-
-
-@cache
-def _block_parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt  # It loads slowly, and most commits read no dossier.
-
-    return MarkdownIt("commonmark").disable(["inline", "reference"])
 
 
 def _without_front_matter(lines: list[str]) -> list[str]:

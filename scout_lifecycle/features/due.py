@@ -14,17 +14,21 @@ from scout_lifecycle.store.surveys import StoredSurvey
 from scout_lifecycle.vcs import history
 
 
-def waiting_scouts(store: Store, slugs: Collection[str]) -> list[Scout]:
-    """The local scouts that the close of these features has yet to take."""
-    return [*waiting_reports(store, slugs), *waiting_surveys(store, slugs)]
+def local_scouts(store: Store, slugs: Collection[str]) -> list[Scout]:
+    """What the close of these features takes, unless git has it already."""
+    reports = [report for report in store.runtime if report.feature_slug in slugs]
+    return [*_needing_no_id(reports), *waiting_surveys(store, slugs)]
 
 
 def waiting_reports(store: Store, slugs: Collection[str]) -> list[StoredReport]:
     """The runtime reports of these features that the index lacks, and that need no id."""
-    of_features = [report for report in store.runtime if report.feature_slug in slugs]
-    missing = unarchived(store, of_features)
-    needing_id = {report.id for report in missing if report.needs_id}
-    return [report for report in missing if report.id not in needing_id]
+    reports = [report for report in store.runtime if report.feature_slug in slugs]
+    return _needing_no_id(unarchived(store, reports))
+
+
+def _needing_no_id(reports: Sequence[StoredReport]) -> list[StoredReport]:
+    needing_id = {report.id for report in reports if report.needs_id}
+    return [report for report in reports if report.id not in needing_id]
 
 
 def waiting_surveys(store: Store, slugs: Collection[str]) -> list[StoredSurvey]:
@@ -43,18 +47,14 @@ def reports_of_open_features(store: Store) -> list[StoredReport]:
     """What `archive_open_features` takes: each report once, so that a person can take it out."""
     waiting = waiting_reports(store, features_taken_while_open(store))
     staged_before = {report.id for report in waiting if report.notes.state == "staged"}
-    waiting = [report for report in waiting if report.id not in staged_before]
-    if not waiting:
-        return []
     # A close or an earlier release leaves no note of what it staged, but history shows it.
-    ever: set[str] = set()
-    for slug in features_of(waiting):
-        ever |= history.names_ever(store.git, f":(glob)**/{slug}/**/*.json")
-    ids_in_history = {basename(name).removesuffix(".json") for name in ever}
+    for slug in features_of(report for report in waiting if report.id not in staged_before):
+        for name in history.names_ever(store.git, f":(glob)**/{slug}/**/*.json"):
+            staged_before.add(basename(name).removesuffix(".json"))
     for report in waiting:
-        if report.id in ids_in_history:
+        if report.id in staged_before and report.notes.state != "staged":
             store.set_state(report, "staged")
-    return [report for report in waiting if report.id not in ids_in_history]
+    return [report for report in waiting if report.id not in staged_before]
 
 
 def features_taken_while_open(store: Store) -> set[str]:

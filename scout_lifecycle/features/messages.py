@@ -10,7 +10,7 @@ from posixpath import normpath
 from typing import NamedTuple
 
 from scout_lifecycle import schemas
-from scout_lifecycle.helpers.wording import did_you_mean, display_path, scout_command
+from scout_lifecycle.helpers.wording import display_path, scout_command
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import REGISTRY
 from scout_lifecycle.store.registry import Registry, Verdict
@@ -87,23 +87,6 @@ def unrecorded_close(store: Store, close: Close, commit_id: str) -> Problem:
     return Problem("close_unrecorded", str(store.root / REGISTRY), what, remedy, line=line)
 
 
-def ignored_close(stores: Sequence[Store], close: Close, commit_id: str) -> list[Problem]:
-    """A warning about a line that recorded nothing, if its author probably meant a close.
-
-    Only the post-commit hook gives it, because a message cannot be corrected once it is pushed.
-    """
-    slugs = {slug for store in stores for slug in store.registry.slugs}
-    if close.verdict is None and close.slug in slugs:
-        code, fault = "close_unreadable", "which is not just a slug with PASS or FAIL"
-    elif close.verdict and (hint := did_you_mean(close.slug, slugs)):
-        code, fault = "feature_not_found", f"and the registry has no such feature{hint}"
-    else:
-        return []
-    what = f'commit {commit_id[:7]} says "{close.line}", {fault}'
-    remedy = f"it records nothing, so if you meant a close, run {scout_command('close', 'SLUG')}"
-    return [Problem(code, str(stores[0].root / REGISTRY), what, remedy, "warning")]
-
-
 def close_command(store: Store, close: Close) -> str:
     verdict = ("--verdict", "FAIL") if close.verdict == "FAIL" else ()
     folder = (display_path(store.root),) if store.index.prefix else ()
@@ -151,61 +134,45 @@ def _close_on(line: str) -> Close | None:
     start = re.match(_CLOSE, line[:_MAX_LINE])
     if not start:
         return None
-    is_command, rest = bool(start[1]), start[2]
-    rest = re.sub(_PULL_REQUEST_NUMBER, " ", rest)
+    rest = re.sub(_PULL_REQUEST_NUMBER, " ", start[2])
     rest = re.sub(_FLAGS_WITH_VALUES, r"\1=", rest)
-    words = _Words(is_command)
-    for word in re.findall(_WORD, rest):
-        words.read(word)
-    slug = words.slug.strip(_QUOTES).lower()
+    folder, words, verdicts = _sort_words(rest.lower())
+    if start[1] and not folder:  # Unlike the trailer, the command may name a folder.
+        folder = _take_folder(words)
+    slug, *others = words or [""]
+    verdicts.update(others)
     is_slug = schemas.allows("feature_slug", slug) and not slug.endswith(".")
-    verdict = words.verdict if is_slug and len(line) <= _MAX_LINE else None
+    verdict = None
+    if is_slug and len(verdicts) <= 1 and len(line) <= _MAX_LINE:
+        verdict = _VERDICTS.get(min(verdicts, default="pass"))
     slug = slug.rstrip(f".,;:!?){_QUOTES}")
-    return Close(slug, verdict, line[:200], words.folder.strip(_QUOTES)) if slug else None
+    return Close(slug, verdict, line[:200], folder) if slug else None
 
 
-class _Words:
-    """What follows the opening of a close, read one word at a time."""
-
-    def __init__(self, is_command: bool) -> None:
-        self.slug = ""
-        self.folder = ""
-        self._is_command = is_command  # Unlike the trailer, the command may name a folder.
-        self._verdicts: set[str] = set()  # Any other word after the slug counts as one too.
-        self._records_nothing = False
-
-    @property
-    def verdict(self) -> Verdict | None:
-        if self._records_nothing or len(self._verdicts) > 1:
-            return None
-        return _VERDICTS.get(next(iter(self._verdicts), "pass"))
-
-    def read(self, word: str) -> None:
-        is_folder = word == "." or ("/" in word and not self.slug)
-        if re.match(r"--[a-z]", word.lower()):
-            self._read_flag(word.lower())
-        elif is_folder and self._is_command and not self.folder:
-            self.folder = word
-        elif self.slug:
-            self._verdicts.add(word.lower().strip(_QUOTES))
-        else:
-            self.slug = word
-
-    def _read_flag(self, word: str) -> None:
+def _sort_words(rest: str) -> tuple[str, list[str], set[str]]:
+    """The folder before `--feature`, the plain words, and the verdicts that flags give or spoil."""
+    folder, verdicts = "", set()
+    words: list[str] = []
+    for word in re.findall(_WORD, rest):
         flag, _, value = word.partition("=")
-        if flag in ("--feature", "--slug"):
-            # AIOSON takes the project's folder first, so a word before the flag was that.
-            if self.slug and self.folder:
-                self._records_nothing = True
-            self.folder = self.folder or self.slug
-            self.slug = value
+        if not re.match("--[a-z]", word):
+            words.append(word.strip(_QUOTES))
+        elif flag in ("--feature", "--slug"):
+            if len(words) == 1:  # AIOSON takes the project's folder first.
+                folder = words.pop()
+            words.append(value.strip(_QUOTES))
         elif flag == "--verdict":
-            self._verdicts.add(value.strip(_QUOTES))
-        elif flag in _DRY_RUN_FLAGS:
-            self._records_nothing = True
-        elif "fail" in word and flag not in ("--notes", "--residual"):
-            # A misspelt `--verdit=FAIL` must not leave the default, which is PASS.
-            self._records_nothing = True
+            verdicts.add(value.strip(_QUOTES))
+        # A misspelt `--verdit=FAIL` must not leave the default, which is PASS.
+        elif flag in _DRY_RUN_FLAGS or ("fail" in word and flag not in ("--notes", "--residual")):
+            verdicts.add(flag)
+    return folder, words, verdicts
+
+
+def _take_folder(words: list[str]) -> str:
+    if words and "/" in words[0]:
+        return words.pop(0)
+    return words.pop(words.index(".")) if "." in words else ""
 
 
 # The registry's history

@@ -3,14 +3,14 @@
 Most commits have none. They read the surveys' records alone, and load no parser.
 """
 
-from collections.abc import Sequence, Set
+from collections.abc import Iterator, Sequence, Set
+from functools import cache
 
 from scout_lifecycle.features.due import unarchived
 from scout_lifecycle.helpers import files
 from scout_lifecycle.reports.fields import plain_path
 from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.scouts import Store, StoredReport
-from scout_lifecycle.store.surveys import StoredSurvey
 
 
 def sort_cited_scouts(
@@ -19,49 +19,28 @@ def sort_cited_scouts(
     """The surveys that this commit takes, by `share_surveys`, and the scouts that it mentions."""
     to_take: list[Scout] = []
     to_mention: list[Scout] = []
-    for survey in _surveys_citing(store, changed):
+    for scout_id, record in store.surveys.records.items():
+        if record.private or changed.isdisjoint(record.files):
+            continue
+        survey = store.surveys.local[scout_id]
         if store.project.settings.share_surveys and not survey.needs_id:
-            if may_take:  # Otherwise it waits for a commit that may.
+            if may_take and record.state in ("new", "reminded"):
                 to_take.append(survey)
-        elif survey.record and survey.record.state == "new":
+        elif record.state == "new":
             to_mention.append(survey)
-    to_mention += _reports_citing(store, changed)
+    to_mention += unarchived(store, list(_reports_citing(store, changed)))
     return _still_in_use(store, to_take), _still_in_use(store, to_mention)
 
 
-def _still_in_use(store: Store, scouts: Sequence[Scout]) -> list[Scout]:
-    """Those that would be offered after this commit. No later commit looks at the others again."""
-    if not scouts:
-        return []
-    offered = _offered_after_commit(store, scouts)
-    for scout in scouts:
-        store.set_state(scout, "reminded" if scout in offered else "passed over")
-    return [scout for scout in scouts if scout in offered]
-
-
-def _surveys_citing(store: Store, changed: Set[str]) -> list[StoredSurvey]:
-    """The local surveys that cite a changed file, and that may still be mentioned or taken."""
-    surveys = []
-    for scout_id, record in store.surveys.records.items():
-        is_candidate = record.state in ("new", "reminded") and not record.private
-        if is_candidate and not changed.isdisjoint(record.files):
-            surveys.append(store.surveys.local[scout_id])
-    return surveys
-
-
-def _reports_citing(store: Store, changed: Set[str]) -> list[StoredReport]:
-    """The unshared reports that cite a changed file, were never mentioned, and await no close."""
-    valid = store.valid_runtime.values()
-    spellings = {finding["file"] for report in valid for finding in report.report["findings"]}
-    of_changed = {spelling for spelling in spellings if plain_path(spelling) in changed}
-    reports = []
-    for report in valid if of_changed else ():
-        if not any(finding["file"] in of_changed for finding in report.report["findings"]):
+def _reports_citing(store: Store, changed: Set[str]) -> Iterator[StoredReport]:
+    """The reports that cite a changed file, were never mentioned, and await no close."""
+    name_of = cache(plain_path)
+    for report in store.valid_runtime.values():
+        if changed.isdisjoint(name_of(finding["file"]) for finding in report.report["findings"]):
             continue
         is_new = report.notes.state == "new" and not report.notes.private
         if is_new and not waits_for_a_close(store, report):
-            reports.append(report)
-    return unarchived(store, reports)
+            yield report
 
 
 def waits_for_a_close(store: Store, scout: Scout) -> bool:
@@ -70,8 +49,11 @@ def waits_for_a_close(store: Store, scout: Scout) -> bool:
     return has_a_close and not scout.needs_id
 
 
-def _offered_after_commit(store: Store, scouts: Sequence[Scout]) -> set[Scout]:
-    """Those of the local scouts that are still unshared and in use, given the code as staged."""
+def _still_in_use(store: Store, scouts: Sequence[Scout]) -> list[Scout]:
+    """Those that would be offered after this commit. No later commit looks at the others again."""
+    if not scouts:
+        return []
+
     from scout_lifecycle.anchors.code import Revision
     from scout_lifecycle.evidence.standing import standings
     from scout_lifecycle.store.set_aside import set_aside
@@ -81,7 +63,10 @@ def _offered_after_commit(store: Store, scouts: Sequence[Scout]) -> set[Scout]:
     out_of_use = set_aside(store, among=_with_relatives(store, unshared))
     in_use = [scout for scout in unshared if scout.id not in out_of_use]
     judged = standings(store.project, in_use, Revision(store.root, store.git, ""))
-    return {scout for scout, standing in zip(in_use, judged, strict=True) if not standing.is_stale}
+    offered = [s for s, standing in zip(in_use, judged, strict=True) if not standing.is_stale]
+    for scout in scouts:
+        store.set_state(scout, "reminded" if scout in offered else "passed over")
+    return offered
 
 
 def _with_relatives(store: Store, scouts: Sequence[Scout]) -> list[Scout]:

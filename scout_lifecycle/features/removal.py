@@ -31,7 +31,7 @@ from scout_lifecycle.store.scouts import (
 from scout_lifecycle.surveys.file import is_survey_name
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.git import literal
-from scout_lifecycle.vcs.staging import Correction, Edit, stage, staging_lock
+from scout_lifecycle.vcs.staging import Edit, deletion, stage
 
 
 class Withdrawn(NamedTuple):
@@ -56,17 +56,19 @@ def retract(
 
     store = choose_store(project, has_scout)
     safe_reason, lost_a_secret = _fit_to_share(store, reason)
-    with staging_lock(store.git):
-        archive = Archive(store.project, store.index)
-        marks, names = [], []
-        for each_id in ids:
-            its_names = _shared_names(store, archive, each_id)
-            if not its_names and each_id not in archive.retracted:
-                _refuse_unshared(store, archive, each_id)
-            statement = f"`{each_id}` was retracted. While this file is here, it is not archived."
-            marks.append(_mark(store.index.prefix + retraction(each_id), statement, safe_reason))
-            names += its_names
-        staged = stage(store.git, [*marks, *removal_edits(archive, names)], dry_run=dry_run)
+    archive = Archive(store.project, store.index)
+    marks, names = [], []
+    for each_id in ids:
+        its_names = _shared_names(store, archive, each_id)
+        if not its_names and each_id in store.ids:
+            remedy = f"to delete it, run {scout_command('discard', each_id)}"
+            raise Refusal("scout_not_found", f"{each_id} is not in git; {remedy}")
+        if not its_names:
+            require_id(each_id, {*archive.retracted, *archive.archived_ids, *archive.survey_names})
+        statement = f"`{each_id}` was retracted. While this file is here, it is not archived."
+        marks.append(_mark(retraction(each_id), statement, safe_reason))
+        names += its_names
+    staged = stage(store.index, marks + removal_edits(archive, names), dry_run=dry_run)
     return Withdrawn(ids, staged, lost_a_secret)
 
 
@@ -93,9 +95,9 @@ def retire(
     if by in ids:
         raise Refusal("input_invalid", "a scout cannot replace itself; give --by the newer scout")
     safe_reason, lost_a_secret = _fit_to_share(store, reason)
-    marks = [retirement_edit(store.index.prefix, i, by=by, reason=safe_reason) for i in ids]
-    with staging_lock(store.git):
-        return Withdrawn(ids, stage(store.git, marks, dry_run=dry_run), lost_a_secret)
+    why = f"`{by}` replaces it" if by else "its advice was acted on"
+    marks = [retirement_edit(each_id, why, safe_reason) for each_id in ids]
+    return Withdrawn(ids, stage(store.index, marks, dry_run=dry_run), lost_a_secret)
 
 
 def stage_clearing(store: Store, scouts: Sequence[Scout], *, dry_run: bool = False) -> list[str]:
@@ -103,68 +105,42 @@ def stage_clearing(store: Store, scouts: Sequence[Scout], *, dry_run: bool = Fal
 
     A survey that git could not give back as it is on disk is retired too.
     """
-    prefix = store.index.prefix
-    with staging_lock(store.git):
-        surveys = [scout for scout in scouts if scout.kind == "survey"]
-        name_of = {survey: relative_name(store.root, survey.path) for survey in surveys}
-        committed = store.index.at("HEAD").read(name_of.values())
-        edits: list[Edit | Correction] = []
-        for scout in scouts:
-            name = name_of.get(scout, "")
-            if name in committed and files.read(scout.path).split() == committed[name].split():
-                edits.append(Correction(prefix + name, _removed))
-            else:
-                edits.append(_retirement(prefix, scout.id, "it is out of date"))
-        return stage(store.git, edits, dry_run=dry_run)
+    name_of = {scout: relative_name(store.root, scout.path) for scout in scouts}
+    committed = store.index.at("HEAD").read(filter(is_survey_name, name_of.values()))
+    edits = []
+    for scout, name in name_of.items():
+        if name in committed and files.read(scout.path).split() == committed[name].split():
+            edits.append(deletion(name))
+        else:
+            edits.append(retirement_edit(scout.id, "it is out of date"))
+    return stage(store.index, edits, dry_run=dry_run)
 
 
-def retirement_edit(prefix: str, scout_id: str, *, by: str | None, reason: str = "") -> Edit:
-    why = f"`{by}` replaces it" if by else "its advice was acted on"
-    return _retirement(prefix, scout_id, why, reason)
+def retirement_edit(scout_id: str, why: str, reason: str = "") -> Edit:
+    statement = f"`{scout_id}` is retired: {why}. While this file is here, it is not recalled."
+    return _mark(retirement(scout_id), statement, reason)
 
 
-def removal_edits(archive: Archive, names: Collection[str]) -> list[Correction]:
+def removal_edits(archive: Archive, names: Collection[str]) -> list[Edit]:
     """Remove shared scouts, by their files' names, with their evidence records and bullets."""
-    prefix = archive.snapshot.prefix
+    edits = [deletion(name) for name in names]
     ids_in = defaultdict(set)
     for name in names:
         if not is_survey_name(name):
-            scout_id = basename(name).removesuffix(".json")
+            edits.append(deletion(record_name(name)))
             for dossier_name in archive.dossiers_of(name):
-                ids_in[dossier_name].add(scout_id)
+                ids_in[dossier_name].add(basename(name).removesuffix(".json"))
         elif (survey := archive.survey_at(name)) and survey.feature:
             ids_in[archive.dossier_name(survey.feature)].add(survey.id)
-    edits = file_removals(prefix, names)
     for name, ids in sorted(ids_in.items()):
-        edits.append(Correction(prefix + name, partial(_without_bullets, name, ids)))
+        edits.append(Edit(name, partial(dossier.without_bullets, name=name, ids=ids)))
     return edits
-
-
-def file_removals(prefix: str, names: Collection[str]) -> list[Correction]:
-    """Remove the files of scouts, and each report's evidence record."""
-    records = [record_name(name) for name in names if not is_survey_name(name)]
-    return [Correction(prefix + name, _removed) for name in (*names, *records)]
-
-
-def _removed(_: bytes) -> None:
-    return None
-
-
-def _without_bullets(name: str, ids: Collection[str], content: bytes) -> bytes:
-    return (
-        dossier.without_bullets(content, name, ids) if dossier.mentions(content, ids) else content
-    )
-
-
-def _retirement(prefix: str, scout_id: str, why: str, reason: str = "") -> Edit:
-    statement = f"`{scout_id}` is retired: {why}. While this file is here, it is not recalled."
-    return _mark(prefix + retirement(scout_id), statement, reason)
 
 
 def _mark(name: str, statement: str, reason: str) -> Edit:
     """A tracked mark stays as it is. An untracked one is ours if it starts with a backtick."""
     content = statement + (f"\n\nReason: {markdown(reason)}\n" if reason.strip() else "\n")
-    return Edit(name, lambda kept: kept, content.encode(), lambda existing: existing[:1] == b"`")
+    return Edit(name, new=content.encode(), may_replace=lambda existing: existing[:1] == b"`")
 
 
 def _fit_to_share(store: Store, reason: str) -> tuple[str, bool]:
@@ -190,10 +166,3 @@ def _shared_names(store: Store, archive: Archive, scout_id: str) -> list[str]:
         return [name] if name and was_committed else []
     names = history.names_ever(store.git, f":(glob)**/scouts/{scout_id}.json")
     return report_names_among(archive.project, archive.snapshot.names_below_root(names))
-
-
-def _refuse_unshared(store: Store, archive: Archive, scout_id: str) -> None:
-    if scout_id in store.ids:
-        remedy = f"to delete it, run {scout_command('discard', scout_id)}"
-        raise Refusal("scout_not_found", f"{scout_id} is not in git; {remedy}")
-    require_id(scout_id, {*archive.archived_ids, *archive.survey_names})

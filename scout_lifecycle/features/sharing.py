@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from scout_lifecycle.anchors.make import all_shareable
-from scout_lifecycle.features.archiving import Archived, ArchiveRequest, joined, stage_archival
+from scout_lifecycle.features.archiving import Archived, Plan
 from scout_lifecycle.features.branches import current_feature
 from scout_lifecycle.features.closing import private_notice
 from scout_lifecycle.helpers.wording import scout_command, some_of
@@ -22,7 +22,6 @@ from scout_lifecycle.store.scouts import (
 from scout_lifecycle.store.set_aside import withdrawn_by_default_branch
 from scout_lifecycle.store.surveys import StoredSurvey
 from scout_lifecycle.vcs import checkouts
-from scout_lifecycle.vcs.staging import staging_lock
 
 
 def share(
@@ -37,14 +36,19 @@ def share(
     for scout_id in dict.fromkeys([ids] if isinstance(ids, str) else ids):
         store = _store_of(stores, scout_id)
         named[store] += _local_copy(store, scout_id)
-    results = []
+    archived = Archived()
     for store, scouts in named.items():
-        notices: list[Problem] = []
-        if everything:
-            others, notices = _all_that_may_go(store, ids)
-            scouts += others
-        results.append(_stage(store, scouts, dry_run).with_problems(notices))
-    return joined(results)
+        for scout in _unshared_in(store) if everything else ():
+            if scout.id in ids:
+                continue
+            obstacle = private_notice(scout) if scout.needs_id else _lack_of_feature(store, scout)
+            if obstacle:
+                archived.problems.append(obstacle)
+            else:
+                scouts.append(scout)
+        if scouts:
+            _stage(Plan(store, archived), scouts, dry_run)
+    return archived
 
 
 def unshared(project: Project) -> list[Scout]:
@@ -63,22 +67,6 @@ def _unshared_in(store: Store) -> list[Scout]:
     known.update(store.retracted, store.retired)
     local = [*store.valid_runtime.values(), *store.surveys.local.values()]
     return [scout for scout in local if scout.id not in known and not scout.problems]
-
-
-def _all_that_may_go(store: Store, named: Sequence[str]) -> tuple[list[Scout], list[Problem]]:
-    """The unshared scouts that `--all` takes, and a notice for each that it leaves."""
-    has_branch_feature = current_feature(store) is not None
-    scouts, notices = [], []
-    for scout in _unshared_in(store):
-        if scout.id in named:
-            continue
-        if scout.needs_id:
-            notices.append(private_notice(scout))
-        elif _lacks_feature(scout) and not has_branch_feature:
-            notices.append(_no_feature(scout))
-        else:
-            scouts.append(scout)
-    return scouts, notices
 
 
 def _store_of(stores: Sequence[Store], scout_id: str) -> Store:
@@ -101,24 +89,33 @@ def _local_copy(store: Store, scout_id: str) -> list[Scout]:
     if problems := (scout or store.get(scout_id)).problems:
         message = f"{scout_id} is not valid; correct it, then try again"
         raise Refusal("schema_invalid", message, problems=problems)
-    if scout and _lacks_feature(scout) and current_feature(store) is None:
-        problem = _no_feature(scout)
+    if scout and (problem := _lack_of_feature(store, scout)):
         raise Refusal(problem.code, f"{scout_id} {problem.message}")
     return [scout] if scout else []
 
 
-def _stage(store: Store, scouts: Sequence[Scout], dry_run: bool) -> Archived:
-    if not scouts:
-        return Archived()
-    reports = [scout for scout in scouts if isinstance(scout, StoredReport)]
-    if featureless := list(filter(_lacks_feature, reports)):
-        _give_the_branchs_feature(store, featureless, dry_run)
-    request = ArchiveRequest(scouts, final={scout.id for scout in scouts})
-    with staging_lock(store.git):
-        staged = stage_archival(store, request, dry_run=dry_run)
-    added = {scout.id for scout in staged.scouts}
+def _lack_of_feature(store: Store, scout: Scout) -> Problem | None:
+    if scout.kind == "survey" or scout.feature_slug or current_feature(store):
+        return None
+    what = "is a report with no feature, and this branch names none"
+    remedy = f"give it one with {scout_command('attach', scout.id, 'SLUG')}"
+    return Problem("feature_not_found", scout.path, what, remedy, "notice")
+
+
+def _stage(plan: Plan, scouts: Sequence[Scout], dry_run: bool) -> None:
+    store = plan.store
+    for scout in scouts:
+        if isinstance(scout, StoredReport) and not scout.feature_slug:
+            slug = str(current_feature(store))
+            if not dry_run:
+                with drafts.state_lock(store.project):
+                    store.set_feature(scout, slug)
+            scout.checked = scout.checked._replace(value=scout.with_feature(slug))
+    plan.add(scouts)
+    plan.stage(dry_run=dry_run)
+    added = {scout.id for scout in plan.result.scouts}
     surveys = [s for s in scouts if isinstance(s, StoredSurvey) and s.id in added]
-    return staged.with_problems(list(_code_not_in_git(store, surveys)))
+    plan.result.problems += _code_not_in_git(store, surveys)
 
 
 def _code_not_in_git(store: Store, surveys: Sequence[StoredSurvey]) -> Iterator[Problem]:
@@ -130,23 +127,3 @@ def _code_not_in_git(store: Store, surveys: Sequence[StoredSurvey]) -> Iterator[
             what = f"rests on code in {some_of(names)} that git lacks, so that stays unchecked"
             remedy = "if it is an uncommitted edit, commit it together with the survey"
             yield Problem("code_not_in_git", survey.path, what, remedy, "notice")
-
-
-def _give_the_branchs_feature(store: Store, reports: Sequence[StoredReport], dry_run: bool) -> None:
-    slug = current_feature(store)
-    assert slug
-    for report in reports:
-        if not dry_run:
-            with drafts.state_lock(store.project):
-                store.set_feature(report, slug)
-        report.checked = report.checked._replace(value=report.with_feature(slug))
-
-
-def _lacks_feature(scout: Scout) -> bool:
-    return scout.kind == "report" and not scout.feature_slug
-
-
-def _no_feature(report: Scout) -> Problem:
-    what = "is a report with no feature, and this branch names none"
-    remedy = f"give it one with {scout_command('attach', report.id, 'SLUG')}"
-    return Problem("feature_not_found", report.path, what, remedy, "notice")

@@ -4,16 +4,17 @@ An ordinary commit has nothing to change, so the code that changes things is imp
 there is work for it.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from posixpath import dirname
+from typing import TYPE_CHECKING
 
 from scout_lifecycle.checks.commit import check_commit, pending_archival, quick_advisories
-from scout_lifecycle.features.due import reports_of_open_features, waiting_scouts
+from scout_lifecycle.features.due import reports_of_open_features, waiting_reports, waiting_surveys
 from scout_lifecycle.features.reminder import sort_cited_scouts
 from scout_lifecycle.helpers.wording import command, scout_command
 from scout_lifecycle.problems import Problem, Refusal, as_warnings, has_errors
-from scout_lifecycle.project import require_good_settings
+from scout_lifecycle.project import REGISTRY, require_good_settings
 from scout_lifecycle.setup.status import missing_hooks
 from scout_lifecycle.store.clearing import clear_archived_copies
 from scout_lifecycle.store.model import Scout
@@ -27,21 +28,15 @@ from scout_lifecycle.vcs.snapshot import staged_changes
 if TYPE_CHECKING:
     from scout_lifecycle.features.archiving import Archived
 
-
-class BeforeCommit(NamedTuple):
-    problems: list[Problem]  # an error among these stops the commit
-    archived: list["Archived"]
-    advisories: list[Problem]
-    unshared: list[str]  # the ids of the local scouts to remind the person of
+Step = Callable[[Store], list[Problem]]
 
 
-def before_commit(git: Git, steps: Collection[str]) -> BeforeCommit:
-    """Run these steps in every project. Outside `git commit`, they only check and report."""
-    return _Hook(git, steps).run()
+class BeforeCommit:
+    """Runs some steps in every project. Outside `git commit`, they only check and report."""
 
-
-class _Hook:
     def __init__(self, git: Git, steps: Collection[str]) -> None:
+        self.archived: list[Archived] = []
+        self.unshared: list[str] = []  # the ids of the local scouts to remind the person of
         self._git = git
         self._steps = steps
         self._in_commit = "GIT_INDEX_FILE" in git.env  # A run by hand or in CI does not set it.
@@ -50,35 +45,39 @@ class _Hook:
         self._usable_stores = [store for store in self._stores if not store.settings_problems]
         self._staged = staged_changes(git)
         self._problems: list[Problem] = []
-        self._archived: list[Archived] = []
-        self._unshared: list[str] = []
 
-    def run(self) -> BeforeCommit:
-        steps = self._steps
+    def run(self) -> list[Problem]:
+        """An error among the problems stops the commit."""
         point_at_this_program(self._git)
         for store in self._usable_stores:
             store.back_up()
-        may_change = self._in_commit and ("validate" in steps or "archive" in steps)
-        if may_change:
-            self._unstage_runtime_files()
-        if "validate" in steps:
-            self._in_each_project(self._validate)
-        if may_change and not has_errors(self._problems):
-            self._in_each_project(self._change)
-        if self._may_archive and not has_errors(self._problems):
-            for store in self._usable_stores:
-                self._problems.extend(self._attend_to_local_scouts(store))
-        problems = list(dict.fromkeys(self._problems))
-        reported = set(as_warnings(problems))
+        for step in self._chosen_steps():
+            if not has_errors(self._problems):
+                self._in_each_project(step)
+        reported = set(as_warnings(self._problems))
         advice = [problem for problem in self._advise() if problem not in reported]
-        return BeforeCommit(problems, self._archived, advice, self._unshared)
+        return list(dict.fromkeys([*self._problems, *advice]))
 
-    def _in_each_project(self, step: Callable[[Store], list[Problem]]) -> None:
+    def _chosen_steps(self) -> Iterator[Step]:
+        may_change = self._in_commit and ("validate" in self._steps or "archive" in self._steps)
+        if may_change:
+            yield self._unstage_runtime_files
+        if "validate" in self._steps:
+            yield self._validate
+        if self._may_archive:
+            yield self._take_back
+        if may_change:
+            yield self._gate
+        if self._may_archive:
+            yield self._archive_closed_features
+            yield self._attend_to_local_scouts
+
+    def _in_each_project(self, step: Step) -> None:
         """Run a step. A nested project that the commit does not touch can only cause warnings."""
         for store in self._stores:
             is_touched = store is self._stores[0] or store.index.names_below_root(self._staged)
             if is_touched or not self._in_commit:
-                self._problems += step(store)
+                self._problems.extend(step(store))
                 continue
             try:
                 self._problems += as_warnings(step(store))
@@ -86,10 +85,14 @@ class _Hook:
                 problems = refusal.problems or [refusal.as_problem(str(store.root))]
                 self._problems += as_warnings(problems)
 
-    def _unstage_runtime_files(self) -> None:
-        names = [name for name in self._staged if self._is_staged_runtime_file(name)]
+    def _unstage_runtime_files(self, store: Store) -> list[Problem]:
+        names = []
+        for name in store.index.names_below_root(self._staged):
+            git_name = store.index.prefix + name
+            if self._staged[git_name] != "D" and is_runtime_file(store.project, name):
+                names.append(git_name)
         if not names:
-            return
+            return []
 
         from scout_lifecycle.vcs.staging import unstage
 
@@ -102,16 +105,7 @@ class _Hook:
             paths = (f":/{name}" for name in tracked[:20])
             remedy = f"stop tracking it with {command('git', 'rm', '--cached', '--', *paths)}"
         path = str(self._git.top / (tracked or names)[0])
-        self._problems.append(Problem("runtime_staged", path, what, remedy, "warning"))
-
-    def _is_staged_runtime_file(self, git_name: str) -> bool:
-        if self._staged[git_name] == "D":
-            return False
-        for store in self._stores:
-            for name in store.index.names_below_root([git_name]):
-                if is_runtime_file(store.project, name):
-                    return True
-        return False
+        return [Problem("runtime_staged", path, what, remedy, "warning")]
 
     def _validate(self, store: Store) -> list[Problem]:
         problems = check_commit(store, self._staged)[1]
@@ -122,40 +116,52 @@ class _Hook:
             problems += check_paths([str(store.root)])[1]
         return problems
 
-    def _change(self, store: Store) -> list[Problem]:
+    def _take_back(self, store: Store) -> list[Problem]:
         require_good_settings(store.settings_problems)
         _settle_journal(store)
-        amended = self._amended_files(store)
-        names = store.index.names_below_root([*self._staged, *amended])
-        has_work = any(map(store.project.is_managed_file, names)) or bool(store.journal.entries())
-        if not has_work and self._may_archive:
-            has_work = bool(waiting_scouts(store, store.staged_registry.closed))
-        if not has_work:
+        if not store.journal.entries():
             return []
 
-        from scout_lifecycle.git_hooks.changes import change_commit
+        from scout_lifecycle.features.take_back import take_back_in_commit
 
-        may_add = self._may_archive and not self._will_be_refused()
-        archived = change_commit(
-            store, self._staged, amended, may_take_back=self._may_archive, may_add=may_add
-        )
-        self._archived.append(archived)
-        return list(archived.problems)
+        problems = take_back_in_commit(store)
+        if problems:  # Files were taken out.
+            self._staged = staged_changes(self._git)
+        return problems
 
-    def _amended_files(self, store: Store) -> list[str]:
-        """The files of the commit that this one replaces, if it has scouts.
-
-        An amend may take a secret out of the code, and then our quote of it must go too.
-        """
-        changed = self._changed_by_head
-        if not any(map(store.project.is_managed_file, store.index.names_below_root(changed))):
+    def _gate(self, store: Store) -> list[Problem]:
+        require_good_settings(store.settings_problems)
+        changed = set(self._staged)
+        # An amend may take a secret out of the code, and then our quote of it must go too.
+        if _has_scouts_text(store, self._changed_by_head) and checkouts.is_amend():
+            self._git.is_amending = True
+            changed.update(self._changed_by_head)
+        if not _has_scouts_text(store, changed):
             return []
-        self._git.is_amending = checkouts.is_amend()
-        return changed if self._git.is_amending else []
+
+        from scout_lifecycle.features.gate import Gate
+
+        return Gate(store, changed).run()
 
     @cached_property
     def _changed_by_head(self) -> list[str]:
         return history.files_changed_by_head(self._git)
+
+    def _archive_closed_features(self, store: Store) -> list[Problem]:
+        if store.settings_problems:
+            return []
+        closed, project = store.staged_registry.closed, store.project
+        scouts = [*waiting_reports(store, closed), *waiting_surveys(store, closed)]
+        names = store.index.names_below_root(self._staged)
+        slugs = {project.archive_slug(dirname(n)) or project.dossier_slug(n) for n in names}
+        touched = closed.intersection(slugs)
+        if not (scouts or touched or REGISTRY in names) or self._will_be_refused():
+            return []
+
+        from scout_lifecycle.features.closing import archive_in_commit
+
+        self.archived.append(archive_in_commit(store, scouts, self._staged, touched))
+        return self.archived[-1].problems
 
     def _will_be_refused(self) -> bool:
         """Files of ours must not turn an empty commit, which git refuses, into one that passes."""
@@ -163,6 +169,8 @@ class _Hook:
 
     def _attend_to_local_scouts(self, store: Store) -> list[Problem]:
         """Take what the settings ask for, and mention the rest. No failure stops the commit."""
+        if store.settings_problems:
+            return []
         changed = set(store.index.names_below_root(self._staged))
         # A merge records other commits, and `git commit PATH` asks for those paths alone.
         may_take = not (checkouts.is_merging(self._git) or checkouts.is_commit_of_paths(self._git))
@@ -172,7 +180,7 @@ class _Hook:
             if reports and not self._will_be_refused():
                 self._take(store, reports)
             surveys, to_mention = sort_cited_scouts(store, changed, may_take=may_take)
-            self._unshared += [scout.id for scout in to_mention]
+            self.unshared += [scout.id for scout in to_mention]
             if surveys:
                 self._take(store, surveys)
         except Refusal as refusal:
@@ -184,11 +192,13 @@ class _Hook:
         return []
 
     def _take(self, store: Store, scouts: Sequence[Scout]) -> None:
-        from scout_lifecycle.git_hooks.changes import take_by_setting
+        from scout_lifecycle.features.archiving import Archived, Plan
 
-        archived = take_by_setting(store, scouts)
-        self._archived.append(archived)
-        self._problems += archived.problems
+        plan = Plan(store, Archived())
+        plan.add(scouts, by_setting=True)
+        plan.stage()
+        self.archived.append(plan.result)
+        self._problems += plan.result.problems
 
     def _advise(self) -> list[Problem]:
         """The advisories, all as warnings. Not even a failure to find them stops the commit."""
@@ -206,6 +216,12 @@ class _Hook:
             remedy = f"{scout_command('doctor')} tries again"
             advice.append(Problem("doctor_failed", str(self._git.top), what, remedy))
         return as_warnings(advice)
+
+
+def _has_scouts_text(store: Store, git_names: Collection[str]) -> bool:
+    """The registry holds none, so a plain close has nothing to pass through the gate."""
+    names = store.index.names_below_root(git_names)
+    return any(name != REGISTRY and store.project.is_managed_file(name) for name in names)
 
 
 def _settle_journal(store: Store) -> None:

@@ -9,7 +9,7 @@ import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from itertools import chain, takewhile
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,57 +18,49 @@ from scout_lifecycle.helpers.wording import command
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.vcs.checkouts import is_commit_of_paths
 from scout_lifecycle.vcs.git import Git, literal, nul_joined
-from scout_lifecycle.vcs.snapshot import LINK_MODE, Change, Snapshot
+from scout_lifecycle.vcs.listing import LINK_MODE, Entry
+from scout_lifecycle.vcs.snapshot import Snapshot
 
 _INDEX_LOCK_SECONDS = 5
+_FOLLOW_UP_INDEX = f"scout-index-{os.getpid()}"
 
 # pre-commit writes `patch<time>-<pid>`, and prek `<ms>-<pid>.patch`.
 _PATCH_NAME = r"(?:patch)?\d+-(\d+)(?:\.patch)?"
 
 
 class Edit(NamedTuple):
-    """A file that must be part of the commit: `change` applied to each copy, or else `new`."""
+    """A change to each copy of a file that exists. With `new`, the file must join the commit."""
 
-    name: str  # from the top of the work tree
-    change: Callable[[bytes], bytes | None]  # for a tracked file; a result of None removes it
-    new: bytes | None = None  # the content for a file that git does not track yet
+    name: str  # from the project's root
+    change: Callable[[bytes], bytes | None] = lambda kept: kept  # A result of None removes it.
+    new: bytes | None = None  # the content for every copy, if git does not track the file yet
     may_replace: Callable[[bytes], bool] = lambda _: False  # whether `new` may overwrite this copy
 
 
-class Correction(NamedTuple):
-    """A change to each copy of a file that exists, tracked or not. It adds no copy."""
+class _Change(NamedTuple):
+    """One copy of a file, before and after an edit. None means that there is no such copy."""
 
-    name: str
-    change: Callable[[bytes], bytes | None]
-
-
-class _Changes(NamedTuple):
-    work_tree: list[Change]
-    indexes: list[list[Change]]  # the first is the one that becomes the commit
+    name: str  # from the top of the work tree
+    before: bytes | None = None
+    after: bytes | None = None
+    entry: Entry | None = None  # the index entry before the edit, for a copy in an index
 
 
-def staging_lock(git: Git) -> AbstractContextManager[None]:
-    """Hold this from reading the index to writing it, so that two closes cannot undo each other."""
-    return locks.exclusive(git.git_dir / "scout-lifecycle.lock")
+def deletion(name: str) -> Edit:
+    return Edit(name, lambda _: None)
 
 
-def indexes_of(git: Git) -> list[Git]:
-    """The index that becomes the commit, then the one that `git commit PATH` installs after it."""
-    if not is_commit_of_paths(git):
-        return [git]
-    temporary = git.top / git.env["GIT_INDEX_FILE"]
-    return [git, git.with_index(temporary.with_name("index.lock"))]
-
-
-def stage(git: Git, edits: Sequence[Edit | Correction], *, dry_run: bool = False) -> list[str]:
-    """Make the edits and return the names of the files that changed. On a refusal, none did."""
-    indexes = indexes_of(git)
-    changes = _plan_changes(indexes, edits)
-    if not dry_run:
-        with _changed_work_tree(git, changes):
-            for index, its_changes in zip(indexes, changes.indexes, strict=True):
-                _write_index(index, its_changes)
-    return list(dict.fromkeys(change.name for change in chain(changes.work_tree, *changes.indexes)))
+def stage(index: Snapshot, edits: Sequence[Edit], *, dry_run: bool = False) -> list[str]:
+    """Make the edits, and return the changed files' names from the top. A refusal changes none."""
+    if not edits:
+        return []
+    indexes = indexes_of(index.git)
+    edits = [edit._replace(name=index.prefix + edit.name) for edit in edits]
+    with staging_lock(index.git):
+        on_disk, *staged = _plan_changes(indexes, edits)
+        if not dry_run:
+            _write(indexes, on_disk, staged)
+    return list(dict.fromkeys(change.name for change in chain(on_disk, *staged)))
 
 
 def unstage(git: Git, names: Sequence[str]) -> None:
@@ -78,60 +70,94 @@ def unstage(git: Git, names: Sequence[str]) -> None:
         _change_index(index, *reset, records=map(literal, names))
 
 
-def commit_follow_up(git: Git, parent: str, edits: Sequence[Edit], message: str) -> str | None:
-    """Commit the edits alone on top of `parent`, and return the commit, if they change anything.
+def staging_lock(git: Git) -> AbstractContextManager[None]:
+    """Held from reading a file to writing it, so that two closes cannot undo each other."""
+    return locks.exclusive(git.git_dir / "scout-lifecycle.lock")
 
-    An amend from a hook would recurse, sweep in other staged files and drop a signature.
-    """
-    private_file = git.git_dir / "scout-index"  # The caller's staging lock guards this file.
-    private = git.with_index(private_file)
+
+def indexes_of(git: Git) -> list[Git]:
+    """The index that becomes the commit, then the one that the user has afterwards, if another."""
+    index = git.top / git.env.get("GIT_INDEX_FILE", "")
+    if is_commit_of_paths(git):
+        return [git, git.with_index(index.with_name("index.lock"))]
+    if index.name == _FOLLOW_UP_INDEX:
+        return [git, Git(git.top)]
+    return [git]
+
+
+# A commit of our own. An amend from a hook would recurse, sweep in other staged files and drop a
+# signature.
+
+
+@contextmanager
+def follow_up_index(git: Git, parent: str) -> Iterator[Git]:
+    """An index that holds `parent` alone. What is staged in it reaches the user's index too."""
+    path = git.git_dir / _FOLLOW_UP_INDEX
+    private = git.with_index(path)
     try:
         private.run("-c", "core.splitIndex=false", "read-tree", parent)
-        changes = _plan_changes([private, git], edits)
-        committed, staged = changes.indexes
-        if not committed:
-            return None
-        with _changed_work_tree(git, changes):
-            _write_index(private, committed)
-            commit = _commit_like(git, parent, private.text("write-tree"), message)
-            _write_index(git, staged)
+        yield private
     finally:
-        private_file.unlink(missing_ok=True)
+        path.unlink(missing_ok=True)
+
+
+def commit_follow_up(private: Git, parent: str, message: str) -> str | None:
+    """Commit that index if it differs, signed and signed off as the parent is."""
+    tree = private.text("write-tree")
+    header = private.run("cat-file", "commit", parent).partition(b"\n\n")[0]
+    if header.startswith(f"tree {tree}".encode()):
+        return None
+    trailers = ("--encoding=UTF-8", "--format=%(trailers:key=Signed-off-by)", "--max-count=1")
+    sign_offs = private.run("rev-list", *trailers, parent, "--").partition(b"\n")[2]
+    body = (message.encode() + b"\n\n" + sign_offs).strip() + b"\n"
+    sign = ["-S"] if b"\ngpgsig" in header else []
+    commit_tree = ("-c", "i18n.commitEncoding=UTF-8", "commit-tree", *sign)
+    commit = private.text(*commit_tree, "-p", parent, tree, stdin=body)
     # HEAD moves last, so that a kill before this leaves the close staged for the next commit.
-    git.run("update-ref", "-m", f"commit: {message.splitlines()[0]}", "HEAD", commit, parent)
+    private.run("update-ref", "-m", f"commit: {message.splitlines()[0]}", "HEAD", commit, parent)
     return commit
 
 
 # Planning the changes
 
 
-def _plan_changes(indexes: Sequence[Git], edits: Sequence[Edit | Correction]) -> _Changes:
-    """What the edits mean for the work tree and for each index. This writes nothing."""
+def _plan_changes(indexes: Sequence[Git], edits: Sequence[Edit]) -> list[list[_Change]]:
+    """What the edits mean for the work tree, then for each index. This writes nothing."""
     git, names = indexes[0], [edit.name for edit in edits]
-    _require_no_links(git, names)
-    staged = [_copies_in(index, names) for index in indexes]
-    changes = _Changes([], [[] for _ in indexes])
-    layers, new_names = [changes.work_tree, *changes.indexes], []
-    for edit in edits:
-        on_disk = Change(edit.name, files.read_if_present(f"{git.top}/{edit.name}"))
-        in_indexes = [copies.get(edit.name, Change(edit.name, None)) for copies in staged]
-        # `git add --intent-to-add` leaves an empty blob, which does not count as tracked.
-        staged_content = in_indexes[0].before
-        is_tracked = staged_content is not None and bool(staged_content or not on_disk.before)
-        new = None
-        if isinstance(edit, Edit) and not is_tracked:
-            new = _new_content(git, edit, on_disk, in_indexes)
+    layers = [_copies_on_disk(git, names), *(_copies_in(index, names) for index in indexes)]
+    changes: list[list[_Change]] = [[] for _ in layers]
+    new_names = []
+    for edit, *copies in zip(edits, *layers, strict=True):
+        is_new = edit.new is not None and not _is_tracked(copies)
+        if is_new:
+            _require_ours(git, edit, copies)
             new_names.append(edit.name)
-        for layer, copy in zip(layers, (on_disk, *in_indexes), strict=True):
-            # A copy that is absent stays so: the user deleted it, or the checkout is sparse.
-            after = new or (None if copy.before is None else edit.change(copy.before))
+        for its_changes, copy in zip(changes, copies, strict=True):
+            if is_new:
+                after = edit.new
+            elif copy.before is None:  # The user deleted this copy, or the checkout is sparse.
+                continue
+            else:
+                after = edit.change(copy.before)
             if after != copy.before:
-                layer.append(copy._replace(after=after))
+                its_changes.append(_Change(edit.name, copy.before, after, copy.entry))
     _require_not_ignored(git, new_names)
     return changes
 
 
-def _copies_in(index: Git, names: Sequence[str]) -> dict[str, Change]:
+def _copies_on_disk(git: Git, names: Sequence[str]) -> list[_Change]:
+    """Through a link we would write one file and stage another, perhaps outside the project."""
+    top, checked = str(git.top), {""}
+    for name in names:
+        while name not in checked:
+            if os.path.islink(f"{top}/{name}"):
+                raise _link_refusal(name)
+            checked.add(name)
+            name = name.rpartition("/")[0]
+    return [_Change(name, files.read_if_present(f"{top}/{name}")) for name in names]
+
+
+def _copies_in(index: Git, names: Sequence[str]) -> list[_Change]:
     snapshot = Snapshot(index, index.top)
     entries = snapshot.entries(names)
     for name, entry in entries.items():
@@ -140,17 +166,22 @@ def _copies_in(index: Git, names: Sequence[str]) -> dict[str, Change]:
         if entry.unmerged:  # Staging the file would resolve the conflict for one side.
             message = f"{name} has a merge conflict; resolve and stage it, then try again"
             raise Refusal("file_unmerged", message)
-    blobs = snapshot.contents(entries)
-    return {name: Change(name, blob, entry=entries[name]) for name, blob in blobs}
+    blobs = dict(snapshot.contents(entries))
+    return [_Change(name, blobs.get(name), entry=entries.get(name)) for name in names]
 
 
-def _new_content(git: Git, edit: Edit, on_disk: Change, staged: Sequence[Change]) -> bytes:
-    """The content of a file that we add. It may replace only what we wrote ourselves."""
-    existing = (copy.before for copy in (on_disk, *staged))
-    if edit.new is not None and all(edit.may_replace(content) for content in existing if content):
-        return edit.new
+def _is_tracked(copies: Sequence[_Change]) -> bool:
+    """`git add --intent-to-add` leaves an empty blob, which does not count."""
+    on_disk, staged = copies[0].before, copies[1].before
+    return bool(staged) or (staged is not None and not on_disk)
+
+
+def _require_ours(git: Git, edit: Edit, copies: Sequence[_Change]) -> None:
+    """A file that we add may replace only what we wrote ourselves."""
+    if edit.new and all(edit.may_replace(copy.before) for copy in copies if copy.before):
+        return
     _require_not_ignored(git, [edit.name])
-    if any(copy.before for copy in staged):
+    if copies[-1].before:
         message = f"{edit.name} is staged, and not part of this commit; commit it too"
     else:
         add = command("git", "add", f":/{edit.name}")
@@ -165,17 +196,6 @@ def _require_not_ignored(git: Git, names: list[str]) -> None:
         raise Refusal("archive_ignored", f"{message}; narrow the rule that {rule} shows")
 
 
-def _require_no_links(git: Git, names: list[str]) -> None:
-    """Through a link we would write one file and stage another, perhaps outside the project."""
-    checked = {""}
-    for name in names:
-        while name not in checked:
-            if os.path.islink(f"{git.top}/{name}"):
-                raise _link_refusal(name)
-            checked.add(name)
-            name = name.rpartition("/")[0]
-
-
 def _link_refusal(name: str) -> Refusal:
     message = f"{name} is a symbolic link, which may lead outside the project"
     return Refusal("path_outside_root", f"{message}; put a real file or folder in its place")
@@ -184,74 +204,57 @@ def _link_refusal(name: str) -> Refusal:
 # Writing the changes
 
 
-@contextmanager
-def _changed_work_tree(git: Git, changes: _Changes) -> Iterator[None]:
-    """Write the working copies, and put them back unless the block succeeds.
-
-    They are written before the index, so that after a kill the next run finds and stages them.
-    """
-    written = []
+def _write(indexes: Sequence[Git], on_disk: list[_Change], staged: list[list[_Change]]) -> None:
+    """The working copies come first, so that after a kill the next run finds and stages them."""
+    git, written = indexes[0], []
     try:
-        for change in changes.work_tree:
+        for change in on_disk:
             written.append(change)
-            _put(git.top / change.name, change.after)
-        if to_tracked_files := [change for change in changes.indexes[0] if change.entry]:
+            _put(f"{git.top}/{change.name}", change.after)
+        if to_tracked_files := [change for change in staged[0] if change.entry]:
             _require_hidden_edits_fit(git, to_tracked_files)
-        yield
+        for index, changes in zip(indexes, staged, strict=True):
+            if changes:
+                _write_index(index, changes)
     except (Refusal, OSError):
         for change in reversed(written):
             with suppress(OSError):
-                _put(git.top / change.name, change.before)
+                _put(f"{git.top}/{change.name}", change.before)
         raise
 
 
-def _put(path: Path, content: bytes | None) -> None:
+def _put(path: str, content: bytes | None) -> None:
     if content is not None:
         files.write(path, content, sole_writer=True)
         return
-    path.unlink(missing_ok=True)
+    Path(path).unlink(missing_ok=True)
     with suppress(OSError):  # Git also removes the folders that a deletion leaves empty.
-        os.removedirs(path.parent)
+        os.removedirs(os.path.dirname(path))
 
 
-def _write_index(git: Git, changes: Sequence[Change]) -> None:
+def _write_index(git: Git, changes: Sequence[_Change]) -> None:
     """Change one index in one step. New files must be in the work tree already."""
-    if not changes:
-        return
-    rewritten, removed, new, sparse = [], [], [], []
-    for change in changes:
-        if change.after is None:
-            removed.append(f"./{change.name}")
+    filtered = git.filtered([change.name for change in changes if change.before])
+    options, new, sparse = [], [], []
+    for name, before, after, entry in changes:
+        if after is None:
+            options += ["--force-remove", f"./{name}", "--no-force-remove"]
             continue
-        if change.before:
-            rewritten.append(change)
+        if entry and before:
+            # Unfiltered content came straight from the blob, so git must not convert it again.
+            how = f"--path={name}" if name in filtered else "--no-filters"
+            oid = git.text("hash-object", "-w", how, "--stdin", stdin=after)
+            options += ["--cacheinfo", f"{entry.mode},{oid},{name}"]
         else:
-            new.append(change.name)
-        if change.entry and change.entry.sparse:
-            sparse.append(change.name)
-    options = _options_to_rewrite(git, rewritten)
-    if removed:
-        options += ["--force-remove", *removed, "--no-force-remove"]
+            new.append(name)
+        if entry and entry.sparse:
+            sparse.append(name)
     # Compressing takes half of git's time here, and git does it anyway when it packs the objects.
     settings = ("-c", "core.safecrlf=false", "-c", "core.looseCompression=0")
-    update = (*settings, "update-index", "--add", *options, "-z", "--stdin")
-    _change_index(git, *update, records=new)
+    _change_index(git, *settings, "update-index", "--add", *options, "-z", "--stdin", records=new)
     # A rewritten entry loses its skip-worktree flag, and its absent file would look deleted.
     if sparse:
         _change_index(git, "update-index", "--skip-worktree", "-z", "--stdin", records=sparse)
-
-
-def _options_to_rewrite(git: Git, changes: Sequence[Change]) -> list[str]:
-    """Store each new content as a blob, and give the options that put those in the index."""
-    filtered = git.filtered([change.name for change in changes])
-    options = []
-    for name, _, after, entry in changes:
-        assert entry and after is not None
-        # Unfiltered content came straight from the blob, so git must not convert it again.
-        how = f"--path={name}" if name in filtered else "--no-filters"
-        oid = git.text("hash-object", "-w", how, "--stdin", stdin=after)
-        options += ["--cacheinfo", f"{entry.mode},{oid},{name}"]
-    return options
 
 
 def _change_index(git: Git, *arguments: str, records: Iterable[str]) -> None:
@@ -267,17 +270,6 @@ def _change_index(git: Git, *arguments: str, records: Iterable[str]) -> None:
         time.sleep(0.05)
 
 
-def _commit_like(git: Git, parent: str, tree: str, message: str) -> str:
-    """A child of `parent` that is signed, and signed off, as the parent is."""
-    header = git.run("cat-file", "commit", parent).partition(b"\n\n")[0]
-    trailers = ("--encoding=UTF-8", "--format=%(trailers:key=Signed-off-by)", "--max-count=1")
-    sign_offs = git.run("rev-list", *trailers, parent, "--").partition(b"\n")[2].strip()
-    body = b"\n\n".join(filter(None, (message.encode(), sign_offs))) + b"\n"
-    sign = ["-S"] if b"\ngpgsig" in header else []
-    commit_tree = ("-c", "i18n.commitEncoding=UTF-8", "commit-tree", *sign)
-    return git.text(*commit_tree, "-p", parent, tree, stdin=body)
-
-
 # A hook runner hides unstaged edits in a patch, and applies it after the hooks. If our change keeps
 # it from applying, the runner crashes, and every unstaged edit vanishes from the work tree.
 
@@ -287,25 +279,19 @@ def hidden_patches(git: Git) -> list[Path]:
     return [*(_runners_patches() or ()), *filter(None, [_lefthook_patch(git)])]
 
 
-def _require_hidden_edits_fit(git: Git, changes: Sequence[Change]) -> None:
-    """Refuse unless the hidden edits to these files fit the work tree as it is now.
-
-    The message names the cause. The remedy depends on the hook, which adds it.
-    """
-    names = [change.name for change in changes]
-    patches = _runners_patches()
+def _require_hidden_edits_fit(git: Git, changes: Sequence[_Change]) -> None:
+    """Refuse unless the hidden edits to these files fit the work tree as it is now."""
+    patches, remedy = _runners_patches(), "stage or stash that file"
     if patches is None:
-        message = f"the hook runner may be hiding edits to {names[0]}, and we cannot look"
-        raise Refusal("unstaged_edits", message)
-    clashing = [name for patch in patches for name in names if not _applies(git, patch, name)]
-    clashing += [change.name for change in changes if _shifts_lefthook_edit(git, change)]
-    if clashing:
-        raise Refusal("unstaged_edits", f"{clashing[0]} has unstaged edits next to our change")
-
-
-def _applies(git: Git, patch: Path, name: str) -> bool:
-    only = "--include=" + re.sub(r"[\\*?\[]", r"\\\g<0>", name)
-    return git.succeeds("apply", "--check", "--whitespace=nowarn", only, str(patch))
+        cause = f"the hook runner may be hiding edits to {changes[0].name}, and we cannot look"
+        raise Refusal("unstaged_edits", f"{cause}; {remedy}")
+    for change in changes:
+        only = "--include=" + re.sub(r"[\\*?\[]", r"\\\g<0>", change.name)
+        check = ("apply", "--check", "--whitespace=nowarn", only)
+        fits = all(git.succeeds(*check, str(patch)) for patch in patches)
+        if not fits or _shifts_lefthook_edit(git, change):
+            cause = f"{change.name} has unstaged edits next to our change"
+            raise Refusal("unstaged_edits", f"{cause}; {remedy}")
 
 
 def _runners_patches() -> list[Path] | None:
@@ -316,17 +302,14 @@ def _runners_patches() -> list[Path] | None:
     import psutil
 
     pre_commit, prek = _runners_homes()
-    patches = []
     try:
         started = {str(parent.pid): parent.create_time() for parent in psutil.Process().parents()}
         if not started or not (pre_commit.is_dir() or prek.is_dir()):
             return None
-        for folder in (pre_commit, prek / "patches"):
-            names = os.listdir(folder) if folder.is_dir() else []
-            patches += [folder / name for name in names if _is_from(started, folder / name)]
+        folders = filter(Path.is_dir, (pre_commit, prek / "patches"))
+        return [path for folder in folders for path in folder.iterdir() if _is_from(started, path)]
     except (OSError, psutil.Error):
         return None
-    return patches
 
 
 def _runners_homes() -> tuple[Path, Path]:
@@ -351,14 +334,12 @@ def _lefthook_patch(git: Git) -> Path | None:
     return patch if "GIT_INDEX_FILE" in git.env and patch.exists() else None
 
 
-def _shifts_lefthook_edit(git: Git, change: Change) -> bool:
+def _shifts_lefthook_edit(git: Git, change: _Change) -> bool:
     """Whether a hidden edit lies below our change. lefthook's patch would then misplace it."""
     patch = _lefthook_patch(git)
     if patch is None or change.entry is None:
         return False
     before, after = (change.before or b"").split(b"\n"), (change.after or b"").split(b"\n")
-    pairs = zip(before[:-1], after, strict=False)
-    untouched = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
     # The patch has no context lines, so git applies each hunk by its line number alone.
     for section in patch.read_bytes().split(b"\ndiff --git "):
         blob = re.search(rb"(?m)^index ([0-9a-f]+)\.\.", section)
@@ -366,6 +347,6 @@ def _shifts_lefthook_edit(git: Git, change: Change) -> bool:
             continue
         for start, size in re.findall(rb"(?m)^@@ -(\d+)(?:,(\d+))?", section):
             last_line = int(start) + max(int(size or 1) - 1, 0)
-            if last_line > untouched:
+            if last_line >= len(before) or before[:last_line] != after[:last_line]:
                 return True
     return False
