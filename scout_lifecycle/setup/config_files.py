@@ -41,12 +41,13 @@ class ConfigFile(ABC):
         self._text = content.removeprefix("\ufeff")
         self._eol = text.line_end(content)
         try:
-            self.value = self._load(self._text) or {}
+            value = self._load(self._text)
         except (ValueError, RecursionError) as error:
             message = f"{name} is not valid {self.format} ({error}); correct it"
             raise Refusal("config_invalid", message) from None
-        if not isinstance(self.value, dict):
+        if not isinstance(value, dict | None):
             raise self._refusal("it is not a mapping")
+        self.value: Any = value or {}
 
     def __str__(self) -> str:
         return self._bom + self._text

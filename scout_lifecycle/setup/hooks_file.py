@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from scout_lifecycle.agent_hooks.adapters.base import OUR_HOOK, Adapter
-from scout_lifecycle.helpers import text
 from scout_lifecycle.helpers.wording import scout_command
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.setup import earlier
@@ -38,7 +37,7 @@ def install(plan: Plan, path: Path, adapter: Adapter) -> None:
 
 
 def uninstall(plan: Plan, path: Path, adapter: Adapter) -> None:
-    if not has_our_hooks(text.read(path)):
+    if not has_our_hooks(plan.search(path)):
         return
     settings = plan.read_config(path)
     for keys in reversed(_our_hooks(settings)):

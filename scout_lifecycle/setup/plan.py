@@ -45,6 +45,10 @@ class Plan:
         content = self.git.blob(absent.oid) if absent else files.read_if_present(target)
         return text.decode(content or b"", display_path(path))
 
+    def search(self, path: Path) -> str:
+        """A file's text as it is now, in any encoding, to look for our part in."""
+        return text.read(path) or self.read(path)
+
     def write(self, path: Path, content: str, *, executable: bool = False) -> None:
         target = self._link_target(path)
         if target != path and not self._for_user and not files.is_inside(target, self.git.top):

@@ -8,7 +8,6 @@ import re
 from pathlib import Path
 
 from scout_lifecycle.agent_hooks.adapters.base import Adapter
-from scout_lifecycle.helpers import text
 from scout_lifecycle.setup.plan import Plan
 
 GUIDE = ".aioson/docs/scouts.md"
@@ -44,7 +43,7 @@ def install(plan: Plan, root: Path, adapter: Adapter) -> None:
 
 
 def uninstall(plan: Plan, root: Path) -> None:
-    block = _OUR_BLOCK.search(text.read(root / "AGENTS.md"))
+    block = _OUR_BLOCK.search(plan.search(root / "AGENTS.md"))
     if block and _SEE_CLAUDE_MD in block[0]:
         settings = plan.read_config(root / _OPENCODE_SETTINGS)
         settings.remove_item(["instructions"], "CLAUDE.md")
@@ -86,5 +85,5 @@ def _add_block(plan: Plan, path: Path, *first_lines: str) -> None:
 
 
 def _remove_block(plan: Plan, path: Path) -> None:
-    if _START in text.read(path):
+    if _START in plan.search(path):
         plan.write_or_remove(path, _OUR_BLOCK.sub("", plan.read(path)))

@@ -58,3 +58,9 @@ def test_a_deleted_file_comes_back_with_what_the_team_had_in_it(team):
     assert json.loads(after[SETTINGS])["model"] == "x"
     assert after["CLAUDE.md"].startswith(b"# Rules\n")
     assert b"git scout show" in after[GUIDE]  # Deleting it is the way to ask for ours.
+
+
+def test_uninstall_names_the_hooks_that_a_sparse_checkout_keeps_from_it(team, tmp_path):
+    clone = sparse_clone(team, tmp_path, "shop")
+    problems = clone.scout("init", "--uninstall", "--json").json["problems"]
+    assert ".codex/hooks.json" in [p["path"] for p in problems if p["code"] == "not_checked_out"]

@@ -33,7 +33,7 @@ def test_an_item_is_added_and_no_other_byte_changes(before, after):
 
 
 @pytest.mark.parametrize(
-    "text", ["- a list", "repos: text", "a: 1\na: 2", "repos: [", "a: 1\n---\nb: 2"]
+    "text", ["[]", "- a list", "repos: text", "a: 1\na: 2", "repos: [", "a: 1\n---\nb: 2"]
 )
 def test_what_cannot_be_edited_is_refused(text):
     with pytest.raises(Refusal, match="config"):
