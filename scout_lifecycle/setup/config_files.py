@@ -78,12 +78,9 @@ class ConfigFile(ABC):
             present = type(addition)()
         elif type(present) is not type(addition):
             raise self._refusal(f"{keys[-1]} is not of the kind that its program expects")
-        lacking = [member for member in addition if member not in present]
-        if lacking and isinstance(addition, dict):
-            entries = {key: addition[key] for key in lacking}
-            self._accept(self._added(keys, entries), keys, present | entries)
-        elif lacking:
-            self._accept(self._added(keys, lacking), keys, present + lacking)
+        if new := _lacking(present, addition):
+            merged = present | new if isinstance(new, dict) else present + new
+            self._accept(self._added(keys, new), keys, merged)
 
     def add_setting(self, key: str, words: list[str], comment: str) -> None:
         """Add a top-level list with a comment on its line, where the format allows one."""
@@ -147,6 +144,12 @@ class ConfigFile(ABC):
     def _refusal(self, cause: str) -> Refusal:
         remedy = "make the change by hand, as docs/runners.md shows"
         return Refusal("config_invalid", f"{self._name} was left alone, as {cause}; {remedy}")
+
+
+def _lacking(present: Addition, wanted: Addition) -> Addition:
+    if isinstance(wanted, dict):
+        return {key: value for key, value in wanted.items() if key not in present}
+    return [item for item in wanted if item not in present]
 
 
 def _keys_of(value: Any) -> Any:

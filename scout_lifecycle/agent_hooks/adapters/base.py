@@ -162,6 +162,6 @@ def nested(event_name: str, **fields: object) -> Json:
 
 
 def packaged(name: str) -> str:
-    """The text of a file that lies beside the adapters."""
+    """The text of one of our files, by its path from the adapters."""
     with open(os.path.join(os.path.dirname(__file__), name), encoding="utf-8") as file:
         return file.read()

@@ -2,7 +2,7 @@
 
 import os
 
-from scout_lifecycle.agent_hooks.adapters.base import Adapter
+from scout_lifecycle.agent_hooks.adapters.base import Adapter, packaged
 from scout_lifecycle.agent_hooks.events import Event, Json
 
 
@@ -19,9 +19,8 @@ class OpenCode(Adapter):
         return os.path.join(settings, "opencode")
 
     def own_files(self) -> dict[str, str]:
-        from scout_lifecycle.agents.clis import OPENCODE_PLUGIN
-
-        return {"plugins/scout.js": OPENCODE_PLUGIN.read_text(encoding="utf-8")}
+        """The plugin lies in `agents`, which must tell it from others before it starts a run."""
+        return {"plugins/scout.js": packaged("../../agents/opencode_plugin.js")}
 
     def has_sent(self, message: Json) -> bool:
         return message.get("sender") == self.name
