@@ -4,38 +4,36 @@ import hashlib
 import os
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
-from functools import cached_property, lru_cache
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
+from posixpath import basename, splitext
 
 from scout_lifecycle.definitions import Outline, outline
 from scout_lifecycle.helpers import files
-from scout_lifecycle.vcs import checkouts
-from scout_lifecycle.vcs.git import Git, line_joined, literal
+from scout_lifecycle.vcs import checkouts, listing
+from scout_lifecycle.vcs.git import Git
 
 # A short id saves room. And a partial clone never downloads a blob that is asked for by one.
 BLOB_ID_LENGTH = 12
-
-_SUBMODULE = "160000"
-_REGULAR_FILE = "100"
-_SKIPPED = "S"
-# `git grep` reads each file once for every word. Past this many, reading all files is quicker.
-_MOST_WORDS_TO_GREP = 50
+OUTSIDE = "the file is outside the project"
 
 
 class Code(ABC):
     """Each file is read once, so all answers are of the same moment."""
 
+    _revision: str | None = None  # a commit; empty for the index, and None for the disk
+
     def __init__(self, root: Path, git: Git | None) -> None:
         self.root = root
         self.git = git
-        self._folder = git.prefix_of(root) if git else ""
+        self.folder = git.prefix_of(root) if git else ""
         self._contents: dict[str, bytes | None] = {}
-        self._too_large: set[str] = set()
-        self._outlines: dict[str, Outline] = {}
-        self._old_outlines: dict[tuple[str, str], Outline] = {}
+        self._obstacles: dict[str, str] = {}
+        self._outline_of = cache(outline)
         self._blob_ids: dict[str, str] = {}
-        self._old_blobs: dict[str, bytes | None] = {}
+        self._blobs: dict[str, bytes | None] = {}
+        self._wanted_blobs: set[str] = set()
 
     @abstractmethod
     def names(self) -> list[str]:
@@ -48,23 +46,22 @@ class Code(ABC):
         """None for a file that is missing, unreadable, too large or outside the project."""
         if name not in self._contents:
             content = self._read(name)
+            if content and (obstacle := why_not_text(content)):
+                self._obstacles[name] = obstacle
             self._contents[name] = _within_limit(content)
-            if content and self._contents[name] is None:
-                self._too_large.add(name)
         return self._contents[name]
 
-    def is_unreadable(self, name: str) -> bool:
-        """Whether the file is there, but is binary or too large to have lines for us."""
-        content = self.read(name)
-        if content is None:
-            return name in self._too_large
-        return bool(content) and not self.outline(name).lines
+    def expect(self, names: Iterable[str]) -> None:  # noqa: B027
+        """Say which files will be read, so that one git process can read them all."""
+
+    def why_unreadable(self, name: str) -> str | None:
+        """Why we cannot have the lines of a file, unless it is simply missing."""
+        self.read(name)
+        return self._obstacles.get(name)
 
     def outline(self, name: str) -> Outline:
         """A file that cannot be read has an empty outline."""
-        if name not in self._outlines:
-            self._outlines[name] = outline(name, self.read(name) or b"")
-        return self._outlines[name]
+        return self._outline_of(name, self.read(name) or b"")
 
     def blob_id(self, name: str) -> str:
         """The start of the id that git gives this content. Empty if there is no such file."""
@@ -74,32 +71,31 @@ class Code(ABC):
 
     def old_outline(self, name: str, blob_id: str) -> Outline | None:
         """The file as it was, if git has that blob."""
-        self.load_old_blobs([blob_id])
-        content = self._old_blobs.get(blob_id)
-        if content is None:
-            return None
-        if (name, blob_id) not in self._old_outlines:
-            self._old_outlines[name, blob_id] = outline(name, content)
-        return self._old_outlines[name, blob_id]
+        content = _within_limit(self._blob(blob_id))
+        return None if content is None else self._outline_of(name, content)
 
-    def load_old_blobs(self, blob_ids: Collection[str]) -> None:
-        """Read these with one git process, ahead of the calls of `old_outline`."""
-        wanted = sorted(set(blob_ids) - self._old_blobs.keys() - {""})
-        if self.git:
-            contents = map(_within_limit, self.git.blobs(wanted))
-            self._old_blobs.update(zip(wanted, contents, strict=True))
+    def load_old_blobs(self, blob_ids: Iterable[str]) -> None:
+        """When any blob is first needed, one git process reads these too."""
+        self._wanted_blobs.update(blob_ids)
 
-    def that_may_hold(self, words: Collection[str]) -> list[str]:
-        """The files that have one of the words, and perhaps others."""
-        if not words:
+    def that_may_hold(
+        self, words: Collection[str], *, like: Iterable[str], whole_words: bool = True
+    ) -> list[str]:
+        """The files to which code may have gone from those in `like`, and that have one of the
+        words. There may be others among them."""
+        wanted_kinds = {kind for name in like for kind in kinds_of(name)}
+        if not wanted_kinds:
             return []
-        scope = self._grep_scope()
-        if not self.git or not scope or len(words) > _MOST_WORDS_TO_GREP:
-            return self.names()
-        options = ("--no-recurse-submodules", "--no-color", "-I", "-l", "-z", "-w", "-F", "-f", "-")
-        grep = ("grep", *options, scope, "--", literal(self._folder or "."))
-        found = self.git.names(*grep, stdin=line_joined(words), ok=(0, 1))
-        return [name.removeprefix(f"{scope}:").removeprefix(self._folder) for name in found]
+        if self.git and words and len(words) <= listing.MOST_WORDS_TO_GREP:
+            scope = self.folder, listing.NOT_OURS
+            names = listing.files_with(
+                self.git, words, *scope, revision=self._revision, whole_words=whole_words
+            )
+        else:  # Our own files quote the code.
+            names = [name for name in self.names() if ".aioson" not in name.split("/")]
+        names = [name for name in names if kinds_of(name) & wanted_kinds]
+        self.expect(names)
+        return names
 
     def only_file_with(self, blob_id: str) -> str | None:
         names = self._names_by_blob.get(blob_id, [])
@@ -107,19 +103,38 @@ class Code(ABC):
             return names[0]
         return None
 
+    def private(self, names: Iterable[str]) -> set[str]:
+        """Those of the files whose lines we never print, since they may hold secrets: what git
+        ignores or keeps for itself, and with no git to ask, every hidden file."""
+        if not self.git:
+            return {name for name in names if "/." in f"/{name}"}
+        private = self.git.private_files(self.folder + name for name in names)
+        return {name.removeprefix(self.folder) for name in private}
+
+    @cached_property
+    def _entries(self) -> dict[str, listing.Entry]:
+        """What the commit has, or else the index."""
+        return listing.entries(self.git, self.folder, self._revision or "") if self.git else {}
+
+    @cached_property
+    def _ids(self) -> dict[str, str]:
+        return {name: entry.oid for name, entry in self._entries.items() if entry.is_regular}
+
     @cached_property
     def _names_by_blob(self) -> dict[str, list[str]]:
+        """Git knows the ids of tracked files, which spares reading them all."""
         names = defaultdict(list)
-        for name, blob_id in self._ids_to_search().items():
+        for name in self.names():
+            blob_id = self._ids.get(name) or self.blob_id(name)
             names[blob_id[:BLOB_ID_LENGTH]].append(name)
         return names
 
-    def _ids_to_search(self) -> dict[str, str]:
-        return {name: self.blob_id(name) for name in self.names()}
-
-    def _grep_scope(self) -> str:
-        """The argument that makes `git grep` search these files, if there is one."""
-        return ""
+    def _blob(self, blob_id: str) -> bytes | None:
+        if self.git and blob_id and blob_id not in self._blobs:
+            wanted = sorted({blob_id, *self._wanted_blobs} - self._blobs.keys() - {""})
+            self._blobs.update(zip(wanted, self.git.blobs(wanted), strict=True))
+            self._wanted_blobs.clear()
+        return self._blobs.get(blob_id)
 
     def _blob_id(self, name: str) -> str:
         """No filter runs, so an id that git holds is that of this very text in the clear."""
@@ -160,47 +175,42 @@ class WorkTree(Code):
     @cached_property
     def _names(self) -> list[str]:
         if not self.git:
-            return sorted(_visible_files(self.root))
-        listed = _listed_files(self.git, self._folder)
-        return sorted({name.removeprefix(self._folder) for name in listed})
+            return sorted(_unhidden_files(self.root))
+        names = []
+        for name in listing.visible_files(self.git, self.folder):
+            folder = self.root / name
+            if name in self._ids:
+                names.append(name)
+            elif name in self._entries and (folder / ".git").exists():
+                submodule = WorkTree(folder, Git(folder, self.git.standalone().env))
+                names += [f"{name}/{inner}" for inner in submodule.names()]
+            elif not folder.is_dir():
+                names.append(name)
+        return names
 
     def _read(self, name: str) -> bytes | None:
         path = self.root / name
-        try:
-            return files.read(path) if files.is_inside(path, self.root) else None
-        except (OSError, ValueError):  # A name with a NUL raises ValueError.
+        if "\0" in name or not files.is_inside(path, self.root):
+            self._obstacles[name] = OUTSIDE
             return None
+        try:
+            content = files.read_if_present(path)
+        except OSError as error:
+            self._obstacles[name] = f"the file cannot be read ({error.strerror})"
+            return None
+        if content is None and self._is_left_out(name):
+            self._obstacles[name] = "the file is not in this sparse checkout"
+        return content
 
-    def is_unreadable(self, name: str) -> bool:
-        return super().is_unreadable(name) or self.is_left_out(name)
-
-    def is_left_out(self, name: str) -> bool:
-        """Whether the project has the file, and only a sparse checkout keeps it off the disk."""
-        return self.read(name) is None and name in self._sparse_ids
-
-    @cached_property
-    def _sparse_ids(self) -> dict[str, str]:
+    def _is_left_out(self, name: str) -> bool:
         if not self.git or not checkouts.may_be_sparse(self.git):
-            return {}
-        ids = {}
-        listing = ("ls-files", "-t", "--stage", "-z", "--", literal(self._folder or "."))
-        for record in self.git.names(*listing):
-            entry, _, name = record.partition("\t")
-            flag, _, blob_id, _ = entry.split()
-            if flag == _SKIPPED:
-                ids[name.removeprefix(self._folder)] = blob_id
-        return ids
+            return False
+        return name in self._ids and self._entries[name].sparse
 
     def _blob_id(self, name: str) -> str:
-        return self._sparse_ids[name] if self.is_left_out(name) else super()._blob_id(name)
-
-    def _ids_to_search(self) -> dict[str, str]:
-        """The index knows the ids of tracked files, which spares reading them all."""
-        staged = _listed_ids(self.git, self._folder, "") if self.git else {}
-        return {name: staged.get(name) or self.blob_id(name) for name in self.names()}
-
-    def _grep_scope(self) -> str:
-        return "--untracked"
+        if self.read(name) is None and self._is_left_out(name):
+            return self._ids[name]
+        return super()._blob_id(name)
 
 
 class Revision(Code):
@@ -215,21 +225,28 @@ class Revision(Code):
     def names(self) -> list[str]:
         return list(self._ids)
 
-    @cached_property
-    def _ids(self) -> dict[str, str]:
-        return _listed_ids(self.git, self._folder, self._revision)
+    def expect(self, names: Iterable[str]) -> None:
+        self.load_old_blobs(map(self._blob_id, names))
 
     def _read(self, name: str) -> bytes | None:
-        if name not in self._ids:
-            return None
-        (content,) = self.git.blobs([self._ids[name]])
-        return content
+        return self._blob(self._blob_id(name))
 
     def _blob_id(self, name: str) -> str:
         return self._ids.get(name, "")
 
-    def _grep_scope(self) -> str:
-        return self._revision or "--cached"
+
+def why_not_text(content: bytes) -> str | None:
+    if len(content) > files.MAX_BYTES:
+        return f"the file is larger than {files.SIZE_LIMIT}"
+    if content.count(b"\n") > files.MAX_LINES:
+        return f"the file is longer than the limit of {files.MAX_LINES:,} lines"
+    return "the file is binary or UTF-16" if b"\0" in content else None
+
+
+@lru_cache(maxsize=4096)
+def kinds_of(name: str) -> set[str]:
+    """A file's stem and extension. Code is followed only to a file that shares one of them."""
+    return set(splitext(basename(name)))
 
 
 @lru_cache(maxsize=8)
@@ -238,39 +255,10 @@ def _object_format(git: Git | None) -> str:
 
 
 def _within_limit(content: bytes | None) -> bytes | None:
-    if content is None or len(content) > files.MAX_BYTES:
-        return None
-    return content
+    return None if content and len(content) > files.MAX_BYTES else content
 
 
-def _listed_ids(git: Git, folder: str, revision: str) -> dict[str, str]:
-    """The blob id of each regular file in a commit, or in the index."""
-    if revision:
-        listing, id_column = ["ls-tree", "-r", "-z", revision], 2
-    else:
-        listing, id_column = ["ls-files", "--stage", "-z"], 1
-    ids = {}
-    for record in git.names(*listing, "--", literal(folder or ".")):
-        entry, _, name = record.partition("\t")
-        if entry.startswith(_REGULAR_FILE):
-            ids[name.removeprefix(folder)] = entry.split()[id_column]
-    return ids
-
-
-def _listed_files(git: Git, folder: str) -> Iterator[str]:
-    scope = ("-z", "--", literal(folder or "."))
-    untracked = git.names("ls-files", "--others", "--exclude-standard", *scope)
-    yield from (name for name in untracked if not name.endswith("/"))
-    for record in git.names("ls-files", "--stage", *scope):
-        entry, _, name = record.partition("\t")
-        if not entry.startswith(_SUBMODULE):
-            yield name
-        elif (git.top / name / ".git").exists():
-            submodule = Git(git.top / name, git.standalone().env)
-            yield from (f"{name}/{inner}" for inner in _listed_files(submodule, ""))
-
-
-def _visible_files(root: Path) -> Iterator[str]:
+def _unhidden_files(root: Path) -> Iterator[str]:
     """With no git to say what is ignored, hidden files and folders are left out."""
     for folder, subfolders, names in os.walk(root):
         subfolders[:] = [name for name in subfolders if not name.startswith(".")]

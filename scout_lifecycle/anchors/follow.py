@@ -1,23 +1,18 @@
 """What has become of scouts' anchors and places. A file whose blob is the same is not parsed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from scout_lifecycle.anchors.code import Code
-from scout_lifecycle.anchors.lines import Cited, LineFinder
+from scout_lifecycle.anchors.lines import Line, LineFinder
 from scout_lifecycle.anchors.model import Anchor, Anchors, Place, anchors_under
 from scout_lifecycle.anchors.traces import End, Trace, host_of
-from scout_lifecycle.anchors.verdicts import Finder, Match, State
-from scout_lifecycle.definitions.names import is_named
+from scout_lifecycle.anchors.verdicts import Finder, State
+from scout_lifecycle.anchors.verdicts import Verdict as Verdict
 
 # A place is the "same" if its own lines stand, and "edited" if we know where they were changed.
 PlaceState = Literal["same", "edited", "lost", "unsure"]
-
-
-class Verdict(NamedTuple):
-    anchor: Anchor
-    state: State
-    today: Anchor | None  # has the new file, name and lines; a changed block may have none
 
 
 class PlaceToday(NamedTuple):
@@ -29,31 +24,17 @@ class PlaceToday(NamedTuple):
     context_changed: bool | None  # whether a definition that it rests on has changed
 
 
-class Followed(NamedTuple):
-    verdicts: list[Verdict]  # in the order of the anchors' definitions
-    places: list[PlaceToday]  # in the order of their places
-
-    @property
-    def is_stale(self) -> bool:
-        """Stale scouts get deleted, so a definition of which we are unsure never makes one."""
-        may_stand = sum(verdict.state in ("unchanged", "unsure") for verdict in self.verdicts)
-        return 3 * may_stand < len(self.verdicts)
-
-
-def follow(many: Sequence[Anchors], code: Code) -> list[Followed]:
+def follow(many: Sequence[Anchors], code: Code) -> list["Followed"]:
     """An anchor that several scouts share is looked for once."""
     intact = [_intact_files(anchors, code) for anchors in many]
-    to_find = {
-        anchor
-        for anchors, files in zip(many, intact, strict=True)
-        for anchor in anchors.definitions
-        if anchor.file not in files
-    }
-    matches = Finder(code).find(to_find)
-    code.load_old_blobs(_blobs_to_compare(many, intact))
-    lines = LineFinder(code)
-    pairs = zip(many, intact, strict=True)
-    return [_Follower(anchors, files, matches, lines).follow() for anchors, files in pairs]
+    to_find: set[Anchor] = set()
+    for anchors, files in zip(many, intact, strict=True):
+        to_find.update(anchor for anchor in anchors.definitions if anchor.file not in files)
+        code.load_old_blobs(blob for file, blob in anchors.blobs.items() if file not in files)
+    code.expect({anchor.file for anchor in to_find})
+    finder = Finder(code)
+    found, lines = finder.find(to_find), LineFinder(code, finder.definitions)
+    return [Followed(own, files, found, lines) for own, files in zip(many, intact, strict=True)]
 
 
 def _intact_files(anchors: Anchors, code: Code) -> dict[str, str]:
@@ -69,85 +50,96 @@ def _intact_files(anchors: Anchors, code: Code) -> dict[str, str]:
     return intact
 
 
-def _blobs_to_compare(many: Sequence[Anchors], intact: list[dict[str, str]]) -> set[str]:
-    blobs: set[str] = set()
-    for anchors, files in zip(many, intact, strict=True):
-        edited = {place.file for place in anchors.places} - files.keys()
-        blobs.update(anchors.blobs.get(file, "") for file in edited)
-    return blobs
-
-
-class _Follower:
-    """Puts together what has been found of one scout."""
+class Followed:
+    """One scout's anchors today. No line is looked for until it is asked for."""
 
     def __init__(
         self,
         anchors: Anchors,
-        intact: dict[str, str],
-        matches: dict[Anchor, Match],
+        intact: Mapping[str, str],
+        found: Mapping[Anchor, Verdict],
         lines: LineFinder,
     ) -> None:
-        self._anchors = anchors
+        self.anchors = anchors
         self._intact = intact
-        self._matches = matches
+        self._found = found
         self._lines = lines
 
-    def follow(self) -> Followed:
-        verdicts = [self._verdict(anchor) for anchor in self._anchors.definitions]
-        return Followed(verdicts, [self._place(place) for place in self._anchors.places])
+    @cached_property
+    def verdicts(self) -> list[Verdict]:
+        return [self.verdict(anchor) for anchor in self.anchors.definitions]
 
-    def _verdict(self, anchor: Anchor) -> Verdict:
+    @cached_property
+    def places(self) -> list[PlaceToday]:
+        return [self.place(place) for place in self.anchors.places]
+
+    @property
+    def is_stale(self) -> bool:
+        """Stale scouts get deleted, so a definition of which we are unsure never makes one."""
+        states = list(map(self.state, self.anchors.definitions))
+        return 3 * (states.count("unchanged") + states.count("unsure")) < len(states)
+
+    def state(self, anchor: Anchor) -> State:
+        return "unchanged" if anchor.file in self._intact else self._found[anchor].state
+
+    def verdict(self, anchor: Anchor) -> Verdict:
         if file := self._intact.get(anchor.file):
             return Verdict(anchor, "unchanged", anchor._replace(file=file))
-        match = self._match(anchor)
-        return Verdict(anchor, match.state, match.today)
+        verdict = self._found[anchor]
+        if verdict.state == "changed" and verdict.today is None:
+            return verdict._replace(today=self._lines.block_today(anchor, self._blob(anchor.file)))
+        return verdict
 
-    def _match(self, anchor: Anchor) -> Match:
-        match = self._matches[anchor]
-        if match.state == "changed" and match.today is None:
-            return match._replace(today=self._lines.block_today(anchor, self._blob(anchor.file)))
-        if match.state == "removed" and is_named(anchor.name):
-            today = self._lines.successor(anchor, self._blob(anchor.file))
-            return Match("changed", today) if today else match
-        return match
-
-    def _place(self, place: Place) -> PlaceToday:
-        if file := self._intact.get(place.file):
-            return PlaceToday(place, file, place.first, place.last, "same", False)
-        has_changed = self._has_context_changed(place)
-        trace = Trace.parse(place.trace)
-        top, bottom = self._ends(place, trace)
-        first, last = self._lines.find(top), self._lines.find(bottom)
-        if not first or not last or first.file != last.file or first.number > last.number:
-            state: PlaceState = "lost" if has_changed else "unsure"
-            return PlaceToday(place, place.file, None, None, state, has_changed)
-
-        stands = not first.is_edited and not last.is_edited
-        if stands and top.number < bottom.number and has_changed is not False:
-            stands = trace.has_range(top.match.definition, first.number, last.number)
-        first_line = max(first.number - (top.number - place.first), 1)
-        last_line = max(last.number + (place.last - bottom.number), 1)
-        state = "same" if stands else "edited"
-        return PlaceToday(place, first.file, first_line, last_line, state, has_changed)
-
-    def _has_context_changed(self, place: Place) -> bool | None:
-        anchors = anchors_under(self._anchors.definitions, place)
-        states = {self._matches[anchor].state for anchor in anchors}
+    def has_context_changed(self, place: Place) -> bool | None:
+        if place.file in self._intact:
+            return False
+        states = set(map(self.state, anchors_under(self.anchors.definitions, place)))
         if states & {"changed", "removed"}:
             return True
         return False if states == {"unchanged"} else None
 
-    def _ends(self, place: Place, trace: Trace) -> tuple[Cited, Cited]:
-        top = self._cited(place.file, place.first + trace.first.blanks, trace.first, is_last=False)
-        if place.first == place.last:
-            return top, top
-        end = trace.last or End()
-        return top, self._cited(place.file, max(place.last - end.blanks, 1), end, is_last=True)
+    def place(self, place: Place) -> PlaceToday:
+        if file := self._intact.get(place.file):
+            return PlaceToday(place, file, place.first, place.last, "same", False)
+        has_changed = self.has_context_changed(place)
+        if found := self._find(place, has_changed):
+            return found
+        state: PlaceState = "lost" if has_changed else "unsure"
+        return PlaceToday(place, place.file, None, None, state, has_changed)
 
-    def _cited(self, file: str, number: int, end: End, *, is_last: bool) -> Cited:
-        host = host_of(self._anchors, file, number)
-        match = self._match(host) if host else Match("unsure")
-        return Cited(file, self._blob(file), number, is_last, end, host, match)
+    def _find(self, place: Place, has_changed: bool | None) -> PlaceToday | None:
+        trace = Trace.parse(place.trace)
+        top, bottom = trace.lines_with_text(place)
+        first = last = self._line(place.file, top, trace.first, is_last=False)
+        if place.first < place.last:
+            last = self._line(place.file, bottom, trace.last or End(), is_last=True)
+        if not first or not last or first.file != last.file or first.number > last.number:
+            return None
+
+        stands = not (first.is_edited or last.is_edited)
+        if stands and top < bottom and has_changed is not False:
+            definition = self._lines.definitions.get(self._host(place.file, top).today)
+            stands = trace.has_range(definition, first.number, last.number)
+        first_line = max(first.number - (top - place.first), 1)
+        last_line = max(last.number + (place.last - bottom), 1)
+        state: PlaceState = "same" if stands else "edited"
+        return PlaceToday(place, first.file, first_line, last_line, state, has_changed)
+
+    def _line(self, file: str, number: int, end: End, *, is_last: bool) -> Line | None:
+        host = self._host(file, number)
+        found = self._lines.find(number, end, host, self._blob(file))
+        if found or host.has_twin or host.today is None or not host.anchor.name:
+            return found
+        # The edge of a definition is still its edge, whatever has been written there.
+        if number == host.anchor.first:
+            return Line(host.today.file, host.today.first, is_edited=True)
+        if number == host.anchor.last and is_last:
+            return Line(host.today.file, host.today.last, is_edited=True)
+        return None
+
+    def _host(self, file: str, line: int) -> Verdict:
+        host = host_of(self.anchors.definitions, file, line)
+        return self.verdict(host) if host else Verdict(Anchor(file, "", line, line, ""), "unsure")
 
     def _blob(self, file: str) -> str:
-        return self._anchors.blobs.get(file, "")
+        return self.anchors.blobs.get(file, "")

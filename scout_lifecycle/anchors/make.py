@@ -1,7 +1,7 @@
 """Anchor a scout in the code that it saw, and take out what may not be stored."""
 
-from collections.abc import Collection, Iterable, Sequence
-from functools import cache, partial
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 from scout_lifecycle.anchors.blocks import Blocks
@@ -14,24 +14,51 @@ from scout_lifecycle.anchors.model import (
     anchors_under,
     dumps,
 )
-from scout_lifecycle.anchors.traces import Trace, Tracer, host_of
+from scout_lifecycle.anchors.traces import Trace, Tracer
 from scout_lifecycle.anchors.verdicts import anchor_of
 from scout_lifecycle.definitions import Definition, Outline
 from scout_lifecycle.definitions.checksums import exact_part
 from scout_lifecycle.vcs.blobs import BlobsInGit
 from scout_lifecycle.vcs.git import Git
 
+_Found = dict[Anchor, Definition | None]
+
 
 def make_anchors(
     code: Code,
     places: Sequence[Place],
-    named: Iterable[tuple[str, str]],
-    files: Iterable[str],
+    named: Iterable[tuple[str, str]] = (),
+    files: Iterable[str] = (),
     unsure: Collection[str] = (),
+    *,
+    with_windows: bool = True,
 ) -> Anchors:
-    """`named` pairs a file with a full name. An `unsure` file may have been edited since."""
+    """`named` pairs a file with a full name. An `unsure` file may have been edited since. A report
+    needs no windows, since its evidence record finds its lines in a definition that has changed."""
+    found = _under_places(code, places, unsure)
+    already = {(anchor.file, anchor.name) for anchor in found}
+    for file, name in sorted(set(named) - already):
+        for definition in code.outline(file).with_full_name(name):
+            anchor = anchor_of(file, definition)
+            found[anchor._replace(checksum="") if file in unsure else anchor] = definition
+    found = dict(sorted(found.items(), key=lambda item: (item[0].file, item[0].first)))
+
+    tracer_of = cache(lambda file: Tracer(file, code.outline(file), with_windows=with_windows))
+    traced = []
+    for place in places:
+        trace = "" if place.file in unsure else tracer_of(place.file).trace(place, found)
+        traced.append(place._replace(trace=str(trace)))
+    names = sorted({*files, *(anchor.file for anchor in found)})
+    return Anchors(list(found), traced, _blob_ids(code, names, unsure))
+
+
+def _blob_ids(code: Code, names: list[str], unsure: Collection[str]) -> dict[str, str]:
+    return {name: "" if name in unsure else code.blob_id(name) for name in names}
+
+
+def _under_places(code: Code, places: Sequence[Place], unsure: Collection[str]) -> _Found:
     blocks_of = cache(lambda file: Blocks(file, code.outline(file)))
-    found: dict[Anchor, Definition | None] = {}
+    found: _Found = {}
     for place in places:
         if place.file in unsure or place.first > len(code.outline(place.file).lines):
             found[Anchor(place.file, "", place.first, place.last, "")] = None
@@ -39,30 +66,7 @@ def make_anchors(
             found.update({anchor_of(place.file, definition): definition for definition in cited})
         else:
             found[blocks_of(place.file).around(place)] = None
-
-    already = {(anchor.file, anchor.name) for anchor in found}
-    for file, name in named:
-        if (file, name) in already:
-            continue
-        for definition in code.outline(file).with_full_name(name):
-            anchor = anchor_of(file, definition)
-            found[anchor._replace(checksum="") if file in unsure else anchor] = definition
-
-    names = sorted({*files, *(anchor.file for anchor in found)})
-    blobs = {name: "" if name in unsure else code.blob_id(name) for name in names}
-    anchors = Anchors(sorted(found, key=lambda anchor: (anchor.file, anchor.first)), [], blobs)
-    tracer_of = cache(lambda file: Tracer(file, code.outline(file)))
-
-    def definition_at(file: str, line: int) -> Definition | None:
-        host = host_of(anchors, file, line)
-        return found[host] if host else None
-
-    for place in places:
-        if place.file not in unsure:
-            trace = tracer_of(place.file).trace(place, partial(definition_at, place.file))
-            place = place._replace(trace=str(trace))
-        anchors.places.append(place)
-    return anchors
+    return found
 
 
 def _cited(outline: Outline, place: Place) -> list[Definition]:
@@ -74,36 +78,41 @@ def _cited(outline: Outline, place: Place) -> list[Definition]:
     return [below] if below and below.kind != "statement" else []
 
 
+# Fitting into a size
+
+
 def within(anchors: Anchors, size: int) -> Anchors:
-    """As much of the anchors as `dumps` writes in this many bytes.
-
-    What only helps to find changed code goes first, then the last definitions, places and files.
-    An unsure anchor stands in for what goes, so that this never passes for unchanged.
-    """
-    if len(dumps(anchors)) <= size:
-        return anchors
-    bare = [_bare(anchor) for anchor in anchors.definitions]
-    places = [_without_checksums(place) for place in anchors.places]
-    fewer = Anchors(bare, places, anchors.blobs)
-    kept = len(bare)
-    while len(dumps(fewer)) > size:
-        if kept:
-            kept = _most_of(kept)
-            coarse = _one_for_each_file(bare[kept:])
-            gone = {*bare[kept:], *coarse}
-            places = [_untraced(place, bare + coarse, gone) for place in places]
-            fewer = Anchors(bare[:kept] + coarse, places, anchors.blobs)
-        elif fewer.places:
-            fewer = fewer._replace(places=places[: _most_of(len(fewer.places))])
-        elif len(fewer.blobs) > 1:
-            fewer = _with_fewer_files(fewer)
-        else:
+    """As much of the anchors as `dumps` writes in this many bytes."""
+    for smaller in _ever_smaller(anchors):
+        if len(dumps(smaller)) <= size:
             break
-    return fewer
+    return smaller
 
 
-def _most_of(count: int) -> int:
-    return count * 19 // 20
+def _ever_smaller(anchors: Anchors) -> Iterator[Anchors]:
+    """What only helps to find changed code goes first, then the last definitions, places and files.
+    An unsure anchor stands in for what goes, so that this never passes for unchanged."""
+    yield anchors
+    bare = list(map(_bare, anchors.definitions))
+    places = list(map(_without_checksums, anchors.places))
+    for count in _ever_fewer(len(bare)):
+        coarse = _one_for_each_file(bare[count:])
+        gone = {*bare[count:], *coarse}
+        places = [_untraced(place, bare + coarse, gone) for place in places]
+        yield Anchors(bare[:count] + coarse, places, anchors.blobs)
+    for count in _ever_fewer(len(places)):
+        yield Anchors(coarse, places[:count], anchors.blobs)
+    files = list(anchors.blobs)
+    for count in _ever_fewer(len(files) - 1):
+        blobs = {file: anchors.blobs[file] for file in files[:count]}
+        kept = [anchor for anchor in coarse if anchor.file in blobs]
+        yield Anchors([*kept, Anchor(files[count], "", 1, 1, "")], [], blobs | {files[count]: ""})
+
+
+def _ever_fewer(count: int) -> Iterator[int]:
+    while count >= 0:
+        yield count
+        count -= count // 20 + 1
 
 
 def _one_for_each_file(definitions: list[Anchor]) -> list[Anchor]:
@@ -115,22 +124,12 @@ def _one_for_each_file(definitions: list[Anchor]) -> list[Anchor]:
     return list(coarse.values())
 
 
-def _with_fewer_files(anchors: Anchors) -> Anchors:
-    """The last file that stays is always unsure, on behalf of those that go."""
-    *sure, last = list(anchors.blobs)[: _most_of(len(anchors.blobs))]
-    blobs = {file: anchors.blobs[file] for file in sure}
-    definitions = [anchor for anchor in anchors.definitions if anchor.file in blobs]
-    return Anchors([*definitions, Anchor(last, "", 1, 1, "")], [], blobs | {last: ""})
-
-
 def _bare(anchor: Anchor) -> Anchor:
     return anchor._replace(checksum=exact_part(anchor.checksum)) if anchor.name else anchor
 
 
 def _without_checksums(place: Place) -> Place:
-    if not place.trace:
-        return place
-    return place._replace(trace=str(Trace.parse(place.trace).without_checksums()))
+    return place._replace(trace=place.trace and str(Trace.parse(place.trace).without_checksums()))
 
 
 def _untraced(place: Place, definitions: list[Anchor], gone: set[Anchor]) -> Place:
@@ -140,38 +139,38 @@ def _untraced(place: Place, definitions: list[Anchor], gone: set[Anchor]) -> Pla
     return place._replace(trace="")
 
 
+# Sharing
+
+
 def all_shareable(many: Sequence[Anchors], git: Git, root: Path) -> list[Anchors]:
     """Each scout's anchors without any checksum or blob id of text that git lacks."""
     index = Revision(root, git, "")
     blobs = {(file, blob) for anchors in many for file, blob in anchors.blobs.items() if blob}
     held = {(file, blob) for file, blob in blobs if index.blob_id(file) == blob}
-
-    folder = git.prefix_of(root)
-    versions = BlobsInGit(git).versions({folder + file for file, _ in blobs - held})
+    versions = BlobsInGit(git).versions({index.folder + file for file, _ in blobs - held})
     for name, earlier in versions.items():
-        held.update((name.removeprefix(folder), blob.oid[:BLOB_ID_LENGTH]) for blob in earlier)
-    return [_only_held(anchors, held, index) for anchors in many]
+        for blob in earlier:
+            held.add((name.removeprefix(index.folder), blob.oid[:BLOB_ID_LENGTH]))
+
+    shareable = []
+    for anchors in many:
+        for file, blob_id in anchors.blobs.items():
+            if (file, blob_id) not in held:
+                anchors = _without_text_of(file, anchors, index)
+        shareable.append(anchors)
+    return shareable
 
 
-def _only_held(anchors: Anchors, held: set[tuple[str, str]], index: Revision) -> Anchors:
+def _without_text_of(file: str, anchors: Anchors, index: Revision) -> Anchors:
     """Of a file that git lacks, a definition keeps its checksum if the index has it unchanged."""
-    blobs = {file: blob if (file, blob) in held else "" for file, blob in anchors.blobs.items()}
-    in_doubt = [anchor for anchor in anchors.definitions if not blobs.get(anchor.file)]
-    lacking = {anchor for anchor in in_doubt if not _is_in(index, anchor)}
+    lacking = {a for a in anchors.definitions if a.file == file and not _is_in(index, a)}
     definitions = [a._replace(checksum="") if a in lacking else a for a in anchors.definitions]
-
     places = []
     for place in anchors.places:
-        if blobs.get(place.file):  # Git has the very file, so all of the trace is safe.
-            places.append(place)
-            continue
-        trace = Trace.parse(place.trace)
-        # A line with no token is traced by its raw text, which git may lack.
-        has_raw_text = any(end and end.token is None for end in (trace.first, trace.last))
-        if has_raw_text:
+        if place.file == file and Trace.parse(place.trace).has_raw_text:
             place = _without_checksums(place)
         places.append(_untraced(place, anchors.definitions, lacking))
-    return Anchors(definitions, places, blobs)
+    return Anchors(definitions, places, anchors.blobs | {file: ""})
 
 
 def _is_in(code: Code, anchor: Anchor) -> bool:

@@ -30,6 +30,10 @@ class Anchor(NamedTuple):
     last: int
     checksum: str  # empty if we are unsure what the scout saw
 
+    @property
+    def lines(self) -> range:
+        return range(self.first, self.last + 1)
+
 
 class Place(NamedTuple):
     """A line or a range that a scout cites."""

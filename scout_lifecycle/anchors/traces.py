@@ -8,10 +8,11 @@ many neighbours as it takes to be the only one.
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import NamedTuple
 
-from scout_lifecycle.anchors.model import Anchor, Anchors, Place
+from scout_lifecycle.anchors.model import Anchor, Place
 from scout_lifecycle.anchors.windows import Windows, lines_with_text
 from scout_lifecycle.definitions import Definition, Outline
 from scout_lifecycle.definitions.checksums import digest
@@ -40,9 +41,6 @@ class End(NamedTuple):
         blanks = f".{self.blanks}" if self.blanks else ""
         return f"{token}.{window}{blanks}"
 
-    def without_checksum(self) -> "End":
-        return End(self.token, blanks=self.blanks)
-
 
 class Trace(NamedTuple):
     first: End
@@ -58,30 +56,47 @@ class Trace(NamedTuple):
         first, last, whole, *_ = f"{text},,".split(",")
         return cls(_parse_end(first), _parse_end(last) if last else None, whole)
 
+    @property
+    def has_raw_text(self) -> bool:
+        """A line with no token is traced by its text, comments and all."""
+        return any(end and end.token is None for end in (self.first, self.last))
+
     def without_checksums(self) -> "Trace":
-        return Trace(self.first.without_checksum(), self.last and self.last.without_checksum())
+        last = self.last and self.last._replace(checksum="")
+        return Trace(self.first._replace(checksum=""), last)
+
+    def lines_with_text(self, place: Place) -> tuple[int, int]:
+        """The first and the last line that this traces."""
+        top = place.first + self.first.blanks
+        if place.first == place.last:
+            return top, top
+        return top, max(place.last - (self.last or End()).blanks, 1)
 
     def has_range(self, definition: Definition | None, first: int, last: int) -> bool:
         """Whether these lines have the code that the range had."""
         return definition is not None and _range_checksum(definition, first, last) == self.whole
 
 
-def host_of(anchors: Anchors, file: str, line: int) -> Anchor | None:
+def host_of(anchors: Iterable[Anchor], file: str, line: int) -> Anchor | None:
     """The anchor within which a line is traced: the smallest that has it."""
-    in_file = (anchor for anchor in anchors.definitions if anchor.file == file)
-    hosts = [anchor for anchor in in_file if line in range(anchor.first, anchor.last + 1)]
-    return min(hosts, key=lambda anchor: anchor.last - anchor.first, default=None)
+    hosts = [anchor for anchor in anchors if anchor.file == file and line in anchor.lines]
+    return min(hosts, key=lambda anchor: len(anchor.lines), default=None)
 
 
 class Tracer:
     """Traces the lines of one file, each within its definition or else within the whole file."""
 
-    def __init__(self, file: str, outline: Outline) -> None:
+    def __init__(self, file: str, outline: Outline, *, with_windows: bool = True) -> None:
         self._file = file
         self._outline = outline
-        self._windows: dict[tuple[Definition | None, bool], Windows] = {}
+        self._with_windows = with_windows
+        self._windows_in = cache(self._make_windows)
 
-    def trace(self, place: Place, definition_at: Callable[[int], Definition | None]) -> Trace:
+    def trace(self, place: Place, definitions: Mapping[Anchor, Definition | None]) -> Trace:
+        def definition_at(line: int) -> Definition | None:
+            host = host_of(definitions, self._file, line)
+            return definitions[host] if host else None
+
         top = self._nearest_text(place.first, step=1)
         at_top = definition_at(top)
         first = self._end(top, at_top, is_last=False)._replace(blanks=top - place.first)
@@ -105,37 +120,38 @@ class Tracer:
         tokens = definition.tokens if definition else []
         on_line = [number for number, token in enumerate(tokens) if token.line == line]
         token = on_line[-1 if is_last else 0] if on_line else None
-        windows = self._windows_in(definition, of_code=token is not None)
-        if line not in windows.numbers:
-            return End()
-        at = windows.numbers.index(line)
-        for neighbours in range(_MOST_NEIGHBOURS + 1):
-            start = max(at - neighbours, 0)
-            texts = windows.texts[start : at + neighbours + 1]
-            is_telling = sum(map(len, texts)) >= FEWEST_TELLING_BYTES
-            is_everything = len(texts) == len(windows.texts)
-            if (is_telling or is_everything) and windows.is_unique(start, len(texts)):
-                above, below = at - start, start + len(texts) - at - 1
-                return End(token, above, below, windows.checksum(start, len(texts)))
-        return End(token)
+        if not self._with_windows:
+            return End(token)
+        return _window_of(line, self._windows_in(definition, token is not None), token)
 
     def find(self, end: End, definition: Definition | None) -> int | None:
         """The line that has this window around it, if there is exactly one."""
         if not end.checksum:
             return None
-        windows = self._windows_in(definition, of_code=end.token is not None)
+        windows = self._windows_in(definition, end.token is not None)
         starts = windows.find(end.checksum, end.above + 1 + end.below)
         return windows.numbers[starts[0] + end.above] if len(starts) == 1 else None
 
-    def _windows_in(self, definition: Definition | None, *, of_code: bool) -> Windows:
-        if (definition, of_code) not in self._windows:
-            lines = _code_by_line(definition) if definition and of_code else self._text(definition)
-            self._windows[definition, of_code] = Windows(lines, _CHECKSUM_LENGTH)
-        return self._windows[definition, of_code]
-
-    def _text(self, definition: Definition | None) -> dict[int, bytes]:
+    def _make_windows(self, definition: Definition | None, is_of_code: bool) -> Windows:
+        if definition and is_of_code:
+            return Windows(_code_by_line(definition), _CHECKSUM_LENGTH)
         numbers = definition.lines if definition else self._outline.numbers
-        return lines_with_text(self._file, self._outline, numbers)
+        return Windows(lines_with_text(self._file, self._outline, numbers), _CHECKSUM_LENGTH)
+
+
+def _window_of(line: int, windows: Windows, token: int | None) -> End:
+    if line not in windows.numbers:
+        return End()
+    at = windows.numbers.index(line)
+    for neighbours in range(_MOST_NEIGHBOURS + 1):
+        start = max(at - neighbours, 0)
+        texts = windows.texts[start : at + neighbours + 1]
+        is_telling = sum(map(len, texts)) >= FEWEST_TELLING_BYTES
+        is_everything = len(texts) == len(windows.texts)
+        if (is_telling or is_everything) and windows.is_unique(start, len(texts)):
+            above, below = at - start, start + len(texts) - at - 1
+            return End(token, above, below, windows.checksum(start, len(texts)))
+    return End(token)
 
 
 def _range_checksum(definition: Definition, first: int, last: int) -> str:

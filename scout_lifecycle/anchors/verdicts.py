@@ -1,13 +1,12 @@
 """Find each anchor in today's code. Only that code decides, so every clone agrees."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cache
-from posixpath import basename, splitext
+from posixpath import basename
 from typing import Literal, NamedTuple
 
 from scout_lifecycle.anchors.blocks import Blocks
-from scout_lifecycle.anchors.code import Code
+from scout_lifecycle.anchors.code import Code, kinds_of
 from scout_lifecycle.anchors.model import Anchor
 from scout_lifecycle.definitions import Definition
 from scout_lifecycle.definitions.checksums import exact_part, resemblance, signature_part
@@ -21,22 +20,13 @@ _LEAST_RESEMBLANCE = 0.5
 _MOST_FILES_TO_SEARCH = 200
 
 
-class Match(NamedTuple):
+class Verdict(NamedTuple):
     """What has become of an anchor."""
 
+    anchor: Anchor
     state: State
-    today: Anchor | None = None
-    definition: Definition | None = None
+    today: Anchor | None = None  # has the new file, name and lines; a changed block may have none
     has_twin: bool = False  # Another one is just like it, so we cannot say which is meant.
-
-
-class _Candidate(NamedTuple):
-    today: Anchor
-    definition: Definition | None = None
-
-    def is_telling(self) -> bool:
-        tokens = self.definition.tokens if self.definition else []
-        return sum(1 for token in tokens if token.line) >= _FEWEST_TELLING_TOKENS
 
 
 def anchor_of(file: str, definition: Definition) -> Anchor:
@@ -45,61 +35,55 @@ def anchor_of(file: str, definition: Definition) -> Anchor:
 
 class Finder:
     def __init__(self, code: Code) -> None:
+        self.definitions: dict[Anchor | None, Definition] = {}  # by the `today` of a verdict
         self._code = code
         self._blocks_of = cache(lambda file: Blocks(file, code.outline(file)))
 
-    def find(self, anchors: Collection[Anchor]) -> dict[Anchor, Match]:
+    def find(self, anchors: Collection[Anchor]) -> dict[Anchor, Verdict]:
         """Look in each anchor's own file, and for those that are not there, in the others."""
-        matches = {anchor: self._in_own_file(anchor) for anchor in anchors}
-        missing = [anchor for anchor in anchors if matches[anchor].state == "removed"]
-        words = {last_word(anchor.name) for anchor in missing if is_named(anchor.name)}
-        files_with = self._files_by_word(words, {anchor.file for anchor in missing})
-        for anchor in missing:
-            if is_named(anchor.name):
-                files = files_with[last_word(anchor.name)]
-            elif self._code.read(anchor.file) is None:
-                files = self._code.names()  # What has no name moves only with its whole file.
-            else:
-                continue
-            matches[anchor] = self._in_other_files(anchor, _related(files, anchor.file))
-        return matches
+        verdicts = {anchor: self._in_own_file(anchor) for anchor in anchors}
+        missing = [anchor for anchor in anchors if verdicts[anchor].state == "removed"]
+        return verdicts | self._in_other_files(missing)
 
-    def _in_own_file(self, anchor: Anchor) -> Match:
+    def _in_own_file(self, anchor: Anchor) -> Verdict:
         outline = self._code.outline(anchor.file)
-        if not anchor.checksum or self._code.is_unreadable(anchor.file):
-            return Match("unsure")
+        if not anchor.checksum or self._code.why_unreadable(anchor.file):
+            return Verdict(anchor, "unsure")
         if not outline.lines:
-            return Match("removed")
+            return Verdict(anchor, "removed")
         if not anchor.name:
-            blocks = self._equal_blocks(anchor, anchor.file)
-            return _nearest(anchor, blocks) if blocks else Match("changed")
+            blocks = self._blocks_of(anchor.file).like(anchor)
+            return _nearest(anchor, "unchanged", blocks) or Verdict(anchor, "changed")
         if outline.language is None:
-            return Match("unsure")  # It has become too large to parse.
+            return Verdict(anchor, "unsure")  # It has become too large to parse.
+        if found := self._under_its_name(anchor) or self._under_another_name(anchor):
+            return found
+        return Verdict(anchor, "unsure" if outline.is_garbled(anchor.name) else "removed")
 
-        namesakes = _candidates(anchor.file, outline.with_full_name(anchor.name))
+    def _under_its_name(self, anchor: Anchor) -> Verdict | None:
+        definitions = self._code.outline(anchor.file).with_full_name(anchor.name)
+        namesakes = self._candidates(anchor.file, definitions)
         namesakes = _with_signature(anchor, namesakes) or namesakes
         if equal := _equal(anchor, namesakes):
-            return _nearest(anchor, equal)
+            return _nearest(anchor, "unchanged", equal)
         if not is_named(anchor.name):
             namesakes = _resembling(anchor, namesakes)
-        if namesakes:
-            return _likest(anchor, namesakes)
-        if match := self._under_another_name(anchor):
-            return match
-        return Match("unsure" if outline.is_garbled(anchor.name) else "removed")
+        best = max((_likeness(anchor, found) for found in namesakes), default=0)
+        likest = [found for found in namesakes if _likeness(anchor, found) == best]
+        return _nearest(anchor, "changed", likest)
 
-    def _under_another_name(self, anchor: Anchor) -> Match | None:
+    def _under_another_name(self, anchor: Anchor) -> Verdict | None:
         """In its own file: in another container, or else renamed."""
         if not is_named(anchor.name):
             return None
         outline = self._code.outline(anchor.file)
         container = anchor.name.rpartition(".")[0]
-        moved = _equal(anchor, _candidates(anchor.file, outline.named(last_word(anchor.name))))
+        moved = _equal(anchor, self._with_its_word(anchor, anchor.file))
         is_container_gone = container and not outline.named(container)
         if not is_container_gone:
-            moved = _telling(moved)
+            moved = self._telling(moved)
         if moved:
-            return _if_only_one("unchanged", moved)
+            return _if_only_one(anchor, "unchanged", moved)
 
         # Checksums are slow, so only definitions of about the same height get one.
         height = anchor.last - anchor.first
@@ -107,89 +91,91 @@ class Finder:
         for found in outline.members_of(container):
             if abs(found.last - found.first - height) <= height // 2 + 2:
                 siblings.append(found)
-        renamed = _telling(_equal(anchor, _candidates(anchor.file, siblings)))
-        return _if_only_one("unchanged", renamed)
+        renamed = self._telling(_equal(anchor, self._candidates(anchor.file, siblings)))
+        return _if_only_one(anchor, "unchanged", renamed)
 
-    def _in_other_files(self, anchor: Anchor, files: list[str]) -> Match:
+    def _in_other_files(self, missing: list[Anchor]) -> dict[Anchor, Verdict]:
+        named = {anchor for anchor in missing if is_named(anchor.name)}
+        words = {last_word(anchor.name) for anchor in named}
+        likely = self._code.that_may_hold(words, like={anchor.file for anchor in named})
+        files_with = cache(lambda word: [file for file in likely if self._has_word(file, word)])
+        verdicts = {}
+        for anchor in missing:
+            if anchor in named:
+                files = files_with(last_word(anchor.name))
+            elif self._code.read(anchor.file) is None:
+                # What has no name moves only with its whole file.
+                files = self._code.that_may_hold((), like=[anchor.file])
+            else:
+                continue
+            if found := self._among(anchor, _related(files, anchor.file)):
+                verdicts[anchor] = found
+        return verdicts
+
+    def _among(self, anchor: Anchor, files: list[str]) -> Verdict | None:
         if not anchor.name:
-            blocks = [block for file in files for block in self._equal_blocks(anchor, file)]
-            return _if_only_one("unchanged", blocks) or Match("removed")
+            blocks = [block for file in files for block in self._blocks_of(file).like(anchor)]
+            return _if_only_one(anchor, "unchanged", blocks)
         candidates = []
         for file in files:
-            candidates += _candidates(file, self._code.outline(file).named(last_word(anchor.name)))
-        namesakes = [found for found in candidates if found.today.name == anchor.name]
-        if equal := _equal(anchor, namesakes) or _telling(_equal(anchor, candidates)):
-            return _if_only_one("unchanged", equal) or Match("removed")
-        edited = _telling(_resembling(anchor, namesakes)) if is_named(anchor.name) else []
-        return _if_only_one("changed", edited) or Match("removed")
+            candidates += self._with_its_word(anchor, file)
+        namesakes = [found for found in candidates if found.name == anchor.name]
+        if equal := _equal(anchor, namesakes) or self._telling(_equal(anchor, candidates)):
+            return _if_only_one(anchor, "unchanged", equal)
+        if not is_named(anchor.name):
+            return None
+        return _if_only_one(anchor, "changed", self._telling(_resembling(anchor, namesakes)))
 
-    def _files_by_word(self, words: set[str], left: set[str]) -> dict[str, list[str]]:
-        """The files that have each word, among those that code of the `left` files may go to."""
-        parts = {part for file in left for part in _stem_and_suffix(file)}
-        files = defaultdict(list)
-        for file in self._code.that_may_hold(words):
-            if parts.isdisjoint(_stem_and_suffix(file)):
-                continue
-            content = self._code.read(file) or b""
-            for word in words:
-                if word.encode() in content:
-                    files[word].append(file)
-        return files
+    def _has_word(self, file: str, word: str) -> bool:
+        return word.encode() in (self._code.read(file) or b"")
 
-    def _equal_blocks(self, anchor: Anchor, file: str) -> list[_Candidate]:
-        return [_Candidate(block) for block in self._blocks_of(file).like(anchor)]
+    def _with_its_word(self, anchor: Anchor, file: str) -> list[Anchor]:
+        return self._candidates(file, self._code.outline(file).named(last_word(anchor.name)))
 
+    def _candidates(self, file: str, definitions: Iterable[Definition]) -> list[Anchor]:
+        found = {anchor_of(file, definition): definition for definition in definitions}
+        self.definitions.update(found.items())
+        return list(found)
 
-def _candidates(file: str, definitions: Iterable[Definition]) -> list[_Candidate]:
-    return [_Candidate(anchor_of(file, found), found) for found in definitions]
+    def _telling(self, candidates: list[Anchor]) -> list[Anchor]:
+        def size(found: Anchor) -> int:
+            return sum(1 for token in self.definitions[found].tokens if token.line)
+
+        return [found for found in candidates if size(found) >= _FEWEST_TELLING_TOKENS]
 
 
-def _equal(anchor: Anchor, candidates: list[_Candidate]) -> list[_Candidate]:
+def _equal(anchor: Anchor, candidates: list[Anchor]) -> list[Anchor]:
     wanted = exact_part(anchor.checksum)
-    return [found for found in candidates if exact_part(found.today.checksum) == wanted]
+    return [found for found in candidates if exact_part(found.checksum) == wanted]
 
 
-def _with_signature(anchor: Anchor, candidates: list[_Candidate]) -> list[_Candidate]:
+def _with_signature(anchor: Anchor, candidates: list[Anchor]) -> list[Anchor]:
     wanted = signature_part(anchor.checksum)
-    return [found for found in candidates if signature_part(found.today.checksum) == wanted]
+    return [found for found in candidates if signature_part(found.checksum) == wanted]
 
 
-def _resembling(anchor: Anchor, candidates: list[_Candidate]) -> list[_Candidate]:
+def _resembling(anchor: Anchor, candidates: list[Anchor]) -> list[Anchor]:
     return [found for found in candidates if _likeness(anchor, found) >= _LEAST_RESEMBLANCE]
 
 
-def _telling(candidates: list[_Candidate]) -> list[_Candidate]:
-    return [found for found in candidates if found.is_telling()]
+def _likeness(anchor: Anchor, candidate: Anchor) -> float:
+    return resemblance(anchor.checksum, candidate.checksum)
 
 
-def _likeness(anchor: Anchor, candidate: _Candidate) -> float:
-    return resemblance(anchor.checksum, candidate.today.checksum)
+def _nearest(anchor: Anchor, state: State, candidates: list[Anchor]) -> Verdict | None:
+    if not candidates:
+        return None
+    nearest = min(candidates, key=lambda found: abs(found.first - anchor.first))
+    return Verdict(anchor, state, nearest, has_twin=len(candidates) > 1)
 
 
-def _nearest(anchor: Anchor, equal: list[_Candidate]) -> Match:
-    nearest = min(equal, key=lambda found: abs(found.today.first - anchor.first))
-    return Match("unchanged", *nearest, has_twin=len(equal) > 1)
-
-
-def _likest(anchor: Anchor, namesakes: list[_Candidate]) -> Match:
-    best = max(_likeness(anchor, found) for found in namesakes)
-    likest = [found for found in namesakes if _likeness(anchor, found) == best]
-    return _nearest(anchor, likest)._replace(state="changed")
-
-
-def _if_only_one(state: State, candidates: list[_Candidate]) -> Match | None:
-    return Match(state, *candidates[0]) if len(candidates) == 1 else None
+def _if_only_one(anchor: Anchor, state: State, candidates: list[Anchor]) -> Verdict | None:
+    return Verdict(anchor, state, candidates[0]) if len(candidates) == 1 else None
 
 
 def _related(files: list[str], origin: str) -> list[str]:
-    """The files with the same stem or suffix; of too many, those with both. Ours quote code."""
-    parts = _stem_and_suffix(origin)
-    others = [file for file in files if file != origin and ".aioson" not in file.split("/")]
-    related = [file for file in others if not parts.isdisjoint(_stem_and_suffix(file))]
+    """The files with the same stem or extension; of too many, those with both."""
+    related = [file for file in files if file != origin and kinds_of(file) & kinds_of(origin)]
     if len(related) > _MOST_FILES_TO_SEARCH:
         related = [file for file in related if basename(file) == basename(origin)]
     return related[:_MOST_FILES_TO_SEARCH]
-
-
-def _stem_and_suffix(file: str) -> set[str]:
-    return set(splitext(basename(file)))

@@ -1,19 +1,19 @@
 """Check stored scouts against the work tree: does each finding still hold, and where?"""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from typing import NamedTuple
 
 from scout_lifecycle.anchors.code import Revision
-from scout_lifecycle.evidence.checker import Checker, claims_in, printable_judgements
-from scout_lifecycle.evidence.findings import WIDTH, Claim, Judgement
-from scout_lifecycle.evidence.quotes import FileText
-from scout_lifecycle.evidence.sources import Sources
+from scout_lifecycle.evidence.checker import Checker
+from scout_lifecycle.evidence.cited import CitedFiles
+from scout_lifecycle.evidence.findings import Claim, Judgement
+from scout_lifecycle.evidence.seen import Seen, claims_in
 from scout_lifecycle.helpers.wording import scout_command
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.store.model import Scout
-from scout_lifecycle.store.scouts import find_scout, open_stores, skipped_warnings
+from scout_lifecycle.store.scouts import Store, find_scout, open_stores, skipped_warnings
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.git import Git
 
@@ -72,31 +72,38 @@ def check_evidence(
     """Check the scouts with these ids, or all of this project and those below it. The problems are
     warnings of invalid scouts, which are left out."""
     stores = open_stores(project.root)
-    if ids:
-        scouts = list(dict.fromkeys(find_scout(stores, part) for part in ids))
-        if retracted := next((scout for scout in scouts if scout.retracted), None):
-            message = f"{retracted.id} was retracted, so it is not checked; name another scout"
-            raise Refusal("scout_retracted", message)
-    else:
-        scouts = [s for store in stores for s in sorted(store.scouts(), key=lambda s: s.id)]
+    scouts, invalid = _named(stores, ids), []
+    for store in () if ids else stores:
+        scouts += sorted(store.scouts(), key=lambda scout: scout.id)
+        invalid += [scout.path for scout in store.invalid()]
     checked = {}
     for store in stores:
         in_store = [scout for scout in scouts if scout.project is store.project]
         folder = "".join(f"{part}/" for part in store.project.root.relative_to(project.root).parts)
-        judgements = iter(check_scouts(store.project, in_store))
+        by_id = defaultdict(list)
+        for judgement in check_scouts(store.project, in_store):
+            by_id[judgement.claim.id].append(judgement)
         for scout in in_store:
-            of_scout = list(islice(judgements, len(scout.report["findings"])))
-            checked[scout] = CheckedScout(scout, of_scout, folder)
-    invalid = [] if ids else [scout.path for store in stores for scout in store.invalid()]
+            checked[scout] = CheckedScout(scout, by_id[scout.id], folder)
     return [checked[scout] for scout in scouts], skipped_warnings(invalid)
+
+
+def _named(stores: Sequence[Store], ids: Sequence[str]) -> list[Scout]:
+    scouts = list(dict.fromkeys(find_scout(stores, part) for part in ids))
+    for scout in scouts:
+        if scout.retracted:
+            message = f"{scout.id} was retracted, so it is not checked; name another scout"
+            raise Refusal("scout_retracted", message)
+    return scouts
 
 
 def check_scouts(
     project: Project, scouts: Sequence[Scout], *, hints: bool = True
 ) -> list[Judgement]:
     """A judgement of each finding of one project's scouts, in the order given."""
-    checker = Checker(Sources(project.root), scouts)
-    judgements = checker.judge(checker.claims)
+    today = CitedFiles.on_disk(project.root)
+    checker = Checker(Seen(scouts, today), today)
+    judgements = checker.judge(checker.seen.all_claims())
     return checker.with_hints(judgements) if hints else judgements
 
 
@@ -104,36 +111,46 @@ def broken_since(
     project: Project, git: Git, base_commit: str, scouts: Iterable[Scout]
 ) -> list[Broken]:
     """The findings that held at the base and do not hold in the work tree."""
-    sources, scouts = Sources(project.root, git), list(scouts)
-    changed = history.changed_files(git, sources.folder, base_commit) if scouts else ()
-    versions = sources.versions((name, base_commit, name) for name in changed)
-    at_base = {text.name: text for text, _ in versions}
-    if not at_base:
-        return []
-    lines_at_base = {line.strip() for text in at_base.values() for line in text.lines}
+    today = CitedFiles.on_disk(project.root, git)
+    base = CitedFiles(Revision(project.root, git, base_commit))
+    changed = history.changed_files(git, today.code.folder, base_commit)
+    concerned = _concerned(scouts, changed, base, today) if changed else {}
+    claims = [claim for of_scout in concerned.values() for claim in of_scout]
+    seen = Seen(list(concerned), today)
+    seen.assume(base, claims)
+    checker = Checker(seen, today)
+    failing = sorted(j for j in checker.judge(claims) if j.state == "gone" or j.context_changed)
+    at_base = Checker(seen, base).judge([judgement.claim for judgement in failing])
+    held = {then.claim: then.line for then in at_base if then.line and then.holds}
+    broken = checker.with_hints([judgement for judgement in failing if judgement.claim in held])
+    return [Broken(judgement, held[judgement.claim]) for judgement in broken]
+
+
+def _concerned(
+    scouts: Iterable[Scout], changed: set[str], base: CitedFiles, today: CitedFiles
+) -> dict[Scout, list[Claim]]:
+    """The claims that the change may touch. Judging all of them would be slow."""
+    base.code.expect(changed)
+    lines_at_base = {line.strip() for name in changed for line in base.read(name).lines}
 
     def is_concerned(claim: Claim) -> bool:
-        is_changed = sources.label(claim.file) in at_base or not sources.has(claim.file)
+        is_changed = today.label(claim.file) in changed or not today.has(claim.file)
         # At the base, a finding's code may already have been in another file than the one it cites.
         return is_changed or not claim.quote or claim.quote.strip() in lines_at_base
 
-    concerned = [scout for scout in scouts if any(map(is_concerned, claims_in(scout)))]
-    checker = Checker(sources, concerned, with_intact_definitions=True)
-    claims = list(filter(is_concerned, checker.claims))
-    checker.seen.assume(at_base, claims)
-    failing = [j for j in checker.judge(claims) if j.state == "gone" or j.context_changed]
-    base = Revision(project.root, git, base_commit)
-    held = checker.lines_that_held([judgement.claim for judgement in failing], base, at_base)
-    broken = sorted(judgement for judgement in failing if judgement.claim in held)
-    return [Broken(judgement, held[judgement.claim]) for judgement in checker.with_hints(broken)]
+    concerned = {}
+    for scout in scouts:
+        if claims := list(filter(is_concerned, claims_in(scout))):
+            concerned[scout] = claims
+    return concerned
 
 
 def excerpts(project: Project, judgements: Sequence[Judgement]) -> dict[Judgement, list[CodeLine]]:
     """Today's lines around each judgement's line, else its hint, else the cited line."""
-    sources, code = Sources(project.root), {}
-    for judgement in printable_judgements(judgements, sources):
-        if isinstance(text := sources.read(judgement.file), FileText):
-            line = judgement.line or (judgement.hint or judgement.claim).line
-            numbers = range(max(line - _CONTEXT, 1), min(line + _CONTEXT, len(text.lines)) + 1)
-            code[judgement] = [CodeLine(n, text.lines[n - 1].rstrip()[:WIDTH]) for n in numbers]
+    today, code = CitedFiles.on_disk(project.root), {}
+    for judgement in today.printable(judgements):
+        text = today.read(judgement.file)
+        line = judgement.line or (judgement.hint or judgement.claim).line
+        numbers = range(max(line - _CONTEXT, 1), min(line + _CONTEXT, len(text.lines)) + 1)
+        code[judgement] = [CodeLine(number, text.shown(number)) for number in numbers]
     return code

@@ -13,7 +13,6 @@ Row = dict[str, Any]  # a judgement as `--json` gives it
 ABSENT = "absent"  # The quote was not in the file.
 UNTRACED = "seen"  # The quote was there, on a line that is not in git.
 
-WIDTH = 200  # the most characters of a line that we show or compare
 WITHHELD = "the quote is withheld"
 
 
@@ -80,9 +79,12 @@ def claims_of(report: Mapping[str, Any]) -> list[Claim]:
     ]
 
 
-def found_at(claim: Claim, file: str, line: int) -> Judgement:
+def found_at(
+    claim: Claim, file: str, line: int | None, *, context_changed: bool | None = None
+) -> Judgement:
     """The judgement of a claim that stands at this line of the file that it cites."""
-    return Judgement(claim, "exact" if line == claim.line else "moved", file, line)
+    state: State = "exact" if line == claim.line else "moved"
+    return Judgement(claim, state, file, line, context_changed=context_changed)
 
 
 def warning_lines(rows: Sequence[Row]) -> list[str]:

@@ -98,6 +98,16 @@ def may_have_lost(lines: HashedLines, trace: Trace) -> bool:
     return not lines.sums or trace.height > 1 or lost_a_neighbour
 
 
+def last_line_if_in_place(lines: HashedLines, trace: Trace) -> int | None:
+    """The last of the traced lines, if they and their neighbours are just where they were."""
+    first = lines.position(trace.line)
+    if not lines.has(first, trace.first_line) or lines.numbers[first] != trace.line:
+        return None
+    if not all(lines.has(first + n.gap, n.sum) for n in trace.neighbours):
+        return None
+    return lines.numbers[first : first + trace.height][-1]
+
+
 def best_site(lines: HashedLines, trace: Trace) -> int | None:
     """The position where the traced lines would be, to judge by their neighbours alone."""
     search = _Search(lines, trace)

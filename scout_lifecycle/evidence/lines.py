@@ -32,7 +32,7 @@ class HashedLines:
         self.bare = list(filter(None, without_spaces))
         self.numbers = list(compress(range(1, len(without_spaces) + 1), without_spaces))
         self.sums = [crc & _SUM_BITS for crc in map(crc32, self.bare)]
-        self._raw = self.content.split(b"\n")
+        self.raw = self.content.split(b"\n")
         self._syntax = syntax_of(name)
         self._is_shell = is_shell(name, self.content)
         self._tokens: dict[int, list[bytes]] = {}
@@ -80,7 +80,7 @@ class HashedLines:
                 return
 
     def code_and_comment(self, line: int) -> tuple[bytes, bytes]:
-        raw = self._raw[line - 1].strip()
+        raw = self.raw[line - 1].strip()
         if line in self._in_block_comment:
             return b"", raw.lstrip(b"*")
         if len(raw) <= _LONGEST_LINE and re.search(self._syntax.mark, raw):
@@ -105,7 +105,7 @@ class HashedLines:
 
     def _tokenize(self, position: int) -> list[bytes]:
         line = self.numbers[position]
-        if len(self._raw[line - 1].strip()) > _LONGEST_LINE:
+        if len(self.raw[line - 1].strip()) > _LONGEST_LINE:
             return [self.bare[position]]
         code, comment = self.code_and_comment(line)
         if b'"' in code or b"'" in code:
@@ -156,7 +156,7 @@ class HashedLines:
         parents = []
         open_blocks = [(-1, -1)]  # each head's indentation and position
         for position, number in enumerate(self.numbers):
-            raw = self._raw[number - 1]
+            raw = self.raw[number - 1]
             text = raw.lstrip()
             indent = len(raw) - len(text) + text.startswith(b"- ")  # YAML need not indent lists.
             if text.startswith((b")", b"{")):  # It ends a block's head that began above.

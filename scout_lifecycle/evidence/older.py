@@ -6,16 +6,21 @@ and otherwise that of the last commit before the scout.
 """
 
 import json
+import math
+import os
 import time
 from binascii import crc32
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 
+from scout_lifecycle.anchors.code import Texts
+from scout_lifecycle.anchors.make import make_anchors
 from scout_lifecycle.anchors.model import Anchors, Place, overlaps
 from scout_lifecycle.evidence.findings import ABSENT, UNTRACED, Claim, claims_of
+from scout_lifecycle.evidence.following import last_line_if_in_place
+from scout_lifecycle.evidence.past import Past
 from scout_lifecycle.evidence.quotes import FileText, Match
-from scout_lifecycle.evidence.sources import Sources
 from scout_lifecycle.evidence.traces import Trace
 from scout_lifecycle.helpers.files import parse_record
 from scout_lifecycle.store.scouts import StoredReport
@@ -27,105 +32,6 @@ _VERSION_1 = {"version": 1, "sightings": {str: list}}
 _START_OF_VERSION_1 = b'{"version": 1,'
 
 
-class _Version1Entry(NamedTuple):
-    was_there: bool
-    checksum: int | None  # of the line without its indentation, if it stood once in its file
-
-
-class History:
-    """The versions of files that some reports' scouts saw."""
-
-    def __init__(self, scouts: Sequence[StoredReport], sources: Sources) -> None:
-        self._scouts = scouts
-        self._sources = sources
-        self._times = {scout.id: scout.seconds for scout in scouts}
-        self._ran_here = {s.id for s in scouts if s.ran_here and self._times[s.id] <= time.time()}
-
-    def sightings(self, claims: Collection[Claim]) -> dict[Claim, Sighting]:
-        """A miss in a commit proves nothing, since the scout may have seen an uncommitted edit."""
-        seen: dict[Claim, Sighting] = {}
-        for text, in_file in self._versions(claims):
-            for claim in in_file:
-                if match := text.find(claim.quote, claim.line):
-                    seen[claim] = match if self._is_todays(text) else text.trace(match)
-                elif self._is_untouched(claim) and not text.why_inconclusive(claim.quote):
-                    seen[claim] = ABSENT
-        for scout in self._scouts:
-            for claim, entry in _version_1_entries(scout):
-                if not entry.was_there:
-                    seen[claim] = ABSENT
-                elif claim in claims and claim not in seen:
-                    seen[claim] = self._still_there(claim, entry.checksum)
-        return seen
-
-    def anchors(
-        self, seen: Mapping[Claim, Sighting], *, with_intact_definitions: bool
-    ) -> dict[str, Anchors]:
-        """By scout id, anchors for the lines that stand in their version as the scout saw them.
-
-        Parsing is slow, so a file that is the same today may be left without definitions.
-        """
-        from scout_lifecycle.anchors.code import Texts
-
-        by_id: dict[str, Anchors] = defaultdict(lambda: Anchors([], [], {}))
-        for text, in_file in self._versions(seen):
-            places = {c: place for c in in_file if (place := self._place(text, seen[c]))}
-            code = Texts(self._sources.root, self._sources.git, {text.name: text.content})
-            made = Anchors([], sorted(set(places.values())), {text.name: code.blob_id(text.name)})
-            if with_intact_definitions or not self._is_todays(text):
-                from scout_lifecycle.anchors.make import make_anchors
-
-                made = make_anchors(code, made.places, [], [text.name])
-            by_lines = {(place.first, place.last): place for place in made.places}
-            for claim, place in places.items():
-                own = by_id[claim.id]
-                own.blobs.update(made.blobs)
-                own.places.append(by_lines[place.first, place.last]._replace(label=claim.label))
-                around = [anchor for anchor in made.definitions if overlaps(anchor, place)]
-                own.definitions.extend(anchor for anchor in around if anchor not in own.definitions)
-        return dict(by_id)
-
-    def _place(self, text: FileText, sighting: Sighting) -> Place | None:
-        if isinstance(sighting, Match) and self._is_todays(text):
-            return Place(text.name, sighting.line, sighting.last_line)
-        if isinstance(sighting, Trace) and (last := text.last_line_as_traced(sighting)):
-            return Place(text.name, sighting.line, last)
-        return None
-
-    def _is_todays(self, text: FileText) -> bool:
-        today = self._sources.read(text.name)
-        return isinstance(today, FileText) and today.content == text.content
-
-    def _versions(self, claims: Collection[Claim]) -> Iterator[tuple[FileText, list[Claim]]]:
-        """Each version that stands in, with the claims that are about it."""
-        sources = self._sources
-        untouched, touched = defaultdict(list), []
-        for claim in claims:
-            if self._is_untouched(claim):
-                untouched[claim.file].append(claim)
-            else:
-                touched.append(claim)
-        for name, in_file in untouched.items():
-            if isinstance(text := sources.read(name), FileText):
-                yield text, in_file
-        commits = sources.commits_at({claim.id: self._times[claim.id] for claim in touched})
-        in_commits = [claim for claim in touched if claim.id in commits]
-        yield from sources.versions((sources.label(c.file), commits[c.id], c) for c in in_commits)
-
-    def _is_untouched(self, claim: Claim) -> bool:
-        seconds = self._times[claim.id]
-        return claim.id in self._ran_here and self._sources.is_untouched_since(claim.file, seconds)
-
-    def _still_there(self, claim: Claim, checksum: int | None) -> Sighting:
-        """A line that no commit has, if today's file has the very one that the scout saw."""
-        text = self._sources.read(claim.file)
-        if isinstance(text, FileText) and (match := text.find(claim.quote, claim.line)):
-            line = text.lines[match.line - 1].strip()
-            if checksum in (None, crc32(line.encode())):
-                return match
-        return UNTRACED
-
-
 def best_record(scout: StoredReport) -> bytes | None:
     """A copy's own evidence record, or the archived one where that knows more."""
     own = scout.evidence_record
@@ -135,15 +41,107 @@ def best_record(scout: StoredReport) -> bytes | None:
     return archived or own
 
 
-def _version_1_entries(scout: StoredReport) -> Iterator[tuple[Claim, _Version1Entry]]:
-    content = best_record(scout)
-    record = content and parse_record(content, _VERSION_1)
-    if not record:
-        return
-    for claim in claims_of(scout.report):
-        key = f"{claim.line}:{crc32(json.dumps([claim.file, claim.quote]).encode())}"
-        match record["sightings"].get(key):
-            case [int(), _, [[int(checksum), 0], *_]]:
-                yield claim, _Version1Entry(was_there=True, checksum=checksum)
-            case [line, _, _]:
-                yield claim, _Version1Entry(was_there=line is not None, checksum=None)
+class StandIns:
+    def __init__(self, scouts: Sequence[StoredReport], past: Past) -> None:
+        self._scouts = scouts
+        self._past = past
+        self._today = past.today
+        self._ran_here = {s.id for s in scouts if s.ran_here and past.times[s.id] <= time.time()}
+        self._touched_at = cache(self._last_touch)
+
+    def sightings(self, claims: Collection[Claim]) -> dict[Claim, Sighting]:
+        """A miss in a commit proves nothing, since the scout may have seen an uncommitted edit."""
+        seen: dict[Claim, Sighting] = {}
+        for text, in_file in self._versions(claims):
+            is_todays = text is self._today.read(text.name)
+            for claim in in_file:
+                if match := text.find(claim.quote, claim.line):
+                    seen[claim] = match if is_todays else text.trace(match)
+                elif self._is_untouched(claim) and not text.why_inconclusive(claim.quote):
+                    seen[claim] = ABSENT
+        for claim, sighting in self._of_version_1():
+            if sighting == ABSENT or (claim in claims and claim not in seen):
+                seen[claim] = sighting
+        return seen
+
+    def anchors(
+        self, seen: Mapping[Claim, Trace | Match], *, with_intact_definitions: bool
+    ) -> dict[str, Anchors]:
+        """By scout id, anchors for the lines that stand in their version as the scout saw them."""
+        by_id: dict[str, Anchors] = defaultdict(lambda: Anchors([], [], {}))
+        for text, in_file in self._versions(seen):
+            is_todays = text is self._today.read(text.name)
+            places = {}
+            for claim in in_file:
+                if place := _place_in(text, seen[claim], is_todays=is_todays):
+                    places[claim] = place
+            code = Texts(self._today.code.root, self._today.code.git, {text.name: text.content})
+            made = Anchors([], sorted(set(places.values())), {text.name: code.blob_id(text.name)})
+            if with_intact_definitions or not is_todays:
+                made = make_anchors(code, made.places, files=[text.name], with_windows=False)
+            _share_out(made, places, by_id)
+        return dict(by_id)
+
+    def _versions(self, claims: Iterable[Claim]) -> Iterator[tuple[FileText, list[Claim]]]:
+        """Each version that stands in, with the claims that are about it."""
+        untouched, touched = defaultdict(list), []
+        for claim in claims:
+            if self._is_untouched(claim):
+                untouched[claim.file].append(claim)
+            else:
+                touched.append((self._today.label(claim.file), claim))
+        for cited, in_file in untouched.items():
+            yield self._today.read(cited), in_file
+        yield from self._past.versions(touched)
+
+    def _is_untouched(self, claim: Claim) -> bool:
+        ran_here = claim.id in self._ran_here
+        return ran_here and self._touched_at(claim.file) < self._past.times[claim.id]
+
+    def _last_touch(self, cited: str) -> float:
+        if not self._today.has(cited) or self._today.why_unreadable(cited):
+            return math.inf
+        status = os.stat(self._today.code.root / self._today.label(cited))
+        return max(status.st_mtime, status.st_ctime)
+
+    def _of_version_1(self) -> Iterator[tuple[Claim, Sighting]]:
+        """It says whether the quote was there, with a checksum of its line if that was unique."""
+        for scout in self._scouts:
+            record = parse_record(best_record(scout) or b"", _VERSION_1)
+            for claim in claims_of(scout.report) if record else ():
+                key = f"{claim.line}:{crc32(json.dumps([claim.file, claim.quote]).encode())}"
+                match record["sightings"].get(key):
+                    case [None, _, _]:
+                        yield claim, ABSENT
+                    case [_, _, [[int(checksum), 0], *_]]:
+                        yield claim, self._still_there(claim, checksum)
+                    case [_, _, _]:
+                        yield claim, self._still_there(claim, None)
+
+    def _still_there(self, claim: Claim, checksum: int | None) -> Sighting:
+        text = self._today.read(claim.file)
+        match = text.find(claim.quote, claim.line)
+        if match and checksum in (None, crc32(text.lines[match.line - 1].strip().encode())):
+            return match
+        return UNTRACED
+
+
+def _place_in(text: FileText, sighting: Trace | Match, *, is_todays: bool) -> Place | None:
+    if isinstance(sighting, Match):
+        last = sighting.last_line if is_todays else None
+    else:
+        last = last_line_if_in_place(text.hashed, sighting)
+    return Place(text.name, sighting.line, last) if last else None
+
+
+def _share_out(made: Anchors, places: Mapping[Claim, Place], by_id: dict[str, Anchors]) -> None:
+    """A file is parsed once for all scouts. Each then gets the part that its places rest on."""
+    parts = {}
+    for place in made.places:
+        around = [anchor for anchor in made.definitions if overlaps(anchor, place)]
+        parts[place.first, place.last] = place, around
+    for claim, cited in places.items():
+        own, (place, around) = by_id[claim.id], parts[cited.first, cited.last]
+        own.blobs.update(made.blobs)
+        own.places.append(place._replace(label=claim.label))
+        own.definitions.extend(anchor for anchor in around if anchor not in own.definitions)

@@ -3,33 +3,21 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate, islice
 from typing import NamedTuple
 
+from scout_lifecycle.anchors.code import why_not_text
 from scout_lifecycle.anchors.syntax import syntax_of
 from scout_lifecycle.evidence import following
 from scout_lifecycle.evidence.lines import HashedLines
-from scout_lifecycle.evidence.readings import (
-    LEAST_LEFT,
-    Reading,
-    as_piece,
-    is_too_short,
-    plain,
-    readings,
-    spaced,
-)
+from scout_lifecycle.evidence.readings import Reading, as_piece, is_too_short, readings, spaced
 from scout_lifecycle.evidence.traces import Trace
-from scout_lifecycle.helpers import files
 
 _MISQUOTED = 60  # the likeness, out of 100, from which one comment is a changed copy of another
-# Splitting a whole file into words is slow, so the first few searches split only the windows of it
-# that a rough search points to.
-_WINDOWS = 50
-
+_WIDTH = 200  # the most characters of a line that we show
 _FIRST_MARK = r"^(?: [#/*;%!-])+(?= \w)"
-_LAST_COMMA = rb",(?=[ \t\r]*\n\s*[)\]}])"
-_INVISIBLE = bytes(range(33)).replace(b"\n", b"")
+_LAST_COMMA = r",(?=[ \t\r]*\n\s*[)\]}])"
 
 
 class Match(NamedTuple):
@@ -39,9 +27,14 @@ class Match(NamedTuple):
 
 
 class Unreadable(NamedTuple):
-    """A file that we cannot or may not search."""
+    """No longer made: `decode` gives an empty text."""
 
     reason: str
+
+
+def decode(content: bytes | None, name: str = "") -> "FileText":
+    """The name tells the language. A file that is missing (None), binary or huge is empty."""
+    return FileText(b"" if content is None or why_not_text(content) else content, name)
 
 
 class FileText:
@@ -50,10 +43,9 @@ class FileText:
     def __init__(self, content: bytes, name: str) -> None:
         self.content = content
         self.name = name
-        self._windows_left = _WINDOWS
         # Many scouts cite the same lines.
-        self._traces: dict[tuple[int, int], Trace] = {}
-        self._followed: dict[Trace, int | None] = {}
+        self.trace = cache(self._trace)
+        self.follow = cache(self._follow)
 
     @cached_property
     def lines(self) -> list[str]:
@@ -64,26 +56,25 @@ class FileText:
         """The same text, for making and following traces."""
         return HashedLines(self.content, self.name)
 
+    def shown(self, line: int) -> str:
+        return "".join(self.lines[line - 1 : line]).rstrip()[:_WIDTH]
+
     def find(self, quote: str, line: int) -> Match | None:
         """Find the quote on the cited line, by any reading of it. Failing that, give the nearest
         match of the strictest reading that has one."""
         cited = "".join(self.lines[line - 1 : line])
-        if quote.isascii() and quote.strip() and quote.split() == cited.split():
-            return Match(line, line)  # Most quotes are their line, word for word.
-        # Making all the readings is slow, and pointless for a line that has none of their words.
-        words = re.findall(r"(?a)\w+", cited)
-        if not words or not cited.isascii() or any(word in quote for word in words):
-            for reading in readings(quote, line, self.name):
-                if match := self._first_match(reading, [line]):
+        if _is_word_for_word(quote, cited):
+            return Match(line, line)
+        if _may_start_on(quote, cited):
+            for passage, reading in self._attempts(quote, line):
+                if match := self._first_match(passage, reading, [line]):
                     return match
-            if match := self._find_wrapped(quote, line, anywhere=False):
+        for passage, reading in self._attempts(quote, line):
+            starts = passage.lines_of(reading.pieces[0]) if reading.is_telling else ()
+            nearest_first = sorted(starts, key=lambda start: abs(start - line))
+            if match := self._first_match(passage, reading, nearest_first):
                 return match
-        for reading in readings(quote, line, self.name):
-            if reading.added and len(reading.pieces[0].replace(" ", "")) < LEAST_LEFT:
-                continue
-            if match := self._first_match(reading, self._likely_lines(reading, line)):
-                return match
-        return self._find_wrapped(quote, line, anywhere=True)
+        return None
 
     def why_inconclusive(self, quote: str) -> str | None:
         """Why `find` may miss this quote even if it is there. None if a miss can be trusted."""
@@ -94,47 +85,30 @@ class FileText:
             return "the file is not UTF-8, so some of its characters cannot be read"
         return None
 
-    def trace(self, match: Match) -> Trace:
-        lines = match.line, match.last_line
-        if lines not in self._traces:
-            self._traces[lines] = following.make_trace(self.hashed, *lines)
-        return self._traces[lines]
+    def _trace(self, match: Match) -> Trace:
+        return following.make_trace(self.hashed, match.line, match.last_line)
 
-    def follow(self, trace: Trace) -> int | None:
-        """The line on which the traced lines start in this version, if they are unchanged."""
-        if trace not in self._followed:
-            self._followed[trace] = following.follow(self.hashed, trace)
-        return self._followed[trace]
+    def _follow(self, trace: Trace) -> int | None:
+        return following.follow(self.hashed, trace)
 
-    def last_line_as_traced(self, trace: Trace) -> int | None:
-        """The last of the traced lines, if they and their neighbours are just where they were."""
-        lines = self.hashed
-        first = lines.position(trace.line)
-        if not lines.has(first, trace.first_line) or lines.numbers[first] != trace.line:
-            return None
-        if not all(lines.has(first + n.gap, n.sum) for n in trace.neighbours):
-            return None
-        return lines.numbers[first : first + trace.height][-1]
-
-    def _find_wrapped(self, quote: str, line: int, *, anywhere: bool) -> Match | None:
-        """A quote of a statement or a comment that the file spreads over several lines."""
+    def _attempts(self, quote: str, line: int) -> Iterator[tuple["_Passage", Reading]]:
+        """Each reading in the text as it is. Then those that may be of a statement or a comment
+        which the file spreads over several lines."""
+        whole = []
         for reading in readings(quote, line, self.name):
-            if reading.added or len(reading.pieces) > 1:
-                continue
-            prose = re.sub(_FIRST_MARK, "", reading.pieces[0])
-            for text, is_prose in self._without_wrapping:
-                pieces = (prose,) if is_prose else reading.pieces
-                wrapped = reading._replace(pieces=pieces, breaks=max(reading.breaks, 1))
-                lines = text._likely_lines(wrapped, line) if anywhere else [line]
-                if match := text._first_match(wrapped, lines):
-                    return match
-        return None
+            yield self._passage, reading
+            if not reading.added and len(reading.pieces) == 1:
+                whole.append(reading._replace(breaks=max(reading.breaks, 1)))
+        for reading in whole:
+            *codes, prose = self._unwrapped
+            for code in codes:
+                yield code, reading
+            yield prose, reading._replace(pieces=(re.sub(_FIRST_MARK, "", reading.pieces[0]),))
 
     @cached_property
-    def _without_wrapping(self) -> list[tuple["FileText", bool]]:
-        """Variants of this text on the same lines, each with whether it is prose. The code comes
-        without trailing commas, comments or both. The comments come alone, without their marks, so
-        that one is never taken for a part of the code beside it."""
+    def _unwrapped(self) -> list["_Passage"]:
+        """The code without last commas, comments or both. And last the comments alone, without
+        their marks, so that one is never taken for a part of the code beside it."""
         mark = re.compile(rb"^(?:%b)[!:]?" % syntax_of(self.name).mark)
         code_lines, prose_lines = [], []
         for line in range(1, len(self.lines) + 1):
@@ -142,35 +116,24 @@ class FileText:
             code_lines.append(code)
             barrier = b"\0" if code else b""  # No sentence runs on across code.
             prose_lines.append(barrier + mark.sub(b" ", comment))
-        code = b"\n".join(code_lines)
-        texts = (re.sub(_LAST_COMMA, b"", self.content), code, re.sub(_LAST_COMMA, b"", code))
-        variants = []
-        for text in dict.fromkeys(texts):
-            if text != self.content:
-                variants.append((FileText(text, self.name), False))
-        return [*variants, (FileText(b"\n".join(prose_lines), self.name), True)]
+        bare = b"\n".join(code_lines).decode(errors="replace")
+        prose = b"\n".join(prose_lines).decode(errors="replace")
+        texts = re.sub(_LAST_COMMA, "", self._text), bare, re.sub(_LAST_COMMA, "", bare), prose
+        return list(map(_Passage, texts))
 
-    def _first_match(self, reading: Reading, lines: list[int]) -> Match | None:
-        matches = []
-        for line in lines:
-            if last := self._last_line(reading, line):
-                if not reading.added:
-                    return Match(line, last)
-                matches.append(Match(line, last, reading.added))
-        return self._first_with_own_comment(reading, matches) if matches else None
-
-    def _first_with_own_comment(self, reading: Reading, matches: list[Match]) -> Match | None:
+    def _first_match(self, passage: "_Passage", reading: Reading, lines: list[int]) -> Match | None:
         """A comment is the model's own only after code that ends its line, and only if it is no
         misquote of a comment that the file has there."""
-        from rapidfuzz.fuzz import ratio
-
         first = None
-        for match in matches:
-            comment = self._comment_after(reading, match.last_line)
-            if comment and ratio(comment, reading.added[-1]) >= _MISQUOTED:
+        for line in lines:
+            last = passage.last_line(reading, line)
+            if last and not reading.added:
+                return Match(line, last)
+            if not last or (comment := self._comment_after(reading, last)) is None:
+                continue
+            if comment and _is_misquoted(comment, reading.added[-1]):
                 return None
-            if comment is not None:
-                first = first or match
+            first = first or Match(line, last, reading.added)
         return first
 
     def _comment_after(self, reading: Reading, line: int) -> str | None:
@@ -183,63 +146,43 @@ class FileText:
                 return text[end:]
         return None
 
-    def _likely_lines(self, reading: Reading, near: int) -> list[int]:
-        """The lines on which a reading may start, the nearest first."""
-        first = reading.pieces[0]
-        is_rough = self._windows_left > 0 and first.isascii() and first.isprintable()
-        lines = self._rough.lines_of(_visible(first)) if is_rough else self._whole.lines_of(first)
-        return sorted(lines, key=lambda line: abs(line - near))
-
-    def _last_line(self, reading: Reading, line: int) -> int | None:
-        if self._windows_left <= 0 or reading.reach:
-            return self._whole.last_line(reading, line)
-        self._windows_left -= 1
-        # The window is this line and enough of those below it to contain the reading.
-        end, wanted = line, sum(map(len, reading.pieces))
-        while wanted > 0 and end < len(self.lines):
-            wanted -= len("".join(self.lines[end].split()))
-            end += 1
-        window = "\n".join(self.lines[line - 1 : end])
-        self._windows_left -= len(window) // 1000
-        last = _Passage.of_words(window).last_line(reading, 1)
-        return last and last + line - 1
-
     @cached_property
     def _text(self) -> str:
         return self.content.decode("utf-8-sig", "replace")
 
     @cached_property
-    def _whole(self) -> "_Passage":
-        return _Passage.of_words(self._text)
-
-    @cached_property
-    def _rough(self) -> "_Passage":
-        return _Passage(_visible(plain(self._text)).split("\n"))
+    def _passage(self) -> "_Passage":
+        return _Passage(self._text)
 
 
-def decode(content: bytes | None, name: str = "") -> FileText | Unreadable:
-    """A file's text. A missing file (None) counts as empty, and the name tells the language."""
-    content = content or b""
-    if len(content) > files.MAX_BYTES:
-        return Unreadable(f"the file is larger than {files.SIZE_LIMIT}")
-    if content.count(b"\n") > files.MAX_LINES:
-        return Unreadable(f"the file is longer than the limit of {files.MAX_LINES:,} lines")
-    if b"\0" in content:
-        return Unreadable("the file is binary or UTF-16")
-    return FileText(content, name)
+def _is_word_for_word(quote: str, line: str) -> bool:
+    """Most quotes are a line or a part of it, so the rest of the file need not be looked at."""
+    if quote.isascii() and quote.split() == line.split():
+        return bool(quote.strip())
+    piece = as_piece(quote)
+    return bool(piece.strip()) and piece in as_piece(line)
+
+
+def _may_start_on(quote: str, line: str) -> bool:
+    """Making all the readings is slow, and pointless for a line that has none of their words."""
+    words = re.findall(r"(?a)\w+", line)
+    return not words or not line.isascii() or any(word in quote for word in words)
+
+
+def _is_misquoted(comment: str, quoted: str) -> bool:
+    from rapidfuzz.fuzz import ratio
+
+    return ratio(comment, quoted) >= _MISQUOTED
 
 
 class _Passage:
-    """Lines in one string, so that `str.find` does the search, also across their ends."""
+    """A text in the form of a reading's pieces, with one space before each word and sign. It is one
+    string, so that `str.find` does the search, also across the ends of lines."""
 
-    def __init__(self, lines: list[str]) -> None:
+    def __init__(self, text: str) -> None:
+        lines = [" ".join(["", *line.split()]) for line in spaced(text).split("\n")]
         self._text = "".join(lines) + " "
         self._ends = [0, *accumulate(map(len, lines))]  # Line N ends at `_ends[N]`.
-
-    @classmethod
-    def of_words(cls, text: str) -> "_Passage":
-        """In the form of a reading's pieces: one space before each word and sign."""
-        return cls([" ".join(["", *line.split()]) for line in spaced(text).split("\n")])
 
     def lines_of(self, piece: str) -> Iterator[int]:
         """The lines on which this piece starts."""
@@ -272,8 +215,3 @@ class _Passage:
 
     def _line_at(self, offset: int) -> int:
         return bisect_right(self._ends, offset)
-
-
-def _visible(text: str) -> str:
-    """Only the line feeds and the visible ASCII characters."""
-    return text.encode("ascii", "ignore").translate(None, _INVISIBLE).decode()

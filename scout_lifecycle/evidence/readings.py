@@ -10,7 +10,7 @@ from scout_lifecycle.anchors.syntax import syntax_of
 
 LONGEST_QUOTE = 200  # A quote of this length was cut to fit the report, perhaps within a word.
 _CUT_REACH = 40  # the most lines that one `...` may stand for
-LEAST_LEFT = 8  # characters beside a cut or a comment, since `if ... :` would match any file
+_LEAST_LEFT = 8  # characters beside a cut or a comment, since `if ... :` would match any file
 
 _PUNCTUATION = [(mark, f" {mark} ") for mark in "!\"#$%&'()*+,-./:;<=>?@[\\]^`{|}~"]
 _FENCED = r"(?s)```[\w+-]*\n(.*?)```|(`+)(.*?)\2"
@@ -36,6 +36,11 @@ class Reading(NamedTuple):
     breaks: int = 0  # the least number of line breaks that the match must span
     starts_line: bool = False
     added: tuple[str, ...] = ()  # the comments that this reading takes for the model's own
+
+    @property
+    def is_telling(self) -> bool:
+        """Whether enough is left beside a comment to look for it away from the cited line."""
+        return not self.added or len(self.pieces[0].replace(" ", "")) >= _LEAST_LEFT
 
 
 def readings(quote: str, line: int, name: str) -> Iterator[Reading]:
@@ -151,7 +156,7 @@ def _cut_pieces(text: str, open_end: bool = False) -> tuple[str, ...]:
         return ()
     parts = re.split(_CUT, text)
     left = "".join("".join(parts).split())
-    if len(left) < LEAST_LEFT:
+    if len(left) < _LEAST_LEFT:
         return ()
     pieces = []
     for number, part in enumerate(parts, 1):
@@ -174,14 +179,10 @@ def as_piece(text: str, *, open_start: bool = False, open_end: bool = False) -> 
 def spaced(text: str) -> str:
     """The text with room around every sign, so that splitting it gives the same words whatever
     its layout."""
-    text = plain(text)
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).translate(_PLAIN_SIGNS)
     for mark, with_room in _PUNCTUATION:
         if mark in text:
             text = text.replace(mark, with_room)
     # Some scripts put no space between words, so each of their characters counts as one.
     return text if text.isascii() else re.sub(r"[^\0-\x7f]", r" \g<0> ", text)
-
-
-def plain(text: str) -> str:
-    """With the signs that look alike made the same, and accents in one form."""
-    return text if text.isascii() else unicodedata.normalize("NFC", text).translate(_PLAIN_SIGNS)

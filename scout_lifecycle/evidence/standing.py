@@ -1,17 +1,18 @@
 """How much of the code that a scout rests on is still as the scout saw it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import cache
 
 from scout_lifecycle.anchors.code import Code, WorkTree
-from scout_lifecycle.anchors.follow import Followed, PlaceToday
+from scout_lifecycle.anchors.follow import Followed, follow
 from scout_lifecycle.anchors.model import Anchors, Place
 from scout_lifecycle.evidence import record_file
 from scout_lifecycle.evidence.checker import Checker
+from scout_lifecycle.evidence.cited import CitedFiles
 from scout_lifecycle.evidence.findings import Judgement, claims_of
 from scout_lifecycle.evidence.older import best_record
-from scout_lifecycle.evidence.sources import Sources
+from scout_lifecycle.evidence.seen import Seen
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.fields import plain_path
 from scout_lifecycle.store.model import Scout
@@ -19,38 +20,60 @@ from scout_lifecycle.store.scouts import StoredReport
 from scout_lifecycle.store.surveys import StoredSurvey
 
 
-class Standing(NamedTuple):
-    anchors: Anchors
-    followed: Followed
-    is_stale: bool
-    judgements: Sequence[Judgement] = ()  # without hints, and only in the project's own work tree
+class Standing:
+    """No finding is judged until that is asked for."""
+
+    def __init__(
+        self, followed: Followed, judge: Callable[[], list[Judgement]], checker: Checker
+    ) -> None:
+        self.followed = followed
+        self.anchors = followed.anchors
+        self.code = checker.files.code
+        self._judge = judge
+        self._checker = checker
+
+    @property
+    def judgements(self) -> list[Judgement]:
+        return self._judge()
+
+    def with_hints(self) -> list[Judgement]:
+        return self._checker.with_hints(self.judgements)
+
+    @property
+    def is_stale(self) -> bool:
+        """A report with no anchors is stale when over two thirds of its lines are gone."""
+        if self.anchors.definitions:
+            return self.followed.is_stale
+        states = [each.state for each in self.judgements if each.state != "unfounded"]
+        return 3 * states.count("gone") > 2 * len(states)
 
 
 def standings(
     project: Project, scouts: Sequence[Scout], code: Code | None = None
 ) -> list[Standing]:
-    """Follow each scout's anchors into the code, which by default is the work tree."""
-    sources = Sources(project.root)
-    code = code or WorkTree(project.root, sources.git)
-    judgements = defaultdict(list)
+    """Follow each scout into the code, which by default is the work tree."""
     if isinstance(code, WorkTree) and code.root == project.root:
-        checker = Checker(sources, scouts, code, with_intact_definitions=True)
-        followed = checker.followed
-        for judgement in checker.judge(checker.claims):
-            judgements[judgement.claim.id].append(judgement)
+        files = today = CitedFiles(code)
     else:
-        checker = Checker(sources, scouts, with_intact_definitions=True)
-        followed = checker.follow(list(checker.anchors), code)
+        today = CitedFiles.on_disk(project.root)
+        files = CitedFiles(code) if code else today
+    seen = Seen(scouts, today, with_intact_definitions=True)
+    checker = Checker(seen, files)
+    followed = checker.follow(seen.claims)
 
-    results = []
-    for scout in scouts:
-        judged = judgements[scout.id]
-        if scout.id in followed:
-            anchors, today = checker.anchors[scout.id], followed[scout.id]
-            results.append(Standing(anchors, today, today.is_stale, judged))
-        else:
-            results.append(_unanchored(scout, judged))
-    return results
+    @cache
+    def judgements() -> dict[str, list[Judgement]]:
+        """All are judged together, since git is asked once for all."""
+        by_id = defaultdict(list)
+        for judgement in checker.judge(seen.all_claims()):
+            by_id[judgement.claim.id].append(judgement)
+        return by_id
+
+    def standing(scout: Scout) -> Standing:
+        own = followed.get(scout.id) or follow([anchors_of(scout)], files.code)[0]
+        return Standing(own, lambda: judgements()[scout.id], checker)
+
+    return [standing(scout) for scout in scouts]
 
 
 def anchors_of(scout: Scout) -> Anchors:
@@ -61,16 +84,5 @@ def anchors_of(scout: Scout) -> Anchors:
     claims = claims_of(scout.report)
     if recorded := record_file.read(best_record(scout), claims).anchors:
         return recorded
-    places = [
-        Place(plain_path(claim.file), claim.line, claim.line, claim.label) for claim in claims
-    ]
+    places = [Place(plain_path(c.file), c.line, c.line, c.label) for c in claims]
     return Anchors([], places, {place.file: "" for place in places})
-
-
-def _unanchored(scout: Scout, judgements: Sequence[Judgement]) -> Standing:
-    """A report with no anchors is stale when over two thirds of its lines are known to be gone."""
-    anchors = anchors_of(scout)
-    unsure = [PlaceToday(place, place.file, None, None, "unsure", None) for place in anchors.places]
-    states = [judgement.state for judgement in judgements if judgement.state != "unfounded"]
-    is_stale = 3 * states.count("gone") > 2 * len(states)
-    return Standing(anchors, Followed([], unsure), is_stale, judgements)

@@ -4,7 +4,7 @@ It holds no code, so it can be archived. It needs no history, so every clone rea
 verdict. A *twin* is another spot in the file that has the same lines.
 """
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from scout_lifecycle.evidence.lines import checksum
@@ -90,15 +90,23 @@ class Trace(NamedTuple):
         sums = tuple(sorted(map(name_sum, names)))
         return self._replace(copies=sums if len(sums) <= MOST_COPIES else None)
 
-    def with_only(self, line_sums: Container[int]) -> "Trace":
-        """Without anything that comes from a neighbour or an enclosing line but these."""
-        kept = tuple(neighbour for neighbour in self.neighbours if neighbour.sum in line_sums)
+    def may_have_stood_in(self, name: str) -> bool:
+        return self.copies is None or name_sum(name) in self.copies
+
+    @property
+    def lines_around(self) -> set[int]:
+        """The checksums of the neighbours and the enclosing lines."""
+        return {*self.enclosing, *(neighbour.sum for neighbour in self.neighbours)}
+
+    def without(self, line_sums: set[int]) -> "Trace":
+        """Without anything that comes from these of the lines around."""
+        kept = tuple(neighbour for neighbour in self.neighbours if neighbour.sum not in line_sums)
         gaps = {neighbour.gap for neighbour in kept}
         return self._replace(
             before=self.before if -1 in gaps else 0,
             after=self.after if self.height in gaps else 0,
             neighbours=kept,
-            enclosing=tuple(head for head in self.enclosing if head in line_sums),
+            enclosing=tuple(head for head in self.enclosing if head not in line_sums),
         )
 
 

@@ -327,33 +327,10 @@ def test_a_function_that_the_parser_cuts_short_still_changes_with_all_its_lines(
     assert state("other", "skip") == "unchanged"
 
 
-STEPS = "def pay(order):\n" + "".join(f"    step_{n}(order)\n" for n in range(9))
-CHARGE = STEPS.replace("pay", "charge").replace("step_8", "audit")
-
-
-def test_a_definition_that_is_renamed_and_edited_is_followed_if_git_has_its_old_text(repo):
-    anchors = committed(repo, "a.py", STEPS, "step_2")
-    repo.write("a.py", "\n" + CHARGE)
-    (followed,) = follow([anchors], work_tree(repo))
-    (verdict,) = followed.verdicts
-    assert (verdict.state, verdict.today.name) == ("changed", "charge")
-    assert whereabouts(followed) == ("same", 5, 5)
-
-    without_history = after("a.py", STEPS, CHARGE, "step_2")
-    assert states(without_history) == [("pay", "removed")]
-    assert without_history.is_stale == followed.is_stale
-
-
-@pytest.mark.parametrize(
-    ("before", "today"),
-    [
-        (STEPS, CHARGE + CHARGE.replace("charge", "bill")),
-        (STEPS + CHARGE, CHARGE),
-        (STEPS + STEPS.replace("pay", "bill"), CHARGE),
-    ],
-    ids=["two new ones", "not new", "two old ones"],
-)
-def test_a_rename_that_is_in_doubt_is_a_removal(repo, before, today):
-    anchors = committed(repo, "a.py", before, "step_2")
+def test_a_definition_that_is_renamed_and_edited_is_removed_in_every_clone(repo):
+    steps = "def pay(order):\n" + "".join(f"    step_{n}(order)\n" for n in range(9))
+    today = steps.replace("pay", "charge").replace("step_8", "audit")
+    anchors = committed(repo, "a.py", steps, "step_2")
     repo.write("a.py", today)
-    assert states(follow([anchors], work_tree(repo))[0]) == [("pay", "removed")]
+    (followed,) = follow([anchors], work_tree(repo))
+    assert states(followed) == states(after("a.py", steps, today, "step_2")) == [("pay", "removed")]
