@@ -10,7 +10,7 @@ from scout_lifecycle.helpers.escape import printable
 from scout_lifecycle.helpers.roots import relative_name
 from scout_lifecycle.project import Project, open_project
 from scout_lifecycle.reading.brief import Brief, show_scout
-from scout_lifecycle.store.scouts import StoredReport
+from scout_lifecycle.store.reports import StoredReport
 
 _WIDEST_PAGE = 110
 

@@ -9,8 +9,9 @@ from zlib import crc32
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import RUNTIME, SETTINGS_SCHEMAS, Project
 from scout_lifecycle.reading.index import INDEXES, Index, sql_list, storable
-from scout_lifecycle.store.scouts import Store, archive_folders, record_name
-from scout_lifecycle.store.set_aside import withdrawn_by_default_branch
+from scout_lifecycle.store.reports import record_name
+from scout_lifecycle.store.scouts import Store, archive_folders
+from scout_lifecycle.store.set_aside import superseded, withdrawn_by_default_branch
 from scout_lifecycle.vcs import checkouts
 from scout_lifecycle.vcs.git import Git
 
@@ -48,7 +49,7 @@ def erase_deleted_scouts(project: Project) -> None:
     _delete_old_indexes(project)
     if not store.has_git:
         return
-    for other, _ in store.in_other_work_trees:
+    for other, _ in store.folders.other_projects:
         _delete_old_indexes(other)
     for git_folder in ("", "worktrees/*/"):
         # A killed writer leaves a journal too.
@@ -133,18 +134,6 @@ def _set_aside(index: Index) -> None:
     for number, name, before in index.rows(query):
         if reasons.get(name) != before:
             index.rows("UPDATE states SET set_aside = ? WHERE scout = ?", reasons.get(name), number)
-
-
-def superseded(in_use: list[tuple[str, str | None, str | None]]) -> dict[str, str]:
-    """A scout gives way only to one that is offered in its place."""
-    names = {name for name, _, _ in in_use}
-    reasons = {}
-    for name, replaces, repeats in in_use:
-        if replaces and replaces in names:
-            reasons[replaces] = "replaced"
-        if repeats in names:
-            reasons[name] = "repeats"
-    return reasons
 
 
 def _watch_stores(index: Index) -> None:

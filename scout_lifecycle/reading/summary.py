@@ -9,7 +9,8 @@ from scout_lifecycle.helpers import clock
 from scout_lifecycle.project import Project
 from scout_lifecycle.reading import hook_log
 from scout_lifecycle.store.drafts import draft_ids, find_record
-from scout_lifecycle.store.scouts import Store, StoredReport, open_stores
+from scout_lifecycle.store.reports import StoredReport
+from scout_lifecycle.store.scouts import Store, open_stores
 
 _LATEST_QUESTIONS = 3
 # What each event says of its scout. Only version 0.2.0 recorded a capture.
