@@ -7,8 +7,8 @@ agent's sandbox, it forgets what it is told.
 
 from __future__ import annotations
 
+import _sqlite3 as sqlite3  # The package around it only adds dates, which are slow to import.
 import os
-import sqlite3
 import time
 
 from scout_lifecycle.helpers import roots

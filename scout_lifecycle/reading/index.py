@@ -9,8 +9,8 @@ their stamp, which lets a reader see that nothing has changed without listing or
 
 from __future__ import annotations
 
+import _sqlite3 as sqlite3  # The package around it only adds dates, which are slow to import.
 import os
-import sqlite3
 import time
 from functools import cache, cached_property
 from zlib import crc32

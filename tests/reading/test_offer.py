@@ -1,5 +1,6 @@
 """Which titles an agent is offered, and when."""
 
+import _sqlite3
 import os
 import re
 import sqlite3
@@ -385,7 +386,7 @@ def test_an_offer_loads_no_parser_and_at_rest_nothing_slow(shop):
     shop.write("shop/cart.py", CART.replace("clear()", "pop()"))
     assert "tree_sitter" not in loaded()
     loaded()  # The index does not trust the times of files that have only just changed.
-    assert not loaded() & {"typing", "pathlib", "subprocess", "scout_lifecycle.project"}
+    assert not loaded() & {"datetime", "typing", "pathlib", "subprocess", "scout_lifecycle.project"}
 
 
 def test_nothing_fails_where_the_index_and_the_log_are_read_only(shop, monkeypatch):
@@ -402,7 +403,7 @@ def test_nothing_fails_where_the_index_and_the_log_are_read_only(shop, monkeypat
     assert read(shop) == [survey]
     shop.write("shop/cart.py", "import os\n" + CART)
     connect = sqlite3.connect
-    monkeypatch.setattr(sqlite3, "connect", read_only)
+    monkeypatch.setattr(_sqlite3, "connect", read_only)
     monkeypatch.setattr(os, "unlink", refuse)
     hook_log.note_opened(shop.path, survey)
     assert hook_log.totals(str(shop.path), "opened") == {}
