@@ -3,13 +3,12 @@
 from argparse import Namespace
 
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.cli.commit import draft_source
 from scout_lifecycle.cli.output import Result
 from scout_lifecycle.helpers.roots import relative_name
 from scout_lifecycle.helpers.wording import count, scout_command, some_of
 from scout_lifecycle.project import open_project
 from scout_lifecycle.scouting.capture import capture
-from scout_lifecycle.scouting.submit import read_source
+from scout_lifecycle.scouting.source import draft_source, read_source
 
 
 def capture_arguments(parser: Parser) -> None:

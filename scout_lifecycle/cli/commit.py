@@ -1,14 +1,12 @@
 """`scout commit`"""
 
-import os
 from argparse import Namespace
-from pathlib import Path
 
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output import Result
 from scout_lifecycle.evidence.findings import warning_lines
-from scout_lifecycle.helpers import files
-from scout_lifecycle.project import Project, open_project
+from scout_lifecycle.project import open_project
+from scout_lifecycle.scouting.source import draft_source as draft_source
 from scout_lifecycle.scouting.submit import Committed, Validated, commit_draft
 
 
@@ -29,16 +27,6 @@ def commit_command(args: Namespace) -> Result:
         outcome = f"{path} was already committed"
     result = describe(scout)
     return Result({**data, **result.data}, [*result.lines, outcome], scout.notices)
-
-
-def draft_source(project: Project, given: str) -> Path | bytes:
-    """What `--input` names: a file, or for `-` the content of standard input."""
-    if given == "-":
-        with open(0, "rb", closefd=False) as stdin:
-            return stdin.read(files.MAX_BYTES + 1)
-    # Callers pass prep's `output_path`, which is relative to the project's root, from any folder.
-    from_root = project.root / given
-    return from_root if os.path.exists(from_root) else Path(given)
 
 
 def describe(draft: Validated | Committed) -> Result:

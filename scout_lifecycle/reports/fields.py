@@ -49,13 +49,14 @@ def is_copy_of(copy: Any, whole: Any) -> bool:
     """Whether two parsed reports are equal, apart from what the first withholds."""
     if copy == whole:
         return True
-    if isinstance(copy, dict) and isinstance(whole, dict):
+    if type(copy) is not type(whole):
+        return False
+    if isinstance(copy, dict):
         return copy.keys() == whole.keys() and all(is_copy_of(copy[k], whole[k]) for k in copy)
-    if isinstance(copy, list) and isinstance(whole, list):
+    if isinstance(copy, list):
         return len(copy) == len(whole) and all(map(is_copy_of, copy, whole))
-    if isinstance(copy, str) and isinstance(whole, str) and has_marker(copy):
-        return _has_in_order(re.split(_MARKERS, copy), whole)
-    return False
+    is_withheld = isinstance(copy, str) and has_marker(copy)
+    return is_withheld and _has_in_order(re.split(_MARKERS, copy), whole)
 
 
 def _has_in_order(parts: list[str], text: str) -> bool:

@@ -76,12 +76,23 @@ class Draft:
             return int(value)  # JSON Schema takes 42.0 for 42, so this is no repair to report.
         if not isinstance(value, str):
             return value
-        if pointer[-1:] == ("line",) and (lines := re.fullmatch(_LINES, value)) and lines["last"]:
-            self.last_lines[int(pointer[1])] = int(lines["last"])
-        better = _repaired_text(value, node, pointer)
+        better = self._repaired_text(value, node, pointer)
         if better != value:
             self.repairs.append(Repair(field_name(pointer), f'"{value}" became {better}'))
         return better
+
+    def _repaired_text(self, text: str, node: Schema, pointer: Pointer) -> str | int:
+        if text.strip().lower() in node.get("enum", ()):
+            return text.strip().lower()
+        if pointer == ("schema_version",) and text.strip() == "1":
+            return 1
+        if pointer == ("completed_at",):
+            return _spelt_in_full(text)
+        if pointer[-1:] == ("line",) and (lines := re.fullmatch(_LINES, text)):
+            if lines["last"]:
+                self.last_lines[int(pointer[1])] = int(lines["last"])
+            return int(lines["first"])
+        return text
 
     def _repaired_object(self, value: dict[str, Any], node: Schema, pointer: Pointer) -> Any:
         repaired = {}
@@ -100,17 +111,9 @@ def in_schema_order(report: dict[str, Any]) -> dict[str, Any]:
     return {key: report[key] for key in known if key in report} | report
 
 
-def _repaired_text(text: str, node: Schema, pointer: Pointer) -> str | int:
-    if "enum" in node:
-        plain = text.strip().lower()
-        return plain if plain in node["enum"] else text
-    if pointer == ("schema_version",) and text.strip() == "1":
-        return 1
-    if pointer[-1:] == ("line",):
-        lines = re.fullmatch(_LINES, text)
-        return int(lines["first"]) if lines else text
-    if pointer == ("completed_at",) and not schemas.allows("completed_at", text):
-        time = re.fullmatch(r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d)?(\S*)", text)
-        spelt = f"{time[1]}T{time[2]}{time[3] or ':00'}{time[4] or 'Z'}" if time else text
-        return spelt if schemas.allows("completed_at", spelt) else text
-    return text
+def _spelt_in_full(text: str) -> str:
+    time = re.fullmatch(r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d)?(\S*)", text)
+    if time is None or schemas.allows("completed_at", text):
+        return text
+    spelt = f"{time[1]}T{time[2]}{time[3] or ':00'}{time[4] or 'Z'}"
+    return spelt if schemas.allows("completed_at", spelt) else text

@@ -51,18 +51,17 @@ def with_violations(
     document, past_a_limit = parse(content, path)
     if document is None:
         return past_a_limit
-    faulty = {fault.field for fault in faults if fault.field}
-    violations = [
-        document.place(problem, pointer)
-        for pointer, problem in explain(value, schema, path)
-        if problem.field not in faulty
-    ]
-    if not faults and not violations:
+    problems = list(faults)
+    faulty = {fault.field for fault in faults} - {""}
+    for pointer, problem in explain(value, schema, path):
+        if problem.field not in faulty:
+            problems.append(document.place(problem, pointer))
+    if not problems:
         # The fast engine said no, and one engine's objection is enough to fail a document.
         what = "is rejected by the schema engine, at a field that we could not find"
         remedy = "look for an unusual number or character, and please report this as a bug"
         return [Problem("schema_invalid", path, what, remedy)]
-    return sorted([*faults, *violations], key=lambda problem: (problem.line, problem.column))
+    return sorted(problems, key=lambda problem: (problem.line, problem.column))
 
 
 def details(problems: Iterable[Problem]) -> list[dict[str, str]]:

@@ -158,13 +158,8 @@ def _only_value(text: str) -> tuple[Any, int, int]:
         raise _Fault(0, "is empty", "write a JSON object, or delete the file")
     if marker := _CONFLICT_MARKER.search(text):
         raise _Fault(marker.start(), "holds a merge conflict", "keep one side and drop the markers")
-    start = len(text) - len(text.lstrip())
     objects = dict(islice(_objects_in(text), _MAX_FRAGMENTS))
-    likeliest = max(objects, key=lambda offset: len(objects[offset]), default=start)
-    # Text that opens like JSON is JSON, unless it opens with a fragment and a report follows.
-    has_report = text.startswith("{", start) and objects.get(likeliest)
-    if has_report or not _OPENS_LIKE_JSON.match(text, start):
-        start = likeliest
+    start = _likeliest_start(text, objects)
     value, end = _value_at(text, start)
     if stray := re.compile(r'\s*[,:"}\]]').match(text, end):
         what = "goes on after its JSON value has ended"
@@ -176,6 +171,14 @@ def _only_value(text: str) -> tuple[Any, int, int]:
         if is_report or offset == following:
             raise _Fault(offset, "holds more than one JSON object", "keep one to a file")
     return value, start, end
+
+
+def _likeliest_start(text: str, objects: dict[int, set[str]]) -> int:
+    """Text that opens like JSON is JSON, unless it opens with a fragment and a report follows."""
+    start = len(text) - len(text.lstrip())
+    most_keys = max(objects, key=lambda offset: len(objects[offset]), default=start)
+    has_report = text.startswith("{", start) and objects.get(most_keys)
+    return most_keys if has_report or not _OPENS_LIKE_JSON.match(text, start) else start
 
 
 def _objects_in(text: str) -> Iterator[tuple[int, set[str]]]:

@@ -16,11 +16,13 @@ from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project, retraction
 from scout_lifecycle.reading.indexing import erase_deleted_scouts
 from scout_lifecycle.reports.check import check_file
-from scout_lifecycle.store import drafts, older
+from scout_lifecycle.store import older
+from scout_lifecycle.store.caps import locked_caps, state_lock
+from scout_lifecycle.store.drafts import draft_ids
 from scout_lifecycle.store.model import Scout
+from scout_lifecycle.store.reports import StoredReport
 from scout_lifecycle.store.scouts import (
     Store,
-    StoredReport,
     choose_store,
     require_id,
     still_a_draft,
@@ -56,7 +58,7 @@ def attach(project: Project, scout_id: str, slug: str) -> Attached:
     report = store.valid_runtime.get(scout_id)
     if report and report.feature_slug not in (None, slug):
         unstage_scouts(store, [scout_id])
-    with drafts.state_lock(store.project):
+    with state_lock(store.project):
         store.read_again()
         report = _attachable(store, scout_id, slug)
         store.set_feature(report, slug)
@@ -75,18 +77,14 @@ def discard(project: Project, scout_id: str, *more_ids: str, dry_run: bool = Fal
     store = choose_store(project, lambda store: scout_id in _erasable_ids(store))
     local = _erasable_ids(store)
     for given in ids:
-        if given not in local and given in store.ids:
-            remedy = f"to take it out of git, run {scout_command('retract', given)}"
-            raise Refusal("scout_not_found", f"{given} is shared, and has no local copy; {remedy}")
-        require_id(given, local)
+        _require_local(store, given, local)
     if dry_run:
         return Discarded(ids, [])
     unstage_scouts(store, ids)
     if report_ids := set(ids).difference(store.surveys.local):
-        with drafts.locked_caps(store.project) as caps:
+        with locked_caps(store.project) as caps:
             for report_id in report_ids:
-                record = drafts.find_record(store.project, report_id)
-                caps.drop(report_id, prepared_by_us=record is not None)
+                caps.drop(report_id)
             store.delete(report_ids)
     for survey_id in store.surveys.local.keys() & ids:
         store.surveys.delete(survey_id)
@@ -100,7 +98,7 @@ def prune_scouts(store: Store, scouts: Sequence[Scout]) -> list[str]:
     for survey_id in ids:
         store.surveys.delete(survey_id)
     if reports := [scout for scout in scouts if scout.kind == "report"]:
-        with drafts.state_lock(store.project):
+        with state_lock(store.project):
             unchanged = {s.id for s in reports if check_file(s.path, None).value == s.report}
             store.delete(unchanged)
         telemetry.record(store.project, "pruned", ids=sorted(unchanged))
@@ -110,8 +108,15 @@ def prune_scouts(store: Store, scouts: Sequence[Scout]) -> list[str]:
 
 def _local_ids(store: Store) -> set[str]:
     """The ids of drafts and local scouts. Accepting only these rules out a path."""
-    draft_ids = (name for name in drafts.draft_ids(store.project) if schemas.allows("id", name))
-    return {*draft_ids, *(report.id for report in store.runtime), *store.surveys.local}
+    report_ids = {report.id for report in store.runtime}
+    return report_ids.union(draft_ids(store.project), store.surveys.local)
+
+
+def _require_local(store: Store, scout_id: str, local: Collection[str]) -> None:
+    if scout_id not in local and scout_id in store.ids:
+        remedy = f"to take it out of git, run {scout_command('retract', scout_id)}"
+        raise Refusal("scout_not_found", f"{scout_id} is shared, and has no local copy; {remedy}")
+    require_id(scout_id, local)
 
 
 def _erasable_ids(store: Store) -> set[str]:
@@ -141,7 +146,7 @@ def _archived_by(store: Store, report: StoredReport, slug: str) -> ArchivedBy:
         return "request"
     if slug in store.registry.closed:
         return "next commit"
-    if report.notes.state != "staged" and slug in features_taken_while_open(store):
+    if report.state != "staged" and slug in features_taken_while_open(store):
         return "next commit"
     return "close" if slug in store.registry.slugs else "request"
 

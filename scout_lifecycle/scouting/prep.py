@@ -2,7 +2,7 @@
 
 1. The request is checked and given an id, and its scope is resolved to files.
 2. `related` finds earlier scouts that may make this one needless, and refreshes the search index.
-3. `reserve` takes one of the session's slots and writes the prep record, or refuses at a cap.
+3. `Caps.admit` takes one of the session's slots and writes the prep record, or refuses at a cap.
 4. The event is logged, and the prompt is made from the request and the report's schema.
 
 All that is written lies in the runtime folder, which git ignores. The report itself comes later.
@@ -27,8 +27,10 @@ from scout_lifecycle.reports.fields import IDENTITY
 from scout_lifecycle.schemas import Schema
 from scout_lifecycle.scouting.explorers import PREPARED_OPENING
 from scout_lifecycle.scouting.scope import resolve_scope, scope_today
-from scout_lifecycle.store.drafts import PrepRecord, draft_ids, find_record, reserve
-from scout_lifecycle.store.scouts import Store, StoredReport, find_scout, require_id
+from scout_lifecycle.store.caps import locked_caps
+from scout_lifecycle.store.drafts import PrepRecord, draft_ids, find_record
+from scout_lifecycle.store.reports import StoredReport
+from scout_lifecycle.store.scouts import Store, find_scout, require_id
 
 # How the scout's answer gets back to us: saved as a file by an agent, or read by `scout run` from
 # the agent's reply.
@@ -61,6 +63,10 @@ class Request(NamedTuple):
     branch: bool = False
     refresh: str | None = None
 
+    @property
+    def has_scope(self) -> bool:
+        return bool(self.scope_paths or self.scope_globs)
+
 
 class Prepared(NamedTuple):
     id: str
@@ -76,7 +82,6 @@ class _Plan(NamedTuple):
     """A request that has been checked and completed, and that has an id."""
 
     identity: dict[str, Any]
-    replaces: str | None
     earlier_answer: str  # the part of the prompt about the scout that is being refreshed
     notices: list[Problem]
 
@@ -100,11 +105,14 @@ def prepare(
         plan = _plan(project, request, delivery)
         scout_id, session_id = plan.identity["id"], plan.identity["parent_session_id"]
         # Related scouts matter only to a caller of `scout prep`, who may then not send this one.
-        similar, warnings = _related(project, plan) if delivery == "file" else ([], [])
+        similar, warnings = (
+            _related(project, plan, request.refresh) if delivery == "file" else ([], [])
+        )
         if on_id:
             on_id(scout_id)
-        record = PrepRecord(plan.identity, time.time(), plan.replaces)
-        caps = reserve(project, record, request.parent_scout)
+        with locked_caps(project) as caps:
+            record = PrepRecord(plan.identity, time.time(), request.refresh)
+            caps.admit(record, request.parent_scout)
     except Refusal as refusal:
         if refusal.code in _CAP_CODES:
             facts = telemetry.event_fields(request._asdict())
@@ -130,7 +138,7 @@ def fall_back_inline(project: Project, request: Request, harness: str) -> NoRetu
     raise Refusal("harness_unsupported", message, prompt=prompt)
 
 
-def new_id(slug: str | None) -> str:
+def _new_id(slug: str | None) -> str:
     # A slug may be as long as a whole id, so only its start is used.
     parts = ("scout", slug and slug[:170], clock.iso(time.time())[:10], os.urandom(3).hex())
     return "-".join(filter(None, parts))
@@ -145,25 +153,24 @@ def contract(without: Collection[str] = ()) -> str:
 
 
 def _plan(project: Project, request: Request, delivery: Delivery) -> _Plan:
-    if request.branch and request.feature_slug:
-        _refuse({"branch": "names the feature, and so does --feature-slug; give one of the two"})
     earlier_answer = ""
     if request.branch:
+        if request.feature_slug:
+            _refuse(
+                {"branch": "names the feature, and so does --feature-slug; give one of the two"}
+            )
         request = request._replace(feature_slug=branch_feature(project))
     if request.refresh is not None:
         request, earlier_answer = _refresh_request(project, request, request.refresh)
     if delivery == "reply":
         request = _with_defaults(request, _DEFAULTS_OF_A_RUN)
-    _check_request(request, needs_scope=not request.refresh)
+    _check_request(request)
     if request.parent_scout:
         inherited = _feature_of_parent(project, request.parent_scout)
         request = _with_defaults(request, {"feature_slug": inherited})
-    identity = {
-        "id": new_id(request.feature_slug),
-        **{key: getattr(request, key) for key in _TEXTS if getattr(request, key)},
-        "scope": _scope(project, request) if request.scope_paths or request.scope_globs else {},
-    }
-    return _Plan(identity, request.refresh, earlier_answer, _feature_notices(project, request))
+    texts = {key: getattr(request, key) for key in _TEXTS if getattr(request, key)}
+    identity = {"id": _new_id(request.feature_slug), **texts, "scope": _scope(project, request)}
+    return _Plan(identity, earlier_answer, _feature_notices(project, request))
 
 
 def _with_defaults(request: Request, defaults: dict[str, Any]) -> Request:
@@ -180,7 +187,7 @@ def _refresh_request(project: Project, request: Request, old_id: str) -> tuple[R
     if not old.needs_id:  # Otherwise its question is an agent's task, which stays on this machine.
         defaults["question"] = old.report["question"]
         defaults["parent_session_excerpt"] = old.report["parent_session_excerpt"]
-    if not request.scope_paths and not request.scope_globs:
+    if not request.has_scope:
         standing = [judgement.file for judgement in judgements if judgement.stands]
         defaults |= scope_today(project.root, old.report["scope"], standing)
     lines = [f"Its recommendation: {old.report['recommendation']}"]
@@ -225,13 +232,15 @@ def _feature_notices(project: Project, request: Request) -> list[Problem]:
     return [Problem("feature_not_found", registry, what, f"add one, or {attach}", "warning")]
 
 
-def _related(project: Project, plan: _Plan) -> tuple[list[ListedScout], list[Problem]]:
+def _related(
+    project: Project, plan: _Plan, replaced: str | None
+) -> tuple[list[ListedScout], list[Problem]]:
     """The earlier scouts are only advice, so a failure to find them is a warning."""
     try:
         scouts = related(project, plan.identity["question"], plan.files)
     except Refusal as refusal:
         return [], as_warnings([refusal.as_problem(str(project.root))])
-    return [scout for scout in scouts if scout["id"] != plan.replaces], []
+    return [scout for scout in scouts if scout["id"] != replaced], []
 
 
 def _feature_of_parent(project: Project, parent: str) -> str | None:
@@ -242,26 +251,33 @@ def _feature_of_parent(project: Project, parent: str) -> str | None:
     return store.get(parent).feature_slug if parent in store.ids else None
 
 
-def _check_request(request: Request, *, needs_scope: bool) -> None:
+def _check_request(request: Request) -> None:
     faults = {}
     for field in _TEXTS:
-        value = getattr(request, field)
-        allowed = schemas.field_in_words(field)
-        if not (value or "").strip():
-            if field != "feature_slug" or value:
-                faults[field] = f"is missing or empty; give {allowed}"
-        elif not _is_utf8(value):
-            faults[field] = "holds bytes that are not UTF-8; pass it as UTF-8"
-        elif not schemas.allows(field, value):
-            found = f'"{value[:60]}"' if field == "feature_slug" else count(len(value), "character")
-            faults[field] = f"found {found}; give {allowed}"
+        if fault := _text_fault(field, getattr(request, field) or ""):
+            faults[field] = fault
     if request.max_files_in_scope not in (None, *range(1, 201)):
         faults["max_files_in_scope"] = "is out of range; give a whole number from 1 to 200"
-    if needs_scope and not request.scope_paths and not request.scope_globs:
+    if not request.has_scope and not request.refresh:
         faults["scope_paths"] = "is missing; name files or folders, or use --scope-globs"
-    _refuse(faults)
+    if faults:
+        _refuse(faults)
     for field in ("scope_paths", "scope_globs", "scope_exclude"):
         _check_paths(field, getattr(request, field))
+
+
+def _text_fault(field: str, value: str) -> str | None:
+    if field == "feature_slug" and not value:
+        return None
+    allowed = schemas.field_in_words(field)
+    if not value.strip():
+        return f"is missing or empty; give {allowed}"
+    if not _is_utf8(value):
+        return "holds bytes that are not UTF-8; pass it as UTF-8"
+    if schemas.allows(field, value):
+        return None
+    found = f'"{value[:60]}"' if field == "feature_slug" else count(len(value), "character")
+    return f"found {found}; give {allowed}"
 
 
 def _check_paths(field: str, names: Sequence[str]) -> None:
@@ -275,23 +291,23 @@ def _is_utf8(value: str) -> bool:
     return value.encode(errors="ignore").decode() == value
 
 
-def _refuse(faults: dict[str, str]) -> None:
-    """Refuse the request if any of its fields has a fault."""
-    if faults:
-        message = ". ".join(f"--{key.replace('_', '-')} {why}" for key, why in faults.items())
-        details = []
-        for field, why in faults.items():
-            if why.startswith("is missing"):
-                # AIOSON has one name for the flags that can give a scope.
-                name = "scope" if field == "scope_paths" else field
-                details.append({"field": name, "reason": "required", "message": why})
-            else:
-                details.append({"field": field, "reason": why})
-        raise Refusal("input_invalid", message, details=details)
+def _refuse(faults: dict[str, str]) -> NoReturn:
+    message = ". ".join(f"--{key.replace('_', '-')} {why}" for key, why in faults.items())
+    details = []
+    for field, why in faults.items():
+        if why.startswith("is missing"):
+            # AIOSON has one name for the flags that can give a scope.
+            name = "scope" if field == "scope_paths" else field
+            details.append({"field": name, "reason": "required", "message": why})
+        else:
+            details.append({"field": field, "reason": why})
+    raise Refusal("input_invalid", message, details=details)
 
 
 def _scope(project: Project, request: Request) -> dict[str, list[str]]:
     paths, globs, exclude = request.scope_paths, request.scope_globs, request.scope_exclude
+    if not request.has_scope:  # The scout that is being refreshed searched the whole project.
+        return {}
     resolved = resolve_scope(project.root, paths, globs, exclude)
     limit = request.max_files_in_scope or project.settings.max_files_in_scope
     if len(resolved) > limit:

@@ -9,8 +9,8 @@ from scout_lifecycle.helpers import files
 from scout_lifecycle.helpers.wording import did_you_mean
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import work_tree_top
-from scout_lifecycle.vcs.checkouts import visible_files
 from scout_lifecycle.vcs.git import Git
+from scout_lifecycle.vcs.listing import visible_files
 
 _MAX_PATTERNS = 256
 
@@ -74,7 +74,9 @@ def _relative(root: Path, given: str) -> str:
 
 def _files_in(root: Path, folder: str) -> list[str]:
     if top := work_tree_top(root / folder):  # The folder may lie in a submodule.
-        paths = visible_files(Git(top), root / folder)
+        git = Git(top)
+        names = visible_files(git, git.prefix_of(root / folder))
+        paths = [str(root / folder / name) for name in names]
     else:
         paths = [str(path) for path in (root / folder).rglob("*") if ".aioson" not in path.parts]
     prefix = os.path.join(root, "")

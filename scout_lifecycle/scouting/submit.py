@@ -18,7 +18,9 @@ from scout_lifecycle.reports.check import Report, check_file
 from scout_lifecycle.reports.fields import IDENTITY
 from scout_lifecycle.reports.repair import Draft, Repair, in_schema_order
 from scout_lifecycle.schemas.check import details
+from scout_lifecycle.scouting.source import read_source
 from scout_lifecycle.store import drafts
+from scout_lifecycle.store.caps import locked_caps
 from scout_lifecycle.store.runtime import Notes
 from scout_lifecycle.store.scouts import Store
 
@@ -47,20 +49,22 @@ def validate_draft(project: Project, source: Path | bytes) -> Validated:
     if submission.problems:
         _use_up_try(submission)
     report = submission.draft.value
-    evidence = draft_rows(project, report)
-    return Validated(report["id"], report, submission.draft.repairs, evidence)
+    return Validated(report["id"], report, submission.draft.repairs, draft_rows(project, report))
 
 
 def commit_draft(project: Project, source: Path | bytes) -> Committed:
     """Store a valid draft and free its slot. A repeat changes nothing; a failure uses no try."""
     submission = _Submission(project, source)
     if submission.problems:
-        raise submission.refusal()
+        raise _invalid(submission.problems)
     return _commit(submission)
 
 
 def submit_answer(project: Project, scout_id: str, text: str) -> Committed:
     """Validate and commit what a prepared scout replied."""
+    if drafts.find_record(project, scout_id) is None:
+        message = f"{scout_id} was not prepared here, or was discarded; send a new scout"
+        raise Refusal("scout_not_found", message)
     submission = _Submission(project, text.encode(errors="backslashreplace"), scout_id)
     if submission.problems:
         _use_up_try(submission)
@@ -71,23 +75,11 @@ def abandon(project: Project, scout_id: str) -> None:
     """Give up on a scout that is still a draft, and free its slot. A stored scout is left alone."""
     if scout_id not in drafts.draft_ids(project):
         return
-    with drafts.locked_caps(project) as caps:
+    with locked_caps(project) as caps:
         if scout_id in drafts.draft_ids(project):  # It may have been committed while we waited.
-            caps.drop(scout_id, prepared_by_us=drafts.find_record(project, scout_id) is not None)
+            caps.drop(scout_id)
             project.runtime_scout(scout_id).unlink(missing_ok=True)
             drafts.remove_record(project, scout_id)
-
-
-def read_source(source: Path | bytes) -> bytes:
-    """The content of an answer that is given as a file or as its content."""
-    if isinstance(source, bytes):
-        return source
-    try:
-        return files.read(source)
-    except OSError as error:
-        what = f"{display_path(source)} cannot be read ({error.strerror})"
-        remedy = "check the path, or save the answer there first"
-        raise Refusal("input_not_readable", f"{what}; {remedy}") from None
 
 
 class _Submission:
@@ -99,21 +91,22 @@ class _Submission:
         path = self.file or (project.runtime_scout(scout_id) if scout_id else "<stdin>")
         self.draft = Draft(read_source(source), os.path.abspath(path))
         # The file's name outranks the id inside: we chose it, while a model may copy another id.
-        named_id = self.file.stem if self.file else scout_id
-        self.record = drafts.find_record(project, named_id)
-        if scout_id is None:
-            self.record = self.record or drafts.find_record(project, self.draft.get("id"))
-        elif self.record is None:
-            message = f"{scout_id} was not prepared here, or was discarded; send a new scout"
-            raise Refusal("scout_not_found", message)
+        self.record = drafts.find_record(project, self.file.stem if self.file else scout_id)
+        self.record = self.record or drafts.find_record(project, self.draft.get("id"))
         if self.record:
             self.draft.take_identity(self.record.identity, self.record.prepared_at, time.time())
         self.problems = self.draft.problems()
-        identity = self.record.identity if self.record else self.draft.value
-        self.identity: dict[str, Any] = identity if isinstance(identity, dict) else {}
-        self.id = telemetry.event_fields(self.identity).get("id")
-        if self.id is None and named_id and self.is_stored_file(named_id):
-            self.id = named_id
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """Whose draft this is, as far as anything tells."""
+        if self.record:
+            return self.record.identity
+        stated = self.draft.value if isinstance(self.draft.value, dict) else {}
+        has_id = schemas.allows("id", stated.get("id"))
+        if not has_id and self.file and self.is_stored_file(self.file.stem):
+            return {**stated, "id": self.file.stem}
+        return stated
 
     def is_stored_file(self, scout_id: str) -> bool:
         """Whether the draft was read from the very file where this scout is stored."""
@@ -128,16 +121,12 @@ class _Submission:
             and scout_id not in drafts.draft_ids(self.project)
         )
 
-    def is_committed(self, scout_id: str, caps: drafts.Caps) -> bool:
-        return caps.is_committed(scout_id) or drafts.is_record_committed(self.project, scout_id)
 
-    def refusal(self, notices: Sequence[Problem] = (), **extra: int) -> Refusal:
-        how_many = count(len(self.problems), "problem")
-        message = f"the draft has {how_many}; have the scout correct them, then validate again"
-        problems = [*self.problems, *notices]
-        return Refusal(
-            "schema_invalid", message, details=details(problems), problems=problems, **extra
-        )
+def _invalid(errors: list[Problem], notices: Sequence[Problem] = (), **extra: int) -> Refusal:
+    how_many = count(len(errors), "problem")
+    message = f"the draft has {how_many}; have the scout correct them, then validate again"
+    problems = [*errors, *notices]
+    return Refusal("schema_invalid", message, details=details(errors), problems=problems, **extra)
 
 
 def _commit(submission: _Submission) -> Committed:
@@ -145,8 +134,8 @@ def _commit(submission: _Submission) -> Committed:
     scout_id, session_id = report["id"], report["parent_session_id"]
     path = project.runtime_scout(scout_id)
     evidence, evidence_record = check_draft(project, report, draft.last_lines)
-    with drafts.locked_caps(project) as caps:
-        is_new = not submission.is_committed(scout_id, caps)
+    with locked_caps(project) as caps:
+        is_new = not caps.is_committed(scout_id)
         if submission.id_is_taken(scout_id):
             _require_same_report(submission, path)
         if is_new:
@@ -154,7 +143,7 @@ def _commit(submission: _Submission) -> Committed:
             has_failed = report["status"] == "error"
             notes = Notes(replaces=replaces) if replaces and not has_failed else None
             Store(project).keep(report, evidence_record, notes)
-            caps.commit(session_id, scout_id, prepared_by_us=submission.record is not None)
+            caps.commit(session_id, scout_id)
         elif not path.exists() or (draft.repairs and submission.is_stored_file(scout_id)):
             # A repeat writes only where the report is gone, or a draft has taken its place again.
             Store(project).keep(report)
@@ -188,25 +177,26 @@ def _log_commit(submission: _Submission) -> None:
 
 def _use_up_try(submission: _Submission) -> NoReturn:
     """Refuse a bad draft. After its last try, store a report with the status `error` for it."""
-    project, scout_id = submission.project, submission.id
+    project = submission.project
     facts = telemetry.event_fields(submission.identity)
+    scout_id = facts.get("id")
     left = project.settings.max_retries_on_malformed_json
     if scout_id is None:
-        raise submission.refusal(retry_remaining=left)
-    with drafts.locked_caps(project) as caps:
+        raise _invalid(submission.problems, retry_remaining=left)
+    with locked_caps(project) as caps:
         session_id = facts.get("parent_session_id") or caps.session_of(scout_id)
         # A bad draft must never turn a finished scout into a failed one.
-        is_finished = submission.is_committed(scout_id, caps) or submission.id_is_taken(scout_id)
+        is_finished = caps.is_committed(scout_id) or submission.id_is_taken(scout_id)
         if session_id is None or is_finished:
-            raise submission.refusal(retry_remaining=left)
+            raise _invalid(submission.problems, retry_remaining=left)
         left = caps.count_failure(session_id, scout_id)
         if not left:
             _store_failure(submission, scout_id, session_id)
-            caps.commit(session_id, scout_id, prepared_by_us=submission.record is not None)
-    facts |= {"id": scout_id, "parent_session_id": session_id}
+            caps.commit(session_id, scout_id)
+    facts["parent_session_id"] = session_id
     telemetry.record(project, "validation_failed", **facts)
     if left:
-        raise submission.refusal(caps.notices, retry_remaining=left)
+        raise _invalid(submission.problems, caps.notices, retry_remaining=left)
     drafts.mark_record_committed(project, scout_id)
     telemetry.record(project, "retry_exhausted", **facts)
     kept = display_path(project.rejected_text(scout_id))

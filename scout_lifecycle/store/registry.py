@@ -7,6 +7,7 @@ holds people's own tables, such as owners or risks. Those make no features, and 
 import re
 from collections.abc import Iterator
 from itertools import islice, pairwise
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from scout_lifecycle import schemas
@@ -50,7 +51,7 @@ class Registry:
 
     def __init__(self, content: bytes | None) -> None:
         self._lines = text.split_lines(text.decode(content or b"", REGISTRY))
-        self._visible = list(_visible_lines(self._lines))
+        self._visible = _visible_lines(self._lines)
         self._tables = _tables(self._visible)
         self.rows = _feature_rows(self._tables)
         self.slugs = {row.slug for row in self.rows}
@@ -116,18 +117,23 @@ def _feature_rows(tables: list[_Table]) -> list[Row]:
     be empty. So a doubtful row counts only for a feature that has no likelier one.
     """
     certain, under_header, doubtful = [], [], []
-    for has_status_header, rows in tables:
-        holds_statuses = has_status_header or any(row.status in STATUSES for row in rows)
-        if holds_statuses:
-            certain += [row for row in rows if _may_be_status(row.status)]
-        elif all(_may_be_status(row.status) for row in rows):
-            doubtful += rows
-        if has_status_header:
-            under_header += rows
-    for rows in (under_header, doubtful):
-        known = {row.slug for row in certain}
-        certain += [row for row in rows if row.slug not in known]
-    return sorted(certain, key=lambda row: row.line)
+    for table in tables:
+        likely = [row for row in table.rows if _may_be_status(row.status)]
+        if table.has_status_header or any(row.status in STATUSES for row in likely):
+            certain += likely
+        elif likely == table.rows:
+            doubtful += likely
+        if table.has_status_header:
+            under_header += table.rows
+    rows: list[Row] = []
+    for group in (certain, under_header, doubtful):
+        rows += _of_other_features(group, rows)
+    return sorted(rows, key=attrgetter("line"))
+
+
+def _of_other_features(rows: list[Row], known: list[Row]) -> list[Row]:
+    slugs = {row.slug for row in known}
+    return [row for row in rows if row.slug not in slugs]
 
 
 def _may_be_status(status: str) -> bool:
@@ -138,20 +144,22 @@ def _tables(lines: list[str]) -> list[_Table]:
     """Each run of rows whose first cell is a slug. Rows need no header above them."""
     tables = [_Table(False, [])]
     for index, line in enumerate(lines):
+        table = tables[-1]
         if plain := _PLAIN_ROW.match(line):
-            tables[-1].rows.append(Row(plain[1], plain[2], index))
-        elif len(cells := _cells(line)) >= 2:
-            slug, status = _slug_and_status(line, cells)
-            is_known = status in STATUSES
-            if not is_known and _is_header(lines, index):
-                tables.append(_Table(status == "status", []))
-                continue
-            is_row = is_known or tables[-1].has_status_header or line.lstrip().startswith("|")
-            if is_row and schemas.allows("feature_slug", slug):
-                tables[-1].rows.append(Row(slug, status, index))
-        # A line of spaces may be a blanked comment between two rows, so it ends no table.
-        elif (tables[-1].rows or tables[-1].has_status_header) and not line.isspace():
-            tables.append(_Table(False, []))
+            table.rows.append(Row(plain[1], plain[2], index))
+            continue
+        cells = _cells(line)
+        if len(cells) < 2:
+            # A line of spaces may be a blanked comment between two rows, so it ends no table.
+            if not line.isspace():
+                tables.append(_Table(False, []))
+            continue
+        slug, status = _slug_and_status(line, cells)
+        is_row = status in STATUSES or table.has_status_header or line.lstrip().startswith("|")
+        if status not in STATUSES and _is_header(lines, index):
+            tables.append(_Table(status == "status", []))
+        elif is_row and schemas.allows("feature_slug", slug):
+            table.rows.append(Row(slug, status, index))
     return tables
 
 
@@ -176,21 +184,32 @@ def _first_free_line(lines: list[str]) -> int | None:
     return None
 
 
-def _visible_lines(lines: list[str]) -> Iterator[str]:
+def _visible_lines(lines: list[str]) -> list[str]:
     """Each line with comments and fenced examples blanked, so that offsets still hold."""
+    visible = [line.rstrip("\r\n").replace("\ufeff", " ") for line in lines]
+    if re.search("<!--|```|~~~", "".join(lines)):  # Most registries hide nothing.
+        return list(_without_hidden_text(visible))
+    return visible
+
+
+def _without_hidden_text(lines: list[str]) -> Iterator[str]:
     in_comment, fence = False, ""
     last_close = max((index for index, line in enumerate(lines) if "-->" in line), default=-1)
-    for index, whole in enumerate(lines):
-        line = whole.rstrip("\r\n").replace("\ufeff", " ")
-        may_be_fence = not in_comment and ("```" in line or "~~~" in line)
-        marker = re.match(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})", line) if may_be_fence else None
-        if fence or marker:
-            if marker and marker[1].startswith(fence):
-                fence = "" if fence else marker[1]
+    for index, line in enumerate(lines):
+        marker = "" if in_comment else _fence_marker(line)
+        if fence:
+            fence = "" if marker.startswith(fence) else fence
             line = ""
+        elif marker:
+            fence, line = marker, ""
         elif in_comment or "<!--" in line:
             line, in_comment = _without_comments(line, in_comment, closed_later=index < last_close)
         yield line
+
+
+def _fence_marker(line: str) -> str:
+    marker = re.match(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})", line)
+    return marker[1] if marker else ""
 
 
 def _without_comments(line: str, in_comment: bool, *, closed_later: bool) -> tuple[str, bool]:

@@ -330,12 +330,7 @@ def find_scout(stores: Sequence[Store], part: str) -> Scout:
     a copy of it is left; see `StoredReport.retracted`.
     """
     store_of = {i: store for store in reversed(stores) for i in (*store.retracted, *store.ids)}
-    matches = [i for i in sorted(store_of) if i.startswith(part) or i.endswith(part)]
-    if part not in store_of and len(matches) > 1:
-        message = f'"{part}" fits {len(matches)} ids, such as {", ".join(matches[:3])}'
-        raise Refusal("id_ambiguous", f"{message}; type more of it", details=matches)
-    scout_id = matches[0] if len(matches) == 1 else part
-    require_id(scout_id, store_of)
+    scout_id = part if part in store_of else _whole_id(part, store_of)
     store = store_of[scout_id]
     scout = (
         _left_of_retracted(store, scout_id) if scout_id in store.retracted else store.get(scout_id)
@@ -344,6 +339,16 @@ def find_scout(stores: Sequence[Store], part: str) -> Scout:
         message = f"{scout_id} is not a valid {scout.kind}; correct it, then try again"
         raise Refusal("schema_invalid", message, problems=scout.problems)
     return scout
+
+
+def _whole_id(part: str, ids: Collection[str]) -> str:
+    matches = sorted(i for i in ids if i.startswith(part) or i.endswith(part))
+    if len(matches) > 1:
+        message = f'"{part}" fits {len(matches)} ids, such as {", ".join(matches[:3])}'
+        raise Refusal("id_ambiguous", f"{message}; type more of it", details=matches)
+    if not matches:
+        require_id(part, ids)
+    return matches[0]
 
 
 def require_id(given: str, ids: Collection[str]) -> None:

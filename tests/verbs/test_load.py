@@ -46,7 +46,7 @@ def test_of_16_commits_exactly_one_commits(repo, in_place):
 def test_a_holder_that_was_killed_does_not_block(repo):
     hold = (
         "from scout_lifecycle.project import open_project\n"
-        "from scout_lifecycle.store.drafts import state_lock\n"
+        "from scout_lifecycle.store.caps import state_lock\n"
         "with state_lock(open_project()): print(flush=True); input()"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
