@@ -30,13 +30,12 @@ def named_definitions(
     layout: Layout, files: NamedFiles, places: list[Place], code: Code
 ) -> list[tuple[str, str]]:
     """The file and the full name of each. A name that fits a cited definition means that one."""
-    around = {code.outline(place.file).around(place.first) for place in places}
-    cited = [definition for definition in around if definition]
+    cited = {code.outline(place.file).around(place.first) for place in places}
     candidates_for = cache(partial(_candidates, files, code))
     meant = []
     for span in layout.inline_code:
         for name in identifiers(span[0]):
-            if any(definition.is_called(name) for definition in cited):
+            if any(one and one.is_called(name) for one in cited):
                 continue
             candidates = candidates_for(name.rpartition(".")[2])
             if by_name := _by_name(name, candidates):

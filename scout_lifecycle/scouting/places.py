@@ -112,10 +112,10 @@ class _Binder:
         in_section = within(layout.section(mention.start).start, mention.start)
         subject = [path for path in in_section if path in self._subjects][-1:] or self._default
         earlier = within(sentence.start, mention.start)
-        if earlier and not self._lacks_lines(earlier[-1]):
-            earlier = earlier[-1:]
-            if layout.text.endswith(":", 0, mention.start):
-                subject = []  # "a.py:3, and again at :9" goes on in the same file.
+        has_colon = layout.text.endswith(":", 0, mention.start)
+        if has_colon and earlier and not self._lacks_lines(earlier[-1]):
+            # "a.py:3, and again at :9" goes on in the same file.
+            earlier, subject = earlier[-1:], []
         later = list(filter(self._lacks_lines, within(mention.end, sentence.stop)))
         nearest = earlier + later or within(layout.block(mention.start).start, mention.start)
         files = self._long_enough(nearest + subject, mention)

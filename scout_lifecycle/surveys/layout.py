@@ -16,7 +16,8 @@ _INLINE_CODE = r"`[^`\n]+`"
 _HEADING = r"^(?=#{1,6} )"
 # A list's item, a table's row, a line of fenced code or a blank line.
 _NEW_BLOCK = rf"{_HEADING}|^(?=[ \t>]*(?:[-*+] |\d+[.)] |\r?$)|.*[|{_FENCED}])"
-_NEW_SENTENCE = rf"{_NEW_BLOCK}|[.!?][*)]{{0,3}}\s+(?![a-z\d])|。"
+# A table's row counts as one sentence.
+_NEW_SENTENCE = rf"{_NEW_BLOCK}|(?:[.!?](?=[*)]*\s+[^a-z\d])|。)(?!.{{0,300}}\|)"
 _TABLE = r"(?m)^(?P<head>.*)\n(?=.*\|)[ \t|:]*-[- \t\r|:]*$(?P<body>(?:\n(?=.*\|).*)+)"
 _ROW = r"[^\s>].*"
 _CELL = r"(?=[^|])[ `*~\[]*((?:\\.|[^|])*)"

@@ -38,12 +38,14 @@ _LIST_GAP = r"(?:\s?[,;/&+]\s?|,?\s(?:and|or|e|y|et|und|-)\s)~?[:L]?"
 
 # What speaks for a line.
 _BARE_COLON = r"(?:^|[\s(\[|/,–-])[`*~]*:"
-_LINE_LEAD = rf"(?i:\b_?{_LINE_WORD}(?: numbers?| no\.)?[:*]*\s*[~#]?)|第|\bL|{_BARE_COLON}|```"
+_LINE_LEAD = rf"(?i:\b_?{_LINE_WORD}(?: numbers?| no\.)?[:*`]*\s*[~#]?)|第|\bL|{_BARE_COLON}|```"
 _LINE_HEADER = rf"(?i)(?:.*\s)?{_LINE_WORD}(?: (?:no\.?|numbers?|range|#|in .*))?|行号?"
 _PLACE_HEADER = rf"{_LINE_HEADER}|where|location|place|(?:\w+ )?at"
-_PLACE_LEAD = r"(?i:\b(?:at|via|see|near|around|again|in|on|from|and|or|then|also)\s|[@→(\[])[ ~]*"
+_PLACE_LEAD = r"(?i:\b(?:at|via|see|near|around|again)\s|[@→(\[])[ ~`*]*"
+_WEAK_LEAD = r"(?i:\b(?:in|on|from|and|or|then|also|vs\.?)\s)[`*]*"
 _NAME_LEAD = r"(?:`|\(\)|\.\w+)\**(?: \w+)?(?:\s\(|,\s|:\s)[~*`]*|(?:[a-z][A-Z_#]\w*|\(\)):"
-_MARGIN = r"[ \t]*(?:[-+] +)?[\d–-]+(?::|\t|→| *[|—–] | - )"
+_ITEM_LEAD = r"(?:^|\n)[ \t]*(?:[-+*] +)?[`*]*"
+_ITEM_TAIL = r"[`*]*(?::|\t|→| *[|—–] | - )"
 
 # What speaks for an amount.
 _AMOUNT_LEAD = (
@@ -101,11 +103,10 @@ class _Reader:
             return number._replace(path=self._path_after(number, _GAP_TO_TARGET) or path)
         if previous and (item := self._as_next_item(number, previous)):
             return item
-        if mention := self._by_its_words(number):
-            is_beside = is_surely_file(path) and re.fullmatch(_GAP_FROM_PATH, gap)
-            beside = path if is_beside else None
-            return mention._replace(path=self._path_after(number, _GAP_TO_PATH) or beside)
-        return None
+        if is_surely_file(path) and re.fullmatch(_GAP_FROM_PATH, gap):
+            number = number._replace(path=path)
+        path_after = self._path_after(number, _GAP_TO_PATH)
+        return self._by_its_words(number._replace(path=path_after or number.path))
 
     def _as_next_item(self, number: Mention, previous: Mention) -> Mention | None:
         """As in `pay.py:137,161` and "at 3196 and 3215"."""
@@ -114,7 +115,7 @@ class _Reader:
         if not re.fullmatch(_LIST_GAP, gap) or is_column:
             return None
         item = number._replace(path=previous.path, is_doubtful=previous.is_doubtful)
-        is_announced = self._follows(r":|L|[Ll]ines [\d, –-]+and ", number)
+        is_announced = self._follows(r":|L|[Ll]ines [\d, –-]+(?:and|or) ", number)
         if is_announced or not self._precedes(_NOUN, number):
             return item
         is_count = number.first < previous.last  # as in "pay.py:43, 3 times over"
@@ -126,26 +127,33 @@ class _Reader:
         header = _unmarked(self._layout.headers.get(number.start, "")[:_REACH])
         has_lead = self._follows(rf"(?:{_LINE_LEAD})[`*]*", number)
         if has_lead or re.fullmatch(_LINE_HEADER, header):
-            if self._precedes(_NO_LINE_TAIL, number):
-                return None
-            may_be_length = header.lower() == "lines" or self._follows(r"[Ll]ines:\** ", number)
-            return number._replace(is_doubtful=may_be_length and not number.is_range)
+            is_no_line = self._precedes(_NO_LINE_TAIL, number)
+            is_doubtful = self._may_be_amount(number, header)
+            return None if is_no_line else number._replace(is_doubtful=is_doubtful)
         if re.fullmatch(_PLACE_HEADER, header) or self._may_be_line(number):
             return number._replace(is_doubtful=True)
         return None
 
+    def _may_be_amount(self, number: Mention, header: str) -> bool:
+        """As in "Lines: 42", or a port in quoted code."""
+        if header.lower().endswith("lines") or self._follows(r"[Ll]ines:\** ", number):
+            return not number.is_range
+        return self._layout.is_fenced(number.start) and self._follows(_BARE_COLON, number)
+
     def _may_be_line(self, number: Mention) -> bool:
-        margin = re.compile(_MARGIN).match(self.text, self._layout.line(number.start).start)
-        if margin and number.end <= margin.end():
+        if self._precedes(_ITEM_TAIL, number) and self._follows(_ITEM_LEAD, number):
             return True  # "- 42: makes the key", or the margin of quoted code
         if self._precedes(_UNIT, number) or self._layout.is_fenced(number.start):
             return False
+        if number.is_range and number.first > 100 and number.first % 50:
+            return True  # Ranges of amounts are small or round.
+        if self._precedes(_NOUN, number):
+            return False
+        if number.first in _YEARS:
+            return self._follows(_NAME_LEAD, number)
         # The smaller a number is, the likelier it is a count.
-        if number.is_range and number.first > 100:
-            return True
-        is_large = number.first >= 10 and number.first not in _YEARS
-        lead = rf"{_NAME_LEAD}|{_PLACE_LEAD}[`*]*" if is_large else _NAME_LEAD
-        return self._follows(lead, number) and not self._precedes(_NOUN, number)
+        leads = ((1, _NAME_LEAD), (10, _PLACE_LEAD), (100, _WEAK_LEAD))
+        return any(number.first >= least and self._follows(lead, number) for least, lead in leads)
 
     def _is_in_a_string(self, number: Mention) -> bool:
         """Quoted code may hold a place as data, and must stay as the file has it."""

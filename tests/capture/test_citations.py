@@ -121,6 +121,7 @@ BESIDE_A_NAME = [
     ("See queue.py and `Queue.drain:44`.", "queue.py:44"),
     ("See queue.py. `drain` spans 120-180, and is slow in 145.", "queue.py:120-180 queue.py:145"),
     ("See queue.py. The loop (120) calls the sender (145).", "??:120 ??:145"),
+    ("See queue.py.\n* **22**: `check` runs\n- `44`: `drain` starts", "queue.py:22 queue.py:44"),
     # These are values, although the file has such lines.
     ("`queue.py` has a `LIMIT` (50).", "??:50"),
     ("In `queue.py`, `put` gives up at 30.", "??:30"),
@@ -140,6 +141,7 @@ IN_LINKS_AND_TABLES = [
     ("Line | File\n-|-\n4 | pay.py\n8 | orders.go", "pay.py:4 orders.go:8"),
     ("### orders.go\n\n| # | Line |\n|-|-|\n| 1 | 4 |\n| 2 | 8 |", "orders.go:4 orders.go:8"),
     ("See cart.ts.\n\n| `pay.py` line |\n|-|\n| 4 / 7 |", "pay.py:4 pay.py:7"),
+    ("| File | Does | Line |\n|-|-|-|\n| pay.py | Pays. See cart.ts:2 | 4 |", "cart.ts:2 ?:4"),
     ("| File | Lines |\n|-|-|\n| shop/pay.py | 43 |", "??:43"),
 ]
 IN_FENCES = [
@@ -148,6 +150,7 @@ IN_FENCES = [
     ("`pay.py`:\n```\n42: key = new_key(order)\n43: send(key)\n```", "pay.py:42 pay.py:43"),
     ("```\nshop/pay.py:43:send(key)\napi/orders.go:8:\tcharge(r)\n```", "pay.py:43 orders.go:8"),
     ("```\nsubmitCart (cart.ts:4)\n  └─ CreateOrder (orders.go:3)\n```", "cart.ts:4 orders.go:3"),
+    ("In `queue.py`:\n```\nserve :80\n```", "??:80"),
     ("In `shop/pay.py`:\n```py\nsend(key)  # line 43\n```", "pay.py:43"),
     ('A test has this:\n```py\nassert where == "shop/pay.py:42"\nwait(30)\nx = y[1, :4]\n```', ""),
 ]
