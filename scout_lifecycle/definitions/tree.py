@@ -54,9 +54,6 @@ class Definition:
         self.key = (self.name, self.start_byte)
         self._nodes = nodes
 
-    def __repr__(self) -> str:
-        return f"<{self.kind} {self.name} {self.first}-{self.last}>"
-
     @cached_property
     def last(self) -> int:
         return _last_line(self._nodes[-1])
@@ -104,9 +101,7 @@ class Definition:
             texts.append(text)
             if line != NO_LINE:
                 words.append(text)
-        return checksum(
-            texts + self._stray_lines(), words[2:], self._signature()
-        )
+        return checksum(texts + self._stray_lines(), words[2:], self._signature())
 
     def _stray_lines(self) -> list[bytes]:
         highest = self.first
@@ -154,15 +149,13 @@ def _children(
     pending = [(top, parent is None)]
     while pending:
         holder, is_body = pending.pop()
-        for nodes in _with_prefixes(_children_from(holder, lines.start)):
+        for nodes in _children_on(holder, lines):
             node = nodes[-1]
-            if nodes[0].start_point[0] + 1 >= lines.stop:
-                break
             if is_comment(node, language):
                 continue
             if _is_switched_off(node):
-                otherwise = node.child_by_field_name("alternative")
-                pending += [(otherwise, is_body)] if otherwise else []
+                for otherwise in node.children_by_field_name("alternative"):
+                    pending.append((otherwise, is_body))
             elif has_members and node.type in language.bodies:
                 pending.append((node, True))
             elif kind := _kind_of(node, is_body, parent, language):
@@ -172,13 +165,16 @@ def _children(
     return sorted(found, key=lambda definition: definition.start_byte)
 
 
-def _children_from(holder: "Node", line: int) -> list["Node"]:
-    """The children that reach down to this line, with the prefixes of the first."""
+def _children_on(holder: "Node", lines: range) -> Iterator[list["Node"]]:
+    """Each child that has one of these lines, after its prefixes."""
     children = holder.named_children
-    start = bisect_left(children, line, key=lambda child: child.end_point[0] + 1)
+    start = bisect_left(children, lines.start, key=lambda child: child.end_point[0] + 1)
     while start and children[start - 1].type in _PREFIXES | COMMENTS:
         start -= 1
-    return children[start:]
+    for nodes in _with_prefixes(children[start:]):
+        if nodes[0].start_point[0] + 1 >= lines.stop:
+            return
+        yield nodes
 
 
 def _with_prefixes(children: list["Node"]) -> Iterator[list["Node"]]:

@@ -27,7 +27,6 @@ from scout_lifecycle.redaction.private import privacy_of
 from scout_lifecycle.redaction.spans import without_words
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.fields import SHORT_MARKER
-from scout_lifecycle.scouting.lineage import lineage_of
 from scout_lifecycle.scouting.places import find_places
 from scout_lifecycle.store.scouts import Store
 from scout_lifecycle.store.surveys import Record
@@ -120,21 +119,12 @@ def was_dealt_with(project: Project, answer: Answer) -> bool:
 
 
 def _keep(store: Store, answer: Answer, *, dry_run: bool = False) -> Captured:
-    if not answer.text.strip():
-        raise _not_kept("it is empty", "the agent ended without one")
-    if len(answer.text) > _MAX_CHARACTERS:
-        why = f"it is past the limit of {_MAX_CHARACTERS:,} characters"
-        raise _not_kept(why, "give only the agent's last message", code="too_large")
+    _require_an_answer_of_ours(store, answer)
     checkouts_of_project = roots_in_all_work_trees(store.root, store.git)
-    _require_a_read_inside(store, answer.files_read)
     root = _root_surveyed(checkouts_of_project, [answer.text, *answer.files_read])
     code = answer.code or WorkTree(root, Git.around(root))
 
-    text = _without_offers(answer.text)
-    if '"findings"' in text:
-        from scout_lifecycle.scouting.json_answers import as_markdown
-
-        text = as_markdown(text, code)
+    text = _as_prose(_without_offers(answer.text), code)
     privacy = privacy_of(store.project._replace(root=root), text, answer.files_read)
     text = inert(without_home_folders(relative_paths(text, checkouts_of_project)))
     names_read = [roots.relative_name(root, path) for path in answer.files_read]
@@ -142,39 +132,56 @@ def _keep(store: Store, answer: Answer, *, dry_run: bool = False) -> Captured:
     if not found.files:
         remedy = "have it cite files by their paths, as in src/pay.py:42"
         raise _not_kept("it names no file of this repository", remedy)
-    unsure = [name for name in found.files if _may_differ(answer, root, name)]
+    unsure = [name for name in sorted(found.files) if _may_differ(answer, root, name)]
     anchors = make_anchors(code, found.places, found.named, found.files, unsure)
     anchors = within(anchors, len(text.encode()) + _ROOM_FOR_ANCHORS)
 
-    lineage = lineage_of(store, anchors, answer.opened, code)
     date = clock.iso(answer.date or time.time())
     description = without_home_folders(relative_paths(answer.description, checkouts_of_project))
     title = title_of(text, _without_offers(description))
     if privacy.private:  # Every list shows the title, to agents too.
         title = without_words(title, privacy.copied, SHORT_MARKER)
-    survey = Survey(
-        id=_new_id(store, date),
-        title=title,
-        date=date,
-        agent=answer.agent,
-        feature=answer.feature_slug,
-        replaces=lineage.replaces,
-        answer=text,
-        anchors=anchors,
-    )
-    private = [*privacy.private, *lineage.private]
+    scout_id = _new_id(store, date)
+    survey = Survey(scout_id, title, date, answer.agent, answer.feature_slug, None, text, anchors)
     record = Record(
         task=_without_offers(answer.task),
-        private=private,
+        private=privacy.private,
         untracked=privacy.untracked,
         copied=privacy.copied,
-        repeats=lineage.repeats,
     )
+    if answer.opened:
+        from scout_lifecycle.scouting.lineage import with_lineage
+
+        survey, record = with_lineage(survey, record, answer.opened, store, code)
     if not dry_run:
         store.surveys.keep(survey, record)
-    path = Path(store.surveys.local_path(survey.id))
-    report = as_report(survey)
-    return Captured(survey.id, survey.title, path, report, found.left_out, private, sorted(unsure))
+    path = Path(store.surveys.local_path(scout_id))
+    private = list(record.private)
+    return Captured(scout_id, title, path, as_report(survey), found.left_out, private, unsure)
+
+
+def _require_an_answer_of_ours(store: Store, answer: Answer) -> None:
+    if not answer.text.strip():
+        raise _not_kept("it is empty", "the agent ended without one")
+    if len(answer.text) > _MAX_CHARACTERS:
+        why = f"it is past the limit of {_MAX_CHARACTERS:,} characters"
+        raise _not_kept(why, "give only the agent's last message", code="too_large")
+    if not answer.files_read:
+        return
+    # Another repository may well have files of the same names as ours.
+    tops = [store.git.top, *checkouts.other_work_trees(store.git)]
+    if not any(files.is_inside(path, top) for path in answer.files_read for top in tops):
+        remedy = "survey that code from its own repository"
+        raise _not_kept("its agent read only files outside this repository", remedy)
+
+
+def _as_prose(text: str, code: Code) -> str:
+    if '"findings"' not in text:
+        return text
+
+    from scout_lifecycle.scouting.json_answers import as_markdown
+
+    return as_markdown(text, code)
 
 
 def _new_id(store: Store, date: str) -> str:
@@ -209,15 +216,6 @@ def roots_in_all_work_trees(root: Path, git: Git) -> list[Path]:
     """The project's folder in each work tree, this one's first."""
     prefix = git.prefix_of(root)
     return [root, *(top / prefix for top in checkouts.other_work_trees(git))]
-
-
-def _require_a_read_inside(store: Store, files_read: Sequence[str]) -> None:
-    """Another repository may well have files of the same names as ours."""
-    tops = [store.git.top, *checkouts.other_work_trees(store.git)]
-    has_read_inside = any(files.is_inside(path, top) for path in files_read for top in tops)
-    if files_read and not has_read_inside:
-        remedy = "survey that code from its own repository"
-        raise _not_kept("its agent read only files outside this repository", remedy)
 
 
 def _root_surveyed(candidates: list[Path], texts: Sequence[str]) -> Path:

@@ -1,50 +1,41 @@
 """How a new survey stands to the earlier scouts that its agent opened."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from scout_lifecycle.anchors.code import Code
+from scout_lifecycle.anchors.follow import Verdict
 from scout_lifecycle.anchors.model import Anchor, Anchors
-from scout_lifecycle.store.model import Scout
+from scout_lifecycle.evidence.standing import standings
 from scout_lifecycle.store.scouts import Store
+from scout_lifecycle.store.surveys import Record
+from scout_lifecycle.surveys.file import Survey
 
 
-class Lineage(NamedTuple):
-    replaces: str | None = None
-    repeats: str | None = None
-    private: Sequence[str] = ()  # the private scouts that it may have copied from
-
-
-def lineage_of(store: Store, anchors: Anchors, opened: Sequence[str], code: Code) -> Lineage:
+def with_lineage(
+    survey: Survey, record: Record, opened: Sequence[str], store: Store, code: Code
+) -> tuple[Survey, Record]:
     """`opened` has ids as the agent typed them, which may be only their starts or ends."""
-    earlier = _scouts_named(store, opened)
-    if not earlier:
-        return Lineage()
-
-    from scout_lifecycle.evidence.standing import standings
-
-    cited = set(map(_identity, anchors.definitions))
-    replaces = repeats = None
+    parts = tuple(opened)
+    ids = [i for i in store.ids if i.startswith(parts) or i.endswith(parts)]
+    earlier = [scout for scout in map(store.get, ids) if not scout.problems]
+    first_that: dict[str, str] = {}
     for scout, standing in zip(earlier, standings(store.project, earlier, code), strict=True):
-        verdicts = standing.followed.verdicts
-        theirs = {_identity(verdict.today) for verdict in verdicts if verdict.today}
-        has_changes = any(verdict.state != "unchanged" for verdict in verdicts)
-        cites_two_thirds = 3 * len(cited & theirs) >= 2 * len(verdicts)
-        cites_nothing_else = bool(cited) and cited <= theirs
-        if has_changes and cites_two_thirds:
-            replaces = replaces or scout.id
-        elif cites_nothing_else and not has_changes:
-            repeats = repeats or scout.id
+        first_that.setdefault(_relation(survey.anchors, standing.followed.verdicts), scout.id)
+    replaces = first_that.get("is replaced")
+    repeats = None if replaces else first_that.get("is repeated")
+    # It may have copied from a private one.
     private = [f"the private scout {scout.id}" for scout in earlier if scout.private]
-    return Lineage(replaces, None if replaces else repeats, private)
+    record = record._replace(private=[*record.private, *private], repeats=repeats)
+    return survey._replace(replaces=replaces), record
 
 
-def _scouts_named(store: Store, parts: Sequence[str]) -> list[Scout]:
-    if not parts:
-        return []
-    given = tuple(parts)
-    ids = [i for i in store.ids if i.startswith(given) or i.endswith(given)]
-    return [scout for scout in map(store.get, ids) if not scout.problems]
+def _relation(anchors: Anchors, verdicts: Sequence[Verdict]) -> str:
+    cited = set(map(_identity, anchors.definitions))
+    theirs = {_identity(verdict.today) for verdict in verdicts if verdict.today}
+    if any(verdict.state != "unchanged" for verdict in verdicts):
+        cites_two_thirds = 3 * len(cited & theirs) >= 2 * len(verdicts)
+        return "is replaced" if cites_two_thirds else ""
+    return "is repeated" if cited and cited <= theirs else ""
 
 
 def _identity(anchor: Anchor) -> tuple[str, str | int]:

@@ -40,7 +40,7 @@ def named_definitions(
             candidates = candidates_for(name.rpartition(".")[2])
             if by_name := _by_name(name, candidates):
                 meant += by_name
-            elif span[0].startswith((f"`{name}`", f"`{name}(")) and "." not in name:
+            elif _is_alone_in(span[0], name):
                 meant += _by_context(candidates, span.start(), layout, files)
     return list(dict.fromkeys((one.file, one.name) for one in meant))
 
@@ -63,6 +63,11 @@ def _by_name(name: str, candidates: list[_Candidate]) -> list[_Candidate]:
     if qualifier[:1].isupper() or _PLAIN_WORD.fullmatch(word) or len(candidates) > 1:
         candidates = [one for one in candidates if qualifier and _is_called(one, qualifier)]
     return _only(candidates)
+
+
+def _is_alone_in(code: str, name: str) -> bool:
+    """As in `send` and `send(key)`."""
+    return "." not in name and code.startswith((f"`{name}`", f"`{name}("))
 
 
 def _by_context(

@@ -31,8 +31,8 @@ def files_shown(command: str, folder: str, *, has_moved: bool = False) -> list[s
             is_done = has_moved and _leads_to(target, folder)
             here = folder if is_done else os.path.join(here, target)
         elif os.path.basename(program) in _PRINTERS:
-            paths += [os.path.join(here, os.path.expanduser(word)) for word in _inputs(arguments)]
-    return [os.path.realpath(path) for path in paths if os.path.isfile(path)]
+            paths += _files_among(_inputs(arguments), here)
+    return paths
 
 
 def briefs_shown(command: str) -> list[str]:
@@ -46,6 +46,11 @@ def briefs_shown(command: str) -> list[str]:
             if os.path.basename(word) == "scout" and rest[:1] == ["show"]:
                 ids += _inputs(rest[1:])[:1]
     return ids
+
+
+def _files_among(words: list[str], folder: str) -> list[str]:
+    paths = [os.path.join(folder, os.path.expanduser(word)) for word in words]
+    return [os.path.realpath(path) for path in paths if os.path.isfile(path)]
 
 
 def _leads_to(target: str, folder: str) -> bool:

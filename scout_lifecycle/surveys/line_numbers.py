@@ -149,11 +149,7 @@ class _Reader:
             return True  # Ranges of amounts are small or round.
         if self._precedes(_NOUN, number):
             return False
-        if number.first in _YEARS:
-            return self._follows(_NAME_LEAD, number)
-        # The smaller a number is, the likelier it is a count.
-        leads = ((1, _NAME_LEAD), (10, _PLACE_LEAD), (100, _WEAK_LEAD))
-        return any(number.first >= least and self._follows(lead, number) for least, lead in leads)
+        return self._follows(_leads_for(number.first), number)
 
     def _is_in_a_string(self, number: Mention) -> bool:
         """Quoted code may hold a place as data, and must stay as the file has it."""
@@ -192,6 +188,15 @@ class _Reader:
 
     def _between(self, start: int, end: int) -> str:
         return _unmarked(self.text[start:end]) if end - start <= _REACH else "…"
+
+
+def _leads_for(number: int) -> str:
+    """The smaller a number is, the likelier it is a count."""
+    if number < 10 or number in _YEARS:
+        return _NAME_LEAD
+    if number < 100:
+        return f"{_NAME_LEAD}|{_PLACE_LEAD}"
+    return f"{_NAME_LEAD}|{_PLACE_LEAD}|{_WEAK_LEAD}"
 
 
 def _is_joined(path: str, gap: str) -> bool:
