@@ -11,9 +11,8 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from scout_lifecycle.anchors.code import WorkTree
-from scout_lifecycle.anchors.follow import Verdict
-from scout_lifecycle.evidence.check import CodeLine, check_scouts, excerpts
+from scout_lifecycle.anchors.verdicts import Verdict
+from scout_lifecycle.evidence.check import CodeLine, excerpts
 from scout_lifecycle.evidence.findings import Judgement
 from scout_lifecycle.evidence.standing import standings
 from scout_lifecycle.helpers.wording import count, display_path
@@ -26,7 +25,6 @@ from scout_lifecycle.reading.search import ask_index
 from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.scouts import find_scout, open_stores
 from scout_lifecycle.store.surveys import StoredSurvey
-from scout_lifecycle.vcs.git import Git
 
 MAX_CHARACTERS = 28_000
 _NO_NEWS = "We cannot tell what is new, since git could not read the earlier code."
@@ -46,10 +44,9 @@ class Brief:
     def __init__(self, scout: Scout, why_set_aside: str) -> None:
         self.scout = scout
         self._why_set_aside = why_set_aside
-        self._code = WorkTree(scout.project.root, Git.find(scout.project.root))
-        (self.standing,) = standings(scout.project, [scout], self._code)
+        (self.standing,) = standings(scout.project, [scout])
         self._verdicts = self.standing.followed.verdicts
-        self._code.load_old_blobs(self._edited_files.values())
+        self.standing.code.load_old_blobs(self._edited_files.values())
         self.is_stale = self.standing.is_stale
         self.changed = self._located("changed", "removed")
         self.unchanged = self._located("unchanged")
@@ -65,7 +62,7 @@ class Brief:
         if len(opening + named + news) > MAX_CHARACTERS * 0.8:  # What has changed matters more.
             named = news = ""
         room = MAX_CHARACTERS - len("\n\n".join([opening, named, "", news, ""]))
-        changes = brief_changes.section(self.standing, self._code, room)
+        changes = brief_changes.section(self.standing, room)
         return "\n\n".join(filter(None, [opening, named, changes, news]))
 
     @property
@@ -75,25 +72,22 @@ class Brief:
     @cached_property
     def findings(self) -> list[tuple[Judgement, list[CodeLine]]]:
         """Each cited place, with today's lines around it."""
-        code = excerpts(self.scout.project, self._judgements)
-        return [(judgement, code.get(judgement, [])) for judgement in self._judgements]
-
-    @cached_property
-    def _judgements(self) -> list[Judgement]:
-        return check_scouts(self.scout.project, [self.scout])
+        judgements = self.standing.with_hints()
+        code = excerpts(self.scout.project, judgements)
+        return [(judgement, code.get(judgement, [])) for judgement in judgements]
 
     @cached_property
     def _news(self) -> list[brief_news.Item] | None:
         try:
-            return brief_news.news(self.scout, self.standing, self._code)
+            return brief_news.news(self.scout, self.standing)
         except Refusal:  # A partial clone must download old files, and may have no network.
             return None
 
     @cached_property
     def _edited_files(self) -> dict[str, str]:
         """The named files that may not be as the scout saw them, each with its blob then."""
-        blobs = self.standing.anchors.blobs
-        return {name: old for name, old in blobs.items() if old != self._code.blob_id(name)}
+        blobs, code = self.standing.anchors.blobs, self.standing.code
+        return {name: old for name, old in blobs.items() if old != code.blob_id(name)}
 
     def _located(self, *states: str) -> list[Located]:
         return [_where(verdict) for verdict in self._verdicts if verdict.state in states]
@@ -102,7 +96,7 @@ class Brief:
         has_edits = bool(self._edited_files)
         if isinstance(self.scout, StoredSurvey):
             return brief_answer.of_survey(self.scout, self.standing, has_edits=has_edits)
-        return brief_answer.of_report(self.scout.report, self._judgements, has_edits=has_edits)
+        return brief_answer.of_report(self.scout.report, self.standing, has_edits=has_edits)
 
     def _preface(self) -> Iterator[str]:
         scout = self.scout
@@ -133,12 +127,18 @@ def show_scout(project: Project, part_of_id: str) -> Brief:
     def briefed(index: Index) -> Brief:
         brief = Brief(scout, _why_set_aside(index, name))
         # The offer should agree with the brief. An agent's sandbox may forbid that.
-        with suppress(sqlite3.OperationalError), index.writing():
-            for number in index.column("SELECT scout FROM stored WHERE name = ?", name):
-                verdicts.save(index, number, folder, brief.standing)
+        numbers = index.column("SELECT scout FROM stored WHERE name = ?", name)
+        for number in verdicts.outdated(index, numbers):
+            with suppress(sqlite3.OperationalError):
+                verdicts.save(index, [verdicts.Judged(number, folder, scout, brief.standing)])
         return brief
 
-    return ask_index(project, briefed)
+    try:
+        return ask_index(project, briefed)
+    except Refusal as refusal:
+        if refusal.code != "search_unavailable":
+            raise
+    return Brief(scout, "We cannot tell whether it is replaced or withdrawn.")
 
 
 def _why_set_aside(index: Index, name: str) -> str:
@@ -148,7 +148,8 @@ def _why_set_aside(index: Index, name: str) -> str:
     if reason == ["withdrawn"]:
         return "The default branch has withdrawn it, so it may be wrong."
     if reason == ["replaced"]:
-        query = f"SELECT id FROM {scouts} WHERE replaces = ? AND own_reason IS NULL"
+        query = f"""SELECT id FROM {scouts}
+            WHERE replaces = ? AND own_reason IS NULL AND name NOT IN withdrawn"""
         return f"It is replaced by {', '.join(index.column(query, name))}."
     return ""
 
@@ -166,13 +167,13 @@ def _how_much_has_changed(verdicts: Sequence[Verdict], edited_files: int) -> str
     if not total:
         return "No file that it names has changed."
     tally = Counter(verdict.state for verdict in verdicts)
+    if tally["unchanged"] == total == 1:
+        return "The definition that it rests on is unchanged."
+    if tally["unchanged"] == total:
+        return f"All {total} definitions that it rests on are unchanged."
     parts = []
     for state in ("changed", "removed", "unsure"):
         if tally[state]:
             parts.append(f"{tally[state]} {state}")
-    if not parts and total == 1:
-        return "The definition that it rests on is unchanged."
-    if not parts:
-        return f"All {total} definitions that it rests on are unchanged."
     rest = "; the others are unchanged" if tally["unchanged"] else ""
     return f"Of {count(total, 'definition')} that it rests on: {', '.join(parts)} (below){rest}."

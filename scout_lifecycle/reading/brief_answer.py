@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import partial
 
 from scout_lifecycle.anchors.follow import PlaceToday
@@ -45,10 +45,10 @@ def uncited_definitions(standing: Standing) -> str:
     return "\n".join(["## Named above without a line, and unchanged", "", *lines]) if lines else ""
 
 
-def of_report(report: Report, judgements: Sequence[Judgement], *, has_edits: bool) -> str:
+def of_report(report: Report, standing: Standing, *, has_edits: bool) -> str:
     words = partial(unanchored, has_edits=has_edits)
     bullets = []
-    for finding, judgement in zip(report["findings"], judgements, strict=True):
+    for finding, judgement in zip(report["findings"], standing.with_hints(), strict=True):
         quote = code_span(finding["evidence"])
         bullets.append(f"- {_finding_place(judgement)}: {words(finding['explanation'])} ({quote})")
     paragraphs = ["Advice: " + words(report["recommendation"]), "\n".join(bullets)]

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from scout_lifecycle.anchors.code import Code
-from scout_lifecycle.anchors.follow import Verdict
 from scout_lifecycle.anchors.model import Anchor
-from scout_lifecycle.evidence.sources import Sources
+from scout_lifecycle.anchors.verdicts import Verdict
 from scout_lifecycle.evidence.standing import Standing
 from scout_lifecycle.helpers.escape import code_span, fenced
 from scout_lifecycle.reading.diffs import Hunk, diff
@@ -48,9 +46,9 @@ class _Change:
         return False
 
 
-def section(standing: Standing, code: Code, room: int) -> str:
+def section(standing: Standing, room: int) -> str:
     """Every change is named if that is at all possible within `room`. Long diffs give way first."""
-    changes = list(_changes(standing, code))
+    changes = list(_changes(standing))
     if not changes:
         return ""
     size = len(_HEADING + _OF_DIFFS) + sum(len(change.text()) + 2 for change in changes)
@@ -82,15 +80,14 @@ def _show_shortest(changes: list[_Change], room: int, *, near: bool) -> int:
     return added
 
 
-def _changes(standing: Standing, code: Code) -> Iterator[_Change]:
+def _changes(standing: Standing) -> Iterator[_Change]:
     verdicts = standing.followed.verdicts
     changed = [v.today for v in verdicts if v.state == "changed" and v.today]
-    private = Sources(code.root, code.git).private(today.file for today in changed)
+    private = standing.code.private(today.file for today in changed)
     for verdict in verdicts:
-        then, today = verdict.anchor, verdict.today
+        today = verdict.today
         if verdict.state == "changed" and today and today.file not in private:
-            hunks = diff(then, standing.anchors.blobs[then.file], today, code)
-            hunks = [hunk for hunk in hunks if not _is_of_an_inner_one(hunk, today, changed)]
+            hunks = _own_hunks(diff(verdict.anchor, today, standing), today, changed)
             yield _Change(verdict, hunks, _cited_in(today.file, standing))
         elif verdict.state != "unchanged" or _is_renamed(verdict):
             yield _Change(verdict, [], [])
@@ -101,13 +98,12 @@ def _cited_in(file: str, standing: Standing) -> list[range]:
     return [range(place.first, place.last + 1) for place in places if place.first and place.last]
 
 
-def _is_of_an_inner_one(hunk: Hunk, outer: Anchor, changed: Sequence[Anchor]) -> bool:
-    """Whether the diff of a function inside this one has the hunk too."""
+def _own_hunks(hunks: list[Hunk], outer: Anchor, changed: Sequence[Anchor]) -> list[Hunk]:
+    """Leave out the hunks that the diff of a function inside this one has too."""
     for inner in changed:
-        is_inside = inner.file == outer.file and inner.name.startswith(f"{outer.name}.")
-        if is_inside and inner.first <= hunk.first and hunk.last <= inner.last:
-            return True
-    return False
+        if inner.file == outer.file and inner.name.startswith(f"{outer.name}."):
+            hunks = [hunk for hunk in hunks if hunk.first < inner.first or hunk.last > inner.last]
+    return hunks
 
 
 def _is_renamed(verdict: Verdict) -> bool:

@@ -10,7 +10,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from scout_lifecycle.anchors.code import Code
 from scout_lifecycle.definitions import Outline
 from scout_lifecycle.definitions.names import last_word
 from scout_lifecycle.definitions.outlines import Addition
@@ -41,9 +40,9 @@ class Item(NamedTuple):
     remark: str
 
 
-def news(scout: Scout, standing: Standing, code: Code) -> list[Item]:
+def news(scout: Scout, standing: Standing) -> list[Item]:
     """New definitions in the scout's files, new uses of its names, and new files on its subject."""
-    finder = _Finder(scout, standing, code)
+    finder = _Finder(scout, standing)
     definitions = finder.definitions()
     return [*definitions, *finder.uses(definitions), *finder.files()]
 
@@ -57,9 +56,9 @@ def section(items: Sequence[Item]) -> str:
 
 
 class _Finder:
-    def __init__(self, scout: Scout, standing: Standing, code: Code) -> None:
+    def __init__(self, scout: Scout, standing: Standing) -> None:
         self._standing = standing
-        self._code = code
+        self._code = code = standing.code
         self._todays = [verdict.today for verdict in standing.followed.verdicts if verdict.today]
         self._since = None
         if code.git:

@@ -6,9 +6,9 @@ from difflib import SequenceMatcher
 from itertools import groupby
 from typing import NamedTuple
 
-from scout_lifecycle.anchors.code import Code
 from scout_lifecycle.anchors.model import Anchor
 from scout_lifecycle.definitions import Outline
+from scout_lifecycle.evidence.standing import Standing
 
 _CONTEXT = 1  # unchanged lines on each side of a change
 _WIDEST_LINE = 160
@@ -35,9 +35,10 @@ class _Line(NamedTuple):
         return re.sub(r"\s|[,;]$", "", self.text).replace("'", '"')
 
 
-def diff(then: Anchor, old_blob_id: str, today: Anchor, code: Code) -> list[Hunk]:
+def diff(then: Anchor, today: Anchor, standing: Standing) -> list[Hunk]:
     """There are no hunks if git lacks the old version."""
-    old_outline = code.old_outline(then.file, old_blob_id)
+    code = standing.code
+    old_outline = code.old_outline(then.file, standing.anchors.blobs[then.file])
     if old_outline is None:
         return []
     old, new = _lines_of(then, old_outline), _lines_of(today, code.outline(today.file))

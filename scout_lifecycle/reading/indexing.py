@@ -54,7 +54,9 @@ def erase_deleted_scouts(project: Project) -> None:
     for git_folder in ("", "worktrees/*/"):
         # A killed writer leaves a journal too.
         for path in store.git.common_dir.glob(f"{git_folder}{INDEXES}/*.sqlite*"):
-            path.unlink(missing_ok=True)
+            # Windows deletes no file that is in use. That index erases them at its next update.
+            with suppress(FileNotFoundError, PermissionError):
+                path.unlink()
 
 
 def _update_from_git(index: Index) -> None:

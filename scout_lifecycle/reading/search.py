@@ -156,6 +156,9 @@ def related(project: Project, question: str, files: Sequence[str]) -> list[Liste
 
 def recall(project: Project, paths: Sequence[str]) -> Recalled:
     """The findings that hold today in these files or folders, by file and line."""
+    from scout_lifecycle.anchors.code import WorkTree
+    from scout_lifecycle.vcs.git import Git
+
     names = []
     for given in paths:
         names += _names_in(project, given)
@@ -167,11 +170,17 @@ def recall(project: Project, paths: Sequence[str]) -> Recalled:
         in_use = index.column(f"SELECT scout FROM states WHERE {IS_IN_USE}")
         verdicts.refresh(index, in_use)
         numbers = _with_files_at(index, "rests_on", names).intersection(in_use)
-        findings = [found for found in _holding(index, numbers) if _is_at(found["file"], names)]
-        findings.sort(key=lambda finding: (finding["file"], finding["line"]))
+        findings: list[RecalledFinding] = []
+        for judged in sorted(verdicts.judge(index, numbers), key=lambda j: -j.scout.seconds):
+            findings += _holding(judged, names)
         return Recalled(findings, _warnings(index))
 
-    return ask_index(project, recalled)
+    findings, problems = ask_index(project, recalled)
+    code = WorkTree(project.root, Git.find(project.root))
+    private = code.private(finding["file"] for finding in findings)
+    findings = [finding for finding in findings if finding["file"] not in private]
+    findings.sort(key=lambda finding: (finding["file"], finding["line"]))
+    return Recalled(findings, problems)
 
 
 def ask_index(project: Project, ask: Callable[[Index], T]) -> T:
@@ -211,26 +220,21 @@ def _entries(index: Index, numbers: Sequence[int]) -> list[ListedScout]:
     return [entries[number] for number in numbers if number in entries]
 
 
-def _holding(index: Index, numbers: Collection[int]) -> Iterator[RecalledFinding]:
-    """The findings of these scouts that hold, apart from those in private files."""
-    from scout_lifecycle.evidence.sources import Sources
-
-    for folder, judged in verdicts.judge(index, numbers):
-        files = {each.file for _, _, standing in judged for each in standing.judgements}
-        private = Sources(index.stores[folder].root).private(files)
-        for _, scout, standing in judged:
-            report = scout.report
-            for judgement in standing.judgements:
-                if judgement.line and judgement.holds and judgement.file not in private:
-                    yield RecalledFinding(
-                        id=scout.id,
-                        index=judgement.claim.number,
-                        file=folder + judgement.file,
-                        line=judgement.line,
-                        explanation=report["findings"][judgement.claim.number]["explanation"],
-                        question=report["question"],
-                        recommendation=report["recommendation"],
-                    )
+def _holding(judged: verdicts.Judged, names: Collection[str]) -> Iterator[RecalledFinding]:
+    """A scout's findings that hold in these files or folders."""
+    report = judged.scout.report
+    for judgement in judged.standing.judgements:
+        file, number = judged.folder + judgement.file, judgement.claim.number
+        if judgement.line and judgement.holds and _is_at(file, names):
+            yield RecalledFinding(
+                id=report["id"],
+                index=number,
+                file=file,
+                line=judgement.line,
+                explanation=report["findings"][number]["explanation"],
+                question=report["question"],
+                recommendation=report["recommendation"],
+            )
 
 
 def _warnings(index: Index) -> list[Problem]:

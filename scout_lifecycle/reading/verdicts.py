@@ -4,9 +4,9 @@ A verdict stands until a file that the scout rests on changes. Only then does a 
 """
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from scout_lifecycle.project import Project
 from scout_lifecycle.reading.index import (
@@ -28,6 +28,13 @@ _WAIT_SECONDS = 0.3
 _GIT_STAMP = "(SELECT stamp FROM watches WHERE name = 'git')"
 
 
+class Judged(NamedTuple):
+    number: int
+    folder: str  # of its project
+    scout: "Scout"
+    standing: "Standing"
+
+
 def refresh_verdicts(project: Project, ids: Collection[str] | None = None) -> None:
     """Refresh the verdicts on which the agent hook relies, of these scouts or of all.
 
@@ -46,7 +53,15 @@ def refresh_verdicts(project: Project, ids: Collection[str] | None = None) -> No
 
 
 def refresh(index: Index, numbers: Iterable[int], *, look_for_lost: bool = True) -> None:
-    """Judge again those of these scouts whose verdict no longer stands, the newest first.
+    """Judge again those of these scouts whose verdict no longer stands."""
+    due = outdated(index, numbers, look_for_lost=look_for_lost)
+    for start in range(0, len(due), _JUDGED_AT_ONCE):
+        batch = due[start : start + _JUDGED_AT_ONCE]
+        save(index, list(judge(index, batch)))
+
+
+def outdated(index: Index, numbers: Iterable[int], *, look_for_lost: bool = True) -> list[int]:
+    """Those of the scouts whose verdict no longer stands, the newest first.
 
     Code that was not found may turn up in any file, so it is looked for again once git's index
     has changed. That is too much work to do for every scout after each `git add`.
@@ -57,52 +72,57 @@ def refresh(index: Index, numbers: Iterable[int], *, look_for_lost: bool = True)
                 SELECT 1 FROM rests_on
                 WHERE rests_on.scout = states.scout AND stamp IS NOT stamp_of(file)))
         ORDER BY seconds DESC"""
-    due = index.column(query, look_for_lost)
-    for start in range(0, len(due), _JUDGED_AT_ONCE):
-        for folder, judged in judge(index, due[start : start + _JUDGED_AT_ONCE]):
-            with index.writing():
-                for number, _, standing in judged:
-                    save(index, number, folder, standing)
+    return index.column(query, look_for_lost)
 
 
-def judge(
-    index: Index, numbers: Iterable[int]
-) -> Iterator[tuple[str, list[tuple[int, "Scout", "Standing"]]]]:
-    """For each project's folder, its scouts with these numbers and how they stand today."""
+def judge(index: Index, numbers: Iterable[int]) -> Iterator[Judged]:
+    """The scouts with these numbers, and how they stand today."""
     from scout_lifecycle.evidence.standing import standings
 
-    query = f"""SELECT name, scout FROM stored JOIN states USING (scout)
-        WHERE scout IN {sql_list(numbers)} ORDER BY seconds DESC"""
-    names = index.rows(query)
+    query = f"SELECT name, scout FROM stored WHERE scout IN {sql_list(numbers)}"
+    number_of = dict(index.rows(query))
     for folder, store in index.stores.items():
-        ids = {storable(folder + scout_id): scout_id for scout_id in store.ids}
         scouts = {}
-        for name, number in names:
-            # Since the index was brought up to date, a scout may have gone or become invalid.
-            if name in ids and not (scout := store.get(ids[name])).problems:
-                scouts[number] = scout
-        judged = standings(store.project, list(scouts.values())) if scouts else []
-        yield folder, list(zip(scouts, scouts.values(), judged, strict=True))
+        for scout_id in store.ids:
+            number = number_of.get(storable(folder + scout_id))
+            # It may have become invalid since the index was brought up to date.
+            if number and not store.get(scout_id).problems:
+                scouts[number] = store.get(scout_id)
+        judged = standings(store.project, list(scouts.values()))
+        for number, standing in zip(scouts, judged, strict=True):
+            yield Judged(number, folder, scouts[number], standing)
 
 
-def save(index: Index, number: int, folder: str, standing: "Standing") -> None:
-    """Keep a verdict that was reached since the index was opened. The caller is writing."""
-    from scout_lifecycle.reading.index_rows import definitions_by_file
+def save(index: Index, judged: Sequence[Judged]) -> None:
+    """Keep verdicts that were reached since the index was opened."""
+    # Findings are judged on first use, which must not be while other processes wait for the index.
+    holding = [sum(j.holds for j in each.standing.judgements) for each in judged]
+    with index.writing():
+        for each, findings_holding in zip(judged, holding, strict=True):
+            # Another process may have removed the scout, and none of it may come back.
+            if index.rows("SELECT 1 FROM states WHERE scout = ?", each.number):
+                _save_state(index, each, findings_holding)
+                _save_files(index, each)
 
-    if not index.rows("SELECT 1 FROM states WHERE scout = ?", number):
-        return  # Another process has removed the scout, and none of it may come back.
-    verdicts, judgements = standing.followed.verdicts, standing.judgements
-    holding = sum(judgement.holds for judgement in judgements)
-    states = {verdict.state for verdict in verdicts} | {each.state for each in judgements}
-    has_lost = bool(states & {"removed", "gone"})
+
+def _save_state(index: Index, judged: Judged, holding: int) -> None:
+    standing = judged.standing
+    states: set[str] = {verdict.state for verdict in standing.followed.verdicts}
+    states.update(judgement.state for judgement in standing.judgements)
+    has_lost = "removed" in states or "gone" in states
     has_changed = has_lost or "changed" in states
     query = f"""UPDATE states SET stale = ?, has_changed = ?, findings_holding = ?,
         lost_at = CASE WHEN ? THEN {_GIT_STAMP} END WHERE scout = ?"""
-    index.rows(query, standing.is_stale, has_changed, holding, has_lost, number)
+    index.rows(query, standing.is_stale, has_changed, holding, has_lost, judged.number)
 
-    today = [verdict.today or verdict.anchor for verdict in verdicts]
+
+def _save_files(index: Index, judged: Judged) -> None:
+    from scout_lifecycle.reading.index_rows import definitions_by_file
+
+    number, folder, _, standing = judged
+    today = [verdict.today or verdict.anchor for verdict in standing.followed.verdicts]
     counts = definitions_by_file(folder, standing.anchors._replace(definitions=today))
-    for judgement in judgements:
+    for judgement in standing.judgements:
         counts.setdefault(storable(folder + judgement.file), 0)
     rows = [(file, number, count, index.stamp(file)) for file, count in counts.items()]
     index.rows("DELETE FROM rests_on WHERE scout = ?", number)

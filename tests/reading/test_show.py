@@ -1,10 +1,15 @@
+import sqlite3
 import sys
+from contextlib import closing
 
 import pytest
 
-from scout_lifecycle.project import RETIRED, RETRACTED
+from scout_lifecycle.evidence.checker import Checker
+from scout_lifecycle.project import RETIRED, RETRACTED, open_project
+from scout_lifecycle.reading import index
+from scout_lifecycle.reading.brief import show_scout
 from tests.evidence.support import add_scout, at_terminal, rows
-from tests.reading.support import add_survey, change_survey, with_cart
+from tests.reading.support import add_survey, change_survey, index_file, with_cart
 from tests.support import ID, PAY, RUNTIME, Repo
 
 KEY = ("shop/pay.py", 42, "key = new_key(order)")
@@ -113,3 +118,24 @@ def test_show_says_that_the_default_branch_has_withdrawn_a_survey(repo):
     assert (
         "The default branch has withdrawn it" in repo.scout("show", survey).stdout.splitlines()[2]
     )
+
+
+def test_show_needs_no_full_text_search(repo, monkeypatch):
+    repo.add_scout()
+    monkeypatch.setattr(index, "_TABLES", ["VIRTUAL TABLE texts USING missing_module (text)"])
+    brief = show_scout(open_project(repo.path), ID)
+    assert "We cannot tell whether it is replaced or withdrawn." in brief.text
+
+
+def test_a_brief_follows_its_scout_once_and_tells_the_index(repo, monkeypatch):
+    add_scout(repo, KEY, seen=True)
+    repo.scout("list")
+    repo.write("shop/pay.py", PAY.replace("new_key(order)", "new_key(order, salt)"))
+    made, make = [], Checker.__init__
+    monkeypatch.setattr(Checker, "__init__", lambda *given: made.append(make(*given)))
+    brief = show_scout(open_project(repo.path), ID)
+    assert "[edited]" in brief.text
+    assert [judgement.state for judgement, _ in brief.findings] == ["gone"]
+    assert len(made) == 1
+    with closing(sqlite3.connect(index_file(repo))) as database:
+        assert database.execute("SELECT findings_holding FROM states").fetchall() == [(0,)]
