@@ -205,7 +205,9 @@ def _spellings_in(text: str) -> list[str]:
     """Every word that could be a path. Most are none, which only the disk can tell."""
     text = text.replace("\\_", "_").replace("file://", "").replace("\0", " ")
     spellings = re.findall(_QUOTED_WITH_A_SPACE, text)
-    for word in filterfalse(str.isalnum, set(text.split())):
+    # A path has one of these signs before its end, which spares most lines.
+    lines = filter(re.compile(r"[./\\:]\S").search, text.split("\n"))
+    for word in filterfalse(str.isalnum, set(" ".join(lines).split())):
         for run in re.findall(_PATH_CHARACTERS, word):
             path, has_line = re.subn(r":\d$", "", run.replace("\\", "/").rstrip("."))
             looks_like_path = has_line or "." in path or "/" in path

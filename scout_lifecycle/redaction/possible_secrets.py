@@ -1,7 +1,8 @@
 """Pick the words that may be secrets. The caller keeps those that git already has."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
+from itertools import filterfalse
 from urllib.parse import unquote
 
 from scout_lifecycle.redaction import credentials
@@ -28,8 +29,9 @@ _KEY_TOPIC = (
     r"keys?(?![a-z])|tokens?(?![a-z])|auth(?!ors?\b)|pass\b|pin(?<![a-z]pin)"
     r"|salt|pepper|seed|cookie|unlock|crypt"
 )
+_SECRET_TOPIC = re.compile(f"{_PASSWORD_TOPIC}|{_KEY_TOPIC}")
 # Every rule that looks at more than one word needs a topic, or one of these, within a single word.
-_CUE = r"key|pass|token|identified|^-|@|://|[?&].*="
+_CUE = re.compile(r"key|pass|token|identified|^-|@|://|[?&].*=")
 _PASSWORD = r"(?i:pass(?:word|wd|phrase|code)|secret|requirepass|\bpin|(?:api|licen[cs]e) key)"
 # The words that may stand between "password" and its value.
 _LINK = r"(?: (?:is|was|to|of|as|reads|equals|still|now|just|set|currently|simply|remains)\b){0,4}"
@@ -72,23 +74,29 @@ _COMMON_VALUES = (
 )
 
 
-def worth_a_look(texts: Collection[str]) -> list[str]:
+def worth_a_look(texts: Iterable[str]) -> Iterator[str]:
     """The texts that may have a credential or a doubtful word. This is quick, as words repeat."""
-    cues = set(filter(_is_a_cue, set(" ".join(texts).split())))
-    return [text for text in texts if not cues.isdisjoint(text.split())]
+    plain_words: set[str] = set()
+    for text in texts:
+        new_words = set(filterfalse(plain_words.__contains__, text.split()))
+        if any(map(_is_a_cue, new_words)):
+            yield text
+        else:
+            plain_words |= new_words
 
 
 def _is_a_cue(word: str) -> bool:
-    # "Log" and "sign" are topics only before "in".
-    if _is_about_secrets(f"{word} in") or re.search(_CUE, word.lower()):
+    if _SECRET_TOPIC.search(f"{word.lower()} in"):  # "Log" and "sign" count only before "in".
         return True
-    if len(word) < SHORTEST_RANDOM_RUN:  # Most words are this short, and no token is.
+    if _CUE.search(word.lower()):
+        return True
+    if len(word) < SHORTEST_RANDOM_RUN or _is_plain(word):  # No token is this short.
         return False
     return looks_random(word) or any(credentials.spans(word))
 
 
 def _is_about_secrets(text: str) -> bool:
-    return bool(re.search(_PASSWORD_TOPIC, text.lower()) or re.search(_KEY_TOPIC, text.lower()))
+    return _SECRET_TOPIC.search(text.lower()) is not None
 
 
 def in_prose(text: str) -> Iterator[str]:
@@ -109,7 +117,7 @@ def named_as_secrets(text: str) -> Iterator[str]:
     for assignment in credentials.assignments(text):
         if _is_secret(assignment, text):
             yield assignment.value
-    if re.search("pass|secret|pin|key", text.lower()):  # This spares two slow searches.
+    if re.search("pass[wpc]|requirepass|secret|pin|[ie] key", text.lower()):  # The next are slow.
         yield from _stated(text)
     for sentence in filter(_is_about_secrets, re.split(_SENTENCE_END, text)):
         yield from _near_a_secret(sentence)
@@ -231,15 +239,17 @@ def _is_name(value: str) -> bool:
     return bool(is_reference or names_a_secret or re.fullmatch(_COMMON_VALUES, value))
 
 
-def _words(text: str, shortest_plain: int = 20) -> Iterator[str]:
+def _words(text: str, shortest_noise: int = 20) -> Iterator[str]:
     for run in re.findall(_WORD, text):
-        # Most words are lower-case after their first letter, and are passed over quickly.
-        if len(run) < shortest_plain and run.rstrip(".:?").isalpha() and run[1:].islower():
-            continue
-        if is_path(run.rstrip(".:?!")):
+        if _is_plain(run, shortest_noise) or is_path(run.rstrip(".:?!")):
             continue
         parts = re.split(r"[/?&=#:@]", run) if "://" in run else re.split(_WORD_PARTS, run)
         yield from (part.strip(".?*") for part in parts if len(part) >= 6)
+
+
+def _is_plain(word: str, shortest_noise: int = 20) -> bool:
+    """Most words are lower-case after their first letter, and are passed over quickly."""
+    return len(word) < shortest_noise and word.rstrip(".,:?").isalpha() and word[1:].islower()
 
 
 def _is_random(word: str) -> bool:
@@ -249,14 +259,13 @@ def _is_random(word: str) -> bool:
 
 
 def _near_a_secret(sentence: str) -> Iterator[str]:
-    is_about_passwords = re.search(_PASSWORD_TOPIC, sentence.lower())
-    for word in _words(sentence, shortest_plain=12):
+    for word in _words(sentence, shortest_noise=12):
         if is_id(word):
             if _is_key_shaped_like_an_id(word, sentence):
                 yield word
         elif looks_like_password(word) and not is_never_secret(word):
-            could_be_name = re.fullmatch(_NUMBERED_NAME, word)
-            if is_about_passwords or not could_be_name or f" is {word}" in sentence:
+            could_be_name = re.fullmatch(_NUMBERED_NAME, word) and f" is {word}" not in sentence
+            if not could_be_name or re.search(_PASSWORD_TOPIC, sentence.lower()):
                 yield word
 
 

@@ -331,7 +331,7 @@ MORE_PIECES = ["log", "identified", " in ", " by ", "mot de passe", "?sig=", "ap
 @settings(max_examples=500)
 @given(st.lists(st.sampled_from([*PIECES, *MORE_PIECES]), max_size=6).map("".join))
 def test_the_quick_test_for_plain_text_hides_nothing_from_the_rules(text):
-    if not possible_secrets.worth_a_look([text]):
+    if not any(possible_secrets.worth_a_look([text])):
         assert [*credentials.spans(text), *possible_secrets.in_prose(text)] == []
 
 
