@@ -22,8 +22,10 @@ from scout_lifecycle.features.messages import closing_commits, unrecorded_closes
 from scout_lifecycle.helpers.wording import scout_command
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import REGISTRY, SETTINGS_SCHEMAS, inspect_project
+from scout_lifecycle.store.archive import Archive
 from scout_lifecycle.store.model import Scout
-from scout_lifecycle.store.scouts import Archive, Store, StoredReport, open_stores
+from scout_lifecycle.store.reports import StoredReport
+from scout_lifecycle.store.scouts import Store, open_stores
 from scout_lifecycle.store.surveys import StoredSurvey
 from scout_lifecycle.vcs import checkouts, history
 from scout_lifecycle.vcs.snapshot import Snapshot
@@ -75,13 +77,17 @@ def _compare(projects: list[TrackedProject], base: str, audited: Audit) -> None:
 
     unsafe_paths = {problem.path for problem in problems if problem.code == "credential_added"}
     for project in projects:
-        valid = [scout for scout in project.scouts if not scout.problems]
-        added = [s for s in valid if s.id not in old_ids and s.path not in unsafe_paths]
-        _note_added(project.store, added, audited)
-        unused = project.archive.retired | {scout.replaces for scout in valid}
-        in_use = {s.id: s for s in valid if s.id in old_ids and s.id not in unused}
+        added, in_use = _new_and_in_use(project, old_ids)
+        _note_added(project.store, [s for s in added if s.path not in unsafe_paths], audited)
         _note_broken(project.store, in_use, base, audited)
         _note_stale(project.store, in_use, base, audited)
+
+
+def _new_and_in_use(project: TrackedProject, old_ids: set[str]) -> tuple[list[Scout], list[Scout]]:
+    valid = [scout for scout in project.scouts if not scout.problems]
+    still_used = old_ids - project.archive.retired - {scout.replaces for scout in valid}
+    in_use = {scout.id: scout for scout in valid if scout.id in still_used}
+    return [scout for scout in valid if scout.id not in old_ids], list(in_use.values())
 
 
 def _archives_at(store: Store, commit: str) -> Iterator[Archive]:
@@ -107,16 +113,16 @@ def _note_added(store: Store, scouts: Sequence[Scout], audited: Audit) -> None:
     audited.added.extend((report, findings[report.id]) for report in reports.values())
 
 
-def _note_broken(store: Store, scouts: dict[str, Scout], base: str, audited: Audit) -> None:
-    reports = {i: scout for i, scout in scouts.items() if isinstance(scout, StoredReport)}
+def _note_broken(store: Store, scouts: list[Scout], base: str, audited: Audit) -> None:
+    reports = {scout.id: scout for scout in scouts if isinstance(scout, StoredReport)}
     for broken in broken_since(store.project, store.git, base, reports.values()):
         audited.broken.append((reports[broken.judgement.claim.id], broken))
         audited.problems.append(broken.notice(store.project))
 
 
-def _note_stale(store: Store, scouts: dict[str, Scout], base: str, audited: Audit) -> None:
+def _note_stale(store: Store, scouts: list[Scout], base: str, audited: Audit) -> None:
     then, now = Revision(store.root, store.git, base), Revision(store.root, store.git, "")
-    touched = [scout for scout in scouts.values() if _is_touched(scout, then, now)]
+    touched = [scout for scout in scouts if _is_touched(scout, then, now)]
     stale_now = _stale_in(now, touched)
     stale_then = _stale_in(then, stale_now)
     for scout in stale_now:

@@ -1,7 +1,7 @@
 """Choose the commit with which `scout ci` compares: the one given, or the CI service's."""
 
 import os
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from scout_lifecycle.helpers.files import read_record
 from scout_lifecycle.helpers.wording import command
@@ -46,26 +46,26 @@ def find_base(git: Git, given: str | None) -> Base:
         return Base(_fork_point(git, given), f"where HEAD left {given}")
     if build is None:
         return Base(None, "")
-    return Base(*_base_of_build(git, build))
+    return _base_of_build(git, build)
 
 
-def _base_of_build(git: Git, build: _Build) -> tuple[str | None, str]:
+def _base_of_build(git: Git, build: _Build) -> Base:
     if build.target:
-        return _fork_point(git, build.target), f"the base of the {build.target_name}"
+        return Base(_fork_point(git, build.target), f"the base of the {build.target_name}")
     branch = build.default_branch
     if not branch:
-        return None, "the CI service names no default branch"
+        return Base(None, "the CI service names no default branch")
     if build.ref != f"refs/heads/{branch}":
         revision = f"origin/{branch}"
         if git.commit_id(revision) and _is_unrelated(git, revision):
-            return None, f"HEAD shares no history with {branch}"
-        return _fork_point(git, revision), f"where HEAD left {branch}, the default branch"
+            return Base(None, f"HEAD shares no history with {branch}")
+        return Base(_fork_point(git, revision), f"where HEAD left {branch}, the default branch")
     if not build.old_tip:
-        return None, f"this run has no earlier tip of {branch}"
+        return Base(None, f"this run has no earlier tip of {branch}")
     is_lost = build.is_forced and git.commit_id(build.old_tip) is None
     if is_lost or _is_unrelated(git, build.old_tip):
-        return None, f"a force-push has replaced the old tip of {branch}"
-    return _fork_point(git, build.old_tip), f"the tip of {branch} before this push"
+        return Base(None, f"a force-push has replaced the old tip of {branch}")
+    return Base(_fork_point(git, build.old_tip), f"the tip of {branch} before this push")
 
 
 def _is_unrelated(git: Git, revision: str) -> bool:
@@ -106,12 +106,15 @@ def _github_build(git: Git) -> _Build | None:
     if group := event.get("merge_group"):
         return build._replace(target=group["base_sha"], target_name="merge group")
     if request := event.get("pull_request"):
-        # GitHub checks out a trial merge, whose base may be newer than the one in the event.
-        head = (request.get("head") or {}).get("sha")
-        is_trial_merge = head and git.commit_id("HEAD^2") == head
-        target = "HEAD^1" if is_trial_merge else request["base"]["sha"]
-        return build._replace(target=target, target_name="pull request")
+        return build._replace(target=_base_of_request(git, request), target_name="pull request")
     return build
+
+
+def _base_of_request(git: Git, request: dict[str, Any]) -> str:
+    """GitHub checks out a trial merge, whose base may be newer than the one in the event."""
+    head = (request.get("head") or {}).get("sha")
+    is_trial_merge = head and git.commit_id("HEAD^2") == head
+    return "HEAD^1" if is_trial_merge else str(request["base"]["sha"])
 
 
 def _gitlab_build() -> _Build | None:

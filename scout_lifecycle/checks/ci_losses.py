@@ -12,7 +12,8 @@ from scout_lifecycle.evidence.records import is_record
 from scout_lifecycle.helpers.wording import command, scout_command
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import REGISTRY, SURVEYS
-from scout_lifecycle.store.scouts import Archive, StoredReport, record_name
+from scout_lifecycle.store.archive import Archive
+from scout_lifecycle.store.reports import StoredReport, record_name
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.snapshot import Snapshot
 
@@ -22,39 +23,38 @@ def losses(before: Archive, projects: Sequence[TrackedProject]) -> Iterator[Prob
     in_place = [project for project in projects if project.store.root == before.project.root]
     # A project that is gone from its folder may have moved to any other.
     successors = in_place if in_place and in_place[0].archive.entries else projects
-    now = {scout.id: scout for project in successors for scout in project.reports}
-    retracted = {scout_id for project in successors for scout_id in project.archive.retracted}
-
-    sealed = closed_features(before.snapshot)
-    if in_place and in_place[0].store.index.entries([REGISTRY]):
-        sealed &= _still_closed(before, in_place, now)
-    elif _has_a_revert_since(before.snapshot):  # Merely to delete the registry reopens nothing.
-        sealed &= _still_closed(before, projects, now)
-
-    must_stay = [s for s in before.scouts if s.archive_slug in sealed and s.id not in retracted]
-    for old in before.load(_differing(before, must_stay, successors), with_records=True):
-        yield from _changes(before, old, now.get(old.id))
-    if not any(project.unreadable for project in successors):
-        excused = {*before.survey_names, *now, *retracted}
-        yield from _lost_bullets(before, successors, sealed, excused)
-
-
-def _still_closed(
-    before: Archive, projects: Sequence[TrackedProject], now: dict[str, StoredReport]
-) -> set[str | None]:
-    """A feature that was renamed is known by its reports."""
-    closed = {slug for project in projects for slug in project.closed}
-    moved = [old for old in before.scouts if old.id in now and now[old.id].archive_slug in closed]
-    return {*closed, *(old.archive_slug for old in moved)}
-
-
-def _differing(
-    before: Archive, scouts: list[StoredReport], successors: Sequence[TrackedProject]
-) -> list[StoredReport]:
-    oids_now: dict[str, list[str]] = {}
+    now, oids_now, retracted = {}, {}, set()
     for project in successors:
-        oids_now |= {scout.id: _oids(project.archive, scout) for scout in project.reports}
-    return [old for old in scouts if _oids(before, old) != oids_now.get(old.id)]
+        retracted |= project.archive.retracted
+        for scout in project.reports:
+            now[scout.id], oids_now[scout.id] = scout, _oids(project.archive, scout)
+
+    sealed = _sealed(before, in_place, projects, now)
+    must_stay = [s for s in before.scouts if s.archive_slug in sealed and s.id not in retracted]
+    differing = [old for old in must_stay if _oids(before, old) != oids_now.get(old.id)]
+    for old in before.load(differing, with_records=True):
+        yield from _changes(before, old, now.get(old.id))
+    yield from _lost_bullets(before, successors, sealed, {*before.survey_names, *now, *retracted})
+
+
+def _sealed(
+    before: Archive,
+    in_place: Sequence[TrackedProject],
+    projects: Sequence[TrackedProject],
+    now: dict[str, StoredReport],
+) -> set[str]:
+    """The features that were closed at the base and are not reopened, as by a revert."""
+    closed_before = closed_features(before.snapshot)
+    if in_place and in_place[0].store.index.entries([REGISTRY]):
+        closed_now = in_place[0].closed
+    elif _has_a_revert_since(before.snapshot):
+        closed_now = {slug for project in projects for slug in project.closed}
+    else:  # To delete the registry reopens nothing, or a whole archive could vanish unseen.
+        return closed_before
+    # A feature that was renamed is known by its reports.
+    ids = {scout_id for scout_id, scout in now.items() if scout.archive_slug in closed_now}
+    renamed = {old.archive_slug for old in before.scouts if old.id in ids}
+    return closed_before & (closed_now | renamed)
 
 
 def _changes(before: Archive, old: StoredReport, new: StoredReport | None) -> Iterator[Problem]:
@@ -93,6 +93,8 @@ def _lost_bullets(
     """The lost bullets that no report stands behind, such as those of AIOSON's own scouts."""
     changed = {n: e for n, e in before.dossiers.items() if before.project.dossier_slug(n) in sealed}
     for project in successors:
+        if project.unreadable:
+            return
         kept = {entry.oid for entry in project.archive.dossiers.values()}
         changed = {name: entry for name, entry in changed.items() if entry.oid not in kept}
         excused.update(bullet.id for bullet in chain.from_iterable(project.bullets.values()))

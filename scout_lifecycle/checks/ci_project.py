@@ -11,9 +11,11 @@ from scout_lifecycle.helpers.wording import command, scout_command
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import REGISTRY, RUNTIME, retraction
 from scout_lifecycle.reports.check import is_report_name
+from scout_lifecycle.store.archive import Archive, check_entries
 from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.registry import Registry
-from scout_lifecycle.store.scouts import Archive, Store, StoredReport, check_entries, record_name
+from scout_lifecycle.store.reports import StoredReport, record_name
+from scout_lifecycle.store.scouts import Store
 from scout_lifecycle.store.surveys import StoredSurvey
 from scout_lifecycle.surveys.file import id_in
 from scout_lifecycle.vcs.snapshot import Snapshot

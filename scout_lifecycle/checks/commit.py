@@ -15,19 +15,14 @@ from scout_lifecycle.helpers import clock
 from scout_lifecycle.helpers.wording import count, scout_command
 from scout_lifecycle.problems import Problem, as_warnings
 from scout_lifecycle.project import REGISTRY, SURVEYS
+from scout_lifecycle.store.archive import Archive, check_entries, report_names_among
+from scout_lifecycle.store.drafts import draft_notices
 from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.registry import STATUSES
-from scout_lifecycle.store.scouts import (
-    Archive,
-    Store,
-    StoredReport,
-    check_entries,
-    draft_notices,
-    report_names_among,
-)
+from scout_lifecycle.store.reports import StoredReport
+from scout_lifecycle.store.scouts import Store
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.history import Commit
-from scout_lifecycle.vcs.listing import Entry
 
 
 def check_commit(store: Store, staged: Iterable[str]) -> tuple[int, list[Problem]]:
@@ -40,32 +35,38 @@ def check_commit(store: Store, staged: Iterable[str]) -> tuple[int, list[Problem
     found = []
     for report in check_entries(store.project, store.index, reports):
         found += report.problems
-    surveys = store.index.entries(name for name in names if name.startswith(SURVEYS))
-    asked = set()
-    if surveys:
-        from scout_lifecycle.checks.surveys import check_surveys, survey_files
-
-        neighbours = list(survey_files(store.index))
-        asked = {str(store.root / name) for name in surveys} & {each.path for each in neighbours}
-        found += check_surveys(neighbours, asked)
+    surveys, survey_problems = _check_surveys(store, names)
+    found += survey_problems
 
     problems = [*store.settings_problems]
     # What a merge brings in is a teammate's to put right, and `scout ci` tells them so.
-    inherited = _inherited_paths(store, reports | surveys) if found else set()
+    inherited = _inherited_paths(store, [*reports, *surveys]) if found else set()
     for problem in found:
         problems += as_warnings([problem]) if problem.path in inherited else [problem]
     runtime = [report for report in store.runtime if report.ran_here]
     for stored in runtime:
         problems += stored.problems
-    return len(reports) + len(asked) + len(runtime), [*problems, *draft_notices(store.drafts())]
+    return len(reports) + len(surveys) + len(runtime), [*problems, *draft_notices(store.drafts())]
 
 
-def _inherited_paths(store: Store, entries: dict[str, Entry]) -> set[str]:
-    paths = set()
+def _check_surveys(store: Store, names: Sequence[str]) -> tuple[list[str], list[Problem]]:
+    """Those of the staged files that are surveys, and their problems."""
+    staged = {str(store.root / name): name for name in names if name.startswith(SURVEYS)}
+    if not staged:
+        return [], []
+
+    from scout_lifecycle.checks.surveys import check_surveys, survey_files
+
+    neighbours = list(survey_files(store.index))
+    surveys = [staged[survey.path] for survey in neighbours if survey.path in staged]
+    return surveys, check_surveys(neighbours, staged)
+
+
+def _inherited_paths(store: Store, names: Sequence[str]) -> set[str]:
+    staged, paths = store.index.oids(names), set()
     for commit in history.parent_commits(store.git):
-        for name, oid in store.index.at(commit).oids(list(entries)).items():
-            if oid == entries[name].oid:
-                paths.add(str(store.root / name))
+        for name, _ in staged.items() & store.index.at(commit).oids(names).items():
+            paths.add(str(store.root / name))
     return paths
 
 

@@ -20,7 +20,8 @@ from scout_lifecycle.project import Project
 from scout_lifecycle.scouting.attach_discard import prune_scouts
 from scout_lifecycle.setup.status import setup_problems
 from scout_lifecycle.spikes.spike import prune_spikes, spike_advisories
-from scout_lifecycle.store.scouts import Store, draft_notices, open_stores, usable_stores
+from scout_lifecycle.store.drafts import draft_notices
+from scout_lifecycle.store.scouts import Store, open_stores, usable_stores
 from scout_lifecycle.vcs import checkouts
 
 
@@ -133,7 +134,7 @@ def _take_back(store: Store, *, dry_run: bool) -> list[str]:
 
 def _runtime_not_ignored(store: Store) -> Iterator[Problem]:
     probe = f"{store.index.prefix}{store.project.settings.scout_dir}/.state.json"
-    if store.local_folder.ids() and not store.git.ignored([probe]):
+    if store.folders.own.ids() and not store.git.ignored([probe]):
         what = "is not ignored by git, so a commit that skips the hooks could take scouts whole"
         remedy = f"run {scout_command('init')}"
         yield Problem("runtime_not_ignored", str(store.project.scout_dir), what, remedy)

@@ -4,7 +4,7 @@ A scout that is stale on one branch may serve another. So it must be stale both 
 branch and in every work tree.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -33,8 +33,7 @@ def outdated_scouts(store: Store) -> list[Outdated]:
     """A retired scout is dealt with, and a local one that waits for its close is promised."""
     replaced_by = _replacements(store)
     suspects = _listed_as_stale(store) | replaced_by.keys() | set(replaced_by.values())
-    scouts = [store.get(scout_id) for scout_id in store.ids if scout_id in suspects]
-    scouts = [scout for scout in scouts if not scout.problems]
+    scouts = _valid_among(store, suspects)
     stale = {scout.id for scout in _stale_everywhere(store, scouts)}
     outdated = []
     for scout in scouts:
@@ -81,6 +80,11 @@ def outdated_advisories(store: Store) -> Iterator[Problem]:
             yield Problem("scout_stale", scout.path, what, remedy, "notice")
 
 
+def _valid_among(store: Store, ids: Container[str | None]) -> list[Scout]:
+    scouts = [store.get(scout_id) for scout_id in store.ids if scout_id in ids]
+    return [scout for scout in scouts if not scout.problems]
+
+
 def _listed_as_stale(store: Store) -> set[str]:
     """The index keeps each verdict until its code changes, so most scouts need not be read."""
     try:
@@ -91,14 +95,14 @@ def _listed_as_stale(store: Store) -> set[str]:
 
 def _replacements(store: Store) -> dict[str, str]:
     """The id of each scout that another replaces, with that one's id."""
-    ids, pairs = set(store.ids), []
     # Only a survey or a local report can replace a scout.
-    for new in map(store.get, sorted(ids & {*store.surveys.copies, *store.valid_runtime})):
-        if new.problems or new.replaces is None or new.replaces not in ids:
-            continue
-        old = store.get(new.replaces)
+    successors = _valid_among(store, {*store.surveys.copies, *store.valid_runtime})
+    replaced = {old.id: old for old in _valid_among(store, {new.replaces for new in successors})}
+    pairs = []
+    for new in successors:
+        old = replaced.get(new.replaces or "")
         # The team would lose a shared scout, and not have a local one that replaces it.
-        if not old.problems and (new.shared or not old.shared):
+        if old and (new.shared or not old.shared):
             pairs.append((old, new))
     out_of_use = set_aside(store, among=set(chain.from_iterable(pairs)))
     return {old.id: new.id for old, new in pairs if out_of_use.get(old.id) == "replaced"}

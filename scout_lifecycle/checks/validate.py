@@ -28,7 +28,7 @@ from scout_lifecycle.reports.check import (
     scout_folder_on_disk,
 )
 from scout_lifecycle.schemas.check import unreadable
-from scout_lifecycle.store.drafts import draft_ids
+from scout_lifecycle.store.drafts import draft_ids, draft_notices
 
 if TYPE_CHECKING:
     from scout_lifecycle.reports.repair import Draft
@@ -149,8 +149,6 @@ class _Selection:
         elif name.endswith(".json") or not os.path.isdir(path):
             place, drafts = self.folder(folder)
             if name in drafts:
-                from scout_lifecycle.store.scouts import draft_notices
-
                 self.problems += draft_notices([path])
             elif not (place and name.startswith(".")):  # The cap state is no report.
                 self.jobs[path] = place

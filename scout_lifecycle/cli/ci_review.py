@@ -11,7 +11,7 @@ from scout_lifecycle.cli.ci_formats import place_link
 from scout_lifecycle.evidence.findings import Judgement
 from scout_lifecycle.helpers.escape import markdown, printable
 from scout_lifecycle.helpers.wording import count
-from scout_lifecycle.store.scouts import StoredReport
+from scout_lifecycle.store.reports import StoredReport
 from scout_lifecycle.store.surveys import StoredSurvey
 from scout_lifecycle.surveys.inert import inert
 

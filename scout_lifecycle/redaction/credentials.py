@@ -152,9 +152,11 @@ def _is_credential(assignment: Assignment) -> bool:
     # With a separator, or a word such as `secret` in it, it is more likely the name of a secret.
     if re.search(r"(?i)[_./:-]|pass|secret|key", value) and not re.search(r"[!@#$%^]", value):
         return False
-    is_phrase = len(value) >= 16 and value.islower()
-    is_number = len(value) >= 6 and value.isdigit()
-    return looks_like_password(value) or (assignment.is_quoted and (is_phrase or is_number))
+    return looks_like_password(value) or (assignment.is_quoted and _is_phrase_or_number(value))
+
+
+def _is_phrase_or_number(value: str) -> bool:
+    return (len(value) >= 16 and value.islower()) or (len(value) >= 6 and value.isdigit())
 
 
 def _logins(text: str) -> Iterator[Span]:

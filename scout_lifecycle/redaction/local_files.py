@@ -92,7 +92,7 @@ class LocalFiles:
     def _readings_of(self, spelling: str) -> Iterator[list[str]]:
         """The paths that a spelling may stand for, in groups from the likeliest down."""
         here = self._here
-        if spelling.startswith("~/") or os.path.isabs(spelling):
+        if spelling.startswith(("~/", "/")) or os.path.isabs(spelling):
             yield [os.path.expanduser(spelling)]
             return
         yield [here.root + spelling]
@@ -140,9 +140,12 @@ class _WorkTree:
     def is_local(self, name: str) -> bool:
         if name in self.tracked:
             return name in self.hidden or name in self.encrypted
-        if name in self.untracked:
-            return not _is_dependency(name)
-        return not _is_made_by_a_tool(name)
+        if _is_dependency(name):
+            return False
+        if name in self.untracked or not _is_build_output(name):
+            return True
+        # The list of ignored files does not reach into a submodule.
+        return not (name.startswith(self._ignored) or self._git.ignored([name]))
 
     @cached_property
     def tracked(self) -> dict[str, str]:
@@ -163,14 +166,18 @@ class _WorkTree:
         return set(self._git.names(*_UNTRACKED))
 
     @cached_property
+    def _ignored(self) -> tuple[str, ...]:
+        """A folder ends in a slash, and stands for all in it."""
+        return tuple(self._git.names(*_UNTRACKED, "--ignored", "--directory"))
+
+    @cached_property
     def ignored_files(self) -> list[str]:
         """The ignored files, the nearest first. Of huge folders, only a part is listed."""
-        ignored = self._git.names(*_UNTRACKED, "--ignored", "--directory")
-        waiting = deque(sorted(ignored, key=lambda name: name.count("/")))
+        waiting = deque(sorted(self._ignored, key=lambda name: name.count("/")))
         found, opened = [], 0
         while waiting:
             name = waiting.popleft()
-            if _is_made_by_a_tool(name) or ".aioson/" in name:
+            if _is_dependency(name) or _is_build_output(name) or ".aioson/" in name:
                 continue
             if not name.endswith("/"):
                 found.append(name)
@@ -223,7 +230,5 @@ def _is_dependency(path: str) -> bool:
     return in_known_folder or re.search(_DEPENDENCY_PATHS, path) is not None
 
 
-def _is_made_by_a_tool(ignored_name: str) -> bool:
-    folders = ignored_name.split("/")[:-1]
-    is_built = any(re.fullmatch(_BUILD_FOLDERS, folder) for folder in folders)
-    return is_built or _is_dependency(ignored_name)
+def _is_build_output(name: str) -> bool:
+    return any(re.fullmatch(_BUILD_FOLDERS, folder) for folder in name.split("/")[:-1])

@@ -21,8 +21,10 @@ def relative_paths(text: str, roots: Sequence[Path]) -> str:
 
     def relative_through_link(path: re.Match[str]) -> str:
         """The agent may have come to the project through a symbolic link."""
-        link = next((f for f in Path(path[0]).parents if Path(os.path.realpath(f)) in roots), None)
-        return path[0].removeprefix(f"{link}/") if link else path[0]
+        for folder in Path(path[0]).parents:
+            if Path(os.path.realpath(folder)) in roots:
+                return path[0].removeprefix(f"{folder}/")
+        return path[0]
 
     forms = {form for r in roots for form in (str(r), r.as_posix(), quote(r.as_posix()))}
     any_root = "|".join(map(re.escape, sorted(forms, key=len, reverse=True)))

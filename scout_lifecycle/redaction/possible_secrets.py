@@ -101,13 +101,8 @@ def _is_about_secrets(text: str) -> bool:
 
 def in_prose(text: str) -> Iterator[str]:
     """The words that look random, or that the text gives as the value of a secret."""
-    yield from named_as_secrets(text)
     if looks_random(text):
         yield from filter(_is_random, _words(text))
-
-
-def named_as_secrets(text: str) -> Iterator[str]:
-    """The words that may be secrets because of what stands around them."""
     if "@" in text or " -" in text:
         yield from _positional(text)
     if "=" in text:
@@ -223,7 +218,13 @@ def _is_secret(assignment: credentials.Assignment, text: str) -> bool:
     if " " not in value and looks_like_password(value):
         is_label = re.fullmatch(_NUMBERED_NAME, value) or (is_id(value) and len(value) <= 12)
         return assignment.is_sure or not is_label
-    if _is_name(value) or (not assignment.is_quoted and re.fullmatch(r"\w+(?:\.\w+)+", value)):
+    return not _is_name(value) and _is_given_as_secret(assignment, text)
+
+
+def _is_given_as_secret(assignment: credentials.Assignment, text: str) -> bool:
+    """For a value whose looks do not tell."""
+    value = assignment.value
+    if not assignment.is_quoted and re.fullmatch(r"\w+(?:\.\w+)+", value):
         return False
     if not assignment.is_sure:
         return assignment.is_quoted and assignment.name.lower() == "token" and len(value) >= 16

@@ -49,9 +49,14 @@ def privacy_of(project: Project, text: str, files_read: Iterable[str] = ()) -> P
             repeated[file] = set(_repeated_beyond_chance(file, text))
     copied = TextInGit(git, project.root).words_not_in_git(set().union(*repeated.values()))
 
-    sources = [file for file in repeated if file in named or repeated[file] & copied]
-    private = {without_home_folders(file.name) for file in sources if file.is_private}
-    untracked = {file.name for file in sources if not file.is_private}
+    private, untracked = set(), set()
+    for file, pieces in repeated.items():
+        if file not in named and not pieces & copied:
+            continue
+        if file.is_private:
+            private.add(without_home_folders(file.name))
+        else:
+            untracked.add(file.name)
     return Privacy(sorted(private), sorted(untracked), sorted(copied))
 
 

@@ -41,7 +41,7 @@ class _Use(NamedTuple):
 def find_secrets(
     in_git: TextInGit, reports: Sequence[Report], texts: set[str], quotes: set[Quote], clues: Clues
 ) -> tuple[dict[str, list[Span]], Missing]:
-    """Where the texts have secrets, and what git lacks of the quotes.
+    """Where the texts have secrets, and what git lacks of the quotes and perhaps of others.
 
     `reports` are the unredacted ones on this machine. One may quote what another repeats.
     """
@@ -54,33 +54,34 @@ def find_secrets(
 
     homes = list(_homes_of_people(texts))
     uses = homes + _uses_of(doubtful.union(*values.values()), texts)
-    doubtful.update(home.word for home in homes)
     unknown = in_git.words_not_in_git({use.word for use in uses})
 
     # History is searched for another scout's quote only if one of its values would be withheld.
-    asked = [quote for quote in unstaged if quote in quotes or values[quote] & unknown]
-    missing = in_git.not_in_history({quote: unstaged[quote] for quote in asked})
-    for quote, part in missing.items():
-        doubtful.update(value for value in values[quote] if part == quote.text or value in part)
+    asked = {q: part for q, part in unstaged.items() if q in quotes or values[q] & unknown}
+    missing = in_git.not_in_history(asked)
+    doubtful.update(_withheld_values(missing, values), (home.word for home in homes))
+    secret = doubtful & unknown
+    for word, text, span in uses:
+        if word in secret:
+            spans.setdefault(text, []).append(span)
+    return spans, missing
 
-    for use in uses:
-        if use.word in doubtful and use.word in unknown:
-            spans.setdefault(use.text, []).append(use.span)
-    return spans, {quote: part for quote, part in missing.items() if quote in quotes}
+
+def _withheld_values(missing: Missing, values: dict[Quote, set[str]]) -> Iterator[str]:
+    """Of a quote that only adds a comment, the values in its code are no secret."""
+    for quote, part in missing.items():
+        yield from (value for value in values[quote] if part == quote.text or value in part)
 
 
 def _by_their_looks(
     texts: set[str], reports: Sequence[Report]
 ) -> tuple[dict[str, list[Span]], set[str]]:
-    """Where the texts have credentials, and the words that they or the reports make doubtful."""
+    """Where the texts and the reports have credentials, and the words that they make doubtful."""
     # A session's id is random by design, so no part of it is doubtful.
     session_ids = {report["parent_session_id"] for report in reports}
     spans: dict[str, list[Span]] = {}
     words: set[str] = set()
     for text in possible_secrets.worth_a_look(texts.union(*map(prose_of, reports))):
-        if text not in texts:
-            words.update(possible_secrets.named_as_secrets(text))
-            continue
         if found := list(credentials.spans(text)):
             spans[text] = found
         if text not in session_ids:

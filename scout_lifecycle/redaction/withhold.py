@@ -8,6 +8,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,7 +23,8 @@ from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.fields import MARKER, SHORT_MARKER
 from scout_lifecycle.schemas import Schema
 from scout_lifecycle.schemas.explain import Pointer, field_name
-from scout_lifecycle.store.scouts import Store, StoredReport
+from scout_lifecycle.store.reports import StoredReport
+from scout_lifecycle.store.scouts import Store
 from scout_lifecycle.surveys.file import Survey
 from scout_lifecycle.vcs.git import Git
 
@@ -82,41 +84,44 @@ def shareable_surveys(
 
     passages = []
     for survey in surveys:
-        versions = [old for old in earlier if old.id == survey.id]
-        in_history = "\n".join(f"{old.title}\n{old.agent}\n{old.answer}" for old in versions)
         # An invisible character could split a secret, so those go first.
-        texts = without_invisible(survey.title), without_invisible(survey.agent)
-        passages += [Passage(text, in_history) for text in (*texts, inert(survey.answer))]
+        title, agent = without_invisible(survey.title), without_invisible(survey.agent)
+        in_history = _text_of_versions(survey, earlier)
+        passages.append([Passage(t, in_history) for t in (title, agent, inert(survey.answer))])
     redactor = Redactor(store.git, store.root, store.runtime_reports)
-    safe_texts = redactor.passages(passages, _clues_in_records(store, surveys))
+    safe_texts = iter(redactor.passages(list(chain(*passages)), _clues_in_records(store, surveys)))
     safe_anchors = all_shareable([survey.anchors for survey in surveys], store.git, store.root)
+    old_anchors = [old.anchors for old in earlier]
 
     copies = []
-    for number, (survey, anchors) in enumerate(zip(surveys, safe_anchors, strict=True)):
-        its_own = slice(3 * number, 3 * number + 3)
-        title, agent, answer = safe_texts[its_own]
-        lost_text = [title, agent, answer] != [passage.text for passage in passages[its_own]]
-        has_old_anchors = any(old.anchors == survey.anchors for old in earlier)
+    for survey, its_passages, anchors in zip(surveys, passages, safe_anchors, strict=True):
+        title, agent, answer = islice(safe_texts, 3)
+        lost_text = [title, agent, answer] != [passage.text for passage in its_passages]
         copy = survey._replace(
             title=_fitted_to_survey(title, "title"),
             agent=_fitted_to_survey(agent, "agent"),
             answer=inert(answer) if lost_text else answer,  # A marker can make an image or a link.
-            anchors=survey.anchors if has_old_anchors else anchors,
+            anchors=survey.anchors if survey.anchors in old_anchors else anchors,
         )
         copies.append((copy, lost_text))
     return copies
+
+
+def _text_of_versions(survey: Survey, earlier: Sequence[Survey]) -> str:
+    versions = [old for old in earlier if old.id == survey.id]
+    return "\n".join(f"{old.title}\n{old.agent}\n{old.answer}" for old in versions)
 
 
 def _clues_in_records(store: Store, surveys: Sequence[Survey]) -> Clues:
     """A record knows the task, and the files that an answer repeats without naming them."""
     clues = Clues(set(), set(), set())
     ids = {survey.id for survey in surveys}
-    for local in store.surveys.local.values():
-        record = local.record
+    for scout_id, record in store.surveys.records.items():
+        local = store.surveys.local[scout_id]
         # What one survey has copied from a file that git still lacks may come back in any other.
-        if record and record.copied and local.needs_id:
+        if record.copied and local.needs_id:
             clues.words.update(record.copied)
-        if record and local.id in ids:
+        if scout_id in ids:
             clues.texts.add(record.task)
             clues.files.update(record.private, record.untracked)
             # An agent may restate its question. Only a task that was pasted in must go whole.

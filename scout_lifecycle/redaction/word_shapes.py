@@ -67,9 +67,8 @@ def looks_like_password(word: str) -> bool:
         return len(word) >= 12 and word.isascii() and _wordlike_share(word) < 0.5
     word = re.sub(_TECHNICAL, "", word)
     has_sign = re.search(r"[^\W_][!@#$%^&*]+[^\W_]|[^\W_][#$%]|\d[A-Za-z]{0,20}!", word)
-    if has_sign or re.fullmatch(r"[A-Z][a-z]{3,}[-_.]\d{2,}", word):
-        return True
-    return _mixes_letters_and_numbers(word)
+    is_dated_word = re.fullmatch(r"[A-Z][a-z]{3,}[-_.]\d{2,}", word)
+    return any((has_sign, is_dated_word, _mixes_letters_and_numbers(word)))
 
 
 def _mixes_letters_and_numbers(word: str) -> bool:

@@ -8,8 +8,8 @@ from scout_lifecycle.project import open_project
 from scout_lifecycle.redaction.withhold import shareable_surveys
 from scout_lifecycle.store.scouts import Store
 from scout_lifecycle.store.surveys import Record
-from tests.redaction.support import HEX, NOISE, copy_of, survey
-from tests.support import CASES
+from tests.redaction.support import HEX, NOISE, copy_of, redactor, survey
+from tests.support import CASES, report
 
 
 def shared(repo, answer, record=None, **changes):
@@ -130,3 +130,9 @@ def test_ordinary_answers_stay_word_for_word_though_git_has_none_of_their_words(
     for path in sorted((CASES / "answers").glob("*.answer.md")):
         answer = path.read_text(encoding="utf-8").replace("{ROOT}/", "").strip()
         assert in_survey(repo, answer).replace("\\", "") == answer.replace("\\", "")
+
+
+def test_a_file_that_another_scout_of_the_same_close_names(repo):
+    repo.write(".env", "LOGIN=tigerlily\n")
+    reports = [report(id="a", question="What is in .env?"), report(question="Who is tigerlily?")]
+    assert redactor(repo).reports(reports)[1].report["question"] == "Who is [withheld]?"

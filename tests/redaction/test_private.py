@@ -132,3 +132,12 @@ def test_a_submodule_is_judged_by_its_own_files(repo, tmp_path):
     repo.write("lib/.env", "A=1\n")
     assert privacy(repo, "lib/shop/pay.py:42 too.") == PUBLIC
     assert privacy(repo, "lib/.env too.") == (["lib/.env"], [])
+
+
+def test_only_an_ignored_folder_of_a_submodule_is_build_output(repo, tmp_path):
+    Repo.create(tmp_path / "library")
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", tmp_path / "library", "lib")
+    repo.write("lib/out/keys.txt", "A=1\n")
+    assert privacy(repo, "lib/out/keys.txt too.") == (["lib/out/keys.txt"], [])
+    repo.write("lib/.gitignore", "out/\n")
+    assert privacy(repo, "lib/out/keys.txt too.") == PUBLIC

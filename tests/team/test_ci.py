@@ -4,7 +4,7 @@ import pytest
 
 from scout_lifecycle.features.dossier import new_dossier
 from scout_lifecycle.project import retirement, retraction
-from scout_lifecycle.store.scouts import record_name
+from scout_lifecycle.store.reports import record_name
 from tests.support import (
     ARCHIVED,
     BULLET,
