@@ -123,8 +123,8 @@ def _note_broken(store: Store, scouts: list[Scout], base: str, audited: Audit) -
 def _note_stale(store: Store, scouts: list[Scout], base: str, audited: Audit) -> None:
     then, now = Revision(store.root, store.git, base), Revision(store.root, store.git, "")
     touched = [scout for scout in scouts if _is_touched(scout, then, now)]
-    stale_now = _stale_in(now, touched)
-    stale_then = _stale_in(then, stale_now)
+    stale_now = stale_in(now, touched)
+    stale_then = stale_in(then, stale_now)
     for scout in stale_now:
         if scout not in stale_then:
             what = f"this change makes {scout.id} stale, so agents are no longer offered it"
@@ -141,7 +141,7 @@ def _is_touched(scout: Scout, then: Revision, now: Revision) -> bool:
     return False
 
 
-def _stale_in(code: Revision, scouts: Sequence[Scout]) -> list[Scout]:
+def stale_in(code: Revision, scouts: Sequence[Scout]) -> list[Scout]:
     if not scouts:
         return []
     pairs = zip(scouts, standings(scouts[0].project, scouts, code), strict=True)

@@ -30,7 +30,7 @@ def losses(before: Archive, projects: Sequence[TrackedProject]) -> Iterator[Prob
             now[scout.id], oids_now[scout.id] = scout, _oids(project.archive, scout)
 
     sealed = _sealed(before, in_place, projects, now)
-    must_stay = [s for s in before.scouts if s.archive_slug in sealed and s.id not in retracted]
+    must_stay = [scout for scout in before.reports_of(sealed) if scout.id not in retracted]
     differing = [old for old in must_stay if _oids(before, old) != oids_now.get(old.id)]
     for old in before.load(differing, with_records=True):
         yield from _changes(before, old, now.get(old.id))

@@ -128,7 +128,7 @@ def _leftovers(store: Store) -> Iterator[Problem]:
 
 
 def _take_back(store: Store, *, dry_run: bool) -> list[str]:
-    due = still_due(store) | store.registry.closed
+    due = still_due(store)
     return take_back(store, lambda slug: slug not in due, dry_run=dry_run)
 
 

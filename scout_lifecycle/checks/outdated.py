@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from scout_lifecycle.anchors.code import Code, Revision, WorkTree
 from scout_lifecycle.checks.commit import is_past_pruning_age
-from scout_lifecycle.evidence.standing import Standing, standings
+from scout_lifecycle.evidence.standing import standings
 from scout_lifecycle.features.reminder import waits_for_a_close
 from scout_lifecycle.features.removal import Withdrawn, stage_clearing
 from scout_lifecycle.helpers.wording import scout_command
@@ -108,31 +108,28 @@ def _replacements(store: Store) -> dict[str, str]:
     return {old.id: new.id for old, new in pairs if out_of_use.get(old.id) == "replaced"}
 
 
-def _stale_everywhere(store: Store, scouts: Sequence[Scout]) -> list[Scout]:
-    here = WorkTree(store.root, store.git if store.has_git else None)
-    judged = zip(scouts, standings(store.project, scouts, here), strict=True)
-    stale = [scout for scout, standing in judged if standing.is_stale]
-    for code in _other_checkouts(store) if stale else ():
-        judged = zip(stale, standings(store.project, stale, code), strict=True)
-        stale = [scout for scout, standing in judged if _is_stale_too(standing, code, here)]
-    return stale
+def _stale_everywhere(store: Store, scouts: Sequence[Scout]) -> Sequence[Scout]:
+    for code in _checkouts(store):
+        scouts = stale_in(code, scouts)
+        if not scouts:
+            break
+    return scouts
 
 
-def _is_stale_too(standing: Standing, code: Code, here: Code) -> bool:
-    """A report with no anchors can be judged only here, which speaks for any equal files."""
-    if standing.anchors.definitions:
-        return standing.is_stale
-    return all(code.blob_id(name) == here.blob_id(name) for name in standing.anchors.blobs)
+def stale_in(code: Code, scouts: Sequence[Scout]) -> list[Scout]:
+    if not scouts:
+        return []
+    pairs = zip(scouts, standings(scouts[0].project, scouts, code), strict=True)
+    return [scout for scout, standing in pairs if standing.is_stale]
 
 
-def _other_checkouts(store: Store) -> Iterator[Code]:
-    """The project's code on the default branch, and in each other work tree."""
+def _checkouts(store: Store) -> Iterator[Code]:
+    """The project's code here, on the default branch, and in each other work tree."""
+    yield WorkTree(store.root, store.git if store.has_git else None)
     if not store.has_git:
         return
     if branch := checkouts.default_or_main_branch(store.git):
         yield Revision(store.root, store.git, branch)
-    env = store.git.standalone().env
-    for top in checkouts.other_work_trees(store.git):
-        root = top / store.index.prefix
-        if root.is_dir():
-            yield WorkTree(root, Git(top, env))
+    for project, git in store.folders.other_projects:
+        if project.root.is_dir():
+            yield WorkTree(project.root, Git(git.top, store.git.standalone().env))

@@ -6,7 +6,6 @@ from itertools import filterfalse
 from urllib.parse import unquote
 
 from scout_lifecycle.redaction import credentials
-from scout_lifecycle.redaction.spans import WordFinder as WordFinder
 from scout_lifecycle.redaction.word_shapes import (
     SHORTEST_RANDOM_RUN,
     UUID,

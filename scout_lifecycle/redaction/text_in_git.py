@@ -10,7 +10,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from scout_lifecycle.evidence.quotes import FileText, Unreadable, decode
+from scout_lifecycle.evidence.quotes import FileText, decode
 from scout_lifecycle.helpers import files
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.fields import MARKER, SHORT_MARKER, has_marker, name_within, plain_path
@@ -180,7 +180,7 @@ class _Version:
     def _matches(self, text: str, line: int) -> bool:
         if has_marker(text):  # What redaction has left of a quote may be too little to match.
             return True
-        match = self._text.find(text, line) if isinstance(self._text, FileText) else None
+        match = self._text.find(text, line)
         return match is not None and not match.added
 
     @cached_property
@@ -188,7 +188,7 @@ class _Version:
         return self.content.translate(None, _SIGNS)
 
     @cached_property
-    def _text(self) -> FileText | Unreadable:
+    def _text(self) -> FileText:
         return decode(self.content, self.name)
 
 

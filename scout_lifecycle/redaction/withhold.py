@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from scout_lifecycle import schemas
-from scout_lifecycle.evidence.records import records_to_archive
 from scout_lifecycle.helpers.escape import markdown, without_invisible
 from scout_lifecycle.redaction import credentials
 from scout_lifecycle.redaction.prose import Clues, find_secrets, prose_of
@@ -23,7 +22,6 @@ from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.fields import MARKER, SHORT_MARKER
 from scout_lifecycle.schemas import Schema
 from scout_lifecycle.schemas.explain import Pointer, field_name
-from scout_lifecycle.store.reports import StoredReport
 from scout_lifecycle.store.scouts import Store
 from scout_lifecycle.surveys.file import Survey
 from scout_lifecycle.vcs.git import Git
@@ -48,24 +46,6 @@ class Passage(NamedTuple):
     text: str
     in_history: str = ""  # an earlier version in git, whose words are no secret any more
     marker: str = MARKER
-
-
-def shareable_copies(
-    store: Store, scouts: Sequence[StoredReport], may_wait: Callable[[StoredReport], bool]
-) -> list[tuple[StoredReport, Redacted, bytes | None]]:
-    """Each runtime scout with the copy and the evidence record that may enter history.
-
-    One that `may_wait` is left out while a quote of it stands only in an uncommitted edit.
-    """
-    redactor = Redactor(store.git, store.root, store.runtime_reports)
-    copies = redactor.reports([scout.report for scout in scouts])
-    ready = [
-        (scout, copy)
-        for scout, copy in zip(scouts, copies, strict=True)
-        if not (copy.awaits_commit and may_wait(scout))
-    ]
-    records = records_to_archive(store.project, store.git, [(s, copy.report) for s, copy in ready])
-    return [(*pair, record) for pair, record in zip(ready, records, strict=True)]
 
 
 def shareable_surveys(
@@ -272,7 +252,3 @@ def _split_bullet(line: str) -> tuple[str, str, str]:
         return "", line, ""
     end = max(tail.start(), head.end()) if tail else len(line)
     return head[0], line[head.end() : end], line[end:]
-
-
-def pieces_around(text: str, spans: Iterable[Span]) -> list[str]:
-    return with_markers(text, spans, "\0").split("\0")
