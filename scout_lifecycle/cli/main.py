@@ -125,6 +125,10 @@ def _dispatch(words: list[str], as_json: bool) -> int:
         from scout_lifecycle.cli.hook import run_stage
 
         result = run_stage("pre-commit")
+    elif name == "search" and rest and not any(word.startswith("-") for word in rest):
+        from scout_lifecycle.cli.search import search_words
+
+        result = search_words(rest)  # With no flag to read, this is spared argparse too.
     else:
         args = parser_for(_command(name)).read(rest, json=as_json)
         args.command = name  # `summary` prints one more line under AIOSON's spelling.
