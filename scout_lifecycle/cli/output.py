@@ -11,7 +11,7 @@ from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Problem, Refusal, has_errors
 
 # Laying out a table costs about a millisecond a row, so longer ones are better left plain.
-MAX_TABLE_ROWS = 500
+_MAX_TABLE_ROWS = 500
 
 
 class Styled(NamedTuple):
@@ -27,10 +27,6 @@ class Table(NamedTuple):
     headers: Sequence[str]
     rows: Sequence[Sequence[str | Styled]]
     plain: Iterable[str] | None = None
-
-    @property
-    def text(self) -> str:
-        return "\n".join(plain_lines([self]))
 
 
 Line = str | Styled | Table
@@ -72,22 +68,31 @@ def show(lines: Iterable[Line]) -> None:
         lines = list(lines)
         rows = sum(len(line.rows) for line in lines if isinstance(line, Table))
         is_plain = all(isinstance(line, str) for line in lines)
-        if not is_plain and rows <= MAX_TABLE_ROWS:
+        if not is_plain and rows <= _MAX_TABLE_ROWS:
             _draw(lines)
             return
     print_lines(lines)
 
 
 def _draw(lines: Iterable[Line]) -> None:
+    from rich import box, table
     from rich.console import Console
     from rich.text import Text
 
+    def text(cell: str | Styled) -> Text:
+        words, style = Styled(cell) if isinstance(cell, str) else cell
+        return Text(printable(words), style)
+
     console = Console()
     for line in lines:
-        if isinstance(line, Table):
-            draw_table(line.headers, line.rows)
-        else:
-            console.print(Text(*_escaped(line)), soft_wrap=True)
+        if not isinstance(line, Table):
+            console.print(text(line), soft_wrap=True)
+            continue
+        columns = [table.Column(text(header), overflow="fold") for header in line.headers]
+        drawn = table.Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for row in line.rows:
+            drawn.add_row(*map(text, row))
+        console.print(drawn)
 
 
 def print_json(result: Result) -> None:
@@ -127,31 +132,6 @@ def problem_line(problem: Problem) -> str:
     return f"{place}: {level}{problem.message} [{problem.code}]"
 
 
-def draw_table(headers: Sequence[str], rows: Iterable[Sequence[str | Styled]]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for header in headers:
-        table.add_column(Text(printable(header)), overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(*_escaped(cell)) for cell in row))
-    Console().print(table)
-
-
-def draw_lines(lines: Iterable[str | Styled]) -> None:
-    from rich.console import Console
-    from rich.text import Text
-
-    Console().print(Text("\n").join(Text(*_escaped(line)) for line in lines), soft_wrap=True)
-
-
-def freshness(holding: int, findings: int) -> str:
-    return f"{holding} of {findings} hold" if findings else "no findings"
-
-
 def one_line(text: str) -> str:
     return " ".join(text.split())
 
@@ -183,8 +163,3 @@ def _in_columns(table: Table) -> list[str]:
     rows = [list(plain_lines(row)) for row in (table.headers, *table.rows)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-
-
-def _escaped(cell: str | Styled) -> Styled:
-    text, style = Styled(cell) if isinstance(cell, str) else cell
-    return Styled(printable(text), style)

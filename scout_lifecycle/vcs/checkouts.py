@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from scout_lifecycle.helpers import files, roots
-from scout_lifecycle.vcs.git import Git, literal, nul_joined
+from scout_lifecycle.vcs.git import Git, nul_joined
 
 # The temporary folder that holds a spike's worktrees.
 SPIKE_PREFIX = "scout-spike-"
@@ -27,13 +27,6 @@ def nested_roots(git: Git, root: Path, revision: str = "") -> list[Path]:
     folders = sorted({name.partition("/.aioson/")[0] for name in names if "/.aioson/" in name})
     roots = (git.top / folder for folder in folders if ".aioson" not in folder.split("/"))
     return [nested for nested in roots if root in nested.parents]
-
-
-def visible_files(git: Git, folder: Path) -> list[str]:
-    """The paths of the files in a folder that git tracks, or would offer to add."""
-    pathspec = literal(git.name_of(folder))
-    names = git.names("ls-files", "-z", "--cached", "--others", "--exclude-standard", pathspec)
-    return [os.path.normpath(f"{git.top}/{name}") for name in names]
 
 
 def other_work_trees(git: Git) -> list[Path]:

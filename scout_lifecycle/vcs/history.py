@@ -8,15 +8,13 @@ count, and their names are relative to it.
 import math
 import os
 import re
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from scout_lifecycle.helpers import files
 from scout_lifecycle.problems import Refusal
-from scout_lifecycle.vcs import listing
 from scout_lifecycle.vcs.git import Git, line_joined, literal
 from scout_lifecycle.vcs.listing import NOT_OURS as NOT_OURS
 
@@ -113,23 +111,6 @@ def later_changes_to(git: Git, commit: str, name: str) -> list[str]:
     return git.text("rev-list", *options, "--", literal(name)).split()
 
 
-def commits_that_changed(git: Git, folder: str, names: Collection[str]) -> dict[str, list[str]]:
-    """For each file, the commits of HEAD and the remote-tracking branches that changed it."""
-    if not names:
-        return {}
-    paths = [literal(folder + name) for name in names if "\n" not in name]
-    ancestry = ("--full-history", "--remotes", "--ignore-missing", "HEAD", "--stdin")
-    oids = git.run("rev-list", *ancestry, stdin=line_joined(["--", *paths]))
-    options = ("--stdin", "--root", "-r", "-m", "-z", "--name-only", f"--relative={folder}")
-    changes, commits, commit = defaultdict(list), set(oids.decode().split()), ""
-    for record in git.names("diff-tree", *options, stdin=oids):
-        if record in commits:
-            commit = record
-        elif record in names:
-            changes[record].append(commit)
-    return changes
-
-
 def changed_files(git: Git, folder: str, commit: str) -> set[str]:
     """The files of a commit that may be different in the work tree, or missing from it."""
     options = ("-z", "--name-only", "--diff-filter=a", f"--relative={folder}")
@@ -167,13 +148,6 @@ def renames_since(git: Git, folder: str, commit: str) -> list[Rename]:
         # If git cannot add some file, a rename to it is missed, and its findings count as gone.
         private.succeeds("-c", "core.splitIndex=false", "add", "--intent-to-add", ".")
         return _parse_renames(private.names(*arguments), {})
-
-
-def searchable_files(git: Git, folder: str, words: Collection[str] | None) -> list[str]:
-    """The files that are neither ours nor ignored; given words, only those that have one."""
-    if words:
-        return listing.files_with(git, words, folder, NOT_OURS)
-    return listing.visible_files(git, folder, NOT_OURS)
 
 
 def _rev_list(git: Git, *arguments: str) -> str:

@@ -3,26 +3,15 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from scout_lifecycle.helpers import files
 from scout_lifecycle.vcs import listing
 from scout_lifecycle.vcs.git import Git, literal
-from scout_lifecycle.vcs.listing import LINK_MODE as LINK_MODE
-from scout_lifecycle.vcs.listing import Entry as Entry
+from scout_lifecycle.vcs.listing import Entry
 
 _PLAIN_NAMES = ("--name-status", "--no-renames", "--no-relative", "--ignore-submodules", "-z")
 STAGED_CHANGES = ("diff", "--cached", *_PLAIN_NAMES, "--")
 _MOST_PATHSPECS = 20  # With more names, listing their whole folders is quicker.
-
-
-class Change(NamedTuple):
-    """One copy of a file, before and after an edit. None means that there is no such copy."""
-
-    name: str
-    before: bytes | None
-    after: bytes | None = None
-    entry: Entry | None = None  # the index entry before the edit, for a copy in an index
 
 
 class Snapshot:
