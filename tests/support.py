@@ -239,7 +239,6 @@ class Repo:
     def snapshot(self):
         """Every file of the work tree, ignored ones too, with its bytes."""
         paths = (p for p in self.path.rglob("*") if p.is_file() and ".git" not in p.parts)
-        paths = (
-            p for p in paths if p.name != ".scout-folder-id"
-        )  # any hook marks the runtime folder
+        # Any hook may note which reports have a safe copy.
+        paths = (p for p in paths if p.name not in (".scout-folder-id", ".scout-copied"))
         return {p.relative_to(self.path).as_posix(): p.read_bytes() for p in paths}
