@@ -32,7 +32,9 @@ if TYPE_CHECKING:
 
 # An agent gets a list when it starts, and a hint at a later prompt or a file read.
 # With what the hook adds to a task, the lists must stay within 8,000 and 2,500 characters.
-_EXPLORERS_CHARACTERS, _LIST_CHARACTERS, _HINT_CHARACTERS = 7850, 2490, 500
+_EXPLORERS_CHARACTERS = 7850
+_LIST_CHARACTERS = 2490
+_HINT_CHARACTERS = 500
 _MOST_IN_A_HINT = 3
 _MOST_IN_A_LIST = 400  # No more lines than this can fit.
 _MOST_TRIED = 10
@@ -101,8 +103,11 @@ def same_listener(folder: str, old: str, new: str) -> None:
 
 def _hint(root: str, listener: str, opening: str, titles: Titles, known: set[str]) -> str | None:
     """An offer of the best few titles that are new to the listener."""
-    new = [(scout_id, line) for scout_id, line in titles.items() if scout_id not in known]
-    chosen = _that_fit(dict(new[:_MOST_IN_A_HINT]), opening, _HINT_CHARACTERS)
+    new: Titles = {}
+    for scout_id, line in titles.items():
+        if scout_id not in known and len(new) < _MOST_IN_A_HINT:
+            new[scout_id] = line
+    chosen = _that_fit(new, opening, _HINT_CHARACTERS)
     if chosen:  # Another hook may have given some of them a moment ago.
         known = hook_log.note_offered(root, listener, chosen)
     lines = [line for scout_id, line in chosen.items() if scout_id not in known]
@@ -146,7 +151,8 @@ def _list(request: str, opening: str, room: int, index: Index) -> Titles:
 
     best = Matcher(index, keywords(request)).best(IS_OFFERED, _MOST_IN_A_LIST)
     query = f"SELECT scout FROM states WHERE {IS_OFFERED} ORDER BY seconds DESC, scout DESC LIMIT ?"
-    titles = _titles(index, [*best, *index.column(query, _MOST_IN_A_LIST - len(best))])
+    newest = index.column(query, _MOST_IN_A_LIST - len(best))
+    titles = _titles(index, [*best, *newest])
     if _that_fit(titles, opening, room) == titles:
         return titles
     return _that_fit(_with_short_ids(index, titles), opening, room)
@@ -172,7 +178,8 @@ def _close_to(request: str, most: int, index: Index) -> Titles:
     from scout_lifecycle.reading.words import keywords
 
     matcher = Matcher(index, keywords(request))
-    return _titles(index, matcher.close_among(list(matcher.best(IS_OFFERED, most))))
+    best = matcher.best(IS_OFFERED, most)
+    return _titles(index, matcher.close_among(list(best)))
 
 
 def _resting_on(files: list[str], most: int, index: Index) -> Titles:

@@ -131,14 +131,15 @@ def search_scouts(project: Project, text: str, limit: int = 20) -> SearchResult:
 
 def related(project: Project, question: str, files: Sequence[str]) -> list[ListedScout]:
     """Up to three scouts that share one of the files, or seem to be about the question."""
-    names = {storable(relative_name(project.root, os.path.join(project.root, f))) for f in files}
+    paths = {os.path.join(project.root, file) for file in files}
 
     def closest(index: Index) -> list[ListedScout]:
         matcher = Matcher(index, words.keywords(question))
         matches = matcher.best(IS_IN_USE)
         close = matcher.close_among(list(matches)[:_MOST_TRIED])
         shared_files: Counter[int] = Counter()
-        for name in names:
+        for path in paths:
+            name = storable(relative_name(project.root, path))
             shared_files.update(index.column("SELECT scout FROM looked_at WHERE file = ?", name))
         candidates = sql_list({*close, *shared_files})
         query = f"SELECT scout FROM states WHERE scout IN {candidates} AND {IS_IN_USE}"

@@ -35,8 +35,8 @@ class Judged(NamedTuple):
     standing: "Standing"
 
 
-def refresh_verdicts(project: Project, ids: Collection[str] | None = None) -> None:
-    """Refresh the verdicts on which the agent hook relies, of these scouts or of all.
+def refresh_verdicts(project: Project, ids: Collection[str]) -> None:
+    """Refresh the verdicts on which the agent hook relies, of the scouts with these ids.
 
     This is for a command that has other work, so it makes no index.
     """
@@ -45,7 +45,7 @@ def refresh_verdicts(project: Project, ids: Collection[str] | None = None) -> No
     def work(index: Index) -> None:
         update(index)
         query = f"SELECT scout, id FROM states JOIN entries USING (scout) WHERE {IS_IN_USE}"
-        refresh(index, [number for number, i in index.rows(query) if ids is None or i in ids])
+        refresh(index, [number for number, scout_id in index.rows(query) if scout_id in ids])
 
     with suppress(IndexUnavailableError):
         if os.path.exists(index_path(str(project.root))):

@@ -240,14 +240,14 @@ def test_a_verdict_is_refreshed_by_a_command_or_a_change_of_gits_index(shop):
 def test_a_command_with_other_work_refreshes_verdicts_and_makes_no_index(shop):
     first, second = add_survey(shop), add_survey(shop, "A second look")
     project = open_project(shop.path)
-    refresh_verdicts(project)
+    refresh_verdicts(project, [first, second])
     assert not index_file(shop).exists()
     for _ in range(2):  # The index does not trust the times of files that have only just changed.
         listed(shop)
     shop.write("shop/cart.py", REWRITTEN_CART)
     refresh_verdicts(project, [first])
     assert listed(shop) == [second]
-    refresh_verdicts(project)
+    refresh_verdicts(project, [first, second])
     assert listed(shop) == []
 
 
