@@ -8,9 +8,8 @@ from scout_lifecycle import schemas
 from scout_lifecycle.helpers import clock
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.reports.fields import IDENTITY
-from scout_lifecycle.schemas import Schema
+from scout_lifecycle.schemas import Pointer, Schema, field_name
 from scout_lifecycle.schemas.check import parse_json, with_violations
-from scout_lifecycle.schemas.explain import Pointer, field_name
 
 _LINES = r"\s*(?P<first>[0-9]{1,9})(?:\s*[-–]\s*(?P<last>[0-9]{1,9}))?\s*"
 

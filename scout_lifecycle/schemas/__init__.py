@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any
 
 Schema = dict[str, Any]
+Pointer = tuple[str | int, ...]  # the keys and positions that lead to a value
 
 REPORT = "report"
 SURVEY = "survey"
@@ -45,6 +46,12 @@ def allows(field: str, value: object, schema: str = REPORT) -> bool:
         and node["minLength"] <= len(value) <= node["maxLength"]
         and ("pattern" not in node or re.fullmatch(node["pattern"], value) is not None)
     )
+
+
+def field_name(pointer: Pointer) -> str:
+    """`("findings", 0, "line")` reads `findings[0].line`."""
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step[:80]}" for step in pointer)
+    return "".join(steps).removeprefix(".")
 
 
 def field_in_words(field: str) -> str:

@@ -78,7 +78,7 @@ def details(problems: Iterable[Problem]) -> list[dict[str, str]]:
     ]
 
 
-def at_field(problem: Problem, content: bytes, pointer: tuple[str | int, ...] = ()) -> Problem:
+def at_field(problem: Problem, content: bytes, pointer: schemas.Pointer = ()) -> Problem:
     """Point a problem at a value of a document that parses: by default, its top-level field."""
     from scout_lifecycle.schemas.explain import parse
 

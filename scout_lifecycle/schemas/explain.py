@@ -12,8 +12,9 @@ from scout_lifecycle import schemas
 from scout_lifecycle.helpers import files
 from scout_lifecycle.helpers.wording import count, nearest
 from scout_lifecycle.problems import Problem
+from scout_lifecycle.schemas import Pointer as Pointer
+from scout_lifecycle.schemas import field_name as field_name
 
-Pointer = tuple[str | int, ...]
 _Reason = tuple[Pointer, str, str]  # where, what is wrong, and the remedy
 
 _MAX_PROBLEMS = 1000  # the most fields of one file that we explain
@@ -35,12 +36,6 @@ _REPORT_KEY = re.compile(
 )
 _THINKING = re.compile(r"\s*<(think|thinking|thought|reasoning)>.*?</\1>", re.DOTALL)
 _CONFLICT_MARKER = re.compile(r"^(<{7}|>{7}) ", re.MULTILINE)
-
-
-def field_name(pointer: Pointer) -> str:
-    """`("findings", 0, "line")` reads `findings[0].line`."""
-    steps = (f"[{step}]" if isinstance(step, int) else f".{step[:80]}" for step in pointer)
-    return "".join(steps).removeprefix(".")
 
 
 # Parse JSON strictly, and remember where each value stands

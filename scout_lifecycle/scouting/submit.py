@@ -79,7 +79,7 @@ def abandon(project: Project, scout_id: str) -> None:
         if scout_id in drafts.draft_ids(project):  # It may have been committed while we waited.
             caps.drop(scout_id)
             project.runtime_scout(scout_id).unlink(missing_ok=True)
-            drafts.remove_record(project, scout_id)
+            drafts.remove_records(project, [scout_id])
 
 
 class _Submission:

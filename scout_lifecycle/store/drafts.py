@@ -10,7 +10,7 @@ what it has done shows only in the cap state.
 import os
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -138,9 +138,11 @@ def mark_record_committed(project: Project, scout_id: str) -> None:
         committed.touch()  # We did not prepare this scout, so an empty record stands for it.
 
 
-def remove_record(project: Project, scout_id: str) -> None:
+def remove_records(project: Project, ids: Collection[str]) -> None:
     for state in _STATES:
-        _record_path(project, scout_id, state).unlink(missing_ok=True)
+        folder = prep_records_dir(project, state)
+        for scout_id in ids:
+            (folder / f"{scout_id}.json").unlink(missing_ok=True)
 
 
 def tidy_records(project: Project) -> None:

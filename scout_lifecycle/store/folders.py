@@ -17,7 +17,7 @@ from pathlib import Path
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.check import report_ids
-from scout_lifecycle.store.drafts import draft_ids, prep_records_dir, remove_record
+from scout_lifecycle.store.drafts import draft_ids, prep_records_dir, remove_records
 from scout_lifecycle.store.runtime import ReportFolder, RuntimeFolder
 from scout_lifecycle.vcs import checkouts
 from scout_lifecycle.vcs.git import Git, literal
@@ -58,8 +58,10 @@ class Folders:
 
     def safe_copies(self) -> list[ReportFolder]:
         """The copy of each runtime folder that there is or was."""
-        paths = set(self._copies.glob("*")) - {self._copies / _SHELF} if self._copies else ()
-        return [ReportFolder(self._project, path) for path in sorted(paths)]
+        if self._copies is None or not self._copies.is_dir():
+            return []
+        names = sorted(set(os.listdir(self._copies)) - {_SHELF})
+        return [ReportFolder(self._project, self._copies / name) for name in names]
 
     def stored_ids(self) -> Iterator[tuple[ReportFolder, list[str]]]:
         """Each folder, with the reports that are read from it."""
@@ -80,23 +82,20 @@ class Folders:
     def watched_paths(self) -> Iterator[str | Path]:
         """The folders whose `stat` changes when a report is added or removed."""
         for folder in filter(None, [*self.of_work_trees, *self.safe_copies(), self.shelf]):
-            yield from map(os.path.dirname, folder.paths("any"))
+            yield folder.scout_dir
+            yield prep_records_dir(folder.project)
         for project, _ in self.other_projects:
             yield project.root / project.settings.scout_dir
-        for folder in self.of_work_trees:
-            yield prep_records_dir(folder.project)
         if self._git and self._copies:
             yield from (self._copies, self._git.common_dir / "worktrees")
 
     def delete(self, runtime: RuntimeFolder, ids: set[str]) -> None:
         """Delete reports from a work tree, and each safe copy that no other work tree needs."""
-        for scout_id in ids:
-            runtime.delete(scout_id)
-            remove_record(runtime.project, scout_id)
+        runtime.delete(ids)
+        remove_records(runtime.project, ids)
         needed = {f.safe_copy.path: f.ids() for f in self.of_work_trees if f.safe_copy}
         for copy in self.safe_copies():
-            for scout_id in ids.difference(needed.get(copy.path, ())):
-                copy.delete(scout_id)
+            copy.delete(ids.difference(needed.get(copy.path, ())))
         # The list changes last, so that the next hook finishes what a kill has left.
         runtime.list_as_copied(runtime.copied_ids() - ids)
 
@@ -112,16 +111,13 @@ class Folders:
         """Bring the copies along if the project's folder was renamed, as its reports show."""
         if not self._git or not self._copies or self._copies.exists():
             return
-        ids = set(self.own.ids())
-        if not ids:
-            return
         of_all_projects = self._git.common_dir / _COPIES
         for scouts in list(of_all_projects.glob("**/.aioson/*/scouts")):
             copies = scouts.parent.parent
             old_root = self._git.top / copies.parent.relative_to(of_all_projects)
             # Reports that are still there too were copied, and not moved.
-            moved = ids.difference(report_ids(old_root / self._project.settings.scout_dir))
-            if moved.intersection(report_ids(scouts)):
+            left = report_ids(old_root / self._project.settings.scout_dir)
+            if set(self.own.ids()).intersection(report_ids(scouts)).difference(left):
                 with suppress(OSError):  # A sandbox may forbid this, and the next hook catches up.
                     os.renames(copies, self._copies)
 

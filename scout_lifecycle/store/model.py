@@ -1,6 +1,5 @@
 """What every reader sees of a scout, whether it is stored as a survey or as a report."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Container
 from typing import Literal, Protocol
 
@@ -30,7 +29,7 @@ class Source(Protocol):
     def archived_ids(self) -> Container[str]: ...
 
 
-class Scout(ABC):
+class Scout(Protocol):
     """One copy of a scout. Its file is read on first use. Ask for `problems` before its content."""
 
     kind: Kind
@@ -52,57 +51,46 @@ class Scout(ABC):
         return self.id in self._source.retired
 
     @property
-    @abstractmethod
     def problems(self) -> list[Problem]:
         """What is wrong with the file."""
 
     @property
-    @abstractmethod
     def title(self) -> str:
         """One line to choose the scout by."""
 
     @property
-    @abstractmethod
     def text(self) -> str:
         """What the scout found, as Markdown."""
 
     @property
-    @abstractmethod
     def task(self) -> str:
         """What it was asked. Only the machine on which a survey ran knows that."""
 
     @property
-    @abstractmethod
     def seconds(self) -> float:
         """When it was finished, in seconds since the epoch."""
 
     @property
-    @abstractmethod
     def feature_slug(self) -> str | None:
         """The feature that a valid scout names."""
 
     @property
-    @abstractmethod
     def shared(self) -> bool:
         """Whether the project's own folders have it, in this copy or another."""
 
     @property
-    @abstractmethod
     def private(self) -> bool:
         """Whether it draws on a file that git does not share, and is not shared itself."""
 
     @property
-    @abstractmethod
     def needs_id(self) -> bool:
         """Whether it enters git only when a person names it."""
 
     @property
-    @abstractmethod
     def replaces(self) -> str | None:
         """The id of the scout that it brings up to date."""
 
     @property
-    @abstractmethod
     def state(self) -> State:
         """How far this machine's copy has come."""
 
@@ -112,6 +100,5 @@ class Scout(ABC):
         return None
 
     @property
-    @abstractmethod
     def report(self) -> Report:
         """The scout with the keys of a report, which is how `--json` gives both kinds."""

@@ -155,12 +155,18 @@ def _tables(lines: list[str]) -> list[_Table]:
                 tables.append(_Table(False, []))
             continue
         slug, status = _slug_and_status(line, cells)
-        is_row = status in STATUSES or table.has_status_header or line.lstrip().startswith("|")
-        if status not in STATUSES and _is_header(lines, index):
+        if status in STATUSES or not _is_header(lines, index):
+            _add_row(table, Row(slug, status, index), line)
+        else:
             tables.append(_Table(status == "status", []))
-        elif is_row and schemas.allows("feature_slug", slug):
-            table.rows.append(Row(slug, status, index))
     return tables
+
+
+def _add_row(table: _Table, row: Row, line: str) -> None:
+    """Prose may have a `|` in it too."""
+    is_row = row.status in STATUSES or table.has_status_header or line.lstrip().startswith("|")
+    if is_row and schemas.allows("feature_slug", row.slug):
+        table.rows.append(row)
 
 
 def _slug_and_status(line: str, cells: list[tuple[int, int]]) -> tuple[str, str]:

@@ -7,7 +7,7 @@ deleted on purpose, and when git takes the folder, the list goes too.
 """
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -75,9 +75,6 @@ class ReportFolder:
     def notes_path(self, scout_id: str) -> str:
         return os.path.join(self.path, "scout-notes", f"{scout_id}.json")
 
-    def paths(self, scout_id: str) -> tuple[str, str, str]:
-        return self.report_path(scout_id), self.record_path(scout_id), self.notes_path(scout_id)
-
     def ids(self) -> list[str]:
         """The ids of the files that are there now, drafts included."""
         return report_ids(self.scout_dir)
@@ -110,11 +107,13 @@ class ReportFolder:
         record = files.read_if_present(self.record_path(scout_id))
         other.write(scout_id, content, record, self.notes(scout_id))
 
-    def delete(self, scout_id: str) -> None:
-        rejected = os.path.join(self.scout_dir, f"{scout_id}.rejected.txt")
-        for path in (*self.paths(scout_id), rejected):
-            with suppress(FileNotFoundError, NotADirectoryError):
-                os.unlink(path)
+    def delete(self, ids: Iterable[str]) -> None:
+        for scout_id in ids:
+            report = self.report_path(scout_id)
+            rejected = report.removesuffix(".json") + ".rejected.txt"
+            for path in (report, rejected, self.record_path(scout_id), self.notes_path(scout_id)):
+                with suppress(FileNotFoundError, NotADirectoryError):
+                    os.unlink(path)
 
 
 class RuntimeFolder(ReportFolder):

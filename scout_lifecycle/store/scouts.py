@@ -12,6 +12,7 @@ Both give a report as a `StoredReport`. The rules for surveys are in `surveys.py
 """
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -130,6 +131,10 @@ class Store:
         """The id of each scout that exists, valid or not. No scout is parsed for this."""
         return list(self.copies | self.surveys.copies)
 
+    def local_scout(self, scout_id: str) -> Scout | None:
+        """This machine's own copy of a scout: a valid report, or any survey."""
+        return self.valid_runtime.get(scout_id) or self.surveys.local.get(scout_id)
+
     def get(self, scout_id: str) -> Scout:
         """The copy that wins, of a scout in `ids`. It has problems only if all copies do."""
         return self.get_report(scout_id) if scout_id in self.copies else self.surveys.get(scout_id)
@@ -219,10 +224,6 @@ class Store:
     def local_folder(self) -> RuntimeFolder:
         return self.folders.own
 
-    @property
-    def in_other_work_trees(self) -> list[tuple[Project, Git]]:
-        return self.folders.other_projects
-
     # Changing runtime scouts
 
     def read_again(self) -> None:
@@ -273,21 +274,21 @@ class Store:
         for folder in self.folders.of_work_trees:
             folder.back_up([s.id for s in self.runtime if s.folder is folder and not s.problems])
 
-    def delete(self, ids: Collection[str], *, from_shelf: bool = True) -> None:
+    def delete(self, ids: Collection[str]) -> None:
         """Delete runtime reports or drafts, with their prep records and every copy.
 
         A different report that has the same id, in another work tree, is somebody's work and stays.
         """
         self.folders.follow_move()
-        copies = [copy for copy in self.runtime if copy.id in ids]
-        first = {copy.id: copy.report for copy in reversed(copies)}
-        same = [copy for copy in copies if copy.report == first[copy.id]]
+        first: dict[str, Report] = {}
+        ids_in: dict[object, set[str]] = defaultdict(set, {self.folders.own: set(ids)})
+        for copy in self.runtime:
+            if copy.id in ids and copy.report == first.setdefault(copy.id, copy.report):
+                ids_in[copy.folder].add(copy.id)
         for folder in self.folders.of_work_trees:
-            its_ids = {copy.id for copy in same if copy.folder is folder}
-            self.folders.delete(folder, set(ids) if folder is self.folders.own else its_ids)
-        if from_shelf and self.folders.shelf:
-            for scout_id in ids:
-                self.folders.shelf.delete(scout_id)
+            self.folders.delete(folder, ids_in[folder])
+        if self.folders.shelf:
+            self.folders.shelf.delete(ids)
         self.read_again()
 
 

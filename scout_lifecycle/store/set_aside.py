@@ -9,19 +9,20 @@ from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.scouts import Store
 from scout_lifecycle.surveys.file import id_in
 from scout_lifecycle.vcs import checkouts, history
+from scout_lifecycle.vcs.git import literal
+from scout_lifecycle.vcs.snapshot import Snapshot
 
 Reason = Literal["private", "retired", "retracted", "replaced", "repeats", "withdrawn", "failed"]
 
 
-def set_aside(store: Store, among: Iterable[Scout] | None = None) -> dict[str, Reason]:
-    """The id of each such scout, with the reason.
+def set_aside(store: Store, among: Iterable[Scout]) -> dict[str, Reason]:
+    """The id of each such scout among these valid ones, with the reason.
 
-    This reads every scout, unless it is given some valid ones. Those must include the scouts that
-    they replace or repeat, and that replace them.
+    They must include the scouts that they replace or repeat, and that replace them.
     """
     reasons: dict[str, Reason] = dict.fromkeys(withdrawn_by_default_branch(store), "withdrawn")
     reasons |= dict.fromkeys(store.retracted, "retracted")
-    scouts = list(store.scouts() if among is None else among)
+    scouts = list(among)
     for scout in scouts:
         if reason := own_reason(scout):
             reasons[scout.id] = reason
@@ -60,21 +61,20 @@ def withdrawn_by_default_branch(store: Store) -> set[str]:
         return set()
     upstream = store.index.at(branch)
     marks = upstream.entries([RETRACTED, RETIRED])
-    withdrawn = {os.path.basename(name).removesuffix(".md") for name in marks}
+    marked = {os.path.basename(name).removesuffix(".md") for name in marks}
+    return marked | _removed_surveys(store, upstream)
 
-    once_shared = {}
-    for scout_id, record in store.surveys.records.items():
-        if record.shared_as:
-            once_shared[record.shared_as] = scout_id
-    if not once_shared:
-        return withdrawn
-    present = upstream.entries([SURVEYS])
-    absent = once_shared.keys() - present.keys()
+
+def _removed_surveys(store: Store, upstream: Snapshot) -> set[str]:
+    """The local surveys that a branch once had, and no longer has."""
+    id_at = {r.shared_as: i for i, r in store.surveys.records.items() if r.shared_as}
+    present = upstream.entries([SURVEYS]) if id_at else {}
+    absent = id_at.keys() - present.keys()
     if not absent:
-        return withdrawn
+        return set()
     # A name that the branch lacks is on its way there, or was removed, or was renamed.
-    ever = history.names_ever(store.git, f":(literal){upstream.prefix}{SURVEYS}", [branch])
-    removed = {once_shared[name] for name in absent if upstream.prefix + name in ever}
+    ever = history.names_ever(store.git, literal(upstream.prefix + SURVEYS), [upstream.revision])
+    removed = {id_at[name] for name in absent if upstream.prefix + name in ever}
     if removed:
         removed.difference_update(id_in(content) for _, content in upstream.contents(present))
-    return withdrawn | removed
+    return removed

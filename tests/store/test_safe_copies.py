@@ -189,7 +189,7 @@ def test_with_no_remote_a_reset_past_a_close_loses_no_report(hooked):
 @pytest.fixture
 def many_closed(hooked):
     """A repository with no remote, in which the last commits closed a feature of many reports."""
-    for number in range(100):
+    for number in range(101):
         hooked.add_scout(id=f"whole-{number}")
     hooked.add_scout(id="withheld", findings=[finding(evidence="pin = 4711  # not in git")])
     hooked.add_scout(id="waiting", feature_slug="search")
@@ -206,14 +206,14 @@ def in_runtime_folder(repo):
 def test_of_many_reports_a_commit_reads_only_those_that_history_lacks(many_closed):
     assert in_runtime_folder(many_closed) == {"withheld", "waiting"}
     assert many_closed.scout("validate", "--staged", "--json").json["checked"] == 2
-    assert len(many_closed.listed()) == 102
+    assert len(many_closed.listed()) == 103
 
 
 @pytest.mark.parametrize("mode", ["--hard", "--mixed"])
 def test_cleared_reports_are_archived_again_after_a_reset(many_closed, mode):
     archived = many_closed.archived()
     many_closed.git("reset", mode, "before")
-    assert len(many_closed.listed()) == 102
+    assert len(many_closed.listed()) == 103
     many_closed.mark_done()
     many_closed.git("commit", "-m", "Close again", REGISTRY)
     assert many_closed.archived() == archived
