@@ -1,6 +1,5 @@
 """A project's files at one moment, by their names from its root."""
 
-import hashlib
 import os
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -8,11 +7,14 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from posixpath import basename, splitext
+from typing import TYPE_CHECKING
 
-from scout_lifecycle.definitions import Outline, outline
 from scout_lifecycle.helpers import files
 from scout_lifecycle.vcs import checkouts, listing
 from scout_lifecycle.vcs.git import Git
+
+if TYPE_CHECKING:
+    from scout_lifecycle.definitions import Outline
 
 # A short id saves room. And a partial clone never downloads a blob that is asked for by one.
 BLOB_ID_LENGTH = 12
@@ -30,7 +32,7 @@ class Code(ABC):
         self.folder = git.prefix_of(root) if git else ""
         self._contents: dict[str, bytes | None] = {}
         self._obstacles: dict[str, str] = {}
-        self._outline_of = cache(outline)
+        self._outline_of = cache(_outline)
         self._blob_ids: dict[str, str] = {}
         self._blobs: dict[str, bytes | None] = {}
         self._wanted_blobs: set[str] = set()
@@ -59,7 +61,7 @@ class Code(ABC):
         self.read(name)
         return self._obstacles.get(name)
 
-    def outline(self, name: str) -> Outline:
+    def outline(self, name: str) -> "Outline":
         """A file that cannot be read has an empty outline."""
         return self._outline_of(name, self.read(name) or b"")
 
@@ -69,7 +71,7 @@ class Code(ABC):
             self._blob_ids[name] = self._blob_id(name)[:BLOB_ID_LENGTH]
         return self._blob_ids[name]
 
-    def old_outline(self, name: str, blob_id: str) -> Outline | None:
+    def old_outline(self, name: str, blob_id: str) -> "Outline | None":
         """The file as it was, if git has that blob."""
         content = _within_limit(self._blob(blob_id))
         return None if content is None else self._outline_of(name, content)
@@ -83,19 +85,20 @@ class Code(ABC):
     ) -> list[str]:
         """The files to which code may have gone from those in `like`, and that have one of the
         words. There may be others among them."""
-        wanted_kinds = {kind for name in like for kind in kinds_of(name)}
-        if not wanted_kinds:
-            return []
-        if self.git and words and len(words) <= listing.MOST_WORDS_TO_GREP:
-            scope = self.folder, listing.NOT_OURS
-            names = listing.files_with(
-                self.git, words, *scope, revision=self._revision, whole_words=whole_words
-            )
-        else:  # Our own files quote the code.
-            names = [name for name in self.names() if ".aioson" not in name.split("/")]
+        wanted_kinds = set().union(*map(kinds_of, like))
+        names = self._with_any_of(words, whole_words) if wanted_kinds else []
         names = [name for name in names if kinds_of(name) & wanted_kinds]
         self.expect(names)
         return names
+
+    def _with_any_of(self, words: Collection[str], whole_words: bool) -> list[str]:
+        """Our own files are left out, since they quote the code."""
+        if not self.git or not words or len(words) > listing.MOST_WORDS_TO_GREP:
+            return [name for name in self.names() if ".aioson" not in name.split("/")]
+        scope = self.folder, listing.NOT_OURS
+        return listing.files_with(
+            self.git, words, *scope, revision=self._revision, whole_words=whole_words
+        )
 
     def only_file_with(self, blob_id: str) -> str | None:
         names = self._names_by_blob.get(blob_id, [])
@@ -148,6 +151,8 @@ class Code(ABC):
         return self._hash(content)
 
     def _hash(self, content: bytes) -> str:
+        import hashlib
+
         blob = b"blob %d\0%b" % (len(content), content)
         return hashlib.new(_object_format(self.git), blob, usedforsecurity=False).hexdigest()
 
@@ -247,6 +252,12 @@ def why_not_text(content: bytes) -> str | None:
 def kinds_of(name: str) -> set[str]:
     """A file's stem and extension. Code is followed only to a file that shares one of them."""
     return set(splitext(basename(name)))
+
+
+def _outline(name: str, content: bytes) -> "Outline":
+    from scout_lifecycle.definitions import outline  # To check a quote takes no outline.
+
+    return outline(name, content)
 
 
 @lru_cache(maxsize=8)

@@ -113,7 +113,7 @@ class Followed:
         first = last = self._line(place.file, top, trace.first, is_last=False)
         if place.first < place.last:
             last = self._line(place.file, bottom, trace.last or End(), is_last=True)
-        if not first or not last or first.file != last.file or first.number > last.number:
+        if not first or not last or not first.leads_to(last):
             return None
 
         stands = not (first.is_edited or last.is_edited)

@@ -20,6 +20,9 @@ class Line(NamedTuple):
     number: int
     is_edited: bool = False
 
+    def leads_to(self, other: "Line") -> bool:
+        return self.file == other.file and self.number <= other.number
+
 
 class LineFinder:
     def __init__(self, code: Code, definitions: Mapping[Anchor | None, Definition]) -> None:
@@ -97,4 +100,5 @@ def _only_copy(line: bytes, old: Outline, new: Outline) -> int | None:
 def _pairing(old: Outline, then: range, new: Outline, now: range) -> "Pairing":
     from scout_lifecycle.anchors.pairing import Pairing
 
-    return Pairing(old.lines, then, new.lines, now)
+    before = old.lines[then.start - 1 : then.stop - 1]
+    return Pairing(before, new.lines[now.start - 1 : now.stop - 1], then.start, now.start)

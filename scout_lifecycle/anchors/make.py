@@ -145,13 +145,7 @@ def _untraced(place: Place, definitions: list[Anchor], gone: set[Anchor]) -> Pla
 def all_shareable(many: Sequence[Anchors], git: Git, root: Path) -> list[Anchors]:
     """Each scout's anchors without any checksum or blob id of text that git lacks."""
     index = Revision(root, git, "")
-    blobs = {(file, blob) for anchors in many for file, blob in anchors.blobs.items() if blob}
-    held = {(file, blob) for file, blob in blobs if index.blob_id(file) == blob}
-    versions = BlobsInGit(git).versions({index.folder + file for file, _ in blobs - held})
-    for name, earlier in versions.items():
-        for blob in earlier:
-            held.add((name.removeprefix(index.folder), blob.oid[:BLOB_ID_LENGTH]))
-
+    held = _held({pair for anchors in many for pair in anchors.blobs.items()}, index)
     shareable = []
     for anchors in many:
         for file, blob_id in anchors.blobs.items():
@@ -159,6 +153,16 @@ def all_shareable(many: Sequence[Anchors], git: Git, root: Path) -> list[Anchors
                 anchors = _without_text_of(file, anchors, index)
         shareable.append(anchors)
     return shareable
+
+
+def _held(blobs: set[tuple[str, str]], index: Revision) -> set[tuple[str, str]]:
+    """The versions that git has of these files, each as the file with a blob id."""
+    held = {(file, blob) for file, blob in blobs if blob and index.blob_id(file) == blob}
+    others = {index.folder + file for file, blob in blobs - held if blob}
+    for name, versions in BlobsInGit(index.git).versions(others).items():
+        for version in versions:
+            held.add((name.removeprefix(index.folder), version.oid[:BLOB_ID_LENGTH]))
+    return held
 
 
 def _without_text_of(file: str, anchors: Anchors, index: Revision) -> Anchors:

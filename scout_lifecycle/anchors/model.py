@@ -9,16 +9,19 @@ dot has the first word of the one before it.
 """
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 LONGEST_LEADING_COMMENT = 40  # lines
 
 _PLACES = "@"
-_LINES = re.compile(r"([1-9][0-9]{0,8})(?:\+([0-9]{1,9}))?")
-_BLOB = re.compile(r"[0-9a-f]{0,64}")
-_NAME = re.compile(r"[\w$.()]*")
-_CODED = re.compile(r"[0-9A-Za-z.,]{0,80}")
+_LINES = r"([1-9][0-9]{0,8})(?:\+([0-9]{1,9}))?"
+_CODED = r"([0-9A-Za-z.,]{0,80})"
+_FILE = re.compile(r"([^:]*):([0-9a-f]{0,64})")
+_ANCHOR = re.compile(rf"([^:]*):{_LINES}:{_CODED}")
+_PLACE = re.compile(rf"([0-9]+):{_LINES}:{_CODED}:{_CODED}")
+_NAME = re.compile(r"([\w$.()]*)")
 
 
 class Anchor(NamedTuple):
@@ -95,17 +98,18 @@ def loads(text: str) -> Anchors:
             files = {str(number): file for number, file in enumerate(anchors.blobs)}
             anchors.places.extend(_load_place(entry, files) for entry in entries)
             continue
-        escaped, blob = _fields(head, 2)
+        escaped, blob = _fields(head, _FILE)
         file = _load_file(escaped)
         if file in anchors.blobs:
             raise ValueError(f"{escaped!r} is listed twice")
-        anchors.blobs[file] = _checked(blob, _BLOB)
+        anchors.blobs[file] = blob
         for entry in entries:
             before = anchors.definitions[-1].name if anchors.definitions else ""
             anchors.definitions.append(_load_anchor(entry, file, before))
     return anchors
 
 
+@lru_cache(maxsize=4096)
 def _escape(name: str) -> str:
     return quote(name, safe="/()$", errors="surrogateescape").replace("--", "-%2D")
 
@@ -129,37 +133,22 @@ def _load_file(escaped: str) -> str:
 
 
 def _load_anchor(entry: str, file: str, name_before: str) -> Anchor:
-    escaped, lines, checksum = _fields(entry, 3)
-    name = _checked(unquote(escaped), _NAME)
+    escaped, first, more, checksum = _fields(entry, _ANCHOR)
+    (name,) = _fields(unquote(escaped), _NAME)
     if name.startswith("."):
         name = name_before.partition(".")[0] + name
-    return Anchor(file, name, *_load_lines(lines), _checked(checksum, _CODED))
+    return Anchor(file, name, int(first), int(first) + int(more or 0), checksum)
 
 
 def _load_place(entry: str, files: dict[str, str]) -> Place:
-    number, lines, label, trace = _fields(entry, 4)
+    number, first, more, label, trace = _fields(entry, _PLACE)
     if number not in files:
         raise ValueError(f"{entry!r} is in none of the listed files")
-    first, last = _load_lines(lines)
-    return Place(files[number], first, last, _checked(label, _CODED), _checked(trace, _CODED))
+    return Place(files[number], int(first), int(first) + int(more or 0), label, trace)
 
 
-def _load_lines(text: str) -> tuple[int, int]:
-    match = _LINES.fullmatch(text)
+def _fields(entry: str, shape: re.Pattern[str]) -> tuple[str, ...]:
+    match = shape.fullmatch(entry)
     if not match:
-        raise ValueError(f"{text!r} is not a line or a range")
-    first = int(match[1])
-    return first, first + int(match[2] or 0)
-
-
-def _fields(entry: str, count: int) -> list[str]:
-    fields = entry.split(":")
-    if len(fields) != count:
-        raise ValueError(f"{entry!r} does not have {count} fields")
-    return fields
-
-
-def _checked(field: str, shape: re.Pattern[str]) -> str:
-    if not shape.fullmatch(field):
-        raise ValueError(f"{field!r} is damaged")
-    return field
+        raise ValueError(f"{entry!r} is damaged")
+    return match.groups("")

@@ -7,7 +7,7 @@ lines, and the rest are paired one to one, by the likeness of each line and of i
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cache
 
 from rapidfuzz import fuzz, process
@@ -27,10 +27,10 @@ _LEAST_SCORE = 0.7
 
 
 class Pairing:
-    """Pairs the lines `then` with the lines `now`. Inside, a line is known by its position among
-    those that are not blank."""
+    """The first of the old lines has the number `then`, and the first of the new ones `now`.
+    Inside, a line is known by its position among those that are not blank."""
 
-    def __init__(self, old: Sequence[bytes], then: range, new: Sequence[bytes], now: range) -> None:
+    def __init__(self, old: list[bytes], new: list[bytes], then: int = 1, now: int = 1) -> None:
         before, after = _with_text(old, then), _with_text(new, now)
         self._position_of = {line: position for position, line in enumerate(before)}
         self._new_lines = list(after)
@@ -101,9 +101,8 @@ def comparable(line: bytes) -> bytes:
     return b" ".join(line.split())[:_WIDTH].lower()
 
 
-def _with_text(lines: Sequence[bytes], numbers: range) -> dict[int, bytes]:
-    numbered = enumerate(lines[numbers.start - 1 : numbers.stop - 1], numbers.start)
-    return {number: line for number, line in numbered if line.strip()}
+def _with_text(lines: list[bytes], first: int) -> dict[int, bytes]:
+    return {number: line for number, line in enumerate(lines, first) if line.strip()}
 
 
 def _kept_by_a_diff(old: list[bytes], new: list[bytes]) -> dict[int, int]:

@@ -1,7 +1,7 @@
 """Find each anchor in today's code. Only that code decides, so every clone agrees."""
 
 from collections.abc import Collection, Iterable
-from functools import cache
+from functools import cache, partial
 from posixpath import basename
 from typing import Literal, NamedTuple
 
@@ -98,36 +98,34 @@ class Finder:
         named = {anchor for anchor in missing if is_named(anchor.name)}
         words = {last_word(anchor.name) for anchor in named}
         likely = self._code.that_may_hold(words, like={anchor.file for anchor in named})
-        files_with = cache(lambda word: [file for file in likely if self._has_word(file, word)])
+        files_with = cache(partial(self._files_with, likely))
+        of_its_kind = cache(lambda file: self._code.that_may_hold((), like=[file]))
         verdicts = {}
         for anchor in missing:
             if anchor in named:
-                files = files_with(last_word(anchor.name))
+                verdicts[anchor] = self._among(anchor, files_with(last_word(anchor.name)))
             elif self._code.read(anchor.file) is None:
                 # What has no name moves only with its whole file.
-                files = self._code.that_may_hold((), like=[anchor.file])
-            else:
-                continue
-            if found := self._among(anchor, _related(files, anchor.file)):
-                verdicts[anchor] = found
+                verdicts[anchor] = self._among(anchor, of_its_kind(anchor.file))
         return verdicts
 
-    def _among(self, anchor: Anchor, files: list[str]) -> Verdict | None:
-        if not anchor.name:
-            blocks = [block for file in files for block in self._blocks_of(file).like(anchor)]
-            return _if_only_one(anchor, "unchanged", blocks)
+    def _among(self, anchor: Anchor, files: list[str]) -> Verdict:
         candidates = []
-        for file in files:
-            candidates += self._with_its_word(anchor, file)
+        for file in _related(files, anchor.file):
+            if anchor.name:
+                candidates += self._with_its_word(anchor, file)
+            else:
+                candidates += self._blocks_of(file).like(anchor)
         namesakes = [found for found in candidates if found.name == anchor.name]
+        found = None
         if equal := _equal(anchor, namesakes) or self._telling(_equal(anchor, candidates)):
-            return _if_only_one(anchor, "unchanged", equal)
-        if not is_named(anchor.name):
-            return None
-        return _if_only_one(anchor, "changed", self._telling(_resembling(anchor, namesakes)))
+            found = _if_only_one(anchor, "unchanged", equal)
+        elif is_named(anchor.name):
+            found = _if_only_one(anchor, "changed", self._telling(_resembling(anchor, namesakes)))
+        return found or Verdict(anchor, "removed")
 
-    def _has_word(self, file: str, word: str) -> bool:
-        return word.encode() in (self._code.read(file) or b"")
+    def _files_with(self, files: list[str], word: str) -> list[str]:
+        return [file for file in files if word.encode() in (self._code.read(file) or b"")]
 
     def _with_its_word(self, anchor: Anchor, file: str) -> list[Anchor]:
         return self._candidates(file, self._code.outline(file).named(last_word(anchor.name)))

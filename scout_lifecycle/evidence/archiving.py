@@ -10,14 +10,13 @@ from scout_lifecycle.evidence.cited import CitedFiles
 from scout_lifecycle.evidence.copies import other_places, with_earlier_copies
 from scout_lifecycle.evidence.findings import ABSENT, UNTRACED, Claim, claims_of
 from scout_lifecycle.evidence.layouts import all_spans, exact_spans
-from scout_lifecycle.evidence.quotes import decode
 from scout_lifecycle.evidence.record_file import EvidenceRecord
 from scout_lifecycle.evidence.seen import Seen
 from scout_lifecycle.evidence.traces import Trace
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.fields import MARKER, has_marker
-from scout_lifecycle.store.scouts import StoredReport
+from scout_lifecycle.store.reports import StoredReport
 from scout_lifecycle.vcs.blobs import Blob, BlobsInGit
 from scout_lifecycle.vcs.git import Git
 
@@ -125,7 +124,7 @@ class _SearchInGit:
             for blob in blobs[name]:
                 wanted[blob] += claims
         for blob, content in self._blobs.read(wanted):
-            text = decode(content, blob.name)
+            text = self._today.version(blob.name.removeprefix(self._today.code.folder), content)
             for claim in filter(self._is_open, wanted[blob]):
                 lines, trace = text.hashed, self._traces[claim]
                 self.lacking[claim] = {s for s in self.lacking[claim] if s not in lines.positions}

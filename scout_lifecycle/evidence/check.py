@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from scout_lifecycle.anchors.code import Revision
@@ -72,20 +73,21 @@ def check_evidence(
     """Check the scouts with these ids, or all of this project and those below it. The problems are
     warnings of invalid scouts, which are left out."""
     stores = open_stores(project.root)
-    scouts, invalid = _named(stores, ids), []
-    for store in () if ids else stores:
-        scouts += sorted(store.scouts(), key=lambda scout: scout.id)
-        invalid += [scout.path for scout in store.invalid()]
-    checked = {}
+    named = _named(stores, ids)
+    checked, invalid = {}, []
     for store in stores:
-        in_store = [scout for scout in scouts if scout.project is store.project]
+        if ids:
+            scouts = [scout for scout in named if scout.project is store.project]
+        else:
+            scouts = sorted(store.scouts(), key=lambda scout: scout.id)
+            invalid += [scout.path for scout in store.invalid()]
         folder = "".join(f"{part}/" for part in store.project.root.relative_to(project.root).parts)
         by_id = defaultdict(list)
-        for judgement in check_scouts(store.project, in_store):
+        for judgement in check_scouts(store.project, scouts):
             by_id[judgement.claim.id].append(judgement)
-        for scout in in_store:
+        for scout in scouts:
             checked[scout] = CheckedScout(scout, by_id[scout.id], folder)
-    return [checked[scout] for scout in scouts], skipped_warnings(invalid)
+    return list(map(checked.__getitem__, named or checked)), skipped_warnings(invalid)
 
 
 def _named(stores: Sequence[Store], ids: Sequence[str]) -> list[Scout]:
@@ -113,17 +115,20 @@ def broken_since(
     """The findings that held at the base and do not hold in the work tree."""
     today = CitedFiles.on_disk(project.root, git)
     base = CitedFiles(Revision(project.root, git, base_commit))
-    changed = history.changed_files(git, today.code.folder, base_commit)
+    changed = history.changed_files(git, base.code.folder, base_commit)
     concerned = _concerned(scouts, changed, base, today) if changed else {}
-    claims = [claim for of_scout in concerned.values() for claim in of_scout]
+    claims = list(chain(*concerned.values()))
     seen = Seen(list(concerned), today)
     seen.assume(base, claims)
     checker = Checker(seen, today)
-    failing = sorted(j for j in checker.judge(claims) if j.state == "gone" or j.context_changed)
-    at_base = Checker(seen, base).judge([judgement.claim for judgement in failing])
-    held = {then.claim: then.line for then in at_base if then.line and then.holds}
-    broken = checker.with_hints([judgement for judgement in failing if judgement.claim in held])
-    return [Broken(judgement, held[judgement.claim]) for judgement in broken]
+    failing = {j.claim: j for j in checker.judge(claims) if j.state == "gone" or j.context_changed}
+    held = _lines_that_hold(Checker(seen, base).judge(sorted(failing)))
+    broken = checker.with_hints([failing[claim] for claim in held])
+    return list(map(Broken, broken, held.values()))
+
+
+def _lines_that_hold(judgements: Iterable[Judgement]) -> dict[Claim, int]:
+    return {each.claim: each.line for each in judgements if each.line and each.holds}
 
 
 def _concerned(

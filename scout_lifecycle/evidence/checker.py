@@ -6,13 +6,16 @@ whether the definition around a line has changed.
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from scout_lifecycle.anchors.follow import Followed, PlaceToday, follow
 from scout_lifecycle.anchors.model import Anchor, Place, overlaps
 from scout_lifecycle.evidence.cited import CitedFiles
 from scout_lifecycle.evidence.findings import Claim, Hint, Judgement, found_at
 from scout_lifecycle.evidence.locate import Locator
+from scout_lifecycle.evidence.quotes import FileText
 from scout_lifecycle.evidence.seen import Seen
+from scout_lifecycle.evidence.traces import Trace
 
 _UNSURE = "we cannot tell what the scout saw there"
 
@@ -22,6 +25,14 @@ class Checker:
         self.seen = seen
         self.files = files
         self._followed: dict[str, Followed] = {}
+
+    @cached_property
+    def judgements(self) -> dict[str, list[Judgement]]:
+        """By scout id. All are judged together, so that git is asked once for all."""
+        by_id: dict[str, list[Judgement]] = {scout_id: [] for scout_id in self.seen.claims}
+        for judgement in self.judge(self.seen.all_claims()):
+            by_id[judgement.claim.id].append(judgement)
+        return by_id
 
     def follow(self, ids: Iterable[str]) -> dict[str, Followed]:
         """By scout id, what has become of the anchors of these scouts, where they have any."""
@@ -69,30 +80,35 @@ class Checker:
         if place is None:
             return judgement
         has_changed = followed.has_context_changed(place)
-        if has_changed and judgement.stands:
+        if has_changed and judgement.stands and judgement.file != place.file:
             has_changed = not _is_a_lost_statement(place, followed)
-        elif has_changed is False and judgement.state == "gone":
-            # A trace allows for layout alone. The parser also knows what else a formatter changes.
-            is_parsed = any(anchor.name for anchor in _around(place, followed))
-            if is_parsed and self._is_only_formatted(judgement.claim, followed.place(place)):
-                judgement = found_at(judgement.claim, place.file, followed.place(place).first)
+        if has_changed is False and judgement.state == "gone":
+            judgement = self._as_formatted(judgement.claim, place, followed) or judgement
         return judgement._replace(context_changed=has_changed)
 
-    def _is_only_formatted(self, claim: Claim, today: PlaceToday) -> bool:
-        """Whether a formatter can be why the trace missed a line of an unchanged definition."""
-        trace, text = self.seen.trace(claim), self.files.read(today.file)
-        if not trace or today.file != today.place.file or not today.first or not today.last:
-            return False
-        lines = text.hashed
-        first, last = lines.position(today.first), lines.position(today.last)
-        if today.first not in lines.numbers or not lines.code(first):
-            return False  # The parser reads what stands under `#if 0`.
-        if trace.height == 1 and lines.has(first, trace.first_line):
-            return False  # The trace has seen this very line, and taken it for a twin.
-        # The parser skips comments, and what it cannot make sense of.
-        size = sum(token not in b"(),;" for token in lines.tokens_of(first, last))
-        words = _words(" ".join(text.lines[today.first - 1 : today.last]))
-        return size <= trace.size and words >= _words(claim.quote)
+    def _as_formatted(self, claim: Claim, place: Place, followed: Followed) -> Judgement | None:
+        """A trace allows for layout alone. The parser also knows what else a formatter changes."""
+        trace = self.seen.trace(claim)
+        if not trace or not any(anchor.name for anchor in _around(place, followed)):
+            return None
+        _, file, first, last, *_ = followed.place(place)
+        if file != place.file or not first or not last:
+            return None
+        is_the_line = _may_be_formatted(self.files.read(file), first, last, trace, claim.quote)
+        return found_at(claim, file, first) if is_the_line else None
+
+
+def _may_be_formatted(text: FileText, line: int, last_line: int, trace: Trace, quote: str) -> bool:
+    lines = text.hashed
+    first, last = lines.position(line), lines.position(last_line)
+    if line not in lines.numbers or not lines.code(first):
+        return False  # The parser reads what stands under `#if 0`.
+    if trace.height == 1 and lines.has(first, trace.first_line):
+        return False  # The trace has seen this very line, and taken it for a twin.
+    # The parser skips comments, and what it cannot make sense of.
+    size = sum(token not in b"(),;" for token in lines.tokens_of(first, last))
+    words = set(re.findall(r"\w+", " ".join(text.lines[line - 1 : last_line])))
+    return size <= trace.size and words.issuperset(re.findall(r"\w+", quote))
 
 
 def _of_survey(claim: Claim, today: PlaceToday) -> Judgement:
@@ -114,7 +130,3 @@ def _is_a_lost_statement(place: Place, followed: Followed) -> bool:
 
 def _around(place: Place, followed: Followed) -> list[Anchor]:
     return [anchor for anchor in followed.anchors.definitions if overlaps(anchor, place)]
-
-
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text))

@@ -50,6 +50,11 @@ class CitedFiles:
             self._bytes_kept += len(self._texts[name].content)
         return self._texts[name]
 
+    def version(self, name: str, content: bytes | None) -> FileText:
+        """Another version of a file. If it is the same, it is the very object that `read` gives."""
+        text = self.read(name)
+        return text if text.content == content else decode(content, name)
+
     def look_up(self, claim: Claim, cited: str) -> tuple[Judgement, Match | None]:
         """Judge a claim by its quote alone, as if the scout had just seen this file."""
         text = self.read(cited)

@@ -7,7 +7,6 @@ from collections.abc import Collection, Mapping
 from scout_lifecycle.anchors.code import kinds_of
 from scout_lifecycle.evidence.cited import CitedFiles
 from scout_lifecycle.evidence.findings import Claim
-from scout_lifecycle.evidence.following import follow_from
 from scout_lifecycle.evidence.lines import HashedLines, checksum
 from scout_lifecycle.evidence.past import Past
 from scout_lifecycle.evidence.traces import Trace
@@ -31,14 +30,14 @@ def other_places(
         by_first_line[trace.first_line].append(claim)
     places: dict[Claim, dict[str, int]] = defaultdict(dict)
     for name in _files_to_search(files, traces, needles):
-        lines = files.read(name).hashed
-        for first_line in by_first_line.keys() & lines.sums:
+        text = files.read(name)
+        for first_line in by_first_line.keys() & text.hashed.sums:
             for claim in by_first_line[first_line]:
                 cited = files.label(claim.file)
                 if name == cited or kinds_of(name).isdisjoint(kinds_of(cited)):
                     continue
                 origin = origins[claim] if origins else _NO_LINES
-                if line := follow_from(lines, traces[claim], origin):
+                if line := text.follow_from(traces[claim], origin):
                     places[claim][name] = line
     return places
 
@@ -57,7 +56,7 @@ def with_earlier_copies(
             asked += [(name, claim) for name in names]
     for text, claims in past.versions(asked):
         for claim in claims:
-            if follow_from(text.hashed, traces[claim], _NO_LINES):
+            if text.follow_from(traces[claim], _NO_LINES):
                 copies[claim].add(text.name)
     return {**traces, **{claim: traces[claim].with_copies(copies[claim]) for claim in copies}}
 

@@ -4,6 +4,7 @@
 is the traced one, and whether it still means the same. A span is known by its first position.
 """
 
+import math
 import re
 from binascii import crc32
 from bisect import bisect_left, bisect_right
@@ -75,25 +76,25 @@ def follow(lines: HashedLines, trace: Trace) -> int | None:
     return None if last is not None and search.was_extended(last) else lines.numbers[first]
 
 
-def follow_from(lines: HashedLines, trace: Trace, origin: HashedLines) -> int | None:
-    """As `follow`, for lines that have left the file `origin`, if they are clearly the same."""
+def arrivals(lines: HashedLines, trace: Trace, origin: HashedLines) -> list[int]:
+    """The lines on which traced ones that have left the file `origin` would clearly be the same."""
     standing = sum(neighbour.sum in lines.positions for neighbour in trace.neighbours)
     if not origin.sums and standing >= 0.75 * len(trace.neighbours):
-        return follow(lines, trace)  # The whole file is gone, and most neighbours are here.
+        return lines.numbers  # The whole file is gone, and most neighbours are here.
     # Otherwise lines that stood beside them must have left too, and stand beside them here.
+    found = []
     for first in lines.positions.get(trace.first_line, ()):
         beside = [n for n in trace.adjacent if lines.has(first + n.gap, n.sum)]
         came_along = trace.height > 1 or any(n.sum not in origin.positions for n in beside)
         moved = lines.bare[first : first + trace.height]
         moved += [lines.bare[first + neighbour.gap] for neighbour in beside]
-        is_enough = came_along and sum(map(len, moved)) >= _LEAST_MOVED
-        if is_enough and follow(lines, trace) == lines.numbers[first]:
-            return lines.numbers[first]
-    return None
+        if came_along and len(b"".join(moved)) >= _LEAST_MOVED:
+            found.append(lines.numbers[first])
+    return found
 
 
 def may_have_lost(lines: HashedLines, trace: Trace) -> bool:
-    """Whether enough has left this file for `follow_from` to find it in another."""
+    """Whether enough has left this file for there to be `arrivals` in another."""
     lost_a_neighbour = any(neighbour.sum not in lines.positions for neighbour in trace.adjacent)
     return not lines.sums or trace.height > 1 or lost_a_neighbour
 
@@ -224,22 +225,20 @@ class _Search:
 
         The nearer a neighbour is, the more it counts.
         """
-        fit = 0.0
-        for gap, line_sum, is_unique in self._trace.neighbours:
-            then = gap - twin
-            if then == 0 or line_sum not in self._lines.positions:
-                continue
-            is_in_place = self._lines.has(position + then, line_sum)
-            if is_in_place and is_unique:
-                fit += 2 / abs(then) ** 0.5
-            elif is_in_place and abs(then) <= 2:
-                fit += 0.5 / abs(then) ** 0.5
-            elif is_unique:
-                gaps_now = [at - position for at in self._lines.positions[line_sum][:8]]
-                now = min(gaps_now, key=lambda gap_now: abs(gap_now - then))
-                is_on_same_side = now * then > 0
-                fit += (1 if is_on_same_side else -1) / max(abs(now), abs(then))
-        return fit
+        near = (n for n in self._trace.neighbours if n.gap != twin)
+        return sum(self._fit_of(n, position, n.gap - twin) for n in near)
+
+    def _fit_of(self, neighbour: Neighbour, position: int, then: int) -> float:
+        if self._lines.has(position + then, neighbour.sum):
+            if neighbour.is_unique:
+                return 2 / math.sqrt(abs(then))
+            return 0.5 / math.sqrt(abs(then)) if abs(then) <= 2 else 0
+        if not neighbour.is_unique or neighbour.sum not in self._lines.positions:
+            return 0
+        gaps_now = [at - position for at in self._lines.positions[neighbour.sum][:8]]
+        now = min(gaps_now, key=lambda gap_now: abs(gap_now - then))
+        is_on_same_side = now * then > 0
+        return (1 if is_on_same_side else -1) / max(abs(now), abs(then))
 
     def _lead_over_twins(self, position: int) -> float:
         rival = max((self._fit(position, twin) for twin in self._trace.twins), default=0)
@@ -255,15 +254,17 @@ class _Search:
             for head in lines.positions.get(lost, ()):
                 # The sibling is the span itself, or the block around it that is level with `head`.
                 sibling = child_of.get(lines.parents[head])
-                if sibling is None:
-                    continue
-                is_dedented = head < sibling and lines.is_head(head) and lines.code(first)
-                if is_dedented and not re.match(_DEFINITION, lines.code(sibling)):
-                    return True
-                is_new_block = sibling != first and lines.sums[sibling] not in trace.enclosing
-                if is_new_block and trace.height == 1 and not self._has_a_neighbour(sibling):
+                if sibling is not None and self._stands_beside(head, sibling, first):
                     return True
         return False
+
+    def _stands_beside(self, head: int, sibling: int, first: int) -> bool:
+        lines, trace = self._lines, self._trace
+        is_dedented = head < sibling and lines.is_head(head) and lines.code(first)
+        if is_dedented and not re.match(_DEFINITION, lines.code(sibling)):
+            return True
+        is_new_block = sibling != first and lines.sums[sibling] not in trace.enclosing
+        return is_new_block and trace.height == 1 and not self._has_a_neighbour(sibling)
 
     def _has_a_neighbour(self, head: int) -> bool:
         """Whether an old neighbour came along into this block, and stands nowhere else."""

@@ -1,12 +1,14 @@
 """For a report's finding that is gone, the line that its line has become."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from scout_lifecycle.anchors.pairing import NEIGHBOURS, Pairing, comparable, likeness
 from scout_lifecycle.evidence.cited import CitedFiles
 from scout_lifecycle.evidence.findings import Claim, Judgement
 from scout_lifecycle.evidence.following import best_site
 from scout_lifecycle.evidence.lines import HashedLines
+from scout_lifecycle.evidence.quotes import FileText
 from scout_lifecycle.evidence.seen import Seen
 from scout_lifecycle.evidence.traces import Trace
 
@@ -18,22 +20,19 @@ def successors(gone: Sequence[Judgement], seen: Seen, files: CitedFiles) -> dict
     traces = {j.claim: trace for j in gone if (trace := seen.trace(j.claim))}
     file_of = {judgement.claim: judgement.file for judgement in gone}
     lines: dict[Claim, int | None] = {}
+
+    @lru_cache(maxsize=4)
+    def pairing(old: FileText, file: str) -> Pairing:
+        return Pairing(old.hashed.raw, files.read(file).hashed.raw)
+
     for old, claims in seen.past.versions((files.label(claim.file), claim) for claim in traces):
-        pairings: dict[str, Pairing] = {}
         for claim in claims:
             if line := old.follow(traces[claim]):
-                file = file_of[claim]
-                if file not in pairings:
-                    pairings[file] = _pairing(old.hashed.raw, files.read(file).hashed.raw)
-                lines[claim] = pairings[file].successor(line)
+                lines[claim] = pairing(old, file_of[claim]).successor(line)
     for claim, trace in traces.items():
         if claim not in lines:
             lines[claim] = _near_neighbours(claim.quote, trace, files.read(file_of[claim]).hashed)
     return lines
-
-
-def _pairing(old: list[bytes], new: list[bytes]) -> Pairing:
-    return Pairing(old, range(1, len(old) + 1), new, range(1, len(new) + 1))
 
 
 def _near_neighbours(quote: str, trace: Trace, new: HashedLines) -> int | None:

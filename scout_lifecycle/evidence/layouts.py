@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from scout_lifecycle.evidence.lines import IN_COMMENT, HashedLines
-from scout_lifecycle.evidence.traces import Trace, edge_sum
+from scout_lifecycle.evidence.traces import Trace
 
 # Where the traced tokens stand: each first position with the last one. That is None if more code
 # follows on the last line.
@@ -37,17 +37,11 @@ def all_spans(lines: HashedLines, trace: Trace) -> Spans:
     if word is None:
         return spans
     settled = set(spans) if trace.height == 1 else set()
-    for position in lines.positions_with(word):
-        if position in settled or not {word, IN_COMMENT + word}.intersection(
-            lines.tokens(position)
-        ):
-            continue
+    for position in lines.positions_with(word) - settled:
         for tokens in _layouts(_window(lines, position, trace.offset + 5, trace.size + 5)):
             for index, token in enumerate(tokens):
-                is_the_word = token.position == position and token.text.lstrip(IN_COMMENT) == word
-                start = index - trace.offset
-                if is_the_word and _are_traced(tokens, start, trace):
-                    spans[tokens[start].position] = _last_position(tokens, start + trace.size)
+                if token.position == position and token.text.lstrip(IN_COMMENT) == word:
+                    spans |= _span_at(tokens, index - trace.offset, trace)
     return spans
 
 
@@ -71,72 +65,61 @@ def _layouts(tokens: list[_Token]) -> Iterator[list[_Token]]:
     """The tokens as they are, then without what is added when a statement is spread over lines:
     comments at the ends of lines, a last comma, and parentheses around a whole value."""
     yield tokens
-    with_code = {token.position for token in tokens if not token.text.startswith(IN_COMMENT)}
-    code = [t for t in tokens if not t.text.startswith(IN_COMMENT) or t.position not in with_code]
-    if len(code) < len(tokens):
-        yield code
-    commas, parentheses = _added_by_wrapping(code)
-    if commas:
-        yield [token for index, token in enumerate(code) if index not in commas]
-    if parentheses:
-        yield [token for index, token in enumerate(code) if index not in commas | parentheses]
+    for added_in in (_end_comments, _last_commas, _outer_parentheses):
+        if added := set(added_in(tokens)):
+            tokens = [token for index, token in enumerate(tokens) if index not in added]
+            yield tokens
 
 
-def _added_by_wrapping(code: list[_Token]) -> tuple[set[int], set[int]]:
-    """The indexes of last commas, and of parentheses around a value that spans several lines."""
-    commas: set[int] = set()
-    parentheses: set[int] = set()
+def _end_comments(tokens: list[_Token]) -> Iterator[int]:
+    last_with_code = None
+    for index, token in enumerate(tokens):
+        if not token.text.startswith(IN_COMMENT):
+            last_with_code = token.position
+        elif token.position == last_with_code:
+            yield index
+
+
+def _last_commas(tokens: list[_Token]) -> Iterator[int]:
+    for index, token in enumerate(tokens[1:], 1):
+        if token.text in _CLOSERS and tokens[index - 1].text == b"," and _is_break(tokens, index):
+            yield index - 1
+
+
+def _outer_parentheses(tokens: list[_Token]) -> Iterator[int]:
     opened = []
-    for index, token in enumerate(code):
+    for index, token in enumerate(tokens):
         if token.text == b"(":
             opened.append(index)
-        if token.text not in _CLOSERS:
-            continue
-        opening = opened.pop() if opened and token.text == b")" else 0
-        if not _starts_line(code, index):
-            continue
-        if code[index - 1].text == b",":
-            commas.add(index - 1)
-        ends_value = _starts_line(code, index + 1) or code[index + 1].text in b":;,"
-        if opening and ends_value and code[opening - 1].text in _BEFORE_A_VALUE:
-            parentheses.update((opening, index))
-    return commas, parentheses
+        elif token.text == b")" and opened and (opening := opened.pop()):
+            starts_value = tokens[opening - 1].text in _BEFORE_A_VALUE
+            ends_value = _is_break(tokens, index + 1) or tokens[index + 1].text in b":;,"
+            if starts_value and ends_value and _is_break(tokens, index):
+                yield from (opening, index)
 
 
-def _are_traced(tokens: list[_Token], start: int, trace: Trace) -> bool:
-    """Whether the traced tokens start here, and share their lines only with their old neighbours
-    or with a comment at the end."""
-    end = start + trace.size
-    if start < 0 or end <= start or end > len(tokens):
-        return False
-    texts = [token.text for token in tokens]
-    if not _starts_line(tokens, start):
-        edges = [texts[max(start - length, 0) : start] for length in (1, 2, 3)]
-        if not _is_among(trace.before, edges):
-            return False
+def _span_at(tokens: list[_Token], start: int, trace: Trace) -> Spans:
+    """The span that starts here, if it has the traced tokens, and they share their lines only with
+    their old neighbours or with a comment at the end."""
+    texts, end = [token.text for token in tokens], start + trace.size
+    if start < 0 or end > len(tokens) or not trace.size:
+        return {}
     if crc32(b" ".join(texts[start:end])) != trace.tokens:
-        # Joining a list onto one line takes its last comma away.
+        if not _has_lost_its_comma(texts[start:end], trace):
+            return {}
         end -= 1
-        with_comma = b" ".join([*texts[start:end], b","])
-        if texts[end] not in _CLOSERS or crc32(with_comma) != trace.tokens:
-            return False
-    if _ends_code(tokens, end):
-        return True
-    return _is_among(trace.after, [texts[end : end + length] for length in (1, 2, 3)])
+    if not _is_break(tokens, start) and not trace.may_follow(texts[:start]):
+        return {}
+    if _is_break(tokens, end) or texts[end] == IN_COMMENT:
+        return {tokens[start].position: tokens[end - 1].position}
+    return {tokens[start].position: None} if trace.may_precede(texts[end:]) else {}
 
 
-def _is_among(edge: int, candidates: list[list[bytes]]) -> bool:
-    return edge != 0 and edge in map(edge_sum, candidates)
+def _has_lost_its_comma(texts: list[bytes], trace: Trace) -> bool:
+    """Joining a list onto one line takes its last comma away."""
+    return texts[-1] in _CLOSERS and crc32(b" ".join([*texts[:-1], b","])) == trace.tokens
 
 
-def _last_position(tokens: list[_Token], end: int) -> int | None:
-    return tokens[end - 1].position if _ends_code(tokens, end) else None
-
-
-def _ends_code(tokens: list[_Token], end: int) -> bool:
-    """Whether only a comment, or nothing, follows on the line of the token before `end`."""
-    return _starts_line(tokens, end) or tokens[end].text == IN_COMMENT
-
-
-def _starts_line(tokens: list[_Token], index: int) -> bool:
+def _is_break(tokens: list[_Token], index: int) -> bool:
+    """Whether a line ends before this token."""
     return index in (0, len(tokens)) or tokens[index - 1].position < tokens[index].position

@@ -8,7 +8,6 @@ import re
 from binascii import crc32
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
 from functools import cached_property
 from itertools import compress
 
@@ -70,14 +69,9 @@ class HashedLines:
     def run_together(self) -> bytes:
         return without_layout(self.bare)
 
-    def positions_with(self, text: bytes) -> Iterator[int]:
-        line, start = 1, 0
-        while (offset := self.content.find(text, start)) >= 0:
-            line += self.content.count(b"\n", start, offset)
-            yield self.position(line)
-            start = self.content.find(b"\n", offset)
-            if start < 0:
-                return
+    def positions_with(self, word: bytes) -> set[int]:
+        positions = (at for at, line in enumerate(self.bare) if word in line)
+        return {at for at in positions if {word, IN_COMMENT + word}.intersection(self.tokens(at))}
 
     def code_and_comment(self, line: int) -> tuple[bytes, bytes]:
         raw = self.raw[line - 1].strip()

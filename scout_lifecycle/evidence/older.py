@@ -23,7 +23,7 @@ from scout_lifecycle.evidence.past import Past
 from scout_lifecycle.evidence.quotes import FileText, Match
 from scout_lifecycle.evidence.traces import Trace
 from scout_lifecycle.helpers.files import parse_record
-from scout_lifecycle.store.scouts import StoredReport
+from scout_lifecycle.store.reports import StoredReport
 
 # What a scout saw of one finding. A match is in today's file, which spares the cost of a trace.
 Sighting = Trace | Match | str
@@ -60,7 +60,7 @@ class StandIns:
                 elif self._is_untouched(claim) and not text.why_inconclusive(claim.quote):
                     seen[claim] = ABSENT
         for claim, sighting in self._of_version_1():
-            if sighting == ABSENT or (claim in claims and claim not in seen):
+            if sighting == ABSENT or claim not in seen:
                 seen[claim] = sighting
         return seen
 

@@ -10,7 +10,7 @@ from functools import cached_property
 
 from scout_lifecycle.evidence.cited import CitedFiles
 from scout_lifecycle.evidence.findings import Claim
-from scout_lifecycle.evidence.quotes import FileText, decode
+from scout_lifecycle.evidence.quotes import FileText
 from scout_lifecycle.helpers import clock
 from scout_lifecycle.vcs import history
 
@@ -33,16 +33,14 @@ class Past:
     def versions(
         self, wanted: Iterable[tuple[str, Claim]]
     ) -> Iterator[tuple[FileText, list[Claim]]]:
-        """Each file as the commit of its claim's scout has it, with all the claims that share that
-        text. A text that equals today's is the very object that `today` gives."""
+        """Each file in the commit of its claim's scout, with the claims that share that text."""
         by_blob = self._by_blob(wanted)
         if not self._git:
             return
         order = sorted(by_blob)
         contents = self._git.blobs([oid for _, oid in order])
         for (name, oid), content in zip(order, contents, strict=True):
-            text = self.today.read(name)
-            yield text if text.content == content else decode(content, name), by_blob[name, oid]
+            yield self.today.version(name, content), by_blob[name, oid]
 
     def _by_blob(self, wanted: Iterable[tuple[str, Claim]]) -> dict[tuple[str, str], list[Claim]]:
         """Most commits leave a file as it was, so each blob is read only once."""

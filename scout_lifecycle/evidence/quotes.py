@@ -85,6 +85,11 @@ class FileText:
             return "the file is not UTF-8, so some of its characters cannot be read"
         return None
 
+    def follow_from(self, trace: Trace, origin: HashedLines) -> int | None:
+        """As `follow`, for lines that have left another file, if they are clearly the same."""
+        lines = following.arrivals(self.hashed, trace, origin)
+        return self.follow(trace) if lines and self.follow(trace) in lines else None
+
     def _trace(self, match: Match) -> Trace:
         return following.make_trace(self.hashed, match.line, match.last_line)
 

@@ -14,7 +14,7 @@ from scout_lifecycle.helpers.wording import count
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.check import Report
-from scout_lifecycle.store.scouts import StoredReport
+from scout_lifecycle.store.reports import StoredReport
 from scout_lifecycle.vcs.git import Git
 
 _LONGEST_NEEDLE = 80  # characters of a line, to search other files for

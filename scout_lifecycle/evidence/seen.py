@@ -12,7 +12,7 @@ from scout_lifecycle.evidence.past import Past
 from scout_lifecycle.evidence.quotes import Match
 from scout_lifecycle.evidence.traces import Trace
 from scout_lifecycle.store.model import Scout
-from scout_lifecycle.store.scouts import StoredReport
+from scout_lifecycle.store.reports import StoredReport
 from scout_lifecycle.store.surveys import StoredSurvey
 
 

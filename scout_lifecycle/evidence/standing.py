@@ -1,8 +1,7 @@
 """How much of the code that a scout rests on is still as the scout saw it."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from scout_lifecycle.anchors.code import Code, WorkTree
 from scout_lifecycle.anchors.follow import Followed, follow
@@ -16,28 +15,25 @@ from scout_lifecycle.evidence.seen import Seen
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.fields import plain_path
 from scout_lifecycle.store.model import Scout
-from scout_lifecycle.store.scouts import StoredReport
+from scout_lifecycle.store.reports import StoredReport
 from scout_lifecycle.store.surveys import StoredSurvey
 
 
-class Standing:
+class Standing(NamedTuple):
     """No finding is judged until that is asked for."""
 
-    def __init__(
-        self, followed: Followed, judge: Callable[[], list[Judgement]], checker: Checker
-    ) -> None:
-        self.followed = followed
-        self.anchors = followed.anchors
-        self.code = checker.files.code
-        self._judge = judge
-        self._checker = checker
+    id: str
+    anchors: Anchors
+    followed: Followed
+    code: Code
+    checker: Checker
 
     @property
     def judgements(self) -> list[Judgement]:
-        return self._judge()
+        return self.checker.judgements[self.id]
 
     def with_hints(self) -> list[Judgement]:
-        return self._checker.with_hints(self.judgements)
+        return self.checker.with_hints(self.judgements)
 
     @property
     def is_stale(self) -> bool:
@@ -60,20 +56,17 @@ def standings(
     seen = Seen(scouts, today, with_intact_definitions=True)
     checker = Checker(seen, files)
     followed = checker.follow(seen.claims)
-
-    @cache
-    def judgements() -> dict[str, list[Judgement]]:
-        """All are judged together, since git is asked once for all."""
-        by_id = defaultdict(list)
-        for judgement in checker.judge(seen.all_claims()):
-            by_id[judgement.claim.id].append(judgement)
-        return by_id
-
-    def standing(scout: Scout) -> Standing:
+    results = []
+    for scout in scouts:
         own = followed.get(scout.id) or follow([anchors_of(scout)], files.code)[0]
-        return Standing(own, lambda: judgements()[scout.id], checker)
+        results.append(Standing(scout.id, own.anchors, own, files.code, checker))
+    return results
 
-    return [standing(scout) for scout in scouts]
+
+def stale_in(code: Code, scouts: Sequence[Scout]) -> list[Scout]:
+    """Those of one project's scouts that are stale in this code."""
+    judged = standings(scouts[0].project, scouts, code) if scouts else []
+    return [scout for scout, standing in zip(scouts, judged, strict=True) if standing.is_stale]
 
 
 def anchors_of(scout: Scout) -> Anchors:

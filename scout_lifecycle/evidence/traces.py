@@ -86,6 +86,12 @@ class Trace(NamedTuple):
         """The neighbours within two lines."""
         return [n for n in self.neighbours if n.gap in range(-2, self.height + 2)]
 
+    def may_follow(self, tokens: list[bytes]) -> bool:
+        return self.before != 0 and self.before in [edge_sum(tokens[-n:]) for n in (1, 2, 3)]
+
+    def may_precede(self, tokens: list[bytes]) -> bool:
+        return self.after != 0 and self.after in [edge_sum(tokens[:n]) for n in (1, 2, 3)]
+
     def with_copies(self, names: Iterable[str]) -> "Trace":
         sums = tuple(sorted(map(name_sum, names)))
         return self._replace(copies=sums if len(sums) <= MOST_COPIES else None)

@@ -13,7 +13,8 @@ import zipfile
 from collections import Counter, defaultdict
 from random import Random
 
-from scout_lifecycle.evidence.records import check_draft, records_to_archive
+from scout_lifecycle.evidence.archiving import records_to_archive
+from scout_lifecycle.evidence.records import check_draft
 from scout_lifecycle.project import open_project
 from scout_lifecycle.store.scouts import Store
 from tests.support import CHECKOUT, FEATURE, Repo, finding, report, scratch_folder

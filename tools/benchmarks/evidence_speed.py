@@ -1,8 +1,9 @@
 """`scout evidence` on 10,000 reports, with and without evidence records."""
 
-from scout_lifecycle.evidence.records import records_to_archive
+from scout_lifecycle.evidence.archiving import records_to_archive
 from scout_lifecycle.project import open_project
-from scout_lifecycle.store.scouts import Store, record_name
+from scout_lifecycle.store.reports import record_name
+from scout_lifecycle.store.scouts import Store
 from tools.benchmarks.timing import Run, medians, print_head, print_row, says
 
 SCOUTS = 10_000
