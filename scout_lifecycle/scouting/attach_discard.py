@@ -19,14 +19,10 @@ from scout_lifecycle.reports.check import check_file
 from scout_lifecycle.store import older
 from scout_lifecycle.store.caps import locked_caps, state_lock
 from scout_lifecycle.store.drafts import draft_ids
+from scout_lifecycle.store.lookup import choose_store, require_id, still_a_draft
 from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.reports import StoredReport
-from scout_lifecycle.store.scouts import (
-    Store,
-    choose_store,
-    require_id,
-    still_a_draft,
-)
+from scout_lifecycle.store.scouts import Store
 
 ArchivedBy = Literal["next commit", "close", "request"]
 

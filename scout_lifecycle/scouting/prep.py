@@ -29,8 +29,9 @@ from scout_lifecycle.scouting.explorers import PREPARED_OPENING
 from scout_lifecycle.scouting.scope import resolve_scope, scope_today
 from scout_lifecycle.store.caps import locked_caps
 from scout_lifecycle.store.drafts import PrepRecord, draft_ids, find_record
+from scout_lifecycle.store.lookup import find_scout, require_id
 from scout_lifecycle.store.reports import StoredReport
-from scout_lifecycle.store.scouts import Store, find_scout, require_id
+from scout_lifecycle.store.scouts import Store
 
 # How the scout's answer gets back to us: saved as a file by an agent, or read by `scout run` from
 # the agent's reply.

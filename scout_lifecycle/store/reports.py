@@ -12,7 +12,7 @@ from scout_lifecycle.reports.check import (
     check_file,
     completed_seconds,
 )
-from scout_lifecycle.reports.fields import plain_path
+from scout_lifecycle.reports.fields import is_copy_of, plain_path
 from scout_lifecycle.store.model import Scout, Source, State
 from scout_lifecycle.store.runtime import Notes, ReportFolder, RuntimeFolder
 
@@ -127,6 +127,19 @@ class StoredReport(Scout):
         """The record that lies with this copy."""
         path = self.folder.record_path(self.id) if self.folder else record_name(self.path)
         return files.read_if_present(path)
+
+
+def winning_copy(copies: list[StoredReport]) -> StoredReport:
+    """Of a report's copies, with the runtime ones first, the one that counts."""
+    if len(copies) == 1:
+        return copies[0]
+    valid = [copy for copy in copies if not copy.problems]
+    archived = [copy for copy in valid if copy.folder is None]
+    if not archived:
+        return (valid or copies)[0]
+    winner = next(copy for copy in valid if is_copy_of(archived[0].report, copy.report))
+    winner.archived_copy = archived[0]
+    return winner
 
 
 def record_name(report_name: str) -> str:

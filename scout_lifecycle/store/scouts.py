@@ -32,7 +32,6 @@ from scout_lifecycle.project import (
     retraction,
 )
 from scout_lifecycle.reports.check import Report, report_ids, report_names
-from scout_lifecycle.reports.fields import is_copy_of
 from scout_lifecycle.store.archive import Archive as Archive
 from scout_lifecycle.store.archive import check_entries as check_entries
 from scout_lifecycle.store.archive import report_names_among as report_names_among
@@ -46,6 +45,7 @@ from scout_lifecycle.store.registry import Registry
 from scout_lifecycle.store.reports import RECORD_SUFFIX as RECORD_SUFFIX
 from scout_lifecycle.store.reports import StoredReport as StoredReport
 from scout_lifecycle.store.reports import record_name as record_name
+from scout_lifecycle.store.reports import winning_copy
 from scout_lifecycle.store.runtime import Notes, RuntimeFolder
 from scout_lifecycle.store.surveys import Surveys
 from scout_lifecycle.vcs import checkouts
@@ -140,7 +140,7 @@ class Store:
         return self.get_report(scout_id) if scout_id in self.copies else self.surveys.get(scout_id)
 
     def get_report(self, scout_id: str) -> StoredReport:
-        return _winner(self.copies[scout_id])
+        return winning_copy(self.copies[scout_id])
 
     def paths_of(self, scout_id: str) -> list[str]:
         """The file of each copy of a scout, and a local survey's record."""
@@ -360,23 +360,11 @@ def require_id(given: str, ids: Collection[str]) -> None:
 
 def _left_of_retracted(store: Store, scout_id: str) -> Scout:
     if copies := [s for s in (*store.runtime, *store.archived_copies) if s.id == scout_id]:
-        return _winner(copies)
+        return winning_copy(copies)
     if scout_id in store.surveys.local:
         return store.surveys.local[scout_id]
     mark = display_path(store.project.root / retraction(scout_id))
     raise Refusal("scout_retracted", f"{scout_id} was retracted; {mark} says why")
-
-
-def _winner(copies: list[StoredReport]) -> StoredReport:
-    if len(copies) == 1:
-        return copies[0]
-    valid = [scout for scout in copies if not scout.problems]
-    archived = next((scout for scout in valid if scout.folder is None), None)
-    if archived is None:
-        return (valid or copies)[0]
-    winner = next(scout for scout in valid if is_copy_of(archived.report, scout.report))
-    winner.archived_copy = archived
-    return winner
 
 
 def _marked_ids(folder: Path) -> set[str]:
