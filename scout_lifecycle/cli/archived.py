@@ -4,14 +4,14 @@ from collections import Counter, defaultdict
 from posixpath import dirname
 
 from scout_lifecycle.cli.output import Result
-from scout_lifecycle.features.archiving import AddedScout, Archived
+from scout_lifecycle.features.archiving import AddedScout, Archival
 from scout_lifecycle.helpers.wording import count
 
 _VERBS = {"report": "Archived", "survey": "Shared", "bullet": "Added"}
 _VERBS_OF_A_DRY_RUN = {"report": "Would archive", "survey": "Would share", "bullet": "Would add"}
 
 
-def archived_result(archived: Archived, *, dry_run: bool = False) -> Result:
+def archived_result(archived: Archival, *, dry_run: bool = False) -> Result:
     scouts = archived.scouts
     data = {
         "archived": [scout.id for scout in scouts],

@@ -7,7 +7,7 @@ from scout_lifecycle.checks.validate import remedies
 from scout_lifecycle.cli.archived import archived_result
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output import Result
-from scout_lifecycle.features.archiving import Archived
+from scout_lifecycle.features.archiving import Archival
 from scout_lifecycle.features.closing import Closed, archive, close
 from scout_lifecycle.helpers.roots import relative_name
 from scout_lifecycle.problems import Refusal, has_errors
@@ -79,7 +79,7 @@ def _verdict(args: Namespace) -> Verdict:
     raise Refusal(code, f"{cause}; use --verdict=PASS or --verdict=FAIL")
 
 
-def _as_aioson_lists(archived: Archived, project: Project) -> dict[str, list[dict[str, str]]]:
+def _as_aioson_lists(archived: Archival, project: Project) -> dict[str, list[dict[str, str]]]:
     """The scouts that were archived, and each runtime one that was not, with a problem's code."""
     top = work_tree_top(project.root) or project.root
     added = {s.id: relative_name(project.root, str(top / s.name)) for s in archived.scouts}

@@ -10,7 +10,8 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from scout_lifecycle import telemetry
-from scout_lifecycle.evidence.records import is_record, records_to_archive, unfounded_warnings
+from scout_lifecycle.evidence.archiving import records_to_archive
+from scout_lifecycle.evidence.records import is_record, unfounded_warnings
 from scout_lifecycle.features import dossier
 from scout_lifecycle.features.removal import retirement_edit
 from scout_lifecycle.helpers import files
@@ -21,8 +22,10 @@ from scout_lifecycle.redaction.withhold import Redactor, shareable_surveys
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.fields import is_copy_of
 from scout_lifecycle.schemas.check import parse_json
+from scout_lifecycle.store.archive import Archive
 from scout_lifecycle.store.model import Kind, Scout
-from scout_lifecycle.store.scouts import Archive, Store, StoredReport, record_name
+from scout_lifecycle.store.reports import StoredReport, record_name
+from scout_lifecycle.store.scouts import Store
 from scout_lifecycle.store.surveys import StoredSurvey
 from scout_lifecycle.surveys import file
 from scout_lifecycle.vcs import checkouts, history
@@ -40,7 +43,7 @@ class AddedScout(NamedTuple):
     was_private: bool
 
 
-class Archived:
+class Archival:
     """The result of archiving, in one project or in several."""
 
     def __init__(self) -> None:
@@ -56,7 +59,7 @@ class Plan:
     It adds to `result`. `index` is the one to stage in, if that is not the store's.
     """
 
-    def __init__(self, store: Store, result: Archived, index: Snapshot | None = None) -> None:
+    def __init__(self, store: Store, result: Archival, index: Snapshot | None = None) -> None:
         self.store = store
         self.result = result
         self.index = index or store.index
@@ -170,7 +173,6 @@ class Plan:
         self, local: Scout, name: str, copy: Report, withheld: list[str], retires: str | None = None
     ) -> None:
         slug, git_name = copy.get("feature_slug"), self.index.prefix + name
-        # The work tree may have a copy by now, so the scout's own `private` could say no.
         was_private = local.notes.private if isinstance(local, StoredReport) else local.private
         added = AddedScout(local.id, local.kind, slug, git_name, withheld, retires, was_private)
         self.result.scouts.append(added)
@@ -235,7 +237,7 @@ def _is_survey(local: StoredSurvey, content: bytes) -> bool:
 
 def _shared_scouts(archive: Archive, slugs: Collection[str]) -> dict[str | None, list[Report]]:
     """The valid scouts of these features that the archive has, by feature."""
-    reports = archive.load([scout for scout in archive.scouts if scout.archive_slug in slugs])
+    reports = archive.load(archive.reports_of(slugs))
     valid = [scout.report for scout in reports if not scout.problems]
     valid += map(dossier.survey_as_report, archive.surveys_of(slugs))
     by_feature = defaultdict(list)

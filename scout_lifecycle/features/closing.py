@@ -4,33 +4,24 @@ The result is staged for the next commit, or is a commit of its own. A FAIL arch
 takes back what an earlier PASS has staged.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
-from scout_lifecycle.features.archiving import Archived, Plan
+from scout_lifecycle.features import due
+from scout_lifecycle.features.archiving import Archival, Plan
 from scout_lifecycle.features.branches import known_features
-from scout_lifecycle.features.due import (
-    features_of,
-    features_taken_while_open,
-    local_scouts,
-    rowless_features_of_branch,
-)
 from scout_lifecycle.features.take_back import take_back
 from scout_lifecycle.helpers.wording import did_you_mean, display_path, nearest, scout_command
 from scout_lifecycle.problems import Problem, Refusal, as_warnings
 from scout_lifecycle.project import REGISTRY, Project
 from scout_lifecycle.reports.fields import is_copy_of
+from scout_lifecycle.store.drafts import draft_notices, slug_in_id
 from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.registry import STATUS_AFTER, Registry, Verdict
-from scout_lifecycle.store.scouts import (
-    Store,
-    choose_store,
-    draft_notices,
-    slug_in_id,
-    usable_stores,
-)
+from scout_lifecycle.store.reports import StoredReport
+from scout_lifecycle.store.scouts import Store, choose_store, usable_stores
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.snapshot import Snapshot
 from scout_lifecycle.vcs.staging import Edit, commit_follow_up, follow_up_index
@@ -39,7 +30,7 @@ from scout_lifecycle.vcs.staging import Edit, commit_follow_up, follow_up_index
 class Closed(NamedTuple):
     feature: str
     verdict: Verdict
-    archived: Archived
+    archived: Archival
     changed_registry: bool
     commit: str | None = None  # the follow-up commit, for a close in a commit message
 
@@ -50,7 +41,7 @@ def close(
     """Write a verdict in the registry and, for PASS, archive the scouts. All of it is staged."""
     store = choose_store(project, lambda store: slug in store.registry.slugs)
     slugs = store.registry.slugs
-    if slug not in slugs and slug in features_of(store.runtime) and not nearest(slug, slugs):
+    if slug not in slugs and slug in due.features_of(store.runtime) and not nearest(slug, slugs):
         cause = f'"{slug}" has no row in {REGISTRY}, so there is nothing to close'
         remedy = f"to archive its scouts all the same, run {scout_command('archive', slug)}"
         raise Refusal("feature_not_found", f"{cause}; {remedy}")
@@ -76,22 +67,20 @@ def close_by_commit(store: Store, slug: str, verdict: Verdict) -> Closed:
 
 def _stage_close(
     store: Store, index: Snapshot, slug: str, verdict: Verdict, *, dry_run: bool = False
-) -> Archived:
+) -> Archival:
     def with_verdict(content: bytes) -> bytes:
         registry = Registry(content)
         if slug not in registry.slugs:  # Its row is not staged yet, so we add that row alone.
             registry = Registry(registry.with_rows_from(store.registry, slug))
         return registry.with_verdict(slug, verdict, date.today().isoformat())
 
-    archived = Archived()
+    archived = Archival()
     plan = Plan(store, archived, index)
     if verdict == "PASS":
         plan.closed.add(slug)
-        plan.add(local_scouts(store, [slug]))
-        plan.add_bullets([slug])
-        archived.problems += invalid_scouts_of(store, [slug])
+        _add_features(plan, [slug])
         drafts = [path for path in store.drafts() if slug_in_id(Path(path).stem) == slug]
-        archived.problems += draft_notices(drafts) + needing_id_notices(store, [slug])
+        archived.problems += draft_notices(drafts)
         if not archived.scouts:
             archived.problems += [*differing_copies(store, [slug]), *_misfiled(store, slug)]
     plan.edits.append(Edit(REGISTRY, with_verdict, new=b""))  # An untracked registry is refused.
@@ -101,7 +90,7 @@ def _stage_close(
 
 def archive(
     project: Project, name: str | None = None, *, keep_private: bool = False, dry_run: bool = False
-) -> Archived:
+) -> Archival:
     """Archive and stage one scout, by its id, or those of one feature, by its slug. With no name,
     take those of every closed feature and of this branch. Each gets its bullet.
 
@@ -111,41 +100,30 @@ def archive(
         stores = usable_stores(project)
     else:
         stores = [choose_store(project, lambda store: _has_name(store, name))]
-    archived = Archived()
+    archived = Archival()
     for store in stores:
         plan = Plan(store, archived)
-        if name and (scout := store.valid_runtime.get(name) or store.surveys.local.get(name)):
-            slugs = {_feature_to_archive_in(scout)}
-            if keep_private and scout.private:
-                archived.problems.append(private_notice(scout))
-            else:
-                plan.add([scout])
+        if name is None:
+            open_slugs = due.features_taken_while_open(store) | due.rowless_features_of_branch(
+                store
+            )
+            _add_features(plan, plan.closed | open_slugs)
+        elif scout := store.valid_runtime.get(name) or store.surveys.local.get(name):
+            slug = _feature_to_archive_in(scout)
+            plan.add([] if keep_private and scout.private else [scout])
+            plan.add_bullets([slug])
         else:
-            slugs = _features_named(store, name) if name else plan.closed | _open_features(store)
-            plan.add(local_scouts(store, slugs))
-            archived.problems += needing_id_notices(store, slugs)
-        archived.problems += invalid_scouts_of(store, slugs)
-        plan.add_bullets(slugs)
+            _require_feature(store, name)
+            _add_features(plan, [name])
         plan.stage(dry_run=dry_run)
     return archived
 
 
-def archive_in_commit(
-    store: Store, scouts: Sequence[Scout], staged: Mapping[str, str], touched: set[str]
-) -> Archived:
-    """Add the waiting scouts of closed features to a commit, which has these changes so far.
-
-    The `touched` features get back any bullets that they have lost.
-    """
-    has_registry = store.index.prefix + REGISTRY in staged
-    newly_closed = store.staged_registry.closed - _closed_in_head(store) if has_registry else set()
-    slugs = newly_closed | touched | features_of(scouts)
-    archived = Archived()
-    if not slugs:
-        return archived
+def archive_in_commit(store: Store, slugs: Collection[str], staged: Mapping[str, str]) -> Archival:
+    """Add the scouts and bullets of closed features to a commit, which has these changes so far."""
+    archived = Archival()
     plan = Plan(store, archived)
-    plan.add(scouts)
-    plan.add_bullets(slugs)
+    _add_features(plan, slugs)
     try:
         plan.stage()
     except Refusal as refusal:
@@ -154,7 +132,6 @@ def archive_in_commit(
         # Outside the hook nothing is hidden, and the bullets can be staged on their own.
         remedy = f"stage or stash the dossier, or run {scout_command('archive')} and commit again"
         raise Refusal(refusal.code, f"{refusal.message.rpartition('; ')[0]}; {remedy}") from None
-    archived.problems += invalid_scouts_of(store, slugs) + needing_id_notices(store, newly_closed)
     for added in archived.scouts:
         if staged.get(added.name) == "D":
             path = str(store.git.top / added.name)
@@ -164,16 +141,19 @@ def archive_in_commit(
     return archived
 
 
-def _closed_in_head(store: Store) -> set[str]:
-    content = store.index.at("HEAD").read([REGISTRY]).get(REGISTRY)
-    try:
-        return Registry(content).closed
-    except Refusal:  # This commit may be the one that makes the registry readable.
-        return set()
-
-
-def _open_features(store: Store) -> set[str]:
-    return features_taken_while_open(store) | rowless_features_of_branch(store)
+def _add_features(plan: Plan, slugs: Collection[str]) -> None:
+    """Add their local scouts and their bullets, with a problem for each scout that is left out."""
+    store, problems = plan.store, plan.result.problems
+    reports = [report for report in store.runtime if report.feature_slug in slugs]
+    plan.add([*due.needing_no_id(reports), *due.waiting_surveys(store, slugs)])
+    plan.add_bullets(slugs)
+    for report in store.runtime:
+        if report.problems and _claimed_slug(report) in slugs:
+            problems += report.problems if report.ran_here else as_warnings(report.problems)
+    one_copy_each = {report.id: report for report in reversed(reports)}
+    for scout in (*one_copy_each.values(), *due.surveys_of(store, slugs)):
+        if scout.needs_id and not scout.shared:
+            problems.append(private_notice(scout))
 
 
 def _has_name(store: Store, name: str) -> bool:
@@ -189,10 +169,10 @@ def _feature_to_archive_in(scout: Scout) -> str:
     raise Refusal("feature_not_found", f"{scout.id} has no feature; {remedy}")
 
 
-def _features_named(store: Store, slug: str) -> set[str]:
+def _require_feature(store: Store, slug: str) -> None:
     in_use = _slugs_in_use(store)
     if slug in in_use or slug in known_features(store):
-        return {slug}
+        return
     if slug in store.surveys.shared_ids:
         raise Refusal("input_invalid", f"{slug} is a survey that is shared already; nothing to do")
     message = f'no row, branch or scout has the feature "{slug}"{did_you_mean(slug, in_use)}'
@@ -202,20 +182,11 @@ def _features_named(store: Store, slug: str) -> set[str]:
 def _slugs_in_use(store: Store) -> set[str]:
     of_archive = {copy.archive_slug for copy in store.archived_copies}
     of_surveys = {record.feature for record in store.surveys.records.values()}
-    slugs = store.registry.slugs | features_of(store.runtime) | of_archive | of_surveys
+    slugs = store.registry.slugs | due.features_of(store.runtime) | of_archive | of_surveys
     return {slug for slug in slugs if slug}
 
 
 # What was left out, and why
-
-
-def needing_id_notices(store: Store, slugs: Collection[str]) -> list[Problem]:
-    """A notice for each unshared scout of these features that only its id can share."""
-    scouts: list[Scout] = [s for s in store.valid_runtime.values() if s.feature_slug in slugs]
-    for scout_id, record in store.surveys.records.items():
-        if record.feature in slugs:
-            scouts.append(store.surveys.local[scout_id])
-    return [private_notice(scout) for scout in scouts if scout.needs_id and not scout.shared]
 
 
 def private_notice(scout: Scout) -> Problem:
@@ -231,17 +202,10 @@ def private_notice(scout: Scout) -> Problem:
     return Problem("scout_private", scout.path, f"{cause}, so it stays local", remedy, "notice")
 
 
-def invalid_scouts_of(store: Store, slugs: Collection[str]) -> list[Problem]:
-    """What is wrong with the runtime reports that may be of these features."""
-    problems = []
-    for report in store.runtime:
-        if not report.problems:
-            continue
-        slug = report.report.get("feature_slug") if isinstance(report.report, dict) else None
-        claimed = slug.strip().lower() if isinstance(slug, str) else slug_in_id(report.id)
-        if claimed in slugs:
-            problems += report.problems if report.ran_here else as_warnings(report.problems)
-    return problems
+def _claimed_slug(invalid: StoredReport) -> str | None:
+    """The feature of a report that is invalid, as far as it can be told."""
+    slug = invalid.report.get("feature_slug") if isinstance(invalid.report, dict) else None
+    return slug.strip().lower() if isinstance(slug, str) else slug_in_id(invalid.id)
 
 
 def differing_copies(store: Store, slugs: Collection[str] | None = None) -> Iterator[Problem]:

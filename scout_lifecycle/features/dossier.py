@@ -66,7 +66,7 @@ class Bullet(NamedTuple):
 
 class _Outline(NamedTuple):
     bullets: list[Bullet]
-    section_end: int | None  # the line after the last section of ours; None if there is none
+    section_end: int | None  # the index after our last section's last text; None if there is none
     ends_in_list: bool
 
 
@@ -188,8 +188,6 @@ def _inserted(source: str, outline: _Outline, new: list[str]) -> str:
     """The text with new lines at the end of our section, set apart from all but a list."""
     lines = text.split_lines(source)
     at = outline.section_end or len(lines)
-    while outline.section_end and not lines[at - 1].strip():
-        at -= 1
     before, after = "".join(lines[:at]), "".join(lines[at:])
     line_above = lines[at - 1].removeprefix("\ufeff") if at else ""
     has_line_end = line_above.endswith(("\r", "\n"))
@@ -210,12 +208,10 @@ def _outline(source: str) -> _Outline:
     section_end, ends_in_list = None, False
     for tokens, end in _our_sections(lines):
         section_end = end
-        for index, token in enumerate(tokens):
-            if token.level == 0 and token.map:
-                ends_in_list = token.type == "bullet_list_open"
-            if token.type == "list_item_open" and token.map:
-                paragraph = lines[slice(*tokens[index + 1].map or token.map)]
-                items += _bullet_of(paragraph, token.map[0], is_nested=token.level > 1)
+        while not lines[section_end - 1].strip():
+            section_end -= 1
+        ends_in_list = tokens[-1].type == "bullet_list_close"
+        items += _bullets_among(tokens, lines)
     # Beside a scout's intact bullet, another item that starts with its id is a person's note.
     intact = {item.id for item in items if item.is_intact}
     bullets = [item for item in items if item.is_intact or item.id not in intact]
@@ -239,17 +235,20 @@ def _our_sections(lines: list[str]) -> Iterator[tuple[list["Token"], int]]:
             yield tokens[start:stop], end
 
 
-def _bullet_of(paragraph: list[str], start: int, *, is_nested: bool) -> Iterator[Bullet]:
-    """The bullet, if any, that a list item starts with. Lines after its end are a person's."""
-    opening = re.match(_BULLET_START, paragraph[0])
-    if not opening:
-        return
-    joined = "".join(paragraph)
-    ending = re.search(_BULLET_END, joined)
-    if ending or not is_nested:
-        length = len(text.split_lines(joined[: ending.end()])) if ending else 1
-        lines = tuple(line.rstrip("\r\n") for line in paragraph[:length])
-        yield Bullet(opening[2].replace("\\", ""), start, lines, bool(ending))
+def _bullets_among(tokens: list["Token"], lines: list[str]) -> Iterator[Bullet]:
+    """The bullet, if any, that each list item starts with. Lines after its end are a person's."""
+    for token, following in pairwise(tokens):
+        if token.type != "list_item_open" or token.map is None:
+            continue
+        paragraph = lines[slice(*following.map or token.map)]
+        opening = re.match(_BULLET_START, paragraph[0])
+        joined = "".join(paragraph)
+        ending = re.search(_BULLET_END, joined)
+        is_nested_note = token.level > 1 and not ending
+        if opening and not is_nested_note:
+            length = len(text.split_lines(joined[: ending.end()])) if ending else 1
+            own = tuple(line.rstrip("\r\n") for line in paragraph[:length])
+            yield Bullet(opening[2].replace("\\", ""), token.map[0], own, bool(ending))
 
 
 def _without_front_matter(lines: list[str]) -> list[str]:

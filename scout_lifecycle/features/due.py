@@ -5,56 +5,73 @@ Every commit runs this code, so it never lists the archive, which may be large, 
 """
 
 from collections.abc import Collection, Iterable, Sequence
-from posixpath import basename
+from contextlib import suppress
+from itertools import chain
+from posixpath import basename, dirname
 
-from scout_lifecycle.project import retraction
+from scout_lifecycle.problems import Refusal
+from scout_lifecycle.project import REGISTRY, retraction
 from scout_lifecycle.store.model import Scout
-from scout_lifecycle.store.scouts import Store, StoredReport
+from scout_lifecycle.store.registry import Registry
+from scout_lifecycle.store.reports import StoredReport
+from scout_lifecycle.store.scouts import Store
 from scout_lifecycle.store.surveys import StoredSurvey
 from scout_lifecycle.vcs import history
 
 
-def local_scouts(store: Store, slugs: Collection[str]) -> list[Scout]:
-    """What the close of these features takes, unless git has it already."""
-    reports = [report for report in store.runtime if report.feature_slug in slugs]
-    return [*_needing_no_id(reports), *waiting_surveys(store, slugs)]
+def due_features(store: Store, changed: Collection[str]) -> set[str]:
+    """The closed features that a commit of these files must attend to.
+
+    They have scouts waiting, or it closes them, or it changes their files and may lose a bullet.
+    """
+    closed, project = store.staged_registry.closed, store.project
+    touched = {project.archive_slug(dirname(n)) or project.dossier_slug(n) for n in changed}
+    waiting = [*waiting_reports(store, closed), *waiting_surveys(store, closed)]
+    due = features_of(waiting) | closed.intersection(touched)
+    if REGISTRY in changed:
+        content = store.index.at("HEAD").read([REGISTRY]).get(REGISTRY)
+        with suppress(Refusal):  # This commit may be the one that makes the registry readable.
+            closed = closed - Registry(content).closed
+        due |= closed
+    return due
 
 
 def waiting_reports(store: Store, slugs: Collection[str]) -> list[StoredReport]:
     """The runtime reports of these features that the index lacks, and that need no id."""
     reports = [report for report in store.runtime if report.feature_slug in slugs]
-    return _needing_no_id(unarchived(store, reports))
+    return needing_no_id(unarchived(store, reports))
 
 
-def _needing_no_id(reports: Sequence[StoredReport]) -> list[StoredReport]:
+def needing_no_id(reports: Sequence[StoredReport]) -> list[StoredReport]:
+    """One copy that needs its id holds back the others."""
     needing_id = {report.id for report in reports if report.needs_id}
     return [report for report in reports if report.id not in needing_id]
 
 
 def waiting_surveys(store: Store, slugs: Collection[str]) -> list[StoredSurvey]:
     """The local surveys of these features that were never staged, and that need no id."""
-    waiting = []
-    for scout_id, record in store.surveys.records.items():
-        if record.feature not in slugs or record.state == "staged":
-            continue
-        survey = store.surveys.local[scout_id]
-        if not (survey.needs_id or survey.retracted or survey.problems):
-            waiting.append(survey)
-    return waiting
+    unstaged = [survey for survey in surveys_of(store, slugs) if survey.state != "staged"]
+    return [s for s in unstaged if not (s.needs_id or s.retracted or s.problems)]
+
+
+def surveys_of(store: Store, slugs: Collection[str]) -> list[StoredSurvey]:
+    return [s for s in store.surveys.local.values() if s.record and s.record.feature in slugs]
 
 
 def reports_of_open_features(store: Store) -> list[StoredReport]:
     """What `archive_open_features` takes: each report once, so that a person can take it out."""
     waiting = waiting_reports(store, features_taken_while_open(store))
-    staged_before = {report.id for report in waiting if report.notes.state == "staged"}
+    new = [report for report in waiting if report.state != "staged"]
     # A close or an earlier release leaves no note of what it staged, but history shows it.
-    for slug in features_of(report for report in waiting if report.id not in staged_before):
-        for name in history.names_ever(store.git, f":(glob)**/{slug}/**/*.json"):
-            staged_before.add(basename(name).removesuffix(".json"))
-    for report in waiting:
-        if report.id in staged_before and report.notes.state != "staged":
+    ever_committed: set[str] = set()
+    for slug in features_of(new):
+        names = history.names_ever(store.git, f":(glob)**/{slug}/**/*.json")
+        ever_committed.update(map(basename, names))
+    for report in new:
+        if f"{report.id}.json" in ever_committed:
             store.set_state(report, "staged")
-    return [report for report in waiting if report.id not in staged_before]
+    staged_before = {report.id for report in waiting if report.state == "staged"}
+    return [report for report in new if report.id not in staged_before]
 
 
 def features_taken_while_open(store: Store) -> set[str]:
@@ -82,8 +99,8 @@ def unarchived(store: Store, reports: Sequence[StoredReport]) -> list[StoredRepo
     layouts = store.project.archive_layouts()
     names_of = {}
     for report in reports:
-        slug = report.feature_slug
-        folders = [f"{before}{slug}{after}" for before, after in layouts] if slug else []
-        names_of[report] = [retraction(report.id), *(f"{f}/{report.id}.json" for f in folders)]
-    present = store.index.oids([name for names in names_of.values() for name in names]).keys()
+        names_of[report] = [retraction(report.id)]
+        for before, after in layouts if report.feature_slug else ():
+            names_of[report].append(f"{before}{report.feature_slug}{after}/{report.id}.json")
+    present = store.index.oids(list(chain.from_iterable(names_of.values()))).keys()
     return [report for report, names in names_of.items() if present.isdisjoint(names)]

@@ -14,7 +14,7 @@ from typing import Any
 
 from scout_lifecycle.evidence.records import is_record, unfounded_warnings
 from scout_lifecycle.features import dossier
-from scout_lifecycle.features.archiving import Archived, Plan
+from scout_lifecycle.features.archiving import Archival, Plan
 from scout_lifecycle.features.closing import private_notice
 from scout_lifecycle.features.removal import removal_edits
 from scout_lifecycle.helpers import files, text
@@ -25,7 +25,8 @@ from scout_lifecycle.redaction.withhold import Passage, Redactor, shareable_surv
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.fields import is_copy_of
 from scout_lifecycle.schemas.check import parse_json
-from scout_lifecycle.store.scouts import RECORD_SUFFIX, Store, StoredReport, record_name
+from scout_lifecycle.store.reports import RECORD_SUFFIX, StoredReport, record_name
+from scout_lifecycle.store.scouts import Store
 from scout_lifecycle.surveys import file as survey_file
 from scout_lifecycle.surveys.file import Survey, is_survey_name, shared_name
 from scout_lifecycle.vcs import history, listing
@@ -44,7 +45,7 @@ class Gate(Plan):
     """
 
     def __init__(self, store: Store, changed: Collection[str]) -> None:
-        super().__init__(store, Archived())
+        super().__init__(store, Archival())
         self._changed = changed
         names = self.index.names_below_root(changed)
         self._entries = self.index.entries(filter(store.project.is_managed_file, names))
@@ -156,9 +157,7 @@ class Gate(Plan):
             name = self.archive.name(scout)
             if copy.withheld:
                 self._rewrite_report(scout, copy.report, f"from {', '.join(copy.withheld)}")
-            local = self.store.valid_runtime.get(scout.id)
-            if local and not is_copy_of(copy.report, local.report):
-                local = None
+            local = self._original_of(copy.report)
             # An evidence record may have checksums of lines that are now withheld, or amended away.
             is_outdated = copy.withheld or (local and self.store.git.is_amending)
             if scout.evidence_record and not is_outdated:
@@ -168,6 +167,10 @@ class Gate(Plan):
             elif scout.evidence_record:
                 self.edits.append(deletion(record_name(name)))
         self.add_evidence(needing_evidence)
+
+    def _original_of(self, copy: Report) -> StoredReport | None:
+        local = self.store.valid_runtime.get(copy["id"])
+        return local if local and is_copy_of(copy, local.report) else None
 
     def _rewrite_report(self, scout: StoredReport, safe: Report, how: str) -> None:
         def change(content: bytes) -> bytes:
@@ -297,16 +300,20 @@ class Gate(Plan):
             what = "is too large or is not text, so it cannot be checked and is not committed"
             self._warn(name, what, self.archive.path(name))
             return None
-        survey = self.store.surveys.local.get(survey_file.id_in(content) or "")
-        is_local_json = content.lstrip().startswith(b"{") and re.search(_LOCAL_KEYS, content)
         if is_named_as_record:
             reason = "is not an evidence record"
-        elif is_local_json or (survey and survey.needs_id):
+        elif self._is_local_file(content):
             reason = "is a copy of a file that must stay on this machine"
         else:
             return source
         self._rewrite(name, content, None, f"{reason}, so it is left out of the commit")
         return None
+
+    def _is_local_file(self, content: bytes) -> bool:
+        if content.lstrip().startswith(b"{") and re.search(_LOCAL_KEYS, content):
+            return True
+        survey = self.store.surveys.local.get(survey_file.id_in(content) or "")
+        return survey is not None and survey.needs_id
 
 
 def _with_slug_of(scout: StoredReport, version: Any) -> Any:

@@ -10,7 +10,8 @@ from scout_lifecycle.features.due import unarchived
 from scout_lifecycle.helpers import files
 from scout_lifecycle.reports.fields import plain_path
 from scout_lifecycle.store.model import Scout
-from scout_lifecycle.store.scouts import Store, StoredReport
+from scout_lifecycle.store.reports import StoredReport
+from scout_lifecycle.store.scouts import Store
 
 
 def sort_cited_scouts(
@@ -51,22 +52,22 @@ def waits_for_a_close(store: Store, scout: Scout) -> bool:
 
 def _still_in_use(store: Store, scouts: Sequence[Scout]) -> list[Scout]:
     """Those that would be offered after this commit. No later commit looks at the others again."""
-    if not scouts:
-        return []
+    offered = _offered_after_commit(store, scouts) if scouts else []
+    for scout in scouts:
+        store.set_state(scout, "reminded" if scout in offered else "passed over")
+    return offered
 
+
+def _offered_after_commit(store: Store, scouts: Sequence[Scout]) -> list[Scout]:
     from scout_lifecycle.anchors.code import Revision
     from scout_lifecycle.evidence.standing import standings
     from scout_lifecycle.store.set_aside import set_aside
 
-    valid = [scout for scout in scouts if not scout.problems]
-    unshared = [scout for scout in valid if scout.kind == "report" or not scout.shared]
+    unshared = [s for s in scouts if not s.problems and (s.kind == "report" or not s.shared)]
     out_of_use = set_aside(store, among=_with_relatives(store, unshared))
     in_use = [scout for scout in unshared if scout.id not in out_of_use]
     judged = standings(store.project, in_use, Revision(store.root, store.git, ""))
-    offered = [s for s, standing in zip(in_use, judged, strict=True) if not standing.is_stale]
-    for scout in scouts:
-        store.set_state(scout, "reminded" if scout in offered else "passed over")
-    return offered
+    return [scout for scout, standing in zip(in_use, judged, strict=True) if not standing.is_stale]
 
 
 def _with_relatives(store: Store, scouts: Sequence[Scout]) -> list[Scout]:

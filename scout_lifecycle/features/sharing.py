@@ -3,22 +3,17 @@
 from collections.abc import Iterator, Sequence
 
 from scout_lifecycle.anchors.make import all_shareable
-from scout_lifecycle.features.archiving import Archived, Plan
+from scout_lifecycle.features.archiving import Archival, Plan
 from scout_lifecycle.features.branches import current_feature
 from scout_lifecycle.features.closing import private_notice
 from scout_lifecycle.helpers.wording import scout_command, some_of
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project, retraction
 from scout_lifecycle.store import drafts
+from scout_lifecycle.store.archive import Archive
 from scout_lifecycle.store.model import Scout
-from scout_lifecycle.store.scouts import (
-    Archive,
-    Store,
-    StoredReport,
-    require_id,
-    still_a_draft,
-    usable_stores,
-)
+from scout_lifecycle.store.reports import StoredReport
+from scout_lifecycle.store.scouts import Store, require_id, still_a_draft, usable_stores
 from scout_lifecycle.store.set_aside import withdrawn_by_default_branch
 from scout_lifecycle.store.surveys import StoredSurvey
 from scout_lifecycle.vcs import checkouts
@@ -26,7 +21,7 @@ from scout_lifecycle.vcs import checkouts
 
 def share(
     project: Project, ids: Sequence[str] = (), *, everything: bool = False, dry_run: bool = False
-) -> Archived:
+) -> Archival:
     """Stage these scouts for the team. `everything` adds all unshared ones that need no id.
 
     A survey goes to `.aioson/surveys/`. A report goes to its feature's folder, or the branch's.
@@ -36,16 +31,10 @@ def share(
     for scout_id in dict.fromkeys([ids] if isinstance(ids, str) else ids):
         store = _store_of(stores, scout_id)
         named[store] += _local_copy(store, scout_id)
-    archived = Archived()
+    archived = Archival()
     for store, scouts in named.items():
-        for scout in _unshared_in(store) if everything else ():
-            if scout.id in ids:
-                continue
-            obstacle = private_notice(scout) if scout.needs_id else _lack_of_feature(store, scout)
-            if obstacle:
-                archived.problems.append(obstacle)
-            else:
-                scouts.append(scout)
+        if everything:
+            scouts += _others_that_may_go(store, ids, archived.problems)
         if scouts:
             _stage(Plan(store, archived), scouts, dry_run)
     return archived
@@ -67,6 +56,19 @@ def _unshared_in(store: Store) -> list[Scout]:
     known.update(store.retracted, store.retired)
     local = [*store.valid_runtime.values(), *store.surveys.local.values()]
     return [scout for scout in local if scout.id not in known and not scout.problems]
+
+
+def _others_that_may_go(
+    store: Store, named: Sequence[str], notices: list[Problem]
+) -> Iterator[Scout]:
+    """The unshared scouts that `--all` takes. Each that it leaves adds a notice."""
+    for scout in _unshared_in(store):
+        if scout.id in named:
+            continue
+        if obstacle := private_notice(scout) if scout.needs_id else _lack_of_feature(store, scout):
+            notices.append(obstacle)
+        else:
+            yield scout
 
 
 def _store_of(stores: Sequence[Store], scout_id: str) -> Store:

@@ -18,8 +18,10 @@ from scout_lifecycle.project import REGISTRY, retirement
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.fields import is_copy_of
 from scout_lifecycle.schemas.check import parse_json
+from scout_lifecycle.store.archive import Archive
 from scout_lifecycle.store.registry import Registry
-from scout_lifecycle.store.scouts import Archive, Store, record_name
+from scout_lifecycle.store.reports import record_name
+from scout_lifecycle.store.scouts import Store
 from scout_lifecycle.surveys import file
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.snapshot import Snapshot

@@ -6,11 +6,11 @@ there is work for it.
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
-from posixpath import dirname
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from scout_lifecycle.checks.commit import check_commit, pending_archival, quick_advisories
-from scout_lifecycle.features.due import reports_of_open_features, waiting_reports, waiting_surveys
+from scout_lifecycle.features.due import due_features, reports_of_open_features
 from scout_lifecycle.features.reminder import sort_cited_scouts
 from scout_lifecycle.helpers.wording import command, scout_command
 from scout_lifecycle.problems import Problem, Refusal, as_warnings, has_errors
@@ -26,7 +26,7 @@ from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.snapshot import staged_changes
 
 if TYPE_CHECKING:
-    from scout_lifecycle.features.archiving import Archived
+    from scout_lifecycle.features.archiving import Archival
 
 Step = Callable[[Store], list[Problem]]
 
@@ -34,11 +34,11 @@ Step = Callable[[Store], list[Problem]]
 class BeforeCommit:
     """Runs some steps in every project. Outside `git commit`, they only check and report."""
 
-    def __init__(self, git: Git, steps: Collection[str]) -> None:
-        self.archived: list[Archived] = []
+    def __init__(self, git: Git, steps: Sequence[str]) -> None:
+        self.archived: list[Archival] = []
         self.unshared: list[str] = []  # the ids of the local scouts to remind the person of
         self._git = git
-        self._steps = steps
+        self._steps = list(steps)
         self._in_commit = "GIT_INDEX_FILE" in git.env  # A run by hand or in CI does not set it.
         self._may_archive = "archive" in steps and checkouts.is_committing(git)
         self._stores = open_stores(as_staged=True, git=git)
@@ -59,7 +59,7 @@ class BeforeCommit:
         return list(dict.fromkeys([*self._problems, *advice]))
 
     def _chosen_steps(self) -> Iterator[Step]:
-        may_change = self._in_commit and ("validate" in self._steps or "archive" in self._steps)
+        may_change = self._in_commit and self._steps != ["doctor"]
         if may_change:
             yield self._unstage_runtime_files
         if "validate" in self._steps:
@@ -86,11 +86,7 @@ class BeforeCommit:
                 self._problems += as_warnings(problems)
 
     def _unstage_runtime_files(self, store: Store) -> list[Problem]:
-        names = []
-        for name in store.index.names_below_root(self._staged):
-            git_name = store.index.prefix + name
-            if self._staged[git_name] != "D" and is_runtime_file(store.project, name):
-                names.append(git_name)
+        names = [name for name in self._staged if self._adds_runtime_file(store, name)]
         if not names:
             return []
 
@@ -106,6 +102,10 @@ class BeforeCommit:
             remedy = f"stop tracking it with {command('git', 'rm', '--cached', '--', *paths)}"
         path = str(self._git.top / (tracked or names)[0])
         return [Problem("runtime_staged", path, what, remedy, "warning")]
+
+    def _adds_runtime_file(self, store: Store, git_name: str) -> bool:
+        is_added = self._staged[git_name] != "D" and git_name.startswith(store.index.prefix)
+        return is_added and is_runtime_file(store.project, git_name[len(store.index.prefix) :])
 
     def _validate(self, store: Store) -> list[Problem]:
         problems = check_commit(store, self._staged)[1]
@@ -150,17 +150,13 @@ class BeforeCommit:
     def _archive_closed_features(self, store: Store) -> list[Problem]:
         if store.settings_problems:
             return []
-        closed, project = store.staged_registry.closed, store.project
-        scouts = [*waiting_reports(store, closed), *waiting_surveys(store, closed)]
-        names = store.index.names_below_root(self._staged)
-        slugs = {project.archive_slug(dirname(n)) or project.dossier_slug(n) for n in names}
-        touched = closed.intersection(slugs)
-        if not (scouts or touched or REGISTRY in names) or self._will_be_refused():
+        slugs = due_features(store, store.index.names_below_root(self._staged))
+        if not slugs or self._will_be_refused():
             return []
 
         from scout_lifecycle.features.closing import archive_in_commit
 
-        self.archived.append(archive_in_commit(store, scouts, self._staged, touched))
+        self.archived.append(archive_in_commit(store, slugs, self._staged))
         return self.archived[-1].problems
 
     def _will_be_refused(self) -> bool:
@@ -192,9 +188,9 @@ class BeforeCommit:
         return []
 
     def _take(self, store: Store, scouts: Sequence[Scout]) -> None:
-        from scout_lifecycle.features.archiving import Archived, Plan
+        from scout_lifecycle.features.archiving import Archival, Plan
 
-        plan = Plan(store, Archived())
+        plan = Plan(store, Archival())
         plan.add(scouts, by_setting=True)
         plan.stage()
         self.archived.append(plan.result)
@@ -202,15 +198,14 @@ class BeforeCommit:
 
     def _advise(self) -> list[Problem]:
         """The advisories, all as warnings. Not even a failure to find them stops the commit."""
-        steps = self._steps
         stores = self._usable_stores
         advice = [problem for store in self._stores for problem in store.settings_problems]
         try:
-            if "doctor" in steps and stores:
+            if "doctor" in self._steps and stores:
                 advice += quick_advisories(stores, history.recent_commits(self._git))
                 advice += missing_hooks(self._git)
-            if not self._may_archive and ("doctor" in steps or "archive" in steps):
-                advice += [p for store in stores for p in pending_archival(store)]
+            if not self._may_archive and self._steps != ["validate"]:
+                advice += chain.from_iterable(map(pending_archival, stores))
         except (Refusal, OSError) as fault:
             what = f"could not be checked to the end ({fault})"
             remedy = f"{scout_command('doctor')} tries again"

@@ -5,12 +5,13 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from scout_lifecycle.helpers import files
 from scout_lifecycle.vcs.git import Git, literal
-from scout_lifecycle.vcs.history import NOT_OURS
+from scout_lifecycle.vcs.listing import NOT_OURS
 
 _CANDIDATES = 5
 _MOST_UNTRACKED = 200
@@ -59,20 +60,29 @@ class Since:
 
     def new_uses(self, names: Sequence[str]) -> list[Use]:
         """The lines that have one of the names, and that their file did not have then."""
-        contents = {file: self._read(file) for file in self._changed} if names else {}
-        names_in = defaultdict(list)
-        for name in names:
-            for file in _few_files_with(name.encode(), contents):
-                names_in[file].append(name)
-        uses = []
+        names_in = self._files_with(names)
         old_blobs = self._git.blobs([f"{self._commit}:{self._folder}{file}" for file in names_in])
+        uses = []
         for file, old in zip(names_in, old_blobs, strict=True):
+            content = self._read(file)
             for name in names_in[file]:
                 old_lines = set(_lines_with(name, old or b"").values())
-                for number, text in _lines_with(name, contents[file]).items():
+                for number, text in _lines_with(name, content).items():
                     if text not in old_lines:
                         uses.append(Use(file, name, number, text))
         return uses
+
+    def _files_with(self, names: Sequence[str]) -> dict[str, list[str]]:
+        """By changed file, those of the names that it has, and that few others have."""
+        contents = {file: self._read(file) for file in self._changed} if names else {}
+        names_in = defaultdict(list)
+        for name in names:
+            word = name.encode()
+            having = (file for file, content in contents.items() if word in content)
+            first = list(islice(having, _MOST_FILES_OF_A_NAME + 1))
+            for file in first if len(first) <= _MOST_FILES_OF_A_NAME else ():
+                names_in[file].append(name)
+        return names_in
 
     @cached_property
     def _changed(self) -> dict[str, str]:
@@ -88,16 +98,6 @@ class Since:
         is_readable = os.path.isfile(path) and os.access(path, os.R_OK)
         content = files.read(path) if is_readable and not os.path.islink(path) else b""
         return b"" if b"\0" in content else content
-
-
-def _few_files_with(name: bytes, contents: Mapping[str, bytes]) -> list[str]:
-    found = []
-    for file, content in contents.items():
-        if name in content:
-            found.append(file)
-            if len(found) > _MOST_FILES_OF_A_NAME:
-                return []
-    return found
 
 
 def _lines_with(name: str, content: bytes) -> dict[int, str]:

@@ -133,16 +133,16 @@ def _plan_changes(indexes: Sequence[Git], edits: Sequence[Edit]) -> list[list[_C
             _require_ours(git, edit, copies)
             new_names.append(edit.name)
         for its_changes, copy in zip(changes, copies, strict=True):
-            if is_new:
-                after = edit.new
-            elif copy.before is None:  # The user deleted this copy, or the checkout is sparse.
-                continue
-            else:
-                after = edit.change(copy.before)
+            after = edit.new if is_new else _changed(copy.before, edit)
             if after != copy.before:
                 its_changes.append(_Change(edit.name, copy.before, after, copy.entry))
     _require_not_ignored(git, new_names)
     return changes
+
+
+def _changed(content: bytes | None, edit: Edit) -> bytes | None:
+    """A copy that is absent stays so: the user deleted it, or the checkout is sparse."""
+    return None if content is None else edit.change(content)
 
 
 def _copies_on_disk(git: Git, names: Sequence[str]) -> list[_Change]:
@@ -216,6 +216,7 @@ def _write(indexes: Sequence[Git], on_disk: list[_Change], staged: list[list[_Ch
         for index, changes in zip(indexes, staged, strict=True):
             if changes:
                 _write_index(index, changes)
+                _keep_sparse(index, changes)
     except (Refusal, OSError):
         for change in reversed(written):
             with suppress(OSError):
@@ -235,25 +236,26 @@ def _put(path: str, content: bytes | None) -> None:
 def _write_index(git: Git, changes: Sequence[_Change]) -> None:
     """Change one index in one step. New files must be in the work tree already."""
     filtered = git.filtered([change.name for change in changes if change.before])
-    options, new, sparse = [], [], []
+    options, new = [], []
     for name, before, after, entry in changes:
         if after is None:
             options += ["--force-remove", f"./{name}", "--no-force-remove"]
-            continue
-        if entry and before:
+        elif entry and before:
             # Unfiltered content came straight from the blob, so git must not convert it again.
             how = f"--path={name}" if name in filtered else "--no-filters"
             oid = git.text("hash-object", "-w", how, "--stdin", stdin=after)
             options += ["--cacheinfo", f"{entry.mode},{oid},{name}"]
         else:
             new.append(name)
-        if entry and entry.sparse:
-            sparse.append(name)
     # Compressing takes half of git's time here, and git does it anyway when it packs the objects.
     settings = ("-c", "core.safecrlf=false", "-c", "core.looseCompression=0")
     _change_index(git, *settings, "update-index", "--add", *options, "-z", "--stdin", records=new)
-    # A rewritten entry loses its skip-worktree flag, and its absent file would look deleted.
-    if sparse:
+
+
+def _keep_sparse(git: Git, changes: Sequence[_Change]) -> None:
+    """A rewritten entry loses its skip-worktree flag, and its absent file would look deleted."""
+    kept = [change for change in changes if change.after is not None]
+    if sparse := [change.name for change in kept if change.entry and change.entry.sparse]:
         _change_index(git, "update-index", "--skip-worktree", "-z", "--stdin", records=sparse)
 
 
@@ -340,13 +342,16 @@ def _shifts_lefthook_edit(git: Git, change: _Change) -> bool:
     if patch is None or change.entry is None:
         return False
     before, after = (change.before or b"").split(b"\n"), (change.after or b"").split(b"\n")
-    # The patch has no context lines, so git applies each hunk by its line number alone.
+    for last_line in _ends_of_hunks(patch, change.entry.oid):
+        if last_line >= len(before) or before[:last_line] != after[:last_line]:
+            return True
+    return False
+
+
+def _ends_of_hunks(patch: Path, oid: str) -> Iterator[int]:
+    """lefthook's patch has no context lines, so git applies each hunk by its line number alone."""
     for section in patch.read_bytes().split(b"\ndiff --git "):
         blob = re.search(rb"(?m)^index ([0-9a-f]+)\.\.", section)
-        if not blob or not change.entry.oid.startswith(blob[1].decode()):
-            continue
-        for start, size in re.findall(rb"(?m)^@@ -(\d+)(?:,(\d+))?", section):
-            last_line = int(start) + max(int(size or 1) - 1, 0)
-            if last_line >= len(before) or before[:last_line] != after[:last_line]:
-                return True
-    return False
+        if blob and oid.startswith(blob[1].decode()):
+            for start, size in re.findall(rb"(?m)^@@ -(\d+)(?:,(\d+))?", section):
+                yield int(start) + max(int(size or 1) - 1, 0)

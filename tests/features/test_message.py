@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from scout_lifecycle.features.messages import closes_in, closing_commits
-from scout_lifecycle.store.scouts import record_name
+from scout_lifecycle.store.reports import record_name
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.git import Git
 from tests.support import ARCHIVED, DOSSIER, REGISTRY, Repo
@@ -35,6 +35,8 @@ from tests.support import ARCHIVED, DOSSIER, REGISTRY, Repo
         ('feature:close --slug a --notes "it did not fail" --force', {"a": "PASS"}),
         ("feature:close apps/shop a", {"a": "PASS"}),
         ("feature:close shop --feature=a", {"a": "PASS"}),
+        ("feature:close --feature=a .", {"a": "PASS"}),
+        ("feature:close . shop --feature=a", {"shop": None}),
         ("x\n\nFeature-Close : a", {"a": "PASS"}),
         ("x\n\nFeature-Close: `a` (#12)", {"a": "PASS"}),
         ("Feature-Close: a\nfeature:close a is all it takes", {"a": "PASS"}),
@@ -180,6 +182,21 @@ def test_the_follow_up_is_signed_where_the_users_commit_is(hooked, tmp_path):
     commit = hooked.git("cat-file", "commit", "HEAD")
     assert "checkout as done" in commit
     assert "gpgsig" in commit
+
+
+@pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="signing needs ssh-keygen")
+def test_a_follow_up_that_cannot_be_signed_leaves_the_close_staged(hooked, tmp_path):
+    hooked.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / "key")
+    hooked.git("config", "gpg.format", "ssh")
+    hooked.git("config", "user.signingKey", tmp_path / "key")
+    lose_key = f"#!/bin/sh\nrm -f '{tmp_path / 'key'}'\n"
+    hooked.write(".git/hooks/post-commit", lose_key + hooked.read(".git/hooks/post-commit"))
+    hooked.add_scout()
+    ran = hooked.run("git", "commit", "-S", "--allow-empty", "-m", "feature:close checkout")
+    assert f"A  {ARCHIVED}" in hooked.status()
+    hooked.shell(ran.suggested("close"))
+    hooked.git("commit", "-m", "Close")
+    assert (ARCHIVED in hooked.tracked(), hooked.status()) == (True, [])
 
 
 def test_a_manual_run_only_says_what_to_run(hooked):
