@@ -15,6 +15,7 @@ from pathlib import Path
 
 import psutil
 
+from tests.forks.patterns import Patterns
 from tests.forks.sitecustomize import ADDRESS
 
 CHECKOUT = Path(__file__).parent.parent.parent
@@ -28,10 +29,12 @@ waiting = {}  # The client of each fork that is still running.
 
 def serve():
     preload()
+    patterns = Patterns()
     listener = socket.create_server(os.environ[ADDRESS], family=socket.AF_UNIX)
     signal.signal(signal.SIGCHLD, report_ended_forks)
     print("ready", flush=True)
     while True:
+        patterns.learn()
         client, _ = listener.accept()
         # A fork must be in `waiting` before we hear of its end.
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
@@ -45,6 +48,7 @@ def serve():
         else:
             for connection in (listener, client, *waiting.values()):
                 connection.close()
+            patterns.use_in_this_fork()
             take_ancestors_of(asker)
             become(arguments, folder, environment, streams)
         for stream in streams:
