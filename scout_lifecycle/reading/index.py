@@ -119,6 +119,9 @@ class Index:
         self.database.execute("BEGIN IMMEDIATE")
         return self.database
 
+    def stamp_of_file(self, file: str) -> int:
+        return self.stamp(os.path.join(self.root, file))
+
     def watch(self, watch: Watch, paths: Sequence[str]) -> None:
         """Note that the index agrees with these paths, until one of them changes."""
         stamp = hash(tuple(map(self.stamp, paths)))
@@ -145,7 +148,7 @@ class Index:
         same file time, the stamp is one that will never match.
         """
         try:
-            status = os.stat(os.path.join(self.root, path))
+            status = os.stat(path)
         except OSError:
             return 0
         if self._is_recent(status.st_mtime_ns) or self._is_recent(status.st_ctime_ns):

@@ -6,6 +6,7 @@ A verdict stands until a file that the scout rests on changes. Only then does a 
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from scout_lifecycle.project import Project
@@ -66,7 +67,7 @@ def outdated(index: Index, numbers: Iterable[int], *, look_for_lost: bool = True
     Code that was not found may turn up in any file, so it is looked for again once git's index
     has changed. That is too much work to do for every scout after each `git add`.
     """
-    index.database.create_function("stamp_of", 1, index.stamp)
+    index.database.create_function("stamp_of", 1, cache(index.stamp_of_file))
     query = f"""SELECT scout FROM states WHERE scout IN {sql_list(numbers)} AND (
             findings_holding IS NULL OR (? AND lost_at != {_GIT_STAMP}) OR EXISTS (
                 SELECT 1 FROM rests_on
@@ -124,6 +125,6 @@ def _save_files(index: Index, judged: Judged) -> None:
     counts = definitions_by_file(folder, standing.anchors._replace(definitions=today))
     for judgement in standing.judgements:
         counts.setdefault(storable(folder + judgement.file), 0)
-    rows = [(file, number, count, index.stamp(file)) for file, count in counts.items()]
+    rows = [(file, number, count, index.stamp_of_file(file)) for file, count in counts.items()]
     index.rows("DELETE FROM rests_on WHERE scout = ?", number)
     index.insert("rests_on", rows)
