@@ -53,9 +53,11 @@ def evidence_command(args: Namespace) -> Result:
 
 def _totals(scouts: int, judgements: Sequence[Judgement], counts: dict[State, int]) -> str:
     line = f"{count(len(judgements), 'finding')} in {count(scouts, 'scout')}"
-    if states := [f"{number:,} {state}" for state, number in counts.items() if number]:
+    states = [f"{number:,} {state}" for state, number in counts.items() if number]
+    if states:
         line += ": " + ", ".join(states)
-    if doubtful := sum(judgement.stands and not judgement.holds for judgement in judgements):
+    doubtful = sum(judgement.stands and not judgement.holds for judgement in judgements)
+    if doubtful:
         line += f"; {doubtful:,} in a definition that has changed"
     return line
 

@@ -94,8 +94,10 @@ def _status(entry: ListedScout) -> Styled:
     """Why a scout is not offered. Otherwise a report's status, or whether a survey is shared."""
     if entry["status"] == "error":
         return Styled("error", "red")
-    if reason := entry["set_aside"] or ("stale" if entry["stale"] else None):
-        return Styled(reason, "dim")
+    if entry["set_aside"]:
+        return Styled(entry["set_aside"], "dim")
+    if entry["stale"]:
+        return Styled("stale", "dim")
     if entry["kind"] == "survey":
         return Styled("shared" if entry["shared"] else "local", "green")
     return Styled(entry["status"], _STYLES[entry["status"]])

@@ -101,9 +101,11 @@ class Brief:
     def _preface(self) -> Iterator[str]:
         scout = self.scout
         yield f"{scout.kind.capitalize()} {scout.id}, of {scout.report['completed_at'][:10]}."
-        if scout.retracted or scout.retired:
-            state, mark = ("retracted", retraction) if scout.retracted else ("retired", retirement)
-            yield f"It was {state}; {display_path(scout.project.root / mark(scout.id))} says why."
+        root = scout.project.root
+        if scout.retracted:
+            yield f"It was retracted; {display_path(root / retraction(scout.id))} says why."
+        elif scout.retired:
+            yield f"It was retired; {display_path(root / retirement(scout.id))} says why."
         if self._why_set_aside:
             yield self._why_set_aside
         if scout.private:

@@ -25,8 +25,10 @@ def of_survey(scout: StoredSurvey, standing: Standing, *, has_edits: bool) -> st
     answer = re.sub(_OUR_HEADINGS, r"\g<0> [the survey's own heading]", answer)
     # The brief opens with the title, so the answer's own copy of that goes.
     first_line, _, rest = answer.partition("\n")
-    is_title = re.sub(r"^#+ |[`*]", "", first_line) == re.sub(r"[`*]", "", scout.title)
-    return rest.strip("\n") if is_title and first_line.startswith("#") else answer
+    heading = re.sub(r"^#+ |[`*]", "", first_line)
+    if first_line.startswith("#") and heading == re.sub(r"[`*]", "", scout.title):
+        return rest.strip("\n")
+    return answer
 
 
 def uncited_definitions(standing: Standing) -> str:

@@ -1,6 +1,6 @@
 """The part of a brief that names each changed definition, with as much of its diff as fits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from scout_lifecycle.anchors.model import Anchor
 from scout_lifecycle.anchors.verdicts import Verdict
@@ -29,8 +29,10 @@ class _Change:
 
     def text(self) -> str:
         line = f"- {_described(self._verdict)}"
-        if left_out := [hunk for hunk in self.hunks if hunk not in self.shown]:
-            line += f", {'also ' if self.shown else ''}at {_ranges(left_out)}"
+        left_out = [hunk for hunk in self.hunks if hunk not in self.shown]
+        if left_out:
+            where = "also at" if self.shown else "at"
+            line += f", {where} {_ranges(left_out)}"
         if not self.shown:
             return line
         diff = "\n".join(hunk.text for hunk in sorted(self.shown))
@@ -81,16 +83,25 @@ def _show_shortest(changes: list[_Change], room: int, *, near: bool) -> int:
 
 
 def _changes(standing: Standing) -> Iterator[_Change]:
-    verdicts = standing.followed.verdicts
-    changed = [v.today for v in verdicts if v.state == "changed" and v.today]
-    private = standing.code.private(today.file for today in changed)
-    for verdict in verdicts:
-        today = verdict.today
-        if verdict.state == "changed" and today and today.file not in private:
-            hunks = _own_hunks(diff(verdict.anchor, today, standing), today, changed)
+    with_diffs = _with_diffs(standing)
+    for verdict in standing.followed.verdicts:
+        if verdict in with_diffs:
+            today = with_diffs[verdict]
+            hunks = diff(verdict.anchor, today, standing)
+            hunks = _own_hunks(hunks, today, with_diffs.values())
             yield _Change(verdict, hunks, _cited_in(today.file, standing))
         elif verdict.state != "unchanged" or _is_renamed(verdict):
             yield _Change(verdict, [], [])
+
+
+def _with_diffs(standing: Standing) -> dict[Verdict, Anchor]:
+    """Each changed definition as it is today, unless its file is private."""
+    changed = {}
+    for verdict in standing.followed.verdicts:
+        if verdict.state == "changed" and verdict.today:
+            changed[verdict] = verdict.today
+    private = standing.code.private(today.file for today in changed.values())
+    return {verdict: today for verdict, today in changed.items() if today.file not in private}
 
 
 def _cited_in(file: str, standing: Standing) -> list[range]:
@@ -98,7 +109,7 @@ def _cited_in(file: str, standing: Standing) -> list[range]:
     return [range(place.first, place.last + 1) for place in places if place.first and place.last]
 
 
-def _own_hunks(hunks: list[Hunk], outer: Anchor, changed: Sequence[Anchor]) -> list[Hunk]:
+def _own_hunks(hunks: list[Hunk], outer: Anchor, changed: Iterable[Anchor]) -> list[Hunk]:
     """Leave out the hunks that the diff of a function inside this one has too."""
     for inner in changed:
         if inner.file == outer.file and inner.name.startswith(f"{outer.name}."):

@@ -8,6 +8,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from scout_lifecycle.definitions import Outline
@@ -84,9 +85,11 @@ class _Finder:
         for score, (file, old, addition) in ranked:
             if score < least or len(items) == _MOST_DEFINITIONS:
                 break
-            if new := self._code.outline(file).added_at(addition.line, old):
-                gloss = self._gloss(file, new.first, min(new.last, new.first + _LONGEST_SIGNATURE))
-                items.append(Item(file, new.first, new.last, new.name, code_span(new.name) + gloss))
+            new = self._code.outline(file).added_at(addition.line, old)
+            if new:
+                end_of_signature = min(new.last, new.first + _LONGEST_SIGNATURE)
+                remark = code_span(new.name) + self._gloss(file, new.first, end_of_signature)
+                items.append(Item(file, new.first, new.last, new.name, remark))
         return items
 
     def uses(self, listed: Sequence[Item]) -> list[Item]:
@@ -114,8 +117,11 @@ class _Finder:
     def files(self) -> list[Item]:
         """New files with a word of the title in their name, if few files have that word."""
         added = self._since.added_files() if self._since else []
-        stems = {file: _stems(file.rpartition("/")[2]) & self._title_stems for file in added}
-        having = Counter(stem for of_one in stems.values() for stem in of_one)
+        stems = {}
+        having: Counter[str] = Counter()
+        for file in added:
+            stems[file] = _stems(file.rpartition("/")[2]) & self._title_stems
+            having.update(stems[file])
         items = []
         for file, of_one in stems.items():
             is_telling = any(having[stem] <= _MOST_FILES for stem in of_one)
@@ -158,7 +164,9 @@ class _Finder:
         shown: defaultdict[str, set[int]] = defaultdict(set)
         for item in listed:
             shown[item.file].update(range(item.line, item.last + 1))
-        containers = {part for today in self._todays for part in today.name.split(".")[:-1]}
+        containers = set()
+        for today in self._todays:
+            containers.update(today.name.split(".")[:-1])
         for today in self._todays:
             if last_word(today.name) not in containers:  # A class's diff leaves out its methods.
                 shown[today.file].update(range(today.first, today.last + 1))
@@ -190,7 +198,7 @@ class _Finder:
 
 def _scores(signs: list[dict[str, float]]) -> list[float]:
     """A score for each definition's signs. The more definitions have a sign, the less it counts."""
-    having = Counter(sign for of_one in signs for sign in of_one)
+    having = Counter(chain.from_iterable(signs))
     scores = []
     for of_one in signs:
         scores.append(sum(weight / math.sqrt(having[sign]) for sign, weight in of_one.items()))

@@ -41,10 +41,12 @@ def diff(then: Anchor, today: Anchor, standing: Standing) -> list[Hunk]:
     old_outline = code.old_outline(then.file, standing.anchors.blobs[then.file])
     if old_outline is None:
         return []
-    old, new = _lines_of(then, old_outline), _lines_of(today, code.outline(today.file))
+    old = _lines_of(then, old_outline)
+    new = _lines_of(today, code.outline(today.file))
     if not new:
         return []
-    old_keys, new_keys = [line.key for line in old], [line.key for line in new]
+    old_keys = [line.key for line in old]
+    new_keys = [line.key for line in new]
     matcher = SequenceMatcher(None, old_keys, new_keys, autojunk=False)
     hunks: list[Hunk] = []
     if today.file.endswith(_BLOCKS_BY_INDENTATION):
@@ -71,8 +73,11 @@ def _hunk(edits: Sequence[_Edit], old: list[_Line], new: list[_Line]) -> Hunk:
         rows += [(f"{sign}{line.number:>{width}}", line) for line in new[new_start:new_end]]
     margin = min(line.depth for _, line in rows)
     texts = [f"{label} {' ' * (line.depth - margin)}{_fitted(line.text)}" for label, line in rows]
-    first = new[min(edits[0][3], len(new) - 1)].number
-    last = new[max(edits[-1][4] - 1, 0)].number
+    *_, start, _ = edits[0]
+    *_, end = edits[-1]
+    # Where lines were only removed, the hunk lies at the nearest line that is left.
+    first = new[min(start, len(new) - 1)].number
+    last = new[max(end - 1, 0)].number
     if len(texts) > _LONGEST_HUNK:
         texts[_LONGEST_HUNK:] = [f"… the change goes on to line {last}"]
     return Hunk(first, last, "\n".join(texts))

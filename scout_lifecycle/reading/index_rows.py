@@ -25,14 +25,16 @@ def add_scout(index: Index, folder: str, scout: Scout, stamp: int) -> None:
         number = _add_stored(index, name, stamp, "invalid", None, None)
         index.insert("invalid", [(number, os.fsencode(scout.path))])
         return
-    links = [other and storable(folder + other) for other in (scout.replaces, scout.repeats)]
-    number = _add_stored(index, name, stamp, own_reason(scout), *links)
+    replaces = storable(folder + scout.replaces) if scout.replaces else None
+    repeats = storable(folder + scout.repeats) if scout.repeats else None
+    number = _add_stored(index, name, stamp, own_reason(scout), replaces, repeats)
     index.insert("states (scout, seconds)", [(number, scout.seconds)])
 
     report = _start_of_report(scout) if isinstance(scout, StoredSurvey) else scout.report
     _add_entry(index, number, scout, report)
     files = _files_of(scout)
-    index.insert("looked_at", list({(storable(folder + file), number) for file in files}))
+    looked_at = {storable(folder + file) for file in files}
+    index.insert("looked_at", [(file, number) for file in looked_at])
     anchors = anchors_of(scout)
     counts = definitions_by_file(folder, anchors)
     index.insert("rests_on", [(file, number, count, None) for file, count in counts.items()])
@@ -45,7 +47,8 @@ def add_scout(index: Index, folder: str, scout: Scout, stamp: int) -> None:
 def definitions_by_file(folder: str, anchors: Anchors) -> Counter[str]:
     """Each file that a scout names, with how many of its definitions lie there."""
     counts = Counter(storable(folder + anchor.file) for anchor in anchors.definitions)
-    for file in (*anchors.blobs, *(place.file for place in anchors.places)):
+    cited = [place.file for place in anchors.places]
+    for file in (*anchors.blobs, *cited):
         counts.setdefault(storable(folder + file), 0)
     return counts
 

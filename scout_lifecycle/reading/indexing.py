@@ -71,7 +71,8 @@ def _update_from_git(index: Index) -> None:
 
     withdrawn: set[str] = set()
     for folder, store in index.stores.items():
-        withdrawn.update(storable(folder + i) for i in withdrawn_by_default_branch(store))
+        for scout_id in withdrawn_by_default_branch(store):
+            withdrawn.add(storable(folder + scout_id))
     if withdrawn != set(index.column("SELECT name FROM withdrawn")):
         index.rows("DELETE FROM withdrawn")
         index.insert("withdrawn", [(name,) for name in withdrawn])
@@ -139,16 +140,17 @@ def _set_aside(index: Index) -> None:
 
 
 def _watch_stores(index: Index) -> None:
-    few: set[str] = set()
+    few: set[str] = set()  # The hook watches all of these, and the newest of the many.
     many: set[str] = set()
     for store in index.stores.values():
         few.update(store.watched_paths())
         few.update(str(store.root / name) for name in SETTINGS_SCHEMAS)
         many.update(folder for _, folder in archive_folders(store.project))
-        many.update(*map(store.paths_of, store.ids))
+        for scout_id in store.ids:
+            many.update(store.paths_of(scout_id))
     index.watch("scouts", sorted(few | many))
-    newest_first = sorted(many, key=index.stamp, reverse=True)
-    index.watch("recent", [*(few - many), *newest_first[:_MOST_RECENT_PATHS]])
+    newest = sorted(many, key=index.stamp)[-_MOST_RECENT_PATHS:]
+    index.watch("recent", list(few - many) + newest)
 
 
 def _delete_old_indexes(project: Project) -> None:

@@ -195,8 +195,9 @@ def _titles(index: Index, numbers: list[int]) -> Titles:
     facts_of = {number: facts for number, *facts in index.rows(query)}
     titles = {}
     for number in numbers:
-        if facts := facts_of.get(number):  # Another process may just have removed the scout.
-            titles[facts[0]] = offer_text.title_line(*facts)
+        if number in facts_of:  # Another process may just have removed the scout.
+            scout_id, *facts = facts_of[number]
+            titles[scout_id] = offer_text.title_line(scout_id, *facts)
     return titles
 
 

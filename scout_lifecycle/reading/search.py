@@ -172,7 +172,8 @@ def recall(project: Project, paths: Sequence[str]) -> Recalled:
         verdicts.refresh(index, in_use)
         numbers = _with_files_at(index, "rests_on", names).intersection(in_use)
         findings: list[RecalledFinding] = []
-        for judged in sorted(verdicts.judge(index, numbers), key=lambda j: -j.scout.seconds):
+        scouts = verdicts.judge(index, numbers)
+        for judged in sorted(scouts, key=lambda each: each.scout.seconds, reverse=True):
             findings += _holding(judged, names)
         return Recalled(findings, _warnings(index))
 
@@ -262,8 +263,10 @@ def _with_files_at(index: Index, table: str, names: Collection[str]) -> set[int]
 
 def _is_at(file: str, names: Collection[str]) -> bool:
     """Whether a file is one of these names, or lies below one."""
-    file = storable(file)
-    return any(name in (".", file) or file.startswith(f"{name}/") for name in map(storable, names))
+    if "." in names:
+        return True
+    path = storable(file) + "/"
+    return any(path.startswith(storable(name) + "/") for name in names)
 
 
 def _names_in(project: Project, given: str) -> list[str]:

@@ -97,12 +97,14 @@ def judge(index: Index, numbers: Iterable[int]) -> Iterator[Judged]:
 def save(index: Index, judged: Sequence[Judged]) -> None:
     """Keep verdicts that were reached since the index was opened."""
     # Findings are judged on first use, which must not be while other processes wait for the index.
-    holding = [sum(j.holds for j in each.standing.judgements) for each in judged]
+    holding = {}
+    for each in judged:
+        holding[each.number] = sum(judgement.holds for judgement in each.standing.judgements)
     with index.writing():
-        for each, findings_holding in zip(judged, holding, strict=True):
+        for each in judged:
             # Another process may have removed the scout, and none of it may come back.
             if index.rows("SELECT 1 FROM states WHERE scout = ?", each.number):
-                _save_state(index, each, findings_holding)
+                _save_state(index, each, holding[each.number])
                 _save_files(index, each)
 
 

@@ -16,11 +16,18 @@ _IDENTIFIER = r"\b[A-Za-z0-9]*(?:[a-z][A-Z]|[A-Z]{2}[a-z]{2}|[0-9][A-Z][a-z])[A-
 _PART = r"[A-Z][A-Z0-9]*(?![a-z])|[A-Z]?[a-z]+[0-9]*|[0-9]+"
 
 # The singular and plural endings of Portuguese that differ by more than an "s".
-_ENDINGS = (
-    *(("ao", plural) for plural in ("oes", "aes", "aos")),
-    *((f"{vowel}l", f"{vowel}is") for vowel in "aeou"),
-    *(("il", "is"), ("il", "eis"), ("m", "ns"), ("z", "zes"), ("es", "eses"), ("is", "ises")),
-)
+_PLURALS = {
+    "ao": ("oes", "aes", "aos"),
+    "al": ("ais",),
+    "el": ("eis",),
+    "il": ("is", "eis"),
+    "ol": ("ois",),
+    "ul": ("uis",),
+    "m": ("ns",),
+    "z": ("zes",),
+    "es": ("eses",),
+    "is": ("ises",),
+}
 
 # Nearly every question has some of these, in English or Portuguese, so they tell none apart.
 _FILLER = """
@@ -94,12 +101,21 @@ def has(word: str) -> str:
     """A query for one word of `words_of`, in any form. It is quoted, so it is never an operator."""
     word = word.lower()
     forms = [word]
-    for pair in _ENDINGS:
-        for ending, other in (pair, pair[::-1]):
-            form = word.removesuffix(ending) + other
-            if word.endswith(ending) and min(len(word), len(form)) > 2:
-                forms.append(form)
+    if len(word) > 2:
+        forms += [form for form in _other_number(word) if len(form) > 2]
     return "(" + " OR ".join(f'"{_spaced_out(form)}"' for form in forms) + ")"
+
+
+def _other_number(word: str) -> list[str]:
+    """What the word may be in Portuguese in the plural, or in the singular."""
+    forms = []
+    for singular, plurals in _PLURALS.items():
+        for plural in plurals:
+            if word.endswith(singular):
+                forms.append(word.removesuffix(singular) + plural)
+            if word.endswith(plural):
+                forms.append(word.removesuffix(plural) + singular)
+    return forms
 
 
 def _is_small(word: str) -> bool:
