@@ -22,8 +22,9 @@ from scout_lifecycle.reading import brief_answer, brief_changes, brief_news, ver
 from scout_lifecycle.reading.hook_log import note_opened
 from scout_lifecycle.reading.index import Index, storable
 from scout_lifecycle.reading.search import ask_index
+from scout_lifecycle.store.lookup import find_scout
 from scout_lifecycle.store.model import Scout
-from scout_lifecycle.store.scouts import find_scout, open_stores
+from scout_lifecycle.store.scouts import open_stores
 from scout_lifecycle.store.surveys import StoredSurvey
 
 MAX_CHARACTERS = 28_000

@@ -243,7 +243,7 @@ def _warnings(index: Index) -> list[Problem]:
     invalid = index.column("SELECT path FROM invalid")
     if not invalid:
         return []
-    from scout_lifecycle.store.scouts import skipped_warnings
+    from scout_lifecycle.store.lookup import skipped_warnings
 
     return skipped_warnings(map(os.fsdecode, invalid))
 
