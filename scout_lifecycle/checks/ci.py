@@ -12,12 +12,12 @@ from typing import NamedTuple
 from scout_lifecycle.anchors.code import Revision
 from scout_lifecycle.checks.ci_base import Base, find_base
 from scout_lifecycle.checks.ci_leaks import in_report, leaks
-from scout_lifecycle.checks.ci_losses import losses
+from scout_lifecycle.checks.ci_losses import Losses
 from scout_lifecycle.checks.ci_project import TrackedProject
 from scout_lifecycle.checks.surveys import credential_problems
 from scout_lifecycle.evidence.check import Broken, broken_since, check_scouts
 from scout_lifecycle.evidence.findings import Judgement
-from scout_lifecycle.evidence.standing import anchors_of, standings
+from scout_lifecycle.evidence.standing import anchors_of, stale_in
 from scout_lifecycle.features.messages import closing_commits, unrecorded_closes
 from scout_lifecycle.helpers.wording import scout_command
 from scout_lifecycle.problems import Problem, Refusal
@@ -72,7 +72,8 @@ def _compare(projects: list[TrackedProject], base: str, audited: Audit) -> None:
     old_ids: set[str] = set()
     for before in archives:
         old_ids.update(before.archived_ids, before.survey_names)
-        problems += losses(before, projects)
+        losses = Losses(before, projects)
+        problems += [*losses.of_reports(), *losses.of_bullets()]
     problems += leaks(projects, archives)
 
     unsafe_paths = {problem.path for problem in problems if problem.code == "credential_added"}
@@ -139,10 +140,3 @@ def _is_touched(scout: Scout, then: Revision, now: Revision) -> bool:
         if not now.blob_id(file) or now.blob_id(file) != then.blob_id(file):
             return True
     return False
-
-
-def stale_in(code: Revision, scouts: Sequence[Scout]) -> list[Scout]:
-    if not scouts:
-        return []
-    pairs = zip(scouts, standings(scouts[0].project, scouts, code), strict=True)
-    return [scout for scout, standing in pairs if standing.is_stale]

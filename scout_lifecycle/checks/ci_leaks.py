@@ -52,13 +52,19 @@ def in_report(problem: Problem, pointer: Pointer) -> Problem:
     return at_field(problem._replace(field=field_name(pointer)), content, pointer)
 
 
+def _our_files(archive: Archive) -> dict[str, Entry]:
+    return archive.entries | archive.snapshot.entries([SURVEYS])
+
+
 def _oids(archives: Iterable[Archive]) -> set[str]:
-    return {entry.oid for each in archives for entry in _files_other_than(set(), each).values()}
+    oids: set[str] = set()
+    for archive in archives:
+        oids.update(entry.oid for entry in _our_files(archive).values())
+    return oids
 
 
 def _files_other_than(oids: set[str], archive: Archive) -> dict[str, Entry]:
-    entries = archive.entries | archive.snapshot.entries([SURVEYS])
-    return {name: entry for name, entry in entries.items() if entry.oid not in oids}
+    return {name: entry for name, entry in _our_files(archive).items() if entry.oid not in oids}
 
 
 def _runtime_files(project: TrackedProject, base: str) -> Iterator[Problem]:
@@ -125,5 +131,6 @@ def _strings(value: Any, pointer: Pointer = ()) -> Iterator[tuple[Pointer, str]]
     if isinstance(value, str):
         yield pointer, value
     elif isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        children = value.items() if isinstance(value, dict) else enumerate(value)
+        for key, item in children:
             yield from _strings(item, (*pointer, key))

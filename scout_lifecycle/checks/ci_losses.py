@@ -4,11 +4,11 @@ Reports are matched with the base by id, so moving a feature or a whole project 
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from pathlib import Path
 
 from scout_lifecycle.checks.ci_project import TrackedProject, bullets_of, closed_features
 from scout_lifecycle.evidence.records import is_record
+from scout_lifecycle.features.dossier import Bullet
 from scout_lifecycle.helpers.wording import command, scout_command
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import REGISTRY, SURVEYS
@@ -18,43 +18,77 @@ from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.snapshot import Snapshot
 
 
-def losses(before: Archive, projects: Sequence[TrackedProject]) -> Iterator[Problem]:
-    """Compare one project's archive at the base with all that may have become of it."""
-    in_place = [project for project in projects if project.store.root == before.project.root]
-    # A project that is gone from its folder may have moved to any other.
-    successors = in_place if in_place and in_place[0].archive.entries else projects
-    now, oids_now, retracted = {}, {}, set()
-    for project in successors:
-        retracted |= project.archive.retracted
-        for scout in project.reports:
-            now[scout.id], oids_now[scout.id] = scout, _oids(project.archive, scout)
+class Losses:
+    """Compares one project's archive at the base with all that may have become of it."""
 
-    sealed = _sealed(before, in_place, projects, now)
-    must_stay = [scout for scout in before.reports_of(sealed) if scout.id not in retracted]
-    differing = [old for old in must_stay if _oids(before, old) != oids_now.get(old.id)]
-    for old in before.load(differing, with_records=True):
-        yield from _changes(before, old, now.get(old.id))
-    yield from _lost_bullets(before, successors, sealed, {*before.survey_names, *now, *retracted})
+    def __init__(self, before: Archive, projects: Sequence[TrackedProject]) -> None:
+        self._before = before
+        self._projects = projects
+        by_root = {project.store.root: project for project in projects}
+        self._in_place = by_root.get(before.project.root)
+        # A project that is gone from its folder may have moved to any other.
+        self._successors = projects
+        if self._in_place and self._in_place.archive.entries:
+            self._successors = [self._in_place]
+        self._now: dict[str, StoredReport] = {}
+        self._oids_now: dict[str, list[str]] = {}
+        self._retracted: set[str] = set()
+        for project in self._successors:
+            self._retracted |= project.archive.retracted
+            for scout in project.reports:
+                self._now[scout.id] = scout
+                self._oids_now[scout.id] = _oids(project.archive, scout)
+        self._sealed = self._sealed_features()
 
+    def of_reports(self) -> Iterator[Problem]:
+        """The reports and evidence records that were removed or changed."""
+        before, differing = self._before, []
+        for old in before.reports_of(self._sealed):
+            if old.id not in self._retracted and _oids(before, old) != self._oids_now.get(old.id):
+                differing.append(old)
+        for old in before.load(differing, with_records=True):
+            yield from _changes(before, old, self._now.get(old.id))
 
-def _sealed(
-    before: Archive,
-    in_place: Sequence[TrackedProject],
-    projects: Sequence[TrackedProject],
-    now: dict[str, StoredReport],
-) -> set[str]:
-    """The features that were closed at the base and are not reopened, as by a revert."""
-    closed_before = closed_features(before.snapshot)
-    if in_place and in_place[0].store.index.entries([REGISTRY]):
-        closed_now = in_place[0].closed
-    elif _has_a_revert_since(before.snapshot):
-        closed_now = {slug for project in projects for slug in project.closed}
-    else:  # To delete the registry reopens nothing, or a whole archive could vanish unseen.
-        return closed_before
-    # A feature that was renamed is known by its reports.
-    ids = {scout_id for scout_id, scout in now.items() if scout.archive_slug in closed_now}
-    renamed = {old.archive_slug for old in before.scouts if old.id in ids}
-    return closed_before & (closed_now | renamed)
+    def of_bullets(self) -> Iterator[Problem]:
+        """The lost bullets that no report stands behind, such as those of AIOSON's own scouts."""
+        before = self._before
+        excused = {*before.survey_names, *self._now, *self._retracted}
+        for project in self._successors:
+            if project.unreadable:
+                return
+            for bullets in project.bullets.values():
+                excused.update(bullet.id for bullet in bullets)
+        old_bullets, _ = bullets_of(before, self._changed_dossiers())
+        for name, bullets in old_bullets.items():
+            for scout_id in sorted(_ids_of_ours(before, bullets) - excused):
+                if not _was_a_survey(before, scout_id):
+                    what = f"has lost its bullet for {scout_id}"
+                    yield Problem("bullet_removed", before.path(name), what, "put it back")
+
+    def _changed_dossiers(self) -> Iterator[str]:
+        kept: set[str] = set()
+        for project in self._successors:
+            kept.update(entry.oid for entry in project.archive.dossiers.values())
+        for name, entry in self._before.dossiers.items():
+            if entry.oid not in kept and self._before.project.dossier_slug(name) in self._sealed:
+                yield name
+
+    def _sealed_features(self) -> set[str]:
+        """The features that were closed at the base and are not reopened, as by a revert."""
+        closed_before = closed_features(self._before.snapshot)
+        if self._in_place and self._in_place.store.index.entries([REGISTRY]):
+            closed_now = self._in_place.closed
+        elif _has_a_revert_since(self._before.snapshot):
+            closed_now = set().union(*(project.closed for project in self._projects))
+        else:  # To delete the registry reopens nothing, or a whole archive could vanish unseen.
+            return closed_before
+        sealed = closed_before & closed_now
+        # A feature that was renamed is known by its reports.
+        for old in self._before.reports_of(closed_before - closed_now):
+            new = self._now.get(old.id)
+            if new and new.archive_slug in closed_now:
+                sealed.add(str(old.archive_slug))
+        return sealed
 
 
 def _changes(before: Archive, old: StoredReport, new: StoredReport | None) -> Iterator[Problem]:
@@ -71,8 +105,9 @@ def _changes(before: Archive, old: StoredReport, new: StoredReport | None) -> It
 
     had_record = old.evidence_record and is_record(old.evidence_record)
     if had_record and _record_text(old) != _record_text(new):
-        verb = "changed" if _record_text(new) else "removed"
-        code = "record_changed" if _record_text(new) else "record_removed"
+        code, verb = "record_changed", "changed"
+        if not _record_text(new):
+            code, verb = "record_removed", "removed"
         what = f"was {verb}, though every clone judges the scout's findings by it"
         yield Problem(code, record_name(new.path), what, _remedy(before, new, record_name(name)))
 
@@ -87,26 +122,15 @@ def _remedy(before: Archive, scout: StoredReport, *names: str) -> str:
     return f"put it back {how}, or take the scout out with {scout_command('retract', scout.id)}"
 
 
-def _lost_bullets(
-    before: Archive, successors: Sequence[TrackedProject], sealed: set[str], excused: set[str]
-) -> Iterator[Problem]:
-    """The lost bullets that no report stands behind, such as those of AIOSON's own scouts."""
-    changed = {n: e for n, e in before.dossiers.items() if before.project.dossier_slug(n) in sealed}
-    for project in successors:
-        if project.unreadable:
-            return
-        kept = {entry.oid for entry in project.archive.dossiers.values()}
-        changed = {name: entry for name, entry in changed.items() if entry.oid not in kept}
-        excused.update(bullet.id for bullet in chain.from_iterable(project.bullets.values()))
-    for name, bullets in bullets_of(before, changed)[0].items():
-        # An item such as "- Note: …" is a person's, who may remove it.
-        ours = {b.id for b in bullets if b.is_intact or b.id in before.archived_ids}
-        for scout_id in sorted(ours - excused):
-            # A survey's file, which an earlier change may have removed, ends as its id does.
-            as_survey = f":(glob)**/{SURVEYS}/*-{scout_id[-6:]}.md"
-            if not history.names_ever(before.snapshot.git, as_survey):
-                what = f"has lost its bullet for {scout_id}"
-                yield Problem("bullet_removed", before.path(name), what, "put it back")
+def _ids_of_ours(archive: Archive, bullets: list[Bullet]) -> set[str]:
+    """An item such as "- Note: …" is a person's, who may remove it."""
+    return {each.id for each in bullets if each.is_intact or each.id in archive.archived_ids}
+
+
+def _was_a_survey(archive: Archive, scout_id: str) -> bool:
+    """A survey's file, which an earlier change may have removed, ends as its id does."""
+    pathspec = f":(glob)**/{SURVEYS}/*-{scout_id[-6:]}.md"
+    return bool(history.names_ever(archive.snapshot.git, pathspec))
 
 
 def _has_a_revert_since(base: Snapshot) -> bool:

@@ -72,7 +72,10 @@ def _inherited_paths(store: Store, names: Sequence[str]) -> set[str]:
 
 def quick_advisories(stores: Sequence[Store], commits: Sequence[Commit]) -> list[Problem]:
     """`commits` are those in which to look for a close that the registry does not show."""
-    advisories = [p for store in stores for p in (*_pruning(store), *_unknown_statuses(store))]
+    advisories: list[Problem] = []
+    for store in stores:
+        advisories += _pruning(store)
+        advisories += _unknown_statuses(store)
     return as_warnings([*advisories, *unrecorded_closes(stores, commits)])
 
 

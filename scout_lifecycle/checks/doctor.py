@@ -52,8 +52,12 @@ def prune(project: Project, *, dry_run: bool = False) -> Pruned:
     scouts, leftovers, saved, killed = [], [], [], False
     for store in usable_stores(project):
         old = [*prunable(store), *prunable_outdated(store)]
-        scouts += sorted({scout.id for scout in old}) if dry_run else prune_scouts(store, old)
-        leftovers += _take_back(store, dry_run=dry_run) if store.has_git else []
+        if dry_run:
+            scouts += sorted({scout.id for scout in old})
+        else:
+            scouts += prune_scouts(store, old)
+        if store.has_git:
+            leftovers += _take_back(store, dry_run=dry_run)
         cleared = prune_spikes(store.project, dry_run=dry_run)
         killed |= cleared.killed
         saved += cleared.saved

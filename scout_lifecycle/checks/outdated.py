@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from scout_lifecycle.anchors.code import Code, Revision, WorkTree
 from scout_lifecycle.checks.commit import is_past_pruning_age
-from scout_lifecycle.evidence.standing import standings
+from scout_lifecycle.evidence.standing import stale_in
 from scout_lifecycle.features.reminder import waits_for_a_close
 from scout_lifecycle.features.removal import Withdrawn, stage_clearing
 from scout_lifecycle.helpers.wording import scout_command
@@ -97,7 +97,8 @@ def _replacements(store: Store) -> dict[str, str]:
     """The id of each scout that another replaces, with that one's id."""
     # Only a survey or a local report can replace a scout.
     successors = _valid_among(store, {*store.surveys.copies, *store.valid_runtime})
-    replaced = {old.id: old for old in _valid_among(store, {new.replaces for new in successors})}
+    replaced_ids = {new.replaces for new in successors}
+    replaced = {old.id: old for old in _valid_among(store, replaced_ids)}
     pairs = []
     for new in successors:
         old = replaced.get(new.replaces or "")
@@ -114,13 +115,6 @@ def _stale_everywhere(store: Store, scouts: Sequence[Scout]) -> Sequence[Scout]:
         if not scouts:
             break
     return scouts
-
-
-def stale_in(code: Code, scouts: Sequence[Scout]) -> list[Scout]:
-    if not scouts:
-        return []
-    pairs = zip(scouts, standings(scouts[0].project, scouts, code), strict=True)
-    return [scout for scout, standing in pairs if standing.is_stale]
 
 
 def _checkouts(store: Store) -> Iterator[Code]:

@@ -61,11 +61,13 @@ def check_on_disk(folder: str, paths: Collection[str]) -> list[Problem]:
     """The problems of some surveys in one folder. No gate will withhold their credentials."""
     is_ours = folder.endswith(os.path.normpath(SURVEYS))
     found, problems = [], []
-    for path in sorted({*paths, *(survey_paths(folder) if is_ours else ())}):
+    neighbours = survey_paths(folder) if is_ours else []
+    for path in sorted({*paths, *neighbours}):
         try:
             found.append(SurveyFile(path, files.read(path), is_ours and os.path.islink(path)))
         except OSError as error:
-            problems += [unreadable(path, error)] if path in paths else []
+            if path in paths:
+                problems.append(unreadable(path, error))
     problems += check_surveys(found, paths)
     return problems + credential_problems(survey for survey in found if survey.path in paths)
 

@@ -57,8 +57,10 @@ def validate(paths: Sequence[str] = (), *, staged: bool = False, fix: bool = Fal
     check = _check_staged if staged else check_paths
     checked, problems = check(paths)
     require_good_settings(problems)
+    if not fix:
+        return Validation(checked, problems, {})
     fixed = {}
-    for path, draft in _repairable(problems if fix else ()).items():
+    for path, draft in _repairable(problems).items():
         files.write(Path(path).resolve(), files.json_bytes(draft.value))
         fixed[path] = [str(repair) for repair in draft.repairs]
     if fixed:
@@ -73,8 +75,12 @@ def _check_staged(paths: Sequence[str]) -> tuple[int, list[Problem]]:
 
     stores = open_stores(as_staged=True)
     staged = staged_changes(stores[0].git, *map(os.path.abspath, paths))
-    numbers, problems = zip(*(check_commit(store, staged) for store in stores), strict=True)
-    return sum(numbers), list(chain.from_iterable(problems))
+    checked, problems = 0, []
+    for store in stores:
+        number, its_problems = check_commit(store, staged)
+        checked += number
+        problems += its_problems
+    return checked, problems
 
 
 def check_paths(paths: Sequence[str]) -> tuple[int, list[Problem]]:
@@ -168,7 +174,8 @@ class _Selection:
         if not is_project and (loose := _reports_in(folder)):
             return loose
         paths, git = [], Git.find(root)
-        for project in map(self._project, [root, *(nested_roots(git, root) if git else ())]):
+        below = nested_roots(git, root) if git else []
+        for project in map(self._project, [root, *below]):
             paths += _reports_in(project.scout_dir)
             paths += survey_paths(str(project.path(SURVEYS)))
             for _, archive in archive_folders(project):
@@ -197,8 +204,9 @@ class _Selection:
             return None, set()
         project = self._project(find_root(folder))
         place = scout_folder_on_disk(project, folder)
-        is_runtime = place and place.slug is None
-        return place, {f"{i}.json" for i in draft_ids(project)} if is_runtime else set()
+        if place is None or place.slug:  # Only the runtime folder has drafts.
+            return place, set()
+        return place, {f"{draft_id}.json" for draft_id in draft_ids(project)}
 
 
 def _reports_in(folder: Path) -> list[str]:
@@ -225,11 +233,12 @@ def _check_on_all_cores(jobs: Sequence[_Job]) -> list[Problem]:
         pool = ProcessPoolExecutor(processes - 1, get_context("fork"))
     except (OSError, NotImplementedError):  # Some sandboxes forbid the semaphores of a pool.
         return _check(jobs)
-    size = -(-len(jobs) // processes)
+    size = len(jobs) // processes + 1
+    shares = [jobs[start : start + size] for start in range(size, len(jobs), size)]
     problems = _check(jobs[:1])  # This loads the schema engine once, for all the processes.
     try:
         with pool:
-            others = pool.map(_check, (jobs[at : at + size] for at in range(size, len(jobs), size)))
+            others = pool.map(_check, shares)
             return [*problems, *_check(jobs[1:size]), *chain.from_iterable(others)]
     except BrokenProcessPool:
         message = "a process that was checking reports was killed; free some memory, then try again"

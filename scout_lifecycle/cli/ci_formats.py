@@ -4,10 +4,9 @@ import os
 import re
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from hashlib import sha256
-from itertools import accumulate
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -42,11 +41,18 @@ def print_github(result: Result) -> None:
     # GitHub shows only ten annotations of a level, so the log gives the total.
     print_lines([*result.lines, f"{count(len(result.problems), 'annotation')} in all."])
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
-        blocks = [f"{block}\n\n".encode() for block in _markdown_page(result)]
-        fitting = sum(size <= _MAX_SUMMARY_BYTES for size in accumulate(map(len, blocks)))
-        more = [b"The rest is too long for this page.\n"] if blocks[fitting:] else []
-        with open(summary, "ab") as page:
-            page.writelines([*blocks[:fitting], *more])
+        _append_summary(summary, _markdown_page(result))
+
+
+def _append_summary(path: str, blocks: Iterable[str]) -> None:
+    room = _MAX_SUMMARY_BYTES
+    with open(path, "ab") as page:
+        for block in blocks:
+            content = f"{block}\n\n".encode()
+            if len(content) > room:
+                page.write(b"The rest is too long for this page.\n")
+                return
+            room -= page.write(content)
 
 
 def print_markdown(result: Result) -> None:
@@ -73,8 +79,7 @@ def print_gitlab(result: Result) -> None:
 def print_sarif(result: Result) -> None:
     """SARIF 2.1.0, as GitHub's code scanning takes it."""
     _log_to_stderr(result)
-    errors_first = sorted(result.problems, key=lambda problem: problem.level != "error")
-    problems = errors_first[:_MAX_SARIF_RESULTS]
+    problems = _errors_first(result.problems)[:_MAX_SARIF_RESULTS]
     rules = [_sarif_rule(code) for code in sorted({problem.code for problem in problems})]
     run = {
         "tool": {"driver": {"name": _TOOL, "version": __version__, "rules": rules}},
@@ -152,6 +157,10 @@ def _log_to_stderr(result: Result) -> None:
     print_lines([*map(problem_line, result.problems), *result.lines], sys.stderr)
 
 
+def _errors_first(problems: Sequence[Problem]) -> list[Problem]:
+    return sorted(problems, key=lambda problem: problem.level != "error")
+
+
 def _with_fingerprints(problems: Sequence[Problem]) -> Iterator[tuple[Problem, str]]:
     """A fingerprint omits the line, to survive a move. It is unique, as CI merges equal ones."""
     seen: Counter[str] = Counter()
@@ -167,10 +176,10 @@ def _markdown_page(result: Result) -> Iterator[str]:
     yield from map(markdown, plain_lines(result.lines))
     # Every notice is about a scout that the change outdates, and the review lists those itself.
     problems = [p for p in result.problems if not (result.review and p.level == "notice")]
-    rows = [
-        f"| {p.level} | {markdown(f'{_path_in_repo(p.path)}:{p.line}')} | {markdown(p.message)} |"
-        for p in sorted(problems, key=lambda problem: problem.level != "error")[:_MAX_ROWS]
-    ]
+    rows = []
+    for problem in _errors_first(problems)[:_MAX_ROWS]:
+        place = f"{_path_in_repo(problem.path)}:{problem.line}"
+        rows.append(f"| {problem.level} | {markdown(place)} | {markdown(problem.message)} |")
     if rows:
         yield "\n".join(["| Level | Where | Problem |", "|---|---|---|", *rows])
     if len(problems) > len(rows):
@@ -186,11 +195,11 @@ def _annotation(problem: Problem) -> str:
         "col": str(problem.column),
         "title": problem.code,
     }
-    listed = ",".join(
-        f"{name}={_annotation_text(value).replace(':', '%3A').replace(',', '%2C')}"
-        for name, value in properties.items()
-    )
-    return f"::{problem.level} {listed}::{_annotation_text(problem.message)}"
+    listed = []
+    for name, value in properties.items():
+        escaped = _annotation_text(value).replace(":", "%3A").replace(",", "%2C")
+        listed.append(f"{name}={escaped}")
+    return f"::{problem.level} {','.join(listed)}::{_annotation_text(problem.message)}"
 
 
 def _annotation_text(text: str) -> str:

@@ -59,8 +59,11 @@ def _ago(seconds: float) -> str:
 
 def _lines(pruned: Pruned, dry_run: bool) -> Iterator[str]:
     prune, remove = ("Would prune", "Would remove") if dry_run else ("Pruned", "Removed")
-    yield from (f"{prune} {scout_id}" for scout_id in pruned.scouts)
-    yield from (f"{remove} what a backed-out close left in {name}" for name in pruned.leftovers)
+    for scout_id in pruned.scouts:
+        yield f"{prune} {scout_id}"
+    for name in pruned.leftovers:
+        yield f"{remove} what a backed-out close left in {name}"
     if pruned.killed_spike:
         yield f"{remove} what a killed spike left"
-    yield from (f"{remove} the saved spike {display_path(path)}" for path in pruned.saved_spikes)
+    for path in pruned.saved_spikes:
+        yield f"{remove} the saved spike {display_path(path)}"

@@ -32,11 +32,11 @@ def _validate_stored(args: Namespace) -> Result:
 
     checked, problems, fixed = validate(args.paths, staged=args.staged, fix=args.fix)
     invalid = {problem.path for problem in problems if problem.level == "error"}
-    lines = [
-        *(f"Repaired {display_path(path)}: {repair}" for path in fixed for repair in fixed[path]),
-        *remedies(problems),
-        f"Checked {count(checked, 'scout')}: {len(invalid) or 'none'} invalid.",
-    ]
+    lines = []
+    for path, repairs in fixed.items():
+        lines += [f"Repaired {display_path(path)}: {repair}" for repair in repairs]
+    lines += remedies(problems)
+    lines.append(f"Checked {count(checked, 'scout')}: {len(invalid) or 'none'} invalid.")
     data = {"checked": checked, "invalid": len(invalid), "fixed": list(map(display_path, fixed))}
     return Result(data, lines, problems)
 

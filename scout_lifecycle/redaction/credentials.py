@@ -73,7 +73,7 @@ _SECRET_NAME = (
     r"(?i:[_.-]?(?:prod(?:uction)?|live|stag(?:e|ing)|dev|test|old|new|v?\d))?(?!\w)"
 )
 # A much quicker pattern, which most text fails.
-_HINT_OF_ASSIGNMENT = (
+_HINT_OF_ASSIGNMENT = re.compile(
     r"(?:key|pass|pw|token|secret|salt|pepper|pin|auth|credential)[\w.-]{0,24}"
     r"""(?:["'\]>(]|\s{0,40}[:=!|?]| +[a-z]{0,40}\d)"""
 )
@@ -114,7 +114,7 @@ def spans(text: str) -> Iterator[Span]:
 
 def assignments(text: str) -> Iterator[Assignment]:
     """The values that the text gives to the name of a secret."""
-    if not re.search(_HINT_OF_ASSIGNMENT, text.lower()):
+    if not _HINT_OF_ASSIGNMENT.search(text.lower()):
         return
     end = 0
     for name in re.finditer(_SECRET_NAME, text):
@@ -186,6 +186,7 @@ def _headers(text: str) -> Iterator[Span]:
 
 
 def _tokens(text: str) -> Iterator[Span]:
+    # This is a much quicker way to see that the text has no such run.
     if b"x" * 20 not in text.encode(errors="replace").translate(_TOKEN_CHARACTERS_AS_X):
         return
     for run in re.finditer(r"[\w+/=.:-]{20,}", text, re.ASCII):
@@ -212,5 +213,7 @@ def _token_patterns() -> list[re.Pattern[str]]:
     from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
 
     detectors: dict[str, type] = get_mapping_from_secret_type_to_class()
-    known = (pattern for name in _DETECTORS for pattern in getattr(detectors[name], "denylist", ()))
-    return [*map(re.compile, _MORE_TOKENS), *known]
+    patterns = [re.compile(token) for token in _MORE_TOKENS]
+    for name in _DETECTORS:
+        patterns += getattr(detectors[name], "denylist", ())
+    return patterns

@@ -75,9 +75,10 @@ class LocalFiles:
         found: set[LocalFile] = set()
         for spelling in set(spellings):
             for paths in self._readings_of(spelling):
-                if meant := [self._at(path) for path in paths if os.path.isfile(path)]:
-                    if None not in meant:  # A file that git has is the likelier meaning.
-                        found.update(filter(None, meant))
+                meant = [self._at(path) for path in paths if os.path.isfile(path)]
+                if None not in meant:  # A file that git has is the likelier meaning.
+                    found.update(filter(None, meant))
+                if meant:
                     break
         return found
 

@@ -26,7 +26,9 @@ def relative_paths(text: str, roots: Sequence[Path]) -> str:
                 return path[0].removeprefix(f"{folder}/")
         return path[0]
 
-    forms = {form for r in roots for form in (str(r), r.as_posix(), quote(r.as_posix()))}
+    forms = set()
+    for root in roots:
+        forms |= {str(root), root.as_posix(), quote(root.as_posix())}
     any_root = "|".join(map(re.escape, sorted(forms, key=len, reverse=True)))
     start = rf"(?:file://|(?<![\w./~-]))(?:{any_root})"
     text = re.sub(rf"{start}[/\\](?=[^\s`'\"),])", "", text)

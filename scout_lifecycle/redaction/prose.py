@@ -70,7 +70,9 @@ def find_secrets(
 def _withheld_values(missing: Missing, values: dict[Quote, set[str]]) -> Iterator[str]:
     """Of a quote that only adds a comment, the values in its code are no secret."""
     for quote, part in missing.items():
-        yield from (value for value in values[quote] if part == quote.text or value in part)
+        for value in values[quote]:
+            if part == quote.text or value in part:
+                yield value
 
 
 def _by_their_looks(
@@ -96,8 +98,10 @@ def _from_local_files(in_git: TextInGit, texts: set[str], other_files: set[str])
 
 
 def _uses_of(words: set[str], texts: set[str]) -> list[_Use]:
+    if not words:
+        return []
     finder, uses = WordFinder(words), []
-    for text in texts if words else ():
+    for text in texts:
         for word, span in (*finder.find(text), *finder.find_cut(text)):
             uses.append(_Use(word, text, span))
     return uses

@@ -43,7 +43,8 @@ class WordFinder:
             for start in range(max(cut.start() - 200, 0), cut.start() - _HEAD + 1):
                 rest = text[start : cut.start()]
                 if rest[:_HEAD] in self._lengths and not text[start - 1 : start].isalpha():
-                    word = self._sorted[bisect_left(self._sorted, rest) % len(self._sorted)]
+                    following = min(bisect_left(self._sorted, rest), len(self._sorted) - 1)
+                    word = self._sorted[following]
                     if word.startswith(rest):
                         yield word, (start, cut.start())
 

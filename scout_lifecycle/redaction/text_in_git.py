@@ -64,9 +64,8 @@ class TextInGit:
 
     def not_in_index(self, quotes: Iterable[Quote]) -> Missing:
         """Nearly every quote is in the index, which spares a walk through history."""
-        missing = {
-            quote: quote.text for quote in quotes if quote.text not in (MARKER, SHORT_MARKER)
-        }
+        markers = (MARKER, SHORT_MARKER)
+        missing = {quote: quote.text for quote in quotes if quote.text not in markers}
         by_name = self._by_name(missing)
         staged = {name: self._files.staged([name]) for name in by_name}
         return _not_in(self._versions(staged, by_name), missing)
@@ -85,7 +84,8 @@ class TextInGit:
         # A word's longest token must be a whole token of the file, so `hunter22` is no `hunter2`.
         by_token = defaultdict(set)
         for word in words:
-            by_token[max(_tokens(_encoded(word)), key=len, default=b"")].add(word)
+            longest_token = max(_tokens(_encoded(word)), key=len, default=b"")
+            by_token[longest_token].add(word)
         for content in self._tracked_texts(list(filter(None, by_token))):
             for token in by_token.keys() & set(_tokens(content)):
                 by_token[token] = {w for w in by_token[token] if _encoded(w) not in content}
@@ -173,7 +173,8 @@ class _Version:
         The matcher forgives a model's habits, which must not let a word through that is not here.
         """
         for place in (file, file.rpartition("/")[2]):  # As in `pay.py:42: send(key)`.
-            text = re.sub(rf"(?m)^{re.escape(place)}:(?=\d)", "", text) if place in text else text
+            if place in text:
+                text = re.sub(rf"(?m)^{re.escape(place)}:(?=\d)", "", text)
         pieces = [_encoded(piece).translate(None, _SIGNS) for piece in re.split(_FRAMING, text)]
         return all(piece in self._letters for piece in pieces)
 
@@ -201,7 +202,11 @@ def _names_meant(cited: str, root: Path, top: Path) -> list[str]:
     parts = os.path.normpath(plain_path(cited)).split(os.sep)
     endings = ["/".join(parts[start:]) for start in range(len(parts))]
     names = dict.fromkeys([name_within(cited, str(root), str(top)) or "", *endings])
-    return [n for n in names if n.isprintable() and not {"", ".", ".."} & set(n.split("/"))]
+    return list(filter(_could_be_tracked, names))
+
+
+def _could_be_tracked(name: str) -> bool:
+    return name.isprintable() and {"", ".", ".."}.isdisjoint(name.split("/"))
 
 
 def _is_our_file(name: str, content: bytes) -> bool:
