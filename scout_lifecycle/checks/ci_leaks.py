@@ -14,8 +14,8 @@ from scout_lifecycle.helpers.wording import command
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import SURVEYS
 from scout_lifecycle.redaction import credentials
+from scout_lifecycle.schemas import Pointer, field_name
 from scout_lifecycle.schemas.check import at_field
-from scout_lifecycle.schemas.explain import Pointer, field_name
 from scout_lifecycle.store.archive import Archive
 from scout_lifecycle.store.runtime import is_runtime_file
 from scout_lifecycle.surveys.inert import inert

@@ -42,7 +42,8 @@ def _validate_stored(args: Namespace) -> Result:
 
 
 def _validate_draft(args: Namespace) -> Result:
-    from scout_lifecycle.cli.commit import describe, draft_source
+    from scout_lifecycle.cli.commit import describe
+    from scout_lifecycle.scouting.source import draft_source
     from scout_lifecycle.scouting.submit import validate_draft
 
     if args.staged or args.fix or len(args.paths) > 1:

@@ -20,8 +20,7 @@ from scout_lifecycle.redaction.spans import Span, as_shown, in_markdown, with_ma
 from scout_lifecycle.redaction.text_in_git import Missing, Quote, TextInGit, quotes_of
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.fields import MARKER, SHORT_MARKER
-from scout_lifecycle.schemas import Schema
-from scout_lifecycle.schemas.explain import Pointer, field_name
+from scout_lifecycle.schemas import Pointer, Schema, field_name
 from scout_lifecycle.store.scouts import Store
 from scout_lifecycle.surveys.file import Survey
 from scout_lifecycle.vcs.git import Git
