@@ -112,7 +112,7 @@ class Followed:
         top, bottom = trace.lines_with_text(place)
         first = last = self._line(place.file, top, trace.first, is_last=False)
         if place.first < place.last:
-            last = self._line(place.file, bottom, trace.last or End(), is_last=True)
+            last = self._line(place.file, bottom, trace.last, is_last=True)
         if not first or not last or not first.leads_to(last):
             return None
 
@@ -125,9 +125,9 @@ class Followed:
         state: PlaceState = "same" if stands else "edited"
         return PlaceToday(place, first.file, first_line, last_line, state, has_changed)
 
-    def _line(self, file: str, number: int, end: End, *, is_last: bool) -> Line | None:
+    def _line(self, file: str, number: int, end: End | None, *, is_last: bool) -> Line | None:
         host = self._host(file, number)
-        found = self._lines.find(number, end, host, self._blob(file))
+        found = self._lines.find(number, end or End(), host, self._blob(file))
         if found or host.has_twin or host.today is None or not host.anchor.name:
             return found
         # The edge of a definition is still its edge, whatever has been written there.

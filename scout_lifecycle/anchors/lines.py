@@ -49,7 +49,8 @@ class LineFinder:
         if old is None:
             return None
         pairing = self._pairing(old, old.numbers, new, new.numbers)
-        numbers = list(filter(None, map(pairing.successor, block.lines[: len(old.lines)])))
+        successors = [pairing.successor(line) for line in old.numbers[block.first - 1 : block.last]]
+        numbers = [number for number in successors if number]
         return Anchor(block.file, "", min(numbers), max(numbers), "") if numbers else None
 
     def _by_old_blob(self, number: int, host: Verdict, blob: str) -> Line | None:

@@ -41,7 +41,8 @@ def make_anchors(
         for definition in code.outline(file).with_full_name(name):
             anchor = anchor_of(file, definition)
             found[anchor._replace(checksum="") if file in unsure else anchor] = definition
-    found = dict(sorted(found.items(), key=lambda item: (item[0].file, item[0].first)))
+    in_order = sorted(found, key=lambda anchor: (anchor.file, anchor.first))
+    found = {anchor: found[anchor] for anchor in in_order}
 
     tracer_of = cache(lambda file: Tracer(file, code.outline(file), with_windows=with_windows))
     traced = []
@@ -49,7 +50,7 @@ def make_anchors(
         trace = "" if place.file in unsure else tracer_of(place.file).trace(place, found)
         traced.append(place._replace(trace=str(trace)))
     names = sorted({*files, *(anchor.file for anchor in found)})
-    return Anchors(list(found), traced, _blob_ids(code, names, unsure))
+    return Anchors(in_order, traced, _blob_ids(code, names, unsure))
 
 
 def _blob_ids(code: Code, names: list[str], unsure: Collection[str]) -> dict[str, str]:
@@ -129,7 +130,9 @@ def _bare(anchor: Anchor) -> Anchor:
 
 
 def _without_checksums(place: Place) -> Place:
-    return place._replace(trace=place.trace and str(Trace.parse(place.trace).without_checksums()))
+    if not place.trace:
+        return place
+    return place._replace(trace=str(Trace.parse(place.trace).without_checksums()))
 
 
 def _untraced(place: Place, definitions: list[Anchor], gone: set[Anchor]) -> Place:
@@ -167,9 +170,12 @@ def _held(blobs: set[tuple[str, str]], index: Revision) -> set[tuple[str, str]]:
 
 def _without_text_of(file: str, anchors: Anchors, index: Revision) -> Anchors:
     """Of a file that git lacks, a definition keeps its checksum if the index has it unchanged."""
-    lacking = {a for a in anchors.definitions if a.file == file and not _is_in(index, a)}
-    definitions = [a._replace(checksum="") if a in lacking else a for a in anchors.definitions]
-    places = []
+    lacking, definitions, places = set(), [], []
+    for anchor in anchors.definitions:
+        if anchor.file == file and not _is_in(index, anchor):
+            lacking.add(anchor)
+            anchor = anchor._replace(checksum="")
+        definitions.append(anchor)
     for place in anchors.places:
         if place.file == file and Trace.parse(place.trace).has_raw_text:
             place = _without_checksums(place)

@@ -55,18 +55,25 @@ class Pairing:
         """A diff pairs a repeated line by chance, unless a neighbour stays beside it."""
         new, text = self._kept[old], self._old[old]
         is_in_a_run = any(self._kept.get(old + step) == new + step for step in (-1, 1))
-        return new if is_in_a_run or self._old.count(text) == self._new.count(text) == 1 else None
+        if is_in_a_run or (self._old.count(text) == 1 and self._new.count(text) == 1):
+            return new
+        return None
 
     def _likest(self, old: int) -> int | None:
         """The best new line that no other old line has a better right to."""
         for new in self._candidates(old):
             if self._new[new] == self._old[old]:
                 continue  # The diff did not keep it, so an equal line is likely to be a twin.
-            rivals = _shortlist(self._new[new], self._lost)
-            stronger = (r for r in rivals if self._score(r, new) > self._score(old, new))
-            if not any(self._candidates(rival)[:1] == [new] for rival in stronger):
+            if not self._has_a_stronger_rival(old, new):
                 return new
         return None
+
+    def _has_a_stronger_rival(self, old: int, new: int) -> bool:
+        for rival in _shortlist(self._new[new], self._lost):
+            is_stronger = self._score(rival, new) > self._score(old, new)
+            if is_stronger and self._candidates(rival)[:1] == [new]:
+                return True
+        return False
 
     def _candidates(self, old: int) -> list[int]:
         gap = bisect_left(self._kept_old, old)

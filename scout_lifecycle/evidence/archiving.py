@@ -1,7 +1,7 @@
 """The evidence record that goes into git. It has no checksum of text that git lacks."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from scout_lifecycle.anchors.make import all_shareable
 from scout_lifecycle.anchors.model import Anchors
@@ -31,7 +31,7 @@ def records_to_archive(
     shareable = all_shareable(list(recorded.values()), git, project.root)
     anchors = dict(zip(recorded, shareable, strict=True))
     redacted = {scout.id: claims_of(copy) for scout, copy in pairs}
-    safe = _safe_entries(_doubtful_traces(seen, anchors), redacted, seen, git)
+    safe = _safe_entries(seen.traces(_doubtful(seen, anchors)), redacted, seen, git)
 
     records: list[bytes | None] = []
     for scout, _ in pairs:
@@ -65,15 +65,13 @@ def _only_in(anchors: Anchors, files: set[str]) -> Anchors:
     )
 
 
-def _doubtful_traces(seen: Seen, anchors: Mapping[str, Anchors]) -> dict[Claim, Trace]:
+def _doubtful(seen: Seen, anchors: Mapping[str, Anchors]) -> Iterator[Claim]:
     """Where git has the very blob that the scout saw, all that was recorded of it is safe."""
-    traces = {}
-    for claim in sorted(seen.all_claims(), key=lambda claim: claim.file):
-        is_held = claim.id in anchors and anchors[claim.id].blobs.get(seen.today.label(claim.file))
-        is_safe = is_held and seen.records[claim.id].entries[claim.number]
-        if not is_safe and (trace := seen.trace(claim)):
-            traces[claim] = trace
-    return traces
+    for scout_id, record in seen.records.items():
+        blobs = anchors[scout_id].blobs if scout_id in anchors else {}
+        for claim, entry in zip(seen.claims[scout_id], record.entries, strict=True):
+            if not entry or not blobs.get(seen.today.label(claim.file)):
+                yield claim
 
 
 def _safe_entries(
@@ -83,7 +81,8 @@ def _safe_entries(
     search = _SearchInGit(traces, seen.today, git)
     search.look_in_index()
     # All of history is searched only for the quotes that are known to be in git.
-    search.look_in_history(c for c in traces if redacted[c.id][c.number].quote != MARKER)
+    quoted = [claim for claim in traces if redacted[claim.id][claim.number].quote != MARKER]
+    search.look_in_history(quoted)
     kept = {claim: traces[claim].without(search.lacking[claim]) for claim in search.found}
     unsearched = {claim: trace for claim, trace in kept.items() if trace.copies is None}
     kept = with_earlier_copies(kept, other_places(seen.today, unsearched), seen.past)
@@ -127,6 +126,6 @@ class _SearchInGit:
             text = self._today.version(blob.name.removeprefix(self._today.code.folder), content)
             for claim in filter(self._is_open, wanted[blob]):
                 lines, trace = text.hashed, self._traces[claim]
-                self.lacking[claim] = {s for s in self.lacking[claim] if s not in lines.positions}
+                self.lacking[claim] -= lines.positions.keys() & self.lacking[claim]
                 if claim in self.found or exact_spans(lines, trace) or all_spans(lines, trace):
                     self.found.add(claim)

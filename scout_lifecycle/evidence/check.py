@@ -13,8 +13,9 @@ from scout_lifecycle.evidence.seen import Seen, claims_in
 from scout_lifecycle.helpers.wording import scout_command
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project
+from scout_lifecycle.store.lookup import find_scout, skipped_warnings
 from scout_lifecycle.store.model import Scout
-from scout_lifecycle.store.scouts import Store, find_scout, open_stores, skipped_warnings
+from scout_lifecycle.store.scouts import Store, open_stores
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.git import Git
 
@@ -87,7 +88,7 @@ def check_evidence(
             by_id[judgement.claim.id].append(judgement)
         for scout in scouts:
             checked[scout] = CheckedScout(scout, by_id[scout.id], folder)
-    return list(map(checked.__getitem__, named or checked)), skipped_warnings(invalid)
+    return [checked[scout] for scout in named or checked], skipped_warnings(invalid)
 
 
 def _named(stores: Sequence[Store], ids: Sequence[str]) -> list[Scout]:
@@ -121,7 +122,10 @@ def broken_since(
     seen = Seen(list(concerned), today)
     seen.assume(base, claims)
     checker = Checker(seen, today)
-    failing = {j.claim: j for j in checker.judge(claims) if j.state == "gone" or j.context_changed}
+    failing = {}
+    for judgement in checker.judge(claims):
+        if judgement.state == "gone" or judgement.context_changed:
+            failing[judgement.claim] = judgement
     held = _lines_that_hold(Checker(seen, base).judge(sorted(failing)))
     broken = checker.with_hints([failing[claim] for claim in held])
     return list(map(Broken, broken, held.values()))

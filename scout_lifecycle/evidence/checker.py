@@ -58,21 +58,29 @@ class Checker:
 
     def with_hints(self, judgements: Sequence[Judgement]) -> list[Judgement]:
         """The same judgements, with a hint on each `gone` one whose line has a likely successor."""
-        lines: dict[Claim, int | None] = {}
-        gone = self.files.printable(j for j in judgements if j.state == "gone")
-        if of_reports := [j for j in gone if j.claim.id in self.seen.records]:
-            from scout_lifecycle.evidence.hints import successors
-
-            lines = successors(of_reports, self.seen, self.files)
+        gone = self.files.printable(each for each in judgements if each.state == "gone")
+        lines = self._successors(gone)
         hinted = {}
         for judgement in gone:
-            claim = judgement.claim
-            if claim.id not in self.seen.records:
-                lines[claim] = self._followed[claim.id].places[claim.number].first
-            if line := lines.get(claim):
+            if line := lines.get(judgement.claim):
                 text = self.files.read(judgement.file).shown(line).strip()
-                hinted[claim] = judgement._replace(hint=Hint(line, text))
-        return [hinted.get(judgement.claim, judgement) for judgement in judgements]
+                hinted[judgement] = judgement._replace(hint=Hint(line, text))
+        return [hinted.get(judgement, judgement) for judgement in judgements]
+
+    def _successors(self, gone: Sequence[Judgement]) -> dict[Claim, int | None]:
+        lines, of_reports = {}, []
+        for judgement in gone:
+            claim = judgement.claim
+            if claim.id in self.seen.records:
+                of_reports.append(judgement)
+            else:
+                lines[claim] = self._followed[claim.id].places[claim.number].first
+        if not of_reports:
+            return lines
+
+        from scout_lifecycle.evidence.hints import successors  # It loads a large library.
+
+        return lines | successors(of_reports, self.seen, self.files)
 
     def _with_context(self, judgement: Judgement, followed: Followed) -> Judgement:
         label = judgement.claim.label
@@ -91,11 +99,12 @@ class Checker:
         trace = self.seen.trace(claim)
         if not trace or not any(anchor.name for anchor in _around(place, followed)):
             return None
-        _, file, first, last, *_ = followed.place(place)
-        if file != place.file or not first or not last:
+        today = followed.place(place)
+        if today.file != place.file or not today.first or not today.last:
             return None
-        is_the_line = _may_be_formatted(self.files.read(file), first, last, trace, claim.quote)
-        return found_at(claim, file, first) if is_the_line else None
+        text = self.files.read(today.file)
+        is_the_line = _may_be_formatted(text, today.first, today.last, trace, claim.quote)
+        return found_at(claim, today.file, today.first) if is_the_line else None
 
 
 def _may_be_formatted(text: FileText, line: int, last_line: int, trace: Trace, quote: str) -> bool:

@@ -3,13 +3,17 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING
 
 from scout_lifecycle.anchors.code import kinds_of
 from scout_lifecycle.evidence.cited import CitedFiles
 from scout_lifecycle.evidence.findings import Claim
+from scout_lifecycle.evidence.following import arrivals
 from scout_lifecycle.evidence.lines import HashedLines, checksum
-from scout_lifecycle.evidence.past import Past
 from scout_lifecycle.evidence.traces import Trace
+
+if TYPE_CHECKING:
+    from scout_lifecycle.evidence.past import Past
 
 _NO_LINES = HashedLines(b"", "")
 
@@ -19,31 +23,31 @@ def other_places(
     traces: Mapping[Claim, Trace],
     origins: Mapping[Claim, HashedLines] | None = None,
     needles: Collection[str] = (),
-) -> dict[Claim, dict[str, int]]:
-    """For each claim, the other files of its kind that clearly have its code, with the line.
+) -> dict[Claim, dict[str, list[int]]]:
+    """For each claim, the other files of its kind that seem to have its code, with the `arrivals`.
 
-    `origins` is what is left in the cited files; see `follow_from`. Given `needles`, only files
-    with one of these texts are searched.
+    `origins` is what is left in the cited files. Given `needles`, only files with one of these
+    texts are searched.
     """
     by_first_line = defaultdict(list)
     for claim, trace in traces.items():
         by_first_line[trace.first_line].append(claim)
-    places: dict[Claim, dict[str, int]] = defaultdict(dict)
+    places: dict[Claim, dict[str, list[int]]] = defaultdict(dict)
     for name in _files_to_search(files, traces, needles):
-        text = files.read(name)
-        for first_line in by_first_line.keys() & text.hashed.sums:
+        lines = files.read(name).hashed
+        for first_line in by_first_line.keys() & lines.sums:
             for claim in by_first_line[first_line]:
                 cited = files.label(claim.file)
                 if name == cited or kinds_of(name).isdisjoint(kinds_of(cited)):
                     continue
                 origin = origins[claim] if origins else _NO_LINES
-                if line := text.follow_from(traces[claim], origin):
-                    places[claim][name] = line
+                if found := arrivals(lines, traces[claim], origin):
+                    places[claim][name] = found
     return places
 
 
 def with_earlier_copies(
-    traces: Mapping[Claim, Trace], places: Mapping[Claim, Collection[str]], past: Past
+    traces: Mapping[Claim, Trace], places: Mapping[Claim, Collection[str]], past: "Past"
 ) -> dict[Claim, Trace]:
     """Where a trace does not know its copies, history tells which of the `other_places` they are.
     Where no commit can tell, that is all of them."""
@@ -52,13 +56,15 @@ def with_earlier_copies(
     for claim, trace in traces.items():
         if trace.copies is None:
             names = places.get(claim, ())
-            copies[claim] = set(names) if names and not past.commits[claim.id] else set()
+            cannot_tell = names and not past.commits[claim.id]
+            copies[claim] = set(names) if cannot_tell else set()
             asked += [(name, claim) for name in names]
     for text, claims in past.versions(asked):
         for claim in claims:
-            if text.follow_from(traces[claim], _NO_LINES):
+            if arrivals(text.hashed, traces[claim], _NO_LINES):
                 copies[claim].add(text.name)
-    return {**traces, **{claim: traces[claim].with_copies(copies[claim]) for claim in copies}}
+    completed = {claim: traces[claim].with_copies(names) for claim, names in copies.items()}
+    return {**traces, **completed}
 
 
 def _files_to_search(

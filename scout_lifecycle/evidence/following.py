@@ -23,14 +23,34 @@ _LEAST_MOVED = 30  # characters of adjacent lines, for code in another file to b
 def make_trace(lines: HashedLines, line: int, last_line: int) -> Trace:
     """The trace of these lines, of which the first and the last are not blank."""
     first, last = lines.position(line), lines.position(last_line)
+    counts = lines.word_counts
+    words = [token.lstrip(IN_COMMENT) for token in lines.tokens_of(first, last)]
+    rare_word = min(filter(counts.get, words), key=lambda w: (counts[w], -len(w)), default=b"")
+    trace = _trace_alone(lines, first, last, rare_word)
+    twins = [first] if counts[rare_word] == 1 else _with_twins(lines, trace, first)
+    rank = twins.index(first)
+    nearest = twins[max(rank - 2, 0) : rank + 3]
+    gaps = tuple(twin - first for twin in nearest if twin != first)
+
+    # What stands around the nearest twins is recorded too, so that they can be told apart.
+    around = _around(lines, first, last, unique=3)
+    for twin in twins[max(rank - 1, 0) : rank + 2]:
+        around |= _around(lines, twin, twin + last - first, unique=1)
+    neighbours = []
+    for position in sorted(around.difference(range(first, last + 1))):
+        line_sum = lines.sums[position]
+        is_unique = len(lines.positions[line_sum]) == 1
+        neighbours.append(Neighbour(position - first, line_sum, is_unique))
+    return trace._replace(rank=rank, total=len(twins), neighbours=tuple(neighbours), twins=gaps)
+
+
+def _trace_alone(lines: HashedLines, first: int, last: int, rare_word: bytes) -> Trace:
     tokens = lines.tokens_of(first, last)
     words = [token.lstrip(IN_COMMENT) for token in tokens]
-    counts = lines.word_counts
-    rare_word = min(filter(counts.get, words), key=lambda w: (counts[w], -len(w)), default=b"")
     enclosing = list(lines.enclosing_sums(first))
     del enclosing[2 : 2 - MOST_BLOCKS]  # The two outermost and the innermost blocks stay.
-    alone = Trace(
-        line=line,
+    return Trace(
+        line=lines.numbers[first],
         height=last - first + 1,
         size=len(tokens),
         offset=words.index(rare_word) if rare_word else 0,
@@ -44,20 +64,6 @@ def make_trace(lines: HashedLines, line: int, last_line: int) -> Trace:
         tokens=crc32(b" ".join(tokens)),
         enclosing=tuple(enclosing),
     )
-    twins = [first] if counts[rare_word] == 1 else _with_twins(lines, alone, first)
-    rank = twins.index(first)
-    # What stands around the nearest twins is recorded too, so that they can be told apart.
-    around = _around(lines, first, last, unique=3)
-    for twin in twins[max(rank - 1, 0) : rank + 2]:
-        around |= _around(lines, twin, twin + last - first, unique=1)
-    neighbours = []
-    for position in sorted(around.difference(range(first, last + 1))):
-        line_sum = lines.sums[position]
-        neighbours.append(
-            Neighbour(position - first, line_sum, len(lines.positions[line_sum]) == 1)
-        )
-    gaps = tuple(twin - first for twin in twins[max(rank - 2, 0) : rank + 3] if twin != first)
-    return alone._replace(rank=rank, total=len(twins), neighbours=tuple(neighbours), twins=gaps)
 
 
 def follow(lines: HashedLines, trace: Trace) -> int | None:
@@ -68,29 +74,32 @@ def follow(lines: HashedLines, trace: Trace) -> int | None:
     if first is None:
         spans = all_spans(lines, trace)
         first = search.likeliest_span(sorted(spans))
-    if first is None:
-        return None
-    if search.left_its_block(first) or search.joined_a_block(first):
+    if first is None or search.left_its_block(first) or search.joined_a_block(first):
         return None
     last = spans[first]
-    return None if last is not None and search.was_extended(last) else lines.numbers[first]
+    if last is not None and search.was_extended(last):
+        return None
+    return lines.numbers[first]
 
 
 def arrivals(lines: HashedLines, trace: Trace, origin: HashedLines) -> list[int]:
     """The lines on which traced ones that have left the file `origin` would clearly be the same."""
+    starts = lines.positions.get(trace.first_line, ())
     standing = sum(neighbour.sum in lines.positions for neighbour in trace.neighbours)
-    if not origin.sums and standing >= 0.75 * len(trace.neighbours):
+    if starts and not origin.sums and standing >= 0.75 * len(trace.neighbours):
         return lines.numbers  # The whole file is gone, and most neighbours are here.
-    # Otherwise lines that stood beside them must have left too, and stand beside them here.
-    found = []
-    for first in lines.positions.get(trace.first_line, ()):
-        beside = [n for n in trace.adjacent if lines.has(first + n.gap, n.sum)]
-        came_along = trace.height > 1 or any(n.sum not in origin.positions for n in beside)
-        moved = lines.bare[first : first + trace.height]
-        moved += [lines.bare[first + neighbour.gap] for neighbour in beside]
-        if came_along and len(b"".join(moved)) >= _LEAST_MOVED:
-            found.append(lines.numbers[first])
-    return found
+    return [lines.numbers[first] for first in starts if _has_company(lines, first, trace, origin)]
+
+
+def _has_company(lines: HashedLines, first: int, trace: Trace, origin: HashedLines) -> bool:
+    """Whether lines that stood beside the traced ones have left too, and stand beside them here."""
+    moved = lines.bare[first : first + trace.height]
+    came_along = trace.height > 1
+    for neighbour in trace.adjacent:
+        if lines.has(first + neighbour.gap, neighbour.sum):
+            moved.append(lines.bare[first + neighbour.gap])
+            came_along = came_along or neighbour.sum not in origin.positions
+    return came_along and sum(map(len, moved)) >= _LEAST_MOVED
 
 
 def may_have_lost(lines: HashedLines, trace: Trace) -> bool:
@@ -104,9 +113,12 @@ def last_line_if_in_place(lines: HashedLines, trace: Trace) -> int | None:
     first = lines.position(trace.line)
     if not lines.has(first, trace.first_line) or lines.numbers[first] != trace.line:
         return None
-    if not all(lines.has(first + n.gap, n.sum) for n in trace.neighbours):
-        return None
-    return lines.numbers[first : first + trace.height][-1]
+    own = lines.numbers[first : first + trace.height]
+    return max(own, default=None) if _has_all_neighbours(lines, first, trace) else None
+
+
+def _has_all_neighbours(lines: HashedLines, first: int, trace: Trace) -> bool:
+    return all(lines.has(first + neighbour.gap, neighbour.sum) for neighbour in trace.neighbours)
 
 
 def best_site(lines: HashedLines, trace: Trace) -> int | None:
@@ -152,12 +164,13 @@ class _Search:
         for first in list(exact)[:50]:
             if trace.total == 1 and len(exact) == 1:
                 landmarks = trace.adjacent
-            elif all(lines.has(first + n.gap, n.sum) for n in trace.neighbours):
+            elif _has_all_neighbours(lines, first, trace):
                 landmarks = [neighbour for neighbour in trace.neighbours if neighbour.is_unique]
             else:
                 continue
-            if any(lines.positions.get(n.sum) == [first + n.gap] for n in landmarks):
-                return first
+            for gap, line_sum, _ in landmarks:
+                if lines.positions.get(line_sum) == [first + gap]:
+                    return first
         return None
 
     def likeliest_span(self, spans: list[int]) -> int | None:
@@ -225,8 +238,11 @@ class _Search:
 
         The nearer a neighbour is, the more it counts.
         """
-        near = (n for n in self._trace.neighbours if n.gap != twin)
-        return sum(self._fit_of(n, position, n.gap - twin) for n in near)
+        fit = 0.0
+        for neighbour in self._trace.neighbours:
+            if neighbour.gap != twin:
+                fit += self._fit_of(neighbour, position, neighbour.gap - twin)
+        return fit
 
     def _fit_of(self, neighbour: Neighbour, position: int, then: int) -> float:
         if self._lines.has(position + then, neighbour.sum):
@@ -280,9 +296,7 @@ class _Search:
         head = lines.parents[first]
         if head < 0 or lines.sums[head] in trace.enclosing or not lines.is_head(head):
             return False
-        stood_there = any(
-            first + n.gap == head and lines.has(head, n.sum) for n in trace.neighbours
-        )
+        stood_there = trace.neighbour_at(head - first) == lines.sums[head]
         return stood_there and bool(lines.code(first))
 
     def was_extended(self, last: int) -> bool:
@@ -293,6 +307,6 @@ class _Search:
             return False
         if not trace.is_continued:
             return True
-        old_next = next((n.sum for n in trace.neighbours if n.gap == trace.height), None)
+        old_next = trace.neighbour_at(trace.height)
         is_still_next = old_next in lines.sums[last + 1 : below + 1]
         return not is_still_next and old_next in lines.sums[below + 1 : below + 4]

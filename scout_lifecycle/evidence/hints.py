@@ -17,8 +17,8 @@ _LEAST_LIKENESS = 0.7  # tuned by the accuracy benchmark
 
 def successors(gone: Sequence[Judgement], seen: Seen, files: CitedFiles) -> dict[Claim, int | None]:
     """Diff against the version that the scout saw if git has it; else go by the trace alone."""
-    traces = {j.claim: trace for j in gone if (trace := seen.trace(j.claim))}
     file_of = {judgement.claim: judgement.file for judgement in gone}
+    traces = seen.traces(file_of)
     lines: dict[Claim, int | None] = {}
 
     @lru_cache(maxsize=4)

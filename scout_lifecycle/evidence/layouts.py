@@ -101,23 +101,24 @@ def _outer_parentheses(tokens: list[_Token]) -> Iterator[int]:
 def _span_at(tokens: list[_Token], start: int, trace: Trace) -> Spans:
     """The span that starts here, if it has the traced tokens, and they share their lines only with
     their old neighbours or with a comment at the end."""
-    texts, end = [token.text for token in tokens], start + trace.size
-    if start < 0 or end > len(tokens) or not trace.size:
+    texts = [token.text for token in tokens]
+    size = _traced_size(texts[start : start + trace.size], trace) if start >= 0 else None
+    if size is None or not (_is_break(tokens, start) or trace.may_follow(texts[:start])):
         return {}
-    if crc32(b" ".join(texts[start:end])) != trace.tokens:
-        if not _has_lost_its_comma(texts[start:end], trace):
-            return {}
-        end -= 1
-    if not _is_break(tokens, start) and not trace.may_follow(texts[:start]):
-        return {}
+    end = start + size
     if _is_break(tokens, end) or texts[end] == IN_COMMENT:
         return {tokens[start].position: tokens[end - 1].position}
     return {tokens[start].position: None} if trace.may_precede(texts[end:]) else {}
 
 
-def _has_lost_its_comma(texts: list[bytes], trace: Trace) -> bool:
-    """Joining a list onto one line takes its last comma away."""
-    return texts[-1] in _CLOSERS and crc32(b" ".join([*texts[:-1], b","])) == trace.tokens
+def _traced_size(texts: list[bytes], trace: Trace) -> int | None:
+    """How many of these tokens are the traced ones. A list on one line has lost its last comma."""
+    if not texts or len(texts) != trace.size:
+        return None
+    if crc32(b" ".join(texts)) == trace.tokens:
+        return len(texts)
+    with_comma = b" ".join([*texts[:-1], b","])
+    return len(texts) - 1 if texts[-1] in _CLOSERS and crc32(with_comma) == trace.tokens else None
 
 
 def _is_break(tokens: list[_Token], index: int) -> bool:

@@ -1,7 +1,7 @@
 """Find a report's quoted lines today: in their file, under its new names, or in other files."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from scout_lifecycle.evidence.cited import CitedFiles
 from scout_lifecycle.evidence.copies import other_places, with_earlier_copies
@@ -9,6 +9,7 @@ from scout_lifecycle.evidence.findings import ABSENT, UNTRACED, WITHHELD, Claim,
 from scout_lifecycle.evidence.following import may_have_lost
 from scout_lifecycle.evidence.quotes import Match
 from scout_lifecycle.evidence.seen import Seen
+from scout_lifecycle.evidence.traces import Trace
 from scout_lifecycle.reports.fields import has_marker, plain_path
 
 _NEVER_SEEN = "the quote is not there, and no record or commit shows that it ever was"
@@ -67,7 +68,8 @@ class Locator:
 
     def _under_new_names(self, missing: Sequence[Judgement]) -> dict[Claim, Judgement]:
         past, attempts = self._seen.past, []
-        for claim, _, file, *_ in missing:
+        for judgement in missing:
+            claim, file = judgement.claim, judgement.file
             # If the name still exists, a rename from before the scout was of some other file.
             since = math.floor(past.times[claim.id]) if self._files.has(file) else -math.inf
             attempts += [(name, claim) for name in past.later_names(file, since)]
@@ -85,15 +87,27 @@ class Locator:
 
     def _in_other_files(self, gone: Sequence[Judgement]) -> dict[Claim, Judgement]:
         traces, origins = {}, {}
-        for claim, _, file, *_ in gone:
-            trace, origin = self._seen.trace(claim), self._files.read(file).hashed
+        for judgement in gone:
+            claim, origin = judgement.claim, self._files.read(judgement.file).hashed
+            trace = self._seen.trace(claim)
             if trace and may_have_lost(origin, trace):
                 traces[claim], origins[claim] = trace, origin
         places = other_places(self._files, traces, origins)
         traces = with_earlier_copies(traces, places, self._seen.past)
         moved = {}
-        for claim, lines in places.items():
-            new_files = [name for name in lines if not traces[claim].may_have_stood_in(name)]
-            if len(new_files) == 1:
-                moved[claim] = Judgement(claim, "moved", new_files[0], lines[new_files[0]])
+        for claim, arrivals in places.items():
+            found = self._arrived(claim, traces[claim], arrivals)
+            if len(found) == 1:
+                moved[claim] = found[0]
         return moved
+
+    def _arrived(
+        self, claim: Claim, trace: Trace, arrivals: Mapping[str, list[int]]
+    ) -> list[Judgement]:
+        """A judgement for each file that has gained the traced lines."""
+        found = []
+        for name, lines in arrivals.items():
+            line = None if trace.may_have_stood_in(name) else self._files.read(name).follow(trace)
+            if line in lines:
+                found.append(Judgement(claim, "moved", name, line))
+        return found

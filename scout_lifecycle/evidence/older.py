@@ -12,6 +12,7 @@ import time
 from binascii import crc32
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 
 from scout_lifecycle.anchors.code import Texts
@@ -99,16 +100,19 @@ class StandIns:
         return ran_here and self._touched_at(claim.file) < self._past.times[claim.id]
 
     def _last_touch(self, cited: str) -> float:
-        if not self._today.has(cited) or self._today.why_unreadable(cited):
-            return math.inf
-        status = os.stat(self._today.code.root / self._today.label(cited))
-        return max(status.st_mtime, status.st_ctime)
+        with suppress(OSError):
+            if not self._today.why_unreadable(cited):
+                status = os.stat(self._today.code.root / self._today.label(cited))
+                return max(status.st_mtime, status.st_ctime)
+        return math.inf
 
     def _of_version_1(self) -> Iterator[tuple[Claim, Sighting]]:
         """It says whether the quote was there, with a checksum of its line if that was unique."""
         for scout in self._scouts:
             record = parse_record(best_record(scout) or b"", _VERSION_1)
-            for claim in claims_of(scout.report) if record else ():
+            if not record:
+                continue
+            for claim in claims_of(scout.report):
                 key = f"{claim.line}:{crc32(json.dumps([claim.file, claim.quote]).encode())}"
                 match record["sightings"].get(key):
                     case [None, _, _]:

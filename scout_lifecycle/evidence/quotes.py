@@ -26,12 +26,6 @@ class Match(NamedTuple):
     added: tuple[str, ...] = ()  # the comments of the model's own, as they stand in the quote
 
 
-class Unreadable(NamedTuple):
-    """No longer made: `decode` gives an empty text."""
-
-    reason: str
-
-
 def decode(content: bytes | None, name: str = "") -> "FileText":
     """The name tells the language. A file that is missing (None), binary or huge is empty."""
     return FileText(b"" if content is None or why_not_text(content) else content, name)
@@ -85,11 +79,6 @@ class FileText:
             return "the file is not UTF-8, so some of its characters cannot be read"
         return None
 
-    def follow_from(self, trace: Trace, origin: HashedLines) -> int | None:
-        """As `follow`, for lines that have left another file, if they are clearly the same."""
-        lines = following.arrivals(self.hashed, trace, origin)
-        return self.follow(trace) if lines and self.follow(trace) in lines else None
-
     def _trace(self, match: Match) -> Trace:
         return following.make_trace(self.hashed, match.line, match.last_line)
 
@@ -132,13 +121,15 @@ class FileText:
         first = None
         for line in lines:
             last = passage.last_line(reading, line)
-            if last and not reading.added:
-                return Match(line, last)
-            if not last or (comment := self._comment_after(reading, last)) is None:
+            if last is None:
                 continue
+            if not reading.added:
+                return Match(line, last)
+            comment = self._comment_after(reading, last)
             if comment and _is_misquoted(comment, reading.added[-1]):
                 return None
-            first = first or Match(line, last, reading.added)
+            if comment is not None:
+                first = first or Match(line, last, reading.added)
         return first
 
     def _comment_after(self, reading: Reading, line: int) -> str | None:

@@ -28,8 +28,11 @@ class EvidenceRecord(NamedTuple):
 
 
 def render(record: EvidenceRecord, claims: Sequence[Claim]) -> bytes:
-    pairs = zip(claims, record.entries, strict=True)
-    findings = [entry and f"{_key(claim)}:{entry}" for claim, entry in pairs]
+    findings = []
+    for claim, entry in zip(claims, record.entries, strict=True):
+        # A withheld quote has no key, since a checksum would help to guess it.
+        key = "" if claim.is_withheld else _checksum(claim)
+        findings.append(f"{key}:{entry}" if entry else "")
     value = {"version": 2, "findings": findings}
     if record.anchors:
         value |= {"version": 3, "anchors": model.dumps(record.anchors)}
@@ -50,7 +53,9 @@ def parse(content: bytes | None) -> EvidenceRecord | None:
 
 def read(content: bytes | None, claims: Sequence[Claim]) -> EvidenceRecord:
     """What a record says of these claims. It says nothing of one that was edited afterwards."""
-    stored = parse(content) or EvidenceRecord([])
+    stored = parse(content)
+    if stored is None:
+        return EvidenceRecord([""] * len(claims))
     by_key, in_order = {}, []
     for number, keyed in enumerate(stored.entries):
         key, _, entry = keyed.partition(":")
@@ -59,11 +64,6 @@ def read(content: bytes | None, claims: Sequence[Claim]) -> EvidenceRecord:
     entries = [by_key.get(_checksum(claim)) or by_key.get(claim.number, "") for claim in claims]
     # Anchors know a finding by its number, so they count only while the findings are the same.
     return EvidenceRecord(entries, stored.anchors if entries == in_order else None)
-
-
-def _key(claim: Claim) -> str:
-    """A withheld quote has no key, since a checksum would help to guess it."""
-    return "" if claim.is_withheld else _checksum(claim)
 
 
 def _checksum(claim: Claim) -> str:

@@ -1,6 +1,6 @@
 """What a report's scout saw: record it when the report is stored."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from scout_lifecycle.anchors.code import WorkTree
 from scout_lifecycle.anchors.model import Place
@@ -14,8 +14,6 @@ from scout_lifecycle.helpers.wording import count
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.check import Report
-from scout_lifecycle.store.reports import StoredReport
-from scout_lifecycle.vcs.git import Git
 
 _LONGEST_NEEDLE = 80  # characters of a line, to search other files for
 
@@ -81,7 +79,8 @@ def is_record(content: bytes) -> bool:
 
 def unfounded_warnings(report_path: str, record: bytes) -> list[Problem]:
     """A warning that names the findings whose quotes were not in their files, if there are any."""
-    stored = record_file.parse(record) if f':{ABSENT}"'.encode() in record else None
+    has_any = f':{ABSENT}"'.encode() in record
+    stored = record_file.parse(record) if has_any else None
     if stored is None:
         return []
     numbers = [number for number, entry in enumerate(stored.entries) if entry.endswith(ABSENT)]
@@ -89,11 +88,3 @@ def unfounded_warnings(report_path: str, record: bytes) -> list[Problem]:
     what = f"has {count(len(numbers), 'unfounded finding')} ({fields})"
     remedy = "the quoted code was not there, so read the file before you rely on this scout"
     return [Problem("evidence_unfounded", report_path, what, remedy, "warning")]
-
-
-def records_to_archive(
-    project: Project, git: Git, pairs: Sequence[tuple[StoredReport, Report]]
-) -> list[bytes | None]:
-    from scout_lifecycle.evidence import archiving
-
-    return archiving.records_to_archive(project, git, pairs)

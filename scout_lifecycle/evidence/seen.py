@@ -50,6 +50,13 @@ class Seen:
             return self.today.read(claim.file).trace(sighting)
         return sighting if isinstance(sighting, Trace) else None
 
+    def traces(self, claims: Iterable[Claim]) -> dict[Claim, Trace]:
+        traces = {}
+        for claim in sorted(claims, key=lambda claim: claim.file):
+            if trace := self.trace(claim):
+                traces[claim] = trace
+        return traces
+
     def assume(self, files: CitedFiles, claims: Iterable[Claim]) -> None:
         """Where nothing else shows what a scout saw, assume that it saw these files."""
         for claim in claims:

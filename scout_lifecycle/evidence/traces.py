@@ -86,6 +86,10 @@ class Trace(NamedTuple):
         """The neighbours within two lines."""
         return [n for n in self.neighbours if n.gap in range(-2, self.height + 2)]
 
+    def neighbour_at(self, gap: int) -> int | None:
+        """The checksum of the line that stood there, if it was recorded."""
+        return next((neighbour.sum for neighbour in self.neighbours if neighbour.gap == gap), None)
+
     def may_follow(self, tokens: list[bytes]) -> bool:
         return self.before != 0 and self.before in [edge_sum(tokens[-n:]) for n in (1, 2, 3)]
 
