@@ -7,10 +7,10 @@ import os
 import re
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import filterfalse
 from pathlib import Path
-from posixpath import basename
+from posixpath import basename, dirname, join
 from typing import NamedTuple
 
 from scout_lifecycle.helpers import files
@@ -39,7 +39,7 @@ _PATH_CHARACTERS = r"(?:\b[A-Za-z]:(?=[/\\]))?[\w@+~./\\-]+(?::\d)?"
 _QUOTED_WITH_A_SPACE = r"""[`"]([^`"\n ]{1,200} [^`"\n:]{0,200}\.\w{1,10})(?::[\d-]+)?[`"]"""
 _LONGEST_PATH = 500
 
-_TRACKED = ("ls-files", "-z", "--recurse-submodules")
+_TRACKED = ("ls-files", "-z", "-v", "--recurse-submodules")
 _UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard")
 # Everything but the files with no filter. LFS has one too, and hides nothing from a teammate.
 _FILTERED = [f":(exclude,attr:{value})" for value in ("!filter", "-filter", "filter=lfs")]
@@ -85,7 +85,7 @@ class LocalFiles:
     def private(self) -> Iterator[LocalFile]:
         """This work tree's hidden, encrypted and ignored files, the nearest first."""
         here = self._here
-        for name in (*here.hidden, *here.encrypted, *here.ignored_files):
+        for name in (*here.hidden, *here.encrypted_in(""), *here.ignored_files):
             # A sparse checkout hides files by the thousand, and has none of them on the disk.
             if os.path.isfile(here.top + name) and (found := self._at(here.top + name)):
                 yield found
@@ -134,13 +134,16 @@ class _WorkTree:
         self._git = git
         self.top = os.path.join(git.top, "")
         self.root = self.top + prefix
+        self.encrypted_in = cache(self._list_encrypted)
 
     def name_of(self, path: str) -> str:
         return path.removeprefix(self.top).replace(os.sep, "/")
 
     def is_local(self, name: str) -> bool:
         if name in self.tracked:
-            return name in self.hidden or name in self.encrypted
+            if name in self.hidden or name in self.encrypted_in(""):
+                return True
+            return name in self.encrypted_in(self._repository_of(name))
         if _is_dependency(name):
             return False
         if name in self.untracked or not _is_build_output(name):
@@ -151,16 +154,23 @@ class _WorkTree:
     @cached_property
     def tracked(self) -> dict[str, str]:
         """Each tracked file, with the letter that shows its flags."""
-        return {record[2:]: record[0] for record in self._git.names(*_TRACKED, "-v")}
+        return {record[2:]: record[0] for record in self._git.names(*_TRACKED)}
 
     @cached_property
     def hidden(self) -> set[str]:
         """The files under `skip-worktree`, shown as S, or `assume-unchanged`, in lower case."""
         return {name for name, flag in self.tracked.items() if flag == "S" or flag.islower()}
 
-    @cached_property
-    def encrypted(self) -> set[str]:
-        return set(self._git.names(*_TRACKED, "--", ".", *_FILTERED))
+    def _list_encrypted(self, folder: str) -> set[str]:
+        """Of the top, or of the submodule in this folder, which may have attributes of its own."""
+        git = Git(self._git.top / folder, self._git.standalone().env) if folder else self._git
+        return {join(folder, name) for name in git.names("ls-files", "-z", "--", ".", *_FILTERED)}
+
+    def _repository_of(self, name: str) -> str:
+        folder = dirname(name)
+        while folder and not os.path.exists(f"{self.top}{folder}/.git"):
+            folder = dirname(folder)
+        return folder
 
     @cached_property
     def untracked(self) -> set[str]:

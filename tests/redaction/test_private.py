@@ -141,3 +141,10 @@ def test_only_an_ignored_folder_of_a_submodule_is_build_output(repo, tmp_path):
     assert privacy(repo, "lib/out/keys.txt too.") == (["lib/out/keys.txt"], [])
     repo.write("lib/.gitignore", "out/\n")
     assert privacy(repo, "lib/out/keys.txt too.") == PUBLIC
+
+
+def test_a_filter_that_only_a_submodule_knows(repo, tmp_path):
+    Repo.create(tmp_path / "library")
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", tmp_path / "library", "lib")
+    repo.write(".git/modules/lib/info/attributes", "pay.py filter=crypt\n")
+    assert privacy(repo, "lib/shop/pay.py too.") == (["lib/shop/pay.py"], [])
