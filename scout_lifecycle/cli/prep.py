@@ -72,7 +72,8 @@ def _related_line(scout: ListedScout) -> str:
 def _comma_list(text: str) -> list[str]:
     items: list[str] = []
     for part in text.split(","):
-        if items and items[-1].count("{") > items[-1].count("}") and "}" in text:
+        is_in_braces = items and items[-1].count("{") > items[-1].count("}")
+        if is_in_braces and "}" in text:
             items[-1] += f",{part}"  # The comma in `*.{js,ts}` does not separate items.
         else:
             items.append(part)

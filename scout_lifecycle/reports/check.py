@@ -59,14 +59,15 @@ def check_file(path: str, folder: ScoutFolder | None) -> CheckedReport:
 def check_content(content: bytes, path: str, folder: ScoutFolder | None) -> CheckedReport:
     """Check a report. One that lies in no folder of ours may have any name."""
     value, problems = check(content, path, schemas.REPORT)
-    if folder and isinstance(value, dict) and (misplaced := _misplaced(value, path, folder)):
-        faulty = {problem.field for problem in problems}
-        problems += [at_field(p, content) for p in misplaced if p.field not in faulty]
+    if folder and isinstance(value, dict):
+        for misplaced in _misplaced(value, path, folder):
+            if all(problem.field != misplaced.field for problem in problems):
+                problems.append(at_field(misplaced, content))
     return CheckedReport(path, value, problems)
 
 
 def is_report_name(name: str) -> bool:
-    return name[-5:] == ".json" and name[0] != "."
+    return name.endswith(".json") and not name.startswith(".")
 
 
 def report_names(folder: str | Path) -> list[str]:

@@ -51,12 +51,13 @@ class Draft:
         if not isinstance(self.value, dict):
             return
         for key in IDENTITY:
-            if self.value.get(key) != identity.get(key):
-                if key in identity:
-                    self.value[key] = identity[key]
-                else:
-                    del self.value[key]
-                self.repairs.append(Repair(key, "made it as the prep record has it"))
+            if self.value.get(key) == identity.get(key):
+                continue
+            if key in identity:
+                self.value[key] = identity[key]
+            else:
+                del self.value[key]
+            self.repairs.append(Repair(key, "made it as the prep record has it"))
         stated = self.value.get("completed_at")
         moment = clock.seconds(stated) if schemas.allows("completed_at", stated) else None
         # `since` is rounded down, because times are often written without a fraction.

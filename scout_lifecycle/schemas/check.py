@@ -69,13 +69,14 @@ def details(problems: Iterable[Problem]) -> list[dict[str, str]]:
     from scout_lifecycle.schemas.explain import MISSING_KEY, UNKNOWN_KEY
 
     fixed = {MISSING_KEY: "required", UNKNOWN_KEY: "unknown key"}
-    return [
-        {"field": problem.field, "reason": fixed[problem.what], "message": problem.reason}
-        if problem.what in fixed
-        else {"field": problem.field, "reason": problem.reason}
-        for problem in problems
-        if problem.level == "error"
-    ]
+    rows = []
+    for problem in problems:
+        row = {"field": problem.field, "reason": problem.reason}
+        if problem.what in fixed:
+            row |= {"reason": fixed[problem.what], "message": problem.reason}
+        if problem.level == "error":
+            rows.append(row)
+    return rows
 
 
 def at_field(problem: Problem, content: bytes, pointer: schemas.Pointer = ()) -> Problem:

@@ -88,7 +88,8 @@ class Document:
                 if expects_key:
                     trail[-1] = json.loads(token)
                 pointer = tuple(trail)
-                if fault := _token_fault(token, offset, expects_key and pointer in self._offsets):
+                is_repeated_key = expects_key and pointer in self._offsets
+                if fault := _token_fault(token, offset, is_repeated_key):
                     problems.append(self.problem_of(fault, pointer))
                 self._offsets.setdefault(pointer, offset)
                 expects_key = token == "{"
@@ -282,9 +283,9 @@ def _key_reasons(pointer: Pointer, value: dict[str, Any], node: Any) -> Iterator
     for key in value:
         if key in known:
             continue
-        if meant := nearest(key[:80], absent):
+        meant = nearest(key[:80], absent) or nearest(key[:80], known)
+        if meant in absent:
             absent.remove(meant)  # A misspelt key is one problem, not two.
-        meant = meant or nearest(key[:80], known)
         remedy = f'did you mean "{meant}"?' if meant else f"keep only {', '.join(known)}"
         yield (*pointer, key), UNKNOWN_KEY, remedy
     for key in absent:

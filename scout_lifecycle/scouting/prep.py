@@ -141,8 +141,9 @@ def fall_back_inline(project: Project, request: Request, harness: str) -> NoRetu
 
 def _new_id(slug: str | None) -> str:
     # A slug may be as long as a whole id, so only its start is used.
-    parts = ("scout", slug and slug[:170], clock.iso(time.time())[:10], os.urandom(3).hex())
-    return "-".join(filter(None, parts))
+    start = f"scout-{slug[:170]}" if slug else "scout"
+    today = clock.iso(time.time())[:10]
+    return f"{start}-{today}-{os.urandom(3).hex()}"
 
 
 def contract(without: Collection[str] = ()) -> str:
@@ -175,7 +176,8 @@ def _plan(project: Project, request: Request, delivery: Delivery) -> _Plan:
 
 
 def _with_defaults(request: Request, defaults: dict[str, Any]) -> Request:
-    return request._replace(**{k: v for k, v in defaults.items() if not getattr(request, k)})
+    missing = {field: value for field, value in defaults.items() if not getattr(request, field)}
+    return request._replace(**missing)
 
 
 def _refresh_request(project: Project, request: Request, old_id: str) -> tuple[Request, str]:
@@ -227,7 +229,8 @@ def _feature_notices(project: Project, request: Request) -> list[Problem]:
         return [Problem("feature_not_found", registry, what, attach, "notice")]
     store = Store(project)
     # The registry is asked first, since listing the branches takes two git processes.
-    if slug in store.registry.slugs or slug in (known := known_features(store)):
+    known = store.registry.slugs if slug in store.registry.slugs else known_features(store)
+    if slug in known:
         return []
     what = f'the feature "{slug}" has neither a row here nor a branch{did_you_mean(slug, known)}'
     return [Problem("feature_not_found", registry, what, f"add one, or {attach}", "warning")]
@@ -409,13 +412,19 @@ def _describe(parent: Schema, without: Collection[str], indent: str) -> Iterator
         if key in without:
             continue
         node = schemas.resolve(node)
-        inner = node.get("items", node)
         optional = "" if key in parent.get("required", ()) else " (optional)"
-        if "properties" in inner:
-            form = "an object with:" if inner is node else "a list of objects with:"
-        else:
-            form = ("" if inner is node else "a list, each ") + schemas.in_words(inner)
         meaning = "" if "pattern" in node else f"{node['description']}; "
-        yield f"{indent}- `{key}`{optional}: {meaning}{form}"
+        yield f"{indent}- `{key}`{optional}: {meaning}{_form(node)}"
+        inner = node.get("items", node)
         if "properties" in inner:
             yield from _describe(inner, (), indent + "  ")
+
+
+def _form(node: Schema) -> str:
+    if "properties" in node:
+        return "an object with:"
+    if "items" not in node:
+        return schemas.in_words(node)
+    if "properties" in node["items"]:
+        return "a list of objects with:"
+    return f"a list, each {schemas.in_words(node['items'])}"

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from scout_lifecycle.helpers import files
+from scout_lifecycle.helpers.roots import relative_name
 from scout_lifecycle.helpers.wording import did_you_mean
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import work_tree_top
@@ -51,7 +52,9 @@ def scope_today(
     Paths that are gone are left out. The files where its findings stand today take their place.
     """
     globs = old.get("globs", [])
-    paths = old.get("paths") or ([] if globs else old.get("files_resolved", []))
+    paths = old.get("paths", [])
+    if not paths and not globs:
+        paths = old.get("files_resolved", [])
     kept = [path for path in paths if _is_glob(path) or _is_in_project(root, path)]
     if len(kept) < len(paths):
         kept += [name for name in standing if _is_in_project(root, name)]
@@ -76,15 +79,15 @@ def _files_in(root: Path, folder: str) -> list[str]:
     if top := work_tree_top(root / folder):  # The folder may lie in a submodule.
         git = Git(top)
         names = visible_files(git, git.prefix_of(root / folder))
-        paths = [str(root / folder / name) for name in names]
+        paths = [os.path.normpath(f"{root}/{folder}/{name}") for name in names]
     else:
         paths = [str(path) for path in (root / folder).rglob("*") if ".aioson" not in path.parts]
-    prefix = os.path.join(root, "")
-    return [
-        path.removeprefix(prefix).replace(os.sep, "/")
-        for path in paths
-        if os.path.isfile(path) and (not os.path.islink(path) or files.is_inside(path, root))
-    ]
+    return [relative_name(root, path) for path in paths if _is_file_inside(path, root)]
+
+
+def _is_file_inside(path: str, root: Path) -> bool:
+    leads_out = os.path.islink(path) and not files.is_inside(path, root)
+    return os.path.isfile(path) and not leads_out
 
 
 def _path_hint(root: Path, name: str) -> str:
@@ -100,7 +103,10 @@ def _is_glob(pattern: str) -> bool:
 
 def _patterns(root: Path, globs: Sequence[str]) -> list[str]:
     """The globs from the root. Braces are expanded first, so no alternative can lead outside."""
-    return [_relative(root, pattern) for glob in globs for pattern in _without_braces(glob)]
+    patterns = []
+    for glob in globs:
+        patterns += [_relative(root, pattern) for pattern in _without_braces(glob)]
+    return patterns
 
 
 def _without_braces(glob: str) -> list[str]:

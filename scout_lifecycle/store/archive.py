@@ -16,6 +16,7 @@ from scout_lifecycle.reports.check import (
     is_report_name,
     scout_folder,
 )
+from scout_lifecycle.store.model import marked_ids
 from scout_lifecycle.store.reports import StoredReport, record_name
 from scout_lifecycle.vcs.listing import LINK_MODE, Entry
 from scout_lifecycle.vcs.snapshot import Snapshot
@@ -40,8 +41,8 @@ class Archive:
         for name in self.entries:
             folder, _, file_name = name.rpartition("/")
             self._folders[folder].append(file_name)
-        self.retracted = {name.removesuffix(".md") for name in self._folders.get(RETRACTED, ())}
-        self.retired = {name.removesuffix(".md") for name in self._folders.get(RETIRED, ())}
+        self.retracted = marked_ids(self._folders.get(RETRACTED, ()))
+        self.retired = marked_ids(self._folders.get(RETIRED, ()))
         self._feature_folders: dict[str, str] = {}
         self._slug_of: dict[str, str] = {}  # by folder of reports
         for folder in self._folders:
@@ -55,9 +56,10 @@ class Archive:
     def reports_of(self, slugs: Collection[str]) -> list[StoredReport]:
         reports = []
         for folder, slug in self._slug_of.items():
-            if slug in slugs:
-                names = filter(is_report_name, self._folders[folder])
-                reports += [StoredReport(self, self.path(f"{folder}/{n}"), slug) for n in names]
+            if slug not in slugs:
+                continue
+            for name in filter(is_report_name, self._folders[folder]):
+                reports.append(StoredReport(self, self.path(f"{folder}/{name}"), slug))
         return reports
 
     @cached_property
@@ -92,10 +94,13 @@ class Archive:
     @cached_property
     def survey_names(self) -> dict[str, str]:
         """The file of each shared survey, by id. None is parsed for this."""
-        from scout_lifecycle.surveys.file import id_in
+        from scout_lifecycle.surveys import file
 
-        names = {id_in(content): name for name, content in self._surveys.items()}
-        return {scout_id: name for scout_id, name in names.items() if scout_id}
+        names = {}
+        for name, content in self._surveys.items():
+            if scout_id := file.id_in(content):
+                names[scout_id] = name
+        return names
 
     def survey_at(self, name: str) -> "Survey | None":
         """The survey in a file, if that is there and valid."""
@@ -108,8 +113,12 @@ class Archive:
         """The valid surveys of these features. Most have no feature, and are not parsed."""
         if not slugs:
             return []
-        names = [name for name, content in self._surveys.items() if b"\nfeature:" in content]
-        return [s for s in map(self.survey_at, names) if s and s.feature in slugs]
+        surveys = []
+        for name, content in self._surveys.items():
+            survey = self.survey_at(name) if b"\nfeature:" in content else None
+            if survey and survey.feature in slugs:
+                surveys.append(survey)
+        return surveys
 
     @cached_property
     def _surveys(self) -> dict[str, bytes]:
@@ -138,8 +147,7 @@ class Archive:
         """The folder that has, or will have, a feature's dossier."""
         if slug not in self._feature_folders:
             *moved, usual = (before + slug + after for before, after in FEATURE_LAYOUTS)
-            existing = (f for f in moved if self._tracks(f) or os.path.isdir(self.path(f)))
-            self._feature_folders[slug] = next(existing, usual)
+            self._feature_folders[slug] = next(filter(self._exists, moved), usual)
         return self._feature_folders[slug]
 
     def dossier_name(self, slug: str) -> str:
@@ -154,13 +162,17 @@ class Archive:
         is_moved = self._tracks(usual) and not self._tracks(self.feature_folder(slug))
         return usual if is_moved else None
 
+    def _exists(self, folder: str) -> bool:
+        return self._tracks(folder) or os.path.isdir(self.path(folder))
+
     def _tracks(self, folder: str) -> bool:
         return folder in self._folders or f"{folder}/scouts" in self._folders
 
 
 def report_names_among(project: Project, names: Iterable[str]) -> list[str]:
     """Those of the names that are reports in a feature's archive."""
-    return [n for n in names if is_report_name(basename(n)) and project.archive_slug(dirname(n))]
+    reports = [name for name in names if is_report_name(basename(name))]
+    return [name for name in reports if project.archive_slug(dirname(name))]
 
 
 def check_entries(

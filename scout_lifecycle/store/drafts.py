@@ -52,8 +52,8 @@ def draft_ids(project: Project) -> set[str]:
     """The scouts that we or AIOSON prepared, and that neither has committed."""
     started: set[str] = set()
     committed: set[str] = set()
-    state = read_state(project)
-    for session in state["sessions"].values() if state else ():
+    state = read_state(project) or {"sessions": {}}
+    for session in state["sessions"].values():
         started.update(session["open_ids"], session["retries_by_id"])
         committed.update(session["committed_ids"])
     with_record = set(report_ids(prep_records_dir(project)))
@@ -179,8 +179,11 @@ def state_path(project: Project) -> Path:
 def read_state(project: Project) -> Any:
     """The cap state, with all its keys in each session. None if it is absent or damaged."""
     state = files.read_record(state_path(project), _STATE)
-    for name, stored in state["sessions"].items() if state else ():
-        session = state["sessions"][name] = unused_session() | stored
+    if state is None:
+        return None
+    for session in state["sessions"].values():
+        for key, value in unused_session().items():
+            session.setdefault(key, value)
         if not files.has_shape(session, _SESSION) or session["scouts_in_session"] < 0:
             return None
     return state

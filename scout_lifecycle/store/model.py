@@ -1,6 +1,6 @@
 """What every reader sees of a scout, whether it is stored as a survey or as a report."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from typing import Literal, Protocol
 
 from scout_lifecycle.problems import Problem
@@ -102,3 +102,8 @@ class Scout(Protocol):
     @property
     def report(self) -> Report:
         """The scout with the keys of a report, which is how `--json` gives both kinds."""
+
+
+def marked_ids(file_names: Iterable[str]) -> set[str]:
+    """The ids that the files in a folder of marks stand for."""
+    return {name.removesuffix(".md") for name in file_names if name.endswith(".md")}

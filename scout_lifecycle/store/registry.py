@@ -6,7 +6,7 @@ holds people's own tables, such as owners or risks. Those make no features, and 
 
 import re
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
@@ -27,6 +27,8 @@ EMPTY = "\n".join(["# Features", "", *_HEADER, ""])
 _PLAIN_ROW = re.compile(rf"\| *([a-z0-9][a-z0-9._-]{{0,99}}) *\| *({'|'.join(STATUSES)}) *\|")
 _STATUS_PREFIXES = tuple(f"{status}_" for status in STATUSES)
 
+_LINK = r"\[([^\[\]]*)\](\([^()]*\)|\[[^\[\]]*\])?"
+_TAG_OR_EMPHASIS = r"</?[A-Za-z][^<>]*>|&nbsp;|[*`~\\\u200b]"
 _MONTH = r"(?:jan|fe[bv]|mar|a[pb]r|ma[iy]|ju[nl]|aug|ago|se[pt]|o[cu]t|nov|de[cz])\w*\.?"
 _DATE_OR_DASH = (
     r"[-\u2010-\u2015\u2212]*"
@@ -67,7 +69,8 @@ class Registry:
         """Refuse a feature that has no row in which a verdict could be written."""
         if slug in self.slugs:
             return
-        lines = [row.line + 1 for table in self._tables for row in table.rows if row.slug == slug]
+        all_rows = chain.from_iterable(table.rows for table in self._tables)
+        lines = [row.line + 1 for row in all_rows if row.slug == slug]
         if lines:
             cause = f'{REGISTRY} names "{slug}" on line {lines[0]}, but with no known status'
             remedy = f"add the row `| {slug} | in_progress |` to the table of features"
@@ -98,16 +101,14 @@ class Registry:
     def with_rows_from(self, other: "Registry", slug: str) -> bytes:
         """The file with a feature's rows added, taken from another copy of the registry."""
         new = [other._visible[row.line].strip() for row in other.rows if row.slug == slug]
-        if self.rows:
-            at = self.rows[-1].line + 1
-        elif first_row := _first_free_line(self._visible):
-            at = first_row
-        else:
+        at = self.rows[-1].line + 1 if self.rows else _first_free_line(self._visible)
+        if at is None:
             at, new = len(self._lines), ["", *_HEADER, *new]
         end = text.line_end("".join(self._lines))
-        before = "".join(self._lines[:at])
-        before += end if before and before[-1] not in "\r\n" else ""
-        return text.encode("".join([before, *(line + end for line in new), *self._lines[at:]]))
+        before, after = "".join(self._lines[:at]), "".join(self._lines[at:])
+        if before and not before.endswith(("\r", "\n")):
+            before += end
+        return text.encode(before + "".join(line + end for line in new) + after)
 
 
 def _feature_rows(tables: list[_Table]) -> list[Row]:
@@ -249,16 +250,18 @@ def _cells(line: str) -> list[tuple[int, int]]:
 def _without_markup(cell: str) -> str:
     cell = cell.strip()
     if not re.fullmatch(r"[\w :-]*", cell):
-        cell = re.sub(r"\[([^\[\]]*)\](\([^()]*\)|\[[^\[\]]*\])?", r"\1", cell)
-        cell = re.sub(r"</?[A-Za-z][^<>]*>|&nbsp;|[*`~\\\u200b]", "", cell).strip()
-    return (cell.strip("_") if cell.startswith("_") else cell).lower()
+        cell = re.sub(_LINK, r"\1", cell)
+        cell = re.sub(_TAG_OR_EMPHASIS, "", cell).strip()
+    if cell.startswith("_"):
+        cell = cell.strip("_")
+    return cell.lower()
 
 
 def _with_end_date(line: str, visible: str, today: str) -> str:
     """Write the date in the fourth cell, unless someone keeps other text there."""
     cells = _cells(visible)
     if len(cells) < 4:
-        missing = "".join(f"| {cell} " for cell in ["—", today][len(cells) - 2 :])
+        missing = f"| {today} " if len(cells) == 3 else f"| — | {today} "
         end = cells[-1][1]
         return line[:end] + missing + line[end:]
     # Only emphasis is stripped, since replacing a linked date would lose the link.
@@ -273,5 +276,6 @@ def _with_cell(line: str, visible: str, span: tuple[int, int], value: str) -> st
     cell = visible[start:end]
     if not cell.strip():
         return f"{line[:start]} {value}{line[start:end] or ' '}{line[end:]}"
-    start, end = start + len(cell) - len(cell.lstrip()), start + len(cell.rstrip())
+    end = start + len(cell.rstrip())
+    start = end - len(cell.strip())
     return line[:start] + value + line[end:]

@@ -33,7 +33,7 @@ class StoredReport(Scout):
         slug: str | None,
         folder: ReportFolder | None = None,
     ) -> None:
-        self.id = path[path.rfind(os.sep) + 1 : -len(".json")]
+        self.id = path.rpartition(os.sep)[2].removesuffix(".json")
         self.path = path
         self.archive_slug = slug  # the feature in whose archive this copy lies, if it does
         self.folder = folder  # the folder that holds it otherwise

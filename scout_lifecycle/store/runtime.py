@@ -52,11 +52,6 @@ class Notes(NamedTuple):
         """Whether the report enters git only when a person names it."""
         return self.private or self.captured or self.declined
 
-    @property
-    def may_be_committed(self) -> bool:
-        """Whether it needs no id, or a person has named it."""
-        return not self.needs_id or self.state == "staged"
-
 
 class ReportFolder:
     """Reports, each with its evidence record and its notes."""
@@ -85,9 +80,10 @@ class ReportFolder:
     def notes(self, scout_id: str) -> Notes:
         """Notes that cannot be read may have said that the report is private."""
         path = self.notes_path(scout_id)
-        if stored := files.read_record(path, _NOTES):
-            return Notes(**{key: stored[key] for key in Notes._fields if stored.get(key)})
-        return Notes(private=os.path.lexists(path))
+        stored = files.read_record(path, _NOTES)
+        if stored is None:
+            return Notes(private=os.path.lexists(path))
+        return Notes(**{key: stored[key] for key in Notes._fields if stored.get(key)})
 
     def write_notes(self, scout_id: str, notes: Notes) -> None:
         if notes != self.notes(scout_id):

@@ -12,7 +12,6 @@ Both give a report as a `StoredReport`. The rules for surveys are in `surveys.py
 """
 
 import os
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -40,13 +39,13 @@ from scout_lifecycle.store.drafts import draft_notices as draft_notices
 from scout_lifecycle.store.drafts import slug_in_id as slug_in_id
 from scout_lifecycle.store.folders import Folders
 from scout_lifecycle.store.journal import Journal
-from scout_lifecycle.store.model import Scout, State
+from scout_lifecycle.store.model import Scout, State, marked_ids
 from scout_lifecycle.store.registry import Registry
 from scout_lifecycle.store.reports import RECORD_SUFFIX as RECORD_SUFFIX
 from scout_lifecycle.store.reports import StoredReport as StoredReport
 from scout_lifecycle.store.reports import record_name as record_name
 from scout_lifecycle.store.reports import winning_copy
-from scout_lifecycle.store.runtime import Notes, RuntimeFolder
+from scout_lifecycle.store.runtime import Notes
 from scout_lifecycle.store.surveys import Surveys
 from scout_lifecycle.vcs import checkouts
 from scout_lifecycle.vcs.git import Git
@@ -67,9 +66,10 @@ class Store:
         self._git = git or Git.find(self.root)
         self.has_git = self._git is not None
         self._as_staged = as_staged
-        self.project, self.settings_problems = (
-            (project, []) if isinstance(project, Project) else inspect_project(project, self._read)
-        )
+        self.settings_problems: list[Problem] = []
+        if not isinstance(project, Project):
+            project, self.settings_problems = inspect_project(project, self._read)
+        self.project = project
 
     # The repository and the registry
 
@@ -172,7 +172,8 @@ class Store:
         """Every stored copy outside the archive, valid or not, this work tree's first."""
         reports = []
         for folder, ids in self.folders.stored_ids():
-            reports += [StoredReport(self, folder.report_path(i), None, folder) for i in ids]
+            for scout_id in ids:
+                reports.append(StoredReport(self, folder.report_path(scout_id), None, folder))
         return reports
 
     @cached_property
@@ -183,23 +184,26 @@ class Store:
     @cached_property
     def archived_copies(self) -> list[StoredReport]:
         """Every copy in the work tree's archive, valid or not."""
-        return [
-            StoredReport(self, folder + os.sep + name, slug)
-            for slug, folder in archive_folders(self.project)
-            for name in report_names(folder)
-        ]
+        copies = []
+        for slug, folder in archive_folders(self.project):
+            for name in report_names(folder):
+                copies.append(StoredReport(self, folder + os.sep + name, slug))
+        return copies
 
     @cached_property
     def archived_ids(self) -> set[str]:
-        return {i for _, folder in archive_folders(self.project) for i in report_ids(folder)}
+        ids: set[str] = set()
+        for _, folder in archive_folders(self.project):
+            ids.update(report_ids(folder))
+        return ids
 
     @cached_property
     def retracted(self) -> set[str]:
-        return _marked_ids(self.project.root / RETRACTED)
+        return marked_ids(_names_in(self.root / RETRACTED))
 
     @cached_property
     def retired(self) -> set[str]:
-        return _marked_ids(self.project.root / RETIRED)
+        return marked_ids(_names_in(self.root / RETIRED))
 
     def watched_paths(self) -> list[str]:
         """The paths whose `stat` changes when a scout is added, removed or marked."""
@@ -213,16 +217,12 @@ class Store:
 
     def drafts(self) -> list[str]:
         """The paths of the drafts in this work tree."""
-        ids = sorted(draft_ids(self.project))
-        return [path for path in map(self.folders.own.report_path, ids) if os.path.exists(path)]
+        paths = map(self.folders.own.report_path, sorted(draft_ids(self.project)))
+        return list(filter(os.path.exists, paths))
 
     def runtime_reports(self) -> list[Report]:
         """Every valid runtime report on this machine, retracted ones too."""
         return [scout.report for scout in self.runtime if not scout.problems]
-
-    @property
-    def local_folder(self) -> RuntimeFolder:
-        return self.folders.own
 
     # Changing runtime scouts
 
@@ -272,7 +272,8 @@ class Store:
         self.folders.follow_move()
         self.folders.follow_deletions()
         for folder in self.folders.of_work_trees:
-            folder.back_up([s.id for s in self.runtime if s.folder is folder and not s.problems])
+            reports = [report for report in self.runtime if report.folder is folder]
+            folder.back_up([report.id for report in reports if not report.problems])
 
     def delete(self, ids: Collection[str]) -> None:
         """Delete runtime reports or drafts, with their prep records and every copy.
@@ -280,13 +281,13 @@ class Store:
         A different report that has the same id, in another work tree, is somebody's work and stays.
         """
         self.folders.follow_move()
-        first: dict[str, Report] = {}
-        ids_in: dict[object, set[str]] = defaultdict(set, {self.folders.own: set(ids)})
-        for copy in self.runtime:
-            if copy.id in ids and copy.report == first.setdefault(copy.id, copy.report):
-                ids_in[copy.folder].add(copy.id)
-        for folder in self.folders.of_work_trees:
-            self.folders.delete(folder, ids_in[folder])
+        copies = [copy for copy in self.runtime if copy.id in ids]
+        meant = {copy.id: copy.report for copy in reversed(copies)}
+        own, *others = self.folders.of_work_trees
+        self.folders.delete(own, set(ids))
+        for folder in others:
+            there = [copy for copy in copies if copy.folder is folder]
+            self.folders.delete(folder, {c.id for c in there if c.report == meant[c.id]})
         if self.folders.shelf:
             self.folders.shelf.delete(ids)
         self.read_again()
@@ -367,16 +368,15 @@ def _left_of_retracted(store: Store, scout_id: str) -> Scout:
     raise Refusal("scout_retracted", f"{scout_id} was retracted; {mark} says why")
 
 
-def _marked_ids(folder: Path) -> set[str]:
-    names = os.listdir(folder) if folder.is_dir() else ()
-    return {name.removesuffix(".md") for name in names if name.endswith(".md")}
+def _names_in(folder: Path) -> list[str]:
+    return sorted(os.listdir(folder)) if folder.is_dir() else []
 
 
 def archive_folders(project: Project) -> Iterator[tuple[str, str]]:
     """Each feature's slug, with a folder of the work tree that may hold its archived scouts."""
     for before, after in project.archive_layouts():
-        parent, below = str(project.root / before), after.replace("/", os.sep)
-        for slug in sorted(os.listdir(parent)) if os.path.isdir(parent) else ():
+        parent, below = project.root / before, after.replace("/", os.sep)
+        for slug in _names_in(parent):
             yield slug, f"{parent}{os.sep}{slug}{below}"
 
 

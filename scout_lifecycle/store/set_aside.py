@@ -67,7 +67,10 @@ def withdrawn_by_default_branch(store: Store) -> set[str]:
 
 def _removed_surveys(store: Store, upstream: Snapshot) -> set[str]:
     """The local surveys that a branch once had, and no longer has."""
-    id_at = {r.shared_as: i for i, r in store.surveys.records.items() if r.shared_as}
+    id_at = {}
+    for scout_id, record in store.surveys.records.items():
+        if record.shared_as:
+            id_at[record.shared_as] = scout_id
     present = upstream.entries([SURVEYS]) if id_at else {}
     absent = id_at.keys() - present.keys()
     if not absent:

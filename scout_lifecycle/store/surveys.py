@@ -131,9 +131,8 @@ class StoredSurvey(Scout):
 
     @property
     def needs_id(self) -> bool:
-        if self.private:
-            return True
-        return bool(self.record and self._surveys.still_untracked(self.record.untracked))
+        untracked = self.record.untracked if self.record else ()
+        return self.private or not self._surveys.are_tracked(untracked)
 
     @property
     def replaces(self) -> str | None:
@@ -224,11 +223,11 @@ class Surveys:
         return StoredSurvey(self, survey.id, path, is_local=True)
 
     def set_record(self, scout_id: str, record: Record) -> None:
-        files.write(
-            self.record_path(scout_id), files.json_bytes({"version": 1, **record._asdict()})
-        )
-        if copy := vars(self).get("local", {}).get(scout_id):
-            copy.record = record
+        content = files.json_bytes({"version": 1, **record._asdict()})
+        files.write(self.record_path(scout_id), content)
+        is_listed = "local" in vars(self)  # A capture need not list the others.
+        if is_listed and scout_id in self.local:
+            self.local[scout_id].record = record
 
     def delete(self, scout_id: str) -> None:
         """Delete a local survey and its record."""
@@ -249,14 +248,13 @@ class Surveys:
     def record_path(self, scout_id: str) -> str:
         return os.path.join(self._require_local_folder(), f"{scout_id}.json")
 
-    def still_untracked(self, names: Sequence[str]) -> Sequence[str]:
-        """Those of the project's files that git's index lacks."""
+    def are_tracked(self, names: Sequence[str]) -> bool:
+        """Whether git's index has all these files of the project."""
         if not names or self._git is None:
-            return names
+            return not names
         prefix = self._git.prefix_of(self._root)
-        from_top = {os.path.normpath(prefix + name).replace(os.sep, "/"): name for name in names}
-        tracked = self._git.names("ls-files", "-z", "--", *map(literal, from_top))
-        return [name for whole, name in from_top.items() if whole not in tracked]
+        from_top = {os.path.normpath(prefix + name).replace(os.sep, "/") for name in names}
+        return from_top.issubset(self._git.names("ls-files", "-z", "--", *map(literal, from_top)))
 
     def _require_local_folder(self) -> str:
         if not self.local_folder:
