@@ -96,8 +96,6 @@ class Folders:
         needed = {f.safe_copy.path: f.ids() for f in self.of_work_trees if f.safe_copy}
         for copy in self.safe_copies():
             copy.delete(ids.difference(needed.get(copy.path, ())))
-        # The list changes last, so that the next hook finishes what a kill has left.
-        runtime.list_as_copied(runtime.copied_ids() - ids)
 
     def follow_deletions(self) -> None:
         """Erase what is left of the reports whose files someone has deleted."""

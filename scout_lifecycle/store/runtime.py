@@ -7,7 +7,7 @@ deleted on purpose, and when git takes the folder, the list goes too.
 """
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -147,34 +147,44 @@ class RuntimeFolder(ReportFolder):
         self.project.make_runtime_dir()
         super().write(scout_id, content, record, notes)
         self._uncopied[scout_id] = content
-        self.back_up([scout_id])
+        self.back_up()
 
-    def back_up(self, valid_ids: Collection[str]) -> None:
-        """Copy those of these checked reports that are new or edited, and list them all."""
-        if self.safe_copy is None:
+    def back_up(self) -> None:
+        """Copy the valid reports that were found to be new or edited, and list them as copied."""
+        if self.safe_copy is None or not self._uncopied:
             return
         # A sandboxed agent may not write in the git folder, and then the next hook catches up.
         with suppress(OSError):
-            for scout_id in self._uncopied.keys() & valid_ids:
-                self.copy_to(self.safe_copy, scout_id, self._uncopied.pop(scout_id))
-            self.list_as_copied(self.copied_ids().union(valid_ids))
+            listed = self.copied_ids()
+            for scout_id, content in self._uncopied.items():
+                if scout_id not in listed:
+                    _make_room(self.safe_copy, scout_id, content)
+                self.copy_to(self.safe_copy, scout_id, content)
+            # Appending loses no other writer's lines, and brings back no folder that git took.
+            with open(self.scout_dir / _COPIED, "a", encoding="utf-8") as file:
+                file.write("".join(f"{scout_id}\n" for scout_id in self._uncopied.keys() - listed))
+        self._uncopied.clear()
 
     def copied_ids(self) -> set[str]:
-        listed = files.read_if_present(self.scout_dir / _COPIED)
-        if listed is None and self._older_suffix and self.safe_copy:
-            return set(self.safe_copy.ids())  # That release had no list.
-        names = (listed or b"").decode(errors="replace").split()
-        return {name for name in names if os.path.basename(name) == name}
-
-    def list_as_copied(self, ids: set[str]) -> None:
-        path = self.scout_dir / _COPIED
-        content = "\n".join(sorted(ids)).encode()
-        if content != (files.read_if_present(path) or b""):
-            files.write(path, content)
+        """The reports in the safe copy that came from this folder, not from an earlier one."""
+        ids = set(self.safe_copy.ids() if self.safe_copy else ())
+        if self._older_suffix:  # That release gave each folder a safe copy of its own.
+            return ids
+        listed = _read(os.path.join(self.scout_dir, _COPIED)) or b""
+        return ids.intersection(listed.decode(errors="replace").split())
 
     def deleted_ids(self) -> set[str]:
-        """The list is read first, so a report that is being stored cannot look deleted."""
+        """The copies are listed first, so a report that is being stored cannot look deleted."""
         return self.copied_ids().difference(self.ids())
+
+
+def _make_room(safe_copy: ReportFolder, scout_id: str, content: bytes) -> None:
+    """An earlier folder may have had a different report with this id, which must live on too."""
+    earlier = _read(safe_copy.report_path(scout_id))
+    if earlier and earlier != content:
+        aside = ReportFolder(safe_copy.project, Path(f"{safe_copy.path}-{os.urandom(4).hex()}"))
+        safe_copy.copy_to(aside, scout_id, earlier)
+        safe_copy.delete([scout_id])
 
 
 def is_runtime_file(project: Project, name: str) -> bool:
@@ -196,5 +206,5 @@ def is_runtime_file(project: Project, name: str) -> bool:
 def _read(path: str) -> bytes | None:
     try:
         return files.read(path)
-    except OSError:  # The report's `problems` say why.
+    except OSError:
         return None

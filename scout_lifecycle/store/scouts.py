@@ -271,9 +271,10 @@ class Store:
         """Bring the safe copies up to date, as when AIOSON has written or pruned a scout."""
         self.folders.follow_move()
         self.folders.follow_deletions()
+        for report in self.runtime:
+            _ = report.checked  # A check notes each valid report that differs from its copy.
         for folder in self.folders.of_work_trees:
-            reports = [report for report in self.runtime if report.folder is folder]
-            folder.back_up([report.id for report in reports if not report.problems])
+            folder.back_up()
 
     def delete(self, ids: Collection[str]) -> None:
         """Delete runtime reports or drafts, with their prep records and every copy.

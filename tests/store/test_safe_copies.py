@@ -241,3 +241,25 @@ def test_a_scout_outlives_the_folder_of_scouts_alone(hooked):
     hooked.add_scout()
     hooked.commit_all()
     assert hooked.listed() == {first, ID}
+
+
+def test_a_new_report_with_a_lost_ones_id_does_not_replace_it(hooked):
+    hooked.add_scout(recommendation="The first report, which git takes with its folder.")
+    hooked.commit_all()
+    hooked.git("clean", "-fdx")
+    hooked.add_scout(recommendation="The second report, which has the same id by chance.")
+    hooked.commit_all()
+    kept = [path.read_text() for path in copies_in_git(hooked, ID)]
+    assert sorted("The first report" in text for text in kept) == [False, True]
+    hooked.scout("discard", ID)
+    assert copies_in_git(hooked, ID) == []
+
+
+def test_a_hook_that_runs_while_git_takes_the_folder_erases_nothing(hooked):
+    scout_id = hooked.ask()
+    for path in (hooked.path / RUNTIME).glob(".*"):
+        path.unlink()
+    hooked.commit_all()
+    (hooked.path / RUNTIME / f"{scout_id}.json").unlink()
+    hooked.commit_all()
+    assert hooked.listed() == {scout_id}
