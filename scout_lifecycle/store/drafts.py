@@ -59,11 +59,13 @@ def draft_ids(project: Project) -> set[str]:
     with_record = set(report_ids(prep_records_dir(project)))
     drafts = set()
     for scout_id in (started | with_record) - committed:
-        # AIOSON notes a retry for any report that its rules reject, even one that we have stored.
-        if not schemas.allows("id", scout_id) or is_record_committed(project, scout_id):
+        if not schemas.allows("id", scout_id):
             continue
-        if scout_id not in with_record and older.was_captured(project, scout_id):
-            continue
+        if scout_id not in with_record:
+            # AIOSON notes a retry for any report that its rules reject, even one that we stored.
+            is_stored = is_record_committed(project, scout_id)
+            if is_stored or older.was_captured(project, scout_id):
+                continue
         if scout_id in started or not _looks_committed(project, scout_id):
             drafts.add(scout_id)
     return drafts
@@ -122,6 +124,7 @@ def set_record_feature(project: Project, scout_id: str, slug: str) -> None:
     """Note a new feature, so that a repeated `scout commit` does not restore the old one."""
     if record := find_record(project, scout_id):
         record.identity["feature_slug"] = slug
+        mark_record_committed(project, scout_id)  # AIOSON's commit leaves it open.
         write_record(project, record, "committed")
 
 
@@ -147,14 +150,14 @@ def remove_records(project: Project, ids: Collection[str]) -> None:
 
 def tidy_records(project: Project) -> None:
     """Let the records say what the cap state knows, before it forgets the idle sessions."""
-    drafts = draft_ids(project)
-    prep_records_dir(project).mkdir(parents=True, exist_ok=True)
-    for scout_id in drafts.union(report_ids(prep_records_dir(project))):
-        record = _record_path(project, scout_id)
+    drafts, scout_dir, records = draft_ids(project), project.scout_dir, prep_records_dir(project)
+    records.mkdir(parents=True, exist_ok=True)
+    for scout_id in drafts.union(report_ids(records)):
+        record = records / f"{scout_id}.json"
         with suppress(FileNotFoundError):  # A commit may be moving it.
             if scout_id not in drafts:
                 mark_record_committed(project, scout_id)
-            elif project.runtime_scout(scout_id).exists():
+            elif (scout_dir / record.name).exists():
                 record.touch()  # A record that is newer than its draft shows that it still is one.
             elif record.stat().st_mtime < time.time() - clock.DAY:
                 record.unlink()
