@@ -128,14 +128,15 @@ class Followed:
     def _line(self, file: str, number: int, end: End | None, *, is_last: bool) -> Line | None:
         host = self._host(file, number)
         found = self._lines.find(number, end or End(), host, self._blob(file))
-        if found or host.has_twin or host.today is None or not host.anchor.name:
+        stands = found and not found.is_edited
+        if stands or host.has_twin or host.today is None or not host.anchor.name:
             return found
         # The edge of a definition is still its edge, whatever has been written there.
         if number == host.anchor.first:
             return Line(host.today.file, host.today.first, is_edited=True)
         if number == host.anchor.last and is_last:
             return Line(host.today.file, host.today.last, is_edited=True)
-        return None
+        return found
 
     def _host(self, file: str, line: int) -> Verdict:
         host = host_of(self.anchors.definitions, file, line)

@@ -75,20 +75,26 @@ def check_evidence(
     warnings of invalid scouts, which are left out."""
     stores = open_stores(project.root)
     named = _named(stores, ids)
-    checked, invalid = {}, []
+    checked: dict[Scout, CheckedScout] = {}
+    invalid = []
     for store in stores:
         if ids:
             scouts = [scout for scout in named if scout.project is store.project]
         else:
             scouts = sorted(store.scouts(), key=lambda scout: scout.id)
             invalid += [scout.path for scout in store.invalid()]
-        folder = "".join(f"{part}/" for part in store.project.root.relative_to(project.root).parts)
-        by_id = defaultdict(list)
-        for judgement in check_scouts(store.project, scouts):
-            by_id[judgement.claim.id].append(judgement)
-        for scout in scouts:
-            checked[scout] = CheckedScout(scout, by_id[scout.id], folder)
+        checked.update(_check_below(project, store.project, scouts))
     return [checked[scout] for scout in named or checked], skipped_warnings(invalid)
+
+
+def _check_below(
+    asked: Project, project: Project, scouts: Sequence[Scout]
+) -> dict[Scout, CheckedScout]:
+    folder = "".join(f"{part}/" for part in project.root.relative_to(asked.root).parts)
+    by_id = defaultdict(list)
+    for judgement in check_scouts(project, scouts):
+        by_id[judgement.claim.id].append(judgement)
+    return {scout: CheckedScout(scout, by_id[scout.id], folder) for scout in scouts}
 
 
 def _named(stores: Sequence[Store], ids: Sequence[str]) -> list[Scout]:

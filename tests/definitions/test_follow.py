@@ -246,6 +246,12 @@ def test_the_old_blob_places_an_edited_line_and_changes_no_verdict(repo):
     )
 
 
+def test_the_edited_first_line_of_a_definition_is_still_its_first(repo):
+    anchors = committed(repo, "a.py", "def pay(order, retries, timeout):\n    go()\n", "def pay")
+    repo.write("a.py", "def pay(\n    order, retries, timeout, key\n):\n    go()\n")
+    assert whereabouts(follow([anchors], work_tree(repo))[0]) == ("edited", 1, 1)
+
+
 def test_the_old_blob_places_an_edited_block(repo):
     anchors = committed(repo, "a.yml", CONFIG, "802")
     repo.write("a.yml", "# Services\n" + CONFIG.replace("802", "803"))

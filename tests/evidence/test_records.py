@@ -12,7 +12,7 @@ from scout_lifecycle.evidence.lines import checksum
 from scout_lifecycle.evidence.records import check_draft, is_record, unfounded_warnings
 from scout_lifecycle.helpers import clock
 from scout_lifecycle.project import open_project
-from tests.evidence.support import add_scout, commit, project_with, rows, states
+from tests.evidence.support import SCOUTED, add_scout, commit, project_with, rows, states
 from tests.support import ARCHIVED, ID, OPEN_REGISTRY, PAY, RECORD, REGISTRY, Repo
 
 KEY, SEND = ("pay.py", 42, "key = new_key(order)"), ("pay.py", 43, "send(key)")
@@ -119,6 +119,18 @@ def test_the_archived_record_has_no_checksum_of_what_git_does_not_hold(shop):
     assert not any(digits in traced for digits in sums)
     assert traced.split()[10] == "000000"  # the tokens that follow it
     assert others[0] == ":seen" and re.fullmatch("[0-9a-f]{6}:seen", others[1])
+
+
+def test_the_archived_record_has_no_checksum_of_what_only_an_unpushed_commit_holds(shop):
+    shop.git("switch", "-c", "work")
+    shop.write("pay.py", PAY + "TOKEN=hunter2\n")
+    commit(shop, SCOUTED)
+    add_scout(shop, SEND)
+    shop.write("pay.py", PAY)
+    commit(shop)
+    archive(shop)
+    assert f"{checksum(b'TOKEN=hunter2'):06x}" not in shop.read(RECORD)
+    assert everywhere(shop) == [("exact", "pay.py", 43)]
 
 
 def test_an_absolute_path_of_the_authors_checkout_is_found_in_a_clone(shop):
