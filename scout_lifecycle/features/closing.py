@@ -18,10 +18,11 @@ from scout_lifecycle.problems import Problem, Refusal, as_warnings
 from scout_lifecycle.project import REGISTRY, Project
 from scout_lifecycle.reports.fields import is_copy_of
 from scout_lifecycle.store.drafts import draft_notices, slug_in_id
+from scout_lifecycle.store.lookup import choose_store
 from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.registry import STATUS_AFTER, Registry, Verdict
 from scout_lifecycle.store.reports import StoredReport
-from scout_lifecycle.store.scouts import Store, choose_store, usable_stores
+from scout_lifecycle.store.scouts import Store, usable_stores
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.snapshot import Snapshot
 from scout_lifecycle.vcs.staging import Edit, commit_follow_up, follow_up_index
@@ -108,7 +109,7 @@ def archive(
                 store
             )
             _add_features(plan, plan.closed | open_slugs)
-        elif scout := store.valid_runtime.get(name) or store.surveys.local.get(name):
+        elif scout := store.local_scout(name):
             slug = _feature_to_archive_in(scout)
             plan.add([] if keep_private and scout.private else [scout])
             plan.add_bullets([slug])

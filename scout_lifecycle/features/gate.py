@@ -104,7 +104,7 @@ class Gate(Plan):
 
     def _turns_away(self, scout_id: str, name: str, *, is_new: bool) -> bool:
         """Whether a scout is retracted, or needs its id and nobody has named it. It says which."""
-        local = self.store.valid_runtime.get(scout_id) or self.store.surveys.local.get(scout_id)
+        local = self.store.local_scout(scout_id)
         if is_new and local and local.needs_id and local.state != "staged":
             problem = private_notice(local)
         elif scout_id in self.archive.retracted:

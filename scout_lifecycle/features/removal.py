@@ -20,9 +20,10 @@ from scout_lifecycle.project import Project, retirement, retraction
 from scout_lifecycle.redaction.paths import relative_paths, without_home_folders
 from scout_lifecycle.redaction.withhold import Redactor
 from scout_lifecycle.store.archive import Archive, report_names_among
+from scout_lifecycle.store.lookup import choose_store, require_id
 from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.reports import record_name
-from scout_lifecycle.store.scouts import Store, choose_store, require_id
+from scout_lifecycle.store.scouts import Store
 from scout_lifecycle.surveys.file import is_survey_name
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.git import literal

@@ -9,11 +9,12 @@ from scout_lifecycle.features.closing import private_notice
 from scout_lifecycle.helpers.wording import scout_command, some_of
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project, retraction
-from scout_lifecycle.store import drafts
+from scout_lifecycle.store import caps, drafts
 from scout_lifecycle.store.archive import Archive
+from scout_lifecycle.store.lookup import require_id, still_a_draft
 from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.reports import StoredReport
-from scout_lifecycle.store.scouts import Store, require_id, still_a_draft, usable_stores
+from scout_lifecycle.store.scouts import Store, usable_stores
 from scout_lifecycle.store.set_aside import withdrawn_by_default_branch
 from scout_lifecycle.store.surveys import StoredSurvey
 from scout_lifecycle.vcs import checkouts
@@ -87,7 +88,7 @@ def _local_copy(store: Store, scout_id: str) -> list[Scout]:
         raise Refusal("scout_retracted", message)
     if scout_id not in store.ids:
         raise still_a_draft(store, scout_id)
-    scout = store.valid_runtime.get(scout_id) or store.surveys.local.get(scout_id)
+    scout = store.local_scout(scout_id)
     if problems := (scout or store.get(scout_id)).problems:
         message = f"{scout_id} is not valid; correct it, then try again"
         raise Refusal("schema_invalid", message, problems=problems)
@@ -110,7 +111,7 @@ def _stage(plan: Plan, scouts: Sequence[Scout], dry_run: bool) -> None:
         if isinstance(scout, StoredReport) and not scout.feature_slug:
             slug = str(current_feature(store))
             if not dry_run:
-                with drafts.state_lock(store.project):
+                with caps.state_lock(store.project):
                     store.set_feature(scout, slug)
             scout.checked = scout.checked._replace(value=scout.with_feature(slug))
     plan.add(scouts)

@@ -103,7 +103,7 @@ def _uncommitted(store: Store, names: list[str]) -> list[str]:
 
 def _unchanged_copy(store: Store, scout_id: str, versions: list[bytes]) -> Report | None:
     """The scout as we staged it, if every version of its file is a copy of the local one."""
-    local = store.valid_runtime.get(scout_id) or store.surveys.local.get(scout_id)
+    local = store.local_scout(scout_id)
     if local is None or local.problems:
         return None
     copy = local.report
