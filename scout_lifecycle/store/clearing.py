@@ -19,10 +19,10 @@ def clear_archived_copies(store: Store) -> None:
     if folders.shelf is None or len(store.runtime) <= _FEW:
         return
     archived = dict(_whole_in_archive(store))
-    if len(archived) <= _FEW:
-        return
     # Until a commit has them, they may be taken back, which compares them with the local copy.
-    committed = store.index.at("HEAD").entries(archived)
+    committed = store.index.at("HEAD").entries(archived) if len(archived) > _FEW else {}
+    if len(committed) <= _FEW:
+        return
     reports = {archived[name].id: archived[name] for name in committed}
     for copy in store.runtime:
         if copy.id in reports and copy.report != reports[copy.id].report:

@@ -17,6 +17,7 @@ from scout_lifecycle.project import RUNTIME, Project
 from scout_lifecycle.reports.check import (
     CheckedReport,
     ScoutFolder,
+    check_content,
     check_file,
     is_report_name,
     report_ids,
@@ -129,9 +130,11 @@ class RuntimeFolder(ReportFolder):
         content = _read(path)
         if content and self.safe_copy and content == _read(self.safe_copy.report_path(scout_id)):
             return CheckedReport(path, *parse_json(content, path))
-        checked = super().check(scout_id)
-        # The file is read again, since it may have changed while it was checked.
-        if content and not checked.problems and content == _read(path):
+        if content is None or os.path.islink(path):
+            checked = super().check(scout_id)
+        else:
+            checked = check_content(content, path, ScoutFolder(self.project))
+        if content and not checked.problems:
             self._uncopied[scout_id] = content
         return checked
 
