@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from scout_lifecycle.anchors.make import all_shareable
 from scout_lifecycle.anchors.model import Anchors
 from scout_lifecycle.evidence import record_file
 from scout_lifecycle.evidence.cited import CitedFiles
 from scout_lifecycle.evidence.copies import other_places, with_earlier_copies
 from scout_lifecycle.evidence.findings import ABSENT, UNTRACED, Claim, claims_of
 from scout_lifecycle.evidence.layouts import all_spans, exact_spans
+from scout_lifecycle.evidence.older import best_record
 from scout_lifecycle.evidence.record_file import EvidenceRecord
 from scout_lifecycle.evidence.seen import Seen
 from scout_lifecycle.evidence.traces import Trace
@@ -27,17 +27,32 @@ def records_to_archive(
     """For each unredacted scout and its redacted copy, the record that goes with the copy. A scout
     with no findings needs none."""
     seen = Seen([scout for scout, _ in pairs], CitedFiles.on_disk(project.root, git))
-    recorded = {key: record.anchors for key, record in seen.records.items() if record.anchors}
-    shareable = all_shareable(list(recorded.values()), git, project.root)
-    anchors = dict(zip(recorded, shareable, strict=True))
+    anchors = _shareable_anchors(seen, git)
     redacted = {scout.id: claims_of(copy) for scout, copy in pairs}
     safe = _safe_entries(seen.traces(_doubtful(seen, anchors)), redacted, seen, git)
 
     records: list[bytes | None] = []
     for scout, _ in pairs:
-        record = _record(scout.id, seen, safe, anchors.get(scout.id), redacted[scout.id])
-        records.append(record_file.render(record, redacted[scout.id]) if record.entries else None)
+        claims = redacted[scout.id]
+        record = _record(scout.id, seen, safe, anchors.get(scout.id), claims)
+        if not claims:
+            records.append(None)
+        elif record.anchors and (record, claims) == (seen.records[scout.id], seen.claims[scout.id]):
+            records.append(best_record(scout))  # Nothing was taken out, so it need not be rendered.
+        else:
+            records.append(record_file.render(record, claims))
     return records
+
+
+def _shareable_anchors(seen: Seen, git: Git) -> dict[str, Anchors]:
+    recorded = {key: record.anchors for key, record in seen.records.items() if record.anchors}
+    if not recorded:
+        return {}
+
+    from scout_lifecycle.anchors.make import all_shareable
+
+    shareable = all_shareable(list(recorded.values()), git, seen.today.code.root)
+    return dict(zip(recorded, shareable, strict=True))
 
 
 def _record(

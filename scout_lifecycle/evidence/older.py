@@ -16,7 +16,6 @@ from contextlib import suppress
 from functools import cache
 
 from scout_lifecycle.anchors.code import Texts
-from scout_lifecycle.anchors.make import make_anchors
 from scout_lifecycle.anchors.model import Anchors, Place, overlaps
 from scout_lifecycle.evidence.findings import ABSENT, UNTRACED, Claim, claims_of
 from scout_lifecycle.evidence.following import last_line_if_in_place
@@ -76,12 +75,19 @@ class StandIns:
             for claim in in_file:
                 if place := _place_in(text, seen[claim], is_todays=is_todays):
                     places[claim] = place
-            code = Texts(self._today.code.root, self._today.code.git, {text.name: text.content})
-            made = Anchors([], sorted(set(places.values())), {text.name: code.blob_id(text.name)})
-            if with_intact_definitions or not is_todays:
-                made = make_anchors(code, made.places, files=[text.name], with_windows=False)
+            is_parsed = with_intact_definitions or not is_todays
+            made = self._anchors_in(text, sorted(set(places.values())), is_parsed=is_parsed)
             _share_out(made, places, by_id)
         return dict(by_id)
+
+    def _anchors_in(self, text: FileText, places: list[Place], *, is_parsed: bool) -> Anchors:
+        code = Texts(self._today.code.root, self._today.code.git, {text.name: text.content})
+        if not is_parsed:
+            return Anchors([], places, {text.name: code.blob_id(text.name)})
+
+        from scout_lifecycle.anchors.make import make_anchors
+
+        return make_anchors(code, places, files=[text.name], with_windows=False)
 
     def _versions(self, claims: Iterable[Claim]) -> Iterator[tuple[FileText, list[Claim]]]:
         """Each version that stands in, with the claims that are about it."""
