@@ -1,7 +1,6 @@
 """Is a stored report valid, and where it should be?"""
 
 import os
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -79,11 +78,7 @@ def report_names(folder: str | Path) -> list[str]:
 
 
 def report_ids(folder: str | Path) -> list[str]:
-    return ids_among(report_names(folder))
-
-
-def ids_among(file_names: Iterable[str]) -> list[str]:
-    return [name.removesuffix(".json") for name in file_names if is_report_name(name)]
+    return [name.removesuffix(".json") for name in report_names(folder)]
 
 
 def _misplaced(report: Report, path: str, folder: ScoutFolder) -> list[Problem]:

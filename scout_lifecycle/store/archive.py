@@ -12,7 +12,6 @@ from scout_lifecycle.project import FEATURE_LAYOUTS, FEATURES, RETIRED, RETRACTE
 from scout_lifecycle.reports.check import (
     CheckedReport,
     check_content,
-    ids_among,
     is_report_name,
     scout_folder,
 )
@@ -66,7 +65,8 @@ class Archive:
     def archived_ids(self) -> set[str]:
         ids: set[str] = set()
         for folder in self._slug_of:
-            ids.update(ids_among(self._folders[folder]))
+            names = filter(is_report_name, self._folders[folder])
+            ids.update(name.removesuffix(".json") for name in names)
         return ids
 
     def at(self, revision: str) -> "Archive":

@@ -271,10 +271,9 @@ class Store:
         """Bring the safe copies up to date, as when AIOSON has written or pruned a scout."""
         self.folders.follow_move()
         self.folders.follow_deletions()
-        for report in self.runtime:
-            _ = report.checked  # A check notes each valid report that differs from its copy.
-        for folder in self.folders.of_work_trees:
-            folder.back_up()
+        if self.valid_runtime:  # Checking them has shown which ones differ from their copies.
+            for folder in self.folders.of_work_trees:
+                folder.back_up()
 
     def delete(self, ids: Collection[str]) -> None:
         """Delete runtime reports or drafts, with their prep records and every copy.
