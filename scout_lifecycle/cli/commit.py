@@ -6,7 +6,7 @@ from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output import Result
 from scout_lifecycle.evidence.findings import warning_lines
 from scout_lifecycle.project import open_project
-from scout_lifecycle.scouting.source import draft_source as draft_source
+from scout_lifecycle.scouting.source import draft_source
 from scout_lifecycle.scouting.submit import Committed, Validated, commit_draft
 
 

@@ -12,8 +12,7 @@ from scout_lifecycle import schemas
 from scout_lifecycle.helpers import files
 from scout_lifecycle.helpers.wording import count, nearest
 from scout_lifecycle.problems import Problem
-from scout_lifecycle.schemas import Pointer as Pointer
-from scout_lifecycle.schemas import field_name as field_name
+from scout_lifecycle.schemas import Pointer, field_name
 
 _Reason = tuple[Pointer, str, str]  # where, what is wrong, and the remedy
 

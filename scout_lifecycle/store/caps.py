@@ -3,18 +3,22 @@
 They are counted in a state file, which AIOSON shares with its lock.
 """
 
+import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
-from scout_lifecycle.helpers import clock, files
+from scout_lifecycle.helpers import clock, files, locks
 from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.store import drafts
-from scout_lifecycle.store.drafts import state_lock as state_lock
 
+_STALE_LOCK_SECONDS = 30
+# AIOSON creates its lock and then fills it, so an empty lock may be only a moment old.
+_UNWRITTEN_LOCK_SECONDS = 1
 _CAP_REMEDY = "record the question in the plan and take it to the planner"
 
 
@@ -150,3 +154,52 @@ def locked_caps(project: Project) -> Iterator[Caps]:
             refusal.problems = [*refusal.problems, *caps.notices]
             raise
         files.write(drafts.state_path(project), files.json_bytes(caps.state))
+
+
+@contextmanager
+def state_lock(project: Project) -> Iterator[None]:
+    """Hold the lock that AIOSON also takes and respects."""
+    lock = project.scout_dir / ".state.json.lock"
+    # Our own processes queue first, so that no two of them break a stale lock at once.
+    with locks.exclusive(project.make_runtime_dir() / ".scout-state.lock"):
+        locks.wait_for(lambda: _take_lock(lock), lock)
+        try:
+            yield
+        finally:
+            lock.unlink(missing_ok=True)
+
+
+def _take_lock(lock: Path) -> bool:
+    with suppress(FileNotFoundError):
+        if _is_abandoned(lock):
+            lock.unlink()
+    # AIOSON breaks a lock that does not parse, so ours is written first and then linked in.
+    ready = lock.with_suffix(".next")
+    files.write(ready, files.json_bytes({"pid": os.getpid(), "started_at": clock.iso(time.time())}))
+    try:
+        os.link(ready, lock)
+    except FileExistsError:
+        return False
+    finally:
+        ready.unlink()
+    return True
+
+
+def _is_abandoned(lock: Path) -> bool:
+    written = lock.stat().st_mtime
+    holder = files.parse_record(files.read(lock), {"pid": int})
+    if holder is None:
+        return abs(time.time() - written) > _UNWRITTEN_LOCK_SECONDS
+    started = clock.seconds(holder.get("started_at")) or written
+    return abs(time.time() - started) > _STALE_LOCK_SECONDS or not _is_running(holder["pid"])
+
+
+def _is_running(pid: int) -> bool:
+    import psutil
+
+    try:
+        return bool(psutil.Process(pid).status() != psutil.STATUS_ZOMBIE)
+    except (psutil.NoSuchProcess, ValueError, OverflowError):
+        return False
+    except psutil.AccessDenied:
+        return True

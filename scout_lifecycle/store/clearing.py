@@ -18,21 +18,29 @@ def clear_archived_copies(store: Store) -> None:
     folders = store.folders
     if folders.shelf is None or len(store.runtime) <= _FEW:
         return
-    archived = dict(_whole_in_archive(store))
-    # Until a commit has them, they may be taken back, which compares them with the local copy.
-    committed = store.index.at("HEAD").entries(archived) if len(archived) > _FEW else {}
-    if len(committed) <= _FEW:
+    reports = _in_history(store)
+    if len(reports) <= _FEW:
         return
-    reports = {archived[name].id: archived[name] for name in committed}
-    for copy in store.runtime:
-        if copy.id in reports and copy.report != reports[copy.id].report:
-            del reports[copy.id]  # A different report has this id, and must not go with it.
     for report in reports.values():
         assert report.folder
         report.folder.copy_to(folders.shelf, report.id, files.read(report.path))
     for folder in folders.of_work_trees:
         folders.delete(folder, set(reports))
     store.read_again()
+
+
+def _in_history(store: Store) -> dict[str, StoredReport]:
+    """By id, the runtime reports that may go. Git is asked only if there can be enough of them."""
+    archived = dict(_whole_in_archive(store))
+    if len(archived) <= _FEW:
+        return {}
+    # Until a commit has them, they may be taken back, which compares them with the local copy.
+    committed = store.index.at("HEAD").entries(archived)
+    reports = {archived[name].id: archived[name] for name in committed}
+    for copy in store.runtime:
+        if copy.id in reports and copy.report != reports[copy.id].report:
+            del reports[copy.id]  # A different report has this id, and must not go with it.
+    return reports
 
 
 def _whole_in_archive(store: Store) -> Iterator[tuple[str, StoredReport]]:

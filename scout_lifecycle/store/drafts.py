@@ -10,22 +10,19 @@ what it has done shows only in the cap state.
 import os
 import re
 import time
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from scout_lifecycle import schemas
-from scout_lifecycle.helpers import clock, files, locks
+from scout_lifecycle.helpers import clock, files
 from scout_lifecycle.helpers.wording import display_path, scout_command
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import Project, find_root
 from scout_lifecycle.reports.check import ScoutFolder, check_file, report_ids
 from scout_lifecycle.store import older
 
-_STALE_LOCK_SECONDS = 30
-# AIOSON creates its lock and then fills it, so an empty lock may be only a moment old.
-_UNWRITTEN_LOCK_SECONDS = 1
 _STATES = ("open", "committed")
 _RECORD = {
     "prepared_at": str,
@@ -194,52 +191,3 @@ def read_state(project: Project) -> Any:
 
 def unused_session() -> dict[str, Any]:
     return {"scouts_in_session": 0, "retries_by_id": {}, "committed_ids": {}, "open_ids": {}}
-
-
-@contextmanager
-def state_lock(project: Project) -> Iterator[None]:
-    """Hold the lock that AIOSON also takes and respects."""
-    lock = project.scout_dir / ".state.json.lock"
-    # Our own processes queue first, so that no two of them break a stale lock at once.
-    with locks.exclusive(project.make_runtime_dir() / ".scout-state.lock"):
-        locks.wait_for(lambda: _take_lock(lock), lock)
-        try:
-            yield
-        finally:
-            lock.unlink(missing_ok=True)
-
-
-def _take_lock(lock: Path) -> bool:
-    with suppress(FileNotFoundError):
-        if _is_abandoned(lock):
-            lock.unlink()
-    # AIOSON breaks a lock that does not parse, so ours is written first and then linked in.
-    ready = lock.with_suffix(".next")
-    files.write(ready, files.json_bytes({"pid": os.getpid(), "started_at": clock.iso(time.time())}))
-    try:
-        os.link(ready, lock)
-    except FileExistsError:
-        return False
-    finally:
-        ready.unlink()
-    return True
-
-
-def _is_abandoned(lock: Path) -> bool:
-    written = lock.stat().st_mtime
-    holder = files.parse_record(files.read(lock), {"pid": int})
-    if holder is None:
-        return abs(time.time() - written) > _UNWRITTEN_LOCK_SECONDS
-    started = clock.seconds(holder.get("started_at")) or written
-    return abs(time.time() - started) > _STALE_LOCK_SECONDS or not _is_running(holder["pid"])
-
-
-def _is_running(pid: int) -> bool:
-    import psutil
-
-    try:
-        return bool(psutil.Process(pid).status() != psutil.STATUS_ZOMBIE)
-    except (psutil.NoSuchProcess, ValueError, OverflowError):
-        return False
-    except psutil.AccessDenied:
-        return True

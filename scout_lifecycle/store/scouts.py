@@ -12,13 +12,12 @@ Both give a report as a `StoredReport`. The rules for surveys are in `surveys.py
 """
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from pathlib import Path
 
 from scout_lifecycle.helpers import files
-from scout_lifecycle.helpers.wording import did_you_mean, display_path, scout_command
-from scout_lifecycle.problems import Problem, Refusal
+from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import (
     REGISTRY,
     RETIRED,
@@ -28,23 +27,14 @@ from scout_lifecycle.project import (
     inspect_project,
     project_root,
     require_good_settings,
-    retraction,
 )
 from scout_lifecycle.reports.check import Report, report_ids, report_names
-from scout_lifecycle.store.archive import Archive as Archive
-from scout_lifecycle.store.archive import check_entries as check_entries
-from scout_lifecycle.store.archive import report_names_among as report_names_among
 from scout_lifecycle.store.drafts import draft_ids, set_record_feature
-from scout_lifecycle.store.drafts import draft_notices as draft_notices
-from scout_lifecycle.store.drafts import slug_in_id as slug_in_id
 from scout_lifecycle.store.folders import Folders
 from scout_lifecycle.store.journal import Journal
 from scout_lifecycle.store.model import Scout, State, marked_ids
 from scout_lifecycle.store.registry import Registry
-from scout_lifecycle.store.reports import RECORD_SUFFIX as RECORD_SUFFIX
-from scout_lifecycle.store.reports import StoredReport as StoredReport
-from scout_lifecycle.store.reports import record_name as record_name
-from scout_lifecycle.store.reports import winning_copy
+from scout_lifecycle.store.reports import StoredReport, winning_copy
 from scout_lifecycle.store.runtime import Notes
 from scout_lifecycle.store.surveys import Surveys
 from scout_lifecycle.vcs import checkouts
@@ -293,9 +283,6 @@ class Store:
         self.read_again()
 
 
-# Finding a store or a scout
-
-
 def open_stores(
     start: str | Path = ".", *, as_staged: bool = False, git: Git | None = None
 ) -> list[Store]:
@@ -313,61 +300,6 @@ def usable_stores(project: Project) -> list[Store]:
     return [first, *(store for store in below if not store.settings_problems)]
 
 
-def choose_store(project: Project, has: Callable[[Store], bool]) -> Store:
-    """The store that has what a command names, here or in a project below; else this project's."""
-    stores = open_stores(project.root)
-    having = [store for store in stores if has(store)] if len(stores) > 1 else []
-    if len(having) > 1 and having[0] is not stores[0]:
-        folders = ", ".join(display_path(store.root) for store in having)
-        raise Refusal("input_invalid", f"that name is in {folders}; run this in the one you mean")
-    chosen = (having or stores)[0]
-    require_good_settings(chosen.settings_problems)
-    return chosen
-
-
-def find_scout(stores: Sequence[Store], part: str) -> Scout:
-    """The valid scout with this id, or with the one id that starts or ends so.
-
-    Only a command that changes nothing may be so lenient. A retracted scout is found too, while
-    a copy of it is left; see `StoredReport.retracted`.
-    """
-    store_of = {i: store for store in reversed(stores) for i in (*store.retracted, *store.ids)}
-    scout_id = part if part in store_of else _whole_id(part, store_of)
-    store = store_of[scout_id]
-    scout = (
-        _left_of_retracted(store, scout_id) if scout_id in store.retracted else store.get(scout_id)
-    )
-    if scout.problems:
-        message = f"{scout_id} is not a valid {scout.kind}; correct it, then try again"
-        raise Refusal("schema_invalid", message, problems=scout.problems)
-    return scout
-
-
-def _whole_id(part: str, ids: Collection[str]) -> str:
-    matches = sorted(i for i in ids if i.startswith(part) or i.endswith(part))
-    if len(matches) > 1:
-        message = f'"{part}" fits {len(matches)} ids, such as {", ".join(matches[:3])}'
-        raise Refusal("id_ambiguous", f"{message}; type more of it", details=matches)
-    if not matches:
-        require_id(part, ids)
-    return matches[0]
-
-
-def require_id(given: str, ids: Collection[str]) -> None:
-    if given not in ids:
-        message = f'there is no such scout as "{given}"{did_you_mean(given, ids)}'
-        raise Refusal("scout_not_found", f"{message}; check the id")
-
-
-def _left_of_retracted(store: Store, scout_id: str) -> Scout:
-    if copies := [s for s in (*store.runtime, *store.archived_copies) if s.id == scout_id]:
-        return winning_copy(copies)
-    if scout_id in store.surveys.local:
-        return store.surveys.local[scout_id]
-    mark = display_path(store.project.root / retraction(scout_id))
-    raise Refusal("scout_retracted", f"{scout_id} was retracted; {mark} says why")
-
-
 def _names_in(folder: Path) -> list[str]:
     return sorted(os.listdir(folder)) if folder.is_dir() else []
 
@@ -378,22 +310,3 @@ def archive_folders(project: Project) -> Iterator[tuple[str, str]]:
         parent, below = project.root / before, after.replace("/", os.sep)
         for slug in _names_in(parent):
             yield slug, f"{parent}{os.sep}{slug}{below}"
-
-
-# Messages about what is left out
-
-
-def skipped_warnings(paths: Iterable[str]) -> list[Problem]:
-    """A warning for each invalid report that a reading command leaves out."""
-    warnings = []
-    for path in sorted(paths):
-        what = "is left out, since it is not valid"
-        remedy = f"{scout_command('validate', display_path(path))} says why"
-        warnings.append(Problem("scout_skipped", path, what, remedy, "warning"))
-    return warnings
-
-
-def still_a_draft(store: Store, scout_id: str) -> Refusal:
-    draft = display_path(store.project.runtime_scout(scout_id))
-    commit = scout_command("commit", "--input", draft)
-    return Refusal("input_invalid", f"{scout_id} is still a draft; run {commit} first")
