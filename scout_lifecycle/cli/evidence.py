@@ -1,5 +1,6 @@
 """`scout evidence`"""
 
+import sys
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Sequence
@@ -44,7 +45,7 @@ def evidence_command(args: Namespace) -> Result:
             about = {"project": each.folder.removesuffix("/") or ".", "retired": each.scout.retired}
             rows += [judgement.row() | about for judgement in each.judgements]
         elif each.judgements:
-            lines.append(_table(each))
+            lines += _lines(each)
     tally = Counter(judgement.state for judgement in judgements)
     counts = {state: tally[state] for state in STATES}
     lines.append(_totals(len(checked), judgements, counts))
@@ -62,7 +63,7 @@ def _totals(scouts: int, judgements: Sequence[Judgement], counts: dict[State, in
     return line
 
 
-def _table(checked: CheckedScout) -> Table:
+def _lines(checked: CheckedScout) -> list[Line]:
     scout, judgements, folder = checked
     retired = " (retired)" if scout.retired else ""
     rows: list[list[str | Styled]] = []
@@ -73,7 +74,10 @@ def _table(checked: CheckedScout) -> Table:
         style = "yellow" if judgement.context_changed else STYLES[state]
         rows.append([str(number), Styled(state, style), place, remark])
         plain.append(f"{state:<10}  {scout.id}[{number}]{retired}  {place}  {remark}".rstrip())
-    return Table([scout.id + retired, "State", "Place", "Note"], rows, plain)
+    if not sys.stdout.isatty():
+        return list(plain)
+    table = Table(["#", "State", "Place", "Note"], rows, plain)
+    return [Styled(scout.id + retired, "bold"), table, ""]
 
 
 def _place(judgement: Judgement) -> str:
