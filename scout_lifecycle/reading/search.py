@@ -1,7 +1,7 @@
 """List and search scouts, and find what they say of a file, in a project and those below it."""
 
 import os
-import sqlite3
+from _sqlite3 import OperationalError  # `index` says why this is not from `sqlite3`.
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
@@ -200,7 +200,7 @@ def ask_index(project: Project, ask: Callable[[Index], T]) -> T:
         return use_file(str(project.root), work, _WAIT_SECONDS)
     try:
         return use(str(project.root), ":memory:", work)
-    except sqlite3.OperationalError as error:
+    except OperationalError as error:
         message = f"SQLite cannot index the scouts ({error}); use a Python whose SQLite has FTS5"
         raise Refusal("search_unavailable", message) from None
 
