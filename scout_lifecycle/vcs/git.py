@@ -19,6 +19,7 @@ from scout_lifecycle.project import work_tree_top
 _PATHSPEC_VARIABLES = {f"GIT_{mode}_PATHSPECS" for mode in ("LITERAL", "GLOB", "NOGLOB", "ICASE")}
 
 _BLOBS = ("cat-file", "--batch", "--buffer")
+_OIDS = ("cat-file", "--batch-check=%(objectname)", "--buffer")
 
 
 class Git:
@@ -85,6 +86,14 @@ class Git:
         """As `start_early`, for the next call of `blobs` with these specs."""
         self._started[tuple(specs)] = self._ask_for_blobs(specs)
 
+    def start_oids_early(self) -> None:
+        """Have git load the index now, for a call of `oids` that comes before any other command."""
+        self.start_early(_OIDS)
+        pipe = self._started[_OIDS].stdin
+        assert pipe
+        with suppress(OSError):  # If git has failed, `oids` says why.
+            os.write(pipe.fileno(), b":0:any name\n")
+
     def run(self, *arguments: str, stdin: bytes = b"", ok: Sequence[int] = (0,)) -> bytes:
         with self._started.pop(arguments, None) or self._start(arguments) as process:
             output, errors = process.communicate(stdin)
@@ -139,8 +148,7 @@ class Git:
         """The ids of many objects, named as for `blobs`."""
         if not specs:
             return []
-        check = ("cat-file", "--batch-check=%(objectname)", "--buffer")
-        lines = self.text(*check, stdin=_requests(specs)).split("\n")
+        lines = self.text(*_OIDS, stdin=_requests(specs)).split("\n")[-len(specs) :]
         return [None if " " in line else line for line in lines]
 
     def filtered(self, names: Sequence[str]) -> set[str]:
@@ -174,6 +182,8 @@ class Git:
         return process
 
     def _start(self, arguments: Sequence[str]) -> "subprocess.Popen[bytes]":
+        if early := self._started.pop(_OIDS, None):  # This command may change the index.
+            early.communicate()
         command, pipe = for_subprocess([self._program, *arguments]), subprocess.PIPE
         return subprocess.Popen(
             command, cwd=self.top, env=self.env, stdin=pipe, stdout=pipe, stderr=pipe

@@ -1,6 +1,6 @@
 """Questions about past commits: their messages and times, and the files that they changed.
 
-Only git's plumbing is used, since settings such as `log.follow` and `log.date` change `git log`.
+Git's plumbing is preferred, since settings such as `log.follow` and `log.date` change `git log`.
 A `folder` is relative to the top of the work tree and ends in `/`, or is empty. Only files in it
 count, and their names are relative to it.
 """
@@ -22,7 +22,9 @@ _CHANGED_NAMES = ("diff-tree", "-r", "--root", "--no-commit-id", "--name-only", 
 _WITH_MESSAGES = ("--encoding=UTF-8", "--format=%B%x00")
 _RECENT = "--max-count=200"
 RECENT_COMMITS = ("rev-list", *_WITH_MESSAGES, _RECENT, "HEAD", "--")
-CHANGES_OF_HEAD = (*_CHANGED_NAMES, "HEAD", "--")
+# Unlike `diff-tree`, `log` does not load the index. The flags undo the settings that bear on it.
+_PLAIN_LOG = ("--root", "--no-renames", "--no-relative", "--no-show-signature", "--format=")
+CHANGES_OF_HEAD = ("log", "-1", *_PLAIN_LOG, "--name-only", "-z", "HEAD", "--")
 _RENAMES = ("-z", "--name-status", "--find-renames", "--diff-filter=R")
 
 
