@@ -1,11 +1,11 @@
 """What a command hands back, and how it is printed: as text, as JSON, or drawn at a terminal."""
 
-import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, TextIO
 
+from scout_lifecycle.helpers import quick_json
 from scout_lifecycle.helpers.escape import printable
 from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Problem, Refusal, has_errors
@@ -27,6 +27,7 @@ class Table(NamedTuple):
     headers: Sequence[str]
     rows: Sequence[Sequence[str | Styled]]
     plain: Iterable[str] | None = None
+    title: str = ""  # drawn above it, and left out of a pipe
 
 
 Line = str | Styled | Table
@@ -92,7 +93,11 @@ def _draw(lines: Iterable[Line]) -> None:
         drawn = table.Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         for row in line.rows:
             drawn.add_row(*map(text, row))
+        if line.title:
+            console.print(text(Styled(line.title, "bold")), soft_wrap=True)
         console.print(drawn)
+        if line.title:
+            console.print()
 
 
 def print_json(result: Result) -> None:
@@ -123,7 +128,7 @@ def say(line: str) -> None:
 
 def print_document(value: Any) -> None:
     # ASCII survives any pipe. A CI runner would act on "##[" even inside a string.
-    sys.stdout.write(json.dumps(value).replace("##[", "#\\u0023[") + "\n")
+    sys.stdout.write(quick_json.dumps(value).replace("##[", "#\\u0023[") + "\n")
 
 
 def problem_line(problem: Problem) -> str:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import os
 import stat
 import sys
 import time
 from contextlib import suppress
+
+from scout_lifecycle.helpers import quick_json
 
 TYPE_CHECKING = False  # The agent hook reads files too, and must not wait for these imports.
 if TYPE_CHECKING:
@@ -83,6 +84,8 @@ def replace(source: str | Path, target: str | Path) -> None:
 
 def json_bytes(value: Any) -> bytes:
     """A value in the layout that all our JSON files have."""
+    import json  # An ordinary commit and a search write none.
+
     text = json.dumps(value, indent=2, ensure_ascii=False) + "\n"
     # A lone surrogate, as in a file name that is not UTF-8, becomes its JSON escape.
     return text.encode("utf-8", "backslashreplace")
@@ -114,7 +117,7 @@ def read_record(path: str | Path, shape: Any) -> Any:
 def parse_record(content: bytes | str, shape: Any) -> Any:
     """The value of this JSON text, or None if it is damaged or of another shape."""
     try:
-        value = json.loads(content)
+        value = quick_json.loads(content)
     except (ValueError, RecursionError):
         return None
     return value if has_shape(value, shape) else None
