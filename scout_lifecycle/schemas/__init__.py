@@ -1,11 +1,12 @@
 """The JSON Schemas: the only statement of what is valid."""
 
-import json
 import os
 import re
 from collections.abc import Callable
 from functools import cache
 from typing import Any
+
+from scout_lifecycle.helpers import quick_json
 
 Schema = dict[str, Any]
 Pointer = tuple[str | int, ...]  # the keys and positions that lead to a value
@@ -17,7 +18,7 @@ SURVEY = "survey"
 @cache
 def load(name: str) -> Schema:
     with open(os.path.join(os.path.dirname(__file__), f"{name}.schema.json"), "rb") as file:
-        schema: Schema = json.load(file)
+        schema: Schema = quick_json.loads(file.read())
     return schema
 
 
@@ -63,7 +64,7 @@ def in_words(node: Schema) -> str:
     """What a node of a schema allows, in words. Messages, prompts and docs all use these."""
     node = resolve(node)
     if "const" in node or "enum" in node:
-        *others, last = map(json.dumps, node.get("enum") or [node["const"]])
+        *others, last = map(quick_json.dumps, node.get("enum") or [node["const"]])
         return f"{', '.join(others)} or {last}" if others else last
     if "pattern" in node:
         return f"{node['description']} ({node['minLength']} to {node['maxLength']} characters)"
