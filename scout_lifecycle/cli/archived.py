@@ -1,6 +1,7 @@
 """How to print what was archived or shared. The commit hook uses this, so it needs no argparse."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from posixpath import dirname
 
 from scout_lifecycle.cli.output import Result
@@ -20,17 +21,21 @@ def archived_result(archived: Archival, *, dry_run: bool = False) -> Result:
         "retired": [scout.retires for scout in scouts if scout.retires],
         "staged": archived.staged,
     }
-    verbs = _VERBS_OF_A_DRY_RUN if dry_run else _VERBS
-    by_folder = defaultdict(list)
-    for scout in scouts:
-        by_folder[dirname(scout.name)].append(scout)
-    lines = []
-    for folder, group in sorted(by_folder.items()):
-        lines.append(f"{verbs[group[0].kind]} {count(len(group), 'scout')} in {folder}:")
-        lines += [added_line(scout, scout.id) for scout in group]
-    for dossier, number in Counter(name for name, _ in archived.restored_bullets).items():
-        lines.append(f"{verbs['bullet']} {count(number, 'missing bullet')} to {dossier}")
+    lines = list(_lines(archived, _VERBS_OF_A_DRY_RUN if dry_run else _VERBS))
     return Result(data, lines, archived.problems)
+
+
+def _lines(archived: Archival, verbs: dict[str, str]) -> Iterator[str]:
+    by_folder = defaultdict(list)
+    for scout in archived.scouts:
+        by_folder[dirname(scout.name)].append(scout)
+    for folder, scouts in sorted(by_folder.items()):
+        yield f"{verbs[scouts[0].kind]} {count(len(scouts), 'scout')} in {folder}:"
+        for scout in scouts:
+            yield added_line(scout, scout.id)
+    restored = Counter(dossier for dossier, _ in archived.restored_bullets)
+    for dossier, number in restored.items():
+        yield f"{verbs['bullet']} {count(number, 'missing bullet')} to {dossier}"
 
 
 def added_line(scout: AddedScout, label: str) -> str:

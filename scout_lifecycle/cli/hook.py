@@ -91,7 +91,10 @@ def _one_of_each_kind(advisories: Sequence[Problem]) -> Iterator[Problem]:
         if not rest:
             yield first
             continue
-        ids = dict.fromkeys(Path(p.path).stem for p in (first, *rest) if p.path.endswith(".json"))
-        which = f"{count(len(ids), 'scout')}: {some_of(list(ids))}" if len(ids) > 1 else ""
-        which = which or f"{len(rest) + 1} of this kind, which {scout_command('doctor')} lists"
+        paths = (Path(problem.path) for problem in (first, *rest))
+        ids = list(dict.fromkeys(path.stem for path in paths if path.suffix == ".json"))
+        if len(ids) > 1:
+            which = f"{count(len(ids), 'scout')}: {some_of(ids)}"
+        else:
+            which = f"{len(rest) + 1} of this kind, which {scout_command('doctor')} lists"
         yield first._replace(what=f"{first.what} ({which})")

@@ -78,10 +78,8 @@ class Plan:
     def add(self, scouts: Sequence[Scout], *, by_setting: bool = False) -> None:
         """Add valid local scouts, this work tree's first. A report must have a feature."""
         self._by_setting = by_setting
-        if reports := [scout for scout in scouts if isinstance(scout, StoredReport)]:
-            self._add_reports(reports)
-        if surveys := [scout for scout in scouts if isinstance(scout, StoredSurvey)]:
-            self._add_surveys(surveys)
+        self._add_reports([scout for scout in scouts if isinstance(scout, StoredReport)])
+        self._add_surveys([scout for scout in scouts if isinstance(scout, StoredSurvey)])
 
     def add_evidence(self, copies: Sequence[tuple[str, StoredReport, Report]]) -> None:
         """Put a new evidence record beside each copy, given its name and its whole report."""
@@ -113,20 +111,24 @@ class Plan:
         for scout, name in self._added:
             self._note_staged(scout, name)
         for slug in self._bullets_for:
-            if ids := [copy["id"] for copy in self._copies[slug]]:
+            ids = [copy["id"] for copy in self._copies[slug]]
+            if ids:
                 telemetry.record(self.store.project, "archived_on_close", slug=slug, ids=ids)
 
     def _add_reports(self, reports: Sequence[StoredReport]) -> None:
         new, conflicts = left_to_archive(self.archive, reports)
         self.result.problems += conflicts
         redactor = Redactor(self.store.git, self.store.root, self.store.runtime_reports)
+        redacted = redactor.reports([local.report for local in new])
         copies = []
-        for local, copy in zip(new, redactor.reports([r.report for r in new]), strict=True):
+        for local, copy in zip(new, redacted, strict=True):
             if copy.awaits_commit and self._by_setting:
                 continue
-            name = f"{self.archive.scouts_folder(copy.report['feature_slug'])}/{local.id}.json"
+            folder = self.archive.scouts_folder(copy.report["feature_slug"])
+            name = f"{folder}/{local.id}.json"
             self._add_file(name, files.json_bytes(copy.report), partial(_is_report, local))
-            self._list(local, name, copy.report, copy.withheld, self._retire_replaced(local))
+            retired = self._retire_replaced(local)
+            self._list(local, name, copy.report, copy.withheld, retired)
             copies.append((name, local, copy.report))
         self.add_evidence(copies)
 
@@ -140,6 +142,8 @@ class Plan:
         return old
 
     def _add_surveys(self, surveys: Sequence[StoredSurvey]) -> None:
+        if not surveys:
+            return
         known = self.archive.retracted.union(self.archive.survey_names)
         new = [survey for survey in surveys if survey.id not in known]
         # A copy that was unstaged, and is still in the work tree, may have a person's edits.
@@ -165,7 +169,10 @@ class Plan:
             return True
 
         def keep(tracked: bytes) -> bytes:
-            return tracked if tracked and require_this_scout(tracked) else content
+            if not tracked:
+                return content
+            require_this_scout(tracked)
+            return tracked
 
         self.edits.append(Edit(name, keep, content, require_this_scout))
 
@@ -205,7 +212,9 @@ class Plan:
         slug_of = {}
         for scout, name in self._added:
             slug = scout.feature_slug
-            if slug and (slug in self.closed or (self._by_setting and scout.kind == "report")):
+            # A report that a setting takes belongs to its branch, unlike a survey.
+            is_of_branch = self._by_setting and scout.kind == "report"
+            if slug and (is_of_branch or slug in self.closed):
                 slug_of[self.index.prefix + name] = slug
         with staging_lock(self.store.git):
             self.store.journal.add(slug_of)

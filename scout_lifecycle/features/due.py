@@ -99,8 +99,10 @@ def unarchived(store: Store, reports: Sequence[StoredReport]) -> list[StoredRepo
     layouts = store.project.archive_layouts()
     names_of = {}
     for report in reports:
-        names_of[report] = [retraction(report.id)]
-        for before, after in layouts if report.feature_slug else ():
-            names_of[report].append(f"{before}{report.feature_slug}{after}/{report.id}.json")
-    present = store.index.oids(list(chain.from_iterable(names_of.values()))).keys()
+        names = [retraction(report.id)]
+        if slug := report.feature_slug:
+            names += [f"{before}{slug}{after}/{report.id}.json" for before, after in layouts]
+        names_of[report] = names
+    all_names = list(chain.from_iterable(names_of.values()))
+    present = store.index.oids(all_names).keys()
     return [report for report, names in names_of.items() if present.isdisjoint(names)]

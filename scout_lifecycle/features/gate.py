@@ -55,13 +55,16 @@ class Gate(Plan):
         self._parents = [Snapshot(store.git, store.git.top, commit) for commit in commits]
 
     def run(self) -> list[Problem]:
-        self._check_reports()
-        if names := list(filter(is_survey_name, self._entries)):
-            self._check_surveys(self.index.read(names))
+        if self._reports:
+            self._check_reports()
+        surveys = self.index.read(filter(is_survey_name, self._entries))
+        if surveys:
+            self._check_surveys(surveys)
         self.stage()
         # A report that is left out takes its bullet and its evidence record with it.
         self.edits = []
-        for name, content in self.index.read(self._entries.keys() & self.archive.dossiers).items():
+        dossiers = self.index.read(self._entries.keys() & self.archive.dossiers)
+        for name, content in dossiers.items():
             self._check_bullets(name, content)
         self._check_other_files()
         self.stage()
@@ -76,7 +79,10 @@ class Gate(Plan):
         """What our changed files held before. A renamed file is among them, by its old name."""
         prefix, is_ours = self.index.prefix, self.store.project.is_managed_file
         names = [n for n in self._changed if ".aioson/" in n or is_ours(n.removeprefix(prefix))]
-        return {content for parent in self._parents for content in parent.read(names).values()}
+        contents: set[bytes] = set()
+        for parent in self._parents:
+            contents.update(parent.read(names).values())
+        return contents
 
     @cached_property
     def _earlier_text(self) -> str:
@@ -125,6 +131,7 @@ class Gate(Plan):
             name = self.archive.name(scout)
             versions = [_with_slug_of(scout, version) for version in earlier[scout.id]]
             is_inherited = scout.report in versions
+            withheld_before = [old for old in versions if is_copy_of(old, scout.report)]
             if self._turns_away(scout.id, name, is_new=not versions):
                 left_out.append(name)
                 if not is_inherited:
@@ -133,8 +140,8 @@ class Gate(Plan):
                 continue
             elif scout.problems:
                 self.result.problems += scout.problems
-            elif archived := [old for old in versions if is_copy_of(old, scout.report)]:
-                self._rewrite_report(scout, archived[0], "again, as in the archive")
+            elif withheld_before:
+                self._rewrite_report(scout, withheld_before[0], "again, as in the archive")
             else:
                 new.append(scout)
         self._check_new_reports(new)
@@ -144,16 +151,18 @@ class Gate(Plan):
         """What the parent commits hold under each staged report's id, in any folder."""
         versions: dict[str, list[Any]] = defaultdict(list)
         wanted = {f"{scout.id}.json" for scout in self._reports}
-        for parent in self._parents if wanted else ():
+        for parent in self._parents:
             listed = listing.entries(parent.git, revision=parent.revision)
             entries = {name: entry for name, entry in listed.items() if basename(name) in wanted}
             for name, content in parent.contents(entries):
-                versions[basename(name).removesuffix(".json")].append(parse_json(content, name)[0])
+                version, _ = parse_json(content, name)
+                versions[basename(name).removesuffix(".json")].append(version)
         return versions
 
     def _check_new_reports(self, new: Sequence[StoredReport]) -> None:
+        copies = self._redactor.reports([scout.report for scout in new])
         needing_evidence = []
-        for scout, copy in zip(new, self._redactor.reports([s.report for s in new]), strict=True):
+        for scout, copy in zip(new, copies, strict=True):
             name = self.archive.name(scout)
             if copy.withheld:
                 self._rewrite_report(scout, copy.report, f"from {', '.join(copy.withheld)}")
@@ -218,7 +227,10 @@ class Gate(Plan):
         ids = set(map(survey_file.id_in, contents)) - {None}
         earlier = []
         for content in self._earlier_contents:
-            if survey_file.id_in(content) in ids and (survey := survey_file.check(content, "")[0]):
+            if survey_file.id_in(content) not in ids:
+                continue
+            survey, _ = survey_file.check(content, "")
+            if survey:
                 earlier.append(survey)
         return earlier
 
@@ -266,10 +278,12 @@ class Gate(Plan):
     def _check_bullets(self, name: str, content: bytes) -> None:
         """The rest of a dossier is its authors' own."""
         earlier_lines = set(self._earlier_text.splitlines())
-        lines = [line for bullet in dossier.bullets_in(content, name) for line in bullet.lines]
-        new_lines = [line for line in lines if line not in earlier_lines]
+        new_lines = []
+        for bullet in dossier.bullets_in(content, name):
+            new_lines += [line for line in bullet.lines if line not in earlier_lines]
         pairs = zip(new_lines, self._redactor.lines(new_lines), strict=True)
-        if replacements := {line: safe for line, safe in pairs if line != safe}:
+        replacements = {line: safe for line, safe in pairs if line != safe}
+        if replacements:
             whole = text.encode("\n".join([*replacements, ""]))
             self._warn(name, _HAD_A_SECRET, self._set_aside(name, whole))
             change = partial(dossier.with_bullet_lines, name=name, replacements=replacements)

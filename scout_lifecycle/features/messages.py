@@ -98,8 +98,9 @@ def close_command(store: Store, close: Close) -> str:
 
 def _oldest_first(lines: list[str], depth: int = 0) -> Iterator[Close]:
     own_lines, squashed = _split_git_squash(lines)
-    for commit in reversed(squashed) if depth < _MAX_SQUASH_DEPTH else ():
-        yield from _oldest_first(commit, depth + 1)
+    if depth < _MAX_SQUASH_DEPTH:
+        for commit in reversed(squashed):
+            yield from _oldest_first(commit, depth + 1)
     has_starred_subjects = _is_github_squash(own_lines)
     for line in own_lines:
         if close := _close_on(line.removeprefix("* ")):
@@ -184,12 +185,12 @@ def _was_recorded(store: Store, slug: str, verdict: Verdict, commit_id: str) -> 
         return True
     then = _registry_at(store, commit_id, slug)
     # A feature that had no row then was closed by its merge, and the row is for later work.
-    if slug not in then.slugs or (slug in store.registry.closed and slug not in then.closed):
+    had_no_row = slug not in then.slugs
+    was_closed_since = slug in store.registry.closed and slug not in then.closed
+    if had_no_row or was_closed_since or then.shows_verdict(slug, verdict):
         return True
-    return then.shows_verdict(slug, verdict) or any(
-        _registry_at(store, commit, slug).shows_verdict(slug, verdict)
-        for commit in history.later_changes_to(store.git, commit_id, store.index.prefix + REGISTRY)
-    )
+    later = history.later_changes_to(store.git, commit_id, store.index.prefix + REGISTRY)
+    return any(_registry_at(store, commit, slug).shows_verdict(slug, verdict) for commit in later)
 
 
 def _registry_at(store: Store, commit: str, slug: str) -> Registry:

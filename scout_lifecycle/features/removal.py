@@ -83,7 +83,8 @@ def retire(
     ids = list(dict.fromkeys([scout_id, *more_ids]))
     store = choose_store(project, lambda store: scout_id in store.ids)
     known = set(store.ids)
-    for given in (*ids, *filter(None, [by])):
+    named = [*ids, by] if by else ids
+    for given in named:
         if given in store.retracted:
             message = f"{given} was retracted; name a scout that is still kept"
             raise Refusal("scout_retracted", message)
@@ -150,7 +151,8 @@ def _fit_to_share(store: Store, reason: str) -> tuple[str, bool]:
 
 def _shared_names(store: Store, archive: Archive, scout_id: str) -> list[str]:
     """Where the scout is, or else where it was, since someone may have deleted it by hand."""
-    if present := [archive.name(scout) for scout in archive.scouts if scout.id == scout_id]:
+    present = [archive.name(scout) for scout in archive.scouts if scout.id == scout_id]
+    if present:
         return present
     if scout_id in archive.survey_names:
         return [archive.survey_names[scout_id]]

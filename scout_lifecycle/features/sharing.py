@@ -66,8 +66,10 @@ def _others_that_may_go(
     for scout in _unshared_in(store):
         if scout.id in named:
             continue
-        if obstacle := private_notice(scout) if scout.needs_id else _lack_of_feature(store, scout):
-            notices.append(obstacle)
+        if scout.needs_id:
+            notices.append(private_notice(scout))
+        elif _lacks_feature(store, scout):
+            notices.append(_no_feature(scout))
         else:
             yield scout
 
@@ -89,17 +91,20 @@ def _local_copy(store: Store, scout_id: str) -> list[Scout]:
     if scout_id not in store.ids:
         raise still_a_draft(store, scout_id)
     scout = store.local_scout(scout_id)
-    if problems := (scout or store.get(scout_id)).problems:
+    problems = (scout or store.get(scout_id)).problems
+    if problems:
         message = f"{scout_id} is not valid; correct it, then try again"
         raise Refusal("schema_invalid", message, problems=problems)
-    if scout and (problem := _lack_of_feature(store, scout)):
-        raise Refusal(problem.code, f"{scout_id} {problem.message}")
+    if scout and _lacks_feature(store, scout):
+        raise Refusal("feature_not_found", f"{scout_id} {_no_feature(scout).message}")
     return [scout] if scout else []
 
 
-def _lack_of_feature(store: Store, scout: Scout) -> Problem | None:
-    if scout.kind == "survey" or scout.feature_slug or current_feature(store):
-        return None
+def _lacks_feature(store: Store, scout: Scout) -> bool:
+    return scout.kind == "report" and not (scout.feature_slug or current_feature(store))
+
+
+def _no_feature(scout: Scout) -> Problem:
     what = "is a report with no feature, and this branch names none"
     remedy = f"give it one with {scout_command('attach', scout.id, 'SLUG')}"
     return Problem("feature_not_found", scout.path, what, remedy, "notice")
@@ -126,7 +131,8 @@ def _code_not_in_git(store: Store, surveys: Sequence[StoredSurvey]) -> Iterator[
     shareable = all_shareable([survey.anchors for survey in surveys], store.git, store.root)
     for survey, anchors in zip(surveys, shareable, strict=True):
         lost = set(survey.anchors.definitions) - set(anchors.definitions)
-        if names := sorted({anchor.file for anchor in lost}):
+        if lost:
+            names = sorted({anchor.file for anchor in lost})
             what = f"rests on code in {some_of(names)} that git lacks, so that stays unchecked"
             remedy = "if it is an uncommitted edit, commit it together with the survey"
             yield Problem("code_not_in_git", survey.path, what, remedy, "notice")

@@ -79,8 +79,9 @@ def _take_out(store: Store, id_at: dict[str, str], *, dry_run: bool = False) -> 
     in_index = store.index.read(names)
     copies = {}
     for name in names:
-        versions = filter(None, (in_index.get(name), files.read_if_present(store.root / name)))
-        if copy := _unchanged_copy(store, id_at[name], list(versions)):
+        on_disk = files.read_if_present(store.root / name)
+        versions = [content for content in (in_index.get(name), on_disk) if content]
+        if copy := _unchanged_copy(store, id_at[name], versions):
             copies[name] = copy
     changed = stage(store.index, _undoing_edits(store, copies), dry_run=dry_run)
     if dry_run:

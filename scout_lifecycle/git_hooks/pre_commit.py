@@ -6,7 +6,6 @@ there is work for it.
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
-from itertools import chain
 from typing import TYPE_CHECKING
 
 from scout_lifecycle.checks.commit import check_commit, pending_archival, quick_advisories
@@ -205,7 +204,8 @@ class BeforeCommit:
                 advice += quick_advisories(stores, history.recent_commits(self._git))
                 advice += missing_hooks(self._git)
             if not self._may_archive and self._steps != ["validate"]:
-                advice += chain.from_iterable(map(pending_archival, stores))
+                for store in stores:
+                    advice += pending_archival(store)
         except (Refusal, OSError) as fault:
             what = f"could not be checked to the end ({fault})"
             remedy = f"{scout_command('doctor')} tries again"
@@ -226,6 +226,6 @@ def _settle_journal(store: Store) -> None:
         return
     ids = store.journaled_ids()
     for name in committed:
-        if survey := store.surveys.local.get(ids.get(name, "")):
-            store.set_state(survey, "staged")
+        if ids.get(name) in store.surveys.local:
+            store.set_state(store.surveys.local[ids[name]], "staged")
     store.journal.forget(committed)

@@ -80,8 +80,9 @@ class Since:
             word = name.encode()
             having = (file for file, content in contents.items() if word in content)
             first = list(islice(having, _MOST_FILES_OF_A_NAME + 1))
-            for file in first if len(first) <= _MOST_FILES_OF_A_NAME else ():
-                names_in[file].append(name)
+            if len(first) <= _MOST_FILES_OF_A_NAME:
+                for file in first:
+                    names_in[file].append(name)
         return names_in
 
     @cached_property

@@ -190,7 +190,8 @@ def _require_ours(git: Git, edit: Edit, copies: Sequence[_Change]) -> None:
 
 
 def _require_not_ignored(git: Git, names: list[str]) -> None:
-    if name := min(git.ignored(names), default=None):
+    if ignored := git.ignored(names):
+        name = min(ignored)
         rule = command("git", "check-ignore", "-v", name)
         message = f"git ignores {name}, so it cannot join a commit"
         raise Refusal("archive_ignored", f"{message}; narrow the rule that {rule} shows")
@@ -211,7 +212,8 @@ def _write(indexes: Sequence[Git], on_disk: list[_Change], staged: list[list[_Ch
         for change in on_disk:
             written.append(change)
             _put(f"{git.top}/{change.name}", change.after)
-        if to_tracked_files := [change for change in staged[0] if change.entry]:
+        to_tracked_files = [change for change in staged[0] if change.entry]
+        if to_tracked_files:
             _require_hidden_edits_fit(git, to_tracked_files)
         for index, changes in zip(indexes, staged, strict=True):
             if changes:
@@ -255,7 +257,8 @@ def _write_index(git: Git, changes: Sequence[_Change]) -> None:
 def _keep_sparse(git: Git, changes: Sequence[_Change]) -> None:
     """A rewritten entry loses its skip-worktree flag, and its absent file would look deleted."""
     kept = [change for change in changes if change.after is not None]
-    if sparse := [change.name for change in kept if change.entry and change.entry.sparse]:
+    sparse = [change.name for change in kept if change.entry and change.entry.sparse]
+    if sparse:
         _change_index(git, "update-index", "--skip-worktree", "-z", "--stdin", records=sparse)
 
 
@@ -278,7 +281,10 @@ def _change_index(git: Git, *arguments: str, records: Iterable[str]) -> None:
 
 def hidden_patches(git: Git) -> list[Path]:
     """The patches in which a runner is hiding unstaged edits now, as far as we can tell."""
-    return [*(_runners_patches() or ()), *filter(None, [_lefthook_patch(git)])]
+    patches = _runners_patches() or []
+    if of_lefthook := _lefthook_patch(git):
+        patches.append(of_lefthook)
+    return patches
 
 
 def _require_hidden_edits_fit(git: Git, changes: Sequence[_Change]) -> None:
@@ -308,8 +314,11 @@ def _runners_patches() -> list[Path] | None:
         started = {str(parent.pid): parent.create_time() for parent in psutil.Process().parents()}
         if not started or not (pre_commit.is_dir() or prek.is_dir()):
             return None
-        folders = filter(Path.is_dir, (pre_commit, prek / "patches"))
-        return [path for folder in folders for path in folder.iterdir() if _is_from(started, path)]
+        patches = []
+        for folder in (pre_commit, prek / "patches"):
+            if folder.is_dir():
+                patches += [path for path in folder.iterdir() if _is_from(started, path)]
+        return patches
     except (OSError, psutil.Error):
         return None
 
