@@ -146,12 +146,7 @@ class Plan:
             return
         known = self.archive.retracted.union(self.archive.survey_names)
         new = [survey for survey in surveys if survey.id not in known]
-        # A copy that was unstaged, and is still in the work tree, may have a person's edits.
-        sources = [self.store.surveys.copies[survey.id][0] for survey in new]
-        for source in sources:
-            if source.problems:
-                message = f"{display_path(source.path)} is not valid; correct or delete that file"
-                raise Refusal("survey_invalid", message, problems=source.problems)
+        sources = [_copy_to_share(self.store, survey.id) for survey in new]
         copies = shareable_surveys(self.store, [source.survey for source in sources])
         for local, source, (copy, lost_text) in zip(new, sources, copies, strict=True):
             name = file.shared_name(copy)
@@ -230,6 +225,15 @@ class Plan:
         elif is_closed and not scout.needs_id:  # There may be thousands.
             return
         self.store.set_state(scout, "staged")
+
+
+def _copy_to_share(store: Store, survey_id: str) -> StoredSurvey:
+    """A copy that was unstaged, and is still in the work tree, may have a person's edits."""
+    copy = store.surveys.copies[survey_id][0]
+    if copy.problems:
+        message = f"{display_path(copy.path)} is not valid; correct or delete that file"
+        raise Refusal("survey_invalid", message, problems=copy.problems)
+    return copy
 
 
 def _evidence_edit(report_name: str, record: bytes) -> Edit:

@@ -21,7 +21,6 @@ from scout_lifecycle.store.drafts import draft_notices, slug_in_id
 from scout_lifecycle.store.lookup import choose_store
 from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.registry import STATUS_AFTER, Registry, Verdict
-from scout_lifecycle.store.reports import StoredReport
 from scout_lifecycle.store.scouts import Store, usable_stores
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.snapshot import Snapshot
@@ -148,9 +147,7 @@ def _add_features(plan: Plan, slugs: Collection[str]) -> None:
     reports = [report for report in store.runtime if report.feature_slug in slugs]
     plan.add([*due.needing_no_id(reports), *due.waiting_surveys(store, slugs)])
     plan.add_bullets(slugs)
-    for report in store.runtime:
-        if report.problems and _claimed_slug(report) in slugs:
-            problems += report.problems if report.ran_here else as_warnings(report.problems)
+    problems += _problems_of_invalid(store, slugs)
     one_copy_each = {report.id: report for report in reversed(reports)}
     for scout in (*one_copy_each.values(), *due.surveys_of(store, slugs)):
         if scout.needs_id and not scout.shared:
@@ -203,10 +200,15 @@ def private_notice(scout: Scout) -> Problem:
     return Problem("scout_private", scout.path, f"{cause}, so it stays local", remedy, "notice")
 
 
-def _claimed_slug(invalid: StoredReport) -> str | None:
-    """The feature of a report that is invalid, as far as it can be told."""
-    slug = invalid.report.get("feature_slug") if isinstance(invalid.report, dict) else None
-    return slug.strip().lower() if isinstance(slug, str) else slug_in_id(invalid.id)
+def _problems_of_invalid(store: Store, slugs: Collection[str]) -> Iterator[Problem]:
+    """What is wrong with the invalid reports that seem to be of these features."""
+    for scout in store.runtime:
+        if not scout.problems:
+            continue
+        slug = scout.report.get("feature_slug") if isinstance(scout.report, dict) else None
+        claimed = slug.strip().lower() if isinstance(slug, str) else slug_in_id(scout.id)
+        if claimed in slugs:
+            yield from scout.problems if scout.ran_here else as_warnings(scout.problems)
 
 
 def differing_copies(store: Store, slugs: Collection[str] | None = None) -> Iterator[Problem]:

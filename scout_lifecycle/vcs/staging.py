@@ -314,11 +314,7 @@ def _runners_patches() -> list[Path] | None:
         started = {str(parent.pid): parent.create_time() for parent in psutil.Process().parents()}
         if not started or not (pre_commit.is_dir() or prek.is_dir()):
             return None
-        patches = []
-        for folder in (pre_commit, prek / "patches"):
-            if folder.is_dir():
-                patches += [path for path in folder.iterdir() if _is_from(started, path)]
-        return patches
+        return [*_patches_in(pre_commit, started), *_patches_in(prek / "patches", started)]
     except (OSError, psutil.Error):
         return None
 
@@ -332,12 +328,14 @@ def _runners_homes() -> tuple[Path, Path]:
     return pre_commit, prek.expanduser()
 
 
-def _is_from(started: dict[str, float], path: Path) -> bool:
-    """Whether a file is a patch of one of these processes. Pids are reused, so times count too."""
-    match = re.fullmatch(_PATCH_NAME, path.name)
-    if not match or match[1] not in started:
-        return False
-    return path.stat().st_mtime >= started[match[1]] - 60
+def _patches_in(folder: Path, started: dict[str, float]) -> Iterator[Path]:
+    """The patches of these processes. Pids are reused, so the time of each start counts too."""
+    if not folder.is_dir():
+        return
+    for path in folder.iterdir():
+        match = re.fullmatch(_PATCH_NAME, path.name)
+        if match and match[1] in started and path.stat().st_mtime >= started[match[1]] - 60:
+            yield path
 
 
 def _lefthook_patch(git: Git) -> Path | None:
