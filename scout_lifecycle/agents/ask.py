@@ -75,7 +75,9 @@ def ask(
 ) -> Answer:
     """Run the agent, and leave none of its processes. If it fails, the answer says how."""
     arguments, variables = agent.launch(task)
-    env = {**env, **_AGENT_ENV, **(_WINDOWS_ENV if sys.platform == "win32" else {}), **variables}
+    env = {**env, **_AGENT_ENV, **variables}
+    if sys.platform == "win32":
+        env = {**env, **_WINDOWS_ENV}
 
     def must_stop() -> bool:
         return deadline.passed or _limit_reached(agent, task, output) is not None
@@ -96,16 +98,14 @@ def ask(
         except OSError as error:
             reason = f"{agent.name} could not start ({error.strerror}); try running it by itself"
             return Answer("error", output.finish(), reason, started=False)
-        transcript = output.finish()
-        if not status or not _died_of_a_transient_error(agent, transcript, errors.text):
+        if not status or not _died_of_a_transient_error(agent, output.finish(), errors.text):
             break
     limit = _limit_reached(agent, task, output)
     if limit and (status is None or output.room < 0):
-        return Answer("error", transcript, f"{agent.name} was stopped: {limit}")
-    # A CLI may retry a refused API key until the deadline. That is reported as a failed login.
-    if status is None and not re.search(_LOGGED_OUT, transcript.failure or ""):
-        return Answer("timeout", transcript, f"{agent.name} was stopped: {deadline.reason}")
-    return _ended(agent, status, transcript, errors.text)
+        return Answer("error", output.finish(), f"{agent.name} was stopped: {limit}")
+    if status is None:
+        return _stopped(agent, output.finish(), deadline)
+    return _ended(agent, status, output.finish(), errors.text)
 
 
 def _limit_reached(agent: Agent, task: Task, output: Output) -> str | None:
@@ -126,12 +126,21 @@ def _died_of_a_transient_error(agent: Agent, transcript: Transcript, errors: str
     return did_nothing and any(error in messages for error in agent.transient_errors)
 
 
+def _stopped(agent: Agent, transcript: Transcript, deadline: Deadline) -> Answer:
+    # A CLI may retry a refused API key until the deadline. That is reported as a failed login.
+    if transcript.failure and re.search(_LOGGED_OUT, transcript.failure):
+        return _ended(agent, None, transcript, "")
+    return Answer("timeout", transcript, f"{agent.name} was stopped: {deadline.reason}")
+
+
 def _ended(agent: Agent, status: int | None, transcript: Transcript, errors: str) -> Answer:
     if not status and not transcript.failure:
         return Answer("finished", transcript)
-    cause = " ".join((transcript.failure or errors[-_MAX_REASON:]).split())[:_MAX_REASON]
+    message = transcript.failure or errors[-_MAX_REASON:]
+    cause = " ".join(message.split())[:_MAX_REASON]
     if agent.login_command and re.search(_LOGGED_OUT, cause):
         reason = f"{agent.name} is not logged in ({cause}); run `{agent.login_command}`"
         return Answer("error", transcript, reason, logged_out=True)
     what = "failed" if transcript.failure else f"exited with status {status}"
-    return Answer("error", transcript, f"{agent.name} {what}" + (cause and f": {cause}"))
+    because = f": {cause}" if cause else ""
+    return Answer("error", transcript, f"{agent.name} {what}{because}")

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import filterfalse
 from pathlib import Path
 
 from scout_lifecycle.agents.agent import Agent, Task, Transcript
@@ -185,18 +186,24 @@ CLIS: dict[str, type[Cli]] = {"claude": Claude, "codex": Codex, "opencode": Open
 
 
 def _opencode_plugins(start: Path) -> Iterator[Path]:
-    """Only its content shows that a plugin is ours, since anyone can give a file our name."""
-    ours = files.read(OPENCODE_PLUGIN).splitlines()
+    """The plugins that are not ours, and the configs that may name one."""
     for folder in map(Path, folders_up_to_top(str(start))):
-        for plugins in ("plugin", "plugins"):
-            for plugin in folder.glob(f".opencode/{plugins}/*.[jt]s"):
-                if (files.read_if_present(plugin) or b"").splitlines() != ours:
-                    yield plugin
+        hidden = folder / ".opencode"
+        plugins = [*hidden.glob("plugin/*.[jt]s"), *hidden.glob("plugins/*.[jt]s")]
+        yield from filterfalse(_is_our_plugin, plugins)
         for name in ("opencode.json", "opencode.jsonc"):
-            for config in (folder / name, folder / ".opencode" / name):
-                content = files.read_if_present(config) or b""
-                if len(content) > files.MAX_BYTES or re.search(_PLUGIN_KEY, content):
-                    yield config
+            yield from filter(_may_name_a_plugin, [folder / name, hidden / name])
+
+
+def _is_our_plugin(path: Path) -> bool:
+    """Only its content shows that, since anyone can give a file our name."""
+    content = files.read_if_present(path) or b""
+    return content.splitlines() == files.read(OPENCODE_PLUGIN).splitlines()
+
+
+def _may_name_a_plugin(config: Path) -> bool:
+    content = files.read_if_present(config) or b""
+    return len(content) > files.MAX_BYTES or re.search(_PLUGIN_KEY, content) is not None
 
 
 def _dollars(value: object) -> float | None:

@@ -118,25 +118,35 @@ def _dispatch(words: list[str], as_json: bool) -> int:
         words = [*words[1:], "--help"]
     name, *rest = words or ["--help"]
     output_format = "text"
-    if name in ("-h", "--help", "--version"):
-        lines = [__version__] if name == "--version" else _overview()
-        result = Result({"version": __version__}, lines)
-    elif words == ["hook", "pre-commit"]:  # Every commit runs this, so it is spared argparse.
-        from scout_lifecycle.cli.hook import run_stage
-
-        result = run_stage("pre-commit")
-    elif name == "search" and rest and not any(word.startswith("-") for word in rest):
-        from scout_lifecycle.cli.search import search_words
-
-        result = search_words(rest)  # With no flag to read, this is spared argparse too.
-    else:
+    result = _run_without_parser(name, rest)
+    if result is None:
         args = parser_for(_command(name)).read(rest, json=as_json)
         args.command = name  # `summary` prints one more line under AIOSON's spelling.
         result = args.run(args)
-        on_github = os.environ.get("GITHUB_ACTIONS") == "true"
-        output_format = getattr(args, "format", "text") or ("github" if on_github else "text")
+        output_format = getattr(args, "format", "text") or _default_format()
     _print(result, "json" if as_json else output_format)
     return FINE if result.ok else PROBLEMS
+
+
+def _run_without_parser(name: str, rest: list[str]) -> Result | None:
+    """The commonest command lines have no flag to read, and are spared argparse."""
+    if name in ("-h", "--help", "--version"):
+        lines = [__version__] if name == "--version" else _overview()
+        return Result({"version": __version__}, lines)
+    if name == "hook" and rest == ["pre-commit"]:
+        from scout_lifecycle.cli.hook import run_stage
+
+        return run_stage("pre-commit")
+    has_flags = any(word.startswith("-") for word in rest)
+    if name == "search" and rest and not has_flags:
+        from scout_lifecycle.cli.search import search_words
+
+        return search_words(rest)
+    return None
+
+
+def _default_format() -> str:
+    return "github" if os.environ.get("GITHUB_ACTIONS") == "true" else "text"
 
 
 def _in_words(error: OSError | UnicodeEncodeError) -> str:

@@ -27,7 +27,6 @@ class Table(NamedTuple):
     headers: Sequence[str]
     rows: Sequence[Sequence[str | Styled]]
     plain: Iterable[str] | None = None
-    title: str = ""  # drawn above it, and left out of a pipe
 
 
 Line = str | Styled | Table
@@ -93,11 +92,7 @@ def _draw(lines: Iterable[Line]) -> None:
         drawn = table.Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         for row in line.rows:
             drawn.add_row(*map(text, row))
-        if line.title:
-            console.print(text(Styled(line.title, "bold")), soft_wrap=True)
         console.print(drawn)
-        if line.title:
-            console.print()
 
 
 def print_json(result: Result) -> None:

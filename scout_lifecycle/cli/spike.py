@@ -52,18 +52,15 @@ def spike_command(args: Namespace) -> Result:
         return _run(args)
     if args.name is None:
         raise Refusal("input_invalid", f"name the approach: `scout spike {args.approaches} NAME`")
-    return _show(args.name) if args.approaches == "show" else _apply(args.name, args.dry_run)
+    if args.approaches == "show":
+        return _show(args.name)
+    return _apply(args.name, args.dry_run)
 
 
 def _run(args: Namespace) -> Result:
     deadline = Deadline(args.deadline)
     approaches = parse(args.approaches)
-    if args.name is not None:
-        raise Refusal("input_invalid", "put all the approaches in one pair of quotes")
-    if args.max_parallel is not None and args.max_parallel < 1:
-        raise Refusal("input_invalid", "--max-parallel is below 1; give 1 or more")
-    if args.check is not None and not args.check.strip():
-        raise Refusal("input_invalid", "--check is empty; give the command that runs your tests")
+    _require_good_flags(args)
     project, agent = open_project(), chosen_agent(args)
     if args.dry_run:
         lines = [f"Would have {agent.name} try {name}: {task}" for name, task in approaches]
@@ -82,6 +79,15 @@ def _run(args: Namespace) -> Result:
             project, approaches, agent, deadline, options, save=not args.no_save, on_warning=warn
         )
     return _comparison(project, spike, agent.name)
+
+
+def _require_good_flags(args: Namespace) -> None:
+    if args.name is not None:
+        raise Refusal("input_invalid", "put all the approaches in one pair of quotes")
+    if args.max_parallel is not None and args.max_parallel < 1:
+        raise Refusal("input_invalid", "--max-parallel is below 1; give 1 or more")
+    if args.check is not None and not args.check.strip():
+        raise Refusal("input_invalid", "--check is empty; give the command that runs your tests")
 
 
 def _comparison(project: Project, spike: Spike, agent: str) -> Result:
@@ -111,7 +117,8 @@ def _apply(name: str, dry_run: bool) -> Result:
     with signals_cancel(Deadline(0)):  # Ctrl-C must not leave half of the files changed.
         outcome, names = apply_approach(open_project(), name, dry_run=dry_run)
     verb = "Would apply" if dry_run else "Applied"
-    lines = [f"{verb} {name} to {count(len(names), 'file')}, unstaged:", *(f"  {n}" for n in names)]
+    lines = [f"{verb} {name} to {count(len(names), 'file')}, unstaged:"]
+    lines += [f"  {file}" for file in names]
     if outcome.status != "finished":
         lines.append(f"Its work may be partial: {outcome.error}")
     return Result({"name": name, "applied": not dry_run, "files": names}, lines)

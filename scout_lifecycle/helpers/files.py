@@ -136,10 +136,12 @@ def has_shape(value: Any, shape: Any) -> bool:
         return any(has_shape(value, choice) for choice in shape)
     if isinstance(shape, list):
         return isinstance(value, list) and all(has_shape(item, shape[0]) for item in value)
-    if not isinstance(shape, dict):
-        return bool(value == shape)
-    if not isinstance(value, dict):
-        return False
+    if isinstance(shape, dict):
+        return isinstance(value, dict) and _has_keys(value, shape)
+    return bool(value == shape)
+
+
+def _has_keys(value: dict[str, Any], shape: dict[Any, Any]) -> bool:
     if str in shape:
         return all(has_shape(item, shape[str]) for item in value.values())
     return all(has_shape(value.get(key), inner) for key, inner in shape.items())

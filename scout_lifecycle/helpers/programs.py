@@ -17,8 +17,11 @@ def find_program(name: str, folders: Iterable[str] | None = None) -> str | None:
     """
     suffixes = (".exe", ".com", *_BATCH_SUFFIXES) if sys.platform == "win32" else ("",)
     names = [name] if name.lower().endswith(suffixes) else [name + suffix for suffix in suffixes]
-    for folder in filter(os.path.isabs, os.get_exec_path() if folders is None else folders):
-        for path in (os.path.join(folder, name) for name in names):
+    if folders is None:
+        folders = os.get_exec_path()
+    for folder in filter(os.path.isabs, folders):
+        for candidate in names:
+            path = os.path.join(folder, candidate)
             if os.path.isfile(path) and os.access(path, os.X_OK):
                 return path
     return None
@@ -40,7 +43,8 @@ def _quoted_for_batch(word: str, program: str) -> str:
         what = f"the batch file {program} cannot be given {word!r}"
         raise Refusal("input_invalid", f'{what}; leave out line breaks, " and %')
     # A backslash just before the closing quote would escape it.
-    return f'"{word}' + "\\" * (len(word) - len(word.rstrip("\\"))) + '"'
+    backslashes = word.removeprefix(word.rstrip("\\"))
+    return f'"{word}{backslashes}"'
 
 
 def this_program() -> str | None:

@@ -8,15 +8,18 @@ RUNTIME = ".aioson/runtime"
 def folders_up_to_top(folder: str) -> list[str]:
     """A real folder and those above it, up to the top of its work tree or of the file system."""
     folders = [folder]
-    while not is_work_tree_top(folder) and (parent := os.path.dirname(folder)) != folder:
-        folders.append(folder := parent)
+    while not is_work_tree_top(folder) and os.path.dirname(folder) != folder:
+        folder = os.path.dirname(folder)
+        folders.append(folder)
     return folders
 
 
 def nearest_root(folder: str) -> str:
     """The nearest folder with `.aioson/` in the work tree, else its top, else the folder itself."""
-    above = folders_up_to_top(folder)
-    return next((path for path in above if is_project(path) or is_work_tree_top(path)), folder)
+    for above in folders_up_to_top(folder):
+        if is_project(above) or is_work_tree_top(above):
+            return above
+    return folder
 
 
 def is_work_tree_top(folder: str) -> bool:
@@ -27,9 +30,9 @@ def is_work_tree_top(folder: str) -> bool:
 
 def is_project(folder: str) -> bool:
     """Whether a folder has `.aioson/`. `~/.aioson` is AIOSON's own, unless `~` is a work tree."""
-    return os.path.isdir(os.path.join(folder, ".aioson")) and (
-        is_work_tree_top(folder) or folder != os.path.realpath(os.path.expanduser("~"))
-    )
+    if not os.path.isdir(os.path.join(folder, ".aioson")):
+        return False
+    return is_work_tree_top(folder) or folder != os.path.realpath(os.path.expanduser("~"))
 
 
 def git_dirs(top: str) -> tuple[str, str]:

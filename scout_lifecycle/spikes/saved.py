@@ -99,9 +99,12 @@ def apply_approach(project: Project, name: str, *, dry_run: bool = False) -> App
 def old_runs(project: Project) -> list[Path]:
     """The folders of the saved spikes that are old enough to prune."""
     cutoff = time.time() - project.settings.prune_unattached_after_days * clock.DAY
-    runs = (run for run in project.path(SAVED).glob("*") if re.fullmatch(_RUN_NAME, run.name))
-    folders = (run for run in runs if run.is_dir() and not files.is_link(run))
-    return sorted(folder for folder in folders if folder.stat().st_mtime < cutoff)
+    old = []
+    for folder in sorted(project.path(SAVED).glob("*")):
+        is_ours = re.fullmatch(_RUN_NAME, folder.name) and not files.is_link(folder)
+        if is_ours and folder.is_dir() and folder.stat().st_mtime < cutoff:
+            old.append(folder)
+    return old
 
 
 def _read_record(project: Project, name: str, shape: dict[str, Any]) -> Any:

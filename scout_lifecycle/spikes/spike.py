@@ -75,10 +75,7 @@ def run_spike(
         if not is_ours:
             message = "another spike is running in this repository; let it finish, or stop it"
             raise Refusal("spike_running", message)
-        if _clear_recorded(git):
-            warn("Removed what a killed spike had left.")
-        if worktrees.has_uncommitted_work(git):
-            warn("The agents start from HEAD, and will not see your uncommitted work.")
+        _clear_the_way(git, warn)
         project.make_runtime_dir()
         if save:  # If the work cannot be kept, this fails before an agent is paid for it.
             project.path(saved.SAVED).mkdir(exist_ok=True)
@@ -101,9 +98,10 @@ def prune_spikes(project: Project, *, dry_run: bool) -> PrunedSpikes:
     """Remove what a killed spike left, and old saved spikes. A running one is left alone."""
     killed = False
     git = Git.find(project.root)
-    if git and (record := git.common_dir / _RECORD).exists():
+    if git and (git.common_dir / _RECORD).exists():
         with locks.if_free(git.common_dir / _LOCK) as is_ours:
-            killed = is_ours and (record.exists() if dry_run else _clear_recorded(git))
+            if is_ours:  # A spike that ended a moment ago has taken its record with it.
+                killed = (git.common_dir / _RECORD).exists() if dry_run else _clear_recorded(git)
     old = saved.old_runs(project)
     if not dry_run:
         for folder in old:
@@ -124,6 +122,13 @@ def spike_advisories(project: Project) -> list[Problem]:
         what = f"holds {count(len(old), 'saved spike')} older than {days} days"
         advisories.append(Problem("spike_old", str(folder), what, remedy, "warning"))
     return advisories
+
+
+def _clear_the_way(git: Git, warn: Callable[[str], None]) -> None:
+    if _clear_recorded(git):
+        warn("Removed what a killed spike had left.")
+    if worktrees.has_uncommitted_work(git):
+        warn("The agents start from HEAD, and will not see your uncommitted work.")
 
 
 def _record_costs(project: Project, agent: Agent, outcomes: list[Outcome]) -> None:

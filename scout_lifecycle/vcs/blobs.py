@@ -54,10 +54,8 @@ class BlobsInGit:
         renamed_to = defaultdict(set)
         asked = set(names)
         while asked:
-            own |= {name: self.staged([name]) for name in asked}
-            changes = [change for change in self._history(asked) if change.names[0] in asked]
-            for _, _, oids, (name,) in changes:
-                own[name] += [Blob(name, oid) for oid in oids]
+            changes = self._history(asked)
+            own |= self._blobs_by_name(asked, changes)
             for old, new in self._renames(changes):
                 renamed_to[old].add(new)
             asked = {new for old in asked for new in renamed_to[old]} - own.keys()
@@ -93,14 +91,21 @@ class BlobsInGit:
         records = self._git.names("apply", "--numstat", "-z", str(patch))
         return [record.split("\t", 2)[-1] for record in records]
 
-    def _history(self, names: Iterable[str]) -> Iterator[_Change]:
+    def _blobs_by_name(self, names: set[str], changes: list[_Change]) -> dict[str, list[Blob]]:
+        blobs = {name: self.staged([name]) for name in names}
+        for _, _, oids, (name,) in changes:
+            blobs[name] += [Blob(name, oid) for oid in oids]
+        return blobs
+
+    def _history(self, names: set[str]) -> list[_Change]:
         """Every change to these files, also on the side of a merge that was thrown away."""
         paths = line_joined(["--", *(literal(name) for name in names)])
         walk = ("--full-history", "--ignore-missing", *self._held_tips, "--stdin")
         # These undo the settings that would change which diffs `git log` prints, or how.
         plain = ("--root", "--no-renames", "--no-show-signature", "--no-color", "--format=%H")
         log = ("-c", "log.follow=false", "log", "--diff-merges=separate", *_RAW, *plain, *walk)
-        return _changes(self._git.names(*log, stdin=paths))
+        changes = _changes(self._git.names(*log, stdin=paths))
+        return [change for change in changes if change.names[0] in names]
 
     @cached_property
     def _held_tips(self) -> list[str]:

@@ -24,9 +24,13 @@ def nested_roots(git: Git, root: Path, revision: str = "") -> list[Path]:
         names = git.names("ls-tree", "-r", "-d", "-z", "--name-only", revision)
     else:
         names = git.names(*NESTED_PROJECTS)
-    folders = sorted({name.partition("/.aioson/")[0] for name in names if "/.aioson/" in name})
-    roots = (git.top / folder for folder in folders if ".aioson" not in folder.split("/"))
-    return [nested for nested in roots if root in nested.parents]
+    folders = {name.partition("/.aioson/")[0] for name in names if "/.aioson/" in name}
+    nested = []
+    for folder in sorted(folders):
+        is_inside_ours = ".aioson" in folder.split("/")
+        if not is_inside_ours and root in (git.top / folder).parents:
+            nested.append(git.top / folder)
+    return nested
 
 
 def other_work_trees(git: Git) -> list[Path]:
@@ -112,12 +116,12 @@ def is_committing(git: Git) -> bool:
 
     A manual or CI run sets no index. A rebase, cherry-pick or revert replays other commits.
     """
-    if "GIT_INDEX_FILE" not in git.env or any((git.git_dir / m).exists() for m in _REPLAY_MARKS):
+    is_replaying = any((git.git_dir / mark).exists() for mark in _REPLAY_MARKS)
+    if is_replaying or "GIT_INDEX_FILE" not in git.env:
         return False
-    # With reftable, a cherry-pick or a revert is marked by a ref that is no file.
-    return not (git.common_dir / "reftable").exists() or not (
-        git.commit_id("CHERRY_PICK_HEAD") or git.commit_id("REVERT_HEAD")
-    )
+    if (git.common_dir / "reftable").exists():  # There these two marks are no files.
+        return not git.commit_id("CHERRY_PICK_HEAD") and not git.commit_id("REVERT_HEAD")
+    return True
 
 
 @lru_cache(maxsize=1)  # Several steps of one command ask, and none of them fetches.

@@ -16,7 +16,6 @@ from typing import NamedTuple
 from scout_lifecycle.helpers import files
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.vcs.git import Git, line_joined, literal
-from scout_lifecycle.vcs.listing import NOT_OURS as NOT_OURS
 
 _CHANGED_NAMES = ("diff-tree", "-r", "--root", "--no-commit-id", "--name-only", "-z")
 _WITH_MESSAGES = ("--encoding=UTF-8", "--format=%B%x00")
@@ -49,8 +48,11 @@ def head_commit(git: Git) -> str:
 def commits(git: Git, *options: str) -> list[Commit]:
     """The commits that lead to HEAD and match these `rev-list` options, newest first."""
     listed = _rev_list(git, *_WITH_MESSAGES, *options, "HEAD", "--")
-    records = (record.lstrip().partition("\n") for record in listed.split("\0")[:-1])
-    return [Commit(header.removeprefix("commit "), message) for header, _, message in records]
+    found = []
+    for record in listed.split("\0")[:-1]:
+        header, _, message = record.lstrip().partition("\n")
+        found.append(Commit(header.removeprefix("commit "), message))
+    return found
 
 
 def recent_commits(git: Git) -> list[Commit]:
@@ -85,8 +87,10 @@ def parent_commits(git: Git) -> list[str]:
 
 def fork_point(git: Git, revision: str) -> str | None:
     """Where HEAD left a revision. None if this clone has no history that they share."""
-    commits = git.oids(["HEAD", f"{revision}^{{commit}}"])
-    return None if None in commits else git.look_up("merge-base", *map(str, commits)) or None
+    head, other = git.oids(["HEAD", f"{revision}^{{commit}}"])
+    if not head or not other:
+        return None
+    return git.look_up("merge-base", head, other) or None
 
 
 def is_shallow(git: Git) -> bool:

@@ -59,10 +59,12 @@ def _index_new_files(git: Git, any_id: str) -> None:
     while True:
         names = git.names(*WITHOUT_HOOKS, "ls-files", "--others", "--exclude-standard", "-z")
         # A nested repository is listed as "name/". With an entry inside, it is a plain folder.
-        entries = (f"100644 {any_id}\t{n}{'.scout' if n.endswith('/') else ''}" for n in names)
-        if names:
-            git.run(*WITHOUT_HOOKS, "update-index", "-z", "--index-info", stdin=nul_joined(entries))
-        if not any(name.endswith("/") for name in names):
+        nested = {name for name in names if name.endswith("/")}
+        paths = [f"{name}.scout" if name in nested else name for name in names]
+        if paths:
+            entries = nul_joined(f"100644 {any_id}\t{path}" for path in paths)
+            git.run(*WITHOUT_HOOKS, "update-index", "-z", "--index-info", stdin=entries)
+        if not nested:
             return
 
 
