@@ -99,11 +99,10 @@ def test_an_answer_that_is_no_report_is_kept_as_text(repo, stage):
 
 
 def test_an_answer_that_could_not_be_stored_is_stored_by_the_next_run(repo, stage):
-    state = f"{RUNTIME}/.state.json"
-    agent = stage.agent(f"os.rename({state!r}, 'state'); os.mkdir({state!r}); {ANSWERS}")
+    agent = stage.agent(f"os.rename({RUNTIME!r}, 'away'); Path({RUNTIME!r}).touch(); {ANSWERS}")
     assert run(repo, agent, expect=2).code == "io_error"
-    (repo.path / state).rmdir()
-    (repo.path / "state").rename(repo.path / state)
+    (repo.path / RUNTIME).unlink()
+    (repo.path / "away").rename(repo.path / RUNTIME)
     run(repo, stage.agent(f"print({answer(confidence='low')!r})"))
     assert sorted(report["confidence"] for report in reports(repo)) == ["high", "low"]
 
