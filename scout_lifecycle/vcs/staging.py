@@ -22,6 +22,7 @@ from scout_lifecycle.vcs.listing import LINK_MODE, Entry
 from scout_lifecycle.vcs.snapshot import Snapshot
 
 _INDEX_LOCK_SECONDS = 5
+_FILES_WORTH_A_PACK = 300
 _FOLLOW_UP_INDEX = f"scout-index-{os.getpid()}"
 
 # pre-commit writes `patch<time>-<pid>`, and prek `<ms>-<pid>.patch`.
@@ -209,9 +210,10 @@ def _write(indexes: Sequence[Git], on_disk: list[_Change], staged: list[list[_Ch
     """The working copies come first, so that after a kill the next run finds and stages them."""
     git, written = indexes[0], []
     try:
-        for change in on_disk:
-            written.append(change)
-            _put(f"{git.top}/{change.name}", change.after)
+        with _packing_new_files(git, staged[0]):
+            for change in on_disk:
+                written.append(change)
+                _put(f"{git.top}/{change.name}", change.after)
         to_tracked_files = [change for change in staged[0] if change.entry]
         if to_tracked_files:
             _require_hidden_edits_fit(git, to_tracked_files)
@@ -224,6 +226,26 @@ def _write(indexes: Sequence[Git], on_disk: list[_Change], staged: list[list[_Ch
             with suppress(OSError):
                 _put(f"{git.top}/{change.name}", change.before)
         raise
+
+
+@contextmanager
+def _packing_new_files(git: Git, changes: Sequence[_Change]) -> Iterator[None]:
+    """Have git store many new files in one pack meanwhile, so that staging need not store each."""
+    new = {change.name: change.after for change in changes if change.after and not change.before}
+    if len(new) < _FILES_WORTH_A_PACK:
+        yield
+        return
+
+    from concurrent.futures import ThreadPoolExecutor
+
+    for name in git.filtered(list(new)):  # Git must not hold these in the clear.
+        del new[name]
+    blobs = b"".join(b"blob\ndata %d\n%b\n" % (len(content), content) for content in new.values())
+    fast_import = ("-c", "pack.compression=1", "fast-import", "--quiet", "--depth=0")
+    with ThreadPoolExecutor() as background:
+        packed = background.submit(git.run, *fast_import, stdin=blobs)
+        yield
+    packed.result()
 
 
 def _put(path: str, content: bytes | None) -> None:

@@ -33,6 +33,24 @@ def test_close_stages_the_row_the_scouts_and_the_bullets(repo):
     assert repo.read(ARCHIVED) == repo.read(f"{RUNTIME}/{ID}.json") == CLEAN.decode()
 
 
+@pytest.mark.parametrize("is_encrypted", [False, True])
+def test_a_large_close_stores_each_file_as_git_would(repo, is_encrypted):
+    if is_encrypted:
+        repo.git("config", "filter.crypt.clean", "base64")
+        repo.write(".gitattributes", f"{ID}.json filter=crypt\n")
+        repo.commit_all()
+    repo.add_scout()
+    for number in range(160):
+        repo.add_scout(id=f"more-{number}")
+    repo.scout("close", "checkout")
+    repo.git("commit", "-m", "Close")
+    assert (len(repo.archived()), repo.status()) == (161, [])
+    every_object = repo.git("cat-file", "--batch-all-objects", "--batch-check=%(objectname)")
+    in_the_clear = repo.git("hash-object", "--no-filters", ARCHIVED)
+    assert (in_the_clear in every_object) != is_encrypted
+    repo.git("fsck", "--strict")
+
+
 def test_aiosons_spelling_works_from_anywhere(repo):
     repo.add_scout()
     repo.scout("feature:close", repo.path, "--feature=checkout", "--verdict=PASS", cwd="..")
