@@ -6,6 +6,7 @@ import importlib
 import marshal
 import os
 import runpy
+import select
 import signal
 import socket
 import sys
@@ -31,32 +32,42 @@ def serve():
     preload()
     patterns = Patterns()
     listener = socket.create_server(os.environ[ADDRESS], family=socket.AF_UNIX)
-    signal.signal(signal.SIGCHLD, report_ended_forks)
+    # A signal only wakes the loop, since a handler's own work could be put off for ever.
+    signals, wakeup = socket.socketpair()
+    wakeup.setblocking(False)
+    signal.set_wakeup_fd(wakeup.fileno())
+    signal.signal(signal.SIGCHLD, lambda *_: None)
     print("ready", flush=True)
     while True:
-        patterns.learn()
-        client, _ = listener.accept()
-        # A fork must be in `waiting` before we hear of its end.
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
-        streams = socket.recv_fds(client, 1, 3)[1]
-        with client.makefile("rb") as request:
-            asker, arguments, folder, environment = marshal.loads(request.read())
-        if not is_same_in_a_fork(arguments, environment):
-            client.close()
-        elif fork := os.fork():
-            waiting[fork] = client
-        else:
-            for connection in (listener, client, *waiting.values()):
-                connection.close()
-            patterns.use_in_this_fork()
-            take_ancestors_of(asker)
-            become(arguments, folder, environment, streams)
-        for stream in streams:
-            os.close(stream)
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
+        ready, _, _ = select.select([listener, signals], [], [])
+        if signals in ready:
+            signals.recv(1000)
+            report_ended_forks()
+            patterns.learn()
+        if listener in ready:
+            take_request(listener, patterns)
 
 
-def report_ended_forks(*_):
+def take_request(listener, patterns):
+    client, _ = listener.accept()
+    streams = socket.recv_fds(client, 1, 3)[1]
+    with client.makefile("rb") as request:
+        asker, arguments, folder, environment = marshal.loads(request.read())
+    if not is_same_in_a_fork(arguments, environment):
+        client.close()
+    elif fork := os.fork():
+        waiting[fork] = client
+    else:
+        for connection in (listener, client, *waiting.values()):
+            connection.close()
+        patterns.use_in_this_fork()
+        take_ancestors_of(asker)
+        become(arguments, folder, environment, streams)
+    for stream in streams:
+        os.close(stream)
+
+
+def report_ended_forks():
     while waiting:
         fork, status = os.waitpid(-1, os.WNOHANG)
         if not fork:
@@ -98,7 +109,7 @@ def take_ancestors_of(asker):
 
 def become(arguments, folder, environment, streams):
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
+    signal.set_wakeup_fd(-1)
     signal.alarm(TIMEOUT_SECONDS)
     for number, stream in enumerate(streams):
         os.dup2(stream, number)
