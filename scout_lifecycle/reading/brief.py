@@ -4,7 +4,7 @@ An agent reads everything again unless it is told exactly what is unchanged, and
 whatever it is told. So a brief is always worked out afresh, and says where it cannot tell.
 """
 
-import sqlite3
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -15,16 +15,16 @@ from scout_lifecycle.anchors.verdicts import Verdict
 from scout_lifecycle.evidence.check import CodeLine, excerpts
 from scout_lifecycle.evidence.findings import Judgement
 from scout_lifecycle.evidence.standing import standings
+from scout_lifecycle.helpers import files
 from scout_lifecycle.helpers.wording import count, display_path
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project, retirement, retraction
 from scout_lifecycle.reading import brief_answer, brief_changes, brief_news, verdicts
 from scout_lifecycle.reading.hook_log import note_opened
-from scout_lifecycle.reading.index import Index, storable
-from scout_lifecycle.reading.search import ask_index
 from scout_lifecycle.store.lookup import find_scout
 from scout_lifecycle.store.model import Scout
-from scout_lifecycle.store.scouts import open_stores
+from scout_lifecycle.store.scouts import Store, open_stores
+from scout_lifecycle.store.set_aside import own_reason, withdrawn_by_default_branch
 from scout_lifecycle.store.surveys import StoredSurvey
 
 MAX_CHARACTERS = 28_000
@@ -122,39 +122,38 @@ class Brief:
 
 def show_scout(project: Project, part_of_id: str) -> Brief:
     """The brief of the scout with this id, or with the one id that starts or ends so."""
-    scout = find_scout(open_stores(project.root), part_of_id)
+    started = time.time_ns()
+    stores = open_stores(project.root)
+    scout = find_scout(stores, part_of_id)
     note_opened(str(scout.project.root), scout.id)
-    folder = "".join(f"{part}/" for part in scout.project.root.relative_to(project.root).parts)
-    name = storable(folder + scout.id)
-
-    def briefed(index: Index) -> Brief:
-        brief = Brief(scout, _why_set_aside(index, name))
-        # The offer should agree with the brief. An agent's sandbox may forbid that.
-        numbers = index.column("SELECT scout FROM stored WHERE name = ?", name)
-        for number in verdicts.outdated(index, numbers):
-            with suppress(sqlite3.OperationalError):
-                verdicts.save(index, [verdicts.Judged(number, folder, scout, brief.standing)])
-        return brief
-
-    try:
-        return ask_index(project, briefed)
-    except Refusal as refusal:
-        if refusal.code != "search_unavailable":
-            raise
-    return Brief(scout, "We cannot tell whether it is replaced or withdrawn.")
+    store = next(store for store in stores if store.project is scout.project)
+    brief = Brief(scout, _why_set_aside(store, scout))
+    verdicts.note_verdict(scout, brief.standing, started)  # The offer should agree with the brief.
+    return brief
 
 
-def _why_set_aside(index: Index, name: str) -> str:
+def _why_set_aside(store: Store, scout: Scout) -> str:
     """A sentence on what other scouts and branches say of this one, if anything."""
-    scouts = "stored JOIN states USING (scout) JOIN entries USING (scout)"
-    reason = index.column(f"SELECT set_aside FROM {scouts} WHERE name = ?", name)
-    if reason == ["withdrawn"]:
+    if scout.retracted or own_reason(scout):
+        return ""
+    withdrawn = withdrawn_by_default_branch(store)
+    if scout.id in withdrawn:
         return "The default branch has withdrawn it, so it may be wrong."
-    if reason == ["replaced"]:
-        query = f"""SELECT id FROM {scouts}
-            WHERE replaces = ? AND own_reason IS NULL AND name NOT IN withdrawn"""
-        return f"It is replaced by {', '.join(index.column(query, name))}."
-    return ""
+    successors = []
+    for other in map(store.get, sorted(_may_replace(store, scout.id) - withdrawn)):
+        if not other.problems and other.replaces == scout.id and not own_reason(other):
+            successors.append(other.id)
+    return f"It is replaced by {', '.join(successors)}." if successors else ""
+
+
+def _may_replace(store: Store, scout_id: str) -> set[str]:
+    """The ids of the scouts that mention this one. No scout is parsed for this."""
+    ids = {copy.id for copy in store.runtime if copy.replaces == scout_id}
+    for copy in (*store.surveys.shared, *store.surveys.local.values()):
+        with suppress(OSError):  # It is invalid, and so replaces nothing.
+            if scout_id.encode() in files.read(copy.path):
+                ids.add(copy.id)
+    return ids - store.retracted
 
 
 def _where(verdict: Verdict) -> Located:

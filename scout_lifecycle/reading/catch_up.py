@@ -69,7 +69,7 @@ def _index_everything(index: Index) -> None:
 
     indexing.update(index)
     in_use = f"SELECT scout FROM states WHERE {IS_IN_USE}"
-    verdicts.refresh(index, index.column(in_use), look_for_lost=False)
+    verdicts.refresh(index, index.column(in_use), in_background=True)
     with index.writing():
         # A scout that the hook has added meanwhile is left for the next run.
         if not index.rows(f"{in_use} AND findings_holding IS NULL"):

@@ -81,7 +81,7 @@ class Index:
     def __init__(self, root: str, database: sqlite3.Connection) -> None:
         self.root = root
         self.database = database
-        self._opened_at = time.time_ns()
+        self.reading_since = time.time_ns()
         self.stamp = cache(self._stamp)
         database.executescript("PRAGMA synchronous = OFF; PRAGMA secure_delete = ON")
         if self._is_empty():
@@ -142,7 +142,7 @@ class Index:
         return hash(tuple(stamps)) == int(stamp)
 
     def _stamp(self, path: str) -> int:
-        """A stamp to save with what has been read from a file since the index was opened.
+        """A stamp to save with what has been read from a file after `reading_since`.
 
         If the file has changed since then, or so shortly before that a second change could get the
         same file time, the stamp is one that will never match.
@@ -158,7 +158,7 @@ class Index:
     def _is_recent(self, file_time: int) -> bool:
         # Some file systems keep only whole seconds, or every second one.
         tick = _SECOND // 60 if file_time % _SECOND else 2 * _SECOND
-        return self._opened_at - tick < file_time < time.time_ns() + tick
+        return self.reading_since - tick < file_time < time.time_ns() + tick
 
     def _is_empty(self) -> bool:
         return not self.rows("SELECT 1 FROM sqlite_master LIMIT 1")
@@ -174,6 +174,14 @@ def index_path(root: str) -> str:
         raise IndexUnavailableError(f"{root} is not in a git repository")
     name = f"{crc32(os.fsencode(root)):08x}-{_VERSION}.sqlite"
     return os.path.join(roots.git_dirs(top)[0], INDEXES, name)
+
+
+def indexed_roots(root: str) -> list[str]:
+    """Those of a project and the folders above it that have an index, which may cover it."""
+    folders = roots.folders_up_to_top(root)
+    if not roots.is_work_tree_top(folders[-1]):
+        return []
+    return [folder for folder in folders if os.path.exists(index_path(folder))]
 
 
 def use_file(root: str, work: Callable[[Index], T], wait_seconds: float) -> T:

@@ -8,7 +8,16 @@ from zlib import crc32
 
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import RUNTIME, SETTINGS_SCHEMAS, Project
-from scout_lifecycle.reading.index import INDEXES, Index, sql_list, storable
+from scout_lifecycle.reading.index import (
+    INDEXES,
+    Index,
+    IndexUnavailableError,
+    index_path,
+    indexed_roots,
+    sql_list,
+    storable,
+    use_file,
+)
 from scout_lifecycle.store.reports import record_name
 from scout_lifecycle.store.scouts import Store, archive_folders
 from scout_lifecycle.store.set_aside import superseded, withdrawn_by_default_branch
@@ -18,6 +27,7 @@ from scout_lifecycle.vcs.git import Git
 # Of the scouts and the archive's folders, the hook looks only at those changed most recently. It
 # learns of other changes from git's index, which each pull, checkout and `git add` rewrites.
 _MOST_RECENT_PATHS = 100
+_WAIT_SECONDS = 2
 _OLD_INDEXES = ("scout-search-1.sqlite", "scout-index-1.sqlite")  # of versions 0.1.0 and 0.2.0
 
 
@@ -44,16 +54,31 @@ def git_paths(index: Index) -> list[str]:
 
 
 def erase_deleted_scouts(project: Project) -> None:
-    """Delete every index that may have the words of a scout that is gone. They are made again."""
+    """Take the words of scouts that are gone out of every index.
+
+    Those of this work tree are cleaned, so that its next offer is whole. The rest are made again.
+    """
+
+    def clean(index: Index) -> None:
+        update(index)
+        _erase_removed_words(index)
+
     store = Store(project)
     _delete_old_indexes(project)
     if not store.has_git:
         return
     for other, _ in store.folders.other_projects:
         _delete_old_indexes(other)
+    projects = checkouts.nested_roots(store.git, store.git.top)
+    cleaned = set()
+    for root in {*indexed_roots(str(project.root)), *map(str, projects)}:
+        if os.path.exists(index_path(root)):
+            with suppress(IndexUnavailableError, Refusal):
+                use_file(root, clean, _WAIT_SECONDS)
+                cleaned.add(Path(index_path(root)))
     for git_folder in ("", "worktrees/*/"):
         # A killed writer leaves a journal too.
-        for path in store.git.common_dir.glob(f"{git_folder}{INDEXES}/*.sqlite*"):
+        for path in set(store.git.common_dir.glob(f"{git_folder}{INDEXES}/*.sqlite*")) - cleaned:
             # Windows deletes no file that is in use. That index erases them at its next update.
             with suppress(FileNotFoundError, PermissionError):
                 path.unlink()
@@ -122,9 +147,15 @@ def _remove(index: Index, numbers: list[int], ids_left: set[str]) -> None:
         index.rows(f"DELETE FROM {table} WHERE scout IN {listed}")
     for table in ("subjects", "texts"):
         index.rows(f"DELETE FROM {table} WHERE rowid IN {listed}")
-        # A scout that git never had may have been deleted for a secret. Only this erases its words.
-        if not ids_left.issuperset(unshared):
-            index.rows(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
+    # A scout that git never had may have been deleted for a secret.
+    if not ids_left.issuperset(unshared):
+        _erase_removed_words(index)
+
+
+def _erase_removed_words(index: Index) -> None:
+    """Deleting a row leaves its words in a full-text index until this is done."""
+    for table in ("subjects", "texts"):
+        index.rows(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
 
 
 def _set_aside(index: Index) -> None:

@@ -9,12 +9,14 @@ from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from scout_lifecycle.helpers.roots import relative_name
+from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.reading.index import (
     IS_IN_USE,
     Index,
     IndexUnavailableError,
-    index_path,
+    indexed_roots,
     sql_list,
     storable,
     use_file,
@@ -48,17 +50,52 @@ def refresh_verdicts(project: Project, ids: Collection[str]) -> None:
         query = f"SELECT scout, id FROM states JOIN entries USING (scout) WHERE {IS_IN_USE}"
         refresh(index, [number for number, scout_id in index.rows(query) if scout_id in ids])
 
-    with suppress(IndexUnavailableError):
-        if os.path.exists(index_path(str(project.root))):
-            use_file(str(project.root), work, _WAIT_SECONDS)
+    for root in indexed_roots(str(project.root)):
+        # A project above may have bad settings, which its own commands report.
+        with suppress(IndexUnavailableError, Refusal):
+            use_file(root, work, _WAIT_SECONDS)
 
 
-def refresh(index: Index, numbers: Iterable[int], *, look_for_lost: bool = True) -> None:
+def note_verdict(scout: "Scout", standing: "Standing", started: int) -> None:
+    """Keep a verdict in each index that has the scout. `started` is when its judging began."""
+    own_folder = os.path.join(scout.project.root, "")
+
+    def work(index: Index) -> None:
+        index.reading_since = started
+        folder = relative_name(index.root, own_folder)
+        query = "SELECT scout FROM stored WHERE name = ?"
+        numbers = index.column(query, storable(folder + scout.id))
+        due = outdated(index, numbers) if index.is_current("git") else numbers
+        for number in due:
+            save(index, [Judged(number, folder, scout, standing)])
+
+    for root in indexed_roots(str(scout.project.root)):
+        with suppress(IndexUnavailableError):  # An agent's sandbox may forbid writing.
+            use_file(root, work, _WAIT_SECONDS)
+
+
+def refresh(index: Index, numbers: Iterable[int], *, in_background: bool = False) -> None:
     """Judge again those of these scouts whose verdict no longer stands."""
-    due = outdated(index, numbers, look_for_lost=look_for_lost)
+    due = outdated(index, numbers, look_for_lost=not in_background)
     for start in range(0, len(due), _JUDGED_AT_ONCE):
         batch = due[start : start + _JUDGED_AT_ONCE]
         save(index, list(judge(index, batch)))
+    if due and not in_background:
+        _warn_other_indexes(index)
+
+
+def _warn_other_indexes(index: Index) -> None:
+    """In a monorepo, several indexes have a scout. The hook will check the others' verdicts."""
+
+    def warn(other: Index) -> None:
+        other.rows("DELETE FROM watches WHERE name = 'verdicts'")
+
+    others: set[str] = set()
+    for store in index.stores.values():
+        others.update(indexed_roots(str(store.root)))
+    for root in others - {index.root}:
+        with suppress(IndexUnavailableError):
+            use_file(root, warn, _WAIT_SECONDS)
 
 
 def outdated(index: Index, numbers: Iterable[int], *, look_for_lost: bool = True) -> list[int]:
@@ -95,7 +132,7 @@ def judge(index: Index, numbers: Iterable[int]) -> Iterator[Judged]:
 
 
 def save(index: Index, judged: Sequence[Judged]) -> None:
-    """Keep verdicts that were reached since the index was opened."""
+    """Keep verdicts that were reached after the index's `reading_since`."""
     # Findings are judged on first use, which must not be while other processes wait for the index.
     holding = {}
     for each in judged:

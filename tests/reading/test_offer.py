@@ -302,6 +302,38 @@ def test_the_top_of_a_monorepo_hears_of_the_projects_below(tmp_path, top_is_a_pr
     assert top.status() == []
 
 
+@pytest.fixture
+def web(shop):
+    """A project below the shop."""
+    shop.write(f"web/{ENGINE}", {})
+    shop.write("web/shop/cart.py", CART)
+    shop.commit_all()
+    return Repo(shop.path / "web")
+
+
+@pytest.mark.parametrize("command", ["list", "show", "evidence"])
+@pytest.mark.parametrize("folder", [".", "web"])
+def test_a_commands_verdict_reaches_every_offer_of_a_monorepo(shop, web, folder, command):
+    survey = add_survey(web, text=ON_ALL)
+    for _ in range(2):  # The index does not trust the times of files that have only just changed.
+        assert listed(shop) == listed(web) == [survey]
+    web.write("shop/cart.py", REWRITTEN_CART)
+    shop.scout(command, *[survey] * (command == "show"), cwd=folder, expect=None)
+    assert listed(shop) == listed(web) == read(web) == []
+
+
+@pytest.mark.parametrize("folder", [".", "web"])
+def test_a_discard_leaves_the_next_offer_whole(shop, web, folder, monkeypatch):
+    add_reports(shop, catch_up.MOST_ON_THE_SPOT + 1)
+    add_reports(web, catch_up.MOST_ON_THE_SPOT + 1)
+    survey = add_survey(Repo(shop.path / folder), "Of zebraquartz")
+    assert listed(shop) and listed(web)
+    shop.scout("discard", survey, cwd=folder)
+    assert files_with(shop.path, "ebraquartz") == []
+    monkeypatch.setattr(catch_up, "_run_indexer", lambda *_: False)  # It is not done in time.
+    assert listed(shop) and listed(web)
+
+
 def test_a_repository_needs_no_set_up_for_its_surveys(tmp_path):
     plain = with_cart(Repo.empty(tmp_path / "plain"))
     assert listed(plain) == read(plain) == []

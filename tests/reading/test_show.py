@@ -8,9 +8,11 @@ from scout_lifecycle.evidence.checker import Checker
 from scout_lifecycle.project import RETIRED, RETRACTED, open_project
 from scout_lifecycle.reading import index
 from scout_lifecycle.reading.brief import show_scout
+from scout_lifecycle.store.runtime import Notes
+from scout_lifecycle.store.scouts import Store
 from tests.evidence.support import add_scout, at_terminal, rows
 from tests.reading.support import add_survey, change_survey, index_file, with_cart
-from tests.support import ID, PAY, RUNTIME, Repo
+from tests.support import ID, PAY, RUNTIME, Repo, report
 
 KEY = ("shop/pay.py", 42, "key = new_key(order)")
 
@@ -106,6 +108,16 @@ def test_show_names_the_survey_that_replaces_one(repo):
     change_survey(repo, second, replaces=first)
     assert f"It is replaced by {second}." in repo.scout("show", first).stdout.splitlines()[2]
     assert "replaced" not in repo.scout("show", second).stdout
+    assert not index_file(repo).exists()
+    change_survey(repo, second, private=[".env"])
+    assert "replaced" not in repo.scout("show", first).stdout
+
+
+def test_show_names_the_report_that_replaces_one(repo):
+    repo.add_scout()
+    store = Store(open_project(repo.path))
+    store.keep(report(id="newer"), notes=Notes(replaces=ID))
+    assert "It is replaced by newer." in repo.scout("show", ID).stdout.splitlines()[2]
 
 
 def test_show_says_that_the_default_branch_has_withdrawn_a_survey(repo):
@@ -124,7 +136,7 @@ def test_show_needs_no_full_text_search(repo, monkeypatch):
     repo.add_scout()
     monkeypatch.setattr(index, "_TABLES", ["VIRTUAL TABLE texts USING missing_module (text)"])
     brief = show_scout(open_project(repo.path), ID)
-    assert "We cannot tell whether it is replaced or withdrawn." in brief.text
+    assert brief.text.startswith("# Where can a payment be sent twice?\n")
 
 
 def test_a_brief_follows_its_scout_once_and_tells_the_index(repo, monkeypatch):
