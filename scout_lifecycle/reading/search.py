@@ -31,6 +31,8 @@ _MOST_RELATED = 3
 _MOST_TRIED = 30  # of the best matches, for whether they are related
 _SENTENCE_WORDS = 5  # From this many words on, a query is a question and not a list of conditions.
 _WAIT_SECONDS = 2
+_MOST_ASKED = 10
+_LAST_NUMBER = "SELECT max(scout) FROM stored"
 
 
 class ListedScout(TypedDict):
@@ -194,7 +196,13 @@ def ask_index(project: Project, ask: Callable[[Index], T]) -> T:
             from scout_lifecycle.reading.indexing import update
 
             update(index)
-        return ask(index)
+        # Another process may index a changed scout anew meanwhile, under another number.
+        for _ in range(_MOST_ASKED):
+            last_number = index.rows(_LAST_NUMBER)
+            answer = ask(index)
+            if index.rows(_LAST_NUMBER) == last_number:
+                break
+        return answer
 
     with suppress(IndexUnavailableError):
         return use_file(str(project.root), work, _WAIT_SECONDS)

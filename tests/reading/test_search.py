@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from scout_lifecycle.project import RETIRED, RETRACTED, open_project
+from scout_lifecycle.reading import verdicts
 from scout_lifecycle.reading.search import related, search_scouts
 from scout_lifecycle.store.scouts import Store
 from tests.evidence.support import add_scout
@@ -117,6 +118,21 @@ def test_many_first_searches_at_once_agree(stocked):
     with ThreadPoolExecutor(8) as pool:
         answers = list(pool.map(lambda _: ids(stocked, "search", "refund"), range(8)))
     assert answers == [["asks", "mentions"]] * 8
+
+
+def test_a_scout_that_another_process_indexes_anew_is_still_found(repo, monkeypatch):
+    survey = add_survey(with_cart(repo))
+    refresh = verdicts.refresh
+
+    def overtaken(index, numbers):
+        monkeypatch.setattr(verdicts, "refresh", refresh)
+        change_survey(repo, survey, title="How the cart fills")
+        repo.scout("list")
+        refresh(index, numbers)
+
+    monkeypatch.setattr(verdicts, "refresh", overtaken)
+    (found,) = search_scouts(open_project(repo.path), "cart").scouts
+    assert found["title"] == "How the cart fills"
 
 
 def test_with_no_scouts_nothing_is_written(repo):
