@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from scout_lifecycle.anchors.code import Code
-from scout_lifecycle.anchors.follow import Verdict
 from scout_lifecycle.anchors.model import Anchor, Anchors
+from scout_lifecycle.anchors.verdicts import Verdict
 from scout_lifecycle.evidence.standing import standings
 from scout_lifecycle.store.scouts import Store
 from scout_lifecycle.store.surveys import Record
