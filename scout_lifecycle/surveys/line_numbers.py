@@ -43,7 +43,8 @@ _LINE_HEADER = rf"(?i)(?:.*\s)?{_LINE_WORD}(?: (?:no\.?|numbers?|range|#|in .*))
 _PLACE_HEADER = rf"{_LINE_HEADER}|where|location|place|(?:\w+ )?at"
 _PLACE_LEAD = r"(?i:\b(?:at|via|see|near|around|again)\s|[@→(\[])[ ~`*]*"
 _WEAK_LEAD = r"(?i:\b(?:in|on|from|and|or|then|also|vs\.?)\s)[`*]*"
-_NAME_LEAD = r"(?:`|\(\)|\.\w+)\**(?: \w+)?(?:\s\(|,\s|:\s)[~*`]*|(?:[a-z][A-Z_#]\w*|\(\)):"
+_NAME_LEAD = r"(?:`|\(\)|\.\w+)\**(?: \w+)?(?:\s\(|,\s|:\s)[~*`]*"
+_JOINED_NAME_LEAD = r"(?:[a-z][A-Z_#]\w*|\(\)):"
 _ITEM_LEAD = r"(?:^|\n)[ \t]*(?:[-+*] +)?[`*]*"
 _ITEM_TAIL = r"[`*]*(?::|\t|→| *[|—–] | - )"
 
@@ -147,6 +148,8 @@ class _Reader:
             return False
         if number.is_range and number.first > 100 and number.first % 50:
             return True  # Ranges of amounts are small or round.
+        if self._follows(_JOINED_NAME_LEAD, number):
+            return True  # "send():42 makes the key"
         if self._precedes(_NOUN, number):
             return False
         return self._follows(_leads_for(number.first), number)

@@ -115,6 +115,7 @@ BESIDE_A_NAME = [
     ),
     ("See queue.py. `Queue.drain` (**44-244**) empties it.", "queue.py:44-244"),
     ("See queue.py and `drain():44`.", "queue.py:44"),
+    ("In queue.py, drain():44 empties it.", "??:44"),
     ("In `orders.go`:\n- `CreateOrder` (3-9) handles it", "orders.go:3-9"),
     # The other file has `drain` on line 62 by chance.
     ("jobs/worker.py\n## A\n`drain` (queue.py:44) or `run` (`:62`)", "queue.py:44 queue.py:62"),
