@@ -85,9 +85,11 @@ def offer_for_files(folder: str, listener: str, paths: Iterable[str]) -> str | N
     most = len(known) + _MOST_IN_A_HINT
     deadline = time.monotonic() + _CATCH_UP_SECONDS
     titles: Titles = {}
-    # An outer project ranks the scouts of the inner ones too, once git knows of those.
-    for project in sorted(filter(_may_have_scouts, files_by_root)):
-        titles |= _ask(project, partial(_resting_on, files_by_root[project], most), deadline)
+    # An outer project ranks the scouts of the inner ones too, once git knows of those. So its
+    # titles go first, but it is asked last, since making its index may use up the time.
+    for project in sorted(filter(_may_have_scouts, files_by_root), reverse=True):
+        choose = partial(_resting_on, files_by_root[project], most)
+        titles = _ask(project, choose, deadline) | titles
     return _hint(root, listener, offer_text.ON_FILE, titles, known)
 
 

@@ -334,6 +334,18 @@ def test_a_discard_leaves_the_next_offer_whole(shop, web, folder, monkeypatch):
     assert listed(shop) and listed(web)
 
 
+def test_a_read_in_a_fresh_monorepo_does_not_wait_for_the_top(shop, web, monkeypatch):
+    def only_in_time_once(root, deadline):
+        monkeypatch.setattr(catch_up, "_run_indexer", lambda *_: False)
+        return root != str(shop.path) and run_indexer(root, deadline)
+
+    web.write("shop/pay.py", shop.read("shop/pay.py"))
+    add_reports(web, catch_up.MOST_ON_THE_SPOT + 1)
+    run_indexer = catch_up._run_indexer
+    monkeypatch.setattr(catch_up, "_run_indexer", only_in_time_once)
+    assert len(read(shop, "web/shop/pay.py")) == 3
+
+
 def test_a_repository_needs_no_set_up_for_its_surveys(tmp_path):
     plain = with_cart(Repo.empty(tmp_path / "plain"))
     assert listed(plain) == read(plain) == []
