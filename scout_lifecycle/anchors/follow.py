@@ -8,8 +8,7 @@ from scout_lifecycle.anchors.code import Code
 from scout_lifecycle.anchors.lines import Line, LineFinder
 from scout_lifecycle.anchors.model import Anchor, Anchors, Place, anchors_under
 from scout_lifecycle.anchors.traces import End, Trace, host_of
-from scout_lifecycle.anchors.verdicts import Finder, State
-from scout_lifecycle.anchors.verdicts import Verdict as Verdict
+from scout_lifecycle.anchors.verdicts import Finder, State, Verdict
 
 # A place is the "same" if its own lines stand, and "edited" if we know where they were changed.
 PlaceState = Literal["same", "edited", "lost", "unsure"]
