@@ -4,12 +4,12 @@ This runs on every file that an agent reads, where importing `typing` or `pathli
 up the time allowed. So it, and all that it imports at the top, loads only what that path needs.
 """
 
+import json
 import os
 import sys
 
 from scout_lifecycle.agent_hooks.adapters import sender_of
 from scout_lifecycle.agent_hooks.events import Json
-from scout_lifecycle.helpers import quick_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ def main() -> "NoReturn":
         content = sys.stdin.buffer.read()
         is_on = os.environ.get("SCOUT_AGENT_HOOKS") != "off"
         if is_on and (reply := answer(content)):
-            print(quick_json.dumps(reply), flush=True)
+            print(json.dumps(reply), flush=True)
     finally:
         os._exit(0)
 
@@ -31,7 +31,7 @@ def answer(content: bytes) -> Json | None:
     """The reply to the event in these bytes. A failure is saved, and hidden from the agent."""
     folder, event_name = os.curdir, "an unreadable event"
     try:
-        message = quick_json.loads(content)
+        message = json.loads(content)
         adapter = sender_of(message)
         event = adapter.translate(message)
         if event.happening is None:

@@ -9,13 +9,14 @@ It lies in the common git folder, as a sub-agent may have a work tree of its own
 
 from __future__ import annotations
 
+import json
 import os
 import time
 import zlib
 
 from scout_lifecycle.agent_hooks.adapters.base import Adapter
 from scout_lifecycle.agent_hooks.events import Event
-from scout_lifecycle.helpers import quick_json, roots
+from scout_lifecycle.helpers import roots
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -82,7 +83,7 @@ class Session:
         """Only an agent whose start we saw has a trail, so the session's own agent has none."""
         if values and os.path.exists(self._trail):
             with open(self._trail, "a", encoding="ascii") as file:
-                file.write(quick_json.dumps({step: values}) + "\n")
+                file.write(json.dumps({step: values}) + "\n")
 
     def steps(self, step: Step) -> list[Any]:
         """The distinct values of one kind of step, the earliest first."""

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, TextIO
 
-from scout_lifecycle.helpers import quick_json
 from scout_lifecycle.helpers.escape import printable
 from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Problem, Refusal, has_errors
@@ -122,8 +121,10 @@ def say(line: str) -> None:
 
 
 def print_document(value: Any) -> None:
+    import json  # An ordinary commit and a search print none.
+
     # ASCII survives any pipe. A CI runner would act on "##[" even inside a string.
-    sys.stdout.write(quick_json.dumps(value).replace("##[", "#\\u0023[") + "\n")
+    sys.stdout.write(json.dumps(value).replace("##[", "#\\u0023[") + "\n")
 
 
 def problem_line(problem: Problem) -> str:

@@ -8,8 +8,6 @@ import sys
 import time
 from contextlib import suppress
 
-from scout_lifecycle.helpers import quick_json
-
 TYPE_CHECKING = False  # The agent hook reads files too, and must not wait for these imports.
 if TYPE_CHECKING:
     from pathlib import Path
@@ -116,8 +114,10 @@ def read_record(path: str | Path, shape: Any) -> Any:
 
 def parse_record(content: bytes | str, shape: Any) -> Any:
     """The value of this JSON text, or None if it is damaged or of another shape."""
+    import json
+
     try:
-        value = quick_json.loads(content)
+        value = json.loads(content)
     except (ValueError, RecursionError):
         return None
     return value if has_shape(value, shape) else None

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from scout_lifecycle.helpers import quick_json
+import jiter
 
 Schema = dict[str, Any]
 Pointer = tuple[str | int, ...]  # the keys and positions that lead to a value
@@ -18,7 +18,7 @@ SURVEY = "survey"
 @cache
 def load(name: str) -> Schema:
     with open(os.path.join(os.path.dirname(__file__), f"{name}.schema.json"), "rb") as file:
-        schema: Schema = quick_json.loads(file.read())
+        schema: Schema = jiter.from_json(file.read())
     return schema
 
 
@@ -62,9 +62,11 @@ def field_in_words(field: str) -> str:
 
 def in_words(node: Schema) -> str:
     """What a node of a schema allows, in words. Messages, prompts and docs all use these."""
+    import json  # An ordinary commit and a search do without it.
+
     node = resolve(node)
     if "const" in node or "enum" in node:
-        *others, last = map(quick_json.dumps, node.get("enum") or [node["const"]])
+        *others, last = map(json.dumps, node.get("enum") or [node["const"]])
         return f"{', '.join(others)} or {last}" if others else last
     if "pattern" in node:
         return f"{node['description']} ({node['minLength']} to {node['maxLength']} characters)"

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+import jiter
+
 from scout_lifecycle import schemas
 from scout_lifecycle.helpers import files
 from scout_lifecycle.problems import Problem
@@ -29,8 +31,6 @@ def parse_json(content: bytes, path: str) -> tuple[Any, list[Problem]]:
 
 
 def _parse_strictly(content: bytes) -> Any:
-    import jiter  # A search, and a commit with no local report, parse none.
-
     # Keys repeat from report to report and values do not, so caching only the keys is the fastest.
     return jiter.from_json(
         content, allow_inf_nan=False, catch_duplicate_keys=True, cache_mode="keys"

@@ -6,6 +6,7 @@ This runs after every command of an agent, so it imports next to nothing.
 from __future__ import annotations
 
 import os
+import re
 
 _PRINTERS = {"cat", "nl", "sed", "awk", "head", "tail", "less", "more", "bat", "Get-Content"}
 _SEPARATORS = {";", "|", "&", "(", ")", "\n"}
@@ -88,7 +89,5 @@ def _starts_a_script(words: list[str]) -> bool:
 
 def _words(command: str) -> list[str]:
     """Split a command much as a shell does."""
-    import re  # Most commands print no file, and are never split.
-
     words = re.findall(_WORD, command.replace("\\\n", " "))
     return [re.sub(_QUOTED, r"\2", word).replace("\\ ", " ") for word in words]

@@ -363,5 +363,5 @@ def test_a_file_read_loads_next_to_nothing(repo, earlier):
     ran = repo.run("scout", "hook", "agent", stdin=stdin, env=env, fresh=True)
     loaded = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
     assert earlier in ran.stdout
-    assert "sqlite3" in loaded
+    assert "_sqlite3" in loaded
     assert loaded.isdisjoint({"typing", "pathlib", "subprocess", "hashlib", "shutil"})
