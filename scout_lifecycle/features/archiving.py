@@ -69,6 +69,7 @@ class Plan:
         self._copies: dict[str | None, list[Report]] = defaultdict(list)  # by feature
         self._bullets_for: list[str] = []
         self._by_setting = False
+        self._given_ids: set[str] = set()
 
     @cached_property
     def closed(self) -> set[str]:
@@ -78,6 +79,7 @@ class Plan:
     def add(self, scouts: Sequence[Scout], *, by_setting: bool = False) -> None:
         """Add valid local scouts, this work tree's first. A report must have a feature."""
         self._by_setting = by_setting
+        self._given_ids.update(scout.id for scout in scouts)
         self._add_reports([scout for scout in scouts if isinstance(scout, StoredReport)])
         self._add_surveys([scout for scout in scouts if isinstance(scout, StoredSurvey)])
 
@@ -102,12 +104,15 @@ class Plan:
         for slug, name in names.items():
             self._add_to_dossier(slug, name, contents.get(name), shared[slug])
 
-    def stage(self, *, dry_run: bool = False) -> None:
-        if not dry_run:
+    def stage(self, *, dry_run: bool = False, by_name: bool = False) -> None:
+        """What a person asked for by name is no part of a close, so no commit takes it back."""
+        if not dry_run and not by_name:
             self._add_to_journal()
         self.result.staged += stage(self.index, self.edits, dry_run=dry_run)
         if dry_run:
             return
+        if by_name:
+            self._drop_from_journal()
         for scout, name in self._added:
             self._note_staged(scout, name)
         for slug in self._bullets_for:
@@ -213,6 +218,11 @@ class Plan:
                 slug_of[self.index.prefix + name] = slug
         with staging_lock(self.store.git):
             self.store.journal.add(slug_of)
+
+    def _drop_from_journal(self) -> None:
+        with staging_lock(self.store.git):
+            id_at = self.store.journaled_ids()
+            self.store.journal.forget(name for name in id_at if id_at[name] in self._given_ids)
 
     def _note_staged(self, scout: Scout, name: str) -> None:
         """No later commit takes the scout by itself, apart from a closed feature's report."""

@@ -115,7 +115,7 @@ def archive(
         else:
             _require_feature(store, name)
             _add_features(plan, [name])
-        plan.stage(dry_run=dry_run)
+        plan.stage(dry_run=dry_run, by_name=name is not None)
     return archived
 
 

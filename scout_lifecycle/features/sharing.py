@@ -120,7 +120,7 @@ def _stage(plan: Plan, scouts: Sequence[Scout], dry_run: bool) -> None:
                     store.set_feature(scout, slug)
             scout.checked = scout.checked._replace(value=scout.with_feature(slug))
     plan.add(scouts)
-    plan.stage(dry_run=dry_run)
+    plan.stage(dry_run=dry_run, by_name=True)
     added = {scout.id for scout in plan.result.scouts}
     surveys = [s for s in scouts if isinstance(s, StoredSurvey) and s.id in added]
     plan.result.problems += _code_not_in_git(store, surveys)

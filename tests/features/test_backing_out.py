@@ -122,3 +122,20 @@ def test_a_bullet_in_a_persons_own_words_stays(hooked):
     hooked.git("restore", "-SW", REGISTRY)
     unrelated_commit(hooked)
     assert (hooked.archived(), "We should make it" in hooked.read(DOSSIER)) == (set(), True)
+
+
+@pytest.mark.parametrize("command", [("archive", "checkout"), ("archive", ID), ("share", ID)])
+def test_what_is_named_stays_while_the_registrys_close_is_unstaged(hooked, command):
+    hooked.add_scout()
+    hooked.mark_done()
+    hooked.scout(*command)
+    hooked.git("commit", "-m", "The scouts first")
+    assert hooked.archived() == {ID}
+
+
+def test_a_scout_that_is_shared_after_its_close_was_backed_out_stays(hooked):
+    hooked.add_scout()
+    hooked.scout("close", "checkout")
+    hooked.git("restore", "-SW", REGISTRY)
+    hooked.scout("share", ID)
+    assert ARCHIVED in unrelated_commit(hooked)
