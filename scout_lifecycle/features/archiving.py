@@ -4,6 +4,7 @@ A report goes to `scouts/ID.json` in its feature's folder, beside its evidence r
 to `.aioson/surveys/`. Each goes with its secrets withheld.
 """
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property, partial
@@ -291,13 +292,24 @@ def left_to_archive(
     for report in reports:
         if report.id not in absent:
             continue
-        first = chosen.setdefault(report.id, report)
-        if not is_copy_of(first.report, report.report):
-            # The second is in another work tree, so it must not stop this one's commit.
-            what = f"has the same id as {display_path(first.path)}, and is a different report"
+        rival = chosen.get(report.id) or _untracked_rival(archive, report)
+        if rival and not is_copy_of(rival.report, report.report):
+            # This report is of another work tree, so it must not stop this one's commit.
+            what = f"has the same id as {display_path(rival.path)}, and is a different report"
             remedy = "give it a new id and file name"
             conflicts.append(Problem("id_conflict", report.path, what, remedy, "warning"))
+        else:
+            chosen.setdefault(report.id, report)
     return list(chosen.values()), conflicts
+
+
+def _untracked_rival(archive: Archive, report: StoredReport) -> StoredReport | None:
+    """The file that lies where another work tree's report would go."""
+    if report.ran_here:
+        return None
+    slug = report.report["feature_slug"]
+    path = archive.path(f"{archive.scouts_folder(slug)}/{report.id}.json")
+    return StoredReport(archive, path, slug) if os.path.isfile(path) else None
 
 
 def _ids_upstream(archive: Archive, absent: set[str]) -> set[str]:

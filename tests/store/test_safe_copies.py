@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.support import ID, OPEN_REGISTRY, REGISTRY, RUNTIME, Repo, finding, report
+from tests.support import ARCHIVED, ID, OPEN_REGISTRY, REGISTRY, RUNTIME, Repo, finding, report
 
 
 def linked(repo, name="linked"):
@@ -263,3 +263,12 @@ def test_a_hook_that_runs_while_git_takes_the_folder_erases_nothing(hooked):
     (hooked.path / RUNTIME / f"{scout_id}.json").unlink()
     hooked.commit_all()
     assert hooked.listed() == {scout_id}
+
+
+def test_another_work_trees_report_stops_no_commit_when_a_file_is_in_its_way(hooked):
+    linked(hooked).add_scout()
+    in_the_way = hooked.write(ARCHIVED, report(confidence="low"))
+    before = in_the_way.read_bytes()
+    hooked.mark_done()
+    assert "id_conflict" in hooked.run("git", "commit", "-am", "Close").output
+    assert (hooked.archived(), in_the_way.read_bytes()) == (set(), before)
