@@ -35,8 +35,11 @@ def _in_history(store: Store) -> dict[str, StoredReport]:
     if len(archived) <= _FEW:
         return {}
     # Until a commit has them, they may be taken back, which compares them with the local copy.
-    committed = store.index.at("HEAD").entries(archived)
-    reports = {archived[name].id: archived[name] for name in committed}
+    reports = {}
+    for name, content in store.index.at("HEAD").read(archived).items():
+        # The work tree may have a whole copy where the commit has text withheld.
+        if parse_json(content, name)[0] == archived[name].report:
+            reports[archived[name].id] = archived[name]
     for copy in store.runtime:
         if copy.id in reports and copy.report != reports[copy.id].report:
             del reports[copy.id]  # A different report has this id, and must not go with it.

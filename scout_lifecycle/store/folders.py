@@ -18,9 +18,11 @@ from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.check import report_ids
 from scout_lifecycle.store.drafts import draft_ids, prep_records_dir, remove_records
+from scout_lifecycle.store.journal import Journal
 from scout_lifecycle.store.runtime import ReportFolder, RuntimeFolder
 from scout_lifecycle.vcs import checkouts
 from scout_lifecycle.vcs.git import Git, literal
+from scout_lifecycle.vcs.snapshot import Snapshot
 
 _COPIES = "scout-copies"
 _SHELF = "shelf"
@@ -120,11 +122,12 @@ class Folders:
                     os.renames(copies, self._copies)
 
     def _ids_in_index(self) -> set[str]:
-        """The ids of the archived reports, as they are staged."""
+        """The ids of the archived reports, apart from those of a close that may be backed out."""
         assert self._git
         prefix = self._git.prefix_of(self._project.root)
         roots = [literal(prefix + before) for before, _ in self._project.archive_layouts()]
-        names = self._git.names("ls-files", "-z", "--", *roots)
+        names = set(self._git.names("ls-files", "-z", "--", *roots))
+        names.difference_update(Journal(Snapshot(self._git, self._git.top)).entries())
         return {name.rpartition("/scouts/")[2].removesuffix(".json") for name in names}
 
     def _runtime_folder(self, project: Project, git: Git | None) -> RuntimeFolder:

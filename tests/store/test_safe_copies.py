@@ -272,3 +272,21 @@ def test_another_work_trees_report_stops_no_commit_when_a_file_is_in_its_way(hoo
     hooked.mark_done()
     assert "id_conflict" in hooked.run("git", "commit", "-am", "Close").output
     assert (hooked.archived(), in_the_way.read_bytes()) == (set(), before)
+
+
+def test_a_close_of_cleared_reports_can_be_backed_out(many_closed):
+    many_closed.git("reset", "--hard", "before")
+    many_closed.scout("close", "checkout")
+    many_closed.git("restore", "-SW", REGISTRY)
+    many_closed.commit_all()
+    assert (many_closed.archived(), len(many_closed.listed())) == (set(), 103)
+
+
+def test_a_whole_copy_over_a_withheld_one_clears_nothing(hooked):
+    for number in range(101):
+        hooked.add_scout(id=f"whole-{number}")
+    whole = hooked.add_scout(findings=[finding(evidence="pin = 4711  # not in git")])
+    hooked.commit_all("feature:close checkout")
+    hooked.write(ARCHIVED, whole.read_bytes())
+    hooked.git("commit", "--allow-empty", "-m", "A later commit")
+    assert in_runtime_folder(hooked) == {ID}
