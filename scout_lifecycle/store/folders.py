@@ -115,9 +115,9 @@ class Folders:
         for scouts in list(of_all_projects.glob("**/.aioson/*/scouts")):
             copies = scouts.parent.parent
             old_root = self._git.top / copies.parent.relative_to(of_all_projects)
-            # Reports that are still there too were copied, and not moved.
-            left = report_ids(old_root / self._project.settings.scout_dir)
-            if set(self.own.ids()).intersection(report_ids(scouts)).difference(left):
+            # If the old folder is still there, someone only copied or moved a report.
+            is_gone = not (old_root / self._project.settings.scout_dir).exists()
+            if is_gone and set(self.own.ids()).intersection(report_ids(scouts)):
                 with suppress(OSError):  # A sandbox may forbid this, and the next hook catches up.
                     os.renames(copies, self._copies)
 

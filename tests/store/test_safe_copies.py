@@ -290,3 +290,20 @@ def test_a_whole_copy_over_a_withheld_one_clears_nothing(hooked):
     hooked.write(ARCHIVED, whole.read_bytes())
     hooked.git("commit", "--allow-empty", "-m", "A later commit")
     assert in_runtime_folder(hooked) == {ID}
+
+
+def test_a_report_that_is_moved_to_another_project_takes_no_other_along(hooked):
+    for project in ("api", "web"):
+        hooked.write(f"{project}/{REGISTRY}", OPEN_REGISTRY)
+        hooked.write(f"{project}/.gitignore", ".aioson/runtime/\n")
+    hooked.commit_all()
+    tree = linked(hooked)
+    moved = hooked.write(f"web/{RUNTIME}/{ID}.json", report())
+    tree.write(f"web/{RUNTIME}/other.json", report(id="other"))
+    hooked.commit_all()
+    hooked.git("worktree", "remove", tree.path)
+    hooked.write(f"api/{RUNTIME}/{ID}.json", moved.read_bytes())
+    moved.unlink()
+    hooked.commit_all()
+    assert Repo(hooked.path / "api").listed() == {ID}
+    assert Repo(hooked.path / "web").listed() == {"other"}
