@@ -52,9 +52,10 @@ class Pairing:
         return None if new is None else self._new_lines[new]
 
     def _if_surely_kept(self, old: int) -> int | None:
-        """A diff pairs a repeated line by chance, unless a neighbour stays beside it."""
+        """A diff pairs a repeated line by chance, unless three lines stay together."""
         new, text = self._kept[old], self._old[old]
-        is_in_a_run = any(self._kept.get(old + step) == new + step for step in (-1, 1))
+        staying = {step for step in (-2, -1, 1, 2) if self._kept.get(old + step) == new + step}
+        is_in_a_run = any(staying >= others for others in ({-2, -1}, {-1, 1}, {1, 2}))
         if is_in_a_run or (self._old.count(text) == 1 and self._new.count(text) == 1):
             return new
         return None

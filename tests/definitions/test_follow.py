@@ -252,6 +252,21 @@ def test_the_edited_first_line_of_a_definition_is_still_its_first(repo):
     assert whereabouts(follow([anchors], work_tree(repo))[0]) == ("edited", 1, 1)
 
 
+def test_a_removed_line_does_not_pass_for_a_new_one_like_it(repo):
+    def checks(*cases):
+        warning = (
+            "    if {}:\n        found.append(\n            Warning(\n                {!r}))\n"
+        )
+        return "def check():\n" + "".join(warning.format(case, case.upper()) for case in cases)
+
+    before = checks("is_null", "has_limit")
+    repo.write("a.py", before)
+    repo.commit_all()
+    anchors = stored(work_tree(repo), [Place("a.py", 8, 8, "")])
+    repo.write("a.py", checks("is_null", "is_symmetrical", "has_comment"))
+    assert whereabouts(follow([anchors], work_tree(repo))[0]) == ("lost", None, None)
+
+
 def test_the_old_blob_places_an_edited_block(repo):
     anchors = committed(repo, "a.yml", CONFIG, "802")
     repo.write("a.yml", "# Services\n" + CONFIG.replace("802", "803"))
