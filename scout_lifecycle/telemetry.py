@@ -11,6 +11,7 @@ from typing import Any
 from scout_lifecycle import schemas
 from scout_lifecycle.helpers import clock
 from scout_lifecycle.helpers.files import parse_record
+from scout_lifecycle.older import old_telemetry
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import RUNTIME, Project
 
@@ -33,8 +34,6 @@ _TABLES = (
         event_type TEXT NOT NULL,
         message TEXT NOT NULL DEFAULT '', payload_json TEXT, created_at TEXT NOT NULL)""",
 )
-# Our first release spelt the foreign key exactly so, which tells its table from AIOSON's.
-_KEY_WITHOUT_CASCADE = "run_key TEXT NOT NULL REFERENCES agent_runs (run_key),"
 
 
 def record(project: Project, action: str, **facts: Any) -> None:
@@ -130,7 +129,7 @@ def _insert(database: sqlite3.Connection, payload: dict[str, Any], end: str = "C
     database.execute("BEGIN IMMEDIATE")
     for table in _TABLES:
         database.execute(table)
-    _add_cascade(database)
+    old_telemetry.add_cascade(database)
     database.execute(
         """INSERT OR IGNORE INTO agent_runs (run_key, agent_name, status, started_at, updated_at)
            VALUES (?, 'sub-task-scout', 'running', ?, ?)""",
@@ -142,26 +141,3 @@ def _insert(database: sqlite3.Connection, payload: dict[str, Any], end: str = "C
         (_RUN_KEY, payload["action"], json.dumps(payload), now),
     )
     database.execute(end)
-
-
-def _add_cascade(database: sqlite3.Connection) -> None:
-    """Mend an `agent_events` table of our first release, which fails AIOSON's `runtime:prune`.
-
-    SQLite cannot alter a key, so the table is made again. It keeps its rows, its next id, and the
-    columns, indexes and triggers that AIOSON has added since.
-    """
-    query = """SELECT sql FROM sqlite_master WHERE tbl_name = 'agent_events' AND sql IS NOT NULL
-               ORDER BY type != 'table'"""
-    table, *additions = (sql for (sql,) in database.execute(query))
-    if _KEY_WITHOUT_CASCADE not in table:
-        return
-    for statement in (
-        "CREATE TEMP TABLE old_events AS SELECT * FROM agent_events",
-        "CREATE TEMP TABLE old_id AS SELECT * FROM sqlite_sequence WHERE name = 'agent_events'",
-        "DROP TABLE agent_events",
-        table.replace(_KEY_WITHOUT_CASCADE, f"{_KEY_WITHOUT_CASCADE[:-1]} ON DELETE CASCADE,"),
-        "INSERT INTO sqlite_sequence SELECT * FROM old_id",
-        "INSERT INTO agent_events SELECT * FROM old_events",
-        *additions,
-    ):
-        database.execute(statement)

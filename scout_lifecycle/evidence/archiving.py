@@ -9,9 +9,9 @@ from scout_lifecycle.evidence.cited import CitedFiles
 from scout_lifecycle.evidence.copies import other_places, with_earlier_copies
 from scout_lifecycle.evidence.findings import ABSENT, UNTRACED, Claim, claims_of
 from scout_lifecycle.evidence.layouts import all_spans, exact_spans
-from scout_lifecycle.evidence.older import best_record
 from scout_lifecycle.evidence.record_file import EvidenceRecord
 from scout_lifecycle.evidence.seen import Seen
+from scout_lifecycle.evidence.stand_ins import best_record
 from scout_lifecycle.evidence.traces import Trace
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.check import Report

@@ -7,9 +7,9 @@ from scout_lifecycle.anchors.model import Anchors
 from scout_lifecycle.evidence import record_file
 from scout_lifecycle.evidence.cited import CitedFiles
 from scout_lifecycle.evidence.findings import ABSENT, UNTRACED, Claim, claims_of
-from scout_lifecycle.evidence.older import Sighting, StandIns, best_record
 from scout_lifecycle.evidence.past import Past
 from scout_lifecycle.evidence.quotes import Match
+from scout_lifecycle.evidence.stand_ins import Sighting, StandIns, best_record
 from scout_lifecycle.evidence.traces import Trace
 from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.reports import StoredReport

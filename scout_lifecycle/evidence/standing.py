@@ -10,8 +10,8 @@ from scout_lifecycle.evidence import record_file
 from scout_lifecycle.evidence.checker import Checker
 from scout_lifecycle.evidence.cited import CitedFiles
 from scout_lifecycle.evidence.findings import Judgement, claims_of
-from scout_lifecycle.evidence.older import best_record
 from scout_lifecycle.evidence.seen import Seen
+from scout_lifecycle.evidence.stand_ins import best_record
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.fields import plain_path
 from scout_lifecycle.store.model import Scout

@@ -6,8 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from zlib import crc32
 
+from scout_lifecycle.older import old_files
 from scout_lifecycle.problems import Refusal
-from scout_lifecycle.project import RUNTIME, SETTINGS_SCHEMAS, Project
+from scout_lifecycle.project import SETTINGS_SCHEMAS, Project
 from scout_lifecycle.reading.index import (
     INDEXES,
     Index,
@@ -28,7 +29,6 @@ from scout_lifecycle.vcs.git import Git
 # learns of other changes from git's index, which each pull, checkout and `git add` rewrites.
 _MOST_RECENT_PATHS = 100
 _WAIT_SECONDS = 2
-_OLD_INDEXES = ("scout-search-1.sqlite", "scout-index-1.sqlite")  # of versions 0.1.0 and 0.2.0
 
 
 def update(index: Index, most_scouts: float = float("inf")) -> bool:
@@ -64,11 +64,11 @@ def erase_deleted_scouts(project: Project) -> None:
         _erase_removed_words(index)
 
     store = Store(project)
-    _delete_old_indexes(project)
+    old_files.delete_indexes(project)
     if not store.has_git:
         return
     for other, _ in store.folders.other_projects:
-        _delete_old_indexes(other)
+        old_files.delete_indexes(other)
     projects = checkouts.nested_roots(store.git, store.git.top)
     cleaned = set()
     for root in {*indexed_roots(str(project.root)), *map(str, projects)}:
@@ -121,7 +121,7 @@ def _update_scouts(index: Index, most_scouts: float) -> bool:
             add_scout(index, folder, index.stores[folder].get(scout_id), stamp)
         _set_aside(index)
         index.rows("DELETE FROM watches WHERE name = 'verdicts'")
-        _delete_old_indexes(index.stores[""].project)
+        old_files.delete_indexes(index.stores[""].project)
     _watch_stores(index)
     return True
 
@@ -182,11 +182,3 @@ def _watch_stores(index: Index) -> None:
     index.watch("scouts", sorted(few | many))
     newest = sorted(many, key=index.stamp)[-_MOST_RECENT_PATHS:]
     index.watch("recent", list(few - many) + newest)
-
-
-def _delete_old_indexes(project: Project) -> None:
-    """Nothing would ever erase a deleted scout from these."""
-    for name in _OLD_INDEXES:
-        for suffix in ("", "-journal"):
-            with suppress(OSError, Refusal):
-                project.path(f"{RUNTIME}/{name}{suffix}").unlink()

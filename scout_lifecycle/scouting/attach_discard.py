@@ -12,11 +12,11 @@ from scout_lifecycle.features.due import features_taken_while_open
 from scout_lifecycle.features.take_back import unstage_scouts
 from scout_lifecycle.helpers import files
 from scout_lifecycle.helpers.wording import display_path, nearest, scout_command
+from scout_lifecycle.older import old_files
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project, retraction
 from scout_lifecycle.reading.indexing import erase_deleted_scouts
 from scout_lifecycle.reports.check import check_file
-from scout_lifecycle.store import older
 from scout_lifecycle.store.caps import locked_caps, state_lock
 from scout_lifecycle.store.drafts import draft_ids
 from scout_lifecycle.store.lookup import choose_store, require_id, still_a_draft
@@ -159,7 +159,7 @@ def _erase_traces(store: Store, ids: Sequence[str]) -> list[Problem]:
             remedy = "stop any program that holds it, and delete the file with its -wal file"
             problems.append(Problem("telemetry_unavailable", path, what, remedy, "warning"))
     if store.has_git:
-        older.erase_tasks(store.git.common_dir)
+        old_files.erase_tasks(store.git.common_dir)
     return problems
 
 

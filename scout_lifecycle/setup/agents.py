@@ -5,10 +5,11 @@ from pathlib import Path
 from scout_lifecycle.agent_hooks.adapters import ADAPTERS
 from scout_lifecycle.agent_hooks.adapters.base import Adapter
 from scout_lifecycle.helpers import text
+from scout_lifecycle.older import old_setup
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import Project
 from scout_lifecycle.scouting import prep
-from scout_lifecycle.setup import earlier, hooks_file, pointer
+from scout_lifecycle.setup import hooks_file, pointer
 from scout_lifecycle.setup.plan import Plan
 from scout_lifecycle.setup.pointer import GUIDE
 
@@ -56,7 +57,7 @@ def uninstall_from_project(plan: Plan, project: Project) -> None:
     """Take our parts out for every agent. A file of ours that someone has edited stays."""
     for name, content in _guide_files(project).items():
         _uninstall_file(plan, project.root / name, content)
-    _uninstall_file(plan, project.root / earlier.CODEX_SUB_AGENT, "")
+    _uninstall_file(plan, project.root / old_setup.CODEX_SUB_AGENT, "")
     pointer.uninstall(plan, project.root)
     for adapter in ADAPTERS.values():
         uninstall(plan, project.root / adapter.project_folder, adapter)
@@ -65,15 +66,15 @@ def uninstall_from_project(plan: Plan, project: Project) -> None:
 def upgrade(plan: Plan, project: Project) -> None:
     """Replace what an earlier release wrote, wherever nobody has edited it."""
     root = project.root
-    if any(earlier.is_unedited_file(text.read(root / name)) for name in (GUIDE, CONTRACT)):
+    if any(old_setup.is_unedited_file(text.read(root / name)) for name in (GUIDE, CONTRACT)):
         _install_guide(plan, project)
-    _uninstall_file(plan, root / earlier.CODEX_SUB_AGENT, "")
+    _uninstall_file(plan, root / old_setup.CODEX_SUB_AGENT, "")
     for adapter in ADAPTERS.values():
         folder = root / adapter.project_folder
         for name, content in adapter.own_files().items():
-            if earlier.is_unedited_file(text.read(folder / name)):
+            if old_setup.is_unedited_file(text.read(folder / name)):
                 plan.write(folder / name, content)
-        if adapter.hooks_file and earlier.HOOK_SIGN in text.read(folder / adapter.hooks_file):
+        if adapter.hooks_file and old_setup.HOOK_SIGN in text.read(folder / adapter.hooks_file):
             install(plan, folder, adapter)
 
 
@@ -105,7 +106,7 @@ def _install_guide(plan: Plan, project: Project) -> None:
 
 
 def _install_file(plan: Plan, path: Path, content: str) -> None:
-    if not path.exists() or earlier.is_unedited_file(plan.read(path)):
+    if not path.exists() or old_setup.is_unedited_file(plan.read(path)):
         plan.write(path, content)
     # Under a name without "scout", such as Codex's explorer, another text is the team's own.
     elif "scout" in path.name and not _is_same(plan.read(path), content):
@@ -117,7 +118,7 @@ def _install_file(plan: Plan, path: Path, content: str) -> None:
 def _uninstall_file(plan: Plan, path: Path, content: str) -> None:
     """Remove a file that has this content, or that of an earlier release."""
     present = text.read(path)
-    if earlier.is_unedited_file(present) or (content and _is_same(present, content)):
+    if old_setup.is_unedited_file(present) or (content and _is_same(present, content)):
         plan.remove(path)
 
 

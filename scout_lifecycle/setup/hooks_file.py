@@ -4,8 +4,8 @@ from pathlib import Path
 
 from scout_lifecycle.agent_hooks.adapters.base import OUR_HOOK, Adapter
 from scout_lifecycle.helpers.wording import scout_command
+from scout_lifecycle.older import old_setup
 from scout_lifecycle.problems import Problem
-from scout_lifecycle.setup import earlier
 from scout_lifecycle.setup.config_files import ConfigFile, Keys
 from scout_lifecycle.setup.plan import Plan
 
@@ -13,7 +13,7 @@ _ALLOWED = ("permissions", "allow")
 
 
 def has_our_hooks(content: str) -> bool:
-    return OUR_HOOK in content or earlier.HOOK_SIGN in content
+    return OUR_HOOK in content or old_setup.HOOK_SIGN in content
 
 
 def install(plan: Plan, path: Path, adapter: Adapter) -> None:
@@ -30,7 +30,7 @@ def install(plan: Plan, path: Path, adapter: Adapter) -> None:
                 settings.add(("hooks", event), [entry])
         for rule in adapter.permissions:
             settings.add(_ALLOWED, [rule])
-    if earlier.HOOK_SIGN in str(settings):
+    if old_setup.HOOK_SIGN in str(settings):
         what = "keeps a hook of release 0.2, since someone has edited its command"
         remedy = f"delete that hook, then run {scout_command('init', '--agent', adapter.name)}"
         plan.problems.append(Problem("setup_outdated", str(path), what, remedy, "warning"))
@@ -51,9 +51,9 @@ def uninstall(plan: Plan, path: Path, adapter: Adapter) -> None:
 def _upgrade(settings: ConfigFile, adapter: Adapter) -> None:
     for keys in reversed(_our_hooks(settings)):
         event = keys[1]
-        if earlier.is_unedited_entry(event, settings.get(*keys[:3])):
+        if old_setup.is_unedited_entry(event, settings.get(*keys[:3])):
             settings.remove_hook(keys)
-        elif settings.get(*keys, "command") == earlier.HOOK_COMMAND:
+        elif settings.get(*keys, "command") == old_setup.HOOK_COMMAND:
             settings.replace((*keys, "command"), adapter.hook_entry(event)["hooks"][0]["command"])
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from scout_lifecycle.agent_hooks.adapters import ADAPTERS
 from scout_lifecycle.agent_hooks.adapters.base import Adapter
 from scout_lifecycle.helpers.programs import this_program
+from scout_lifecycle.older import old_setup
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import (
     ENGINE_FILE,
@@ -19,7 +20,7 @@ from scout_lifecycle.project import (
     open_project,
 )
 from scout_lifecycle.setup import agents as agent_setup
-from scout_lifecycle.setup import earlier, scripts
+from scout_lifecycle.setup import scripts
 from scout_lifecycle.setup.agent_status import taken_alias
 from scout_lifecycle.setup.plan import Plan, Step
 from scout_lifecycle.setup.runners import RUNNERS, PreCommit, detect
@@ -114,7 +115,7 @@ def uninstall_for_user(agents: Iterable[str] = (), *, dry_run: bool = False) -> 
 
 
 def _finish(plan: Plan, runner: str, project: Project, dry_run: bool) -> SetupResult:
-    for name in earlier.NOTES:
+    for name in old_setup.NOTES:
         plan.remove(plan.git.common_dir / name)
     if not dry_run:
         plan.carry_out()

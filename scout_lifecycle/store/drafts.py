@@ -18,10 +18,10 @@ from typing import Any, NamedTuple
 from scout_lifecycle import schemas
 from scout_lifecycle.helpers import clock, files
 from scout_lifecycle.helpers.wording import display_path, scout_command
+from scout_lifecycle.older import old_files
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import Project, find_root
 from scout_lifecycle.reports.check import ScoutFolder, check_file, report_ids
-from scout_lifecycle.store import older
 
 _STATES = ("open", "committed")
 _RECORD = {
@@ -61,7 +61,7 @@ def draft_ids(project: Project) -> set[str]:
         if scout_id not in with_record:
             # AIOSON notes a retry for any report that its rules reject, even one that we stored.
             is_stored = is_record_committed(project, scout_id)
-            if is_stored or older.was_captured(project, scout_id):
+            if is_stored or old_files.was_captured(project, scout_id):
                 continue
         if scout_id in started or not _looks_committed(project, scout_id):
             drafts.add(scout_id)

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scout_lifecycle.helpers import files
+from scout_lifecycle.older import old_files
 from scout_lifecycle.project import RUNTIME, Project
 from scout_lifecycle.reports.check import (
     CheckedReport,
@@ -23,7 +24,6 @@ from scout_lifecycle.reports.check import (
     report_ids,
 )
 from scout_lifecycle.schemas.check import parse_json
-from scout_lifecycle.store import older
 from scout_lifecycle.store.model import State
 
 _COPIED = ".scout-copied"
@@ -118,7 +118,7 @@ class RuntimeFolder(ReportFolder):
 
     def __init__(self, project: Project, safe_path: Path | None) -> None:
         super().__init__(project, project.runtime_dir, project.scout_dir)
-        self._older_suffix = older.safe_copy_suffix(self.scout_dir)
+        self._older_suffix = old_files.safe_copy_suffix(self.scout_dir)
         self.safe_copy = None
         if safe_path:
             self.safe_copy = ReportFolder(project, Path(f"{safe_path}{self._older_suffix}"))
@@ -195,7 +195,7 @@ def is_runtime_file(project: Project, name: str) -> bool:
     folder, _, file_name = name.rpartition("/")
     if f"/{RUNTIME}/" in f"/{name}":
         return file_name != ".gitkeep"
-    own_names = (_COPIED, older.FOLDER_ID)
+    own_names = (_COPIED, old_files.FOLDER_ID)
     is_state = file_name.startswith((".state.json", *own_names)) or name.endswith(".rejected.txt")
     if project.archive_slug(folder):
         return is_state

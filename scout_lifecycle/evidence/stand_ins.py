@@ -5,11 +5,9 @@ each file stands in for what is missing: today's if nothing has touched it since
 and otherwise that of the last commit before the scout.
 """
 
-import json
 import math
 import os
 import time
-from binascii import crc32
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -22,20 +20,17 @@ from scout_lifecycle.evidence.following import last_line_if_in_place
 from scout_lifecycle.evidence.past import Past
 from scout_lifecycle.evidence.quotes import FileText, Match
 from scout_lifecycle.evidence.traces import Trace
-from scout_lifecycle.helpers.files import parse_record
+from scout_lifecycle.older import old_records
 from scout_lifecycle.store.reports import StoredReport
 
 # What a scout saw of one finding. A match is in today's file, which spares the cost of a trace.
 Sighting = Trace | Match | str
 
-_VERSION_1 = {"version": 1, "sightings": {str: list}}
-_START_OF_VERSION_1 = b'{"version": 1,'
-
 
 def best_record(scout: StoredReport) -> bytes | None:
     """A copy's own evidence record, or the archived one where that knows more."""
     own = scout.evidence_record
-    if own and not own.startswith(_START_OF_VERSION_1):
+    if own and not old_records.is_version_1(own):
         return own
     archived = scout.archived_copy.evidence_record if scout.archived_copy else None
     return archived or own
@@ -113,27 +108,16 @@ class StandIns:
         return math.inf
 
     def _of_version_1(self) -> Iterator[tuple[Claim, Sighting]]:
-        """It says whether the quote was there, with a checksum of its line if that was unique."""
         for scout in self._scouts:
-            record = parse_record(best_record(scout) or b"", _VERSION_1)
-            if not record:
-                continue
-            for claim in claims_of(scout.report):
-                key = f"{claim.line}:{crc32(json.dumps([claim.file, claim.quote]).encode())}"
-                match record["sightings"].get(key):
-                    case [None, _, _]:
-                        yield claim, ABSENT
-                    case [_, _, [[int(checksum), 0], *_]]:
-                        yield claim, self._still_there(claim, checksum)
-                    case [_, _, _]:
-                        yield claim, self._still_there(claim, None)
+            entries = old_records.parse(best_record(scout) or b"")
+            for claim in claims_of(scout.report) if entries else ():
+                if old := old_records.sighting_in(entries, claim.file, claim.line, claim.quote):
+                    yield claim, self._still_there(claim, old) if old.was_there else ABSENT
 
-    def _still_there(self, claim: Claim, checksum: int | None) -> Sighting:
+    def _still_there(self, claim: Claim, old: old_records.OldSighting) -> Sighting:
         text = self._today.read(claim.file)
         match = text.find(claim.quote, claim.line)
-        if match and checksum in (None, crc32(text.lines[match.line - 1].strip().encode())):
-            return match
-        return UNTRACED
+        return match if match and old.fits(text.lines[match.line - 1]) else UNTRACED
 
 
 def _place_in(text: FileText, sighting: Trace | Match, *, is_todays: bool) -> Place | None:

@@ -1,12 +1,15 @@
-"""What release 0.2.0 left on a machine, and no later release writes."""
+"""The files that older releases left on a machine."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from scout_lifecycle.helpers import files
-from scout_lifecycle.project import Project
+from scout_lifecycle.problems import Refusal
+from scout_lifecycle.project import RUNTIME, Project
 
 # A runtime folder had this file, with a random word that ended the name of its safe copy.
 FOLDER_ID = ".scout-folder-id"
+_INDEXES = ("scout-search-1.sqlite", "scout-index-1.sqlite")
 
 
 def safe_copy_suffix(scout_dir: Path) -> str:
@@ -24,3 +27,11 @@ def erase_tasks(git_folder: Path) -> None:
     import shutil
 
     shutil.rmtree(git_folder / "scout-sessions", ignore_errors=True)
+
+
+def delete_indexes(project: Project) -> None:
+    """Nothing would ever erase a deleted scout from these."""
+    for name in _INDEXES:
+        for suffix in ("", "-journal"):
+            with suppress(OSError, Refusal):
+                project.path(f"{RUNTIME}/{name}{suffix}").unlink()
