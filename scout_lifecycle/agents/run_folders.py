@@ -73,7 +73,7 @@ class RunFolder:
             if refusal.code == "lock_timeout":
                 raise
             kept = self.project.rejected_text(scout_id)
-            files.write(kept, text.encode())
+            files.write(kept, text.encode(errors="backslashreplace"))
             return kept, "and this is what its agent had said", "read it, or send a new scout"
         return stored.path, "but its answer had arrived and is stored", "there is nothing to do"
 

@@ -98,6 +98,17 @@ def test_an_answer_that_is_no_report_is_kept_as_text(repo, stage):
     assert slots_in_use(repo) == 0
 
 
+def test_an_answer_with_half_a_character_is_kept_too(repo, stage):
+    event = json.dumps({"type": "result", "result": "It is in pay.py \ud83d"})
+    stage.replay("claude", "survey", then=f"print({event!r}, flush=True); time.sleep(300)")
+    process = start(repo, "run", *REQUEST)
+    await_output(repo, "ud83d")
+    process.kill()
+    process.communicate()
+    (notice,) = run(repo, stage.agent(ANSWERS)).json["problems"]
+    assert repo.read(notice["path"]) == r"It is in pay.py \ud83d"
+
+
 def test_an_answer_that_could_not_be_stored_is_stored_by_the_next_run(repo, stage):
     agent = stage.agent(f"os.rename({RUNTIME!r}, 'away'); Path({RUNTIME!r}).touch(); {ANSWERS}")
     assert run(repo, agent, expect=2).code == "io_error"
