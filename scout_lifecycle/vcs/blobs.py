@@ -57,7 +57,8 @@ class BlobsInGit:
             changes = self._history(asked)
             own |= self._blobs_by_name(asked, changes)
             for old, new in self._renames(changes):
-                renamed_to[old].add(new)
+                if old in asked:  # The same commits may have renamed other files too.
+                    renamed_to[old].add(new)
             asked = {new for old in asked for new in renamed_to[old]} - own.keys()
         return {name: _with_later_names(name, own, renamed_to) for name in names}
 

@@ -207,6 +207,18 @@ def test_an_edit_that_was_committed_with_a_rename(repo):
         assert archived(repo, "shop/pay.py", quote) == (quote, False)
 
 
+def test_a_name_that_was_given_up_beside_a_second_rename_and_is_in_use_again(repo):
+    commit(repo)
+    repo.git("mv", "shop/pay.py", "shop/charge.py")
+    repo.commit_all()
+    repo.git("mv", "shop/charge.py", "shop/bill.py")
+    repo.git("mv", "app.yml", "old.yml")
+    repo.commit_all()
+    commit(repo, text="changed")
+    findings = [finding(file="app.yml", evidence=LINE), finding(file="shop/pay.py", evidence=HELD)]
+    assert copy_of(repo, findings=findings).report["findings"] == findings
+
+
 def test_a_partial_clone_fetches_nothing(repo, tmp_path):
     commit(repo)
     commit(repo, text="changed")
