@@ -64,7 +64,7 @@ def _inputs(arguments: list[str]) -> list[str]:
     for word in arguments:
         if word in _REDIRECTIONS:
             break
-        if not word.startswith("-"):
+        if word and not word.startswith("-"):
             words.append(word)
     return words
 
