@@ -5,6 +5,7 @@ for a definition only where that is beyond doubt.
 """
 
 import re
+from collections.abc import Callable
 from functools import cache, partial
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -32,6 +33,7 @@ def named_definitions(
     """The file and the full name of each. A name that fits a cited definition means that one."""
     cited = {code.outline(place.file).around(place.first) for place in places}
     candidates_for = cache(partial(_candidates, files, code))
+    words_between = cache(lambda start, stop: words_in(layout.text[start:stop].encode()))
     meant = []
     for span in layout.inline_code:
         for name in identifiers(span[0]):
@@ -41,7 +43,7 @@ def named_definitions(
             if by_name := _by_name(name, candidates):
                 meant += by_name
             elif _is_alone_in(span[0], name):
-                meant += _by_context(candidates, span.start(), layout, files)
+                meant += _by_context(candidates, span.start(), layout, files, words_between)
     return list(dict.fromkeys((one.file, one.name) for one in meant))
 
 
@@ -60,7 +62,9 @@ def _candidates(files: NamedFiles, code: Code, word: str) -> list[_Candidate]:
 def _by_name(name: str, candidates: list[_Candidate]) -> list[_Candidate]:
     qualifier, _, word = name.rpartition(".")
     # A capital starts a class's name, while `agent.run` starts with a variable or a module.
-    if qualifier[:1].isupper() or _PLAIN_WORD.fullmatch(word) or len(candidates) > 1:
+    if qualifier[:1].isupper():
+        candidates = [one for one in candidates if f".{one.name}".endswith(f".{name}")]
+    elif _PLAIN_WORD.fullmatch(word) or len(candidates) > 1:
         candidates = [one for one in candidates if qualifier and _is_called(one, qualifier)]
     return _only(candidates)
 
@@ -71,14 +75,18 @@ def _is_alone_in(code: str, name: str) -> bool:
 
 
 def _by_context(
-    candidates: list[_Candidate], position: int, layout: Layout, files: NamedFiles
+    candidates: list[_Candidate],
+    position: int,
+    layout: Layout,
+    files: NamedFiles,
+    words_between: Callable[[int, int], set[bytes]],
 ) -> list[_Candidate]:
     """Those of a class that is named nearby, or else the one whose file stands beside it."""
-    sentence = layout.sentence(position)
-    if near := _of_classes_in(layout.text[sentence], candidates):
+    sentence, section = layout.sentence(position), layout.section(position)
+    if near := _of_classes_in(words_between(sentence.start, sentence.stop), candidates):
         return near
     # A field is more easily mistaken than a method, so its class must stand nearer.
-    farther = _only(_of_classes_in(layout.text[layout.section(position)], candidates))
+    farther = _only(_of_classes_in(words_between(section.start, section.stop), candidates))
     files_beside = files.meant_by(files.within(sentence.start, sentence.stop))
     beside = [one for one in candidates if one.file in files_beside]
     for one in farther + _only(beside):
@@ -87,8 +95,7 @@ def _by_context(
     return [one for one in _only(beside or candidates) if not one.owner]
 
 
-def _of_classes_in(text: str, candidates: list[_Candidate]) -> list[_Candidate]:
-    words = words_in(text.encode()) if candidates else set()
+def _of_classes_in(words: set[bytes], candidates: list[_Candidate]) -> list[_Candidate]:
     return [one for one in candidates if one.owner.encode() in words]
 
 

@@ -47,6 +47,10 @@ class NamedFiles:
         choices = [self.candidates(spelling.path) for spelling in paths]
         return list(dict.fromkeys(files[0] for files in choices if len(files) == 1))
 
+    def known_as(self, path: str) -> list[str]:
+        """The files that the path fits, and that are named in full or were read."""
+        return [name for name in self._fitting(path) if name in self._known]
+
     def has_one_of(self, words: Iterable[str], file: str) -> bool:
         return any(word.encode() in self._words(file) for word in words)
 
@@ -57,7 +61,7 @@ class NamedFiles:
         for folder in (*self._base_folders, ""):
             if folder + from_project in fitting:
                 return [folder + from_project]
-        if known := [name for name in fitting if name in self._known]:
+        if known := self.known_as(path):
             return known
         return fitting if len(fitting) <= _MOST_NAMESAKES else []
 

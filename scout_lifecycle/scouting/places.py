@@ -26,7 +26,7 @@ _REACH = 300  # A name stands beside a number if it is at most this many charact
 _LINES_CHECKED = 10  # A long range holds many names by chance, so only its start is checked.
 _SHORTEST_NAME = 3
 _OWN_LINES = re.compile(r"`?[:#]L?\d")
-_HEADING_OR_LIKE = re.compile(r"#+ .*|[-+ \d.]*\*\*.*\*\*|\S+")
+_HEADING_OR_LIKE = re.compile(r"#+ .*|[-+ \d.]*\*\*.*\*\*|[^\s|]+")
 _TABLE_RULES = ("|-", "| -", "|:", "| :")
 _BARE_LINES_ARE_IN = re.compile(r"(?i)\bline (?:numbers|references)\b[^.\n]{0,40}")
 
@@ -84,11 +84,16 @@ class _Binder:
         if not self._files.candidates(path) and not is_surely_file(path):
             return self._file_of_bare(mention._replace(is_doubtful=True))  # `Cart.add:12`
         files = self._long_enough([Spelling(0, 0, path)], mention)
+        # "utils.py" may be short for a file in a folder, even if the top has one of that name.
+        namesakes = [Spelling(0, 0, name) for name in (path, *self._files.known_as(path))]
+        likely = self._long_enough(namesakes, mention)
         # After a path, "53-57" and "(53)" can hardly be anything but lines.
         is_aside = self._layout.text.endswith("(", 0, mention.start)
         may_be_count = mention.is_doubtful and not mention.is_range and not is_aside
-        if may_be_count or len(files) > 1:
-            files = self._confirmed(files, mention, self._names_beside(mention))
+        if may_be_count or len(likely) > 1:
+            confirmed = self._confirmed(likely, mention, self._names_beside(mention))
+            if may_be_count or len(confirmed) == 1:
+                return _only(confirmed)
         return _only(files)
 
     def _file_of_bare(self, mention: Mention) -> str | None:
@@ -126,9 +131,13 @@ class _Binder:
         line = self._layout.line(path.start)
         if line.stop - line.start > _REACH or self._files.within(line.start, line.stop) != [path]:
             return False
+        if self._layout.is_fenced(path.start):
+            return False
         words = self._layout.text[line].strip()
+        sentence = self._layout.text[path.start : self._layout.sentence(path.start).stop]
         is_table_head = self._layout.text.startswith(_TABLE_RULES, line.stop)
-        is_lead_in = words.rstrip("*").endswith(":") and self._lacks_lines(path)
+        ends_in_colon = sentence.partition("\n")[0].rstrip("* \r").endswith(":")
+        is_lead_in = ends_in_colon and self._lacks_lines(path)
         return is_table_head or is_lead_in or bool(_HEADING_OR_LIKE.fullmatch(words))
 
     def _lacks_lines(self, path: Spelling) -> bool:

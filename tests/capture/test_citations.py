@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from scout_lifecycle.anchors.code import WorkTree
 from scout_lifecycle.problems import Refusal
+from scout_lifecycle.scouting import named_definitions
 from scout_lifecycle.scouting.places import find_places
 from scout_lifecycle.surveys.mentions import match_places, mentions, respell
 from tests.capture.support import FILES
@@ -24,6 +25,8 @@ MORE_FILES = {
     "shop/pay.py": PAY,
     "jobs/queue.py": QUEUE,
     "jobs/worker.py": "def work():\n" + "    rest()\n" * 59 + "def stop():\n    drain()\n",
+    "jobs/setup.py": "def start():\n    pass\n",
+    "setup.py": "def build():\n    pass\n",
     "jobs/old/worker.py": "rest()\n" * 9,
     "Shop Kit/Cart View.swift": "struct Cart {\n  var total: Int\n}\n",
 }
@@ -95,6 +98,11 @@ BARE = [
     ("On line 4, `pay.py` makes it. On line 8, `orders.go` pays.", "pay.py:4 orders.go:8"),
     ("See `cart.ts:1`. It is at `pay.py:2`, and again at `:5`.", "cart.ts:1 pay.py:2 pay.py:5"),
     ("## cart.ts\n\nIt calls the handler (orders.go:3) on line 7.", "orders.go:3 ?:7"),
+    # A path in code, in a cell or in an earlier sentence does not head what follows.
+    ('## pay.py\n```py\nwith open("cart.ts") as f:\n```\n\nLine 4 makes it.', "pay.py:4"),
+    ("## pay.py\n```py\n# as in cart.ts\n```\n\nLine 4 makes it.", "pay.py:4"),
+    ("## pay.py\n\n|Caller|Why|\n|-|-|\n|cart.ts|Checkout|\n\nLine 4 makes it.", "pay.py:4"),
+    ("## pay.py\n\nIt replaced cart.ts. The steps are:\n\n- Line 4 makes it.", "pay.py:4"),
     # The last file that was named is no evidence, once a new section has begun.
     ("queue.py:9, jobs/worker.py:9\n\n## Reset\n\nIt is at `:30`.", "queue.py:9 worker.py:9 ?:30"),
     (
@@ -193,6 +201,9 @@ def test_numbers_that_are_no_lines(text):
         ("See web/src/index.ts. Then index.ts:2 has it.", ["web/src/index.ts"]),
         ("See web/src/index.ts and api/index.ts. Then index.ts:2 has it.", []),
         ("worker.py:30 has it.", ["jobs/worker.py"]),
+        ("See jobs/setup.py. It has `start` (setup.py:1).", ["jobs/setup.py"]),
+        ("See jobs/setup.py. It is not run by `build` (setup.py:1).", ["setup.py"]),
+        ("See jobs/setup.py, and then setup.py:1.", ["setup.py"]),
         ("Paths are relative to `jobs/`. See old/worker.py, worker.py:2.", ["jobs/worker.py"]),
     ],
 )
@@ -224,6 +235,7 @@ def test_an_answer_with_no_numbers_has_files_and_names(code):
         ("See queue.py. Call `self.queue.drain()`.", ["Queue.drain"]),
         ("See jobs/worker.py. Then `stop` runs.", ["stop"]),
         ("See jobs/worker.py. Then `timer.stop()` runs.", []),
+        ("See jobs/worker.py. A library has `Worker.stop`.", []),
     ],
 )
 def test_a_plain_word_names_a_definition_only_beyond_doubt(code, text, wanted):
@@ -233,6 +245,14 @@ def test_a_plain_word_names_a_definition_only_beyond_doubt(code, text, wanted):
 def test_a_name_that_fits_a_cited_definition_is_anchored_by_its_place(code):
     found = find_places("`drain` (queue.py:44) is run by `stop` in jobs/worker.py.", code)
     assert found.named == [("jobs/worker.py", "stop")]
+
+
+def test_a_section_is_split_into_words_once_however_many_names_it_has(code, monkeypatch):
+    texts = []
+    monkeypatch.setattr(named_definitions, "words_in", lambda text: texts.append(text) or set())
+    answer = "See queue.py. " + "It calls `drain`. " * 100
+    find_places(answer, code)
+    assert 0 < sum(map(len, texts)) <= 2 * len(answer)
 
 
 def test_what_is_left_out_is_told(code):
