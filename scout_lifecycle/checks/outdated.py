@@ -16,6 +16,7 @@ from scout_lifecycle.features.removal import Withdrawn, stage_clearing
 from scout_lifecycle.helpers.wording import scout_command
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import Project
+from scout_lifecycle.reading.index import indexed_roots
 from scout_lifecycle.reading.search import list_scouts
 from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.scouts import Store, usable_stores
@@ -86,7 +87,13 @@ def _valid_among(store: Store, ids: Container[str | None]) -> list[Scout]:
 
 
 def _listed_as_stale(store: Store) -> set[str]:
-    """The index keeps each verdict until its code changes, so most scouts need not be read."""
+    """An index keeps each verdict until its code changes, so most scouts need not be read.
+
+    To make an index would take longer than to judge every scout.
+    """
+    root = str(store.root)
+    if root not in indexed_roots(root):
+        return set(store.ids)
     try:
         return {row["id"] for row in list_scouts(store.project).scouts if row["stale"]}
     except Refusal:  # This Python's SQLite cannot make an index.

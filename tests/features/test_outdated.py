@@ -122,3 +122,13 @@ def test_a_survey_outlives_a_successor_from_a_branch_that_was_given_up(shop):
     for scout_id in (first, second):
         make_old(shop, scout_id)
     assert (pruned(shop), shop.listed()) == ([second], {first})
+
+
+def test_the_doctor_makes_no_index_and_agrees_with_one(shop):
+    scout_id = survey(shop)
+    make_old(shop, scout_id)
+    rewrite_the_shop(shop)
+    assert (pruned(shop, "--dry-run"), list(shop.path.rglob("indexes/*"))) == ([scout_id], [])
+    assert shop.listed() == {scout_id}
+    assert list(shop.path.rglob("indexes/*"))
+    assert pruned(shop) == [scout_id]
