@@ -312,7 +312,8 @@ class Gate(Plan):
         except Refusal:
             unstage(self.store.git, [self.index.prefix + name])
             what = "is too large or is not text, so it cannot be checked and is not committed"
-            self._warn(name, what, self.archive.path(name))
+            path, remedy = self.archive.path(name), "keep it outside the folders of scouts"
+            self.result.problems.append(Problem("text_withheld", path, what, remedy, "warning"))
             return None
         if is_named_as_record:
             reason = "is not an evidence record"

@@ -173,7 +173,8 @@ def test_a_stray_file_loses_its_secrets_and_no_more(hooked, name):
 @pytest.mark.parametrize("content", [SECRET.encode("utf-16"), b"x" * 6_000_000], ids=len)
 def test_a_stray_file_that_cannot_be_read_stays_out_and_stays_whole(hooked, content):
     path = hooked.write(f"{FEATURE}/scouts/dump", content)
-    assert "cannot be checked" in hooked.commit_all().output
+    said = hooked.commit_all().output
+    assert "cannot be checked and is not committed; keep it outside" in said
     assert hooked.status() == [f"?? {FEATURE}/scouts/dump"]
     assert path.read_bytes() == content
 
