@@ -110,7 +110,10 @@ def archive(
             _add_features(plan, plan.closed | open_slugs)
         elif scout := store.local_scout(name):
             slug = _feature_to_archive_in(scout)
-            plan.add([] if keep_private and scout.private else [scout])
+            if keep_private and scout.private:
+                archived.problems.append(private_notice(scout))
+            else:
+                plan.add([scout])
             plan.add_bullets([slug])
         else:
             _require_feature(store, name)

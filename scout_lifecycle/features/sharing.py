@@ -119,6 +119,7 @@ def _stage(plan: Plan, scouts: Sequence[Scout], dry_run: bool) -> None:
                 with caps.state_lock(store.project):
                     store.set_feature(scout, slug)
             scout.checked = scout.checked._replace(value=scout.with_feature(slug))
+    plan.closed = set()  # Sharing is no part of a close, so the registry need not be readable.
     plan.add(scouts)
     plan.stage(dry_run=dry_run, by_name=True)
     added = {scout.id for scout in plan.result.scouts}

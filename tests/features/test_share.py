@@ -312,3 +312,16 @@ def test_an_untracked_stranger_under_the_surveys_name_is_refused_and_stays(shop)
     shop.write(row["path"], "My own notes.\n")
     assert shop.scout("share", scout_id, "--json", expect=2).code == "id_conflict"
     assert shop.read(row["path"]) == "My own notes.\n"
+
+
+def test_archive_says_why_it_kept_a_private_survey(shop):
+    scout_id = private_survey(shop, "--feature-slug=checkout")
+    ran = shop.scout("archive", scout_id, "--keep-private", "--json")
+    assert (ran.codes, shop.status()) == (["scout_private"], [])
+
+
+def test_sharing_needs_no_readable_registry(shop):
+    shop.add_scout()
+    shop.write(REGISTRY, shop.read(REGISTRY).encode("utf-16"))
+    shop.scout("share", ID)
+    assert f"A  {ARCHIVED}" in shop.status()
