@@ -12,7 +12,7 @@ from typing import NamedTuple
 from scout_lifecycle.features import due
 from scout_lifecycle.features.archiving import Archival, Plan
 from scout_lifecycle.features.branches import known_features
-from scout_lifecycle.features.take_back import take_back
+from scout_lifecycle.features.take_back import still_due, take_back
 from scout_lifecycle.helpers.wording import did_you_mean, display_path, nearest, scout_command
 from scout_lifecycle.problems import Problem, Refusal, as_warnings
 from scout_lifecycle.project import REGISTRY, Project
@@ -46,6 +46,9 @@ def close(
         remedy = f"to archive its scouts all the same, run {scout_command('archive', slug)}"
         raise Refusal("feature_not_found", f"{cause}; {remedy}")
     store.registry.require(slug)
+    if verdict == "PASS" and not dry_run and slug not in still_due(store):
+        # The surveys of a close that was backed out count as staged until this is done.
+        take_back(store, lambda feature: feature == slug)
     archived = _stage_close(store, store.index, slug, verdict, dry_run=dry_run)
     if verdict == "FAIL":
         archived.staged += take_back(store, lambda feature: feature == slug, dry_run=dry_run)

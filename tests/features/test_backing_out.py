@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.features.support import ANSWER, survey, with_shop
 from tests.runners import RUNNERS
 from tests.support import ARCHIVED, DOSSIER, ID, OUR_SETTINGS, REGISTRY, RUNTIME
 
@@ -139,3 +140,12 @@ def test_a_scout_that_is_shared_after_its_close_was_backed_out_stays(hooked):
     hooked.git("restore", "-SW", REGISTRY)
     hooked.scout("share", ID)
     assert ARCHIVED in unrelated_commit(hooked)
+
+
+def test_a_close_right_after_a_reset_shares_its_survey_again(hooked):
+    survey(with_shop(hooked), ANSWER, "--feature-slug=checkout")
+    hooked.scout("close", "checkout")
+    staged = hooked.status()
+    hooked.git("reset", "--hard")
+    hooked.scout("close", "checkout")
+    assert hooked.status() == staged
