@@ -160,7 +160,7 @@ class Repo:
     def run(self, *command, expect=0, cwd=".", env=None, stdin="", fresh=False):
         """Run a program. `expect` is its exit status; None takes any.
 
-        Under pytest, `scout` is a fork with its modules loaded, also where git or a shell starts
+        Under pytest, `scout` runs in a process that has it loaded, also where git or a shell starts
         it. A test of how it starts, or of its limits, asks for `fresh`.
         """
         words = [str(word) for word in command]

@@ -1,7 +1,7 @@
 """Runs `scout` in forks of one process that has already imported it.
 
-Most of a short command's time goes to starting Python and importing. A fork skips that, and is
-still a process with its own folder, environment, pipes, caches and exit status. The forks come
+Most of a short command's time goes to starting Python and importing. A fork skips that, and
+gives each command its own folder, environment, pipes, caches and exit status. The forks come
 from a server, not from pytest, so that nothing a test has patched or cached can reach them.
 """
 

@@ -1,79 +1,88 @@
-"""Imports the package once, then forks for each request."""
+"""Imports the package once, then hands each request to a fork that is idle, or to a new one."""
 
 import ast
 import gc
 import importlib
-import marshal
 import os
-import runpy
 import select
-import signal
 import socket
 import sys
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
-
-from tests.forks.patterns import Patterns
-from tests.forks.sitecustomize import ADDRESS
+from tests.forks import worker
+from tests.forks.sitecustomize import ADDRESS, send
 
 CHECKOUT = Path(__file__).parent.parent.parent
 SCOUT = str(Path(sys.executable).with_name("scout"))
 SCOUTS = (SCOUT, str(CHECKOUT / "tests/robustness/faulty_scout.py"))
 READ_AT_START = ("PYTHON", "LANG", "LC_")
-TIMEOUT_SECONDS = 600
-
-waiting = {}  # The client of each fork that is still running.
 
 
-def serve():
-    preload()
-    patterns = Patterns()
-    listener = socket.create_server(os.environ[ADDRESS], family=socket.AF_UNIX)
-    # A signal only wakes the loop, since a handler's own work could be put off for ever.
-    signals, wakeup = socket.socketpair()
-    wakeup.setblocking(False)
-    signal.set_wakeup_fd(wakeup.fileno())
-    signal.signal(signal.SIGCHLD, lambda *_: None)
-    print("ready", flush=True)
-    while True:
-        ready, _, _ = select.select([listener, signals], [], [])
-        if signals in ready:
-            signals.recv(1000)
-            report_ended_forks()
-            patterns.learn()
-        if listener in ready:
-            take_request(listener, patterns)
+class Server:
+    """It knows each fork by the socket that leads to it."""
 
+    def __init__(self):
+        self._listener = socket.create_server(os.environ[ADDRESS], family=socket.AF_UNIX)
+        self._pids = {}
+        self._idle = []
+        self._busy = {}  # For each, its client, and whether it may be used again.
 
-def take_request(listener, patterns):
-    client, _ = listener.accept()
-    streams = socket.recv_fds(client, 1, 3)[1]
-    with client.makefile("rb") as request:
-        asker, arguments, folder, environment = marshal.loads(request.read())
-    if not is_same_in_a_fork(arguments, environment):
-        client.close()
-    elif fork := os.fork():
-        waiting[fork] = client
-    else:
-        for connection in (listener, client, *waiting.values()):
+    def serve(self):
+        while True:
+            ready, _, _ = select.select([*self._busy, self._listener], [], [])
+            if ready[0] is self._listener:
+                self._take_request()
+            else:
+                self._reply(ready[0])
+
+    def _take_request(self):
+        client, _ = self._listener.accept()
+        streams, values = worker.receive(client)
+        _, arguments, _, environment = values
+        if is_same_in_a_fork(arguments, environment):
+            is_reusable = leaves_no_trace(arguments)
+            fork = self._idle.pop() if is_reusable and self._idle else self._fork(client, streams)
+            send(fork, streams, values)
+            self._busy[fork] = client, is_reusable
+        else:
+            client.close()
+        for stream in streams:
+            os.close(stream)
+
+    def _fork(self, client, streams):
+        ours, theirs = socket.socketpair()
+        if pid := os.fork():
+            theirs.close()
+            self._pids[ours] = pid
+            return ours
+        clients = [other for other, _ in self._busy.values()]
+        for connection in (self._listener, ours, client, *clients, *self._pids):
             connection.close()
-        patterns.use_in_this_fork()
-        take_ancestors_of(asker)
-        become(arguments, folder, environment, streams)
-    for stream in streams:
-        os.close(stream)
+        for stream in streams:
+            os.close(stream)
+        leave = os._exit
+        try:
+            worker.work(theirs)
+        finally:
+            leave(1)
+
+    def _reply(self, fork):
+        client, is_reusable = self._busy.pop(fork)
+        status = fork.recv(16)
+        if status and is_reusable:
+            self._idle.append(fork)
+        else:
+            fork.close()
+            _, ending = os.waitpid(self._pids.pop(fork), 0)
+            status = status or b"%d" % os.waitstatus_to_exitcode(ending)
+        with client, suppress(BrokenPipeError):
+            client.sendall(status)
 
 
-def report_ended_forks():
-    while waiting:
-        fork, status = os.waitpid(-1, os.WNOHANG)
-        if not fork:
-            return
-        with waiting.pop(fork) as client, suppress(BrokenPipeError):
-            client.sendall(b"%d" % os.waitstatus_to_exitcode(status))
+def leaves_no_trace(arguments):
+    """A fault is an audit hook for good, and agents are watched through signals and children."""
+    return arguments[0] == SCOUT and arguments[1:2] not in (["run"], ["spike"])
 
 
 def is_same_in_a_fork(arguments, environment):
@@ -101,27 +110,8 @@ def preload():
     gc.freeze()
 
 
-def take_ancestors_of(asker):
-    """A hook finds its runner and git's command line among its ancestors."""
-    parents = psutil.Process.parents
-    psutil.Process.parents = lambda _: parents(psutil.Process(asker))
-
-
-def become(arguments, folder, environment, streams):
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    signal.set_wakeup_fd(-1)
-    signal.alarm(TIMEOUT_SECONDS)
-    for number, stream in enumerate(streams):
-        os.dup2(stream, number)
-        os.close(stream)
-    os.chdir(folder)
-    os.environ.clear()
-    os.environ.update(environment)
-    tempfile.tempdir = None
-    sys.argv = arguments
-    runpy.run_path(arguments[0], run_name="__main__")
-    sys.exit()
-
-
 if __name__ == "__main__":
-    serve()
+    preload()
+    server = Server()
+    print("ready", flush=True)
+    server.serve()

@@ -16,14 +16,19 @@ def run_in_fork(arguments, folder, environment, streams):
     server = _socket.socket(_socket.AF_UNIX)
     try:
         server.connect(environment[ADDRESS])
-        numbers = b"".join(stream.to_bytes(4, sys.byteorder) for stream in streams)
-        server.sendmsg([b"\n"], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, numbers)])
-        server.sendall(marshal.dumps((os.getpid(), arguments, folder, environment)))
-        server.shutdown(_socket.SHUT_WR)
+        send(server, streams, (os.getpid(), arguments, folder, environment))
         reply = server.recv(16)
     finally:
         server.close()
     return int(reply) if reply else None
+
+
+def send(connection, streams, values):
+    content = marshal.dumps(values)
+    numbers = b"".join(stream.to_bytes(4, sys.byteorder) for stream in streams)
+    size = len(content).to_bytes(4, "big")
+    connection.sendmsg([size], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, numbers)])
+    connection.sendall(content)
 
 
 if __name__ == "sitecustomize" and ADDRESS in os.environ:
