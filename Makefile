@@ -29,7 +29,8 @@ test-lowest: $(VENV)/installed
 lint: $(VENV)/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	set -e; for platform in linux darwin win32; do $(BIN)/mypy --platform $$platform; done
+	set -e; for platform in linux darwin win32; do \
+		$(BIN)/mypy --platform $$platform --cache-dir .mypy_cache/$$platform; done
 
 demo: $(VENV)/installed
 	$(BIN)/python -m tools.demo

@@ -10,7 +10,7 @@ from typing import Any
 
 from scout_lifecycle import schemas
 from scout_lifecycle.helpers import clock
-from scout_lifecycle.helpers.files import parse_record
+from scout_lifecycle.helpers.files import parse_json_as
 from scout_lifecycle.older import old_telemetry
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import RUNTIME, Project
@@ -36,7 +36,7 @@ _TABLES = (
 )
 
 
-def record(project: Project, action: str, **facts: Any) -> None:
+def log(project: Project, action: str, **facts: Any) -> None:
     """Add one event, or drop it if the database is unusable. Facts that are None are left out."""
     payload = {"action": action, **{k: v for k, v in facts.items() if v is not None}}
     with suppress(sqlite3.Error, OSError, Refusal):
@@ -101,7 +101,7 @@ def _events(database: sqlite3.Connection) -> dict[int, dict[str, Any]]:
                WHERE event_type = 'sub_task' AND payload_json IS NOT NULL ORDER BY id"""
     readable = {}
     for row, text, created_at in database.execute(query):
-        if payload := parse_record(text, dict):
+        if payload := parse_json_as(text, dict):
             readable[row] = {**payload, "created_at": created_at}
     return readable
 

@@ -3,6 +3,7 @@
 import ast
 import re
 import sys
+from collections import Counter
 from graphlib import TopologicalSorter
 
 from tests.support import CHECKOUT, ID
@@ -56,6 +57,14 @@ def test_imports_keep_to_the_layers_of_the_architecture_page():
 def test_no_two_modules_import_each_other():
     graph = {module: names - {"scout_lifecycle"} for module, names in imports().items()}
     assert len(list(TopologicalSorter(graph).static_order())) > 10  # it raises on a cycle
+
+
+def test_no_two_public_classes_have_one_name():
+    names = Counter()
+    for path in (CHECKOUT / "scout_lifecycle").rglob("*.py"):
+        names.update(re.findall(r"(?m)^class ([A-Z]\w*)", path.read_text()))
+    assert len(names) > 100
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_only_the_command_line_and_the_agent_hook_print():

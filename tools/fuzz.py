@@ -9,7 +9,7 @@ import atheris
 with atheris.instrument_imports(include=["scout_lifecycle"]):
     import scout_lifecycle.schemas.explain  # noqa: F401  (It loads late, so it is named here.)
     from scout_lifecycle import schemas
-    from scout_lifecycle.agents.agent import Transcript
+    from scout_lifecycle.agents.agent import RunTranscript
     from scout_lifecycle.agents.clis import CLIS
     from scout_lifecycle.features import dossier
     from scout_lifecycle.features.messages import closes_in
@@ -74,7 +74,7 @@ def fuzz_answers(content):
 
 def fuzz_events(content):
     for cli in CLIS.values():
-        transcript = cli.read(content, Transcript())
+        transcript = cli.read(content, RunTranscript())
         assert isinstance(transcript.final_text, str)
         assert transcript.cost_usd is None or transcript.cost_usd >= 0
 

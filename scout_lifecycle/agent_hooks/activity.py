@@ -24,7 +24,7 @@ def last_activity(root: Path) -> dict[str, tuple[float, float | None]]:
     return found
 
 
-def record_failure(folder: str, event_name: str, error: Exception) -> None:
+def note_failure(folder: str, event_name: str, error: Exception) -> None:
     """Keep the error in the repository around the folder. Outside git nothing is written."""
     cause = error.message if isinstance(error, Refusal) else f"{type(error).__name__}: {error}"
     failure = {
@@ -40,7 +40,7 @@ def record_failure(folder: str, event_name: str, error: Exception) -> None:
 def last_failure(root: Path) -> Problem | None:
     """The hook's last failure in this repository, unless it is more than a week old."""
     path, seconds = _path(root, _FAILURE), _time_of(root, _FAILURE)
-    failure = files.read_record(path, {"event": str, "cause": str})
+    failure = files.read_json_as(path, {"event": str, "cause": str})
     if not failure or not seconds or time.time() - seconds > _REPORTED_FOR_DAYS * clock.DAY:
         return None
     when = clock.iso(seconds)

@@ -42,7 +42,7 @@ def answer(content: bytes) -> Json | None:
         text = respond(adapter, event, content)
         return adapter.reply(event, text) if text else None
     except Exception as error:  # noqa: BLE001
-        from scout_lifecycle.agent_hooks.activity import record_failure
+        from scout_lifecycle.agent_hooks.activity import note_failure
 
-        record_failure(folder, event_name, error)
+        note_failure(folder, event_name, error)
         return None

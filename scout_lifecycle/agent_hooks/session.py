@@ -65,13 +65,14 @@ class Session:
         from contextlib import suppress
         from pathlib import Path
 
+        from scout_lifecycle.older import old_files
+
         for name, seconds in _SECONDS_KEPT.items():
             with suppress(FileNotFoundError):  # Another hook is sweeping too.
                 for path in Path(self._state_folder, name).iterdir():
                     if time.time() - path.stat().st_mtime > seconds:
                         remove(path)
-        # Version 0.2.0 left tasks there.
-        remove(os.path.normpath(os.path.join(self._state_folder, "../../scout-sessions")))
+        old_files.erase_tasks(Path(self._state_folder).parent.parent)
 
     # A trail has one of the sub-agent's steps on each line. Hooks that run at once only append.
 
@@ -91,7 +92,7 @@ class Session:
 
         found = []
         for line in (files.read_if_present(self._trail) or b"").splitlines():
-            if entry := files.parse_record(line, {step: list}):
+            if entry := files.parse_json_as(line, {step: list}):
                 found += entry[step]
         return list(dict.fromkeys(found))
 

@@ -15,7 +15,7 @@ from scout_lifecycle.reading.offer import same_listener
 _WAITING = "waiting-"
 
 
-class Task:
+class SubAgentTask:
     def __init__(self, path: str, kind: str, text: str, description: str) -> None:
         self.path = path
         self.kind = kind  # A launch may leave this to its agent.
@@ -31,7 +31,7 @@ def add(session: Session, launch: Event) -> str:
     return name
 
 
-def waiting(session: Session) -> list[Task]:
+def waiting(session: Session) -> list[SubAgentTask]:
     found = []
     for entry in os.scandir(session.own_folder):
         if entry.name.startswith(_WAITING) and (task := _read(entry.path)):
@@ -39,20 +39,20 @@ def waiting(session: Session) -> list[Task]:
     return found
 
 
-def waiting_within(session: Session, prompt: str) -> Task | None:
+def waiting_within(session: Session, prompt: str) -> SubAgentTask | None:
     """The task that a sub-agent with this prompt was given. We and its agent add to a task."""
     matches = [task for task in waiting(session) if task.text in prompt]
     return max(matches, key=lambda task: len(task.text), default=None)
 
 
-def give(session: Session, task: Task) -> None:
+def give(session: Session, task: SubAgentTask) -> None:
     """Give the task, and what was offered with it, to the sub-agent that the event is about."""
     with suppress(FileNotFoundError):  # Another hook was quicker.
         os.replace(task.path, _given_path(session))
     same_listener(session.folder, os.path.basename(task.path), session.listener)
 
 
-def given(session: Session) -> Task | None:
+def given(session: Session) -> SubAgentTask | None:
     return _read(_given_path(session))
 
 
@@ -60,6 +60,6 @@ def _given_path(session: Session) -> str:
     return os.path.join(session.own_folder, f"given-{file_name(session.listener)}")
 
 
-def _read(path: str) -> Task | None:
-    fields = files.read_record(path, [str])
-    return Task(path, *fields) if fields else None
+def _read(path: str) -> SubAgentTask | None:
+    fields = files.read_json_as(path, [str])
+    return SubAgentTask(path, *fields) if fields else None

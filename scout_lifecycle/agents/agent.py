@@ -15,7 +15,7 @@ class Task(NamedTuple):
     max_cost: float | None = None  # in US dollars
 
 
-class Transcript(NamedTuple):
+class RunTranscript(NamedTuple):
     final_text: str = ""  # the latest message, so a run that is cut short keeps what it had
     tool_calls: int | None = 0
     reported_usd: float | None = None  # the sum of the prices that the agent has given so far
@@ -46,9 +46,9 @@ class Agent:
         return [], {}
 
     @classmethod
-    def read(cls, lines: bytes, so_far: Transcript) -> Transcript:
+    def read(cls, lines: bytes, so_far: RunTranscript) -> RunTranscript:
         """Add whole lines of its output to a transcript."""
-        return Transcript(so_far.final_text + lines.decode(errors="replace"), tool_calls=None)
+        return RunTranscript(so_far.final_text + lines.decode(errors="replace"), tool_calls=None)
 
     def require_budget(self, max_cost: float | None) -> None:
         if max_cost is not None and not self.budget_kept_by:

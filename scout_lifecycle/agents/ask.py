@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from scout_lifecycle.agents.agent import Agent, Task, Transcript
+from scout_lifecycle.agents.agent import Agent, RunTranscript, Task
 from scout_lifecycle.agents.deadline import Deadline
 from scout_lifecycle.agents.processes import Tail, run_process
 
@@ -21,9 +21,9 @@ _AGENT_ENV = {"SCOUT_AGENT_HOOKS": "off"}  # Our hooks would store the answer a 
 _WINDOWS_ENV = {"NoDefaultCurrentDirectoryInExePath": "1", "PYTHONIOENCODING": "utf-8"}
 
 
-class Answer(NamedTuple):
+class Reply(NamedTuple):
     status: Status
-    transcript: Transcript
+    transcript: RunTranscript
     error: str | None = None
     logged_out: bool = False
     started: bool = True
@@ -35,10 +35,10 @@ class Output:
     def __init__(
         self,
         agent: type[Agent],
-        on_progress: Callable[[Transcript], None] = lambda _: None,
+        on_progress: Callable[[RunTranscript], None] = lambda _: None,
         copy_to: Path | None = None,
     ) -> None:
-        self.transcript = Transcript()
+        self.transcript = RunTranscript()
         self.room = agent.max_output_bytes  # It is negative once the agent has printed too much.
         self._read = agent.read
         self._on_progress = on_progress
@@ -58,7 +58,7 @@ class Output:
             self.transcript = self._read(bytes(lines + line_end), self.transcript)
             self._on_progress(self.transcript)
 
-    def finish(self) -> Transcript:
+    def finish(self) -> RunTranscript:
         transcript = self._read(bytes(self._unread), self.transcript)
         return transcript._replace(final_text=transcript.final_text.strip())
 
@@ -69,10 +69,10 @@ def ask(
     deadline: Deadline,
     env: Mapping[str, str],
     *,
-    on_progress: Callable[[Transcript], None] = lambda _: None,
+    on_progress: Callable[[RunTranscript], None] = lambda _: None,
     on_start: Callable[[int], None] = lambda _: None,
     copy_to: Path | None = None,
-) -> Answer:
+) -> Reply:
     """Run the agent, and leave none of its processes. If it fails, the answer says how."""
     arguments, variables = agent.launch(task)
     env = {**env, **_AGENT_ENV, **variables}
@@ -97,12 +97,12 @@ def ask(
             )
         except OSError as error:
             reason = f"{agent.name} could not start ({error.strerror}); try running it by itself"
-            return Answer("error", output.finish(), reason, started=False)
+            return Reply("error", output.finish(), reason, started=False)
         if not status or not _died_of_a_transient_error(agent, output.finish(), errors.text):
             break
     limit = _limit_reached(agent, task, output)
     if limit and (status is None or output.room < 0):
-        return Answer("error", output.finish(), f"{agent.name} was stopped: {limit}")
+        return Reply("error", output.finish(), f"{agent.name} was stopped: {limit}")
     if status is None:
         return _stopped(agent, output.finish(), deadline)
     return _ended(agent, status, output.finish(), errors.text)
@@ -120,27 +120,27 @@ def _limit_reached(agent: Agent, task: Task, output: Output) -> str | None:
     return None
 
 
-def _died_of_a_transient_error(agent: Agent, transcript: Transcript, errors: str) -> bool:
+def _died_of_a_transient_error(agent: Agent, transcript: RunTranscript, errors: str) -> bool:
     messages = f"{transcript.failure} {errors}"
-    did_nothing = transcript._replace(failure=None) == Transcript()
+    did_nothing = transcript._replace(failure=None) == RunTranscript()
     return did_nothing and any(error in messages for error in agent.transient_errors)
 
 
-def _stopped(agent: Agent, transcript: Transcript, deadline: Deadline) -> Answer:
+def _stopped(agent: Agent, transcript: RunTranscript, deadline: Deadline) -> Reply:
     # A CLI may retry a refused API key until the deadline. That is reported as a failed login.
     if transcript.failure and re.search(_LOGGED_OUT, transcript.failure):
         return _ended(agent, None, transcript, "")
-    return Answer("timeout", transcript, f"{agent.name} was stopped: {deadline.reason}")
+    return Reply("timeout", transcript, f"{agent.name} was stopped: {deadline.reason}")
 
 
-def _ended(agent: Agent, status: int | None, transcript: Transcript, errors: str) -> Answer:
+def _ended(agent: Agent, status: int | None, transcript: RunTranscript, errors: str) -> Reply:
     if not status and not transcript.failure:
-        return Answer("finished", transcript)
+        return Reply("finished", transcript)
     message = transcript.failure or errors[-_MAX_REASON:]
     cause = " ".join(message.split())[:_MAX_REASON]
     if agent.login_command and re.search(_LOGGED_OUT, cause):
         reason = f"{agent.name} is not logged in ({cause}); run `{agent.login_command}`"
-        return Answer("error", transcript, reason, logged_out=True)
+        return Reply("error", transcript, reason, logged_out=True)
     what = "failed" if transcript.failure else f"exited with status {status}"
     because = f": {cause}" if cause else ""
-    return Answer("error", transcript, f"{agent.name} {what}{because}")
+    return Reply("error", transcript, f"{agent.name} {what}{because}")

@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import filterfalse
 from pathlib import Path
 
-from scout_lifecycle.agents.agent import Agent, Task, Transcript
+from scout_lifecycle.agents.agent import Agent, RunTranscript, Task
 from scout_lifecycle.agents.deadline import Deadline
 from scout_lifecycle.agents.processes import run_process
 from scout_lifecycle.helpers import files
@@ -30,18 +30,18 @@ class Cli(Agent):
     max_output_bytes = 20 * files.MAX_BYTES  # Events repeat the files that the agent reads.
 
     @classmethod
-    def read(cls, lines: bytes, so_far: Transcript) -> Transcript:
+    def read(cls, lines: bytes, so_far: RunTranscript) -> RunTranscript:
         for line in lines.splitlines():
             with suppress(ValueError, RecursionError):  # A line that is not JSON is skipped.
                 so_far = cls.read_event(json.loads(line.decode(errors="replace")), so_far)
         return so_far
 
     @staticmethod
-    def read_event(event: object, so_far: Transcript) -> Transcript:
+    def read_event(event: object, so_far: RunTranscript) -> RunTranscript:
         raise NotImplementedError
 
 
-class Claude(Cli):
+class ClaudeCli(Cli):
     npm_package = "@anthropic-ai/claude-code"
     login_command = "claude auth login"
     budget_kept_by = "itself"
@@ -61,7 +61,7 @@ class Claude(Cli):
         return flags, {}
 
     @staticmethod
-    def read_event(event: object, so_far: Transcript) -> Transcript:
+    def read_event(event: object, so_far: RunTranscript) -> RunTranscript:
         match event:
             case {"subtype": "api_retry", "error_status": 401}:
                 return so_far._replace(failure="the API answers 401")  # It retries for minutes.
@@ -82,7 +82,7 @@ class Claude(Cli):
         return so_far
 
 
-class Codex(Cli):
+class CodexCli(Cli):
     """It reports tokens and no price, so its cost is never known."""
 
     npm_package = "@openai/codex"
@@ -95,11 +95,11 @@ class Codex(Cli):
         return ["exec", *flags, "-"], {}
 
     @staticmethod
-    def read_event(event: object, so_far: Transcript) -> Transcript:
+    def read_event(event: object, so_far: RunTranscript) -> RunTranscript:
         match event:
             case {"type": "item.completed", "item": {"type": "agent_message", "text": text}}:
                 return _with_text(so_far, text)
-            case {"type": "item.completed", "item": {"type": kind}} if kind in Codex._TOOLS:
+            case {"type": "item.completed", "item": {"type": kind}} if kind in CodexCli._TOOLS:
                 return _with_tool_call(so_far)
             case {"type": "error" | "turn.failed", **rest}:
                 return _failed(so_far, rest.get("message"), rest.get("error"))
@@ -108,7 +108,7 @@ class Codex(Cli):
         return so_far
 
 
-class OpenCode(Cli):
+class OpenCodeCli(Cli):
     npm_package = "opencode-ai"
     login_command = "opencode auth login"
     budget_kept_by = "us"
@@ -163,7 +163,7 @@ class OpenCode(Cli):
         }
 
     @staticmethod
-    def read_event(event: object, so_far: Transcript) -> Transcript:
+    def read_event(event: object, so_far: RunTranscript) -> RunTranscript:
         match event:
             case {"type": "text", "part": {"text": text}}:
                 return _with_text(so_far, text)
@@ -182,7 +182,7 @@ class OpenCode(Cli):
         return so_far
 
 
-CLIS: dict[str, type[Cli]] = {"claude": Claude, "codex": Codex, "opencode": OpenCode}
+CLIS: dict[str, type[Cli]] = {"claude": ClaudeCli, "codex": CodexCli, "opencode": OpenCodeCli}
 
 
 def _opencode_plugins(start: Path) -> Iterator[Path]:
@@ -210,15 +210,15 @@ def _dollars(value: object) -> float | None:
     return float(value) if isinstance(value, int | float) and 0 <= value < _MAX_USD else None
 
 
-def _with_text(so_far: Transcript, text: object) -> Transcript:
+def _with_text(so_far: RunTranscript, text: object) -> RunTranscript:
     return so_far._replace(final_text=text) if isinstance(text, str) and text.strip() else so_far
 
 
-def _with_tool_call(so_far: Transcript) -> Transcript:
+def _with_tool_call(so_far: RunTranscript) -> RunTranscript:
     return so_far._replace(tool_calls=(so_far.tool_calls or 0) + 1)
 
 
-def _failed(so_far: Transcript, *reasons: object) -> Transcript:
+def _failed(so_far: RunTranscript, *reasons: object) -> RunTranscript:
     """Note the first of the reasons that says something, in any shape that a CLI gives one."""
     for reason in filter(None, reasons):
         match reason:

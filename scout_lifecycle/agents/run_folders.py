@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from scout_lifecycle import schemas, telemetry
-from scout_lifecycle.agents.agent import Agent, Transcript
+from scout_lifecycle.agents.agent import Agent, RunTranscript
 from scout_lifecycle.agents.clis import CLIS, Cli
 from scout_lifecycle.agents.processes import ProcessTree
 from scout_lifecycle.helpers import files, locks
@@ -43,7 +43,7 @@ class RunFolder:
         if record := self._record():
             agent, text = CLIS.get(record.get("cli", ""), Agent), ""
             for output in sorted(self.path.glob("output-*")):
-                transcript = agent.read(output.read_bytes(), Transcript())
+                transcript = agent.read(output.read_bytes(), RunTranscript())
                 self.costs.append(transcript.cost_usd)
                 text = transcript.final_text.strip() or text
             path, outcome, remedy = self._store(record["id"], text)
@@ -57,9 +57,7 @@ class RunFolder:
             abandon(self.project, record["id"])
             if self.costs:
                 facts = {"kind": "run", "id": record["id"], "agent": record["agent"]}
-                telemetry.record(
-                    self.project, "agent_cost", **facts, cost_usd=total_cost(self.costs)
-                )
+                telemetry.log(self.project, "agent_cost", **facts, cost_usd=total_cost(self.costs))
         with suppress(FileNotFoundError):  # Someone may have deleted the runtime folder meanwhile.
             shutil.rmtree(self.path)
 
@@ -78,7 +76,7 @@ class RunFolder:
         return stored.path, "but its answer had arrived and is stored", "there is nothing to do"
 
     def _record(self) -> dict[str, str] | None:
-        record: dict[str, str] | None = files.read_record(self.path / "run.json", _RECORD_SHAPE)
+        record: dict[str, str] | None = files.read_json_as(self.path / "run.json", _RECORD_SHAPE)
         return record if record and schemas.allows("id", record["id"]) else None
 
 

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 from scout_lifecycle.anchors.code import Code
 from scout_lifecycle.anchors.lines import Line, LineFinder
 from scout_lifecycle.anchors.model import Anchor, Anchors, Place, anchors_under
-from scout_lifecycle.anchors.traces import End, Trace, host_of
-from scout_lifecycle.anchors.verdicts import Finder, State, Verdict
+from scout_lifecycle.anchors.traces import End, PlaceTrace, host_of
+from scout_lifecycle.anchors.verdicts import AnchorState, Finder, Verdict
 
 # A place is the "same" if its own lines stand, and "edited" if we know where they were changed.
 PlaceState = Literal["same", "edited", "lost", "unsure"]
@@ -78,7 +78,7 @@ class Followed:
         states = list(map(self.state, self.anchors.definitions))
         return 3 * (states.count("unchanged") + states.count("unsure")) < len(states)
 
-    def state(self, anchor: Anchor) -> State:
+    def state(self, anchor: Anchor) -> AnchorState:
         return "unchanged" if anchor.file in self._intact else self._found[anchor].state
 
     def verdict(self, anchor: Anchor) -> Verdict:
@@ -107,7 +107,7 @@ class Followed:
         return PlaceToday(place, place.file, None, None, state, has_changed)
 
     def _find(self, place: Place, has_changed: bool | None) -> PlaceToday | None:
-        trace = Trace.parse(place.trace)
+        trace = PlaceTrace.parse(place.trace)
         top, bottom = trace.lines_with_text(place)
         first = last = self._line(place.file, top, trace.first, is_last=False)
         if place.first < place.last:

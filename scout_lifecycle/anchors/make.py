@@ -14,7 +14,7 @@ from scout_lifecycle.anchors.model import (
     anchors_under,
     dumps,
 )
-from scout_lifecycle.anchors.traces import Trace, Tracer
+from scout_lifecycle.anchors.traces import PlaceTrace, Tracer
 from scout_lifecycle.anchors.verdicts import anchor_of
 from scout_lifecycle.definitions import Definition, Outline
 from scout_lifecycle.definitions.checksums import exact_part
@@ -132,7 +132,7 @@ def _bare(anchor: Anchor) -> Anchor:
 def _without_checksums(place: Place) -> Place:
     if not place.trace:
         return place
-    return place._replace(trace=str(Trace.parse(place.trace).without_checksums()))
+    return place._replace(trace=str(PlaceTrace.parse(place.trace).without_checksums()))
 
 
 def _untraced(place: Place, definitions: list[Anchor], gone: set[Anchor]) -> Place:
@@ -177,7 +177,7 @@ def _without_text_of(file: str, anchors: Anchors, index: Revision) -> Anchors:
             anchor = anchor._replace(checksum="")
         definitions.append(anchor)
     for place in anchors.places:
-        if place.file == file and Trace.parse(place.trace).has_raw_text:
+        if place.file == file and PlaceTrace.parse(place.trace).has_raw_text:
             place = _without_checksums(place)
         places.append(_untraced(place, anchors.definitions, lacking))
     return Anchors(definitions, places, anchors.blobs | {file: ""})

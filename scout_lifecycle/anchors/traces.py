@@ -42,7 +42,7 @@ class End(NamedTuple):
         return f"{token}.{window}{blanks}"
 
 
-class Trace(NamedTuple):
+class PlaceTrace(NamedTuple):
     first: End
     last: End | None = None
     whole: str = ""  # only for a range within one definition
@@ -51,7 +51,7 @@ class Trace(NamedTuple):
         return ",".join(str(part) for part in self if part)
 
     @classmethod
-    def parse(cls, text: str) -> "Trace":
+    def parse(cls, text: str) -> "PlaceTrace":
         """What is missing or damaged finds nothing."""
         first, last, whole, *_ = f"{text},,".split(",")
         return cls(_parse_end(first), _parse_end(last) if last else None, whole)
@@ -61,9 +61,9 @@ class Trace(NamedTuple):
         """A line with no token is traced by its text, comments and all."""
         return any(end and end.token is None for end in (self.first, self.last))
 
-    def without_checksums(self) -> "Trace":
+    def without_checksums(self) -> "PlaceTrace":
         last = self.last and self.last._replace(checksum="")
-        return Trace(self.first._replace(checksum=""), last)
+        return PlaceTrace(self.first._replace(checksum=""), last)
 
     def lines_with_text(self, place: Place) -> tuple[int, int]:
         """The first and the last line that this traces."""
@@ -92,7 +92,7 @@ class Tracer:
         self._with_windows = with_windows
         self._windows_in = cache(self._make_windows)
 
-    def trace(self, place: Place, definitions: Mapping[Anchor, Definition | None]) -> Trace:
+    def trace(self, place: Place, definitions: Mapping[Anchor, Definition | None]) -> PlaceTrace:
         def definition_at(line: int) -> Definition | None:
             host = host_of(definitions, self._file, line)
             return definitions[host] if host else None
@@ -101,13 +101,13 @@ class Tracer:
         at_top = definition_at(top)
         first = self._end(top, at_top, is_last=False)._replace(blanks=top - place.first)
         if place.first == place.last:
-            return Trace(first)
+            return PlaceTrace(first)
         bottom = self._nearest_text(place.last, step=-1)
         at_bottom = definition_at(bottom)
         last = self._end(bottom, at_bottom, is_last=True)._replace(blanks=place.last - bottom)
         if at_top and at_top is at_bottom:
-            return Trace(first, last, _range_checksum(at_top, top, bottom))
-        return Trace(first, last)
+            return PlaceTrace(first, last, _range_checksum(at_top, top, bottom))
+        return PlaceTrace(first, last)
 
     def _nearest_text(self, line: int, step: int) -> int:
         lines = self._outline.lines

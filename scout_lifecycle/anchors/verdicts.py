@@ -12,7 +12,7 @@ from scout_lifecycle.definitions import Definition
 from scout_lifecycle.definitions.checksums import exact_part, resemblance, signature_part
 from scout_lifecycle.definitions.names import is_named, last_word
 
-State = Literal["unchanged", "changed", "removed", "unsure"]
+AnchorState = Literal["unchanged", "changed", "removed", "unsure"]
 
 # Two shorter definitions may be alike by chance, so only their names tell them apart.
 _FEWEST_TELLING_TOKENS = 12
@@ -24,7 +24,7 @@ class Verdict(NamedTuple):
     """What has become of an anchor."""
 
     anchor: Anchor
-    state: State
+    state: AnchorState
     today: Anchor | None = None  # has the new file, name and lines; a changed block may have none
     has_twin: bool = False  # Another one is just like it, so we cannot say which is meant.
 
@@ -160,14 +160,14 @@ def _likeness(anchor: Anchor, candidate: Anchor) -> float:
     return resemblance(anchor.checksum, candidate.checksum)
 
 
-def _nearest(anchor: Anchor, state: State, candidates: list[Anchor]) -> Verdict | None:
+def _nearest(anchor: Anchor, state: AnchorState, candidates: list[Anchor]) -> Verdict | None:
     if not candidates:
         return None
     nearest = min(candidates, key=lambda found: abs(found.first - anchor.first))
     return Verdict(anchor, state, nearest, has_twin=len(candidates) > 1)
 
 
-def _if_only_one(anchor: Anchor, state: State, candidates: list[Anchor]) -> Verdict | None:
+def _if_only_one(anchor: Anchor, state: AnchorState, candidates: list[Anchor]) -> Verdict | None:
     return Verdict(anchor, state, candidates[0]) if len(candidates) == 1 else None
 
 

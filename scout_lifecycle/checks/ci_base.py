@@ -3,7 +3,7 @@
 import os
 from typing import Any, NamedTuple
 
-from scout_lifecycle.helpers.files import read_record
+from scout_lifecycle.helpers.files import read_json_as
 from scout_lifecycle.helpers.wording import command
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.vcs import checkouts, history
@@ -91,7 +91,7 @@ def _github_build(git: Git) -> _Build | None:
     path = os.environ.get("GITHUB_EVENT_PATH")
     if not path:
         return None
-    event = read_record(path, _GITHUB_EVENT)
+    event = read_json_as(path, _GITHUB_EVENT)
     if event is None:
         cause = f"GITHUB_EVENT_PATH names {path}, which cannot be read as GitHub's event"
         raise Refusal("base_not_found", f"{cause}; unset it, and name the base with --base")

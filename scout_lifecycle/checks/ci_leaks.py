@@ -8,7 +8,7 @@ from markdown_it.common.utils import unescapeAll
 
 from scout_lifecycle.checks.ci_project import TrackedProject
 from scout_lifecycle.checks.surveys import credential_problem, credentials_in
-from scout_lifecycle.evidence.records import is_record
+from scout_lifecycle.evidence.records import is_evidence_record
 from scout_lifecycle.helpers import files
 from scout_lifecycle.helpers.wording import command
 from scout_lifecycle.problems import Problem
@@ -102,7 +102,7 @@ def _in_other_files(project: TrackedProject, entries: dict[str, Entry]) -> Itera
     is_ours = archive.project.is_managed_file
     others = {name: entry for name, entry in entries.items() if name not in done and is_ours(name)}
     for name, content in archive.snapshot.contents(others):
-        if not is_record(content):  # A valid evidence record holds only checksums.
+        if not is_evidence_record(content):  # A valid evidence record holds only checksums.
             yield from credentials_in(archive.path(name), content)
 
 

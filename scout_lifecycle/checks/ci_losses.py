@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from scout_lifecycle.checks.ci_project import TrackedProject, bullets_of, closed_features
-from scout_lifecycle.evidence.records import is_record
+from scout_lifecycle.evidence.records import is_evidence_record
 from scout_lifecycle.features.dossier import Bullet
 from scout_lifecycle.helpers.wording import command, scout_command
 from scout_lifecycle.problems import Problem
 from scout_lifecycle.project import REGISTRY, SURVEYS
 from scout_lifecycle.store.archive import Archive
-from scout_lifecycle.store.reports import StoredReport, record_name
+from scout_lifecycle.store.reports import StoredReport, evidence_name
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.snapshot import Snapshot
 
@@ -94,7 +94,7 @@ class Losses:
 def _changes(before: Archive, old: StoredReport, new: StoredReport | None) -> Iterator[Problem]:
     name = before.name(old)
     if new is None:
-        names = [name, record_name(name)] if old.evidence_record else [name]
+        names = [name, evidence_name(name)] if old.evidence_record else [name]
         remedy = _remedy(before, old, *names)
         yield Problem("scout_removed", old.path, "was removed from the archive", remedy)
         return
@@ -103,13 +103,15 @@ def _changes(before: Archive, old: StoredReport, new: StoredReport | None) -> It
         what = "was changed after it was archived"
         yield Problem("scout_changed", new.path, what, _remedy(before, new, name))
 
-    had_record = old.evidence_record and is_record(old.evidence_record)
+    had_record = old.evidence_record and is_evidence_record(old.evidence_record)
     if had_record and _record_text(old) != _record_text(new):
         code, verb = "record_changed", "changed"
         if not _record_text(new):
             code, verb = "record_removed", "removed"
         what = f"was {verb}, though every clone judges the scout's findings by it"
-        yield Problem(code, record_name(new.path), what, _remedy(before, new, record_name(name)))
+        yield Problem(
+            code, evidence_name(new.path), what, _remedy(before, new, evidence_name(name))
+        )
 
 
 def _remedy(before: Archive, scout: StoredReport, *names: str) -> str:
@@ -140,7 +142,7 @@ def _has_a_revert_since(base: Snapshot) -> bool:
 
 
 def _oids(archive: Archive, scout: StoredReport) -> list[str]:
-    names = (archive.name(scout), record_name(archive.name(scout)))
+    names = (archive.name(scout), evidence_name(archive.name(scout)))
     return [archive.entries[name].oid for name in names if name in archive.entries]
 
 

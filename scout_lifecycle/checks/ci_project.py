@@ -14,7 +14,7 @@ from scout_lifecycle.reports.check import is_report_name
 from scout_lifecycle.store.archive import Archive, check_entries
 from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.registry import Registry
-from scout_lifecycle.store.reports import StoredReport, record_name
+from scout_lifecycle.store.reports import StoredReport, evidence_name
 from scout_lifecycle.store.scouts import Store
 from scout_lifecycle.store.surveys import StoredSurvey
 from scout_lifecycle.surveys.file import id_in
@@ -80,7 +80,7 @@ class TrackedProject:
     def _second_copy(self, scout: StoredReport, first: StoredReport) -> Problem:
         """AIOSON leaves one behind when it closes a feature twice."""
         name, prefix = self.archive.name(scout), self.store.index.prefix
-        names = [n for n in (name, record_name(name)) if n in self.archive.entries]
+        names = [n for n in (name, evidence_name(name)) if n in self.archive.entries]
         remove = command("git", "rm", *(f":/{prefix}{n}" for n in names))
         what = f"is a second copy of {self.archive.name(first)}"
         return Problem("scout_repeated", scout.path, what, f"run {remove}, then commit")

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from posixpath import dirname
 
 from scout_lifecycle.cli.output import Result
-from scout_lifecycle.features.archiving import AddedScout, Archival
+from scout_lifecycle.features.archiving import AddedScout, ArchiveResult
 from scout_lifecycle.helpers.wording import count
 
 _VERBS = {"report": "Archived", "survey": "Shared", "bullet": "Added"}
 _VERBS_OF_A_DRY_RUN = {"report": "Would archive", "survey": "Would share", "bullet": "Would add"}
 
 
-def archived_result(archived: Archival, *, dry_run: bool = False) -> Result:
+def archived_result(archived: ArchiveResult, *, dry_run: bool = False) -> Result:
     scouts = archived.scouts
     data = {
         "archived": [scout.id for scout in scouts],
@@ -25,7 +25,7 @@ def archived_result(archived: Archival, *, dry_run: bool = False) -> Result:
     return Result(data, lines, archived.problems)
 
 
-def _lines(archived: Archival, verbs: dict[str, str]) -> Iterator[str]:
+def _lines(archived: ArchiveResult, verbs: dict[str, str]) -> Iterator[str]:
     by_folder = defaultdict(list)
     for scout in archived.scouts:
         by_folder[dirname(scout.name)].append(scout)

@@ -7,12 +7,12 @@ from scout_lifecycle.checks.validate import remedies
 from scout_lifecycle.cli.archived import archived_result
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output import Result
-from scout_lifecycle.features.archiving import Archival
+from scout_lifecycle.features.archiving import ArchiveResult
 from scout_lifecycle.features.closing import Closed, archive, close
 from scout_lifecycle.helpers.roots import relative_name
 from scout_lifecycle.problems import Refusal, has_errors
 from scout_lifecycle.project import Project, open_project, work_tree_top
-from scout_lifecycle.store.registry import STATUS_AFTER, Verdict
+from scout_lifecycle.store.registry import STATUS_AFTER, PassOrFail
 
 _AIOSON_SPELLING = "feature:close"
 # These flags concern steps that only AIOSON's close has.
@@ -67,7 +67,7 @@ def _folder_and_slug(args: Namespace) -> tuple[str, str]:
     return words[0] if len(words) == 2 else ".", words[-1]
 
 
-def _verdict(args: Namespace) -> Verdict:
+def _verdict(args: Namespace) -> PassOrFail:
     is_aiosons = args.command == _AIOSON_SPELLING
     has_default = args.dry_run or not is_aiosons
     if args.verdict == "PASS" or (args.verdict is None and has_default):
@@ -79,7 +79,7 @@ def _verdict(args: Namespace) -> Verdict:
     raise Refusal(code, f"{cause}; use --verdict=PASS or --verdict=FAIL")
 
 
-def _as_aioson_lists(archived: Archival, project: Project) -> dict[str, list[dict[str, str]]]:
+def _as_aioson_lists(archived: ArchiveResult, project: Project) -> dict[str, list[dict[str, str]]]:
     """The scouts that were archived, and each runtime one that was not, with a problem's code."""
     top = work_tree_top(project.root) or project.root
     added = {s.id: relative_name(project.root, str(top / s.name)) for s in archived.scouts}

@@ -6,14 +6,14 @@ from collections import Counter
 from collections.abc import Sequence
 
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.cli.output import Line, Result, Styled, Table
+from scout_lifecycle.cli.output import Printable, Result, Styled, Table
 from scout_lifecycle.evidence.check import CheckedScout, check_evidence
-from scout_lifecycle.evidence.findings import STATES, Judgement, State
+from scout_lifecycle.evidence.findings import STATES, FindingState, Judgement
 from scout_lifecycle.helpers.wording import count
 from scout_lifecycle.project import open_project
 from scout_lifecycle.reading.verdicts import refresh_verdicts
 
-STYLES: dict[State, str] = {
+STYLES: dict[FindingState, str] = {
     "exact": "green",
     "moved": "cyan",
     "gone": "yellow",
@@ -35,7 +35,7 @@ def evidence_command(args: Namespace) -> Result:
     project = open_project()
     checked, problems = check_evidence(project, args.ids)
     refresh_verdicts(project, {each.scout.id for each in checked})
-    lines: list[Line] = []
+    lines: list[Printable] = []
     judgements, rows = [], []
     for each in checked:
         judgements += each.judgements
@@ -52,7 +52,7 @@ def evidence_command(args: Namespace) -> Result:
     return Result({"findings": rows, "counts": counts}, lines, problems)
 
 
-def _totals(scouts: int, judgements: Sequence[Judgement], counts: dict[State, int]) -> str:
+def _totals(scouts: int, judgements: Sequence[Judgement], counts: dict[FindingState, int]) -> str:
     line = f"{count(len(judgements), 'finding')} in {count(scouts, 'scout')}"
     states = [f"{number:,} {state}" for state, number in counts.items() if number]
     if states:
@@ -63,7 +63,7 @@ def _totals(scouts: int, judgements: Sequence[Judgement], counts: dict[State, in
     return line
 
 
-def _lines(checked: CheckedScout) -> list[Line]:
+def _lines(checked: CheckedScout) -> list[Printable]:
     scout, judgements, folder = checked
     retired = " (retired)" if scout.retired else ""
     rows: list[list[str | Styled]] = []

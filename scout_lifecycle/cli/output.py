@@ -28,12 +28,12 @@ class Table(NamedTuple):
     plain: Iterable[str] | None = None
 
 
-Line = str | Styled | Table
+Printable = str | Styled | Table
 
 
 class Result(NamedTuple):
     data: Mapping[str, Any] = {}  # the keys of `--json`, beside "ok"
-    lines: Iterable[Line] = ()  # escaped when printed; styles show at a terminal
+    lines: Iterable[Printable] = ()  # escaped when printed; styles show at a terminal
     problems: Sequence[Problem] = ()
     draw: Callable[[], None] | None = None  # takes the place of `lines` at a terminal
     review: Callable[[], Iterable[str]] | None = None  # blocks of Markdown, for a reviewer
@@ -61,7 +61,7 @@ def print_text(result: Result) -> None:
         show(result.lines)
 
 
-def show(lines: Iterable[Line]) -> None:
+def show(lines: Iterable[Printable]) -> None:
     """Print lines on stdout, with their styles and tables if it is a terminal."""
     if sys.stdout.isatty():
         lines = list(lines)
@@ -73,7 +73,7 @@ def show(lines: Iterable[Line]) -> None:
     print_lines(lines)
 
 
-def _draw(lines: Iterable[Line]) -> None:
+def _draw(lines: Iterable[Printable]) -> None:
     from rich import box, table
     from rich.console import Console
     from rich.text import Text
@@ -110,7 +110,7 @@ def print_refusal(refusal: Refusal, *, as_json: bool) -> None:
         print_lines(refusal.extra.get("prompt", "").splitlines())
 
 
-def print_lines(lines: Iterable[Line], stream: TextIO | None = None) -> None:
+def print_lines(lines: Iterable[Printable], stream: TextIO | None = None) -> None:
     (stream or sys.stdout).write("".join(printable(text) + "\n" for text in plain_lines(lines)))
 
 
@@ -152,7 +152,7 @@ def _problem_rows(problems: Sequence[Problem]) -> list[dict[str, Any]]:
     ]
 
 
-def plain_lines(lines: Iterable[Line]) -> Iterator[str]:
+def plain_lines(lines: Iterable[Printable]) -> Iterator[str]:
     for line in lines:
         if isinstance(line, Table):
             yield from _in_columns(line) if line.plain is None else line.plain

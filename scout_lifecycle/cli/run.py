@@ -12,7 +12,7 @@ from scout_lifecycle.cli.commit import describe
 from scout_lifecycle.cli.evidence import STYLES
 from scout_lifecycle.cli.output import Result, Styled, say
 from scout_lifecycle.cli.prep import add_request, request_from
-from scout_lifecycle.evidence.findings import Row
+from scout_lifecycle.evidence.findings import FindingRow
 from scout_lifecycle.helpers.wording import cost_in_words, total_cost
 from scout_lifecycle.project import open_project
 from scout_lifecycle.reports.check import Report
@@ -48,7 +48,7 @@ def run_command(args: Namespace) -> Result:
     return Result(data, [*_report_lines(scout.report, scout.evidence), *ending], notices)
 
 
-def _report_lines(report: Report, evidence: Sequence[Row]) -> Iterator[Styled]:
+def _report_lines(report: Report, evidence: Sequence[FindingRow]) -> Iterator[Styled]:
     yield Styled(report["question"], "bold")
     yield from map(Styled, report["recommendation"].splitlines())
     yield Styled(f"({report['status']}, {report['confidence']} confidence)", "dim")

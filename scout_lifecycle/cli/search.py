@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from scout_lifecycle import schemas
-from scout_lifecycle.cli.output import Line, Result, Styled, Table, one_line
+from scout_lifecycle.cli.output import Printable, Result, Styled, Table, one_line
 from scout_lifecycle.project import open_project
 from scout_lifecycle.reading.search import (
     ListedScout,
@@ -54,7 +54,7 @@ def search_command(args: "Namespace") -> Result:
 
 def search_words(words: list[str], limit: int = 20) -> Result:
     hits = search_scouts(open_project(), " ".join(words), limit)
-    lines: list[Line] = [_table(hits.scouts, with_advice=True)]
+    lines: list[Printable] = [_table(hits.scouts, with_advice=True)]
     if not hits.scouts:
         lines = ["No scout has any of those words."]
     elif not hits.all_words:

@@ -8,7 +8,7 @@ from typing import Any
 from scout_lifecycle.cli.archived import added_line
 from scout_lifecycle.cli.arguments import Parser
 from scout_lifecycle.cli.output import Result, Table, one_line, say, show
-from scout_lifecycle.features.archiving import Archival
+from scout_lifecycle.features.archiving import ArchiveResult
 from scout_lifecycle.features.sharing import share, unshared
 from scout_lifecycle.helpers import clock
 from scout_lifecycle.helpers.wording import count, display_path, scout_command
@@ -82,7 +82,7 @@ def _row(scout: Scout) -> dict[str, Any]:
     }
 
 
-def _shared_rows(project: Project, staged: Archival) -> list[dict[str, Any]]:
+def _shared_rows(project: Project, staged: ArchiveResult) -> list[dict[str, Any]]:
     top = work_tree_top(project.root) or project.root
     return [
         {"id": s.id, "kind": s.kind, "path": display_path(top / s.name), "withheld": s.withheld}
@@ -90,7 +90,7 @@ def _shared_rows(project: Project, staged: Archival) -> list[dict[str, Any]]:
     ]
 
 
-def _outcome(staged: Archival, asked_for: Sequence[str], dry_run: bool) -> Iterator[str]:
+def _outcome(staged: ArchiveResult, asked_for: Sequence[str], dry_run: bool) -> Iterator[str]:
     added = {scout.id for scout in staged.scouts}
     for scout_id in dict.fromkeys(asked_for):
         if scout_id not in added:

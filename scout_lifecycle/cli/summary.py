@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 
 from scout_lifecycle.cli.arguments import Parser
-from scout_lifecycle.cli.output import Line, Result, Table
+from scout_lifecycle.cli.output import Printable, Result, Table
 from scout_lifecycle.helpers.wording import cost_in_words, count, total_cost
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import open_project
@@ -35,7 +35,7 @@ def summary_command(args: Namespace) -> Result:
         "agent_runs_without_cost": len(summary.costs) - len(known_costs),
         "cost_usd": total_cost(known_costs),
     }
-    lines: list[Line] = [_table(summary.features)] if summary.features else []
+    lines: list[Printable] = [_table(summary.features)] if summary.features else []
     lines += _totals(summary)
     if args.command == "memory:summary":  # AIOSON's agents look for this line.
         lines.append(f"Scouts dispatched: {summary.counts.dispatched}")

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from scout_lifecycle.definitions.languages import Layout
+from scout_lifecycle.definitions.languages import CutRules
 from scout_lifecycle.definitions.source import Source
 
 _AFTER_NAME = r"(?<!impl)<.*| (?:extends|implements) .*| (?:struct|interface) *$"
@@ -36,7 +36,7 @@ def guessed_additions(new: Source, old: Source) -> list[Addition]:
     return additions[::-1]
 
 
-def _heads(content: bytes, layout: Layout) -> dict[int, tuple[str, str]]:
+def _heads(content: bytes, layout: CutRules) -> dict[int, tuple[str, str]]:
     """By offset, the declared word of each line outside functions, after that of its container."""
     heads = {}
     outer, is_in_function = "", False

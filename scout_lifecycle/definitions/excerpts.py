@@ -12,18 +12,18 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from scout_lifecycle.definitions.languages import Layout
+from scout_lifecycle.definitions.languages import CutRules
 
 _SMALLEST_SECTION_TO_CUT = 6_000  # bytes
 
 
-class Span(NamedTuple):
+class ByteSpan(NamedTuple):
     start: int
     end: int
 
 
 class Cuts:
-    def __init__(self, content: bytes, layout: Layout) -> None:
+    def __init__(self, content: bytes, layout: CutRules) -> None:
         self.layout = layout
         self._content = content
         self._before_name = re.compile(layout.before_name)
@@ -32,17 +32,17 @@ class Cuts:
         self._sections = [0, *starts, len(content)]
         self._pieces = cache(self._cut_section)
 
-    def section(self, offset: int) -> Span:
+    def section(self, offset: int) -> ByteSpan:
         return _span_around(self._sections, offset)
 
-    def excerpts(self, offset: int) -> Iterator[tuple[tuple[Span, ...], Span]]:
+    def excerpts(self, offset: int) -> Iterator[tuple[tuple[ByteSpan, ...], ByteSpan]]:
         """The piece and then the section that has this byte, each after all that it needs."""
         section = self.section(offset)
         cuts = self._pieces(section)
         if len(cuts) > 2:
             piece = _span_around(cuts, offset)
             # The first piece has the container's header, and the last one closes it.
-            spans = {Span(*cuts[:2]), piece, Span(*cuts[-2:])}
+            spans = {ByteSpan(*cuts[:2]), piece, ByteSpan(*cuts[-2:])}
             yield tuple(sorted(spans)), piece
         yield (section,), section
 
@@ -59,7 +59,7 @@ class Cuts:
         """Whether this byte lies in a comment or a string of many lines."""
         return any(bisect_left(edges, offset) % 2 for edges in self._fences)
 
-    def _cut_section(self, section: Span) -> list[int]:
+    def _cut_section(self, section: ByteSpan) -> list[int]:
         if section.end - section.start < _SMALLEST_SECTION_TO_CUT:
             return list(section)
         for indent in (b"  ", b"    ", b"\t"):
@@ -94,6 +94,6 @@ def _fenced(content: bytes, opener: bytes, closer: bytes) -> list[int]:
     return edges
 
 
-def _span_around(cuts: list[int], offset: int) -> Span:
+def _span_around(cuts: list[int], offset: int) -> ByteSpan:
     after = min(bisect_right(cuts, offset), len(cuts) - 1)
-    return Span(cuts[after - 1], cuts[after])
+    return ByteSpan(cuts[after - 1], cuts[after])

@@ -13,7 +13,7 @@ def kinds(names: str) -> frozenset[str]:
     return frozenset(names.split())
 
 
-class Layout(NamedTuple):
+class CutRules(NamedTuple):
     """How to cut a large file without parsing it. The patterns only spare work."""
 
     top_start: bytes  # starts a top-level definition, after a blank line
@@ -34,7 +34,7 @@ class Language(NamedTuple):
     strings: frozenset[str] = frozenset()  # each is one token, unless it has code inside
     has_free_quotes: bool = False  # 'a' and "a" mean the same
     has_docstrings: bool = False
-    layout: Layout | None = None  # Without one, a file is always parsed whole.
+    layout: CutRules | None = None  # Without one, a file is always parsed whole.
     entry: str = "language"
 
 
@@ -46,11 +46,11 @@ def load_grammar(language: Language) -> "tree_sitter.Language":
     return tree_sitter.Language(getattr(wheel, language.entry)())
 
 
-def _braces(*fences: tuple[bytes, bytes]) -> Layout:
+def _braces(*fences: tuple[bytes, bytes]) -> CutRules:
     start = rb"[\w@/#]"
     head = rb"(?: {0,4}|\t)(?:func \(.*?\) )?[\w#$][\w#$ .*&<>!]*"
     function = rb".*(?:\b(?:function|func|fn)\b|=>)"
-    return Layout(start, start, head, function, rb"(?!\s.*\.$).*", ((b"/*", b"*/"), *fences))
+    return CutRules(start, start, head, function, rb"(?!\s.*\.$).*", ((b"/*", b"*/"), *fences))
 
 
 _PYTHON = Language(
@@ -63,7 +63,7 @@ _PYTHON = Language(
     strings=kinds("string concatenated_string"),
     has_free_quotes=True,
     has_docstrings=True,
-    layout=Layout(
+    layout=CutRules(
         top_start=rb"(?!el(?:se|if)\b|except\b|finally\b)[\w@]",
         member_start=rb"@|def |async def |class ",
         head=rb"(?:    )?(?:async def|def|class) \w+|\w+(?= ?[:=])|    \w+(?= = |: .*[^,]\n)",

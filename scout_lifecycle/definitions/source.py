@@ -7,7 +7,7 @@ from itertools import accumulate, count
 from operator import add
 from typing import TYPE_CHECKING
 
-from scout_lifecycle.definitions.excerpts import Cuts, Span
+from scout_lifecycle.definitions.excerpts import ByteSpan, Cuts
 from scout_lifecycle.definitions.languages import Language, load_grammar
 from scout_lifecycle.definitions.names import last_word
 from scout_lifecycle.definitions.tokens import is_comment
@@ -25,7 +25,7 @@ class Source:
     def __init__(self, content: bytes, language: Language | None) -> None:
         self.content = content
         self.language = language
-        self._trees: dict[tuple[Span, ...], Node] = {}
+        self._trees: dict[tuple[ByteSpan, ...], Node] = {}
 
     @cached_property
     def lines(self) -> list[bytes]:
@@ -64,15 +64,15 @@ class Source:
             offset = self.content.find(wanted, end)
 
     def whole_tree(self) -> "Node":
-        return self._parse((Span(0, len(self.content)),))
+        return self._parse((ByteSpan(0, len(self.content)),))
 
-    def trees_around(self, offset: int) -> Iterator[tuple["Node", Span]]:
+    def trees_around(self, offset: int) -> Iterator[tuple["Node", ByteSpan]]:
         """Ever wider trees, each with the span of which it leaves nothing out."""
         for spans, whole in self.cuts.excerpts(offset) if self.cuts else ():
             tree = self._parse(spans)
             if not tree.has_error:
                 yield tree, whole
-        yield self.whole_tree(), Span(0, len(self.content))
+        yield self.whole_tree(), ByteSpan(0, len(self.content))
 
     def code_lines(self, first: int, last: int) -> dict[int, bytes]:
         """These lines without comments and docstrings. Those that are then blank are left out."""
@@ -116,7 +116,7 @@ class Source:
                     pending += node.named_children
             start = stop
 
-    def _parse(self, spans: tuple[Span, ...]) -> "Node":
+    def _parse(self, spans: tuple[ByteSpan, ...]) -> "Node":
         from tree_sitter import Parser, Range
 
         assert self.language

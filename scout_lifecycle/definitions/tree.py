@@ -15,7 +15,7 @@ from scout_lifecycle.definitions.tokens import COMMENTS, NO_LINE, Token, is_comm
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-Kind = Literal["function", "container", "field", "statement"]
+DefinitionKind = Literal["function", "container", "field", "statement"]
 
 # These stand before the definition that they belong to, or before it in its wrapper.
 _PREFIXES = kinds("attribute_item decorator template_parameter_list")
@@ -31,7 +31,7 @@ class Definition:
 
     def __init__(
         self,
-        kind: Kind,
+        kind: DefinitionKind,
         nodes: list["Node"],
         parent: "Definition | None",
         source: Source,
@@ -42,7 +42,7 @@ class Definition:
         self._core = _unwrap(nodes[-1], self._language)
         own_name, self.name_line = name_of(self._core, nodes[-1])
         is_nameless = not is_named(own_name)
-        self.kind: Kind = "statement" if is_nameless and kind == "field" else kind
+        self.kind: DefinitionKind = "statement" if is_nameless and kind == "field" else kind
         self.parent = parent
         scope: str = parent.scope if parent else ""
         self.name = scope + own_name
@@ -191,7 +191,7 @@ def _with_prefixes(children: list["Node"]) -> Iterator[list["Node"]]:
 
 def _kind_of(
     node: "Node", is_member: bool, parent: Definition | None, language: Language
-) -> Kind | None:
+) -> DefinitionKind | None:
     core = _unwrap(node, language)
     if core.type in language.functions or _binds_function(core):
         return "function"

@@ -11,7 +11,7 @@ from scout_lifecycle.evidence.findings import ABSENT, UNTRACED, Claim, claims_of
 from scout_lifecycle.evidence.layouts import all_spans, exact_spans
 from scout_lifecycle.evidence.record_file import EvidenceRecord
 from scout_lifecycle.evidence.seen import Seen
-from scout_lifecycle.evidence.stand_ins import best_record
+from scout_lifecycle.evidence.stand_ins import best_evidence
 from scout_lifecycle.evidence.traces import Trace
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.check import Report
@@ -38,7 +38,9 @@ def records_to_archive(
         if not claims:
             records.append(None)
         elif record.anchors and (record, claims) == (seen.records[scout.id], seen.claims[scout.id]):
-            records.append(best_record(scout))  # Nothing was taken out, so it need not be rendered.
+            records.append(
+                best_evidence(scout)
+            )  # Nothing was taken out, so it need not be rendered.
         else:
             records.append(record_file.render(record, claims))
     return records

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from scout_lifecycle.anchors.code import OUTSIDE, Code, WorkTree
-from scout_lifecycle.evidence.findings import WITHHELD, Claim, Judgement, State, found_at
+from scout_lifecycle.evidence.findings import WITHHELD, Claim, FindingState, Judgement, found_at
 from scout_lifecycle.evidence.quotes import FileText, Match, decode
 from scout_lifecycle.reports.fields import name_within
 from scout_lifecycle.vcs.git import Git
@@ -62,7 +62,7 @@ class CitedFiles:
         if not reason and (match := text.find(claim.quote, claim.line)):
             return found_at(claim, text.name, match.line), match
         reason = reason or text.why_inconclusive(claim.quote)
-        state: State = "unverified" if reason else "unfounded"
+        state: FindingState = "unverified" if reason else "unfounded"
         return Judgement(claim, state, text.name, reason=reason), None
 
     def printable(self, judgements: Iterable[Judgement]) -> list[Judgement]:

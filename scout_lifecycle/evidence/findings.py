@@ -5,9 +5,9 @@ from typing import Any, Literal, NamedTuple
 
 from scout_lifecycle.reports.fields import has_marker
 
-State = Literal["exact", "moved", "gone", "unfounded", "unverified"]
-STATES: tuple[State, ...] = ("exact", "moved", "gone", "unfounded", "unverified")
-Row = dict[str, Any]  # a judgement as `--json` gives it
+FindingState = Literal["exact", "moved", "gone", "unfounded", "unverified"]
+STATES: tuple[FindingState, ...] = ("exact", "moved", "gone", "unfounded", "unverified")
+FindingRow = dict[str, Any]  # a judgement as `--json` gives it
 
 # In place of a trace, a record may have one of these two words for a finding.
 ABSENT = "absent"  # The quote was not in the file.
@@ -42,7 +42,7 @@ class Hint(NamedTuple):
 
 class Judgement(NamedTuple):
     claim: Claim
-    state: State
+    state: FindingState
     file: str  # where the code is today
     line: int | None = None  # today's line, if the quoted lines stand
     reason: str | None = None  # why it is unverified
@@ -57,7 +57,7 @@ class Judgement(NamedTuple):
     def holds(self) -> bool:
         return self.stands and not self.context_changed
 
-    def row(self) -> Row:
+    def row(self) -> FindingRow:
         return {
             "id": self.claim.id,
             "index": self.claim.number,
@@ -83,11 +83,11 @@ def found_at(
     claim: Claim, file: str, line: int | None, *, context_changed: bool | None = None
 ) -> Judgement:
     """The judgement of a claim that stands at this line of the file that it cites."""
-    state: State = "exact" if line == claim.line else "moved"
+    state: FindingState = "exact" if line == claim.line else "moved"
     return Judgement(claim, state, file, line, context_changed=context_changed)
 
 
-def warning_lines(rows: Sequence[Row]) -> list[str]:
+def warning_lines(rows: Sequence[FindingRow]) -> list[str]:
     """What the parent agent should know before it acts on the findings."""
     lines = []
     for row in rows:

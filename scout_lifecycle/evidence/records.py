@@ -6,7 +6,7 @@ from scout_lifecycle.anchors.code import WorkTree
 from scout_lifecycle.anchors.model import Place
 from scout_lifecycle.evidence import record_file
 from scout_lifecycle.evidence.cited import CitedFiles
-from scout_lifecycle.evidence.findings import ABSENT, Claim, Judgement, Row, claims_of
+from scout_lifecycle.evidence.findings import ABSENT, Claim, FindingRow, Judgement, claims_of
 from scout_lifecycle.evidence.quotes import Match
 from scout_lifecycle.evidence.record_file import EvidenceRecord
 from scout_lifecycle.evidence.traces import Trace
@@ -18,7 +18,7 @@ from scout_lifecycle.reports.check import Report
 _LONGEST_NEEDLE = 80  # characters of a line, to search other files for
 
 
-def draft_rows(project: Project, report: Report) -> list[Row]:
+def draft_rows(project: Project, report: Report) -> list[FindingRow]:
     """Check a valid report while the files are as the scout saw them, and give a row for each
     finding, as `scout evidence --json` does. This starts no git."""
     files = CitedFiles.on_disk(project.root)
@@ -27,7 +27,7 @@ def draft_rows(project: Project, report: Report) -> list[Row]:
 
 def check_draft(
     project: Project, report: Report, last_lines: Mapping[int, int] | None = None
-) -> tuple[list[Row], bytes]:
+) -> tuple[list[FindingRow], bytes]:
     """As `draft_rows`, with the record to keep beside the report.
 
     `last_lines` has the end of each range that the scout cited, by the finding's number.
@@ -57,7 +57,7 @@ def check_draft(
     return rows, record_file.render(EvidenceRecord(entries, anchors), claims)
 
 
-def _row(judgement: Judgement, match: Match | None) -> Row:
+def _row(judgement: Judgement, match: Match | None) -> FindingRow:
     return judgement._replace(context_changed=False if match else None).row()
 
 
@@ -72,7 +72,7 @@ def _with_copies(traces: Mapping[Claim, Trace], files: CitedFiles) -> dict[Claim
     return {claim: trace.with_copies(copies.get(claim, ())) for claim, trace in traces.items()}
 
 
-def is_record(content: bytes) -> bool:
+def is_evidence_record(content: bytes) -> bool:
     """Whether this is a record as we write it, which has no room for free text."""
     return record_file.parse(content) is not None
 

@@ -9,7 +9,7 @@ from scout_lifecycle.evidence.cited import CitedFiles
 from scout_lifecycle.evidence.findings import ABSENT, UNTRACED, Claim, claims_of
 from scout_lifecycle.evidence.past import Past
 from scout_lifecycle.evidence.quotes import Match
-from scout_lifecycle.evidence.stand_ins import Sighting, StandIns, best_record
+from scout_lifecycle.evidence.stand_ins import Sighting, StandIns, best_evidence
 from scout_lifecycle.evidence.traces import Trace
 from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.reports import StoredReport
@@ -28,7 +28,9 @@ class Seen:
         self.past = Past(today, {report.id: report.seconds for report in reports})
         # These three go by scout id.
         self.claims = {scout.id: claims_in(scout) for scout in scouts}
-        self.records = {s.id: record_file.read(best_record(s), self.claims[s.id]) for s in reports}
+        self.records = {
+            s.id: record_file.read(best_evidence(s), self.claims[s.id]) for s in reports
+        }
         self._of_surveys = {s.id: s.anchors for s in scouts if isinstance(s, StoredSurvey)}
         self._with_intact_definitions = with_intact_definitions
         self._stand_ins = StandIns(reports, self.past)

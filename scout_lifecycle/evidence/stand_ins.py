@@ -27,7 +27,7 @@ from scout_lifecycle.store.reports import StoredReport
 Sighting = Trace | Match | str
 
 
-def best_record(scout: StoredReport) -> bytes | None:
+def best_evidence(scout: StoredReport) -> bytes | None:
     """A copy's own evidence record, or the archived one where that knows more."""
     own = scout.evidence_record
     if own and not old_records.is_version_1(own):
@@ -109,7 +109,7 @@ class StandIns:
 
     def _of_version_1(self) -> Iterator[tuple[Claim, Sighting]]:
         for scout in self._scouts:
-            entries = old_records.parse(best_record(scout) or b"")
+            entries = old_records.parse(best_evidence(scout) or b"")
             for claim in claims_of(scout.report) if entries else ():
                 if old := old_records.sighting_in(entries, claim.file, claim.line, claim.quote):
                     yield claim, self._still_there(claim, old) if old.was_there else ABSENT

@@ -11,7 +11,7 @@ from scout_lifecycle.evidence.checker import Checker
 from scout_lifecycle.evidence.cited import CitedFiles
 from scout_lifecycle.evidence.findings import Judgement, claims_of
 from scout_lifecycle.evidence.seen import Seen
-from scout_lifecycle.evidence.stand_ins import best_record
+from scout_lifecycle.evidence.stand_ins import best_evidence
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.fields import plain_path
 from scout_lifecycle.store.model import Scout
@@ -75,7 +75,7 @@ def anchors_of(scout: Scout) -> Anchors:
         return scout.anchors
     assert isinstance(scout, StoredReport)
     claims = claims_of(scout.report)
-    if recorded := record_file.read(best_record(scout), claims).anchors:
+    if recorded := record_file.read(best_evidence(scout), claims).anchors:
         return recorded
     places = [Place(plain_path(c.file), c.line, c.line, c.label) for c in claims]
     return Anchors([], places, {place.file: "" for place in places})

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from scout_lifecycle import telemetry
 from scout_lifecycle.evidence.archiving import records_to_archive
-from scout_lifecycle.evidence.records import is_record, unfounded_warnings
+from scout_lifecycle.evidence.records import is_evidence_record, unfounded_warnings
 from scout_lifecycle.features import dossier
 from scout_lifecycle.features.removal import retirement_edit
 from scout_lifecycle.helpers import files
@@ -25,7 +25,7 @@ from scout_lifecycle.reports.fields import is_copy_of
 from scout_lifecycle.schemas.check import parse_json
 from scout_lifecycle.store.archive import Archive
 from scout_lifecycle.store.model import Kind, Scout
-from scout_lifecycle.store.reports import StoredReport, record_name
+from scout_lifecycle.store.reports import StoredReport, evidence_name
 from scout_lifecycle.store.scouts import Store
 from scout_lifecycle.store.surveys import StoredSurvey
 from scout_lifecycle.surveys import file
@@ -44,7 +44,7 @@ class AddedScout(NamedTuple):
     was_private: bool
 
 
-class Archival:
+class ArchiveResult:
     """The result of archiving, in one project or in several."""
 
     def __init__(self) -> None:
@@ -54,13 +54,13 @@ class Archival:
         self.problems: list[Problem] = []
 
 
-class Plan:
+class ArchivePlan:
     """Edits to one project's archive. Nothing is written before `stage`, which makes all or none.
 
     It adds to `result`. `index` is the one to stage in, if that is not the store's.
     """
 
-    def __init__(self, store: Store, result: Archival, index: Snapshot | None = None) -> None:
+    def __init__(self, store: Store, result: ArchiveResult, index: Snapshot | None = None) -> None:
         self.store = store
         self.result = result
         self.index = index or store.index
@@ -119,7 +119,7 @@ class Plan:
         for slug in self._bullets_for:
             ids = [copy["id"] for copy in self._copies[slug]]
             if ids:
-                telemetry.record(self.store.project, "archived_on_close", slug=slug, ids=ids)
+                telemetry.log(self.store.project, "archived_on_close", slug=slug, ids=ids)
 
     def _add_reports(self, reports: Sequence[StoredReport]) -> None:
         new, conflicts = left_to_archive(self.archive, reports)
@@ -248,7 +248,7 @@ def _copy_to_share(store: Store, survey_id: str) -> StoredSurvey:
 
 
 def _evidence_edit(report_name: str, record: bytes) -> Edit:
-    return Edit(record_name(report_name), lambda _: record, record, is_record)
+    return Edit(evidence_name(report_name), lambda _: record, record, is_evidence_record)
 
 
 def _is_report(local: StoredReport, content: bytes) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scout_lifecycle.features import due
-from scout_lifecycle.features.archiving import Archival, Plan
+from scout_lifecycle.features.archiving import ArchivePlan, ArchiveResult
 from scout_lifecycle.features.branches import known_features
 from scout_lifecycle.features.take_back import still_due, take_back
 from scout_lifecycle.helpers.wording import did_you_mean, display_path, nearest, scout_command
@@ -20,7 +20,7 @@ from scout_lifecycle.reports.fields import is_copy_of
 from scout_lifecycle.store.drafts import draft_notices, slug_in_id
 from scout_lifecycle.store.lookup import choose_store
 from scout_lifecycle.store.model import Scout
-from scout_lifecycle.store.registry import STATUS_AFTER, Registry, Verdict
+from scout_lifecycle.store.registry import STATUS_AFTER, PassOrFail, Registry
 from scout_lifecycle.store.scouts import Store, usable_stores
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.snapshot import Snapshot
@@ -29,14 +29,14 @@ from scout_lifecycle.vcs.staging import Edit, commit_follow_up, follow_up_index
 
 class Closed(NamedTuple):
     feature: str
-    verdict: Verdict
-    archived: Archival
+    verdict: PassOrFail
+    archived: ArchiveResult
     changed_registry: bool
     commit: str | None = None  # the follow-up commit, for a close in a commit message
 
 
 def close(
-    project: Project, slug: str, verdict: Verdict = "PASS", *, dry_run: bool = False
+    project: Project, slug: str, verdict: PassOrFail = "PASS", *, dry_run: bool = False
 ) -> Closed:
     """Write a verdict in the registry and, for PASS, archive the scouts. All of it is staged."""
     store = choose_store(project, lambda store: slug in store.registry.slugs)
@@ -55,7 +55,7 @@ def close(
     return Closed(slug, verdict, archived, store.index.prefix + REGISTRY in archived.staged)
 
 
-def close_by_commit(store: Store, slug: str, verdict: Verdict) -> Closed:
+def close_by_commit(store: Store, slug: str, verdict: PassOrFail) -> Closed:
     """Close in a commit on top of HEAD. With nothing to change, no commit is made."""
     parent = history.head_commit(store.git)
     with follow_up_index(store.git, parent) as private:
@@ -69,16 +69,16 @@ def close_by_commit(store: Store, slug: str, verdict: Verdict) -> Closed:
 
 
 def _stage_close(
-    store: Store, index: Snapshot, slug: str, verdict: Verdict, *, dry_run: bool = False
-) -> Archival:
+    store: Store, index: Snapshot, slug: str, verdict: PassOrFail, *, dry_run: bool = False
+) -> ArchiveResult:
     def with_verdict(content: bytes) -> bytes:
         registry = Registry(content)
         if slug not in registry.slugs:  # Its row is not staged yet, so we add that row alone.
             registry = Registry(registry.with_rows_from(store.registry, slug))
         return registry.with_verdict(slug, verdict, date.today().isoformat())
 
-    archived = Archival()
-    plan = Plan(store, archived, index)
+    archived = ArchiveResult()
+    plan = ArchivePlan(store, archived, index)
     if verdict == "PASS":
         plan.closed.add(slug)
         _add_features(plan, [slug])
@@ -93,7 +93,7 @@ def _stage_close(
 
 def archive(
     project: Project, name: str | None = None, *, keep_private: bool = False, dry_run: bool = False
-) -> Archival:
+) -> ArchiveResult:
     """Archive and stage one scout, by its id, or those of one feature, by its slug. With no name,
     take those of every closed feature and of this branch. Each gets its bullet.
 
@@ -103,9 +103,9 @@ def archive(
         stores = usable_stores(project)
     else:
         stores = [choose_store(project, lambda store: _has_name(store, name))]
-    archived = Archival()
+    archived = ArchiveResult()
     for store in stores:
-        plan = Plan(store, archived)
+        plan = ArchivePlan(store, archived)
         if name is None:
             open_slugs = due.features_taken_while_open(store) | due.rowless_features_of_branch(
                 store
@@ -125,10 +125,12 @@ def archive(
     return archived
 
 
-def archive_in_commit(store: Store, slugs: Collection[str], staged: Mapping[str, str]) -> Archival:
+def archive_in_commit(
+    store: Store, slugs: Collection[str], staged: Mapping[str, str]
+) -> ArchiveResult:
     """Add the scouts and bullets of closed features to a commit, which has these changes so far."""
-    archived = Archival()
-    plan = Plan(store, archived)
+    archived = ArchiveResult()
+    plan = ArchivePlan(store, archived)
     _add_features(plan, slugs)
     try:
         plan.stage()
@@ -147,7 +149,7 @@ def archive_in_commit(store: Store, slugs: Collection[str], staged: Mapping[str,
     return archived
 
 
-def _add_features(plan: Plan, slugs: Collection[str]) -> None:
+def _add_features(plan: ArchivePlan, slugs: Collection[str]) -> None:
     """Add their local scouts and their bullets, with a problem for each scout that is left out."""
     store, problems = plan.store, plan.result.problems
     reports = [report for report in store.runtime if report.feature_slug in slugs]

@@ -12,9 +12,9 @@ from functools import cached_property, partial
 from posixpath import basename
 from typing import Any
 
-from scout_lifecycle.evidence.records import is_record, unfounded_warnings
+from scout_lifecycle.evidence.records import is_evidence_record, unfounded_warnings
 from scout_lifecycle.features import dossier
-from scout_lifecycle.features.archiving import Archival, Plan
+from scout_lifecycle.features.archiving import ArchivePlan, ArchiveResult
 from scout_lifecycle.features.closing import private_notice
 from scout_lifecycle.features.removal import removal_edits
 from scout_lifecycle.helpers import files, text
@@ -25,7 +25,7 @@ from scout_lifecycle.redaction.withhold import Passage, Redactor, shareable_surv
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.fields import is_copy_of
 from scout_lifecycle.schemas.check import parse_json
-from scout_lifecycle.store.reports import RECORD_SUFFIX, StoredReport, record_name
+from scout_lifecycle.store.reports import EVIDENCE_SUFFIX, StoredReport, evidence_name
 from scout_lifecycle.store.scouts import Store
 from scout_lifecycle.surveys import file as survey_file
 from scout_lifecycle.surveys.file import Survey, is_survey_name, shared_name
@@ -38,14 +38,14 @@ _HAD_A_SECRET = "was staged with a secret, which is now withheld"
 _LOCAL_KEYS = rb'"(?:shared_as|parent_session_excerpt)"\s*:'
 
 
-class Gate(Plan):
+class Gate(ArchivePlan):
     """A plan that rewrites what may not enter history, and keeps its whole text on this machine.
 
     `changed` has the names that the commit changes, from the top. All others are from the root.
     """
 
     def __init__(self, store: Store, changed: Collection[str]) -> None:
-        super().__init__(store, Archival())
+        super().__init__(store, ArchiveResult())
         self._changed = changed
         names = self.index.names_below_root(changed)
         self._entries = self.index.entries(filter(store.project.is_managed_file, names))
@@ -174,7 +174,7 @@ class Gate(Plan):
             elif local:
                 needing_evidence.append((name, local, copy.report))
             elif scout.evidence_record:
-                self.edits.append(deletion(record_name(name)))
+                self.edits.append(deletion(evidence_name(name)))
         self.add_evidence(needing_evidence)
 
     def _original_of(self, copy: Report) -> StoredReport | None:
@@ -304,8 +304,10 @@ class Gate(Plan):
 
     def _text_to_check(self, name: str, content: bytes) -> str | None:
         """A file's text, unless it passes as it is, or is now left out of the commit."""
-        is_named_as_record = name.endswith(RECORD_SUFFIX)
-        if (is_named_as_record and is_record(content)) or content in self._earlier_contents:
+        is_named_as_record = name.endswith(EVIDENCE_SUFFIX)
+        if (
+            is_named_as_record and is_evidence_record(content)
+        ) or content in self._earlier_contents:
             return None
         try:
             source = text.decode(content, name)

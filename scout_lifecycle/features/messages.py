@@ -13,7 +13,7 @@ from scout_lifecycle import schemas
 from scout_lifecycle.helpers.wording import display_path, scout_command
 from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import REGISTRY
-from scout_lifecycle.store.registry import Registry, Verdict
+from scout_lifecycle.store.registry import PassOrFail, Registry
 from scout_lifecycle.store.scouts import Store
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.git import Git
@@ -23,7 +23,7 @@ from scout_lifecycle.vcs.history import Commit
 _GREP = "feature[-:]close"
 
 _CLOSE = r"(?i)(?:feature-close[ \t]*:|(feature:close)[ \t])(.*)"
-_VERDICTS: dict[str, Verdict] = {"pass": "PASS", "fail": "FAIL"}
+_VERDICTS: dict[str, PassOrFail] = {"pass": "PASS", "fail": "FAIL"}
 _FLAGS_WITH_VALUES = r"(?<!\S)(--(?:feature|slug|verdict|notes|residual))\s+(?!--)"
 _PULL_REQUEST_NUMBER = r"\([#!]\d+\)"
 _WORD = r"""(?:"[^"]*"|'[^']*'|\S)+"""
@@ -38,7 +38,7 @@ _GIT_SQUASH_HEADERS = ("Author:", "Date:", "Merge:")
 
 class Close(NamedTuple):
     slug: str
-    verdict: Verdict | None  # None: the line only starts like a close, and records nothing
+    verdict: PassOrFail | None  # None: the line only starts like a close, and records nothing
     line: str
     folder: str = ""  # the project's, if the line names one
 
@@ -179,7 +179,7 @@ def _take_folder(words: list[str]) -> str:
 # The registry's history
 
 
-def _was_recorded(store: Store, slug: str, verdict: Verdict, commit_id: str) -> bool:
+def _was_recorded(store: Store, slug: str, verdict: PassOrFail, commit_id: str) -> bool:
     """Whether the registry has shown the verdict at any time since that commit."""
     if store.registry.shows_verdict(slug, verdict):
         return True

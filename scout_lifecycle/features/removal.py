@@ -22,7 +22,7 @@ from scout_lifecycle.redaction.withhold import Redactor
 from scout_lifecycle.store.archive import Archive, report_names_among
 from scout_lifecycle.store.lookup import choose_store, require_id
 from scout_lifecycle.store.model import Scout
-from scout_lifecycle.store.reports import record_name
+from scout_lifecycle.store.reports import evidence_name
 from scout_lifecycle.store.scouts import Store
 from scout_lifecycle.surveys.file import is_survey_name
 from scout_lifecycle.vcs import history
@@ -124,7 +124,7 @@ def removal_edits(archive: Archive, names: Collection[str]) -> list[Edit]:
     ids_in = defaultdict(set)
     for name in names:
         if not is_survey_name(name):
-            edits.append(deletion(record_name(name)))
+            edits.append(deletion(evidence_name(name)))
             for dossier_name in archive.dossiers_of(name):
                 ids_in[dossier_name].add(basename(name).removesuffix(".json"))
         elif (survey := archive.survey_at(name)) and survey.feature:

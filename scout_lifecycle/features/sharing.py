@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from scout_lifecycle.anchors.make import all_shareable
-from scout_lifecycle.features.archiving import Archival, Plan
+from scout_lifecycle.features.archiving import ArchivePlan, ArchiveResult
 from scout_lifecycle.features.branches import current_feature
 from scout_lifecycle.features.closing import private_notice
 from scout_lifecycle.helpers.wording import scout_command, some_of
@@ -22,7 +22,7 @@ from scout_lifecycle.vcs import checkouts
 
 def share(
     project: Project, ids: Sequence[str] = (), *, everything: bool = False, dry_run: bool = False
-) -> Archival:
+) -> ArchiveResult:
     """Stage these scouts for the team. `everything` adds all unshared ones that need no id.
 
     A survey goes to `.aioson/surveys/`. A report goes to its feature's folder, or the branch's.
@@ -32,12 +32,12 @@ def share(
     for scout_id in dict.fromkeys([ids] if isinstance(ids, str) else ids):
         store = _store_of(stores, scout_id)
         named[store] += _local_copy(store, scout_id)
-    archived = Archival()
+    archived = ArchiveResult()
     for store, scouts in named.items():
         if everything:
             scouts += _others_that_may_go(store, ids, archived.problems)
         if scouts:
-            _stage(Plan(store, archived), scouts, dry_run)
+            _stage(ArchivePlan(store, archived), scouts, dry_run)
     return archived
 
 
@@ -110,7 +110,7 @@ def _no_feature(scout: Scout) -> Problem:
     return Problem("feature_not_found", scout.path, what, remedy, "notice")
 
 
-def _stage(plan: Plan, scouts: Sequence[Scout], dry_run: bool) -> None:
+def _stage(plan: ArchivePlan, scouts: Sequence[Scout], dry_run: bool) -> None:
     store = plan.store
     for scout in scouts:
         if isinstance(scout, StoredReport) and not scout.feature_slug:

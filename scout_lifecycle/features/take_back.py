@@ -20,7 +20,7 @@ from scout_lifecycle.reports.fields import is_copy_of
 from scout_lifecycle.schemas.check import parse_json
 from scout_lifecycle.store.archive import Archive
 from scout_lifecycle.store.registry import Registry
-from scout_lifecycle.store.reports import record_name
+from scout_lifecycle.store.reports import evidence_name
 from scout_lifecycle.store.scouts import Store
 from scout_lifecycle.surveys import file
 from scout_lifecycle.vcs import history
@@ -130,7 +130,7 @@ def _undoing_edits(store: Store, copies: dict[str, Report]) -> list[Edit]:
         if slug := copy.get("feature_slug"):
             reports_in[archive.dossier_name(slug)].append(copy)
         if report := store.valid_runtime.get(copy["id"]):
-            edits.append(deletion(record_name(name)))
+            edits.append(deletion(evidence_name(name)))
         if report and report.replaces:
             edits.append(Edit(retirement(report.replaces), partial(_mark_before, report.id)))
     committed = store.index.at("HEAD").read(reports_in)

@@ -25,16 +25,16 @@ from scout_lifecycle.vcs.git import Git
 from scout_lifecycle.vcs.snapshot import staged_changes
 
 if TYPE_CHECKING:
-    from scout_lifecycle.features.archiving import Archival
+    from scout_lifecycle.features.archiving import ArchiveResult
 
-Step = Callable[[Store], list[Problem]]
+HookStep = Callable[[Store], list[Problem]]
 
 
 class BeforeCommit:
     """Runs some steps in every project. Outside `git commit`, they only check and report."""
 
     def __init__(self, git: Git, steps: Sequence[str]) -> None:
-        self.archived: list[Archival] = []
+        self.archived: list[ArchiveResult] = []
         self.unshared: list[str] = []  # the ids of the local scouts to remind the person of
         self._git = git
         self._steps = list(steps)
@@ -57,7 +57,7 @@ class BeforeCommit:
         advice = [problem for problem in self._advise() if problem not in reported]
         return list(dict.fromkeys([*self._problems, *advice]))
 
-    def _chosen_steps(self) -> Iterator[Step]:
+    def _chosen_steps(self) -> Iterator[HookStep]:
         may_change = self._in_commit and self._steps != ["doctor"]
         if may_change:
             yield self._unstage_runtime_files
@@ -71,7 +71,7 @@ class BeforeCommit:
             yield self._archive_closed_features
             yield self._attend_to_local_scouts
 
-    def _in_each_project(self, step: Step) -> None:
+    def _in_each_project(self, step: HookStep) -> None:
         """Run a step. A nested project that the commit does not touch can only cause warnings."""
         for store in self._stores:
             is_touched = store is self._stores[0] or store.index.names_below_root(self._staged)
@@ -187,9 +187,9 @@ class BeforeCommit:
         return []
 
     def _take(self, store: Store, scouts: Sequence[Scout]) -> None:
-        from scout_lifecycle.features.archiving import Archival, Plan
+        from scout_lifecycle.features.archiving import ArchivePlan, ArchiveResult
 
-        plan = Plan(store, Archival())
+        plan = ArchivePlan(store, ArchiveResult())
         plan.add(scouts, by_setting=True)
         plan.stage()
         self.archived.append(plan.result)

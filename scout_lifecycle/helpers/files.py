@@ -104,15 +104,15 @@ def is_inside(path: str | Path, folder: str | Path) -> bool:
     return os.path.join(os.path.realpath(path), "").startswith(prefix)
 
 
-def read_record(path: str | Path, shape: Any) -> Any:
+def read_json_as(path: str | Path, shape: Any) -> Any:
     """The file's value, or None if it is absent, unreadable, damaged or of another shape."""
     try:
-        return parse_record(read(path), shape)
+        return parse_json_as(read(path), shape)
     except OSError:
         return None
 
 
-def parse_record(content: bytes | str, shape: Any) -> Any:
+def parse_json_as(content: bytes | str, shape: Any) -> Any:
     """The value of this JSON text, or None if it is damaged or of another shape."""
     import json
 

@@ -4,7 +4,7 @@ import json
 from binascii import crc32
 from typing import Any, NamedTuple
 
-from scout_lifecycle.helpers.files import parse_record
+from scout_lifecycle.helpers.files import parse_json_as
 
 _SHAPE = {"version": 1, "sightings": {str: list}}
 
@@ -23,7 +23,7 @@ def is_version_1(content: bytes) -> bool:
 
 def parse(content: bytes) -> dict[str, Any]:
     """The entries for `sighting_in`. Any other content has none."""
-    record = parse_record(content, _SHAPE)
+    record = parse_json_as(content, _SHAPE)
     return record["sightings"] if record else {}
 
 

@@ -19,7 +19,7 @@ from scout_lifecycle.reading.index import (
     storable,
     use_file,
 )
-from scout_lifecycle.store.reports import record_name
+from scout_lifecycle.store.reports import evidence_name
 from scout_lifecycle.store.scouts import Store, archive_folders
 from scout_lifecycle.store.set_aside import superseded, withdrawn_by_default_branch
 from scout_lifecycle.vcs import checkouts
@@ -130,7 +130,7 @@ def _stamped_scouts(index: Index) -> Iterator[tuple[int, tuple[str, str]]]:
     """A stamp of all that each scout's rows are made from, with its project's folder and its id."""
     for folder, store in index.stores.items():
         # A runtime evidence record is written with its report, but an archived one may come later.
-        record_of = {copy.id: record_name(copy.path) for copy in store.archived_copies}
+        record_of = {copy.id: evidence_name(copy.path) for copy in store.archived_copies}
         for scout_id in store.ids:
             facts = [int(scout_id in store.retired)]
             for path in store.paths_of(scout_id):

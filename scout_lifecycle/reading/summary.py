@@ -8,7 +8,7 @@ from scout_lifecycle import telemetry
 from scout_lifecycle.helpers import clock
 from scout_lifecycle.project import Project
 from scout_lifecycle.reading import hook_log
-from scout_lifecycle.store.drafts import draft_ids, find_record
+from scout_lifecycle.store.drafts import draft_ids, find_prep_record
 from scout_lifecycle.store.reports import StoredReport
 from scout_lifecycle.store.scouts import Store, open_stores
 
@@ -127,7 +127,7 @@ def _from_events(events: Sequence[dict[str, Any]]) -> Iterator[_Dispatched]:
 
 def _from_files(store: Store) -> Iterator[_Dispatched]:
     for scout_id in draft_ids(store.project):
-        if record := find_record(store.project, scout_id):
+        if record := find_prep_record(store.project, scout_id):
             slug, question = map(record.identity.get, ("feature_slug", "question"))
             yield _Dispatched(scout_id, slug, question, record.prepared_at, [])
     for scout in store.scouts():

@@ -97,7 +97,7 @@ def prune_scouts(store: Store, scouts: Sequence[Scout]) -> list[str]:
         with state_lock(store.project):
             unchanged = {s.id for s in reports if check_file(s.path, None).value == s.report}
             store.delete(unchanged)
-        telemetry.record(store.project, "pruned", ids=sorted(unchanged))
+        telemetry.log(store.project, "pruned", ids=sorted(unchanged))
         ids |= unchanged
     return sorted(ids)
 

@@ -29,7 +29,7 @@ from scout_lifecycle.reports.check import Report
 from scout_lifecycle.reports.fields import SHORT_MARKER
 from scout_lifecycle.scouting.places import find_places
 from scout_lifecycle.store.scouts import Store
-from scout_lifecycle.store.surveys import Record
+from scout_lifecycle.store.surveys import SurveyRecord
 from scout_lifecycle.surveys.as_report import as_report
 from scout_lifecycle.surveys.file import Survey
 from scout_lifecycle.surveys.headline import title_of
@@ -143,7 +143,7 @@ def _keep(store: Store, answer: Answer, *, dry_run: bool = False) -> Captured:
         title = without_words(title, privacy.copied, SHORT_MARKER)
     scout_id = _new_id(store, date)
     survey = Survey(scout_id, title, date, answer.agent, answer.feature_slug, None, text, anchors)
-    record = Record(
+    record = SurveyRecord(
         task=_without_offers(answer.task),
         private=privacy.private,
         untracked=privacy.untracked,

@@ -7,13 +7,13 @@ from scout_lifecycle.anchors.model import Anchor, Anchors
 from scout_lifecycle.anchors.verdicts import Verdict
 from scout_lifecycle.evidence.standing import standings
 from scout_lifecycle.store.scouts import Store
-from scout_lifecycle.store.surveys import Record
+from scout_lifecycle.store.surveys import SurveyRecord
 from scout_lifecycle.surveys.file import Survey
 
 
 def with_lineage(
-    survey: Survey, record: Record, opened: Sequence[str], store: Store, code: Code
-) -> tuple[Survey, Record]:
+    survey: Survey, record: SurveyRecord, opened: Sequence[str], store: Store, code: Code
+) -> tuple[Survey, SurveyRecord]:
     """`opened` has ids as the agent typed them, which may be only their starts or ends."""
     parts = tuple(opened)
     ids = [i for i in store.ids if i.startswith(parts) or i.endswith(parts)]

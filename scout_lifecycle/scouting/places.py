@@ -83,6 +83,9 @@ class _Binder:
             return self._file_of_bare(mention)
         if not self._files.candidates(path) and not is_surely_file(path):
             return self._file_of_bare(mention._replace(is_doubtful=True))  # `Cart.add:12`
+        return self._file_at(path, mention)
+
+    def _file_at(self, path: str, mention: Mention) -> str | None:
         files = self._long_enough([Spelling(0, 0, path)], mention)
         # "utils.py" may be short for a file in a folder, even if the top has one of that name.
         namesakes = [Spelling(0, 0, name) for name in (path, *self._files.known_as(path))]

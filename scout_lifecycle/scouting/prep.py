@@ -28,7 +28,7 @@ from scout_lifecycle.schemas import Schema
 from scout_lifecycle.scouting.explorers import PREPARED_OPENING
 from scout_lifecycle.scouting.scope import resolve_scope, scope_today
 from scout_lifecycle.store.caps import locked_caps
-from scout_lifecycle.store.drafts import PrepRecord, draft_ids, find_record
+from scout_lifecycle.store.drafts import PrepRecord, draft_ids, find_prep_record
 from scout_lifecycle.store.lookup import find_scout, require_id
 from scout_lifecycle.store.reports import StoredReport
 from scout_lifecycle.store.scouts import Store
@@ -117,9 +117,9 @@ def prepare(
     except Refusal as refusal:
         if refusal.code in _CAP_CODES:
             facts = telemetry.event_fields(request._asdict())
-            telemetry.record(project, "cap_exceeded", cap=refusal.code, **facts)
+            telemetry.log(project, "cap_exceeded", cap=refusal.code, **facts)
         raise
-    telemetry.record(project, "prepared", **telemetry.event_fields(plan.identity))
+    telemetry.log(project, "prepared", **telemetry.event_fields(plan.identity))
     return Prepared(
         scout_id,
         _prompt(project, plan, delivery),
@@ -248,7 +248,7 @@ def _related(
 
 
 def _feature_of_parent(project: Project, parent: str) -> str | None:
-    if record := find_record(project, parent):
+    if record := find_prep_record(project, parent):
         return record.identity.get("feature_slug")
     store = Store(project)
     require_id(parent, {*store.ids, *draft_ids(project)})

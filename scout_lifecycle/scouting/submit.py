@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 from scout_lifecycle import schemas, telemetry
-from scout_lifecycle.evidence.findings import Row
+from scout_lifecycle.evidence.findings import FindingRow
 from scout_lifecycle.evidence.records import check_draft, draft_rows
 from scout_lifecycle.helpers import clock, files
 from scout_lifecycle.helpers.escape import printable
@@ -29,7 +29,7 @@ class Validated(NamedTuple):
     id: str
     report: Report
     repairs: list[Repair]
-    evidence: list[Row]  # for each finding, whether its quote is in the file
+    evidence: list[FindingRow]  # for each finding, whether its quote is in the file
 
 
 class Committed(NamedTuple):
@@ -39,7 +39,7 @@ class Committed(NamedTuple):
     path: Path
     cap_remaining: int
     repairs: list[Repair]
-    evidence: list[Row]
+    evidence: list[FindingRow]
     notices: list[Problem]
 
 
@@ -62,7 +62,7 @@ def commit_draft(project: Project, source: Path | bytes) -> Committed:
 
 def submit_answer(project: Project, scout_id: str, text: str) -> Committed:
     """Validate and commit what a prepared scout replied."""
-    if drafts.find_record(project, scout_id) is None:
+    if drafts.find_prep_record(project, scout_id) is None:
         message = f"{scout_id} was not prepared here, or was discarded; send a new scout"
         raise Refusal("scout_not_found", message)
     submission = _Submission(project, text.encode(errors="backslashreplace"), scout_id)
@@ -79,7 +79,7 @@ def abandon(project: Project, scout_id: str) -> None:
         if scout_id in drafts.draft_ids(project):  # It may have been committed while we waited.
             caps.drop(scout_id)
             project.runtime_scout(scout_id).unlink(missing_ok=True)
-            drafts.remove_records(project, [scout_id])
+            drafts.remove_prep_records(project, [scout_id])
 
 
 class _Submission:
@@ -91,8 +91,8 @@ class _Submission:
         path = self.file or (project.runtime_scout(scout_id) if scout_id else "<stdin>")
         self.draft = Draft(read_source(source), os.path.abspath(path))
         # The file's name outranks the id inside: we chose it, while a model may copy another id.
-        self.record = drafts.find_record(project, self.file.stem if self.file else scout_id)
-        self.record = self.record or drafts.find_record(project, self.draft.get("id"))
+        self.record = drafts.find_prep_record(project, self.file.stem if self.file else scout_id)
+        self.record = self.record or drafts.find_prep_record(project, self.draft.get("id"))
         if self.record:
             self.draft.take_identity(self.record.identity, self.record.prepared_at, time.time())
         self.problems = self.draft.problems()
@@ -147,7 +147,7 @@ def _commit(submission: _Submission) -> Committed:
         elif not path.exists() or (draft.repairs and submission.is_stored_file(scout_id)):
             # A repeat writes only where the report is gone, or a draft has taken its place again.
             Store(project).keep(report)
-    drafts.mark_record_committed(project, scout_id)
+    drafts.mark_prep_committed(project, scout_id)
     if is_new:
         _log_commit(submission)
     left = caps.remaining(session_id)
@@ -170,9 +170,9 @@ def _log_commit(submission: _Submission) -> None:
     elapsed_ms = None if elapsed is None else round(elapsed * 1000)
     facts = {**telemetry.event_fields(report), "elapsed_ms": elapsed_ms}
     outcome = {"confidence": report["confidence"], "findings_count": len(report["findings"])}
-    telemetry.record(project, "committed", **facts, **outcome)
+    telemetry.log(project, "committed", **facts, **outcome)
     if elapsed and elapsed > project.settings.slow_completion_warn_seconds:
-        telemetry.record(project, "slow_completion", **facts)
+        telemetry.log(project, "slow_completion", **facts)
 
 
 def _use_up_try(submission: _Submission) -> NoReturn:
@@ -194,11 +194,11 @@ def _use_up_try(submission: _Submission) -> NoReturn:
             _store_failure(submission, scout_id, session_id)
             caps.commit(session_id, scout_id)
     facts["parent_session_id"] = session_id
-    telemetry.record(project, "validation_failed", **facts)
+    telemetry.log(project, "validation_failed", **facts)
     if left:
         raise _invalid(submission.problems, caps.notices, retry_remaining=left)
-    drafts.mark_record_committed(project, scout_id)
-    telemetry.record(project, "retry_exhausted", **facts)
+    drafts.mark_prep_committed(project, scout_id)
+    telemetry.log(project, "retry_exhausted", **facts)
     kept = display_path(project.rejected_text(scout_id))
     message = (
         f"the draft failed its last try, so its text is kept as {kept} and its report has the "

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 from scout_lifecycle.helpers import clock, files
 
-Entry = dict[str, Any]
+JsonLine = dict[str, Any]
 
 
-class Output(NamedTuple):
+class ToolOutput(NamedTuple):
     """What one tool call showed the sub-agent."""
 
     text: str
@@ -30,8 +30,8 @@ class Turn:
         self.task = task
         self.started = started
         self.ended = started
-        self.outputs: list[Output] = []
-        self.calls: dict[str, Output] = {}  # Each waits for its text.
+        self.outputs: list[ToolOutput] = []
+        self.calls: dict[str, ToolOutput] = {}  # Each waits for its text.
         self.last_message = ""
         self.handback = ""
 
@@ -52,11 +52,11 @@ class Transcript(NamedTuple):
     turns: list[Turn]  # at least one
 
 
-def _entries(path: str) -> Iterator[Entry]:
+def _entries(path: str) -> Iterator[JsonLine]:
     """The object on each line. The agent may be writing the last one right now."""
     with suppress(OSError), open(path, "rb") as file:
         for line in file:
-            if entry := files.parse_record(line, dict):
+            if entry := files.parse_json_as(line, dict):
                 yield entry
 
 
@@ -91,7 +91,7 @@ def read_claude(path: str, *, head_only: bool = False) -> Transcript | None:
         _add_claude_message(turns, message)
 
     stem = path.removesuffix(".jsonl")
-    meta = files.read_record(f"{stem}.meta.json", dict)
+    meta = files.read_json_as(f"{stem}.meta.json", dict)
     return Transcript(
         agent="claude",
         id=os.path.basename(stem).removeprefix("agent-"),
@@ -104,7 +104,7 @@ def read_claude(path: str, *, head_only: bool = False) -> Transcript | None:
     )
 
 
-def _add_claude_message(turns: list[Turn], entry: Entry) -> None:
+def _add_claude_message(turns: list[Turn], entry: JsonLine) -> None:
     seconds = clock.seconds(entry.get("timestamp"))
     content = _field(entry.get("message"), "content")
     text = _text_of(content)
@@ -127,7 +127,7 @@ def _add_claude_block(turn: Turn, block: object, folder: str) -> None:
         case {"type": "tool_use", "id": str(call_id), "name": name, "input": given}:
             turn.last_message = ""
             file = _string(given, "file_path") if name == "Read" else ""
-            turn.calls[call_id] = Output("", folder, file, _string(given, "command"))
+            turn.calls[call_id] = ToolOutput("", folder, file, _string(given, "command"))
         case {"type": "tool_result", "tool_use_id": str(call_id), "content": content}:
             call = turn.calls.pop(call_id, None)
             if call and not _field(block, "is_error"):
@@ -163,7 +163,7 @@ def read_codex(path: str, *, head_only: bool = False) -> Transcript | None:
     )
 
 
-def _codex_turns(entries: Iterator[Entry], spawned: float) -> Iterator[Turn]:
+def _codex_turns(entries: Iterator[JsonLine], spawned: float) -> Iterator[Turn]:
     turn = Turn("", None)
     for entry in entries:
         seconds = clock.seconds(entry.get("timestamp"))
@@ -180,13 +180,13 @@ def _codex_turns(entries: Iterator[Entry], spawned: float) -> Iterator[Turn]:
                 _add_codex_item(turn, item)
 
 
-def _add_codex_item(turn: Turn, item: Entry) -> None:
+def _add_codex_item(turn: Turn, item: JsonLine) -> None:
     match item:
         case {"type": "UserMessage", "content": content}:
             turn.task = turn.task or _text_of(content)
         case {"type": "CommandExecution", "command": [*_, str(command)], "cwd": str(address)}:
             output = _string(item, "aggregated_output")
-            turn.outputs.append(Output(output, _path_of(address), command=command))
+            turn.outputs.append(ToolOutput(output, _path_of(address), command=command))
 
 
 def _path_of(address: str) -> str:

@@ -20,7 +20,7 @@ from scout_lifecycle.helpers.wording import display_path
 from scout_lifecycle.problems import Refusal
 
 Keys = Sequence[Any]  # the way to a value, through mappings' keys and lists' indexes
-Addition = dict[str, Any] | list[Any]
+Members = dict[str, Any] | list[Any]
 
 _YAMLLINT_WIDTH = 80  # A team's hooks may run yamllint on the config that we edit.
 
@@ -68,7 +68,7 @@ class ConfigFile(ABC):
         """The way to each entry or item of what is at `keys`."""
         return [(*keys, key) for key in _keys_of(self.get(*keys))]
 
-    def add(self, keys: Keys, addition: Addition) -> None:
+    def add(self, keys: Keys, addition: Members) -> None:
         """Give the mapping or list at `keys` what it lacks of these. Makes missing parents."""
         if keys and keys[-1] not in _keys_of(self.get(*keys[:-1])):
             self.add(keys[:-1], {keys[-1]: addition})
@@ -115,7 +115,7 @@ class ConfigFile(ABC):
         """Raises `ValueError` for a text that is not valid."""
 
     @abstractmethod
-    def _added(self, keys: Keys, addition: Addition) -> str: ...
+    def _added(self, keys: Keys, addition: Members) -> str: ...
 
     @abstractmethod
     def _replaced(self, keys: Keys, value: str) -> str: ...
@@ -146,7 +146,7 @@ class ConfigFile(ABC):
         return Refusal("config_invalid", f"{self._name} was left alone, as {cause}; {remedy}")
 
 
-def _lacking(present: Addition, wanted: Addition) -> Addition:
+def _lacking(present: Members, wanted: Members) -> Members:
     if isinstance(wanted, dict):
         return {key: value for key, value in wanted.items() if key not in present}
     return [item for item in wanted if item not in present]
@@ -186,7 +186,7 @@ class YamlFile(ConfigFile):
             place = f" at line {mark.line + 1} column {mark.column + 1}" if mark else ""
             raise ValueError(f"{getattr(error, 'problem', error)}{place}") from None
 
-    def _added(self, keys: Keys, addition: Addition) -> str:
+    def _added(self, keys: Keys, addition: Members) -> str:
         key, node = self._node(keys)
         if self.get(*keys) and node.flow_style:
             at = _last_child(node).end_mark.index
@@ -295,7 +295,7 @@ class JsonFile(ConfigFile):
     def _load(self, content: str) -> Any:
         return json.loads(_as_plain_json(content).rstrip() or "{}")
 
-    def _added(self, keys: Keys, addition: Addition) -> str:
+    def _added(self, keys: Keys, addition: Members) -> str:
         if not _as_plain_json(self._text).strip():
             return self._text + json.dumps(addition, indent=2) + "\n"
         _, start, end = self._span(keys)
@@ -326,7 +326,7 @@ class JsonFile(ConfigFile):
             before = before[:previous] + before[previous + 1 :]
         return before + self._text[end:]
 
-    def _formatted(self, value: Addition, at: int) -> str:
+    def _formatted(self, value: Members, at: int) -> str:
         """The value on several lines, indented as the file is at that place."""
         unit = re.search(r"(?m)^[ \t]+", _as_plain_json(self._text).replace("\r", ""))
         line = self._text[self._text.rfind("\n", 0, at) + 1 : at]
@@ -392,7 +392,7 @@ class TomlFile(ConfigFile):
         except tomlkit.exceptions.TOMLKitError as error:
             raise ValueError(error) from None
 
-    def _added(self, keys: Keys, addition: Addition) -> str:
+    def _added(self, keys: Keys, addition: Members) -> str:
         document, target = self._open(keys)
         if isinstance(addition, dict):
             target.update(addition)

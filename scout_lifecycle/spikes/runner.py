@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from scout_lifecycle.agents.agent import Agent, Task, Transcript
+from scout_lifecycle.agents.agent import Agent, RunTranscript, Task
 from scout_lifecycle.agents.ask import Status, ask
 from scout_lifecycle.agents.deadline import Deadline
 from scout_lifecycle.agents.processes import Tail, run_process, stopped_when
@@ -56,7 +56,7 @@ class Outcome(NamedTuple):
 class Progress(NamedTuple):
     name: str
     stage: str  # "preparing", "running", "checking", then the outcome's status
-    transcript: Transcript = Transcript(tool_calls=None)
+    transcript: RunTranscript = RunTranscript(tool_calls=None)
 
 
 class Options(NamedTuple):
@@ -103,7 +103,7 @@ class _Runner(NamedTuple):
 
     def run(self, approach: Approach) -> Outcome:
         start = time.monotonic()
-        outcome, transcript = Outcome(*approach, "error"), Transcript(tool_calls=None)
+        outcome, transcript = Outcome(*approach, "error"), RunTranscript(tool_calls=None)
         when = (
             "before its turn came" if self.deadline.passed else "while its worktree was being made"
         )
@@ -139,7 +139,7 @@ class _Runner(NamedTuple):
                 raise
         return None if self.deadline.passed else worktree
 
-    def _ask(self, approach: Approach, worktree: Worktree) -> tuple[Outcome, Transcript]:
+    def _ask(self, approach: Approach, worktree: Worktree) -> tuple[Outcome, RunTranscript]:
         running = Progress(approach.name, "running")
         self.options.on_progress(running)
         prompt = approach.prompt(self.deadline.seconds)

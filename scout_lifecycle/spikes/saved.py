@@ -65,10 +65,10 @@ def forget_last(project: Project) -> None:
 
 def load_approach(project: Project, name: str) -> SavedApproach:
     """What became of one approach of the last spike."""
-    run = _read_record(project, _LAST, {"run": str})["run"]
+    run = _read_saved(project, _LAST, {"run": str})["run"]
     if not re.fullmatch(_RUN_NAME, run):
         raise _damaged(project)
-    rows = _read_record(project, f"{SAVED}/{run}/run.json", {"results": [_RESULT_SHAPE]})["results"]
+    rows = _read_saved(project, f"{SAVED}/{run}/run.json", {"results": [_RESULT_SHAPE]})["results"]
     names = [row["name"] for row in rows]
     if name not in names:
         message = f'the last spike has no approach "{name}"{did_you_mean(name, names)}'
@@ -107,12 +107,12 @@ def old_runs(project: Project) -> list[Path]:
     return old
 
 
-def _read_record(project: Project, name: str, shape: dict[str, Any]) -> Any:
+def _read_saved(project: Project, name: str, shape: dict[str, Any]) -> Any:
     content = files.read_if_present(project.path(name))
     if content is None:
         message = "the last spike was not saved, or there has been none; run one without --no-save"
         raise Refusal("spike_not_found", message)
-    record = files.parse_record(content, {"schema_version": 1, **shape})
+    record = files.parse_json_as(content, {"schema_version": 1, **shape})
     if record is None:
         raise _damaged(project)
     return record

@@ -82,7 +82,7 @@ def run_spike(
         refs = worktrees.shared_refs(git)
         try:
             outcomes = _run_recorded(git, approaches, agent, deadline, options._replace(base=base))
-            _record_costs(project, agent, outcomes)
+            _log_costs(project, agent, outcomes)
             saved.forget_last(project)
             saved_in = _save(project, base, outcomes, warn) if save else None
         finally:
@@ -131,12 +131,12 @@ def _clear_the_way(git: Git, warn: Callable[[str], None]) -> None:
         warn("The agents start from HEAD, and will not see your uncommitted work.")
 
 
-def _record_costs(project: Project, agent: Agent, outcomes: list[Outcome]) -> None:
+def _log_costs(project: Project, agent: Agent, outcomes: list[Outcome]) -> None:
     for outcome in outcomes:
         if outcome.started:
             facts = {"agent": agent.name, "name": outcome.name, "status": outcome.status}
             cost = outcome.cost_usd
-            telemetry.record(project, "agent_cost", kind="spike", cost_usd=cost, **facts)
+            telemetry.log(project, "agent_cost", kind="spike", cost_usd=cost, **facts)
 
 
 def _save(
@@ -191,7 +191,7 @@ def _clear_recorded(git: Git) -> bool:
     path = git.common_dir / _RECORD
     if not path.exists():
         return False
-    record = files.read_record(path, {"folder": str})
+    record = files.read_json_as(path, {"folder": str})
     folder = Path(record["folder"] if record else "")
     # A damaged record must not lead us to a folder that we did not make.
     if folder.is_absolute() and re.fullmatch(SPIKE_FOLDER, folder.name):

@@ -16,7 +16,7 @@ from scout_lifecycle.reports.check import (
     scout_folder,
 )
 from scout_lifecycle.store.model import marked_ids
-from scout_lifecycle.store.reports import StoredReport, record_name
+from scout_lifecycle.store.reports import StoredReport, evidence_name
 from scout_lifecycle.vcs.listing import LINK_MODE, Entry
 from scout_lifecycle.vcs.snapshot import Snapshot
 
@@ -81,10 +81,10 @@ class Archive:
         for scout, checked in zip(scouts, reports, strict=True):
             scout.checked = checked
         if with_records:
-            names = self.entries.keys() & map(record_name, entries)
+            names = self.entries.keys() & map(evidence_name, entries)
             records = dict(self.snapshot.contents({name: self.entries[name] for name in names}))
             for scout, name in zip(scouts, entries, strict=True):
-                scout.evidence_record = records.get(record_name(name))
+                scout.evidence_record = records.get(evidence_name(name))
         return scouts
 
     @cached_property

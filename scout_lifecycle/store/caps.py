@@ -49,7 +49,7 @@ class Caps:
     def admit(self, record: drafts.PrepRecord, parent_scout: str | None) -> None:
         """Give a new scout a slot in its session and write its prep record, or refuse at a cap."""
         scout_id, session_id = record.identity["id"], record.identity["parent_session_id"]
-        drafts.tidy_records(self._project)
+        drafts.tidy_prep_records(self._project)
         for name in list(self._sessions):
             if _is_idle(self._sessions[name]):
                 del self._sessions[name]
@@ -64,7 +64,7 @@ class Caps:
         session["scouts_in_session"] += 1
         session["last_prep_at"] = clock.iso(time.time())
         session["open_ids"][scout_id] = True
-        drafts.write_record(self._project, record)
+        drafts.write_prep_record(self._project, record)
 
     def count_failure(self, session_id: str, scout_id: str) -> int:
         """Count a failed validation, and return the tries that are left."""
@@ -90,7 +90,7 @@ class Caps:
     def is_committed(self, scout_id: str) -> bool:
         """The state forgets a commit when its session expires, but the prep record does not."""
         is_listed = any(scout_id in session["committed_ids"] for session in self._sessions.values())
-        return is_listed or drafts.is_record_committed(self._project, scout_id)
+        return is_listed or drafts.is_prep_committed(self._project, scout_id)
 
     def session_of(self, scout_id: str) -> str | None:
         for name, session in self._sessions.items():
@@ -117,7 +117,7 @@ class Caps:
     def _free_slot(self, session: dict[str, Any], scout_id: str) -> None:
         """A scout whose session has expired has no slot. One of AIOSON's has one, unlisted."""
         is_listed = session["open_ids"].pop(scout_id, False)
-        if is_listed or drafts.find_record(self._project, scout_id) is None:
+        if is_listed or drafts.find_prep_record(self._project, scout_id) is None:
             held_by_others = len(session["open_ids"].keys() - session["committed_ids"].keys())
             if session["scouts_in_session"] > held_by_others:
                 session["scouts_in_session"] -= 1
@@ -187,7 +187,7 @@ def _take_lock(lock: Path) -> bool:
 
 def _is_abandoned(lock: Path) -> bool:
     written = lock.stat().st_mtime
-    holder = files.parse_record(files.read(lock), {"pid": int})
+    holder = files.parse_json_as(files.read(lock), {"pid": int})
     if holder is None:
         return abs(time.time() - written) > _UNWRITTEN_LOCK_SECONDS
     started = clock.seconds(holder.get("started_at")) or written

@@ -60,7 +60,7 @@ def draft_ids(project: Project) -> set[str]:
             continue
         if scout_id not in with_record:
             # AIOSON notes a retry for any report that its rules reject, even one that we stored.
-            is_stored = is_record_committed(project, scout_id)
+            is_stored = is_prep_committed(project, scout_id)
             if is_stored or old_files.was_captured(project, scout_id):
                 continue
         if scout_id in started or not _looks_committed(project, scout_id):
@@ -100,36 +100,36 @@ def slug_in_id(scout_id: str) -> str | None:
 # Prep records
 
 
-def find_record(project: Project, scout_id: object) -> PrepRecord | None:
+def find_prep_record(project: Project, scout_id: object) -> PrepRecord | None:
     """A scout's prep record, whether or not the scout is committed."""
     if not schemas.allows("id", scout_id):
         return None
     for state in _STATES:
-        if record := files.read_record(_record_path(project, str(scout_id), state), _RECORD):
+        if record := files.read_json_as(_record_path(project, str(scout_id), state), _RECORD):
             prepared_at = clock.seconds(record["prepared_at"]) or 0
             identity = {**record["identity"], "id": scout_id}
             return PrepRecord(identity, prepared_at, record.get("replaces"))
     return None
 
 
-def write_record(project: Project, record: PrepRecord, state: str = "open") -> None:
+def write_prep_record(project: Project, record: PrepRecord, state: str = "open") -> None:
     value = {"schema_version": 1, **record._asdict(), "prepared_at": clock.iso(record.prepared_at)}
     files.write(_record_path(project, record.identity["id"], state), files.json_bytes(value))
 
 
-def set_record_feature(project: Project, scout_id: str, slug: str) -> None:
+def set_prep_feature(project: Project, scout_id: str, slug: str) -> None:
     """Note a new feature, so that a repeated `scout commit` does not restore the old one."""
-    if record := find_record(project, scout_id):
+    if record := find_prep_record(project, scout_id):
         record.identity["feature_slug"] = slug
-        mark_record_committed(project, scout_id)  # AIOSON's commit leaves it open.
-        write_record(project, record, "committed")
+        mark_prep_committed(project, scout_id)  # AIOSON's commit leaves it open.
+        write_prep_record(project, record, "committed")
 
 
-def is_record_committed(project: Project, scout_id: str) -> bool:
+def is_prep_committed(project: Project, scout_id: str) -> bool:
     return _record_path(project, scout_id, "committed").exists()
 
 
-def mark_record_committed(project: Project, scout_id: str) -> None:
+def mark_prep_committed(project: Project, scout_id: str) -> None:
     committed = _record_path(project, scout_id, "committed")
     committed.parent.mkdir(parents=True, exist_ok=True)
     try:
@@ -138,14 +138,14 @@ def mark_record_committed(project: Project, scout_id: str) -> None:
         committed.touch()  # We did not prepare this scout, so an empty record stands for it.
 
 
-def remove_records(project: Project, ids: Collection[str]) -> None:
+def remove_prep_records(project: Project, ids: Collection[str]) -> None:
     for state in _STATES:
         folder = prep_records_dir(project, state)
         for scout_id in ids:
             (folder / f"{scout_id}.json").unlink(missing_ok=True)
 
 
-def tidy_records(project: Project) -> None:
+def tidy_prep_records(project: Project) -> None:
     """Let the records say what the cap state knows, before it forgets the idle sessions."""
     drafts, scout_dir, records = draft_ids(project), project.scout_dir, prep_records_dir(project)
     records.mkdir(parents=True, exist_ok=True)
@@ -153,7 +153,7 @@ def tidy_records(project: Project) -> None:
         record = records / f"{scout_id}.json"
         with suppress(FileNotFoundError):  # A commit may be moving it.
             if scout_id not in drafts:
-                mark_record_committed(project, scout_id)
+                mark_prep_committed(project, scout_id)
             elif (scout_dir / record.name).exists():
                 record.touch()  # A record that is newer than its draft shows that it still is one.
             elif record.stat().st_mtime < time.time() - clock.DAY:
@@ -178,7 +178,7 @@ def state_path(project: Project) -> Path:
 
 def read_state(project: Project) -> Any:
     """The cap state, with all its keys in each session. None if it is absent or damaged."""
-    state = files.read_record(state_path(project), _STATE)
+    state = files.read_json_as(state_path(project), _STATE)
     if state is None:
         return None
     for session in state["sessions"].values():

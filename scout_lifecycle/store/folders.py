@@ -17,7 +17,7 @@ from pathlib import Path
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project
 from scout_lifecycle.reports.check import report_ids
-from scout_lifecycle.store.drafts import draft_ids, prep_records_dir, remove_records
+from scout_lifecycle.store.drafts import draft_ids, prep_records_dir, remove_prep_records
 from scout_lifecycle.store.journal import Journal
 from scout_lifecycle.store.runtime import ReportFolder, RuntimeFolder
 from scout_lifecycle.vcs import checkouts
@@ -94,7 +94,7 @@ class Folders:
     def delete(self, runtime: RuntimeFolder, ids: set[str]) -> None:
         """Delete reports from a work tree, and each safe copy that no other work tree needs."""
         runtime.delete(ids)
-        remove_records(runtime.project, ids)
+        remove_prep_records(runtime.project, ids)
         needed = {f.safe_copy.path: f.ids() for f in self.of_work_trees if f.safe_copy}
         for copy in self.safe_copies():
             copy.delete(ids.difference(needed.get(copy.path, ())))

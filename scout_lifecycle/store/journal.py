@@ -42,4 +42,4 @@ class Journal:
             files.write(self._path, files.json_bytes(left))
 
     def _read(self) -> dict[str, str]:
-        return files.read_record(self._path, {str: str}) or {}
+        return files.read_json_as(self._path, {str: str}) or {}

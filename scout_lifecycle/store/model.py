@@ -10,10 +10,10 @@ from scout_lifecycle.reports.check import Report
 Kind = Literal["survey", "report"]
 # How far a local scout has come on its way to git.
 # A commit has "passed over" a survey that was no longer worth sharing.
-State = Literal["new", "reminded", "passed over", "staged"]
+SharingState = Literal["new", "reminded", "passed over", "staged"]
 
 
-class Source(Protocol):
+class Origin(Protocol):
     """Where a scout was found: the work tree, the index or a commit."""
 
     @property
@@ -35,7 +35,7 @@ class Scout(Protocol):
     kind: Kind
     id: str
     path: str
-    _source: Source
+    _source: Origin
 
     @property
     def project(self) -> Project:
@@ -91,7 +91,7 @@ class Scout(Protocol):
         """The id of the scout that it brings up to date."""
 
     @property
-    def state(self) -> State:
+    def state(self) -> SharingState:
         """How far this machine's copy has come."""
 
     @property

@@ -16,7 +16,7 @@ from scout_lifecycle.helpers.wording import did_you_mean
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import REGISTRY
 
-Verdict = Literal["PASS", "FAIL"]
+PassOrFail = Literal["PASS", "FAIL"]
 
 STATUS_AFTER = {"PASS": "done", "FAIL": "qa_failed"}
 STATUSES = ("planning", "in_progress", "paused", "qa_failed", "qa_blocked", "done", "abandoned")
@@ -79,13 +79,13 @@ class Registry:
             remedy = "correct the slug, or add its row"
         raise Refusal("feature_not_found", f"{cause}; {remedy}")
 
-    def shows_verdict(self, slug: str, verdict: Verdict) -> bool:
+    def shows_verdict(self, slug: str, verdict: PassOrFail) -> bool:
         """Whether the feature's status already shows this verdict."""
         if slug in self.closed:
             return verdict == "PASS"
         return any((row.slug, row.status) == (slug, STATUS_AFTER[verdict]) for row in self.rows)
 
-    def with_verdict(self, slug: str, verdict: Verdict, today: str) -> bytes:
+    def with_verdict(self, slug: str, verdict: PassOrFail, today: str) -> bytes:
         """The file with the verdict in the feature's rows, and no other byte changed."""
         self.require(slug)
         rows = [row for row in self.rows if row.slug == slug]

@@ -13,11 +13,11 @@ from scout_lifecycle.reports.check import (
     completed_seconds,
 )
 from scout_lifecycle.reports.fields import is_copy_of, plain_path
-from scout_lifecycle.store.model import Scout, Source, State
+from scout_lifecycle.store.model import Origin, Scout, SharingState
 from scout_lifecycle.store.runtime import Notes, ReportFolder, RuntimeFolder
 
 # AIOSON reads every `scouts/*.json` as a report, so an evidence record needs another suffix.
-RECORD_SUFFIX = ".evidence"
+EVIDENCE_SUFFIX = ".evidence"
 
 
 class StoredReport(Scout):
@@ -28,7 +28,7 @@ class StoredReport(Scout):
 
     def __init__(
         self,
-        source: Source,
+        source: Origin,
         path: str,
         slug: str | None,
         folder: ReportFolder | None = None,
@@ -100,7 +100,7 @@ class StoredReport(Scout):
         return self.notes.replaces
 
     @property
-    def state(self) -> State:
+    def state(self) -> SharingState:
         return self.notes.state
 
     def with_feature(self, slug: str) -> Report:
@@ -125,7 +125,7 @@ class StoredReport(Scout):
     @cached_property
     def evidence_record(self) -> bytes | None:
         """The record that lies with this copy."""
-        path = self.folder.record_path(self.id) if self.folder else record_name(self.path)
+        path = self.folder.record_path(self.id) if self.folder else evidence_name(self.path)
         return files.read_if_present(path)
 
 
@@ -142,6 +142,6 @@ def winning_copy(copies: list[StoredReport]) -> StoredReport:
     return winner
 
 
-def record_name(report_name: str) -> str:
+def evidence_name(report_name: str) -> str:
     """Where the evidence record of an archived report lies."""
-    return report_name.removesuffix(".json") + RECORD_SUFFIX
+    return report_name.removesuffix(".json") + EVIDENCE_SUFFIX

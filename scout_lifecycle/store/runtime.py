@@ -24,7 +24,7 @@ from scout_lifecycle.reports.check import (
     report_ids,
 )
 from scout_lifecycle.schemas.check import parse_json
-from scout_lifecycle.store.model import State
+from scout_lifecycle.store.model import SharingState
 
 _COPIED = ".scout-copied"
 _NOTES = {
@@ -46,7 +46,7 @@ class Notes(NamedTuple):
     private: bool = False  # it names an ignored or outside file
     replaces: str | None = None  # the scout to retire when this one is archived
     declined: bool = False  # a person took it out of its branch
-    state: State = "new"
+    state: SharingState = "new"
 
     @property
     def needs_id(self) -> bool:
@@ -81,7 +81,7 @@ class ReportFolder:
     def notes(self, scout_id: str) -> Notes:
         """Notes that cannot be read may have said that the report is private."""
         path = self.notes_path(scout_id)
-        stored = files.read_record(path, _NOTES)
+        stored = files.read_json_as(path, _NOTES)
         if stored is None:
             return Notes(private=os.path.lexists(path))
         return Notes(**{key: stored[key] for key in Notes._fields if stored.get(key)})

@@ -29,10 +29,10 @@ from scout_lifecycle.project import (
     require_good_settings,
 )
 from scout_lifecycle.reports.check import Report, report_ids, report_names
-from scout_lifecycle.store.drafts import draft_ids, set_record_feature
+from scout_lifecycle.store.drafts import draft_ids, set_prep_feature
 from scout_lifecycle.store.folders import Folders
 from scout_lifecycle.store.journal import Journal
-from scout_lifecycle.store.model import Scout, State, marked_ids
+from scout_lifecycle.store.model import Scout, SharingState, marked_ids
 from scout_lifecycle.store.registry import Registry
 from scout_lifecycle.store.reports import StoredReport, winning_copy
 from scout_lifecycle.store.runtime import Notes
@@ -228,7 +228,7 @@ class Store:
         self.folders.own.write(report["id"], files.json_bytes(report), record, notes)
         return Path(self.folders.own.report_path(report["id"]))
 
-    def set_state(self, scout: Scout, state: State) -> None:
+    def set_state(self, scout: Scout, state: SharingState) -> None:
         """Note how far a local scout has come on its way to git."""
         if isinstance(scout, StoredReport):
             assert scout.folder
@@ -245,7 +245,7 @@ class Store:
         content = files.json_bytes(scout.with_feature(slug))
         for copy in self.runtime:
             if copy.folder and copy.id == scout.id and copy.report == scout.report:
-                set_record_feature(copy.folder.project, copy.id, slug)
+                set_prep_feature(copy.folder.project, copy.id, slug)
                 copy.folder.write(copy.id, content, None, None)
 
     def journaled_ids(self) -> dict[str, str]:

@@ -17,7 +17,7 @@ from scout_lifecycle.problems import Problem, Refusal
 from scout_lifecycle.project import SURVEYS
 from scout_lifecycle.reports.check import Report
 from scout_lifecycle.schemas.check import unreadable
-from scout_lifecycle.store.model import Scout, Source, State
+from scout_lifecycle.store.model import Origin, Scout, SharingState
 from scout_lifecycle.vcs.git import Git, literal
 
 if TYPE_CHECKING:  # Most commits read only the records, so the survey's format loads on demand.
@@ -25,7 +25,7 @@ if TYPE_CHECKING:  # Most commits read only the records, so the survey's format 
     from scout_lifecycle.surveys.file import Survey
 
 _RECORD = {
-    "state": get_args(State),
+    "state": get_args(SharingState),
     "task": str,
     "private": [str],
     "untracked": [str],
@@ -37,10 +37,10 @@ _RECORD = {
 }
 
 
-class Record(NamedTuple):
+class SurveyRecord(NamedTuple):
     """What only this machine knows of a survey."""
 
-    state: State = "new"
+    state: SharingState = "new"
     task: str = ""
     private: Sequence[str] = ()  # what it draws on that git does not share
     untracked: Sequence[str] = ()  # the files that it names, and that git did not track then
@@ -52,7 +52,7 @@ class Record(NamedTuple):
     files: Sequence[str] = ()
 
 
-_DAMAGED = Record(private=["its record, which cannot be read"])
+_DAMAGED = SurveyRecord(private=["its record, which cannot be read"])
 
 
 class StoredSurvey(Scout):
@@ -80,12 +80,12 @@ class StoredSurvey(Scout):
             return None, [unreadable(self.path, error)]
 
     @cached_property
-    def record(self) -> Record | None:
+    def record(self) -> SurveyRecord | None:
         """The record of the local copy, if this machine has one."""
         if self.id not in self._surveys.local:
             return None
-        stored = files.read_record(self._surveys.record_path(self.id), _RECORD)
-        return Record(*map(stored.get, Record._fields)) if stored else _DAMAGED
+        stored = files.read_json_as(self._surveys.record_path(self.id), _RECORD)
+        return SurveyRecord(*map(stored.get, SurveyRecord._fields)) if stored else _DAMAGED
 
     @property
     def survey(self) -> "Survey":
@@ -139,7 +139,7 @@ class StoredSurvey(Scout):
         return self.survey.replaces
 
     @property
-    def state(self) -> State:
+    def state(self) -> SharingState:
         return self.record.state if self.record else "new"
 
     @property
@@ -157,7 +157,7 @@ class StoredSurvey(Scout):
 class Surveys:
     """The surveys of one project. Listing them reads no local file, and parses none."""
 
-    def __init__(self, source: Source, git: Git | None) -> None:
+    def __init__(self, source: Origin, git: Git | None) -> None:
         self.source = source
         self._git = git
         self._root = source.project.root
@@ -190,7 +190,7 @@ class Surveys:
         return copies
 
     @property
-    def records(self) -> dict[str, Record]:
+    def records(self) -> dict[str, SurveyRecord]:
         """The record of each local survey, by id."""
         return {copy.id: copy.record for copy in self.local.values() if copy.record}
 
@@ -210,7 +210,7 @@ class Surveys:
     def shared_ids(self) -> set[str]:
         return {copy.id for copy in self.shared}
 
-    def keep(self, survey: "Survey", record: Record) -> StoredSurvey:
+    def keep(self, survey: "Survey", record: SurveyRecord) -> StoredSurvey:
         """Store a local survey, in place of any with its id."""
         from scout_lifecycle.surveys import file
 
@@ -222,7 +222,7 @@ class Surveys:
         self.read_again()
         return StoredSurvey(self, survey.id, path, is_local=True)
 
-    def set_record(self, scout_id: str, record: Record) -> None:
+    def set_record(self, scout_id: str, record: SurveyRecord) -> None:
         content = files.json_bytes({"version": 1, **record._asdict()})
         files.write(self.record_path(scout_id), content)
         is_listed = "local" in vars(self)  # A capture need not list the others.

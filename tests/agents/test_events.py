@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scout_lifecycle.agents import clis
-from scout_lifecycle.agents.agent import Transcript
+from scout_lifecycle.agents.agent import RunTranscript
 from scout_lifecycle.agents.ask import Output
 from scout_lifecycle.helpers.wording import cost_in_words, total_cost
 from tests.agents.support import CLIS, STREAMS, answer, program_of
@@ -16,7 +16,7 @@ def stream(cli, scenario):
 
 
 def read(cli, content):
-    return clis.CLIS[program_of(cli)].read(content, Transcript())
+    return clis.CLIS[program_of(cli)].read(content, RunTranscript())
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,9 @@ def test_a_retry_that_succeeds_is_no_failure(cli):
 
 
 def test_a_stream_cut_short_keeps_its_text_and_has_no_cost():
-    assert read("claude", stream("claude", "edit")[:-20]) == Transcript("Added new.txt.", 1, None)
+    assert read("claude", stream("claude", "edit")[:-20]) == RunTranscript(
+        "Added new.txt.", 1, None
+    )
 
 
 @pytest.mark.parametrize("step", range(3))

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from scout_lifecycle.evidence.check import broken_since
-from scout_lifecycle.evidence.records import is_record
+from scout_lifecycle.evidence.records import is_evidence_record
 from scout_lifecycle.evidence.standing import anchors_of, standings
 from scout_lifecycle.project import open_project
 from scout_lifecycle.store.scouts import Store
@@ -174,7 +174,7 @@ def test_the_archived_anchors_have_nothing_that_git_lacks(shop):
     archive(shop)
 
     archived = shop.read(RECORD)
-    assert is_record(archived.encode())
+    assert is_evidence_record(archived.encode())
     secrets = ["acme", *local.blobs.values(), *(anchor.checksum for anchor in local.definitions)]
     assert [secret for secret in secrets if secret in archived] == []
     assert verdicts(shallow_clone(shop))[0] == ("exact", 3, None)
@@ -183,7 +183,9 @@ def test_the_archived_anchors_have_nothing_that_git_lacks(shop):
 def test_anchors_leave_no_room_for_text(shop):
     add_report(shop, "version 3")
     record = shop.read(RUNTIME_RECORD)
-    assert not is_record(record.replace('"anchors": "', '"anchors": "the PIN is 4321\\n').encode())
+    assert not is_evidence_record(
+        record.replace('"anchors": "', '"anchors": "the PIN is 4321\\n').encode()
+    )
 
 
 @every_kind

@@ -9,7 +9,7 @@ import pytest
 
 from scout_lifecycle.evidence.findings import warning_lines
 from scout_lifecycle.evidence.lines import checksum
-from scout_lifecycle.evidence.records import check_draft, is_record, unfounded_warnings
+from scout_lifecycle.evidence.records import check_draft, is_evidence_record, unfounded_warnings
 from scout_lifecycle.helpers import clock
 from scout_lifecycle.project import open_project
 from tests.evidence.support import SCOUTED, add_scout, commit, project_with, rows, states
@@ -67,9 +67,9 @@ def test_a_finding_edited_afterwards_is_not_judged_by_the_record(shop):
 
 def test_a_record_has_no_room_for_text(shop):
     _, record = check_draft(open_project(shop.path), add_scout(shop, *[KEY, INVENTED] * 100))
-    assert is_record(record) and is_record(record.replace(b"\n", b"\r\n"))
+    assert is_evidence_record(record) and is_evidence_record(record.replace(b"\n", b"\r\n"))
     for damaged in (record + b"x", record.replace(b"absent", b"hunter2"), record[:-3], b""):
-        assert not is_record(damaged)
+        assert not is_evidence_record(damaged)
         assert unfounded_warnings("report.json", damaged) == []
 
 

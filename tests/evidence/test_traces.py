@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from scout_lifecycle.evidence.following import follow, make_trace
 from scout_lifecycle.evidence.lines import HashedLines
-from scout_lifecycle.evidence.records import is_record
+from scout_lifecycle.evidence.records import is_evidence_record
 from scout_lifecycle.evidence.traces import Trace
 
 
@@ -234,7 +234,7 @@ def test_any_line_is_known_again_and_its_trace_fits_a_record(lines, others, name
     old, other = (HashedLines("\n".join(text).encode(), name) for text in (lines, others))
     for line in old.numbers:
         trace = make_trace(old, line, line)
-        assert is_record(f'{{"version": 2, "findings": [":{trace}"]}}'.encode())
+        assert is_evidence_record(f'{{"version": 2, "findings": [":{trace}"]}}'.encode())
         assert Trace.parse(str(trace)) == trace
         assert follow(old, trace) == line
         assert follow(other, trace) in (None, *other.numbers)

@@ -4,7 +4,7 @@ import pytest
 
 from scout_lifecycle.project import open_project, retraction
 from scout_lifecycle.store.scouts import Store
-from scout_lifecycle.store.surveys import Record
+from scout_lifecycle.store.surveys import SurveyRecord
 from scout_lifecycle.surveys.file import render, shared_name
 from tests.redaction.support import NOISE, SURVEY_ID, survey
 from tests.support import FEATURE, report
@@ -21,7 +21,7 @@ def text_of(answer=ANSWER, **changes):
 
 
 def keep_locally(repo, **record):
-    return Store(open_project(repo.path)).surveys.keep(survey(ANSWER), Record(**record))
+    return Store(open_project(repo.path)).surveys.keep(survey(ANSWER), SurveyRecord(**record))
 
 
 def commit_unchecked(repo):

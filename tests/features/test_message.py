@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from scout_lifecycle.features.messages import closes_in, closing_commits
-from scout_lifecycle.store.reports import record_name
+from scout_lifecycle.store.reports import evidence_name
 from scout_lifecycle.vcs import history
 from scout_lifecycle.vcs.git import Git
 from tests.support import ARCHIVED, DOSSIER, REGISTRY, Repo
@@ -142,7 +142,7 @@ def test_the_follow_up_commit_holds_the_close_alone(hooked):
     hooked.git("add", "a.txt", "later.txt")
     hooked.git("commit", "-m", "Finish\n\nFeature-Close: checkout", "a.txt")
     changed = hooked.git("show", "--name-only", "--format=").split()
-    assert changed == [REGISTRY, DOSSIER, record_name(ARCHIVED), ARCHIVED]
+    assert changed == [REGISTRY, DOSSIER, evidence_name(ARCHIVED), ARCHIVED]
     assert hooked.git("log", "-1", "--format=%s", "HEAD~") == "Finish\n"
     assert hooked.status() == ["A  later.txt"]
 

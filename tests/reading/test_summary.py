@@ -31,7 +31,7 @@ def test_it_counts_captured_scouts_once_and_no_retracted_one(repo):
     for scout_id in ("kept", "wrong"):
         Store(project).keep(report(id=scout_id), notes=Notes(captured=True))
     for scout_id in ("kept", "wrong", "pruned"):
-        telemetry.record(project, "captured", id=scout_id, feature_slug="checkout")
+        telemetry.log(project, "captured", id=scout_id, feature_slug="checkout")
     repo.write(f"{RETRACTED}/wrong.md", "Wrong.\n")
     last_line = repo.scout("summary").stdout.splitlines()[-1]
     assert last_line == "In all: 2 dispatched, 2 committed, 0 failed, 0 archived, 2 captured"

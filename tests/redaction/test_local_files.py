@@ -7,7 +7,7 @@ import pytest
 from scout_lifecycle.project import open_project
 from scout_lifecycle.redaction.withhold import shareable_surveys
 from scout_lifecycle.store.scouts import Store
-from scout_lifecycle.store.surveys import Record
+from scout_lifecycle.store.surveys import SurveyRecord
 from tests.redaction.support import HEX, NOISE, copy_of, redactor, survey
 from tests.support import CASES, report
 
@@ -100,12 +100,14 @@ def test_a_value_at_the_end_of_a_large_file(repo, separator):
 
 def test_a_file_that_only_the_record_names(repo):
     repo.write(".env", "LOGIN=tigerlily\n")
-    copy = shared(repo, "It logs in as tigerlily.", Record(private=[".env"]), title="On tigerlily")
+    copy = shared(
+        repo, "It logs in as tigerlily.", SurveyRecord(private=[".env"]), title="On tigerlily"
+    )
     assert (copy.title, copy.answer) == ("On [withheld]", "It logs in as [withheld].")
 
 
 def test_a_password_that_the_task_gave(repo):
-    record = Record(task="Log in as admin / Sommer2026 and find out why it pays twice.")
+    record = SurveyRecord(task="Log in as admin / Sommer2026 and find out why it pays twice.")
     assert shared(repo, "I tried Sommer2026.", record).answer == "I tried [withheld]."
 
 

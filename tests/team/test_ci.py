@@ -4,7 +4,7 @@ import pytest
 
 from scout_lifecycle.features.dossier import new_dossier
 from scout_lifecycle.project import retirement, retraction
-from scout_lifecycle.store.reports import record_name
+from scout_lifecycle.store.reports import evidence_name
 from tests.support import (
     ARCHIVED,
     BULLET,
@@ -20,7 +20,7 @@ from tests.support import (
     report,
 )
 
-RECORD = record_name(ARCHIVED)
+RECORD = evidence_name(ARCHIVED)
 OTHER_BULLET = BULLET.replace(ID, "of-aioson")
 TOKEN = "ghp_" + "Zq7Lm2Xc9Vb4Nn1Kd8Fs3Hg6Jt0Pw5Ry2Ue7"  # made up
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from scout_lifecycle.features.dossier import new_dossier
 from scout_lifecycle.project import open_project
 from scout_lifecycle.store.scouts import Store
-from scout_lifecycle.store.surveys import Record
+from scout_lifecycle.store.surveys import SurveyRecord
 from tests.support import ENGINE, REGISTRY, RUNTIME, Repo, report
 from tools.benchmarks.made_surveys import share, surveys_of
 
@@ -63,7 +63,7 @@ class Corpus:
         local = Store(open_project(repo.path)).surveys
         made = itertools.cycle(surveys_of(repo.path, self.lines).values())
         for number in range(count):
-            local.keep(next(made)._replace(id=f"scout-2026-12-02-{number:06x}"), Record())
+            local.keep(next(made)._replace(id=f"scout-2026-12-02-{number:06x}"), SurveyRecord())
 
     def project(self, path, *, runtime=0, archived=0, in_both=0, surveys=0):
         """Runtime scouts are of the open feature `checkout`; archived ones, of closed features."""

@@ -2,7 +2,7 @@
 
 from scout_lifecycle.evidence.archiving import records_to_archive
 from scout_lifecycle.project import open_project
-from scout_lifecycle.store.reports import record_name
+from scout_lifecycle.store.reports import evidence_name
 from scout_lifecycle.store.scouts import Store
 from tools.benchmarks.timing import Run, medians, print_head, print_row, says
 
@@ -33,7 +33,7 @@ def main(corpus, scratch):
     measure("A tenth of the lines edited, no records")
     for (scout, _), record in zip(pairs, records, strict=True):
         if record:
-            repo.write(record_name(scout.path), record)
+            repo.write(evidence_name(scout.path), record)
     repo.commit_all()
     measure("A tenth of the lines edited, with records")
     repo.git("checkout", "HEAD~2", "--", "src")

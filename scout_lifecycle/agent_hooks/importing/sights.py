@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
 from scout_lifecycle.scouting.shell import files_shown
-from scout_lifecycle.scouting.transcripts import Output
+from scout_lifecycle.scouting.transcripts import ToolOutput
 
 Lines = dict[int, str]  # by their numbers
 
@@ -21,7 +21,7 @@ _ONLY_PRINTS = re.compile(
 )
 
 
-def lines_seen(outputs: Iterable[Output]) -> dict[str, Lines]:
+def lines_seen(outputs: Iterable[ToolOutput]) -> dict[str, Lines]:
     """The lines of each file that was printed or found, by the file's real path."""
     seen: dict[str, Lines] = defaultdict(dict)
     for output in outputs:
@@ -34,7 +34,7 @@ def lines_seen(outputs: Iterable[Output]) -> dict[str, Lines]:
     return seen
 
 
-def files_printed(output: Output) -> list[str]:
+def files_printed(output: ToolOutput) -> list[str]:
     if output.file and "\0" not in output.file:
         return [os.path.realpath(os.path.join(output.folder, output.file))]
     plain = _ONLY_PRINTS.fullmatch(output.command)
@@ -51,7 +51,7 @@ def agrees(seen: Lines, content: bytes | None) -> bool:
     return all(_start(text) == _start(actual.get(number, "")) for number, text in seen.items())
 
 
-def _printed_lines(output: Output) -> Iterator[tuple[int, str]]:
+def _printed_lines(output: ToolOutput) -> Iterator[tuple[int, str]]:
     """Nothing, if we cannot tell the lines' numbers."""
     if plain := _ONLY_PRINTS.fullmatch(output.command):
         whole = takewhile(lambda line: "truncated" not in line, output.text.rstrip().split("\n"))

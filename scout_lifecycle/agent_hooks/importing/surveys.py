@@ -23,7 +23,7 @@ from scout_lifecycle.scouting.capture import (
 )
 from scout_lifecycle.scouting.explorers import is_prepared
 from scout_lifecycle.scouting.shell import briefs_shown
-from scout_lifecycle.scouting.transcripts import Output, Transcript, Turn
+from scout_lifecycle.scouting.transcripts import ToolOutput, Transcript, Turn
 from scout_lifecycle.store.scouts import Store
 from scout_lifecycle.vcs.git import Git
 
@@ -73,13 +73,13 @@ class _Importer:
     def add(self, transcript: Transcript) -> None:
         if is_prepared(transcript.turns[0].task):
             return
-        outputs: list[Output] = []
+        outputs: list[ToolOutput] = []
         for turn in transcript.turns:
             outputs += turn.outputs  # A resumed sub-agent still knows what it read before.
             if turn.answer.strip():
                 self._keep(transcript, turn, outputs)
 
-    def _keep(self, transcript: Transcript, turn: Turn, outputs: list[Output]) -> None:
+    def _keep(self, transcript: Transcript, turn: Turn, outputs: list[ToolOutput]) -> None:
         answer = Answer(
             turn.answer,
             transcript.turns[0].task,
@@ -101,11 +101,11 @@ class _Importer:
             self.not_kept[refusal.extra.get("reason", refusal.message)] += 1
 
     def _with_its_code(
-        self, answer: Answer, transcript: Transcript, turn: Turn, outputs: list[Output]
+        self, answer: Answer, transcript: Transcript, turn: Turn, outputs: list[ToolOutput]
     ) -> Answer:
         if removed := _removed_work_tree(transcript.folder):
             answer = answer._replace(text=answer.text.replace(removed, ""))
-            outputs = [Output(*(part.replace(removed, "") for part in one)) for one in outputs]
+            outputs = [ToolOutput(*(part.replace(removed, "") for part in one)) for one in outputs]
 
         files_read = [path for output in outputs for path in files_printed(output)]
         root = self._root_read(files_read, transcript.folder)
