@@ -83,7 +83,7 @@ def check(content: bytes, path: str) -> tuple[Survey | None, list[Problem]]:
 
 def id_in(content: bytes) -> str | None:
     """The id in a file's front matter, found without a parser. The file may still be invalid."""
-    match = re.search(rb"""(?m)^id:\s+["']?([A-Za-z0-9][\w.-]*)""", content[:_MOST_FRONT_MATTER])
+    match = re.search(rb"""[\r\n]id:\s+["']?([A-Za-z0-9][\w.-]*)""", content[:_MOST_FRONT_MATTER])
     return match[1].decode() if match else None
 
 
@@ -119,7 +119,7 @@ def _decode(content: bytes) -> str:
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise _Fault("is not UTF-8", "save it as UTF-8", line) from None
-    return "\n".join(line.rstrip(" \t\r") for line in text.split("\n"))
+    return "\n".join(line.rstrip(" \t") for line in re.split(r"\r{0,2}\n|\r", text))
 
 
 def _meets_schema(values: Any) -> bool:

@@ -39,6 +39,7 @@ def test_any_title_comes_back_and_is_no_markup(title):
     "saved",
     [
         FILE.replace(b"\n", b"\r\n"),
+        FILE.replace(b"\n", b"\r"),
         b"\xef\xbb\xbf" + FILE,
         FILE.rstrip(),
         b"\n" + FILE + b"\n\n",
