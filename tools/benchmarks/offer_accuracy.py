@@ -59,7 +59,7 @@ def this_project(scratch):
     for path in sorted(ANSWERS.glob("*.answer.md")):
         number = path.name[:2]
         description, task = read_answer(ANSWERS / f"{number}.task.txt").split("\n", 1)
-        answer = Answer(read_answer(path), task, description, date=0)  # Being new must not help.
+        answer = Answer(read_answer(path), task, description, date=1)  # Being new must not help.
         ids[number] = keep_answer(open_project(repo.path), answer).id
     return repo, ids | stock(repo, files, number=SURVEYS - len(ids))
 

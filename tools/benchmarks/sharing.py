@@ -11,7 +11,6 @@ def own_archive(corpus, scratch):
     print_head("Own scouts archived", "The first commit, ms", "Then one that closes 20, ms")
     for size in (0, 2500):
         repo = corpus.project(scratch / f"own-{size}", archived=2500, in_both=size)
-        repo.git("update-ref", "refs/remotes/origin/main", "HEAD")  # As after a push.
         repo.scout("init", "--runner=git")
         repo.git("add", "-A")
         first = Run(repo, ["git", "commit", "-m", "Hooks"], says("Hooks")).seconds()
