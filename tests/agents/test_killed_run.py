@@ -57,7 +57,7 @@ def test_a_run_that_is_killed_as_it_takes_its_slot(repo, stage):
 import os
 from scout_lifecycle import telemetry
 from scout_lifecycle.cli.main import main
-telemetry.record = lambda *_, **__: os.kill(os.getpid(), 9)
+telemetry.log = lambda *_, **__: os.kill(os.getpid(), 9)
 main(["run", *{REQUEST!r}, "--agent-command=true"])
 """
     repo.run(sys.executable, "-c", dies_after_prep, expect=-9)
