@@ -115,7 +115,7 @@ class Code(ABC):
         return {name.removeprefix(self.folder) for name in private}
 
     @cached_property
-    def _entries(self) -> dict[str, listing.Entry]:
+    def _entries(self) -> Mapping[str, listing.Entry]:
         """What the commit has, or else the index."""
         return listing.entries(self.git, self.folder, self._revision or "") if self.git else {}
 

@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -140,7 +140,7 @@ class Plan:
         return self._index.get(self.git.name_of(path))
 
     @cached_property
-    def _index(self) -> dict[str, listing.Entry]:
+    def _index(self) -> Mapping[str, listing.Entry]:
         return listing.entries(self.git)
 
     def _report_left_out(self, path: Path) -> None:

@@ -3,7 +3,7 @@
 import os
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from threading import Thread
@@ -30,7 +30,7 @@ class Git:
         given = os.environ if env is None else env
         self.env = {key: given[key] for key in given if key not in _PATHSPEC_VARIABLES}
         self.is_amending = False  # An amend replaces HEAD, so HEAD does not count as history.
-        self._started: dict[Sequence[str], subprocess.Popen[bytes]] = {}
+        self._started: dict[object, subprocess.Popen[bytes]] = {}
 
     @classmethod
     def find(cls, folder: Path) -> "Git | None":
@@ -78,21 +78,41 @@ class Git:
         """A name for this work tree that stays when its folder is moved."""
         return "main" if self.git_dir == self.common_dir else f"linked-{self.git_dir.name}"
 
+    def index_version(self) -> object:
+        """A value that differs once the index has changed. Git never writes that file in place."""
+        try:
+            status = os.stat(self.top / self.env.get("GIT_INDEX_FILE", self.git_dir / "index"))
+        except OSError:
+            return object()
+        return status.st_ino, status.st_mtime_ns, status.st_size
+
     def start_early(self, *commands: tuple[str, ...]) -> None:
         """Start commands that only read. The next `run` of each takes over its process."""
         self._started.update({arguments: self._start(arguments) for arguments in commands})
 
     def start_blobs_early(self, specs: Sequence[str]) -> None:
         """As `start_early`, for the next call of `blobs` with these specs."""
-        self._started[tuple(specs)] = self._ask_for_blobs(specs)
+        self._started[tuple(specs)] = self._start_feeding(_BLOBS, _requests(specs))
 
     def start_oids_early(self) -> None:
-        """Have git load the index now, for a call of `oids` that comes before any other command."""
-        self.start_early(_OIDS)
-        pipe = self._started[_OIDS].stdin
-        assert pipe
+        """Have git load the index now, for the next call of `oids` on this version of it."""
+        version = self.index_version()
+        process = self._started[_OIDS, version] = self._start(_OIDS)
+        assert process.stdin
         with suppress(OSError):  # If git has failed, `oids` says why.
-            os.write(pipe.fileno(), b":0:any name\n")
+            os.write(process.stdin.fileno(), b":0:any name\n")
+
+    @contextmanager
+    def meanwhile(self, *arguments: str, stdin: bytes) -> Iterator[None]:
+        """Run a command that prints nothing, while the caller does other work."""
+        with self._start_feeding(arguments, stdin) as process:
+            assert process.stderr
+            try:
+                yield
+            finally:
+                errors = process.stderr.read()
+        if process.returncode:
+            raise _failure(arguments, errors)
 
     def run(self, *arguments: str, stdin: bytes = b"", ok: Sequence[int] = (0,)) -> bytes:
         with self._started.pop(arguments, None) or self._start(arguments) as process:
@@ -132,7 +152,8 @@ class Git:
         """Many blobs (`OID`, `REV:path` or `:path`) from one process, limited like `files.read`."""
         if not specs:
             return
-        with self._started.pop(tuple(specs), None) or self._ask_for_blobs(specs) as process:
+        started = self._started.pop(tuple(specs), None)
+        with started or self._start_feeding(_BLOBS, _requests(specs)) as process:
             assert process.stdout and process.stderr
             for _ in specs:
                 header = process.stdout.readline()
@@ -148,6 +169,8 @@ class Git:
         """The ids of many objects, named as for `blobs`."""
         if not specs:
             return []
+        if early := self._started.pop((_OIDS, self.index_version()), None):
+            self._started[_OIDS] = early
         lines = self.text(*_OIDS, stdin=_requests(specs)).split("\n")[-len(specs) :]
         return [None if " " in line else line for line in lines]
 
@@ -176,14 +199,12 @@ class Git:
         in_git_dir = {name for name in names if ".git" in name.lower().split("/")}
         return in_git_dir | self.ignored(names - in_git_dir - {"."})
 
-    def _ask_for_blobs(self, specs: Sequence[str]) -> "subprocess.Popen[bytes]":
-        process = self._start(_BLOBS)
-        Thread(target=_feed, args=(process.stdin, _requests(specs)), daemon=True).start()
+    def _start_feeding(self, arguments: Sequence[str], stdin: bytes) -> "subprocess.Popen[bytes]":
+        process = self._start(arguments)
+        Thread(target=_feed, args=(process.stdin, stdin), daemon=True).start()
         return process
 
     def _start(self, arguments: Sequence[str]) -> "subprocess.Popen[bytes]":
-        if early := self._started.pop(_OIDS, None):  # This command may change the index.
-            early.communicate()
         command, pipe = for_subprocess([self._program, *arguments]), subprocess.PIPE
         return subprocess.Popen(
             command, cwd=self.top, env=self.env, stdin=pipe, stdout=pipe, stderr=pipe
@@ -222,9 +243,9 @@ def _requests(specs: Sequence[str]) -> bytes:
     return line_joined("" if "\n" in spec else spec for spec in specs)
 
 
-def _feed(pipe: IO[bytes], requests: bytes) -> None:
+def _feed(pipe: IO[bytes], content: bytes) -> None:
     with suppress(OSError, ValueError), pipe:  # The reader may stop early.
-        pipe.write(requests)
+        pipe.write(content)
 
 
 def _read_object(header: bytes, stream: IO[bytes]) -> bytes | None:

@@ -1,16 +1,19 @@
 """List the files of the index, a commit or the work tree, and search them for words.
 
 A `folder` is relative to the top of the work tree and ends in `/`, or is empty. Only files in it
-count, and their names are relative to it.
+count, and their names are relative to it. Many steps of a command ask about the index, so git's
+answers are kept until it changes.
 """
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from scout_lifecycle.helpers import files
 from scout_lifecycle.vcs.git import Git, line_joined, literal
 
+OURS = "*.aioson/*"  # the files of every project
 NOT_OURS = ":(exclude,glob)**/.aioson/**"
 LINK_MODE = "120000"
 SUBMODULE_MODE = "160000"
@@ -30,10 +33,25 @@ class Entry(NamedTuple):
 
 
 def entries(
-    git: Git, folder: str = "", revision: str = "", within: Iterable[str] = ("",)
+    git: Git, folder: str = "", revision: str = "", pathspecs: Iterable[str] = ()
+) -> Mapping[str, Entry]:
+    """The files of a commit, or else of the index. Pathspecs narrow them further."""
+    pathspecs = tuple(pathspecs) or (literal(folder or "."),)
+    if revision:
+        return _list_entries(git, folder, revision, pathspecs)
+    return _entries_in_index(git, folder, pathspecs, git.index_version())
+
+
+@lru_cache(maxsize=4)
+def _entries_in_index(
+    git: Git, folder: str, pathspecs: tuple[str, ...], _version: object
+) -> Mapping[str, Entry]:
+    return _list_entries(git, folder, "", pathspecs)
+
+
+def _list_entries(
+    git: Git, folder: str, revision: str, pathspecs: tuple[str, ...]
 ) -> dict[str, Entry]:
-    """The files of a commit, or else of the index. `within` narrows them to files or folders."""
-    pathspecs = [literal(folder + name or ".") for name in within]
     command = ("ls-tree", "-r", revision) if revision else ("ls-files", "--stage", "-t")
     found = {}
     for record in git.names(*command, "-z", "--", *pathspecs):

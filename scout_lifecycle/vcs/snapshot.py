@@ -1,7 +1,8 @@
 """A project's files as the index or a commit holds them."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from scout_lifecycle.helpers import files
@@ -62,11 +63,15 @@ class Snapshot:
 
     def entries(self, names: Iterable[str]) -> dict[str, Entry]:
         """The files with these names or in these folders."""
-        wanted = set(names)
+        wanted = {self.prefix + name for name in names}
         if not wanted:
             return {}
-        listed = listing.entries(self.git, self.prefix, self.revision, _folders_around(wanted))
-        return {name: entry for name, entry in listed.items() if _is_among(name, wanted)}
+        if not self.revision and all(".aioson/" in name for name in wanted):
+            pathspecs = [listing.OURS]  # One answer then serves every step of a close.
+        else:
+            pathspecs = list(map(literal, _folders_around(wanted)))
+        listed = listing.entries(self.git, revision=self.revision, pathspecs=pathspecs)
+        return {name.removeprefix(self.prefix): listed[name] for name in _among(listed, wanted)}
 
     def _filtered(self, names: Iterable[str]) -> list[str]:
         return self.names_below_root(self.git.filtered([self.prefix + name for name in names]))
@@ -97,7 +102,11 @@ def _folders_around(names: set[str]) -> set[str]:
     return names
 
 
-def _is_among(name: str, wanted: set[str]) -> bool:
-    while name and name not in wanted:
-        name = name.rpartition("/")[0]
-    return bool(name)
+def _among(names: Collection[str], wanted: set[str]) -> list[str]:
+    """Those of the names that are wanted, or lie in a wanted folder, in order."""
+    in_order, found = sorted(names), wanted.intersection(names)
+    for folder in wanted:
+        start = bisect_left(in_order, f"{folder}/")
+        end = bisect_left(in_order, f"{folder}0")  # That is the next character after the slash.
+        found.update(in_order[start:end])
+    return sorted(found)

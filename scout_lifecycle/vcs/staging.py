@@ -235,17 +235,12 @@ def _packing_new_files(git: Git, changes: Sequence[_Change]) -> Iterator[None]:
     if len(new) < _FILES_WORTH_A_PACK:
         yield
         return
-
-    from concurrent.futures import ThreadPoolExecutor
-
     for name in git.filtered(list(new)):  # Git must not hold these in the clear.
         del new[name]
     blobs = b"".join(b"blob\ndata %d\n%b\n" % (len(content), content) for content in new.values())
     fast_import = ("-c", "pack.compression=1", "fast-import", "--quiet", "--depth=0")
-    with ThreadPoolExecutor() as background:
-        packed = background.submit(git.run, *fast_import, stdin=blobs)
+    with git.meanwhile(*fast_import, stdin=blobs):
         yield
-    packed.result()
 
 
 def _put(path: str, content: bytes | None) -> None:

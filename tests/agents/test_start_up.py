@@ -3,6 +3,7 @@
 import json
 import sys
 
+from scout_lifecycle.vcs import listing
 from scout_lifecycle.vcs.git import Git
 
 
@@ -14,6 +15,15 @@ def test_a_git_that_was_started_early_does_not_answer_from_an_old_index(repo):
     git.start_oids_early()
     git.run("add", "new.txt")
     assert None not in git.oids(specs)
+
+
+def test_a_listing_that_is_kept_follows_each_change_of_the_index(repo):
+    git = Git(repo.path)
+    assert "new.txt" not in listing.entries(git)
+    for content in "abc":  # The index keeps its size.
+        repo.write("new.txt", content)
+        repo.git("add", "new.txt")
+        assert listing.entries(git)["new.txt"].oid == repo.git("hash-object", "new.txt").strip()
 
 
 def test_a_file_read_loads_no_slow_module(repo):
