@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from scout_lifecycle.cli.output import Result, combined
-from scout_lifecycle.git_hooks import STEPS, starting_git
+from scout_lifecycle.git_hooks import STEPS, start_git
 from scout_lifecycle.helpers.wording import count, scout_command, some_of
 from scout_lifecycle.problems import Problem
 
@@ -35,8 +35,8 @@ def hook_command(args: "Namespace") -> Result:
 def run_stage(stage: str) -> Result:
     if stage == "post-commit":
         return _after_commit()
-    with starting_git() as git:
-        from scout_lifecycle.git_hooks.pre_commit import BeforeCommit
+    git = start_git()
+    from scout_lifecycle.git_hooks.pre_commit import BeforeCommit
 
     hook = BeforeCommit(git, STEPS if stage == "pre-commit" else [stage])
     problems = hook.run()
