@@ -1,6 +1,7 @@
 """Read and write people's text files so that every byte we do not change survives."""
 
 import re
+from io import StringIO
 from pathlib import Path
 
 from scout_lifecycle.helpers import files
@@ -29,7 +30,7 @@ def encode(text: str) -> bytes:
 
 def split_lines(text: str) -> list[str]:
     """Lines with their ends, split at LF, CRLF and CR alone."""
-    return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)
+    return StringIO(text, newline="").readlines()
 
 
 def line_end(text: str) -> str:

@@ -7,7 +7,7 @@ import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from scout_lifecycle.helpers.roots import relative_name
 from scout_lifecycle.problems import Refusal
@@ -31,11 +31,14 @@ _WAIT_SECONDS = 0.3
 _GIT_STAMP = "(SELECT stamp FROM watches WHERE name = 'git')"
 
 
-class Judged(NamedTuple):
-    number: int
-    folder: str  # of its project
-    scout: "Scout"
-    standing: "Standing"
+class Judged:
+    """This is no `NamedTuple`, whose quoted types would take every search 2 ms to compile."""
+
+    def __init__(self, number: int, folder: str, scout: "Scout", standing: "Standing") -> None:
+        self.number = number
+        self.folder = folder  # of its project
+        self.scout = scout
+        self.standing = standing
 
 
 def refresh_verdicts(project: Project, ids: Collection[str]) -> None:
@@ -159,7 +162,7 @@ def _save_state(index: Index, judged: Judged, holding: int) -> None:
 def _save_files(index: Index, judged: Judged) -> None:
     from scout_lifecycle.reading.index_rows import definitions_by_file
 
-    number, folder, _, standing = judged
+    number, folder, standing = judged.number, judged.folder, judged.standing
     today = [verdict.today or verdict.anchor for verdict in standing.followed.verdicts]
     counts = definitions_by_file(folder, standing.anchors._replace(definitions=today))
     for judgement in standing.judgements:

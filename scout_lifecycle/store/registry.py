@@ -24,7 +24,7 @@ _HEADER = ("| slug | status | started | completed |", "| ---- | ------ | -------
 EMPTY = "\n".join(["# Features", "", *_HEADER, ""])
 
 # Every commit reads all rows, so those in the form that programs write get a fast path.
-_PLAIN_ROW = re.compile(rf"\| *([a-z0-9][a-z0-9._-]{{0,99}}) *\| *({'|'.join(STATUSES)}) *\|")
+_PLAIN_ROW = rf"\| *([a-z0-9][a-z0-9._-]{{0,99}}) *\| *({'|'.join(STATUSES)}) *\|"
 _STATUS_PREFIXES = tuple(f"{status}_" for status in STATUSES)
 
 _LINK = r"\[([^\[\]]*)\](\([^()]*\)|\[[^\[\]]*\])?"
@@ -143,10 +143,10 @@ def _may_be_status(status: str) -> bool:
 
 def _tables(lines: list[str]) -> list[_Table]:
     """Each run of rows whose first cell is a slug. Rows need no header above them."""
-    tables = [_Table(False, [])]
+    tables, plain_row = [_Table(False, [])], re.compile(_PLAIN_ROW)
     for index, line in enumerate(lines):
         table = tables[-1]
-        if plain := _PLAIN_ROW.match(line):
+        if plain := plain_row.match(line):
             table.rows.append(Row(plain[1], plain[2], index))
             continue
         cells = _cells(line)
@@ -194,7 +194,8 @@ def _first_free_line(lines: list[str]) -> int | None:
 def _visible_lines(lines: list[str]) -> list[str]:
     """Each line with comments and fenced examples blanked, so that offsets still hold."""
     visible = [line.rstrip("\r\n").replace("\ufeff", " ") for line in lines]
-    if re.search("<!--|```|~~~", "".join(lines)):  # Most registries hide nothing.
+    whole = "".join(lines)
+    if "<!--" in whole or "```" in whole or "~~~" in whole:  # Most registries hide nothing.
         return list(_without_hidden_text(visible))
     return visible
 

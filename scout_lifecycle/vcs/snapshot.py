@@ -1,7 +1,6 @@
 """A project's files as the index or a commit holds them."""
 
 import os
-from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -104,6 +103,8 @@ def _folders_around(names: set[str]) -> set[str]:
 
 def _among(names: Collection[str], wanted: set[str]) -> list[str]:
     """Those of the names that are wanted, or lie in a wanted folder, in order."""
+    from bisect import bisect_left  # An ordinary commit lists nothing.
+
     in_order, found = sorted(names), wanted.intersection(names)
     for folder in wanted:
         start = bisect_left(in_order, f"{folder}/")
