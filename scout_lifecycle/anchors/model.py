@@ -105,7 +105,7 @@ def loads(text: str) -> Anchors:
         anchors.blobs[file] = blob
         for entry in entries:
             before = anchors.definitions[-1].name if anchors.definitions else ""
-            anchors.definitions.append(_load_anchor(entry, file, before))
+            anchors.definitions.append(_load_anchor(entry, file, before.partition(".")[0]))
     return anchors
 
 
@@ -125,6 +125,7 @@ def _dump_lines(item: Anchor | Place) -> str:
     return f"{item.first}+{item.last - item.first}"
 
 
+@lru_cache(maxsize=4096)  # Many scouts rest on the same files and definitions.
 def _load_file(escaped: str) -> str:
     file = unquote(escaped, errors="surrogateescape")
     if "\0" in file or not {"", ".", ".."}.isdisjoint(file.split("/")):
@@ -132,11 +133,12 @@ def _load_file(escaped: str) -> str:
     return file
 
 
-def _load_anchor(entry: str, file: str, name_before: str) -> Anchor:
+@lru_cache(maxsize=4096)
+def _load_anchor(entry: str, file: str, outermost_before: str) -> Anchor:
     escaped, first, more, checksum = _fields(entry, _ANCHOR)
     (name,) = _fields(unquote(escaped), _NAME)
     if name.startswith("."):
-        name = name_before.partition(".")[0] + name
+        name = outermost_before + name
     return Anchor(file, name, int(first), int(first) + int(more or 0), checksum)
 
 

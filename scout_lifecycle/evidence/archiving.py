@@ -28,7 +28,8 @@ def records_to_archive(
     with no findings needs none."""
     seen = Seen([scout for scout, _ in pairs], CitedFiles.on_disk(project.root, git))
     anchors = _shareable_anchors(seen, git)
-    redacted = {scout.id: claims_of(copy) for scout, copy in pairs}
+    redacted = dict(seen.claims)
+    redacted |= {scout.id: claims_of(copy) for scout, copy in pairs if copy is not scout.report}
     safe = _safe_entries(seen.traces(_doubtful(seen, anchors)), redacted, seen, git)
 
     records: list[bytes | None] = []
@@ -38,9 +39,8 @@ def records_to_archive(
         if not claims:
             records.append(None)
         elif record.anchors and (record, claims) == (seen.records[scout.id], seen.claims[scout.id]):
-            records.append(
-                best_evidence(scout)
-            )  # Nothing was taken out, so it need not be rendered.
+            # Nothing was taken out, so it need not be rendered.
+            records.append(best_evidence(scout))
         else:
             records.append(record_file.render(record, claims))
     return records

@@ -13,10 +13,11 @@ from scout_lifecycle.helpers import clock, text
 from scout_lifecycle.helpers.escape import YAML_WORDS, markdown
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.reports.check import Report, completed_seconds
-from scout_lifecycle.surveys.file import Survey
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
+
+    from scout_lifecycle.surveys.file import Survey
 
 HEADING = "## Sub-task scouts"
 _MAX_SENTENCE = 200
@@ -54,7 +55,9 @@ _ABBREVIATION = (
     r"(?i)(?:[^\W\d]\.)+[^\W\d]|p|p\.ex|ex|eg|ie|etc|vs|cf|viz|al|approx|aprox|incl|excl|esp"
     r"|resp|fig|pág|obs|mr|mrs|dr|sr|sra|inc|ltd"
 )
-_ENCLOSED = r'(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)|\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}|"[^"]*"|“[^”]*”'
+# In these two, each choice starts with its sign, which lets the search skip all other text.
+_ENCLOSED = r'`(?<!``)(`*)(?!`).+?(?<!`)`\1(?!`)|\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}|"[^"]*"|“[^”]*”'
+_STOP = r"\.(?<!\.\.)(?= )|!(?<=\w!)(?= )|\?(?<=\w\?)(?= )|\u3002|\uff01|\uff1f"
 
 
 class Bullet(NamedTuple):
@@ -81,7 +84,7 @@ def bullet(report: Report) -> str:
     )
 
 
-def survey_as_report(survey: Survey) -> Report:
+def survey_as_report(survey: "Survey") -> Report:
     """A survey in the form that a bullet is made from."""
     from scout_lifecycle.surveys.as_report import as_report  # Most closes have no survey.
 
@@ -94,7 +97,7 @@ def first_sentence(prose: str) -> str:
     spans = 1
     while spans:  # No sentence ends inside brackets, quotes or code, and brackets can nest.
         masked, spans = re.subn(_ENCLOSED, lambda span: "_" * len(span[0]), masked)
-    for stop in re.finditer(r"(?<!\.)\.(?= )|(?<=\w)[!?](?= )|[\u3002\uff01\uff1f]", masked):
+    for stop in re.finditer(_STOP, masked):
         sentence = prose[: stop.end()]
         last_word = masked[: stop.start()].rpartition(" ")[2]
         if stop[0] == "." and re.fullmatch(_ABBREVIATION, last_word):

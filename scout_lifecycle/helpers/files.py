@@ -11,7 +11,7 @@ from contextlib import suppress
 TYPE_CHECKING = False  # The agent hook reads files too, and must not wait for these imports.
 if TYPE_CHECKING:
     from pathlib import Path
-    from typing import Any
+    from typing import Any, BinaryIO
 
 # No more than this is read from any one file.
 MAX_BYTES = 5 * 1024 * 1024
@@ -51,11 +51,7 @@ def write(path: str | Path, content: bytes, *, sole_writer: bool = False) -> Non
     folder = os.path.dirname(path)
     temporary = os.path.join(folder, f".scout{'' if sole_writer else os.urandom(6).hex()}.tmp")
     try:
-        if not os.path.isdir(folder):
-            os.makedirs(folder, exist_ok=True)
-        with suppress(FileNotFoundError):
-            os.unlink(temporary)
-        with open(temporary, "xb") as file:
+        with _create(temporary) as file:
             file.write(content)
         with suppress(FileNotFoundError):
             os.chmod(temporary, stat.S_IMODE(os.stat(path).st_mode))
@@ -66,6 +62,16 @@ def write(path: str | Path, content: bytes, *, sole_writer: bool = False) -> Non
         if isinstance(error, OSError):
             raise OSError(error.errno, error.strerror, os.fspath(path)) from error
         raise
+
+
+def _create(path: str) -> BinaryIO:
+    """Open a new file, and never a link. Its folder is made, and a leftover removed, if need be."""
+    with suppress(FileNotFoundError, FileExistsError):
+        return open(path, "xb")
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    with suppress(FileNotFoundError):
+        os.unlink(path)
+    return open(path, "xb")
 
 
 def replace(source: str | Path, target: str | Path) -> None:

@@ -182,11 +182,11 @@ class Redactor:
 
 
 def _prose_fields_of(report: Report) -> set[str]:
-    """Every string but the quotes, the id, the slug and the time."""
+    """Every string that is free text, apart from the quotes."""
     waiting = [value for key, value in report.items() if key not in _NOT_PROSE]
+    texts: set[str] = set()
     for finding in report["findings"]:
-        waiting += [value for key, value in finding.items() if key != "evidence"]
-    texts = set()
+        texts.update((finding["file"], finding["explanation"]))
     for value in waiting:
         if isinstance(value, str):
             texts.add(value)

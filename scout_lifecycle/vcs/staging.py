@@ -239,6 +239,8 @@ def _packing_new_files(git: Git, changes: Sequence[_Change]) -> Iterator[None]:
         del new[name]
     blobs = b"".join(b"blob\ndata %d\n%b\n" % (len(content), content) for content in new.values())
     fast_import = ("-c", "pack.compression=1", "fast-import", "--quiet", "--depth=0")
+    # Otherwise glibc hands memory back after each blob, which takes a third of git's time.
+    git = Git(git.top, {**git.env, "MALLOC_TRIM_THRESHOLD_": "9000000"})
     with git.meanwhile(*fast_import, stdin=blobs):
         yield
 
