@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence, Set
 from functools import cache
 
 from scout_lifecycle.features.due import unarchived
-from scout_lifecycle.helpers import files
 from scout_lifecycle.reports.fields import plain_path
 from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.reports import StoredReport
@@ -72,11 +71,8 @@ def _offered_after_commit(store: Store, scouts: Sequence[Scout]) -> list[Scout]:
 
 def _with_relatives(store: Store, scouts: Sequence[Scout]) -> list[Scout]:
     """The scouts, with those that they repeat or that may replace them. Few surveys are parsed."""
-    ids = {scout.id.encode() for scout in scouts}
-    repeated = {scout.repeats for scout in scouts}
-    relatives: list[Scout] = [*scouts, *store.valid_runtime.values()]
-    for scout_id, copies in store.surveys.copies.items():
-        content = files.read_if_present(copies[0].path) or b""
-        if scout_id in repeated or any(named in content for named in ids):
-            relatives.append(store.surveys.get(scout_id))
+    surveys = store.surveys
+    ids = surveys.that_may_name(scout.id for scout in scouts)
+    ids.update(surveys.copies.keys() & {scout.repeats for scout in scouts})
+    relatives = [*scouts, *store.valid_runtime.values(), *map(surveys.get, sorted(ids))]
     return [scout for scout in relatives if not scout.problems]

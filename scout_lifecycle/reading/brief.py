@@ -7,7 +7,6 @@ whatever it is told. So a brief is always worked out afresh, and says where it c
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,7 +14,6 @@ from scout_lifecycle.anchors.verdicts import Verdict
 from scout_lifecycle.evidence.check import CodeLine, excerpts
 from scout_lifecycle.evidence.findings import Judgement
 from scout_lifecycle.evidence.standing import standings
-from scout_lifecycle.helpers import files
 from scout_lifecycle.helpers.wording import count, display_path
 from scout_lifecycle.problems import Refusal
 from scout_lifecycle.project import Project, retirement, retraction
@@ -139,21 +137,13 @@ def _why_set_aside(store: Store, scout: Scout) -> str:
     withdrawn = withdrawn_by_default_branch(store)
     if scout.id in withdrawn:
         return "The default branch has withdrawn it, so it may be wrong."
+    ids = store.surveys.that_may_name([scout.id])
+    ids.update(copy.id for copy in store.runtime if copy.replaces == scout.id)
     successors = []
-    for other in map(store.get, sorted(_may_replace(store, scout.id) - withdrawn)):
+    for other in map(store.get, sorted(ids - store.retracted - withdrawn)):
         if not other.problems and other.replaces == scout.id and not own_reason(other):
             successors.append(other.id)
     return f"It is replaced by {', '.join(successors)}." if successors else ""
-
-
-def _may_replace(store: Store, scout_id: str) -> set[str]:
-    """The ids of the scouts that mention this one. No scout is parsed for this."""
-    ids = {copy.id for copy in store.runtime if copy.replaces == scout_id}
-    for copy in (*store.surveys.shared, *store.surveys.local.values()):
-        with suppress(OSError):  # It is invalid, and so replaces nothing.
-            if scout_id.encode() in files.read(copy.path):
-                ids.add(copy.id)
-    return ids - store.retracted
 
 
 def _where(verdict: Verdict) -> Located:

@@ -6,9 +6,10 @@ stays after sharing, and the work tree's copy counts over it, since a person may
 """
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple, get_args
 
 from scout_lifecycle.helpers import clock, files, roots
@@ -180,6 +181,16 @@ class Surveys:
         if len(copies) == 1:
             return copies[0]
         return next((copy for copy in copies if not copy.problems), copies[0])
+
+    def that_may_name(self, ids: Iterable[str]) -> set[str]:
+        """The ids of the surveys that may replace one of these scouts. None is parsed for this."""
+        wanted, found = [scout_id.encode() for scout_id in ids], set()
+        for copy in chain.from_iterable(self.copies.values()):
+            with suppress(OSError):  # It is invalid, and so replaces nothing.
+                content = files.read(copy.path)
+                if any(named in content for named in wanted):
+                    found.add(copy.id)
+        return found
 
     @cached_property
     def local(self) -> dict[str, StoredSurvey]:
