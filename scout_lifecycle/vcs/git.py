@@ -81,10 +81,13 @@ class Git:
     def index_version(self) -> object:
         """A value that differs once the index has changed. Git never writes that file in place."""
         try:
-            status = os.stat(self.top / self.env.get("GIT_INDEX_FILE", self.git_dir / "index"))
+            path = self.top / self.env.get("GIT_INDEX_FILE", self.git_dir / "index")
+            with open(path, "rb") as index:
+                status = os.fstat(index.fileno())
+                index.seek(-20, os.SEEK_END)  # Its checksum is there, unless a setting skips it.
+                return status.st_ino, status.st_mtime_ns, status.st_size, index.read()
         except OSError:
             return object()
-        return status.st_ino, status.st_mtime_ns, status.st_size
 
     def start_early(self, *commands: tuple[str, ...]) -> None:
         """Start commands that only read. The next `run` of each takes over its process."""
