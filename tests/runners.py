@@ -75,9 +75,10 @@ class Runners:
         repo.write(".pre-commit-config.yaml", re.sub(r"repo: .*\n +rev: .*", source, config))
 
     def install(self, repo, runner="pre-commit"):
-        """Set the hooks up and commit their config."""
+        """Set the hooks up and commit their config. That commit runs none, which would be slow."""
         self.init(repo, runner)
-        repo.commit_all("Add the hooks")
+        repo.git("add", "-A")
+        repo.git("-c", f"core.hooksPath={os.devnull}", "commit", "--allow-empty", "-m", "Add hooks")
         return repo
 
     def _install_husky(self):

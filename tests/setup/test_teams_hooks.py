@@ -78,7 +78,7 @@ def test_a_hook_that_the_runner_would_overwrite_stops_init(repo):
 @pytest.mark.parametrize("runner", ["pre-commit", "prek"])
 def test_a_hook_with_no_stages_runs_once_and_by_hand(repo, runners, runner, first_line):
     repo.write(CONFIG, first_line + UNSTAGED_HOOK)
-    runners.install(repo, runner)
+    runners.install(repo, runner).commit_all()
     assert repo.read(".git/ran") == "ran\n"
     assert max(map(len, repo.read(CONFIG).partition("repos:")[0].splitlines())) <= 80
     repo.run(runner, "run", "t", "--hook-stage=manual")
@@ -107,7 +107,7 @@ def test_our_line_follows_the_one_with_which_husky_8_starts_a_hook_again(repo):
 
 def test_a_team_that_had_the_post_commit_stage_keeps_it(repo, runners):
     repo.write(CONFIG, f"default_install_hook_types: [pre-commit, post-commit]\n{UNSTAGED_HOOK}")
-    runners.install(repo, "pre-commit")
+    runners.install(repo, "pre-commit").commit_all()
     assert repo.read(".git/ran") == "ran\n" * 2
 
 
