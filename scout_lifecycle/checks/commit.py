@@ -10,12 +10,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from scout_lifecycle.features.due import waiting_reports, waiting_surveys
-from scout_lifecycle.features.messages import unrecorded_closes
 from scout_lifecycle.helpers import clock
 from scout_lifecycle.helpers.wording import count, scout_command
 from scout_lifecycle.problems import Problem, as_warnings
 from scout_lifecycle.project import REGISTRY, SURVEYS
-from scout_lifecycle.store.archive import Archive, check_entries, report_names_among
 from scout_lifecycle.store.drafts import draft_notices
 from scout_lifecycle.store.model import Scout
 from scout_lifecycle.store.registry import STATUSES
@@ -31,12 +29,9 @@ def check_commit(store: Store, staged: Iterable[str]) -> tuple[int, list[Problem
     A credential is none of those, since the gate withholds it and lets the commit go on.
     """
     names = store.index.names_below_root(staged)
-    reports = store.index.entries(report_names_among(store.project, names))
-    found = []
-    for report in check_entries(store.project, store.index, reports):
-        found += report.problems
+    reports, report_problems = _check_reports(store, names)
     surveys, survey_problems = _check_surveys(store, names)
-    found += survey_problems
+    found = report_problems + survey_problems
 
     problems = [*store.settings_problems]
     # What a merge brings in is a teammate's to put right, and `scout ci` tells them so.
@@ -47,6 +42,20 @@ def check_commit(store: Store, staged: Iterable[str]) -> tuple[int, list[Problem
     for stored in runtime:
         problems += stored.problems
     return len(reports) + len(surveys) + len(runtime), [*problems, *draft_notices(store.drafts())]
+
+
+def _check_reports(store: Store, names: Sequence[str]) -> tuple[list[str], list[Problem]]:
+    """Those of the staged files that are archived reports, and their problems."""
+    if not any("/scouts/" in name for name in names):
+        return [], []
+
+    from scout_lifecycle.store.archive import check_entries, report_names_among
+
+    reports = store.index.entries(report_names_among(store.project, names))
+    problems = []
+    for report in check_entries(store.project, store.index, reports):
+        problems += report.problems
+    return list(reports), problems
 
 
 def _check_surveys(store: Store, names: Sequence[str]) -> tuple[list[str], list[Problem]]:
@@ -76,7 +85,16 @@ def quick_advisories(stores: Sequence[Store], commits: Sequence[Commit]) -> list
     for store in stores:
         advisories += _pruning(store)
         advisories += _unknown_statuses(store)
-    return as_warnings([*advisories, *unrecorded_closes(stores, commits)])
+    closing = [commit for commit in commits if _mentions_a_close(commit.message.lower())]
+    if closing:
+        from scout_lifecycle.features.messages import unrecorded_closes
+
+        advisories += unrecorded_closes(stores, closing)
+    return as_warnings(advisories)
+
+
+def _mentions_a_close(message: str) -> bool:
+    return "feature-close" in message or "feature:close" in message
 
 
 def prunable(store: Store) -> list[StoredReport]:
@@ -102,6 +120,7 @@ def pending_archival(store: Store) -> list[Problem]:
         return []
 
     from scout_lifecycle.features.archiving import left_to_archive
+    from scout_lifecycle.store.archive import Archive
 
     new, problems = left_to_archive(Archive(store.project, store.index), reports)
     unshared = [survey for survey in surveys if not survey.shared]

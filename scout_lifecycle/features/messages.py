@@ -45,8 +45,6 @@ class Close(NamedTuple):
 
 def closes_in(message: str) -> list[Close]:
     """One close for each slug: the newest that the message gives, or else its last mention."""
-    if "close" not in message.lower():  # This is the usual case, on every commit.
-        return []
     closes = list(_oldest_first([line.rstrip() for line in message.split("\n")]))
     recorded = {(close.folder, close.slug): close for close in closes if close.verdict}
     slugs = {close.slug for close in recorded.values()}
