@@ -22,7 +22,7 @@ from scout_lifecycle.vcs.history import Commit
 # Every message with a close matches this, in any case, so git can pass over all other commits.
 _GREP = "feature[-:]close"
 
-_CLOSE = r"(?i)(?:feature-close[ \t]*:|(feature:close)[ \t])(.*)"
+_CLOSE = r"(?ai)(?:feature-close[ \t]*:|(feature:close)[ \t])(.*)"
 _VERDICTS: dict[str, PassOrFail] = {"pass": "PASS", "fail": "FAIL"}
 _FLAGS_WITH_VALUES = r"(?<!\S)(--(?:feature|slug|verdict|notes|residual))\s+(?!--)"
 _PULL_REQUEST_NUMBER = r"\([#!]\d+\)"

@@ -81,8 +81,8 @@ class Git:
     def index_version(self) -> object:
         """A value that differs once the index has changed. Git never writes that file in place."""
         try:
-            path = self.top / self.env.get("GIT_INDEX_FILE", self.git_dir / "index")
-            with open(path, "rb") as index:
+            usual = Path(self.env.get("GIT_DIR") or self.git_dir, "index")
+            with open(self.top / (self.env.get("GIT_INDEX_FILE") or usual), "rb") as index:
                 status = os.fstat(index.fileno())
                 index.seek(-20, os.SEEK_END)  # Its checksum is there, unless a setting skips it.
                 return status.st_ino, status.st_mtime_ns, status.st_size, index.read()

@@ -1,7 +1,10 @@
 """The shortcuts that the hooks take to start quickly."""
 
 import json
+import shutil
 import sys
+
+import pytest
 
 from scout_lifecycle.vcs import listing
 from scout_lifecycle.vcs.git import Git
@@ -17,7 +20,10 @@ def test_a_git_that_was_started_early_does_not_answer_from_an_old_index(repo):
     assert None not in git.oids(specs)
 
 
-def test_a_listing_that_is_kept_follows_each_change_of_the_index(repo):
+@pytest.mark.parametrize("git_dir", [".git", "../elsewhere"])
+def test_a_listing_that_is_kept_follows_each_change_of_the_index(repo, monkeypatch, git_dir):
+    shutil.copytree(repo.path / ".git", repo.path / "../elsewhere")
+    monkeypatch.setenv("GIT_DIR", git_dir)
     git = Git(repo.path)
     assert "new.txt" not in listing.entries(git)
     for content in "abc":  # The index keeps its size.
