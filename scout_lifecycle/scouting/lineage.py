@@ -6,6 +6,7 @@ from scout_lifecycle.anchors.code import Code
 from scout_lifecycle.anchors.model import Anchor, Anchors
 from scout_lifecycle.anchors.verdicts import Verdict
 from scout_lifecycle.evidence.standing import standings
+from scout_lifecycle.scouting.shell import ANY_BRIEF
 from scout_lifecycle.store.scouts import Store
 from scout_lifecycle.store.surveys import SurveyRecord
 from scout_lifecycle.surveys.file import Survey
@@ -24,7 +25,8 @@ def with_lineage(
     replaces = first_that.get("is replaced")
     repeats = None if replaces else first_that.get("is repeated")
     # It may have copied from a private one.
-    private = [f"the private scout {scout.id}" for scout in earlier if scout.private]
+    maybe_opened = store.scouts() if ANY_BRIEF in opened else earlier
+    private = [f"the private scout {scout.id}" for scout in maybe_opened if scout.private]
     record = record._replace(private=[*record.private, *private], repeats=repeats)
     return survey._replace(replaces=replaces), record
 

@@ -8,6 +8,8 @@ from __future__ import annotations
 import os
 import re
 
+ANY_BRIEF = "*"
+
 _PRINTERS = {"cat", "nl", "sed", "awk", "head", "tail", "less", "more", "bat", "Get-Content"}
 _SEPARATORS = {";", "|", "&", "(", ")", "\n"}
 _REDIRECTIONS = {"<", ">"}
@@ -36,7 +38,7 @@ def files_shown(command: str, folder: str, *, has_moved: bool = False) -> list[s
 
 
 def briefs_shown(command: str) -> list[str]:
-    """The ids that a command gives to `scout show`."""
+    """The ids that a command gives to `scout show`. One that the shell works out is `ANY_BRIEF`."""
     if "scout" not in command:
         return []
     ids = []
@@ -44,8 +46,8 @@ def briefs_shown(command: str) -> list[str]:
         for index, word in enumerate(words):
             rest = words[index + 1 :]
             if os.path.basename(word) == "scout" and rest[:1] == ["show"]:
-                ids += _inputs(rest[1:])[:1]
-    return ids
+                ids += [ANY_BRIEF] if "xargs" in words else _inputs(rest[1:])[:1]
+    return [given if re.fullmatch(r"[\w.-]+", given) else ANY_BRIEF for given in ids]
 
 
 def _files_among(words: list[str], folder: str) -> list[str]:

@@ -55,6 +55,7 @@ def test_where_the_folder_is_the_one_after_the_command(root, command, ended_in, 
         ("git -C .. scout show --json one | head; .venv/bin/scout show 'two' 2>&1", ["one", "two"]),
         ("sh -c 'git scout show one'", ["one"]),
         ('git scout show ""', []),
+        ('git scout show "$id"; git scout show $(cat ids)', ["*", "*"]),
         ("git scout list; git show one; echo 'scout show one'", []),
     ],
 )
