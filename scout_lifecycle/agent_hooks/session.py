@@ -100,8 +100,10 @@ class Session:
 def find_session(adapter: Adapter, event: Event) -> Session | None:
     """None outside git. An agent that goes into another repository still works for its own."""
     folder = os.path.realpath(event.folder)
-    state = state_folder_of(folder)
     home = os.path.realpath(event.home or folder)
+    if not os.path.isdir(folder):  # A sub-agent's work tree may be removed before it answers.
+        folder = home
+    state = state_folder_of(folder)
     home_state = state_folder_of(home)
     if home_state and home_state != state:
         return Session(adapter, event, home, home_state)

@@ -43,6 +43,8 @@ _MAX_CHARACTERS = 200_000
 # A survey's file is at most twice its answer and 2 kB, of which the front matter needs some.
 _ROOM_FOR_ANCHORS = 1400
 _OFFER = r"(?s)<scout-offer>.*?</scout-offer>"
+# Claude Code saves a tool's long output here for the agent to read. It is no file of any project.
+_SAVED_OUTPUT = r"[/\\]projects(?:[/\\][^/\\]+){2}[/\\]tool-results[/\\][^/\\]+$"
 
 
 class Answer(NamedTuple):
@@ -54,6 +56,7 @@ class Answer(NamedTuple):
     agent: str = "user"
     started: float | None = None  # A file that was edited after this may differ from what it read.
     files_read: Sequence[str] = ()  # absolute paths
+    folder: str = ""  # the absolute path at which it stood
     opened: Sequence[str] = ()  # the ids of the scouts whose briefs it read
     feature_slug: str | None = None
     source: str = ""  # which sub-agent it came from; one source's answer is kept only once
@@ -119,16 +122,20 @@ def was_dealt_with(project: Project, answer: Answer) -> bool:
 
 
 def _keep(store: Store, answer: Answer, *, dry_run: bool = False) -> Captured:
-    _require_an_answer_of_ours(store, answer)
     checkouts_of_project = roots_in_all_work_trees(store.root, store.git)
+    answer = answer._replace(
+        text=_with_absolute_checkouts(answer.text, checkouts_of_project),
+        files_read=[path for path in answer.files_read if not re.search(_SAVED_OUTPUT, path)],
+    )
+    _require_an_answer_of_ours(store, answer)
     root = _root_surveyed(checkouts_of_project, [answer.text, *answer.files_read])
     code = answer.code or WorkTree(root, Git.around(root))
 
     text = _as_prose(_without_offers(answer.text), code)
     privacy = privacy_of(store.project._replace(root=root), text, answer.files_read)
-    text = inert(without_home_folders(relative_paths(text, checkouts_of_project)))
+    text = inert(_without_local_folders(text, checkouts_of_project, store.git))
     names_read = [roots.relative_name(root, path) for path in answer.files_read]
-    found = find_places(text, code, names_read)
+    found = find_places(text, code, names_read, roots.relative_name(root, answer.folder))
     if not found.files:
         remedy = "have it cite files by their paths, as in src/pay.py:42"
         raise _not_kept("it names no file of this repository", remedy)
@@ -137,7 +144,7 @@ def _keep(store: Store, answer: Answer, *, dry_run: bool = False) -> Captured:
     anchors = within(anchors, len(text.encode()) + _ROOM_FOR_ANCHORS)
 
     date = clock.iso(answer.date or time.time())
-    description = without_home_folders(relative_paths(answer.description, checkouts_of_project))
+    description = _without_local_folders(answer.description, checkouts_of_project, store.git)
     title = title_of(text, _without_offers(description))
     if privacy.private:  # Every list shows the title, to agents too.
         title = without_words(title, privacy.copied, SHORT_MARKER)
@@ -184,6 +191,14 @@ def _as_prose(text: str, code: Code) -> str:
     return as_markdown(text, code)
 
 
+def _without_local_folders(text: str, checkouts_of_project: list[Path], git: Git) -> str:
+    """Paths start at the project's root, or else, as into a monorepo's other parts, at the top."""
+    text = relative_paths(text, checkouts_of_project)
+    if git.top not in checkouts_of_project:
+        text = relative_paths(text, roots_in_all_work_trees(git.top, git))
+    return without_home_folders(text)
+
+
 def _new_id(store: Store, date: str) -> str:
     """The ending alone names a survey, in its file's name and to `scout show`."""
     taken = {scout_id[-6:] for scout_id in store.ids}
@@ -216,6 +231,16 @@ def roots_in_all_work_trees(root: Path, git: Git) -> list[Path]:
     """The project's folder in each work tree, this one's first."""
     prefix = git.prefix_of(root)
     return [root, *(top / prefix for top in checkouts.other_work_trees(git))]
+
+
+def _with_absolute_checkouts(text: str, candidates: list[Path]) -> str:
+    """A relative path may lead from the first folder into another, as `../topic/pay.py` does."""
+    here, *others = candidates
+    for other in others:
+        if other.drive == here.drive and other not in here.parents:
+            way = Path(os.path.relpath(other, here)).as_posix()
+            text = f"{other}/".join(re.split(rf"(?<![\w./~-])(?:\./)?{re.escape(way)}/", text))
+    return text
 
 
 def _root_surveyed(candidates: list[Path], texts: Sequence[str]) -> Path:

@@ -18,9 +18,13 @@ _ONLY_WORDS = bytes(b if b > 127 or chr(b).isalnum() or b in b"_$" else 32 for b
 
 
 class NamedFiles:
-    def __init__(self, text: str, code: Code, files_read: Iterable[str]) -> None:
+    def __init__(
+        self, text: str, code: Code, files_read: Iterable[str], agents_folder: str
+    ) -> None:
         self._text = text
         self._code = code
+        self._read = set(files_read)
+        self._agents_folder = agents_folder
         # In a monorepo, a path may start at the top of the work tree.
         self._folder = code.git.prefix_of(code.root) if code.git else ""
         self._by_last_word = defaultdict(list)
@@ -32,7 +36,7 @@ class NamedFiles:
         self._words = cache(lambda file: words_in(code.read(file) or b""))
 
         self.paths = [s for s in spellings(text) if self._fitting(s.path) or is_surely_file(s.path)]
-        self._known = set(files_read)
+        self._known = set(self._read)
         for spelling in self.paths:
             if len(self._fitting(spelling.path)) == 1:
                 self._known.update(self._fitting(spelling.path))
@@ -58,12 +62,22 @@ class NamedFiles:
         """Of namesakes, the one that is spelt out, or else those named in full or read."""
         fitting = self._fitting(path)
         from_project = path.removeprefix("./").removeprefix(self._folder)
-        for folder in (*self._base_folders, ""):
+        for folder in self._base_folders:
             if folder + from_project in fitting:
                 return [folder + from_project]
+        if from_project in fitting:
+            return self._at_top_or_nearer(from_project, fitting)
         if known := self.known_as(path):
             return known
         return fitting if len(fitting) <= _MOST_NAMESAKES else []
+
+    def _at_top_or_nearer(self, name: str, fitting: list[str]) -> list[str]:
+        """A file's whole name may also be short for a namesake where the agent stood or read."""
+        nearer = f"{self._agents_folder}/{name}"
+        if nearer in fitting:
+            both = [name, nearer]
+            return [file for file in both if file in self._read] or both
+        return [name] if name in self._read else [name, *sorted(self._read.intersection(fitting))]
 
     def _find_fitting(self, path: str) -> list[str]:
         path = _LEADING_DOTS.sub("", path)

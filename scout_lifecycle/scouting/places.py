@@ -38,11 +38,14 @@ class Found(NamedTuple):
     left_out: list[str]  # the line numbers that got no place, as the answer spells them
 
 
-def find_places(text: str, code: Code, files_read: Iterable[str] = ()) -> Found:
-    """An absolute path, in the text or in `files_read`, counts as a file of another project."""
+def find_places(text: str, code: Code, files_read: Iterable[str] = (), folder: str = "") -> Found:
+    """An absolute path, in the text or in `files_read`, counts as a file of another project.
+
+    `folder` is where the agent stood, from the project's root.
+    """
     found = mentions(text)
     layout = Layout(readable(text))
-    files = NamedFiles(layout.text, code, files_read)
+    files = NamedFiles(layout.text, code, files_read, folder)
     names = set(identifiers(" ".join(layout.code_within(0, len(text)))))
     if max(len(found), len(files.paths), len(names)) > _MOST_OF_EACH:
         reason = f"it is past the limit of {_MOST_OF_EACH:,} line numbers, paths or names"
@@ -63,6 +66,9 @@ def find_places(text: str, code: Code, files_read: Iterable[str] = ()) -> Found:
         if file and not others:
             places.append(Place(file, *key))
     all_files = dict.fromkeys([*files.meant_by(files.paths), *(place.file for place in places)])
+    if not all_files:  # Each path fits several files, and the answer is about some of those.
+        for spelling in files.paths:
+            all_files |= dict.fromkeys(files.candidates(spelling.path))
     named = named_definitions(layout, files, places, code)
     return Found(places, named, list(all_files), list(dict.fromkeys(left_out)))
 

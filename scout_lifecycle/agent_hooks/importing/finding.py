@@ -8,7 +8,7 @@ from pathlib import Path
 
 from scout_lifecycle.agent_hooks.adapters.claude import Claude
 from scout_lifecycle.agent_hooks.adapters.codex import Codex
-from scout_lifecycle.helpers.roots import nearest_root
+from scout_lifecycle.helpers.roots import folders_up_to_top, nearest_root
 from scout_lifecycle.redaction.paths import as_claude_names_it
 from scout_lifecycle.scouting.explorers import is_kept
 from scout_lifecycle.scouting.transcripts import Transcript, read_claude, read_codex
@@ -33,8 +33,9 @@ def find_transcripts(roots: list[Path], capture_agent_types: list[str]) -> list[
 
 
 def _claude_paths(roots: list[Path]) -> Iterator[Path]:
-    """A session's folder is named after where it started, which may be below a root."""
-    names = tuple(as_claude_names_it(root)[:_LONGEST_FOLDER_NAME] for root in roots)
+    """A session's folder is named after where it started, anywhere in a root's work tree."""
+    tops = [folders_up_to_top(str(root))[-1] for root in roots]
+    names = tuple(as_claude_names_it(top)[:_LONGEST_FOLDER_NAME] for top in tops)
     for folder in Path(Claude().user_folder()).glob("projects/*"):
         if folder.name.startswith(names):
             yield from folder.glob("*/subagents/agent-*.jsonl")

@@ -5,15 +5,16 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from scout_lifecycle.agent_hooks.importing.finding import find_transcripts, root_around
 from scout_lifecycle.agent_hooks.importing.past_code import History
 from scout_lifecycle.agent_hooks.importing.sights import Lines, files_printed, lines_seen
-from scout_lifecycle.helpers.roots import relative_name
+from scout_lifecycle.helpers.roots import relative_name, root_read
 from scout_lifecycle.problems import Refusal
-from scout_lifecycle.project import Project
+from scout_lifecycle.project import Project, open_project
 from scout_lifecycle.scouting.capture import (
     ALREADY_KEPT,
     Answer,
@@ -24,7 +25,7 @@ from scout_lifecycle.scouting.capture import (
 from scout_lifecycle.scouting.explorers import is_prepared
 from scout_lifecycle.scouting.shell import briefs_shown
 from scout_lifecycle.scouting.transcripts import ToolOutput, Transcript, Turn
-from scout_lifecycle.store.scouts import Store
+from scout_lifecycle.store.scouts import Store, usable_stores
 from scout_lifecycle.vcs.git import Git
 
 _CAPTURE_SECONDS = 60  # A hook has stored an answer by this long after it was given.
@@ -49,14 +50,27 @@ def import_surveys(
     dry_run: bool = False,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Import:
-    """Keep the surveys in this project's Claude Code and Codex transcripts, on this machine."""
-    importer = _Importer(project, dry_run)
-    readers = find_transcripts(importer.roots, project.settings.capture_agent_types)
+    """Keep the surveys in the Claude Code and Codex transcripts of a project and those below it."""
+    projects = [store.project for store in usable_stores(project)]
+    importers = [_Importer(each, dry_run) for each in projects]
+    readers = []
+    for each, importer in zip(projects, importers, strict=True):
+        readers += find_transcripts(importer.roots, each.settings.capture_agent_types)
     for done, read in enumerate(readers):
         progress(done, len(readers))
         if transcript := read():
-            importer.add(transcript)
-    return Import(len(readers), importer.surveys, importer.not_kept)
+            root = _root_surveyed(transcript)
+            if not any(root in other.roots for other in importers):
+                importers.append(_Importer(open_project(root), dry_run))
+            next(other for other in importers if root in other.roots).add(transcript)
+    surveys = [survey for importer in importers for survey in importer.surveys]
+    return Import(len(readers), surveys, sum((each.not_kept for each in importers), Counter()))
+
+
+def _root_surveyed(transcript: Transcript) -> Path:
+    outputs = chain.from_iterable(turn.outputs for turn in transcript.turns)
+    files_read = [path for output in outputs for path in files_printed(output)]
+    return Path(root_read([os.path.realpath(transcript.folder)], files_read))
 
 
 class _Importer:
@@ -85,6 +99,7 @@ class _Importer:
             transcript.turns[0].task,
             transcript.description,
             transcript.agent,
+            folder=transcript.folder,
             source=f"{transcript.agent}:{transcript.id}",
             date=turn.ended,
         )
