@@ -17,7 +17,7 @@ def respond(session: Session, event: Event) -> str | None:
     if event.happening == "launching":
         return _on_launching(session, event)
     if event.prompt:
-        _assign(session, event.prompt)
+        _assign(session, event)
     return _on_started(session, event) if event.happening == "started" else None
 
 
@@ -54,13 +54,14 @@ def _was_launched(session: Session, kind: str) -> bool:
     return bool(candidates)
 
 
-def _assign(session: Session, prompt: str) -> None:
+def _assign(session: Session, event: Event) -> None:
     """Give the sub-agent the task that its prompt holds. We may learn of it after its answer."""
     given = tasks.given(session)
-    if given and given.text in prompt:
+    if given and given.text in event.prompt:
         return
-    task = tasks.waiting_within(session, prompt)
-    if task and session.steps("answered"):
+    task = tasks.waiting_within(session, event.prompt)
+    is_resumed = event.happening == "started"
+    if task and session.steps("answered") and not is_resumed:
         remove(task.path)
     elif task:
         tasks.give(session, task)

@@ -51,6 +51,11 @@ class Transcript(NamedTuple):
     commit: str  # Only Codex records one.
     turns: list[Turn]  # at least one
 
+    def task_up_to(self, turn: Turn) -> str:
+        """All that the sub-agent was asked before it gave this turn's answer."""
+        so_far = self.turns[: self.turns.index(turn) + 1]
+        return "\n\n".join(each.task for each in so_far if each.task)
+
 
 def _entries(path: str) -> Iterator[JsonLine]:
     """The object on each line. The agent may be writing the last one right now."""

@@ -36,6 +36,18 @@ def test_cursor_keeps_an_answer(repo):
     assert (scout.title, scout.task, scout.survey.agent) == (TITLE, QUESTION, "cursor")
 
 
+def test_a_resumed_sub_agent_of_opencode_has_its_second_task(repo):
+    origin = {"sender": "opencode", "session_id": "s", "cwd": str(repo.path)}
+    child = {**origin, "agent_id": "child", "agent_type": "explore"}
+    answers = {QUESTION: ANSWER, "Where is the key sent?": "It is sent at shop/pay.py:43."}
+    for task, answer in answers.items():
+        call = {"tool_name": "Agent", "tool_input": {"prompt": task, "subagent_type": "explore"}}
+        send(repo, {"hook_event_name": "PreToolUse", **origin, **call})
+        send(repo, {"hook_event_name": "UserPromptSubmit", **child, "prompt": task})
+        send(repo, {"hook_event_name": "SubagentStop", **child, "last_assistant_message": answer})
+    assert [survey.task for survey in stored(repo)] == list(answers)
+
+
 def test_cursor_is_offered_titles(repo, earlier):
     read = {"tool_name": "Read", "tool_input": {"file_path": str(repo.path / "shop/pay.py")}}
     shell = {"tool_name": "Shell", "tool_input": {"command": "cat shop/pay.py"}}

@@ -8,6 +8,7 @@ import pytest
 
 from scout_lifecycle.helpers import clock
 from scout_lifecycle.scouting.explorers import PREPARED_OPENING
+from tests.capture.support import stored
 from tests.importing.transcripts import Claude, Codex
 from tests.support import Repo
 
@@ -116,6 +117,7 @@ def test_each_answer_of_a_resumed_sub_agent_counts_and_no_remark_does(shop):
     agent.is_told("And the sum?").says("# Sums\n\nSee shop/cart.py:6.")
     agent.is_told("Go on.").says("Next is shop/cart.py.").is_told("[Request interrupted by user]")
     assert [survey["title"] for survey in imported(shop)["surveys"]] == ["Carts", "Sums"]
+    assert [survey.task.endswith("And the sum?") for survey in stored(shop)].count(True) == 1
 
 
 def test_only_what_the_hooks_would_keep_is_kept(shop):

@@ -52,6 +52,6 @@ class Claude(Adapter):
 
         if transcript := read_claude(event.text("agent_transcript_path")):
             event.answer = transcript.turns[-1].handback or event.answer
-            event.prompt = transcript.turns[0].task
+            event.prompt = transcript.task_up_to(transcript.turns[-1])
             event.started = transcript.turns[0].started
             event.description = transcript.description

@@ -96,7 +96,7 @@ class _Importer:
     def _keep(self, transcript: Transcript, turn: Turn, outputs: list[ToolOutput]) -> None:
         answer = Answer(
             turn.answer,
-            transcript.turns[0].task,
+            transcript.task_up_to(turn),
             transcript.description,
             transcript.agent,
             folder=transcript.folder,
