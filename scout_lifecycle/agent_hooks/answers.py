@@ -1,15 +1,13 @@
 """Keep a sub-agent's answer as a survey, and give a brief to one that has no shell."""
 
 import os
-from pathlib import Path
 
 from scout_lifecycle.agent_hooks import tasks
 from scout_lifecycle.agent_hooks.events import Event
 from scout_lifecycle.agent_hooks.session import Session, file_name, remove
 from scout_lifecycle.helpers import files, text
-from scout_lifecycle.helpers.roots import root_read
 from scout_lifecycle.problems import Refusal
-from scout_lifecycle.project import inspect_project, open_project
+from scout_lifecycle.project import find_root, inspect_project, open_project
 from scout_lifecycle.scouting import explorers
 from scout_lifecycle.store.drafts import draft_ids
 from scout_lifecycle.vcs.git import Git
@@ -26,10 +24,8 @@ def respond(session: Session, event: Event) -> str | None:
         event.prompt = event.prompt or task.text
         event.description = event.description or task.description
     session.add_steps("answered", [True])
-    folders = [session.folder, *map(os.path.realpath, event.other_homes)]
-    root = Path(root_read(folders, session.steps("read")))
-    if _is_wanted(root, event):
-        _keep(root, session, event)
+    if _is_wanted(session, event):
+        _keep(session, event)
     return None
 
 
@@ -48,8 +44,8 @@ def _write_brief(session: Session, scout_id: str, folder: str) -> str:
     return path
 
 
-def _is_wanted(root: Path, event: Event) -> bool:
-    project, _ = inspect_project(root)
+def _is_wanted(session: Session, event: Event) -> bool:
+    project, _ = inspect_project(find_root(session.folder))
     if not explorers.is_kept(event.kind, project.settings.capture_agent_types):
         return False
     # A parent that ran `scout prep` gets a report. Where we cannot see the task, the answer tells.
@@ -60,7 +56,7 @@ def _is_wanted(root: Path, event: Event) -> bool:
     return git.text("config", "--type=bool", "scout.capture", ok=(0, 1)) != "false"
 
 
-def _keep(root: Path, session: Session, event: Event) -> None:
+def _keep(session: Session, event: Event) -> None:
     from scout_lifecycle.scouting.capture import Answer, keep_answer
 
     agent = session.adapter.name
@@ -85,7 +81,7 @@ def _keep(root: Path, session: Session, event: Event) -> None:
             is_unsure=lambda _: True,
         )
     try:
-        keep_answer(open_project(root), answer)
+        keep_answer(open_project(session.folder), answer)
         session.note("kept")
     except Refusal as refusal:
         if "reason" not in refusal.extra:  # With one, it is already logged for `scout summary`.

@@ -36,7 +36,6 @@ class Event:
         self.sub_agent = self.text("agent_id")  # "" for the session's own agent
         self.folder = self.text("cwd")  # where that agent is now
         self.home = os.environ.get("CLAUDE_PROJECT_DIR", "")  # where the session started
-        self.other_homes: list[str] = []  # the further folders of an editor's workspace
 
         self.kind = self.text("agent_type")
         self.prompt = self.text("prompt")  # a person's words, or a sub-agent's task

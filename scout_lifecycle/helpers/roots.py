@@ -22,19 +22,6 @@ def nearest_root(folder: str) -> str:
     return folder
 
 
-def root_read(folders: list[str], files_read: list[str]) -> str:
-    """The project of an agent that works in these folders. That is the first one's, unless the
-    agent has read only other parts of its work tree, or only another folder's."""
-    for folder in folders:
-        root, top = nearest_root(folder), folders_up_to_top(folder)[-1]
-        inside = [path for path in files_read if path.startswith(os.path.join(top, ""))]
-        if any(path.startswith(os.path.join(root, "")) for path in inside):
-            return root
-        if inside and is_work_tree_top(top):
-            return nearest_root(os.path.commonpath(list(map(os.path.dirname, inside))))
-    return nearest_root(folders[0])
-
-
 def is_work_tree_top(folder: str) -> bool:
     dot_git = os.path.join(folder, ".git")
     # Codex's sandbox puts an empty `.git` wherever it starts, which git passes over too.

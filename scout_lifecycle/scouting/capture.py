@@ -123,19 +123,20 @@ def was_dealt_with(project: Project, answer: Answer) -> bool:
 
 def _keep(store: Store, answer: Answer, *, dry_run: bool = False) -> Captured:
     checkouts_of_project = roots_in_all_work_trees(store.root, store.git)
-    answer = answer._replace(
-        text=_with_absolute_checkouts(answer.text, checkouts_of_project),
-        files_read=[path for path in answer.files_read if not re.search(_SAVED_OUTPUT, path)],
-    )
+    answer = answer._replace(text=_with_absolute_checkouts(answer.text, checkouts_of_project))
     _require_an_answer_of_ours(store, answer)
     root = _root_surveyed(checkouts_of_project, [answer.text, *answer.files_read])
     code = answer.code or WorkTree(root, Git.around(root))
 
     text = _as_prose(_without_offers(answer.text), code)
     privacy = privacy_of(store.project._replace(root=root), text, answer.files_read)
-    text = inert(_without_local_folders(text, checkouts_of_project, store.git))
     names_read = [roots.relative_name(root, path) for path in answer.files_read]
-    found = find_places(text, code, names_read, roots.relative_name(root, answer.folder))
+    # An absolute path is beyond doubt, which no longer shows once it is relative.
+    known = [*names_read, *re.findall(rf"{re.escape(root.as_posix())}/([\w./-]*\w)", text)]
+    text = inert(without_home_folders(relative_paths(text, checkouts_of_project)))
+    found = find_places(text, code, known, roots.relative_name(root, answer.folder))
+    if not found.files and answer.source and store.root != store.git.top:
+        return _keep_at_the_top(store.git, answer, dry_run=dry_run)
     if not found.files:
         remedy = "have it cite files by their paths, as in src/pay.py:42"
         raise _not_kept("it names no file of this repository", remedy)
@@ -144,7 +145,7 @@ def _keep(store: Store, answer: Answer, *, dry_run: bool = False) -> Captured:
     anchors = within(anchors, len(text.encode()) + _ROOM_FOR_ANCHORS)
 
     date = clock.iso(answer.date or time.time())
-    description = _without_local_folders(answer.description, checkouts_of_project, store.git)
+    description = without_home_folders(relative_paths(answer.description, checkouts_of_project))
     title = title_of(text, _without_offers(description))
     if privacy.private:  # Every list shows the title, to agents too.
         title = without_words(title, privacy.copied, SHORT_MARKER)
@@ -152,7 +153,7 @@ def _keep(store: Store, answer: Answer, *, dry_run: bool = False) -> Captured:
     survey = Survey(scout_id, title, date, answer.agent, answer.feature_slug, None, text, anchors)
     record = SurveyRecord(
         task=_without_offers(answer.task),
-        private=privacy.private,
+        private=[*privacy.private, *_vanished(names_read, root, code)],
         untracked=privacy.untracked,
         copied=privacy.copied,
     )
@@ -167,17 +168,31 @@ def _keep(store: Store, answer: Answer, *, dry_run: bool = False) -> Captured:
     return Captured(scout_id, title, path, as_report(survey), found.left_out, private, unsure)
 
 
+def _keep_at_the_top(git: Git, answer: Answer, *, dry_run: bool) -> Captured:
+    """An agent that stands in one project of a monorepo may have surveyed another part of it."""
+    if answer.code:  # That is the past code of its own project alone.
+        answer = answer._replace(code=None, is_unsure=lambda _: True)
+    return _keep(Store(git.top, git), answer, dry_run=dry_run)
+
+
+def _vanished(names_read: Sequence[str], root: Path, code: Code) -> list[str]:
+    """The files that were read and are gone. Each may have been private, and cannot be checked."""
+    missing = [name for name in names_read if not os.path.lexists(root / name)]
+    return [name for name in missing if not os.path.isabs(name) and code.read(name) is None]
+
+
 def _require_an_answer_of_ours(store: Store, answer: Answer) -> None:
     if not answer.text.strip():
         raise _not_kept("it is empty", "the agent ended without one")
     if len(answer.text) > _MAX_CHARACTERS:
         why = f"it is past the limit of {_MAX_CHARACTERS:,} characters"
         raise _not_kept(why, "give only the agent's last message", code="too_large")
-    if not answer.files_read:
+    files_read = [path for path in answer.files_read if not re.search(_SAVED_OUTPUT, path)]
+    if not files_read:
         return
     # Another repository may well have files of the same names as ours.
     tops = [store.git.top, *checkouts.other_work_trees(store.git)]
-    if not any(files.is_inside(path, top) for path in answer.files_read for top in tops):
+    if not any(files.is_inside(path, top) for path in files_read for top in tops):
         remedy = "survey that code from its own repository"
         raise _not_kept("its agent read only files outside this repository", remedy)
 
@@ -189,14 +204,6 @@ def _as_prose(text: str, code: Code) -> str:
     from scout_lifecycle.scouting.json_answers import as_markdown
 
     return as_markdown(text, code)
-
-
-def _without_local_folders(text: str, checkouts_of_project: list[Path], git: Git) -> str:
-    """Paths start at the project's root, or else, as into a monorepo's other parts, at the top."""
-    text = relative_paths(text, checkouts_of_project)
-    if git.top not in checkouts_of_project:
-        text = relative_paths(text, roots_in_all_work_trees(git.top, git))
-    return without_home_folders(text)
 
 
 def _new_id(store: Store, date: str) -> str:

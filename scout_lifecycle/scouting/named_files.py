@@ -36,10 +36,11 @@ class NamedFiles:
         self._words = cache(lambda file: words_in(code.read(file) or b""))
 
         self.paths = [s for s in spellings(text) if self._fitting(s.path) or is_surely_file(s.path)]
-        self._known = set(self._read)
+        self._named_in_full: set[str] = set()
         for spelling in self.paths:
             if len(self._fitting(spelling.path)) == 1:
-                self._known.update(self._fitting(spelling.path))
+                self._named_in_full.update(self._fitting(spelling.path))
+        self._known = self._read | self._named_in_full
 
     def within(self, start: int, end: int) -> list[Spelling]:
         first = bisect_left(self.paths, start, key=lambda path: path.start)
@@ -65,14 +66,25 @@ class NamedFiles:
         for folder in self._base_folders:
             if folder + from_project in fitting:
                 return [folder + from_project]
+        if self._was_read_in_another_project(path) and not self._read.intersection(fitting):
+            return []
         if from_project in fitting:
             return self._at_top_or_nearer(from_project, fitting)
         if known := self.known_as(path):
             return known
         return fitting if len(fitting) <= _MOST_NAMESAKES else []
 
+    def _was_read_in_another_project(self, path: str) -> bool:
+        """The files that were read in the rest of a monorepo have absolute paths."""
+        top = f"{self._code.git.top.as_posix()}/" if self._code.git else "/"
+        return any(file.startswith(top) and file.endswith(f"/{path}") for file in self._read)
+
     def _at_top_or_nearer(self, name: str, fitting: list[str]) -> list[str]:
-        """A file's whole name may also be short for a namesake where the agent stood or read."""
+        """A file's whole name may also be short for a namesake where the agent stood or read.
+
+        An answer that spells that namesake out tells the two apart itself.
+        """
+        fitting = [file for file in fitting if file not in self._named_in_full]
         nearer = f"{self._agents_folder}/{name}"
         if nearer in fitting:
             both = [name, nearer]

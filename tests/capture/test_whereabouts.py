@@ -3,7 +3,7 @@
 import pytest
 
 from tests.capture.loop import ANSWER
-from tests.capture.sessions import Session, send
+from tests.capture.sessions import Session
 from tests.capture.support import QUESTION, places, stored
 from tests.importing.transcripts import Claude
 from tests.support import ENGINE, PAY, Repo
@@ -52,22 +52,23 @@ def test_a_name_at_the_top_may_be_short_for_a_namesake(repo, session, folder, re
 
 
 @pytest.mark.parametrize("cited", ["src/main.py", "{top}/apps/web/src/main.py"])
-def test_an_answer_about_another_project_of_a_monorepo_is_kept_there(monorepo, session, cited):
+def test_an_answer_about_another_project_is_kept_at_the_top(monorepo, session, cited):
     session.folder = monorepo.path / "apps/api"
     explore = session.launch(QUESTION)
     explore.reads("apps/web/src/main.py")
     explore.answers(f"# Start\n\nIt starts at {cited.format(top=monorepo.path)}:1.")
     assert surveys_in(monorepo, "apps/api") == []
-    (survey,) = surveys_in(monorepo, "apps/web")
-    assert places(survey.report) == ["src/main.py:1"]
+    (survey,) = stored(monorepo)
+    assert places(survey.report) == ["apps/web/src/main.py:1"]
 
 
-def test_a_path_into_another_part_of_a_monorepo_starts_at_the_top(monorepo, session):
+def test_a_path_into_another_part_of_a_monorepo_is_no_place(monorepo, session):
     session.folder = monorepo.path / "apps/api"
-    other = monorepo.path / "apps/web/src/main.py"
-    session.launch(QUESTION).answers(f"# Start\n\nsrc/main.py:1 is called by {other}:1.")
+    other = monorepo.write("src/main.py", "top = 1\nagain = 2\n")
+    monorepo.write("apps/api/src/main.py", "api = 1\nagain = 2\n")
+    session.launch(QUESTION).answers(f"# Start\n\nsrc/main.py:1 is called by {other}:2.")
     (survey,) = surveys_in(monorepo, "apps/api")
-    assert "src/main.py:1 is called by apps/web/src/main.py:1." in survey.text
+    assert places(survey.report) == ["src/main.py:1"]
 
 
 def test_an_import_at_the_top_gives_each_project_its_answers(monorepo):
@@ -76,18 +77,48 @@ def test_an_import_at_the_top_gives_each_project_its_answers(monorepo):
     Claude(monorepo.path / "apps/api").reads(web).says("# Web\n\nSee src/main.py:1.")
     assert len(monorepo.scout("import", "--json").json["imported"]) == 2
     assert [survey.title for survey in surveys_in(monorepo, "apps/api")] == ["Api"]
-    assert [survey.title for survey in surveys_in(monorepo, "apps/web")] == ["Web"]
+    assert [survey.title for survey in stored(monorepo)] == ["Web"]
+    assert monorepo.scout("import", "--json").json["imported"] == []
 
 
-def test_an_answer_about_the_second_folder_of_a_workspace_is_kept_there(repo, tmp_path):
-    second = Repo.create(tmp_path / "second")
-    origin = {"conversation_id": "c", "workspace_roots": [str(repo.path), str(second.path)]}
-    origin |= {"subagent_id": "s", "subagent_type": "explore"}
-    read = {"tool_name": "Read", "tool_input": {"file_path": str(second.path / "shop/pay.py")}}
-    end = {"status": "completed", "summary": ANSWER}
-    for name, fields in ("subagentStart", {}), ("postToolUse", read), ("subagentStop", end):
-        send(repo, {"hook_event_name": name, **origin, **fields})
-    assert (len(stored(repo)), len(stored(second))) == (0, 1)
+@pytest.mark.parametrize("read", ["apps/web/src/main.py", "shop/pay.py"])
+def test_a_read_elsewhere_takes_no_answer_from_its_own_project(monorepo, session, read):
+    monorepo.write("apps/api/own.py", "own = 1\n")
+    session.folder = monorepo.path / "apps/api"
+    explore = session.launch(QUESTION)
+    explore.reads(read)
+    explore.answers("# Own\n\nIt starts at own.py:1.")
+    (survey,) = surveys_in(monorepo, "apps/api")
+    assert places(survey.report) == ["own.py:1"]
+
+
+def test_a_private_survey_of_another_project_makes_its_reader_private(monorepo, session):
+    monorepo.write("apps/api/.env", "PLAN=merger\n")
+    session.folder = monorepo.path / "apps/api"
+    session.launch(QUESTION).answers("# Plan\n\nsrc/main.py:1 follows `.env`.")
+    session.folder = monorepo.path
+    explore = session.launch(QUESTION)
+    explore.runs(f"git scout show {surveys_in(monorepo, 'apps/api')[0].id}")
+    explore.answers("# Again\n\nshop/pay.py:43 follows the plan.")
+    assert [survey.private for survey in stored(monorepo)] == [True]
+
+
+def test_a_file_that_was_read_and_is_gone_may_have_been_private(repo, session):
+    secret = repo.write(".env", "PLAN=merger\n")
+    explore = session.launch(QUESTION)
+    explore.reads(".env")
+    secret.unlink()
+    explore.answers("# Plan\n\nshop/pay.py:42 follows PLAN=merger.")
+    assert [survey.private for survey in stored(repo)] == [True]
+
+
+@pytest.mark.parametrize("words", ["at {top}:1", "at pay.py:1, and not in shop/pay.py"])
+def test_an_answer_may_tell_namesakes_apart(repo, session, words):
+    top = repo.write("pay.py", "at_the_top = 1\n")
+    explore = session.launch(QUESTION)
+    explore.reads("shop/pay.py")
+    explore.answers(f"# Start\n\nIt starts {words.format(top=top)}.")
+    assert places(stored(repo)[0].report) == ["pay.py:1"]
 
 
 @pytest.mark.parametrize("way", [".claude/worktrees/topic", "../topic"])
@@ -113,12 +144,11 @@ def test_an_answer_whose_work_tree_is_gone_is_kept_as_unsure(repo, session, way)
     assert "1 unsure" in repo.scout("show", survey.id).stdout
 
 
-def test_a_tools_saved_output_is_no_outside_file(repo, session):
-    line = "shop/pay.py:42:key = new_key(order)"
-    saved = repo.write("../home/.claude/projects/-shop/session/tool-results/b1.txt", line)
+def test_a_tools_saved_output_is_no_other_repository(repo, session):
+    saved = repo.write("../home/.claude/projects/-shop/session/tool-results/b1.txt", PAY)
     explore = session.launch(QUESTION)
     explore.reads(saved)
-    explore.answers(f"# Key\n\n```\n{line}\n```")
+    explore.answers(ANSWER)
     (survey,) = stored(repo)
     assert not survey.private
 

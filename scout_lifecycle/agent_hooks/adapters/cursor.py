@@ -33,7 +33,7 @@ class Cursor(Adapter):
         event.sub_agent = event.text("subagent_id")
         # A user's own hooks start outside the project, and a message seldom has a `cwd`.
         if workspace_roots := event.message.get("workspace_roots"):
-            event.home, *event.other_homes = workspace_roots
+            event.home = workspace_roots[0]
         event.folder = event.folder or event.home
         event.kind = event.text("subagent_type")
         event.prompt = event.prompt or event.text("task")

@@ -5,16 +5,15 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from scout_lifecycle.agent_hooks.importing.finding import find_transcripts, root_around
 from scout_lifecycle.agent_hooks.importing.past_code import History
 from scout_lifecycle.agent_hooks.importing.sights import Lines, files_printed, lines_seen
-from scout_lifecycle.helpers.roots import relative_name, root_read
+from scout_lifecycle.helpers.roots import relative_name
 from scout_lifecycle.problems import Refusal
-from scout_lifecycle.project import Project, open_project
+from scout_lifecycle.project import Project
 from scout_lifecycle.scouting.capture import (
     ALREADY_KEPT,
     Answer,
@@ -51,26 +50,18 @@ def import_surveys(
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Import:
     """Keep the surveys in the Claude Code and Codex transcripts of a project and those below it."""
-    projects = [store.project for store in usable_stores(project)]
-    importers = [_Importer(each, dry_run) for each in projects]
-    readers = []
-    for each, importer in zip(projects, importers, strict=True):
-        readers += find_transcripts(importer.roots, each.settings.capture_agent_types)
-    for done, read in enumerate(readers):
+    importers, readers = [], []
+    for store in usable_stores(project):
+        importer = _Importer(store.project, dry_run)
+        importers.append(importer)
+        kinds = store.project.settings.capture_agent_types
+        readers += [(importer, read) for read in find_transcripts(importer.roots, kinds)]
+    for done, (importer, read) in enumerate(readers):
         progress(done, len(readers))
         if transcript := read():
-            root = _root_surveyed(transcript)
-            if not any(root in other.roots for other in importers):
-                importers.append(_Importer(open_project(root), dry_run))
-            next(other for other in importers if root in other.roots).add(transcript)
+            importer.add(transcript)
     surveys = [survey for importer in importers for survey in importer.surveys]
     return Import(len(readers), surveys, sum((each.not_kept for each in importers), Counter()))
-
-
-def _root_surveyed(transcript: Transcript) -> Path:
-    outputs = chain.from_iterable(turn.outputs for turn in transcript.turns)
-    files_read = [path for output in outputs for path in files_printed(output)]
-    return Path(root_read([os.path.realpath(transcript.folder)], files_read))
 
 
 class _Importer:
