@@ -99,6 +99,7 @@ def test_what_the_hook_kept_is_not_added(shop):
 def test_what_an_earlier_release_kept_as_a_report_is_not_added(repo):
     question = "Where can a payment be sent twice?"
     repo.add_scout(question=question, completed_at=clock.iso(hours_ago(2)))
+    Claude(repo.path, question, seconds=hours_ago(3)).says("I found nothing.")
     Claude(repo.path, question, seconds=hours_ago(2)).says("# Kept\n\nSee shop/pay.py:42.")
     Claude(repo.path, question, seconds=hours_ago(1)).says("# Asked again\n\nSee shop/pay.py:42.")
     assert only_survey(repo)["title"] == "Asked again"

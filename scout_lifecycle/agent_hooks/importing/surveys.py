@@ -73,7 +73,7 @@ class _Importer:
         self._project = project
         self._dry_run = dry_run
         self._history = cache(History)
-        self._reports = Store(project, git).reports()
+        self._reports = list(Store(project, git).reports())
 
     def add(self, transcript: Transcript) -> None:
         if is_prepared(transcript.turns[0].task):
