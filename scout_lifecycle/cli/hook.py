@@ -35,7 +35,8 @@ def hook_command(args: "Namespace") -> Result:
 def run_stage(stage: str) -> Result:
     if stage == "post-commit":
         return _after_commit()
-    git = start_git()
+    git = start_git()  # Git works while the import below loads.
+
     from scout_lifecycle.git_hooks.pre_commit import BeforeCommit
 
     hook = BeforeCommit(git, STEPS if stage == "pre-commit" else [stage])

@@ -4,7 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ from scout_lifecycle.scouting.capture import (
 from scout_lifecycle.scouting.explorers import is_prepared
 from scout_lifecycle.scouting.shell import briefs_shown
 from scout_lifecycle.scouting.transcripts import ToolOutput, Transcript, Turn
+from scout_lifecycle.store.reports import StoredReport
 from scout_lifecycle.store.scouts import Store, usable_stores
 from scout_lifecycle.vcs.git import Git
 
@@ -73,7 +74,7 @@ class _Importer:
         self._project = project
         self._dry_run = dry_run
         self._history = cache(History)
-        self._reports = list(Store(project, git).reports())
+        self._store = Store(project, git)
 
     def add(self, transcript: Transcript) -> None:
         if is_prepared(transcript.turns[0].task):
@@ -130,6 +131,10 @@ class _Importer:
         folders = [*map(os.path.dirname, files_read), folder]
         uses = Counter(map(cache(root_around), folders))
         return max(self.roots, key=uses.__getitem__)
+
+    @cached_property
+    def _reports(self) -> list[StoredReport]:
+        return list(self._store.reports())
 
     def _is_a_report(self, answer: Answer) -> bool:
         """Release 0.2.0 kept an answer as a report, with the task as its question."""
